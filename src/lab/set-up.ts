@@ -7,6 +7,7 @@ import { removeFolder, walk } from "../../shell/folder.js";
 import { type Dependency, Room } from "../../shell/room.js";
 import type { Sandbox } from "../../shell/sandbox.js";
 import { SANDBOXES } from "../../shell/sandboxes.js";
+import { providing } from "../../shell/services.js";
 import { foldersIn, type Store, sorted, type Tree, textOf } from "../../shell/tree.js";
 import { readJson } from "../input/json.js";
 import type { Contract } from "../record/contract.js";
@@ -77,11 +78,8 @@ export class Installer {
           () => {},
         );
         room.checkout.lay(task.workspace);
-        const exit = await sandbox.run(room, {
+        const exit = await providing(sandbox, { ...task.settings, services: [] }, "agent").run(room, {
           script,
-          env: task.settings.env ?? {},
-          root: task.settings.root,
-          python: task.settings.python,
           network: true,
           signal: AbortSignal.any([interrupt, timeout.signal]),
         });

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { loadHarness, NO_HARNESS } from "../harness/harness.js";
-import { InputError } from "../input/error.js";
+
 import type { Proposal } from "../lab/experiment.js";
 import { freeze } from "../lab/freeze.js";
 import type { Method } from "../lab/lab.js";
@@ -47,7 +47,7 @@ export function proposeEval({ suite, slice, trials, answers: file }: Evaluating,
     name,
     async draw(site) {
       const tasks = [...readSuite(source, site.blobs, slice)];
-      if (tasks.length === 0) throw new InputError(`${suite}: no task has both one of the ids and one of the tags.`);
+
       const draft = { name, settings, attempts: 1, source, tasks };
       if (file === undefined)
         return {

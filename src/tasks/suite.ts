@@ -33,12 +33,16 @@ export function* readSuite(folder: string, store: Store, slice?: Slice): Generat
   if (folders.length === 0)
     throw new InputError(`${folder}: it holds no task. A task is a folder with a task.json and a prompt.md.`);
   const stored = new SuiteStore(suiteRoot(folder), store);
+  let held = 0;
   for (const each of folders) {
     const settings = readJson(pathIn(each, "task.json"), TaskFile);
     const names = [basename(each), settings.source?.id ?? []].flat();
-    if (slice?.holds(names, settings.tags) ?? true) yield readTask(each, settings, store, stored);
+    if (slice && !slice.holds(names, settings.tags)) continue;
+    held += 1;
+    yield readTask(each, settings, store, stored);
   }
   slice?.requireAllSeen(folder);
+  if (held === 0) throw new InputError(`${folder}: no task has both one of the ids and one of the tags.`);
 }
 
 const PARTS = ["workspace", "hidden", "solution", "notes"];
