@@ -9,8 +9,8 @@ await build({
     spine: "src/cli/spine.ts",
     "sqlite-thread": "src/tasks/rules/sqlite-thread.ts",
   },
-  // It finds its WebAssembly file beside itself.
-  external: ["sql.js"],
+  // Each finds its WebAssembly file beside itself.
+  external: ["sql.js", "@jitl/quickjs-wasmfile-release-sync"],
   outdir: "dist",
   bundle: true,
   splitting: true,

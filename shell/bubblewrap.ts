@@ -5,7 +5,7 @@ import { removeFolder } from "./folder.js";
 import { kill, runTrusted, start } from "./process.js";
 import type { Room } from "./room.js";
 import { fitsIn, LENT_NODE, ROOT_PATH, rootMounts } from "./root.js";
-import { cleanEnvironment, type Sandbox, untilAborted, type Visibility } from "./sandbox.js";
+import { cleanEnvironment, merged, type Sandbox, untilAborted, type Visibility } from "./sandbox.js";
 import { Stop } from "./stop.js";
 import {
   goBuildCache,
@@ -41,7 +41,7 @@ export function bubblewrap({ mounts, hidden }: Visibility): Sandbox {
   let overlays: Promise<boolean> | undefined;
 
   return {
-    async run(room, { script, input, env, gateway, signal, network, login, python, root }) {
+    async run(room, { script, input, talk, env, gateway, signal, network, login, python, root }) {
       // Without a warm cache, every Go judging would compile the standard library.
       const buildCache = room.checkout.holds("go.mod") && !obstacle(room.home, GO_CACHE) ? goBuildCache() : undefined;
       if (room.dependencies.length > 0 || buildCache || root) overlays ??= hasOverlays();
@@ -87,7 +87,7 @@ export function bubblewrap({ mounts, hidden }: Visibility): Sandbox {
           ...dependencyMounts(room, canOverlay),
           ...(gateway ? ["--ro-bind", gateway.socket, SOCKET] : []),
           // The outer shell is process 1: it reaps orphans, and when it ends the kernel kills whatever is left.
-          ...["/bin/sh", "-c", '"$@" 2>&1; exit $?', "sh"],
+          ...["/bin/sh", "-c", `"$@" ${merged({ talk })}; exit $?`, "sh"],
           ...(gateway
             ? [root ? LENT_NODE : process.execPath, "-e", FORWARDER, "--", script]
             : ["/bin/sh", "-c", script]),
@@ -105,6 +105,7 @@ export function bubblewrap({ mounts, hidden }: Visibility): Sandbox {
           ...env,
         },
         input,
+        talk,
       });
       let status = "";
       // Killing process 1, not bubblewrap, makes bubblewrap wait until the namespace is empty.

@@ -40,6 +40,12 @@ export class Budget {
     });
   }
 
+  /** Whether what is left would pay for the worst case of all these calls. */
+  affords(calls: readonly WorstCase[]): boolean {
+    const { usd, tokens } = calls.map((call) => costOf(call, call.outputLimit)).reduce(minus, this.#left);
+    return usd >= 0 && tokens >= 0;
+  }
+
   #serve(): void {
     for (let next = this.#waiting[0]; next; next = this.#waiting[0]) {
       const { call, grant } = next;
@@ -57,8 +63,8 @@ export class Budget {
     return Math.floor(Math.min(tokens, usdPerOutputToken > 0 ? usd / usdPerOutputToken : Infinity));
   }
 
-  #hold({ input, usdPerOutputToken }: WorstCase, outputLimit: number): Reservation {
-    const amount = { usd: input.usd + outputLimit * usdPerOutputToken, tokens: input.tokens + outputLimit };
+  #hold(call: WorstCase, outputLimit: number): Reservation {
+    const amount = costOf(call, outputLimit);
     this.#left = minus(this.#left, amount);
     this.#open += 1;
     const settle = (cost: Amount) => {
@@ -71,3 +77,8 @@ export class Budget {
 }
 
 const minus = (a: Amount, b: Amount): Amount => ({ usd: a.usd - b.usd, tokens: a.tokens - b.tokens });
+
+const costOf = ({ input, usdPerOutputToken }: WorstCase, output: number): Amount => ({
+  usd: input.usd + output * usdPerOutputToken,
+  tokens: input.tokens + output,
+});

@@ -1,6 +1,9 @@
 import { constants } from "node:os";
-import type { Readable } from "node:stream";
+import type { Readable, Writable } from "node:stream";
 import { execa } from "execa";
+
+/** Takes a program's standard input and output while it runs. Its `output` is then its standard error alone. */
+export type Talk = (input: Writable, output: Readable) => void;
 
 export interface Launch {
   readonly argv: readonly [string, ...string[]];
@@ -8,6 +11,7 @@ export interface Launch {
   /** The whole environment: nothing is inherited. */
   readonly env: Readonly<Record<string, string | undefined>>;
   readonly input?: string | undefined;
+  readonly talk?: Talk | undefined;
 }
 
 export interface Started {
@@ -25,19 +29,23 @@ export interface Started {
 export const MAX_OUTPUT_BYTES = 16 * 1024 * 1024;
 
 /** Starts untrusted work in a session of its own, so that a Ctrl-C reaches it only through its owner. */
-export function start({ argv: [file, ...args], cwd, env, input }: Launch): Started {
+export function start({ argv: [file, ...args], cwd, env, input, talk }: Launch): Started {
   const child = execa(file, args, {
     ...(cwd && { cwd }),
     env,
     extendEnv: false,
-    stdio: [input === undefined ? "ignore" : "pipe", "pipe", "pipe", "pipe"],
+    stdio: [input === undefined && !talk ? "ignore" : "pipe", "pipe", "pipe", "pipe"],
     detached: true,
     buffer: false,
     reject: false,
   });
-  child.stdin?.on("error", () => {}).end(input); // A program need not read its input.
+  child.stdin?.on("error", () => {}); // A program need not read its input.
   const output = boundedOutput();
-  child.stdout.on("data", output.add);
+  if (talk && child.stdin) talk(child.stdin, child.stdout);
+  else {
+    child.stdin?.end(input);
+    child.stdout.on("data", output.add);
+  }
   child.stderr.on("data", output.add);
   const finished = child.then(({ exitCode, signal, shortMessage }) => ({
     exitCode: exitCode ?? (signal ? 128 + constants.signals[signal] : 127),

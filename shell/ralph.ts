@@ -4,7 +4,7 @@ export interface Attempt {
   /** A fingerprint of the tree that was judged. */
   readonly tree: string;
   /** Set when the agent cannot go on, whatever attempts are left. */
-  readonly halt?: "over-budget" | "impeded" | undefined;
+  readonly halt?: "over-budget" | "impeded" | "invalid-harness" | undefined;
 }
 
 export interface Effects<Submission, Judged extends Attempt> {
@@ -15,7 +15,7 @@ export interface Effects<Submission, Judged extends Attempt> {
   judge(submission: Submission, history: readonly Judged[]): Promise<Judged>;
 }
 
-export type Ending = "green" | "red" | "stalled" | "over-budget" | "impeded";
+export type Ending = "green" | "red" | "stalled" | NonNullable<Attempt["halt"]>;
 
 /** A run has stalled when it has handed in the same tree this many times. */
 export const STALL_AFTER = 3;

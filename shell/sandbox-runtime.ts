@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import { homedir, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { runTrusted } from "./process.js";
-import type { Sandbox, Visibility } from "./sandbox.js";
+import { merged, type Sandbox, type Visibility } from "./sandbox.js";
 import { quoted } from "./services.js";
 import { interpreterFolders, isWithin, pythonFolders, searchPath, toolchainFolders } from "./toolchains.js";
 import { onHost } from "./unconfined.js";
@@ -59,7 +59,7 @@ export function sandboxRuntime({ mounts, hidden }: Visibility): Sandbox {
     // The runtime exempts loopback from its proxy, which is the one route to the gateway. The last exit keeps a
     // shell alive to report a signal as 128 + N, which the runtime would turn into 0 or 1.
     const proxied = port ? "export NO_PROXY= no_proxy=; " : "";
-    const script = `export TMPDIR=${quoted(room.tmp)}; ${proxied}/bin/sh -c ${quoted(command.script)} 2>&1; exit $?`;
+    const script = `export TMPDIR=${quoted(room.tmp)}; ${proxied}/bin/sh -c ${quoted(command.script)} ${merged(command)}; exit $?`;
     return [process.execPath, join(folder, "dist/cli.js"), "--settings", settings, "-c", script];
   });
 }

@@ -1,3 +1,4 @@
+import type { Talk } from "./process.js";
 import type { Room } from "./room.js";
 
 export interface Visibility {
@@ -11,6 +12,7 @@ export interface Command {
   /** Run by `sh -c` in the workspace. */
   readonly script: string;
   readonly input?: string;
+  readonly talk?: Talk;
   readonly env?: Readonly<Record<string, string>>;
   /** A unix socket, which the command reaches on its own loopback; `env` gives the variables that name the port. */
   readonly gateway?: { readonly socket: string; env(origin: string): Record<string, string> } | undefined;
@@ -40,6 +42,9 @@ export interface Sandbox {
   /** Resolves only when the command and every process that it started have gone. */
   run(room: Room, command: Command): Promise<Exit>;
 }
+
+/** A redirection that keeps the order of a command's two outputs, unless one of them carries a conversation. */
+export const merged = ({ talk }: { talk?: Talk | undefined }): string => (talk ? "" : "2>&1");
 
 /** All that a command inherits from the user's environment is where to find programs. */
 export const cleanEnvironment = (

@@ -5,12 +5,12 @@ import { type AddressInfo, connect, createServer, type Server } from "node:net";
 import { dirname, join } from "node:path";
 import { kill, type Launch, start } from "./process.js";
 import type { Room } from "./room.js";
-import { type Command, cleanEnvironment, type Sandbox, untilAborted } from "./sandbox.js";
+import { type Command, cleanEnvironment, merged, type Sandbox, untilAborted } from "./sandbox.js";
 import { networkAccess, packageCaches, searchPath, toolchainVariables } from "./toolchains.js";
 
 /** No sandbox: a private copy, a clean environment and an empty home, with the rest of the machine in reach. */
 export const unconfined = (): Sandbox =>
-  onHost((_room, { script }) => ["/bin/sh", "-c", 'exec /bin/sh -c "$0" 2>&1', script]);
+  onHost((_room, command) => ["/bin/sh", "-c", `exec /bin/sh -c "$0" ${merged(command)}`, command.script]);
 
 /** Runs commands in their room's own folders. `launch` gives the program for one, knowing the gateway's port. */
 export function onHost(launch: (room: Room, command: Command, port: number | undefined) => Launch["argv"]): Sandbox {
@@ -18,7 +18,7 @@ export function onHost(launch: (room: Room, command: Command, port: number | und
   const variables = toolchainVariables();
   return {
     async run(room, command) {
-      const { input, env, gateway, signal, network, login } = command;
+      const { input, talk, env, gateway, signal, network, login } = command;
       for (const dependency of room.dependencies) lend(dependency.source, join(room.workspace, dependency.path));
       for (const { source, path } of [...packageCaches(), ...(login ? [login] : [])])
         lend(source, join(room.home, path));
@@ -37,6 +37,7 @@ export function onHost(launch: (room: Room, command: Command, port: number | und
           RALPH_COMMAND: mark,
         },
         input,
+        talk,
       });
       const end = () => {
         if (child.pid !== undefined) kill(-child.pid);

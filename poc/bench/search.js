@@ -1,11 +1,10 @@
 // Drives the product's own search, gate and comparison through simulated worlds, and prints the tables of
 // docs/benchmarks.md. No model is involved. With --python, GEPA from that Python runs in the same worlds.
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { build } from "esbuild";
+import { loadSource } from "./source.js";
 
 const { values } = parseArgs({
   options: {
@@ -16,17 +15,7 @@ const { values } = parseArgs({
 });
 const seeds = Array.from({ length: Number(values.seeds) }, (_, seed) => seed);
 
-const scratch = mkdtempSync(join(tmpdir(), "ralph-bench-"));
-await build({
-  entryPoints: [join(import.meta.dirname, "../../tests/support/worlds.ts")],
-  outfile: join(scratch, "worlds.mjs"),
-  bundle: true,
-  format: "esm",
-  platform: "node",
-  mainFields: ["module", "main"],
-});
-const { compareIn, evolveIn, reshuffling, shiftFor, shifting, single } = await import(join(scratch, "worlds.mjs"));
-rmSync(scratch, { recursive: true });
+const { compareIn, evolveIn, reshuffling, shiftFor, shifting, single } = await loadSource("tests/support/worlds.ts");
 
 const mean = (xs) => xs.reduce((a, b) => a + b, 0) / xs.length;
 const share = (items, holds) =>

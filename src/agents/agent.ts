@@ -4,9 +4,30 @@ import type { Request, Said } from "../models/converse.js";
 import type { Usage } from "../models/prices.js";
 import type { Served } from "../models/server.js";
 import type { Contract } from "../record/contract.js";
+import type { Episode, Intervention, ToolSpec } from "../record/episode.js";
 import type { WorkEnding } from "../record/events.js";
 import type { Task } from "../tasks/task.js";
 import type { Desk } from "./desk.js";
+import type { LayerCode } from "./layers.js";
+
+export interface ToolResult {
+  readonly text: string;
+  readonly error: boolean;
+  /** Set where the episode ends with this call. */
+  readonly ending?: WorkEnding | undefined;
+}
+
+/** A running environment, as an agent reaches it. */
+export interface Environment {
+  readonly instructions: string;
+  readonly tools: readonly ToolSpec[];
+  /** The tool for which the last of the budget is held back. */
+  readonly finalTool: string | undefined;
+  call(name: string, input: Record<string, unknown>): Promise<ToolResult>;
+}
+
+/** What the customer says to the agent's message, or first of all. With an ending, the conversation is over. */
+export type Customer = (message?: string) => Promise<{ text: string; ending?: WorkEnding | undefined }>;
 
 /** All that an agent is given for one pass over a task. */
 export interface Job {
@@ -19,8 +40,15 @@ export interface Job {
   readonly desk: Desk;
   readonly guard: Pick<Guard, "standing">;
   readonly clock: Clock;
+  readonly layers: LayerCode | undefined;
+  /** With one, its tools are the agent's only ones. */
+  readonly environment: Environment | undefined;
+  readonly customer: Customer | undefined;
+  /** Whether the run's own cap could pay for two more requests of about this size. */
+  affordsTwo(request: Request): boolean;
+  intervened(intervention: Intervention): void;
   /** One durable model call. Calls must be made in the same order on every pass. */
-  converse(request: Request): Promise<Said>;
+  converse(request: Request): Promise<Omit<Said, "spend">>;
   /** One durable tool action, with its change to the desk. */
   act(tool: string, input: string, effect: () => Promise<string>): Promise<string>;
   /** Opens the gateway to another program. */
@@ -29,4 +57,4 @@ export interface Job {
   account(): Promise<((usage: Usage | undefined, output: string) => Promise<void>) | undefined>;
 }
 
-export type Agent = (job: Job) => Promise<{ ending: WorkEnding; said: string }>;
+export type Agent = (job: Job) => Promise<{ ending: WorkEnding; said: string; episode?: Episode }>;

@@ -16,9 +16,9 @@ export function withHarness(workspace: Tree, files: Tree, { instructions, skills
 }
 
 /** What a built-in agent reads from its desk before it starts. One that has no tools gets its skills whole. */
-export function instructionsOn(desk: Desk, skills: "whole" | "listed"): string[] {
+export function instructionsOn(desk: Desk, skills: "whole" | "listed" | "none"): string[] {
   const described = sorted(desk.tree)
-    .filter(([path]) => path.startsWith(SKILLS) && path.endsWith("/SKILL.md"))
+    .filter(([path]) => skills !== "none" && path.startsWith(SKILLS) && path.endsWith("/SKILL.md"))
     .map(([path]) => {
       const text = desk.read(path) ?? "";
       const purpose = /^description: *(.+)/m.exec(text)?.[1] ?? text.trim().split("\n", 1)[0];

@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import { z } from "zod";
 import { foldersOf, isTreePath, resolveIn } from "../../shell/tree.js";
-import { check } from "../input/json.js";
-import type { Job } from "./agent.js";
+import { check, jsonSchemaOf } from "../input/json.js";
+import type { Environment, Job } from "./agent.js";
 import { excerpt } from "./excerpt.js";
 
 /** The most that one tool result holds, in characters. */
@@ -101,7 +101,24 @@ const shell = tool(
   },
 );
 
-export const TOOLBOX: Readonly<Record<string, Tool>> = { read, edit, shell };
+const TOOLBOX: Readonly<Record<string, Tool>> = { read, edit, shell };
+
+const SPECS = Object.entries(TOOLBOX).map(([name, { description, input }]) => ({
+  name,
+  description,
+  schema: jsonSchemaOf(input),
+}));
+
+/** The environment of a task that names none. */
+export const workspaceOf = (job: Job): Environment => ({
+  instructions: "",
+  tools: SPECS,
+  finalTool: undefined,
+  async call(name, input) {
+    const text = await job.act(name, JSON.stringify(input), async () => (await TOOLBOX[name]?.use(input, job)) ?? "");
+    return { text, error: name === "shell" ? !text.endsWith("[exit code 0]") : text.startsWith("Error: ") };
+  },
+});
 
 /** The path in the desk's tree, with its links followed; "" is the root. Models often give the absolute path. */
 function inWorkspace(path: string, desk: Job["desk"]): string | undefined {

@@ -1,74 +1,120 @@
-import type { LanguageModelV3Content, LanguageModelV3Message, LanguageModelV3ToolResultPart } from "@ai-sdk/provider";
-import { z } from "zod";
-import type { Agent, Job } from "./agent.js";
+import type { LanguageModelV3Content } from "@ai-sdk/provider";
+import type { Call, Episode, ToolSpec } from "../record/episode.js";
+import type { WorkEnding } from "../record/events.js";
+import type { Agent, Environment, Job, ToolResult } from "./agent.js";
+import { GuestFailure } from "./guest.js";
 import { instructionsOn } from "./harness-files.js";
-import { TOOLBOX } from "./toolbox.js";
+import { Layering } from "./layers.js";
+import { workspaceOf } from "./toolbox.js";
+import { type Action, actionsIn, Transcript } from "./transcript.js";
 
-/** A conversation in which the model reads, edits and runs commands until it has nothing more to call. */
+/** A conversation in which the model calls tools, through the harness's layers, until it has nothing more to do. */
 export const tools: Agent = async (job) => {
-  const messages: LanguageModelV3Message[] = [
-    { role: "system", content: [ROLE, ...instructionsOn(job.desk, "listed")].join("\n\n") },
-    { role: "user", content: [{ type: "text", text: job.prompt }] },
-  ];
-  for (let turn = 0; turn < job.contract.limits.turns; turn += 1) {
-    const { ending, text, content } = await job.converse({ prompt: messages, tools: DECLARED });
-    const calls = content.filter((part) => part.type === "tool-call");
-    if (ending !== "finished" || calls.length === 0) return { ending, said: text };
-
-    const results: LanguageModelV3ToolResultPart[] = [];
-    for (const { toolCallId, toolName, input } of calls) {
-      const value = await job.act(toolName, input, () => use(toolName, input, job));
-      results.push({ type: "tool-result", toolCallId, toolName, output: { type: "text", value } });
-    }
-    messages.push(asMessage(content), { role: "tool", content: results });
-    if (job.clock.signal.aborted) return { ending: "timed-out", said: text };
+  const world = job.environment ?? workspaceOf(job);
+  const turns = Math.min(job.contract.limits.turns, job.task.settings.turns ?? Infinity);
+  const hasCustomer = job.customer !== undefined;
+  const episode: Episode = { task: "", tools: [...world.tools], turns, hasCustomer, steps: [], interventions: [] };
+  const layers = new Layering((intervention) => {
+    episode.interventions.push(intervention);
+    job.intervened(intervention);
+  });
+  try {
+    return { ...(await play({ job, world, episode, layers: await layers.load(job.layers) })), episode };
+  } catch (error) {
+    if (error instanceof GuestFailure) return { ending: "layer-failed", said: error.message, episode };
+    throw error;
   }
-  return { ending: "out-of-turns", said: "" };
 };
 
-const ROLE = `You work in a private copy of a project, through tools. When you stop calling tools, a judge tests a \
+interface Play {
+  readonly job: Job;
+  readonly world: Environment;
+  readonly episode: Episode;
+  readonly layers: Layering;
+}
+
+async function play(playing: Play): Promise<{ ending: WorkEnding; said: string }> {
+  const { job, world, episode, layers } = playing;
+  // With a customer, the task's prompt is the agent's policy, and the customer speaks first.
+  const told = [job.prompt, world.instructions].filter(Boolean).join("\n\n");
+  const opening = (await job.customer?.()) ?? { text: told };
+  if (opening.ending) return { ending: opening.ending, said: "" };
+  episode.task = opening.text;
+  const { task, tools } = layers.begin(episode);
+  const role = job.customer ? [WITH_CUSTOMER, told] : [job.environment ? IN_ENVIRONMENT : IN_WORKSPACE];
+  const instructions = instructionsOn(job.desk, job.environment ? "none" : "listed");
+  const transcript = new Transcript([...role, ...instructions].join("\n\n"), task);
+
+  for (let turn = 1; turn <= episode.turns; turn += 1) {
+    const final = finalTool(playing, turn, transcript, tools);
+    const notes = [
+      layers.hint(turn),
+      final && `The budget is nearly spent. Call ${final.name} now, with what you have.`,
+    ];
+    const offered = final ? [final] : tools;
+    const { ending, text, content } = await job.converse(transcript.request(offered, notes));
+    if (ending !== "finished") return { ending, said: text };
+
+    const ended = await act(playing, turn, { text, content, offered }, transcript);
+    if (ended || job.clock.signal.aborted) return { ending: ended ?? "timed-out", said: text };
+  }
+  return { ending: "out-of-turns", said: "" };
+}
+
+/** Carries out one reply, and gives the ending if the episode is over. */
+async function act(
+  { job, world, episode, layers }: Play,
+  turn: number,
+  reply: { text: string; content: readonly LanguageModelV3Content[]; offered: readonly ToolSpec[] },
+  transcript: Transcript,
+): Promise<WorkEnding | undefined> {
+  const { text, content, offered } = reply;
+  const resultOf = async (call: Call | null): Promise<ToolResult> => {
+    if (!call) return { error: false, ...((await job.customer?.(text)) ?? { text: "", ending: "finished" }) };
+    const { name, input } = call;
+    const isOffered = offered.some((tool) => tool.name === name);
+    if (isOffered && typeof input !== "string") return world.call(name, input);
+    const problem = isOffered
+      ? "the arguments are not a JSON object"
+      : `there is no such tool. The tools are ${offered.map((tool) => tool.name).join(", ")}`;
+    return {
+      text: await job.act(
+        name,
+        typeof input === "string" ? input : JSON.stringify(input),
+        async () => `Error: ${problem}.`,
+      ),
+      error: true,
+    };
+  };
+
+  const done: (Action & ToolResult)[] = [];
+  for (const action of actionsIn(content, turn)) {
+    const { call, block } = layers.realise(turn, text, action.call);
+    const result = block === undefined ? await resultOf(call) : { text: `Blocked: ${block}`, error: true };
+    const step = { turn, text, call, result: result.text, error: result.error, blocked: block !== undefined };
+    episode.steps.push({ ...step, asked: action.call });
+    layers.saw(step);
+    if (result.ending) return result.ending;
+    done.push({ ...action, ...result, call });
+  }
+  transcript.add(content, done);
+  return undefined;
+}
+
+/** The turns that are held back for a final tool: one to call it, and one to mend the call. */
+export const FINAL_TURNS = 2;
+
+function finalTool({ job, world, episode }: Play, turn: number, transcript: Transcript, tools: readonly ToolSpec[]) {
+  const final = tools.find(({ name }) => name === world.finalTool);
+  return final && (turn > episode.turns - FINAL_TURNS || !job.affordsTwo(transcript.request(tools, [])))
+    ? final
+    : undefined;
+}
+
+const IN_WORKSPACE = `You work in a private copy of a project, through tools. When you stop calling tools, a judge tests a \
 fresh copy with your changes. Edits to tests, runner configuration and dependencies are dropped before that, so change \
 the code itself.`;
 
-const DECLARED = Object.entries(TOOLBOX).map(([name, { description, input }]) => {
-  const { $schema: _, ...inputSchema } = z.toJSONSchema(input, { target: "draft-7", io: "input" });
-  return { type: "function" as const, name, description, inputSchema: inputSchema as object };
-});
+const IN_ENVIRONMENT = "You do a task by calling tools. A reply without a call ends your work.";
 
-async function use(name: string, input: string, job: Job): Promise<string> {
-  const tool = Object.hasOwn(TOOLBOX, name) ? TOOLBOX[name] : undefined;
-  if (!tool) return `Error: there is no such tool. The tools are ${Object.keys(TOOLBOX).join(", ")}.`;
-  const parsed = objectIn(input);
-  return parsed ? tool.use(parsed, job) : "Error: the arguments are not a JSON object.";
-}
-
-function objectIn(json: string): object | undefined {
-  try {
-    return z.looseObject({}).parse(JSON.parse(json));
-  } catch {
-    return undefined;
-  }
-}
-
-/** Reasoning goes back with its signature, without which a provider refuses the next turn. */
-function asMessage(content: readonly LanguageModelV3Content[]): LanguageModelV3Message {
-  type Part = Extract<LanguageModelV3Message, { role: "assistant" }>["content"][number];
-  return {
-    role: "assistant",
-    content: content.flatMap((part): Part[] => {
-      const providerOptions = part.providerMetadata;
-      if (part.type === "reasoning" || (part.type === "text" && part.text !== ""))
-        return [{ type: part.type, text: part.text, providerOptions }];
-      if (part.type !== "tool-call") return [];
-      return [
-        {
-          type: "tool-call",
-          toolCallId: part.toolCallId,
-          toolName: part.toolName,
-          input: objectIn(part.input) ?? {},
-          providerOptions,
-        },
-      ];
-    }),
-  };
-}
+const WITH_CUSTOMER = "You serve a customer, with tools. A reply without a call goes to the customer.";

@@ -19,7 +19,8 @@ export const AGENT_FLAGS = group("Agent and model", {
   agent: text("claude, codex, opencode, pi, or the built-in oneshot or tools"),
   direct: toggle("let the CLI use its own login and the network; weaker, for subscriptions"),
   "agent-cmd": text("any program as the agent, run by sh -c with the prompt on standard input"),
-  harness: text("a folder, one AGENTS.md or harness.json, or none (default: this repository's own instructions)"),
+  harness: text("a folder, one of its files, starter-layers, or none (default: this repository's own instructions)"),
+  "layers-off": list("layers of the harness to switch off, such as h3,h4"),
   model: text("PROVIDER/NAME (anthropic, openai, openrouter, ollama, vllm, llamacpp), or sim"),
   "base-url": text("the provider's address; with openai/NAME, any Chat Completions server"),
   "key-variable": text("the variable that holds the key, if not the provider's usual one"),
@@ -28,6 +29,11 @@ export const AGENT_FLAGS = group("Agent and model", {
   "reasoning-effort": text("such as low, medium or high"),
   "max-output-tokens": numeric("the longest reply (default: 8192; 32768 for a CLI)"),
   "provider-tool": list("a tool that the provider may run, such as web_search; its fees are outside the cap"),
+});
+
+export const CUSTOMER_FLAGS = group("Agent and model", {
+  "customer-model": text("the model that plays a task's customer (default: the agent's)"),
+  "customer-base-url": text("that model's address"),
 });
 
 export const RAISABLE_FLAGS = group("Limits", {

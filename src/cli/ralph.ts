@@ -2,6 +2,7 @@
 import {
   AGENT_FLAGS,
   APPROVE_FLAG,
+  CUSTOMER_FLAGS,
   EXPERIMENT_FLAGS,
   JOBS_FLAG,
   JSON_FLAG,
@@ -27,10 +28,10 @@ const REPEATS = numeric("how often each tree is judged (default: 3)");
 const SHARED = { ...AGENT_FLAGS, ...LIMIT_FLAGS, ...SANDBOX_FLAGS, ...EXPERIMENT_FLAGS };
 const SUITE = { type: "string", describe: "a folder of tasks, or the name of a bundled suite" } as const;
 
-const { harness: _, ...WITHOUT_HARNESS } = SHARED;
+const { harness: _, "layers-off": __, ...WITHOUT_HARNESS } = SHARED;
 const HARNESS = {
   type: "string",
-  describe: "a folder, a file, a git ref, REF:PATH, none, or an evolution's folder",
+  describe: "a folder, a file, a git ref, REF:PATH, none, starter-layers, or an evolution's folder",
 } as const;
 const EVOLUTION = { type: "string", describe: "the evolution's folder (default: the newest in .ralph)" } as const;
 const STAGE_FLAGS = {
@@ -76,6 +77,7 @@ await main("ralph", (cli) =>
             ...SLICE_FLAGS,
             ...SHARED,
             ...PER_RUN_FLAGS,
+            ...CUSTOMER_FLAGS,
           })
           .example("ralph eval house-rules --model sim --trials 3", "")
           .example("ralph eval ../humaneval --answers samples.jsonl", ""),
@@ -96,6 +98,7 @@ await main("ralph", (cli) =>
             ...TEST_FLAGS,
             ...WITHOUT_HARNESS,
             ...PER_RUN_FLAGS,
+            ...CUSTOMER_FLAGS,
           })
           .example("ralph compare HEAD . --tasks ../suite --max-usd 20", "")
           .example("ralph compare before after --results results.csv", ""),
@@ -120,6 +123,7 @@ await main("ralph", (cli) =>
             ...SHARED,
             ...SEARCH_LIMIT_FLAGS,
             ...PER_RUN_FLAGS,
+            ...CUSTOMER_FLAGS,
           })
           .example("ralph evolve --tasks ../suite --max-usd 50", "")
           .example("ralph evolve poc/evolve.json", ""),
@@ -158,7 +162,7 @@ await main("ralph", (cli) =>
       (command) =>
         command
           .positional("file", { type: "string", describe: "the experiment file; flags override it" })
-          .options({ ...SHARED, ...PER_RUN_FLAGS })
+          .options({ ...SHARED, ...PER_RUN_FLAGS, ...CUSTOMER_FLAGS })
           .example("ralph cohort poc/m6.json", ""),
       async (argv) => (await commands()).cohort(argv),
     )
@@ -208,7 +212,7 @@ await main("ralph", (cli) =>
               .positional("format", {
                 type: "string",
                 describe:
-                  "humaneval, humaneval-x, mbpp, livecodebench, ds1000, spider, bird, swe-bench, aider-polyglot, harbor, fab, oolong, longcot or qa",
+                  "humaneval, humaneval-x, mbpp, livecodebench, ds1000, spider, bird, swe-bench, aider-polyglot, harbor, fab, oolong, longcot, qa, tau, dbbench, os-interaction, textworld or python-env",
               })
               .positional("source", {
                 type: "string",
@@ -220,7 +224,14 @@ await main("ralph", (cli) =>
                 databases: text("spider, bird: the folder of databases (default: database/ beside the file)"),
                 repos: text("swe-bench: a local clone, or a folder of clones"),
                 judge: text("swe-bench: the test command, in place of the project's usual one"),
-                root: text("swe-bench, harbor: a root file system folder, or a folder of them named after the tasks"),
+                domain: text(
+                  "tau: the folder of the database and the policy (default: airline/ or retail/ near the file)",
+                ),
+                sources: text("fab: a folder of source snapshots with a SHA256SUMS, to research in"),
+                adapter: text("python-env: a Python file whose make(options) gives an object with reset and step"),
+                root: text(
+                  "swe-bench, harbor, os-interaction: a root file system folder, or a folder of them named after the tasks",
+                ),
                 match: text("qa: exact, caseless, numeric or pattern, for rows that name none (default: exact)"),
                 ...SLICE_FLAGS,
                 ...JSON_FLAG,

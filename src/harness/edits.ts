@@ -1,13 +1,14 @@
 import { z } from "zod";
 import { type Store, sorted, textOf } from "../../shell/tree.js";
 import { type Checked, check } from "../input/json.js";
-import { DEFAULT_KNOBS, type Knobs, KnobsFile, knobsApart, NOTE_KINDS, withDefaults } from "./form.js";
-import type { Harness } from "./harness.js";
+import { FormFile, NOTE_KINDS } from "./form.js";
+import { formOf, fromForm, type Harness } from "./harness.js";
 import { plainText } from "./instructions.js";
+import { LAYERS_FILE } from "./layers.js";
 
 /** A harness as text that can be edited. */
 
-export const SURFACES = ["instructions", "skills", "notes", "knobs"] as const;
+export const SURFACES = ["instructions", "skills", "notes", "knobs", "layers"] as const;
 export type Surface = (typeof SURFACES)[number];
 
 export const FORM_FILE = "harness.json";
@@ -21,6 +22,7 @@ export type Edit = z.infer<typeof Edit>;
 /** A skill's scripts are on no surface, and neither is a new nested file, which could take a workspace file's place. */
 export function surfaceOf(path: string, texts: Texts): Surface | undefined {
   if (path === FORM_FILE) return "knobs";
+  if (path === LAYERS_FILE) return "layers";
   if (path === "AGENTS.md" || (path.startsWith("nested/") && texts.has(path))) return "instructions";
   if (/^skills\/[\w-]{1,64}\/SKILL\.md$/.test(path) || (path.startsWith("skills/") && texts.has(path))) return "skills";
   return NOTE.test(path) || (path.startsWith("notes/") && texts.has(path)) ? "notes" : undefined;
@@ -28,13 +30,13 @@ export function surfaceOf(path: string, texts: Texts): Surface | undefined {
 
 const NOTE = new RegExp(`^notes/(${NOTE_KINDS.join("|")})/[\\w-]{1,64}\\.md$`);
 
-/** Its Markdown files, and its knobs that are not at their default. */
-export function textsOf({ files, knobs }: Harness, store: Store): Texts {
-  const markdown = sorted(files).flatMap(([path, entry]) => {
-    const text = /\.md$/i.test(path) ? textOf(entry, store) : undefined;
+/** Its Markdown files, its layers, and its knobs that are not at their default. */
+export function textsOf(harness: Harness, store: Store): Texts {
+  const markdown = sorted(harness.files).flatMap(([path, entry]) => {
+    const text = /\.md$/i.test(path) || path === LAYERS_FILE ? textOf(entry, store) : undefined;
     return text === undefined ? [] : [[path, plainText(text)] as const];
   });
-  return new Map([...markdown, [FORM_FILE, formText(knobs)]]);
+  return new Map([...markdown, [FORM_FILE, formText(harness)]]);
 }
 
 /** The texts after the edits. A file that is left blank is gone. An edit of the form names the knobs to set. */
@@ -48,7 +50,7 @@ export function edited(texts: Texts, edits: readonly Edit[]): Checked<Texts> {
     if (path === FORM_FILE) {
       const knobs = knobsIn(added);
       if (!knobs.ok) return { ok: false, error: `${FORM_FILE}: ${knobs.error}` };
-      next.set(path, formText(withDefaults({ ...JSON.parse(before), ...knobs.value })));
+      next.set(path, formText(fromForm({ ...JSON.parse(before), ...knobs.value })));
       continue;
     }
     const parts = old === "" ? [before.replace(/[^\n]$/, "$&\n"), added.endsWith("\n") ? "" : "\n"] : before.split(old);
@@ -76,15 +78,14 @@ export function rewritten(harness: Harness, from: Texts, to: Texts, store: Store
   const files = new Map([...harness.files].filter(([path]) => to.has(path) || !from.has(path)));
   for (const [path, text] of to)
     if (path !== FORM_FILE && text !== from.get(path)) files.set(path, { file: store.put(text) });
-  return { ...harness, files, knobs: withDefaults(JSON.parse(to.get(FORM_FILE) ?? "{}")) };
+  return { rules: harness.rules, files, ...fromForm(JSON.parse(to.get(FORM_FILE) ?? "{}")) };
 }
 
-const formText = (knobs: Knobs): string =>
-  `${JSON.stringify(Object.fromEntries(knobsApart(knobs, DEFAULT_KNOBS).map((knob) => [knob, knobs[knob]])))}\n`;
+const formText = (form: Pick<Harness, "knobs" | "layersOff">): string => `${JSON.stringify(formOf(form))}\n`;
 
-function knobsIn(text: string): Checked<z.infer<typeof KnobsFile>> {
+function knobsIn(text: string): Checked<FormFile> {
   try {
-    return check(KnobsFile, JSON.parse(text));
+    return check(FormFile, JSON.parse(text));
   } catch {
     return { ok: false, error: "expected a JSON object of the knobs to set" };
   }

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
+import { Layers } from "./layers.js";
 
 export const NOTE_KINDS = ["code", "doc", "fact", "episode"] as const;
 export type NoteKind = (typeof NOTE_KINDS)[number];
@@ -26,8 +27,11 @@ const fields = {
   onGreen: setOf(["remember"]).describe("remember writes an episode note for later runs"),
 };
 
-/** harness.json. It holds knobs only: the judge, the budget, the model and the sandbox cannot be named in it. */
 export const KnobsFile = z.strictObject({ $schema: z.string(), ...fields }).partial();
+
+/** harness.json. The judge, the budget, the model and the sandbox cannot be named in it. */
+export const FormFile = KnobsFile.extend({ layersOff: Layers.optional() });
+export type FormFile = z.infer<typeof FormFile>;
 
 export type Knobs = z.infer<z.ZodObject<typeof fields>>;
 export type Knob = keyof Knobs;

@@ -1,23 +1,41 @@
 import { z } from "zod";
 import { EMPTY, StoredTree, sorted, type Tree } from "../../shell/tree.js";
 import type { Blobs, DocRef } from "../../spine/blobs.js";
-import { DEFAULT_KNOBS, type Knobs, KnobsFile, knobsApart, withDefaults } from "./form.js";
+import { DEFAULT_KNOBS, FormFile, type Knobs, knobsApart, withDefaults } from "./form.js";
+import { type Layer, Layers } from "./layers.js";
 import { type Rule, Rules } from "./rules.js";
 
 export interface Harness {
   readonly knobs: Knobs;
   readonly rules: readonly Rule[];
-  /** AGENTS.md, skills/ and notes/. */
+  /** AGENTS.md, layers.js, skills/ and notes/. */
   readonly files: Tree;
+  readonly layersOff?: readonly Layer[] | undefined;
 }
 
 export const NO_HARNESS: Harness = { knobs: DEFAULT_KNOBS, rules: [], files: EMPTY };
 
-/** Stores a harness under its content hash. Knobs at their default are left out, so a new knob changes no old hash. */
-export function storeHarness({ knobs, rules, files }: Harness, blobs: Blobs): DocRef {
-  const set = Object.fromEntries(knobsApart(knobs, DEFAULT_KNOBS).map((knob) => [knob, knobs[knob]]));
+/** What its harness.json says. Whatever is at its default is left out, so a new knob changes no old hash. */
+export const formOf = ({ knobs, layersOff }: Pick<Harness, "knobs" | "layersOff">): FormFile => ({
+  ...Object.fromEntries(knobsApart(knobs, DEFAULT_KNOBS).map((knob) => [knob, knobs[knob]])),
+  ...(layersOff?.length && { layersOff: [...layersOff] }),
+});
+
+export const fromForm = (form: FormFile): Pick<Harness, "knobs" | "layersOff"> => ({
+  knobs: withDefaults(form),
+  ...(form.layersOff && { layersOff: form.layersOff }),
+});
+
+export const withoutLayers = (harness: Harness, layers: readonly Layer[]): Harness => ({
+  ...harness,
+  layersOff: Layers.parse([...(harness.layersOff ?? []), ...layers]),
+});
+
+/** Stores a harness under its content hash. */
+export function storeHarness(harness: Harness, blobs: Blobs): DocRef {
+  const { rules, files } = harness;
   return blobs.putDoc({
-    knobs: set,
+    knobs: formOf(harness),
     rules: rules.map(({ text, earnedBy }) => ({ text, earnedBy })),
     files: sorted(files),
   });
@@ -25,7 +43,7 @@ export function storeHarness({ knobs, rules, files }: Harness, blobs: Blobs): Do
 
 export function loadHarness(ref: DocRef, blobs: Blobs): Harness {
   const { knobs, rules, files } = blobs.getDoc(ref, Stored);
-  return { knobs: withDefaults(knobs), rules, files: new Map(files) };
+  return { ...fromForm(knobs), rules, files: new Map(files) };
 }
 
-const Stored = z.object({ knobs: KnobsFile, rules: Rules, files: StoredTree });
+const Stored = z.object({ knobs: FormFile, rules: Rules, files: StoredTree });

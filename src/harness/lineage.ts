@@ -36,7 +36,7 @@ export const withLineage =
     const { knobs, rules, episodes } = readLineage(root) ?? { knobs: FOUNDING_KNOBS, rules: given.rules, episodes: {} };
     const own = Object.fromEntries(knobsApart(given.knobs, DEFAULT_KNOBS).map((knob) => [knob, given.knobs[knob]]));
     const notes = new Map(Object.entries(episodes).map(([path, text]) => [path, { file: store.put(text) }]));
-    return { knobs: withDefaults({ ...knobs, ...own }), rules, files: overlay(given.files, notes) };
+    return { ...given, knobs: withDefaults({ ...knobs, ...own }), rules, files: overlay(given.files, notes) };
   };
 
 export function saveLineage(root: string, { knobs, rules, files }: Harness, store: Store): void {

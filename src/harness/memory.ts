@@ -8,14 +8,20 @@ export const MAX_EPISODES = 20;
 
 /** The notes that best match `query` (BM25), as many and as short as the knobs say. */
 export function recall(notes: readonly Note[], query: string, { recallCount, compress }: Knobs): Note[] {
-  if (notes.length === 0) return [];
-  const index = new MiniSearch({ fields: ["text"] });
-  index.addAll(notes.map(({ text }, id) => ({ id, text })));
-  const scores = new Map(index.search(query).map(({ id, score }) => [notes[id], score]));
-  return notes
-    .toSorted((a, b) => (scores.get(b) ?? 0) - (scores.get(a) ?? 0))
+  const matches = matching(notes, query);
+  return [...matches, ...notes.filter((note) => !matches.includes(note))]
     .slice(0, recallCount)
     .map((note) => ({ ...note, text: compressed(note.text, compress) }));
+}
+
+/** Those that share a word with the query, the best match first (BM25). */
+export function matching<T extends { readonly text: string }>(documents: readonly T[], query: string): T[] {
+  const index = new MiniSearch({ fields: ["text"] });
+  index.addAll(documents.map(({ text }, id) => ({ id, text })));
+  return index
+    .search(query)
+    .sort((a, b) => b.score - a.score || a.id - b.id)
+    .flatMap(({ id }) => documents[id] ?? []);
 }
 
 /** The harness with one more episode note. The oldest that it remembered by itself go past the cap. */

@@ -69,4 +69,10 @@ export function check<T>(schema: z.ZodType<T>, value: unknown, nameOf = (path: s
   return { ok: false, error: problems.join(" ") };
 }
 
+/** As providers take a tool's parameters. */
+export function jsonSchemaOf(schema: z.ZodType): Record<string, unknown> {
+  const { $schema: _, ...rest } = z.toJSONSchema(schema, { target: "draft-7", io: "input" });
+  return rest;
+}
+
 const OPTIONS = { allowTrailingComma: true };

@@ -42,7 +42,11 @@ export async function cast(
 
   const roles: Contract["roles"] = {};
   for (const role of needed) {
-    const { agent: named, ...given } = settings.roles?.[role] ?? {};
+    const { agent: named, ...given } = {
+      ...settings.roles?.[role],
+      ...(role === "customer" && customerFlags(settings)),
+    };
+    if (named && role === "customer") throw new InputError('The customer is played by a model, and takes no "agent".');
     // A role that names another model shares none of the agent's address, key or price.
     const isOwnModel = given.model !== undefined && given.model !== own.model;
     // On a subscription there is no other way to the agent's model.
@@ -58,3 +62,8 @@ export async function cast(
     roles,
   };
 }
+
+const customerFlags = ({ customerModel: model, customerBaseUrl: baseUrl }: Settings): ModelSettings => ({
+  ...(model && { model }),
+  ...(baseUrl !== undefined && { baseUrl }),
+});

@@ -21,7 +21,9 @@ export function feedbackFor(
   const reading = readings.at(-1);
   const output = level === "full" && reading ? essentials(blobs.text(reading.output)) : "";
   const subject = worked
-    ? "Your last attempt is in the workspace, and it is red"
+    ? task.settings.environment
+      ? "The environment has been reset, as your last attempt was red"
+      : "Your last attempt is in the workspace, and it is red"
     : "The judge is red before any change";
   return [
     level === "none" && reading ? `${subject}.` : `${subject}: ${describeVerdict(verdict, level === "full")}.`,

@@ -3,7 +3,8 @@ import { relative } from "node:path";
 import { isWithin } from "../../shell/toolchains.js";
 import type { Blobs } from "../../spine/blobs.js";
 import { readHarness } from "../harness/folder.js";
-import { type Harness, NO_HARNESS, storeHarness } from "../harness/harness.js";
+import { type Harness, NO_HARNESS, storeHarness, withoutLayers } from "../harness/harness.js";
+import { LAYERS_FILE } from "../harness/layers.js";
 import { InputError } from "../input/error.js";
 import { bundled } from "../input/files.js";
 import { isHosted, modelName } from "../models/providers.js";
@@ -13,6 +14,7 @@ import { suiteRoot } from "../tasks/suite.js";
 import { storeTask, type TaskContent } from "../tasks/task.js";
 import { repositoryInstructions } from "../tasks/working-tree.js";
 import { cast } from "./cast.js";
+import { needOfTools, requireLayers, requireTools } from "./fitting.js";
 import { chooseSandbox } from "./sandboxing.js";
 import { Installer, sandboxForSetUp } from "./set-up.js";
 import { DEFAULTS, type Settings } from "./settings.js";
@@ -39,6 +41,10 @@ export interface Draft {
   readonly usesRepository?: boolean;
   /** In place of the one that the settings name. */
   readonly harness?: Harness;
+  /** The others that will run. */
+  readonly rivals?: readonly Harness[];
+  /** Why the method needs the tools agent, if it does. */
+  readonly need?: string | undefined;
   /** Makes the harness to run from the one that was given. */
   readonly inherit?: ((given: Harness) => Harness) | undefined;
 }
@@ -52,14 +58,26 @@ export async function freeze(draft: Draft, site: Site): Promise<Omit<Contract, "
     !settings.harness && draft.usesRepository && !isBundled
       ? await repositoryInstructions(".", blobs)
       : NO_HARNESS.files;
-  const harness =
+  const given =
     draft.harness ?? inherit(settings.harness ? readHarness(settings.harness, blobs) : { ...NO_HARNESS, files });
-  const contents = [...draft.tasks];
-  const { agent, model, roles } = await cast(settings, draft.agent, draft.roles ?? []);
+  const harness = withoutLayers(given, settings.layersOff ?? []);
+  const [contents, harnesses] = [[...draft.tasks], [harness, ...(draft.rivals ?? [])]];
+  if (settings.layersOff && !harness.files.has(LAYERS_FILE))
+    throw new InputError(`--layers-off: the harness has no ${LAYERS_FILE}.`);
+  for (const each of harnesses) await requireLayers(each, blobs);
+  const need = needOfTools(harnesses, contents) ?? draft.need;
+  const hasCustomer = draft.agent && contents.some((task) => task.settings.customer);
+  const needed: Role[] = [...(draft.roles ?? []), ...(hasCustomer ? ["customer" as const] : [])];
+  const { agent, model, roles } = await cast(settings, draft.agent && need ? "tools" : draft.agent, needed);
+  requireTools(agent, need);
   const models = modelsOf({ model, roles });
   const limits = limitsOf(draft, models);
   const isBuiltIn = !agent || agent.name === "oneshot" || agent.name === "tools";
-  const isInert = agent?.name !== "tools" && contents.every((task) => !task.settings.judge && !task.settings.setup);
+  const startsNothing = ({ settings: { judge, setup, environment } }: TaskContent) =>
+    !judge &&
+    !setup &&
+    (environment ? typeof environment === "string" && environment !== "shell" : agent?.name !== "tools");
+  const isInert = contents.every(startsNothing);
   const isOurs = isBundled && models.every(({ provider }) => provider === "sim");
   const isHarmless = isBuiltIn && models.every(({ via }) => !via) && (isInert || isOurs);
   const systems = [...new Set(contents.flatMap(({ settings: { root, python } }) => root ?? python ?? []))];

@@ -32,6 +32,7 @@ export interface Run extends Submission {
   /** The key of the event that ended it. */
   readonly key: string;
   readonly outcome: Outcome;
+  readonly reason?: string | undefined;
   readonly attempts: number;
   /** Undefined for an invalid harness. */
   readonly executed: Harness | undefined;
@@ -179,6 +180,7 @@ export function openLab(context: Context, jobs: number): Lab {
       };
       const {
         outcome,
+        reason,
         attempts,
         executed,
         revised,
@@ -192,6 +194,7 @@ export function openLab(context: Context, jobs: number): Lab {
         key,
         task,
         outcome,
+        reason,
         attempts,
         revised,
         spend,

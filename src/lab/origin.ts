@@ -5,7 +5,7 @@ import { Checkout } from "../../shell/checkout.js";
 import { removeFolder } from "../../shell/folder.js";
 import { copied, foldersOf, memoryStore, resolveIn, type Store, type Tree } from "../../shell/tree.js";
 import { linesOf, textsOf } from "../harness/edits.js";
-import { readHarness } from "../harness/folder.js";
+import { isStarter, readHarness } from "../harness/folder.js";
 import { type Harness, loadHarness, NO_HARNESS } from "../harness/harness.js";
 import { instructionsIn, isInstructionFile } from "../harness/instructions.js";
 import { InputError } from "../input/error.js";
@@ -88,6 +88,7 @@ async function read(name: string | undefined, from: string, site: Site): Promise
   const path = resolve(from, name);
   const experiment = path.replace(/(\/spine\.jsonl)?(#seed|#champion)?$/, "");
   if (isExperiment(experiment)) return ofExperiment(experiment, name, site);
+  if (isStarter(path)) return { harness: readHarness(path, blobs), origin: { kind: "bundled", label: name } };
   if (!existsSync(path)) return ofCommit(name, from, site);
   const origin = { label: name, path: relative(dir, path) };
   if (isRepository(path)) return { harness: await ofRepository(path), origin: { ...origin, kind: "repository" } };
@@ -97,7 +98,8 @@ async function read(name: string | undefined, from: string, site: Site): Promise
 /** A repository's root stands for its instructions, unless a harness.json says that it is a harness folder. */
 export const isRepository = (path: string): boolean => existsSync(join(path, ".git")) && !findIn(path, "harness.json");
 
-const KINDS = "Give a folder, an AGENTS.md, a harness.json, a git ref, REF:PATH, none, or the folder of an evolution.";
+const KINDS =
+  "Give a folder, an AGENTS.md, a harness.json, a layers.js, a git ref, REF:PATH, none, starter-layers, or the folder of an evolution.";
 
 function ofExperiment(dir: string, label: string, site: Site): Sourced {
   const record = readVerified(dir);

@@ -44,7 +44,8 @@ export async function runLoop(context: Context, running: Running, given: Harness
   const { blobs, contract } = context;
   const { key, place, task, court, reviser } = running;
   const attempts = running.attempts ?? Math.min(given.knobs.attempts, contract.limits.attempts);
-  const showsOpening = court.untouched?.verdict.green === false && feedbackOf(task) === "full";
+  const showsOpening =
+    court.untouched?.verdict.green === false && feedbackOf(task) === "full" && !task.settings.environment;
   const opening = showsOpening ? feedbackFor(task, court.untouched, blobs) : undefined;
   const revisions: Spend[] = [];
   let [harness, revised] = [given, false];
@@ -84,7 +85,10 @@ export async function runLoop(context: Context, running: Running, given: Harness
     place,
     task: task.id,
     outcome,
-    reason: outcome === "impeded" && last ? blobs.text(last.worked.said).trim().slice(-500) : undefined,
+    reason:
+      (outcome === "impeded" || outcome === "invalid-harness") && last
+        ? blobs.text(last.worked.said).trim().slice(-500)
+        : undefined,
     attempts: history.length,
     executed: storeHarness(last?.green ? afterGreen(harness, task, last, blobs) : harness, blobs),
     revised,
@@ -94,6 +98,7 @@ export async function runLoop(context: Context, running: Running, given: Harness
       ending: last.worked.ending,
       said: last.worked.said,
       dropped: last.worked.dropped,
+      episode: last.worked.episode,
     },
     seconds: Number(total(history.map(({ worked }) => worked.seconds ?? 0)).toFixed(3)),
     changes: last?.worked.changes ?? storeChanges(EMPTY, blobs),
@@ -129,7 +134,7 @@ async function judgeAttempt(
           ? court.untouched
           : undefined;
       const found: Judgement =
-        isUnchanged && (ending === "no-answer" || ending === "cut-off")
+        ending === "layer-failed" || (isUnchanged && (ending === "no-answer" || ending === "cut-off"))
           ? { verdict: redWithoutTests(ending), readings: [] }
           : (known ?? (await court.judge(changes)));
       const text = found.verdict.green ? "" : feedbackFor(task, found, blobs, worked, unjudged);
@@ -157,6 +162,7 @@ async function judgeAttempt(
 }
 
 function haltOf(context: Context, { ending, caps }: Events["attempt.worked"], isUnchanged: boolean): Attempt["halt"] {
+  if (ending === "layer-failed") return "invalid-harness";
   if (ending === "over-budget" && caps === capsOf(context)) return "over-budget";
   return isUnchanged && (ending === "refused" || ending === "cannot-start") ? "impeded" : undefined;
 }

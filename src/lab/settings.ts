@@ -3,6 +3,7 @@ import { z } from "zod";
 import { Glob } from "../../shell/guard.js";
 import { CLI_NAMES } from "../agents/clis/clis.js";
 import { MAX_ATTEMPTS } from "../harness/form.js";
+import { Layers } from "../harness/layers.js";
 import { ModelSettings } from "../models/settings.js";
 import { ROLES } from "../record/contract.js";
 import { Seconds } from "../tasks/task.js";
@@ -17,6 +18,12 @@ export const Settings = ModelSettings.extend({
   agentCmd: z.string().trim().min(1),
   roles: z.partialRecord(z.enum(ROLES), ModelSettings.extend({ agent: z.enum(CLI_NAMES).optional() })),
   harness: z.string().min(1),
+  layersOff: z.preprocess(
+    (value) => (Array.isArray(value) ? value.flatMap((each) => String(each).split(",")) : value),
+    Layers,
+  ),
+  customerModel: z.string().min(1),
+  customerBaseUrl: z.string(),
   attempts: z.int().min(1).max(MAX_ATTEMPTS),
   turns: z.int().min(1).max(1000),
   timeout: Seconds,

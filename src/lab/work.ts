@@ -7,12 +7,14 @@ import { USUAL_LAYOUT } from "../agents/clis/cli.js";
 import { cliNamed } from "../agents/clis/clis.js";
 import { excerpt } from "../agents/excerpt.js";
 import { withHarness } from "../agents/harness-files.js";
+import { layerCodeOf } from "../agents/layers.js";
 import { type Harness, storeHarness } from "../harness/harness.js";
 import { instructionsIn, isInstructionFile } from "../harness/instructions.js";
 import { runCap } from "../models/purse.js";
 import { storeChanges } from "../record/changes.js";
 import type { Events } from "../record/events.js";
 import { NOTHING, sum } from "../record/spend.js";
+import { Conversation } from "../tasks/conversation.js";
 import { REPLY_FILE, type Task, takesReply } from "../tasks/task.js";
 import type { Context } from "./context.js";
 import { type Done, doJob } from "./job.js";
@@ -31,7 +33,10 @@ export interface Assignment {
   readonly answer?: Recorded | undefined;
 }
 
-/** An answer that was made elsewhere. It has no changes where it is missing, or is a patch that does not apply. */
+/**
+ * An answer that was made elsewhere. It has no changes where it is missing, or is a patch that does not apply. In an
+ * environment, what it says is a `Conversation`.
+ */
 export interface Recorded {
   readonly said: string;
   readonly changes: Changes | undefined;
@@ -45,14 +50,20 @@ export function work(context: Context, assignment: Assignment): Promise<Events["
   const { key, place, attempt, harness, task, guard, brief, from, answer } = assignment;
   return journal.step("attempt.worked", key, async () => {
     const { agent, model, ownInstructions } = contract;
-    const start = overlay(task.workspace, from);
-    const files = ownInstructions ? overlay(instructionsIn(task.workspace, blobs), harness.files) : harness.files;
+    const { environment } = task.settings;
+    // Each attempt in an environment is an episode of its own, and no file of that workspace reaches the agent.
+    const start = environment ? task.workspace : overlay(task.workspace, from);
+    const shown = environment ? EMPTY : start;
+    const files =
+      ownInstructions && !environment ? overlay(instructionsIn(task.workspace, blobs), harness.files) : harness.files;
     // Where the work is to edit an instruction file, --allow makes it an ordinary one.
     const allows = matcher(task.settings.allow ?? []);
     const isLent = (path: string) => isInstructionFile(path) && !allows(path);
-    const editable = new Map([...start].filter(([path]) => isInstructionFile(path) && allows(path)));
-    const tree = overlay(withHarness(start, files, cliNamed(agent?.name)?.layout ?? USUAL_LAYOUT), editable);
+    const editable = new Map([...shown].filter(([path]) => isInstructionFile(path) && allows(path)));
+    const tree = overlay(withHarness(shown, files, cliNamed(agent?.name)?.layout ?? USUAL_LAYOUT), editable);
     const clock = new Clock(contract.limits.timeoutS);
+    const conversation = environment && answer?.changes && Conversation.parse(JSON.parse(answer.said));
+    const layers = layerCodeOf(harness, blobs);
     const pass = (mode: Job["mode"], prompt: string) =>
       doJob(context, {
         key: `${key}/${mode}`,
@@ -67,6 +78,8 @@ export function work(context: Context, assignment: Assignment): Promise<Events["
         mode,
         prompt,
         clock,
+        layers,
+        conversation,
       });
     try {
       const plan = harness.knobs.shape === "plan-first" ? await pass("plan", askForPlan(promptOf(brief))) : undefined;
@@ -74,11 +87,11 @@ export function work(context: Context, assignment: Assignment): Promise<Events["
         plan?.ending === "finished" || plan?.ending === "cut-off"
           ? withPlan(promptOf(brief), excerpt(plan.said, MAX_PLAN))
           : promptOf(brief);
-      const isSpent = plan?.ending === "over-budget" || plan?.ending === "timed-out";
-      const done = answer ? handedIn(answer) : isSpent ? undefined : await pass("work", prompt);
+      const isSpent = plan && ["over-budget", "timed-out", "layer-failed"].includes(plan.ending);
+      const done = answer && !conversation ? handedIn(answer) : isSpent ? undefined : await pass("work", prompt);
 
       const changes = [...(done?.changes ?? [])];
-      if (takesReply(task.settings) && done?.ending === "finished" && !done.changes.has(REPLY_FILE))
+      if (takesReply(task.settings) && !environment && done?.ending === "finished" && !done.changes.has(REPLY_FILE))
         changes.push([REPLY_FILE, { file: blobs.put(done.said) }]);
       const own = changes.filter(([path]) => !isLent(path));
       const ofHarness = changes
@@ -95,6 +108,7 @@ export function work(context: Context, assignment: Assignment): Promise<Events["
         ending: (done ?? plan)?.ending ?? "finished",
         caps: capsOf(context),
         seconds: clock.elapsed,
+        episode: done?.episode && blobs.put(JSON.stringify(done.episode)),
         changes: storeChanges(kept, blobs),
         dropped: [...dropped, ...ofHarness, ...(done?.left ?? [])].slice(0, MAX_DROPPED),
         spend: sum([plan, done].flatMap((each) => each?.spend ?? [])),

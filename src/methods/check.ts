@@ -2,12 +2,14 @@ import { basename } from "node:path";
 import { guard } from "../../shell/guard.js";
 import { type Changes, difference, EMPTY, overlay } from "../../shell/tree.js";
 import type { Verdict } from "../../shell/verdict.js";
+import { NO_HARNESS } from "../harness/harness.js";
 import type { Proposal } from "../lab/experiment.js";
 import { freeze } from "../lab/freeze.js";
 import type { Lab, Method } from "../lab/lab.js";
 import type { Settings } from "../lab/settings.js";
 import type { ContractOf } from "../record/contract.js";
 import { describeDropped, describeVerdict } from "../record/words.js";
+import { REFERENCE_FILE, referenceOf } from "../tasks/conversation.js";
 import type { Slice } from "../tasks/slice.js";
 import { locateSuite, readSuite } from "../tasks/suite.js";
 import { loadTask, protectionsOf, type Task } from "../tasks/task.js";
@@ -29,9 +31,20 @@ export async function examine(
     lab.wave([...Array(repeats).keys()], (repeat) => lab.at(name, repeat).judge({ task, changes }));
   // The reference is handed in as an agent would, so that one which needs a protected file shows up.
   const solved = difference(task.workspace, overlay(task.workspace, task.solution));
+  const said = task.settings.environment && referenceOf(task.hidden, lab.blobs);
+  const play = async (repeat: number) => {
+    const { last, reason } = await lab
+      .at("reference", repeat)
+      .run(NO_HARNESS, task, { answer: { said: said ?? "", changes: EMPTY } });
+    return last?.verdict ?? { fault: reason ?? "its reference gave no verdict" };
+  };
   const results = [
     await judgeOften("untouched", EMPTY),
-    task.solution.size > 0 ? await judgeOften("reference", solved) : [],
+    said
+      ? await lab.wave([...Array(repeats).keys()], play)
+      : task.solution.size > 0
+        ? await judgeOften("reference", solved)
+        : [],
   ];
   const fault = results.flat().find((result) => "fault" in result);
   if (fault) return { problems: [fault.fault], exitCodeOnly: false };
@@ -41,7 +54,8 @@ export async function examine(
   const [red] = reference.filter(({ green }) => !green);
   const problems = [
     varies(untouched) ? "the untouched task is flaky" : untouched[0]?.green && "the untouched task is green",
-    reference.length === 0 && "there is no solution/, so nothing shows that it can be solved",
+    reference.length === 0 &&
+      `there is no ${task.settings.environment ? `hidden/${REFERENCE_FILE}` : "solution/"}, so nothing shows that it can be solved`,
     varies(reference) && "the reference is flaky",
     red &&
       !varies(reference) &&

@@ -27,6 +27,8 @@ export interface Caller {
   readonly conversations: Conversations;
   /** Stands still while the call waits for the budget or for a busy provider. */
   readonly clock?: Clock;
+  /** Its attempt starts afresh after a crash, as an environment cannot be put back. Its calls are then no steps. */
+  readonly restarts?: boolean;
 }
 
 export interface Call {
@@ -46,6 +48,9 @@ export interface Call {
 /** Undefined when the run's own cap could not pay for the call. */
 export type Exchange = Events["call.ended"] | undefined;
 
+/** Gives the replies in place of the providers. */
+export type Tape = (caller: Caller, body: Body, onChunk: Call["onChunk"]) => Received;
+
 /** The one owner of spending: it reserves, sends, waits out a busy provider, meters and records. */
 export class Gateway {
   readonly #purse: Purse;
@@ -60,11 +65,20 @@ export class Gateway {
     private readonly blobs: Blobs,
     private readonly interrupt: AbortSignal,
     ledger: Ledger,
+    private readonly tape?: Tape,
   ) {
     this.#purse = new Purse(contract, ledger);
     this.#keys = secretKeys(modelsOf(contract));
     this.#lastCall = ledger.lastCall;
     this.#served = new Map(ledger.served);
+  }
+
+  /** Whether a run's own cap could still pay for these requests in turn, at their worst. */
+  affords({ place, model }: Caller, requests: readonly string[]): boolean {
+    return this.#purse.affords(
+      place,
+      requests.map((request) => worstCase(model, request, model.maxOutputTokens)),
+    );
   }
 
   /** Throws a Stop when the provider fails for good or the experiment's cap is reached. */
@@ -76,7 +90,7 @@ export class Gateway {
       return bought.ended;
     };
     try {
-      if (call.durable) return await this.journal.step("call.ended", call.key, buy);
+      if (call.durable && !caller.restarts) return await this.journal.step("call.ended", call.key, buy);
       const ended = await buy();
       await this.journal.note("call.ended", ended);
       return ended;
@@ -201,8 +215,9 @@ export class Gateway {
     const overdue = new AbortController();
     const timer = setTimeout(() => overdue.abort(), this.contract.limits.timeoutS * 1000);
     const gone = this.#signal(call);
-    let received: Received =
-      model.provider === "sim"
+    let received: Received = this.tape
+      ? this.tape(caller, body, onChunk)
+      : model.provider === "sim"
         ? simulate(wire, body, fingerprint(this.contract.seed, call.key), onChunk)
         : await post({
             model,

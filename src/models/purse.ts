@@ -34,11 +34,7 @@ export class Purse {
 
   /** Undefined when the run's own cap cannot pay for the call. When the experiment's cannot, the method stops. */
   async reserve(place: string, call: WorstCase): Promise<Grant | undefined> {
-    // All that `ralph run` does, drafting tests included, is one run's work under one cap.
-    const owner = this.contract.method === "run" ? undefined : place;
-    const budget = this.#runs.get(owner) ?? new Budget(runCap(this.contract), amountOf(this.ledger.total(owner)));
-    this.#runs.set(owner, budget);
-    const own = await budget.reserve(call);
+    const own = await this.#budgetOf(place).reserve(call);
     if (!own) return undefined;
     const shared = await this.#experiment.reserve({ ...call, outputLimit: own.outputLimit });
     if (!shared) {
@@ -54,6 +50,18 @@ export class Purse {
         own.settle(amountOf(spend));
       },
     };
+  }
+
+  affords(place: string, calls: readonly WorstCase[]): boolean {
+    return this.#budgetOf(place).affords(calls);
+  }
+
+  #budgetOf(place: string): Budget {
+    // All that `ralph run` does, drafting tests included, is one run's work under one cap.
+    const owner = this.contract.method === "run" ? undefined : place;
+    const budget = this.#runs.get(owner) ?? new Budget(runCap(this.contract), amountOf(this.ledger.total(owner)));
+    this.#runs.set(owner, budget);
+    return budget;
   }
 
   spent(): Stop {

@@ -3,8 +3,8 @@ import { basename, dirname, join, resolve } from "node:path";
 import { isWithin } from "../../shell/toolchains.js";
 import { memoryStore, textOf } from "../../shell/tree.js";
 import { cliNamed } from "../agents/clis/clis.js";
-import { FORM_FILE, type Texts, textsOf } from "../harness/edits.js";
-import { readHarness } from "../harness/folder.js";
+import { type Texts, textsOf } from "../harness/edits.js";
+import { nameOfSingle, readHarness } from "../harness/folder.js";
 import { NO_HARNESS } from "../harness/harness.js";
 import { instructionsIn, plainText, sourcesIn } from "../harness/instructions.js";
 import { InputError } from "../input/error.js";
@@ -38,7 +38,7 @@ export async function homeOf(dir: string, { origin, agent }: ContractOf<"evolve"
   const store = memoryStore();
   const common = { texts: textsOf(readHarness(path, store), store), hasImports: false, main: "AGENTS.md" };
   if (isFolder(path)) return { ...common, root: realpathSync(path), filesOf: (name) => [inFolder(path, name)] };
-  const own = /\.json$/i.test(path) ? FORM_FILE : "AGENTS.md";
+  const own = nameOfSingle(path);
   return {
     ...common,
     root: dirname(realpathSync(path)),

@@ -34,7 +34,7 @@ export const Model = z.object({
 });
 export type Model = z.infer<typeof Model>;
 
-export const ROLES = ["author", "reviser", "extractor", "writer", "proposer"] as const;
+export const ROLES = ["author", "reviser", "extractor", "writer", "proposer", "customer"] as const;
 export type Role = (typeof ROLES)[number];
 
 export const Limits = z.object({

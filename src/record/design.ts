@@ -46,7 +46,7 @@ export const Ancestor = z.object({
 export type Ancestor = z.infer<typeof Ancestor>;
 
 export const Origin = z.object({
-  kind: z.enum(["none", "folder", "file", "repository", "git", "experiment"]),
+  kind: z.enum(["none", "folder", "file", "repository", "git", "experiment", "bundled"]),
   /** For people. */
   label: z.string(),
   /** The file or folder that `ralph apply` writes to, relative to the experiment's folder. Without it, that is the user's repository. */

@@ -9,6 +9,7 @@ import { check } from "../input/json.js";
 import { Contract, Limits } from "./contract.js";
 import { Decision } from "./decisions.js";
 import { Opening } from "./design.js";
+import { Intervention } from "./episode.js";
 import { Outcome } from "./outcome.js";
 import { Spend } from "./spend.js";
 
@@ -27,6 +28,8 @@ export const WorkEnding = z.enum([
   "refused",
   "cannot-start",
   "over-budget",
+  "layer-failed",
+  "environment-ended",
 ]);
 export type WorkEnding = z.infer<typeof WorkEnding>;
 
@@ -94,7 +97,15 @@ const SCHEMAS = {
     revised: z.boolean(),
     feedback: z.array(BlobRef).optional(),
     /** How its last attempt went. */
-    last: z.object({ verdict: Verdict, ending: WorkEnding, said: BlobRef, dropped: z.array(Dropped) }).optional(),
+    last: z
+      .object({
+        verdict: Verdict,
+        ending: WorkEnding,
+        said: BlobRef,
+        dropped: z.array(Dropped),
+        episode: BlobRef.optional(),
+      })
+      .optional(),
     seconds: z.number().optional(),
     changes: DocRef,
     spend: Spend,
@@ -112,6 +123,8 @@ const SCHEMAS = {
     seconds: z.number().optional(),
     changes: DocRef,
     dropped: z.array(Dropped),
+    /** The tools agent's `Episode`. */
+    episode: BlobRef.optional(),
     spend: Spend,
   }),
   "attempt.judged": z.object({
@@ -131,6 +144,7 @@ const SCHEMAS = {
     changes: DocRef,
     dropped: z.array(Dropped),
   }),
+  "layer.acted": Intervention.extend(inAttempt),
   "role.answered": z.object({
     place,
     role: z.string(),

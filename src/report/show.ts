@@ -15,7 +15,7 @@ import { messagesOf, replyText } from "./exchange.js";
 
 /** One thing that happened in a run. */
 export interface Scene {
-  readonly kind: "harness" | "prompt" | "reply" | "tool" | "output" | "diff" | "verdict";
+  readonly kind: "harness" | "prompt" | "reply" | "tool" | "layer" | "output" | "diff" | "verdict";
   readonly attempt: number | undefined;
   readonly title: string;
   readonly text: string;
@@ -88,8 +88,17 @@ export function scenesOf(record: ExperimentRecord, run: { place: string; task?: 
           ),
         ];
       }
+      case "layer.acted":
+        return [scene("layer", data.attempt, `${data.layer} ${data.action}`, data.detail)];
       case "tool.used":
-        return [scene("tool", data.attempt, `result of ${data.tool}`, blobs.text(data.output))];
+        return [
+          scene(
+            "tool",
+            data.attempt,
+            `result of ${data.tool} ${excerpt(blobs.text(data.input), 200).replaceAll("\n", " ")}`,
+            blobs.text(data.output),
+          ),
+        ];
       case "attempt.worked": {
         const { attempt, ending, dropped } = data;
         const said = isCommand

@@ -38,6 +38,8 @@ function detail({ type, data }: Event, simulated: boolean): string | undefined {
       return `${data.role}, ${data.model}`;
     case "call.ended":
       return `${data.result}, ${data.problem ?? describeSpend(data.spend, simulated)}`;
+    case "layer.acted":
+      return `${data.layer} ${data.action}: ${data.detail.slice(0, 120)}`;
     case "tool.used":
       return data.tool;
     case "run.started":

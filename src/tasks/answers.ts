@@ -2,14 +2,15 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { isLiteral } from "../../shell/guard.js";
-import { type Changes, type Store, textOf } from "../../shell/tree.js";
+import { type Changes, EMPTY, type Store, textOf } from "../../shell/tree.js";
 import type { Blobs } from "../../spine/blobs.js";
 import { InputError } from "../input/error.js";
 import { readJson } from "../input/json.js";
 import { readRecords } from "../input/records.js";
 import { storeChanges } from "../record/changes.js";
 import type { Answers, Given } from "../record/contract.js";
-import { type Answer, firstText, Generated, Id } from "./formats/format.js";
+import { Conversation } from "./conversation.js";
+import { type Answer, firstText, Generated, Id, maybeJson } from "./formats/format.js";
 import { FORMATS } from "./formats/formats.js";
 import { MANIFEST_FILE, MAX_RECORDS, Manifest } from "./import.js";
 import { changesBy } from "./patch.js";
@@ -35,9 +36,15 @@ export async function readAnswers(
     positional += Number("position" in answer.task);
     unmatched += Number(!task);
     if (!task) continue;
-    const changes = await changesOf(answer, task, blobs);
+    const isHosted = task.settings.environment !== undefined;
+    if (isHosted ? answer.as === "patch" : answer.as === "conversation")
+      throw new InputError(
+        `${answer.where}: the task ${task.id} has ${isHosted ? 'an environment. Give "messages"' : 'no environment. Give an "answer" or a "patch"'}.`,
+      );
+    const changes = isHosted ? EMPTY : await changesOf(answer, task, blobs);
+    const said = isHosted && !answer.as ? JSON.stringify([{ role: "assistant", content: answer.text }]) : answer.text;
     if (!changes) unapplied.push(task.id);
-    given.get(task)?.push({ said: blobs.put(answer.text), changes: changes && storeChanges(changes, blobs) });
+    given.get(task)?.push({ said: blobs.put(said), changes: changes && storeChanges(changes, blobs) });
   }
   if (positional > 0 && positional !== manifest?.records)
     throw new InputError(
@@ -105,6 +112,7 @@ const Plain = z.object({
   question: z.string().trim().optional(),
   answer: z.union([z.string(), z.number(), z.boolean()]).transform(String).nullish(),
   patch: Generated,
+  messages: maybeJson(Conversation).optional(),
 });
 
 async function* plainAnswers(file: string): AsyncGenerator<Answer> {
@@ -112,6 +120,10 @@ async function* plainAnswers(file: string): AsyncGenerator<Answer> {
     const { question: prompt, patch, answer = separator && "" } = value;
     const id = value.id ?? value.task ?? value.task_id;
     const task = id ? { id } : prompt ? { prompt } : undefined;
+    if (task && value.messages) {
+      yield { where, task, text: JSON.stringify(value.messages), as: "conversation" };
+      continue;
+    }
     const text = firstText(patch, answer);
     if (!task || text === undefined)
       throw new InputError(`${where}: expected an "id" or a "question", and an "answer" or a "patch".`);

@@ -1,14 +1,16 @@
 import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
+import type { z } from "zod";
 import { isLiteral } from "../../shell/guard.js";
 import type { Dependency } from "../../shell/room.js";
 import { isRoot } from "../../shell/root.js";
 import { isWithin } from "../../shell/toolchains.js";
-import { EMPTY, type Store, type Tree } from "../../shell/tree.js";
+import type { Entry, Store, Tree } from "../../shell/tree.js";
 import { InputError } from "../input/error.js";
 import { findIn, isFolder } from "../input/files.js";
 import { readJson } from "../input/json.js";
+import { Conversation, REFERENCE_FILE } from "./conversation.js";
 import { GOLD_FILE, RULES } from "./rules/rules.js";
 import { ANSWER_FILE, type TaskSettings } from "./task.js";
 
@@ -24,6 +26,11 @@ export function settled(settings: TaskSettings, file: string): TaskSettings {
       `the rule "${rule}" ${judge ? 'starts no command. Delete "judge".' : 'reads the output of a "judge". Name one.'}`,
     );
   if (!judge && (write.length !== 1 || !write.every(isLiteral))) fail('"write" must name the one file of the answer.');
+
+  if (settings.customer && !settings.environment) fail('a "customer" needs an "environment", whose tools serve them.');
+  if (typeof settings.environment === "string" && (write.length !== 1 || !write.every(isLiteral)))
+    fail('"write" must name the one file that gets the final state.');
+  if (settings.environment === "shell" && !root) fail('the environment "shell" needs a "root" to work in.');
 
   const place = (path: string) => resolve(dirname(file), path);
   if (python && !root && !(existsSync(place(python)) && /^(python|pypy)/.test(basename(python))))
@@ -44,12 +51,14 @@ export function settled(settings: TaskSettings, file: string): TaskSettings {
   };
 }
 
-/** A rule's gold, checked, and in one form however it was saved. */
-export function goldIn(folder: string, { rule }: TaskSettings, store: Store): Tree {
-  if (!rule) return EMPTY;
+/** A rule's gold and an environment's reference, checked, and in one form however they were saved. */
+export function goldIn(folder: string, { rule, environment }: TaskSettings, store: Store): Tree {
   const hidden = findIn(folder, "hidden");
-  const gold = readJson((hidden && findIn(hidden, GOLD_FILE)) ?? join(folder, "hidden", GOLD_FILE), RULES[rule].gold);
-  return new Map([[GOLD_FILE, { file: store.put(JSON.stringify(gold)) }]]);
+  const found = (name: string) => hidden && findIn(hidden, name);
+  const entry = (file: string, schema: z.ZodType) => ({ file: store.put(JSON.stringify(readJson(file, schema))) });
+  const [files, reference] = [new Map<string, Entry>(), environment && found(REFERENCE_FILE)];
+  if (rule) files.set(GOLD_FILE, entry(found(GOLD_FILE) ?? join(folder, "hidden", GOLD_FILE), RULES[rule].gold));
+  return reference ? files.set(REFERENCE_FILE, entry(reference, Conversation)) : files;
 }
 
 export const DATA_FOLDER = ".data";

@@ -65,7 +65,13 @@ export function splitsOf(
 
 /** The same for one task under any name, in any experiment and on any machine. */
 export const identityOf = ({ prompt, workspace, hidden, settings }: TaskContent): string =>
-  fingerprint(prompt, settings.judge ?? settings.rule, sorted(workspace), sorted(hidden));
+  fingerprint(
+    prompt,
+    settings.judge ?? settings.rule,
+    sorted(workspace),
+    sorted(hidden),
+    ...(settings.environment ? [settings.environment, settings.customer] : []),
+  );
 
 /** Of an experiment's tasks: all of them, or those with these ids. */
 export function identitiesIn({ tasks }: Pick<Contract, "tasks">, blobs: Blobs, ids?: readonly string[]): Set<string> {

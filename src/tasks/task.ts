@@ -16,6 +16,7 @@ import {
 } from "../../shell/tree.js";
 import { BlobRef, type Blobs, DocRef } from "../../spine/blobs.js";
 import type { Answer } from "../harness/rules.js";
+import { BUILT_IN_NAMES } from "./environments/environments.js";
 import { RULE_NAMES } from "./rules/rules.js";
 
 /** Node's timers hold up to 24 days. */
@@ -63,6 +64,23 @@ export const TaskFile = z.strictObject({
       "expected an absolute path, such as /app",
     )
     .optional(),
+  /** What the agent works in, in place of the workspace, which is then the environment's own. */
+  environment: z
+    .union(
+      [
+        z.enum(BUILT_IN_NAMES),
+        z.strictObject({
+          command: z.string().trim().min(1),
+          timeoutS: Seconds.optional(),
+          finalTool: z.string().min(1).optional(),
+        }),
+      ],
+      `expected one of ${BUILT_IN_NAMES.join(", ")}, or {"command": "..."} with at most "timeoutS" and "finalTool"`,
+    )
+    .optional(),
+  /** The brief of the simulated customer. */
+  customer: z.string().trim().min(1).optional(),
+  turns: z.int().min(1).max(1000).optional(),
   /** Its id and its position in the files that it was imported from. */
   source: z.strictObject({ id: z.string(), position: z.int().min(0) }).optional(),
 });
@@ -108,13 +126,20 @@ export const takesReply = ({ write }: TaskSettings): boolean => write?.length ==
 export const asTask = (content: TaskContent, blobs: Blobs): Task => ({ ...content, ref: storeTask(content, blobs) });
 
 /** What a rule learned from a green on this task must not give away. Of the workspace, the files that changed are open. */
-export function answerOf({ prompt, workspace, hidden, solution }: TaskContent, changes: Changes, store: Store): Answer {
+export function answerOf(
+  { prompt, settings, workspace, hidden, solution }: TaskContent,
+  changes: Changes,
+  store: Store,
+): Answer {
   const texts = (entries: Iterable<Entry | null | undefined>) =>
     [...entries].flatMap((entry) => textOf(entry, store) ?? []);
   const before = [...solution.keys(), ...changes.keys(), ...hidden.keys()].map((path) => workspace.get(path));
   return {
     taskId: undefined,
-    secret: [solution, hidden, changes].flatMap((files) => texts(files.values())),
+    secret: [
+      ...[solution, hidden, changes].flatMap((files) => texts(files.values())),
+      ...(settings.customer ? [settings.customer] : []),
+    ],
     open: [prompt, ...texts(before)],
   };
 }

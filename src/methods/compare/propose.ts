@@ -45,7 +45,7 @@ export function proposeComparison(asked: z.infer<typeof Comparing>, settings: Se
         );
 
       const common = await freeze(
-        { name, settings, agent: "oneshot", attempts: 1, source, tasks, harness: a.harness },
+        { name, settings, agent: "oneshot", attempts: 1, source, tasks, harness: a.harness, rivals: [b.harness] },
         site,
       );
       const also = [a, b].flatMap(({ past }) => past?.dir ?? []);

@@ -6,6 +6,7 @@ import type { Question } from "../../lab/ask.js";
 import type { ContractOf } from "../../record/contract.js";
 import type { Proposed } from "../../record/decisions.js";
 import type { Sizes } from "../../record/design.js";
+import { LAYERS_GUIDE } from "./layers-guide.js";
 
 /** What the proposer is asked. It is given no task but through `evidence`, which holds train tasks alone. */
 
@@ -125,6 +126,8 @@ function describeSurface(surface: Surface, attempts: number): string {
       return "skills/NAME/SKILL.md, a procedure; it starts with front matter that gives its name and description";
     case "notes":
       return `notes/KIND/NAME.md, shown only where the knobs recall that kind (${NOTE_KINDS.join(", ")})`;
+    case "layers":
+      return LAYERS_GUIDE;
     case "knobs":
       return `${FORM_FILE}; leave old empty, and give as new a JSON object of the knobs to set:\n${describeForm(formWithin(attempts)).replaceAll(/^/gm, "  ")}`;
   }

@@ -2,8 +2,10 @@ import { z } from "zod";
 import { Draws } from "../../stats/draws.js";
 import type { Received } from "../upstream.js";
 import type { Body, Wire } from "../wires.js";
+import { clerk, type Heard } from "./clerk.js";
 import { writeCode } from "./coder.js";
 import { fillIn } from "./forms.js";
+import { writeLayer } from "./layer-writer.js";
 import { propose } from "./proposer.js";
 import { writeQuery } from "./querier.js";
 
@@ -43,10 +45,16 @@ const Content = z.union([
 ]);
 
 const Request = z.object({
-  messages: z.array(z.object({ role: z.string(), content: Content.nullish() })),
+  messages: z.array(
+    z.object({
+      role: z.string(),
+      content: Content.nullish(),
+      tool_calls: z.array(z.object({ function: z.object({ name: z.string(), arguments: z.string() }) })).nullish(),
+    }),
+  ),
   max_tokens: z.number(),
   stream: z.boolean().nullish(),
-  tools: z.array(z.object({ function: z.object({ name: z.string() }) })).optional(),
+  tools: z.array(z.object({ function: z.object({ name: z.string(), description: z.string().optional() }) })).optional(),
   response_format: z
     .object({ json_schema: z.object({ name: z.string().optional(), schema: z.unknown() }).optional() })
     .optional(),
@@ -58,7 +66,14 @@ function answer(
 ): { content: string; call?: { name: string; arguments: string } } {
   const text = request.messages.map(({ content }) => content ?? "").join("\n");
   const { name, schema } = request.response_format?.json_schema ?? {};
-  if (name === "proposer") return { content: JSON.stringify(propose(text, draws)) };
+  if (name === "proposer")
+    return { content: JSON.stringify((/^- hypothesis:/m.test(text) ? writeLayer : propose)(text, draws)) };
+  if (text.startsWith("You play a customer"))
+    return {
+      content: request.messages.length > 2 ? "(simulated) Thank you. ###STOP###" : (text.split("\n\n")[1] ?? ""),
+    };
+  const chore = request.tools?.some((tool) => tool.function.name === "find_item") && clerk(heardIn(request), draws);
+  if (chore) return chore;
   if (schema) return { content: JSON.stringify(fillIn(schema, text, draws)) };
   if (/^Write a short plan\b/m.test(text))
     return { content: "(simulated) Take the steps in order, with the house values from the notes." };
@@ -75,6 +90,18 @@ function answer(
   }
   return {
     content: `(simulated) Here is ${written.path}:\n\n\`\`\`${query ? "sql" : "js"}\n${written.code}\`\`\`\n\nThat follows the steps.`,
+  };
+}
+
+function heardIn({ messages, tools }: z.infer<typeof Request>): Heard {
+  const [task, ...remarks] = messages.filter(({ role }) => role === "user");
+  return {
+    task: task?.content ?? "",
+    descriptions: JSON.stringify(tools),
+    steps: messages.flatMap(({ tool_calls: calls }, index) =>
+      calls?.[0] ? { ...calls[0].function, result: messages[index + 1]?.content ?? "" } : [],
+    ),
+    remark: remarks.at(-1)?.content ?? "",
   };
 }
 

@@ -1,7 +1,11 @@
 import { z } from "zod";
+import type { Store, Tree } from "../../../shell/tree.js";
+import { readTree } from "../../input/files.js";
 import { DATA_FILE, readRecords } from "../../input/records.js";
+import { sourcesIn } from "../environments/sources.js";
 import { figuresIn } from "../rules/figures.js";
 import { type Format, maybeJson, replyTask } from "./format.js";
+import { asInputError, hiddenOf } from "./hosted.js";
 
 const Criterion = z.object({
   operator: z.string().optional(),
@@ -17,7 +21,7 @@ const Question = z.object({
 
 /** The Finance Agent Benchmark. Its owner's judge is a model and is not public, so only the numbers are judged. */
 export const fab: Format = {
-  flags: [],
+  flags: ["sources"],
   files: DATA_FILE,
   async *read(file, site) {
     for await (const { where, value } of readRecords(file, Question)) {
@@ -34,18 +38,30 @@ export const fab: Format = {
         where,
         prefix: "fab",
         tags: ["unofficial", value["Question Type"]?.trim() || []].flat(),
-        make(store) {
+        async make(store) {
           if (criteria.length === 0) return { skipped: "none of its criteria has a number" };
           site.note("its judge is unofficial, and looks only for the rubric's numbers");
-          return replyTask(
-            store,
-            value.Question,
-            "figures",
-            { criteria },
-            numeric.map((each) => each.criteria).join("\n"),
-          );
+          const reference = numeric.map((each) => each.criteria).join("\n");
+          const { sources } = site.flags;
+          if (!sources) return replyTask(store, value.Question, "figures", { criteria }, reference);
+          return {
+            prompt: value.Question,
+            base: await site.once("sources", async () => snapshotsIn(sources, site.shared)),
+            settings: { environment: "research", rule: "figures" },
+            hidden: hiddenOf(store, { criteria }, [["answer", { answer: reference, figures: [] }]]),
+          };
         },
       };
     }
   },
 };
+
+function snapshotsIn(folder: string, store: Store): Tree {
+  const tree = readTree(folder, store);
+  try {
+    sourcesIn(tree, store);
+  } catch (error) {
+    asInputError(folder, error);
+  }
+  return tree;
+}

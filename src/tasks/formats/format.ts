@@ -12,6 +12,9 @@ export const FormatFlags = z
     root: z.string().min(1),
     databases: z.string().min(1),
     repos: z.string().min(1),
+    domain: z.string().min(1),
+    sources: z.string().min(1),
+    adapter: z.string().min(1),
     judge: z.string().trim().min(1),
     match: z.enum(["exact", "caseless", "numeric", "pattern"]),
   })
@@ -73,7 +76,7 @@ export interface Answer {
   readonly task: { id: string } | { position: number } | { prompt: string };
   readonly text: string;
   /** By default it is the whole of the task's one writable file. A continuation is added to that file. */
-  readonly as?: "continuation" | "patch";
+  readonly as?: "continuation" | "patch" | "conversation";
 }
 
 export const Id = z.union([z.string().trim().min(1), z.number().transform(String)], "expected a text or a number");

@@ -1,4 +1,5 @@
 import { aiderPolyglot } from "./aider-polyglot.js";
+import { dbbench } from "./dbbench.js";
 import { ds1000 } from "./ds1000.js";
 import { fab } from "./fab.js";
 import type { Format } from "./format.js";
@@ -8,8 +9,11 @@ import { livecodebench } from "./livecodebench.js";
 import { longcot } from "./longcot.js";
 import { mbpp } from "./mbpp.js";
 import { oolong } from "./oolong.js";
+import { osInteraction } from "./os-interaction.js";
+import { pythonEnv, textworld } from "./python-env.js";
 import { qa } from "./qa.js";
 import { sweBench } from "./swe-bench.js";
+import { tau } from "./tau.js";
 import { bird, spider } from "./text-to-sql.js";
 
 export const FORMATS: ReadonlyMap<string, Format> = new Map(
@@ -28,5 +32,10 @@ export const FORMATS: ReadonlyMap<string, Format> = new Map(
     oolong,
     longcot,
     qa,
+    tau,
+    dbbench,
+    "os-interaction": osInteraction,
+    textworld,
+    "python-env": pythonEnv,
   }),
 );

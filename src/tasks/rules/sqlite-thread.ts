@@ -3,14 +3,16 @@ import { readFileSync } from "node:fs";
 import { parentPort } from "node:worker_threads";
 import initSqlJs, { type Database, type SqlValue, type Statement } from "sql.js";
 import { sameBag, sameSet } from "./rows.js";
-import { GOLD_FAILS, SAME_ROWS, type SqlJob, UNREADABLE } from "./sqlite.js";
+import { GOLD_FAILS, SAME_ROWS, type SqlJob, type StatementResult, UNREADABLE } from "./sqlite.js";
 
 const MAX_ROWS = 1_000_000;
+const MAX_PAGES = 16_384;
+const MAX_RESULT_LENGTH = 8 * 1024 * 1024;
 
 // Otherwise sql.js replaces SQLite's own log() and others by functions that differ from them.
 const SQL = await initSqlJs({ useOldExtensionFunctions: false } as object);
 
-parentPort?.on("message", ({ database, queries }: SqlJob) => {
+parentPort?.on("message", ({ database, queries, statement }: SqlJob) => {
   let db: Database | undefined;
   try {
     db =
@@ -18,9 +20,11 @@ parentPort?.on("message", ({ database, queries }: SqlJob) => {
         ? new SQL.Database(withoutLog(readFileSync(database.file)))
         : new SQL.Database().run(database.script);
     const schema = db.exec("SELECT sql || ';' FROM sqlite_master WHERE sql NOT NULL AND name NOT LIKE 'sqlite_%'");
-    db.run("PRAGMA query_only = ON");
+    db.run(statement ? `PRAGMA max_page_count = ${MAX_PAGES}` : "PRAGMA query_only = ON");
     parentPort?.postMessage(null);
-    parentPort?.postMessage(queries ? compared(db, queries) : (schema[0]?.values.join("\n\n") ?? ""));
+    parentPort?.postMessage(
+      statement ? executed(db, statement) : queries ? compared(db, queries) : (schema[0]?.values.join("\n\n") ?? ""),
+    );
   } catch (error) {
     parentPort?.postMessage(UNREADABLE + messageOf(error));
   } finally {
@@ -53,13 +57,44 @@ function compared(db: Database, { gold, given, compare, isOrdered }: NonNullable
 function* rowsOf(db: Database, query: string): Generator<string[]> {
   // A PRAGMA takes effect as it is prepared, and can set limits for every later database of this thread.
   if (!/^(SELECT|WITH|VALUES)\b/i.test(withoutComments(query))) throw new Error("expected a SELECT statement");
-  const statements = db.iterateStatements(query);
-  const statement = statements.next().value;
-  if (withoutComments(statements.getRemainingSQL()).replaceAll(";", "").trim() !== "")
-    throw new Error("expected one statement");
+  const statement = onlyStatement(db, query);
   for (let count = 1; statement.step(); count++) {
     if (count > MAX_ROWS) throw new Error(`it gives over ${MAX_ROWS} rows`);
     yield (statement as Exact).get(null, { useBigInt: true }).map(keyOf);
+  }
+}
+
+function onlyStatement(db: Database, text: string): Statement {
+  const statements = db.iterateStatements(text);
+  const statement = statements.next().value;
+  if (withoutComments(statements.getRemainingSQL()).replaceAll(";", "").trim() !== "")
+    throw new Error("expected one statement");
+  return statement;
+}
+
+/** Other pragmas, and attached files, would outlast this database in the thread. */
+const ALLOWED = /^(SELECT|WITH|VALUES|INSERT|REPLACE|UPDATE|DELETE|CREATE|ALTER|DROP|PRAGMA\s+table_info)\b/i;
+
+function executed(db: Database, { earlier, statement: text, maxRows }: NonNullable<SqlJob["statement"]>): string {
+  try {
+    if (!ALLOWED.test(withoutComments(text)))
+      throw new Error("expected SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER, DROP or PRAGMA table_info");
+    for (const each of earlier) db.run(each);
+    const version = () =>
+      db.exec("SELECT total_changes(), schema_version FROM pragma_schema_version")[0]?.values.join();
+    const [before, statement] = [version(), onlyStatement(db, text)];
+    const rows: StatementResult["rows"] = [];
+    let [length, hasMore] = [0, statement.step()];
+    for (; hasMore && rows.length < maxRows && length < MAX_RESULT_LENGTH; hasMore = statement.step()) {
+      rows.push(statement.get().map((value) => (value instanceof Uint8Array ? "(bytes)" : value)));
+      length += JSON.stringify(rows.at(-1)).length;
+    }
+    const columns = statement.getColumnNames();
+    statement.free();
+    const changed = version() === before ? undefined : db.getRowsModified();
+    return JSON.stringify({ columns, rows, isCut: hasMore, changed } satisfies StatementResult);
+  } catch (error) {
+    return `SQLite: ${messageOf(error)}`;
   }
 }
 

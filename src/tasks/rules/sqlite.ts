@@ -2,15 +2,25 @@ import { on } from "node:events";
 import { Worker } from "node:worker_threads";
 import { bundled } from "../../input/files.js";
 
-/** With no queries, it asks for the database's CREATE statements. */
+/** With no queries and no statement, it asks for the database's CREATE statements. */
 export interface SqlJob {
   readonly database: { readonly file: string } | { readonly script: string };
+  /** May write, after the earlier ones have. The answer is a StatementResult as JSON, or else what went wrong. */
+  readonly statement?: { readonly earlier: readonly string[]; readonly statement: string; readonly maxRows: number };
   readonly queries?: {
     readonly gold: string;
     readonly given: string;
     readonly compare: "bag" | "set";
     readonly isOrdered: boolean;
   };
+}
+
+export interface StatementResult {
+  readonly columns: string[];
+  readonly rows: (string | number | null)[][];
+  readonly isCut: boolean;
+  /** Of a statement that wrote. */
+  readonly changed: number | undefined;
 }
 
 export const SAME_ROWS = "The rows are the same.";

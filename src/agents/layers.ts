@@ -1,0 +1,160 @@
+import { z } from "zod";
+import { type Store, sorted, textOf } from "../../shell/tree.js";
+import type { Harness } from "../harness/harness.js";
+import { LAYERS, LAYERS_FILE, type Layer } from "../harness/layers.js";
+import { matching } from "../harness/memory.js";
+import { check } from "../input/json.js";
+import { Call, describeCall, type Episode, type Intervention, type Step, type ToolSpec } from "../record/episode.js";
+import { excerpt } from "./excerpt.js";
+import { type Guest, GuestFailure, openGuest } from "./guest.js";
+
+export const MAX_HINT = 500;
+export const MAX_DESCRIPTION = 4000;
+export const MAX_SKILLS = 8;
+
+/** What of a harness the layers are made from. */
+export interface LayerCode {
+  readonly source: string;
+  readonly off: readonly Layer[];
+  readonly skills: readonly { readonly name: string; readonly text: string }[];
+}
+
+export function layerCodeOf({ files, layersOff = [] }: Harness, store: Store): LayerCode | undefined {
+  const source = textOf(files.get(LAYERS_FILE), store);
+  if (source === undefined) return undefined;
+  const skills = sorted(files).flatMap(([path, entry]) => {
+    const name = /^skills\/(.+)\/SKILL\.md$/.exec(path)?.[1];
+    return name ? { name, text: textOf(entry, store) ?? "" } : [];
+  });
+  return { source, off: layersOff, skills };
+}
+
+/** What h2 made of the model's action. */
+export type Realised = { readonly call: Call | null; readonly block?: string };
+
+/** The layers of one episode. Each method is the unchanged value where its layer is off. A fault throws a GuestFailure. */
+export class Layering {
+  #guest: Guest | undefined;
+  #on: readonly Layer[] = [];
+  #skills: LayerCode["skills"] = [];
+  #seen: Partial<Pick<Episode, "task" | "tools" | "turns" | "hasCustomer">> = {};
+  #unseen: Step[] = [];
+
+  constructor(private readonly report: (intervention: Intervention) => void = () => {}) {}
+
+  /** The layers that the code has, and that are not switched off. */
+  get on(): readonly Layer[] {
+    return this.#on;
+  }
+
+  async load(code: LayerCode | undefined): Promise<this> {
+    if (!code || LAYERS.every((layer) => code.off.includes(layer))) return this;
+    try {
+      this.#guest = await openGuest(LAYERS_FILE, code.source, DRIVER);
+      const exported = z.array(z.unknown()).catch([]).parse(this.#guest.call({}));
+      this.#on = LAYERS.filter((layer) => exported.includes(layer) && !code.off.includes(layer));
+      this.#skills = code.skills;
+      return this;
+    } catch (error) {
+      throw error instanceof GuestFailure ? new GuestFailure(`${LAYERS_FILE} does not load: ${error.message}`) : error;
+    }
+  }
+
+  /** The tools with h3's descriptions, and the first message with h5's skills. */
+  begin({ task, tools, turns, hasCustomer }: Omit<Episode, "steps" | "interventions">) {
+    this.#seen = { task, tools, turns, hasCustomer };
+    return { tools: tools.map((tool) => this.#described(tool)), task: [task, ...this.#retrieved(task)].join("\n\n") };
+  }
+
+  hint(turn: number): string | undefined {
+    const text = this.#ask("h4", turn, z.string("expected a text").trim())
+      ?.slice(0, MAX_HINT)
+      .replace(/[\ud800-\udbff]$/, "");
+    if (text) this.#did("h4", turn, "hinted", text);
+    return text || undefined;
+  }
+
+  realise(turn: number, text: string, call: Call | null): Realised {
+    const answer = this.#ask("h2", turn, Realisation, { text, call });
+    if (answer?.block !== undefined) {
+      const block = excerpt(answer.block, MAX_HINT);
+      this.#did("h2", turn, "blocked", `${call ? describeCall(call) : "a reply"}: ${block}`);
+      return { call, block };
+    }
+    if (!answer?.call || JSON.stringify(answer.call) === JSON.stringify(call)) return { call };
+    const made = describeCall(answer.call);
+    this.#did("h2", turn, call ? "repaired" : "recovered", call ? `${describeCall(call)} to ${made}` : made);
+    return { call: answer.call };
+  }
+
+  saw({ turn, text, call, result, error, blocked }: Step): void {
+    if (this.#guest) this.#unseen.push({ turn, text, call, result, error, blocked });
+  }
+
+  #described(tool: ToolSpec): ToolSpec {
+    const description = this.#ask(
+      "h3",
+      0,
+      z.string("expected a text").max(tool.description.length + MAX_DESCRIPTION),
+      tool,
+    );
+    if (description === undefined || description === tool.description) return tool;
+    this.#did("h3", 0, "described", `${tool.name}: ${description}`);
+    return { ...tool, description };
+  }
+
+  #retrieved(task: string): string[] {
+    const asked = this.#ask("h5", 0, Retrieval);
+    const found = asked ? matching(this.#skills, asked.query ?? task).slice(0, asked.count) : [];
+    if (found.length === 0) return [];
+    this.#did("h5", 0, "retrieved", found.map(({ name }) => name).join(", "));
+    return ["## Procedures that may apply", ...found.map(({ text }) => text.replace(/^---\n.*?\n---\n/s, "").trim())];
+  }
+
+  /** The guest keeps its own copy of the episode, so that a turn costs what it adds and not the whole history. */
+  #ask<T>(layer: Layer, turn: number, schema: z.ZodType<T>, subject?: unknown): T | undefined {
+    if (!this.#guest || !this.#on.includes(layer)) return undefined;
+    const message = { layer, turn, subject, seen: this.#seen, steps: this.#unseen };
+    [this.#seen, this.#unseen] = [{}, []];
+    try {
+      const answer = this.#guest.call(message);
+      if (answer === null || answer === false) return undefined;
+      const checked = check(schema, answer);
+      if (checked.ok) return checked.value;
+      throw new GuestFailure(`its answer is not valid: ${checked.error}`);
+    } catch (error) {
+      if (!(error instanceof GuestFailure)) throw error;
+      this.#did(layer, turn, "failed", error.message);
+      throw new GuestFailure(`${layer} failed: ${error.message}`);
+    }
+  }
+
+  #did(layer: Layer, turn: number, action: Intervention["action"], detail: string): void {
+    this.report({ layer, turn, action, detail: excerpt(detail, 1000) });
+  }
+}
+
+const Realisation = z
+  .strictObject({
+    call: Call.extend({ name: z.string().min(1).max(200) }).nullish(),
+    block: z.string().trim().min(1).optional(),
+  })
+  .refine(({ call, block }) => call !== undefined || block !== undefined, "expected { call } or { block }");
+
+const Retrieval = z.strictObject({
+  query: z.string().max(20_000).optional(),
+  count: z.int().min(0).max(MAX_SKILLS).default(2),
+});
+
+const DRIVER = `(layers) => {
+  const episode = { history: [] };
+  return ({ layer, turn, subject, seen, steps }) => {
+    if (!layer) return Object.keys(layers).filter((name) => typeof layers[name] === "function");
+    for (const step of steps) episode.history.push(step);
+    Object.assign(episode, seen, { turn });
+    episode.turnsLeft = episode.turns - Math.max(turn - 1, 0);
+    const answer = subject ? layers[layer](subject, episode) : layers[layer](episode);
+    if (answer instanceof Promise) throw new TypeError("a layer must not be async");
+    return answer;
+  };
+}`;

@@ -1,0 +1,36 @@
+import type { LanguageModelV3Content } from "@ai-sdk/provider";
+import { type Conversation, LAST_RESULT } from "../tasks/conversation.js";
+import type { Customer, Job } from "./agent.js";
+import { GOODBYE } from "./customer.js";
+
+/** A recorded conversation in place of both models. One that breaks off has run out of turns, and did not finish. */
+export function scripted(conversation: Conversation): { converse: Job["converse"]; customer: Customer } {
+  const [first, second] = conversation;
+  // What the agent says before the customer's first words is a set greeting.
+  let next = Number(first?.role === "assistant" && !first.tool_calls?.length && second?.role === "user");
+  return {
+    async customer(message) {
+      const own = conversation[next]?.role === "user" ? conversation[next++] : undefined;
+      const text = own?.content ?? "";
+      const isOver = next >= conversation.length && message !== undefined;
+      return { text, ending: isOver ? (own && !GOODBYE.test(text) ? "out-of-turns" : "finished") : undefined };
+    },
+    async converse({ prompt }) {
+      while (conversation[next]?.role === "user") next += 1;
+      const said = conversation[next++];
+      if (!said) return { ending: "cut-off", text: "", content: [] };
+      const output = prompt.findLast((message) => message.role === "tool")?.content.at(-1);
+      const last = output?.type === "tool-result" && output.output.type === "text" ? output.output.value : "";
+      const calls = (said.tool_calls ?? []).map(
+        (call, index): LanguageModelV3Content => ({
+          type: "tool-call",
+          toolCallId: `recorded_${next}_${index}`,
+          toolName: call.name,
+          input: call.arguments.replaceAll(JSON.stringify(LAST_RESULT), () => JSON.stringify(last)),
+        }),
+      );
+      const text = said.content ?? "";
+      return { ending: "finished", text, content: [{ type: "text", text }, ...calls] };
+    },
+  };
+}

@@ -1,0 +1,19 @@
+import { z } from "zod";
+
+export const LAYERS_FILE = "layers.js";
+
+export const LAYERS = ["h2", "h3", "h4", "h5"] as const;
+export type Layer = (typeof LAYERS)[number];
+
+export const LAYER_NAMES: Readonly<Record<Layer, string>> = {
+  h2: "action realisation",
+  h3: "environment contract",
+  h4: "trajectory regulation",
+  h5: "procedural skills",
+};
+
+/** Order and repeats mean nothing, so that one setting has one hash. */
+export const Layers = z.array(z.enum(LAYERS)).overwrite((chosen) => LAYERS.filter((layer) => chosen.includes(layer)));
+
+/** The name of the bundled harness that holds the general layers. */
+export const STARTER = "starter-layers";

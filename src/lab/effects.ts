@@ -1,0 +1,169 @@
+import { mkdtempSync } from "node:fs";
+import { join } from "node:path";
+import { removeFolder } from "../../shell/folder.js";
+import { difference, type Tree } from "../../shell/tree.js";
+import type { Environment, Job } from "../agents/agent.js";
+import { playedCustomer } from "../agents/customer.js";
+import type { Desk } from "../agents/desk.js";
+import { scripted } from "../agents/scripted.js";
+import { MAX_RESULT } from "../agents/toolbox.js";
+import { FINAL_TURNS } from "../agents/tools.js";
+import { converse } from "../models/converse.js";
+import type { Caller } from "../models/gateway.js";
+import { serve } from "../models/server.js";
+import { loadChanges, storeChanges } from "../record/changes.js";
+import type { Contract } from "../record/contract.js";
+import type { Events } from "../record/events.js";
+import { Conversations } from "../record/requests.js";
+import { type Spend, sum } from "../record/spend.js";
+import type { Conversation } from "../tasks/conversation.js";
+import type { TaskContent } from "../tasks/task.js";
+import type { Context } from "./context.js";
+
+/** Who works, where, and on what. */
+export interface Seat extends Pick<Job, "mode" | "prompt" | "clock" | "guard">, Pick<Contract, "agent" | "model"> {
+  readonly key: string;
+  readonly place: string;
+  readonly attempt: number;
+  readonly role: string;
+  readonly task: TaskContent;
+  /** What is on the agent's desk at the start. */
+  readonly tree: Tree;
+  readonly layers?: Job["layers"];
+  /** Stands in for the models. */
+  readonly conversation?: Conversation | undefined;
+}
+
+/** What one job does to the world, metered and recorded. */
+export class Effects {
+  readonly #spends: Spend[] = [];
+  readonly #notes: Promise<unknown>[] = [];
+  readonly #conversations = new Conversations();
+  readonly #restarts: boolean;
+  #actions = 0;
+
+  constructor(
+    private readonly context: Context,
+    private readonly seat: Seat,
+    private readonly desk: Desk,
+  ) {
+    this.#restarts = seat.task.settings.environment !== undefined;
+  }
+
+  /** Resolves once all that the job did is on the spine. */
+  async spend(): Promise<Spend> {
+    await Promise.all(this.#notes);
+    return sum(this.#spends);
+  }
+
+  job(environment: Environment | undefined): Job {
+    const { gateway, contract } = this.context;
+    const { agent, model, task, mode, prompt, clock, guard, layers, conversation, place, attempt, key } = this.seat;
+    const script = conversation && scripted(conversation);
+    const brief = task.settings.customer;
+    return {
+      ...{ mode, prompt, clock, guard, layers, desk: this.desk },
+      task: { prompt: task.prompt, settings: task.settings },
+      // A conversation that was had elsewhere is held to its task's turns alone.
+      contract: {
+        agent,
+        model,
+        limits: script ? { ...contract.limits, turns: conversation.length + FINAL_TURNS + 1 } : contract.limits,
+      },
+      environment: environment && { ...environment, call: (name, input) => this.#call(environment, name, input) },
+      customer: brief ? (script?.customer ?? playedCustomer(brief, this.#converser("customer"))) : undefined,
+      converse: script?.converse ?? this.#converser(),
+      affordsTwo: (request) => {
+        const size = JSON.stringify(request);
+        return !model || gateway.affords(this.#caller(), [size, size + " ".repeat(MAX_RESULT)]);
+      },
+      // The next event is synced before anything acts on it, and this one with it.
+      intervened: (intervention) => {
+        const noted = this.#record("layer.acted", `${key}/layer/${this.#notes.length}`, async () => ({
+          place,
+          attempt,
+          ...intervention,
+        }));
+        noted.catch(() => {});
+        this.#notes.push(noted);
+      },
+      act: (tool, input, effect) => this.#act(tool, input, effect),
+      serve: () => this.#serve(),
+      account: async () => {
+        const settle = await gateway.account(this.#caller(), prompt);
+        return settle && (async (usage, output) => void this.#spends.push(await settle(usage, output)));
+      },
+    };
+  }
+
+  #caller(other?: "customer"): Caller {
+    const { place, attempt, role, clock } = this.seat;
+    const model = other ? this.context.contract.roles[other] : this.seat.model;
+    if (!model) throw new Error(`The ${other ?? role} called a model, and the contract names none.`);
+    return {
+      place,
+      attempt,
+      role: other ?? role,
+      model,
+      clock,
+      conversations: this.#conversations,
+      restarts: this.#restarts,
+    };
+  }
+
+  #converser(other?: "customer"): Job["converse"] {
+    const { gateway, blobs } = this.context;
+    return async (request) => {
+      const said = await converse(
+        gateway,
+        blobs,
+        this.#caller(other),
+        `${this.seat.key}/call/${this.#spends.length}`,
+        request,
+      );
+      this.#spends.push(said.spend);
+      return said;
+    };
+  }
+
+  /** A step, unless the attempt would start afresh after a crash. */
+  async #record<T extends "tool.used" | "layer.acted">(
+    type: T,
+    key: string,
+    effect: () => Promise<Events[T]>,
+  ): Promise<Events[T]> {
+    const { journal } = this.context;
+    if (!this.#restarts) return journal.step(type, key, effect);
+    const data = await effect();
+    await journal.note(type, data);
+    return data;
+  }
+
+  async #call(environment: Environment, name: string, input: Record<string, unknown>) {
+    const result = await environment.call(name, input);
+    await this.#act(name, JSON.stringify(input), async () => result.text);
+    return result;
+  }
+
+  async #act(tool: string, input: string, effect: () => Promise<string>): Promise<string> {
+    const { desk } = this;
+    const [{ blobs }, { key, place, attempt }, before] = [this.context, this.seat, desk.tree];
+    const used = await this.#record("tool.used", `${key}/tool/${this.#actions++}`, async () => {
+      const [output, changes] = [blobs.put(await effect()), storeChanges(difference(before, desk.tree), blobs)];
+      return { place, attempt, tool: tool.slice(0, 100), input: blobs.put(input), output, changes, dropped: desk.left };
+    });
+    if (desk.tree === before) desk.apply(loadChanges(used.changes, blobs), used.dropped);
+    return blobs.text(used.output);
+  }
+
+  async #serve(): ReturnType<Job["serve"]> {
+    const socket = join(mkdtempSync(join(this.context.scratch, "g")), "s");
+    const served = await serve(this.context.gateway, this.#caller(), this.seat.key, socket);
+    const close = async () => {
+      const closed = await served.close().finally(() => removeFolder(join(socket, "..")));
+      this.#spends.push(closed.spend);
+      return closed;
+    };
+    return { ...served, socket, close };
+  }
+}

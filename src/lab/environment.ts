@@ -1,0 +1,191 @@
+import type { Readable, Writable } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
+import {
+  Client,
+  InMemoryTransport,
+  ProtocolError,
+  ReadBuffer,
+  SdkError,
+  SdkErrorCode,
+  serializeMessage,
+  type Transport,
+} from "@modelcontextprotocol/client";
+import type { Clock } from "../../shell/clock.js";
+import type { Command } from "../../shell/sandbox.js";
+import { Stop } from "../../shell/stop.js";
+import { EMPTY } from "../../shell/tree.js";
+import type { Environment, ToolResult } from "../agents/agent.js";
+import { Desk, type Furnishing } from "../agents/desk.js";
+import { excerpt } from "../agents/excerpt.js";
+import { MAX_RESULT } from "../agents/toolbox.js";
+
+import { type Ending, Unusable } from "../tasks/environments/built-in.js";
+import { openBuiltIn } from "../tasks/environments/environments.js";
+import { DONE, serverOf } from "../tasks/environments/server.js";
+import { ANSWER_FILE, type TaskContent } from "../tasks/task.js";
+
+/** For its start, and for each call. */
+export const DEFAULT_ENVIRONMENT_TIMEOUT_S = 120;
+/** How long a server has to save its state once its input is closed. */
+export const CLOSING_S = 5;
+export const MAX_MESSAGE_BYTES = 16 * 1024 * 1024;
+export const MAX_TOOLS = 128;
+
+export interface Hosting {
+  readonly task: TaskContent;
+  /** The environment's own, which holds the task's workspace. It has the final state once the environment is closed. */
+  readonly desk: Desk;
+  readonly furnishing: Furnishing;
+  readonly clock: Clock;
+}
+
+export interface Hosted extends Environment {
+  close(ending: Ending): Promise<void>;
+}
+
+interface Served {
+  readonly transport: Transport;
+  readonly finalTool: string | undefined;
+  /** Gives what the server wrote to its standard error. */
+  end(ending: Ending): Promise<string>;
+}
+
+/** Starts a task's MCP server. One that fails before the agent has acted is no evidence on the agent. */
+export async function openEnvironment(hosting: Hosting): Promise<Hosted> {
+  const { clock } = hosting;
+  const [{ environment }, { interrupt }] = [hosting.task.settings, hosting.furnishing];
+  const timeoutS = (typeof environment === "object" && environment.timeoutS) || DEFAULT_ENVIRONMENT_TIMEOUT_S;
+  const client = new Client({ name: "ralph-spine", version: "1" });
+  let served: Served | undefined;
+  const start = async () => {
+    served = typeof environment === "object" ? overStdio(environment, hosting) : await inProcess(hosting);
+    const options = { timeout: timeoutS * 1000, signal: interrupt };
+    await client.connect(served.transport, options);
+    const { tools } = await client.listTools(undefined, options);
+    if (tools.length === 0 || tools.length > MAX_TOOLS)
+      throw new Unusable(`it offers ${tools.length} tools, and must offer 1 to ${MAX_TOOLS}`);
+    const { finalTool, end } = served;
+    if (finalTool && !tools.some(({ name }) => name === finalTool))
+      throw new Unusable(`"finalTool" names ${finalTool}, which it does not offer`);
+    return { tools, finalTool, end };
+  };
+  const { tools, finalTool, end } = await clock.pausedFor(start()).catch(async (error: Error) => {
+    const said = (await served?.end({ finished: false, replies: [] }))?.trim().slice(-400);
+    interrupt.throwIfAborted();
+    if (!served && !(error instanceof Unusable)) throw error;
+    throw new Stop("judge-fault", `the environment did not start: ${error.message}${said ? `; it says: ${said}` : ""}`);
+  });
+
+  return {
+    instructions: client.getInstructions() ?? "",
+    tools: tools.map(({ name, description = "", inputSchema: { $schema: _, ...schema } }) => ({
+      name,
+      description,
+      schema,
+    })),
+    finalTool,
+    async call(name, input): Promise<ToolResult> {
+      const options = { timeout: timeoutS * 1000, signal: AbortSignal.any([interrupt, clock.signal]) };
+      try {
+        const {
+          content,
+          structuredContent,
+          isError = false,
+          _meta,
+        } = await client.callTool({ name, arguments: input }, options);
+        const parts = content.map((part) =>
+          part.type === "text"
+            ? part.text
+            : part.type === "resource" && "text" in part.resource
+              ? part.resource.text
+              : `[${part.type}]`,
+        );
+        const text = parts.join("\n") || (JSON.stringify(structuredContent) ?? "");
+        return { text: excerpt(text, MAX_RESULT), error: isError, ending: _meta?.[DONE] ? "finished" : undefined };
+      } catch (error) {
+        interrupt.throwIfAborted();
+        if (clock.signal.aborted) return { text: "[timed out]", error: true, ending: "timed-out" };
+        // The agent's call may be what ended the server, so this is the agent's failure and not a fault.
+        const isGone = !(error instanceof ProtocolError) && !client.transport;
+        const isLate = error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout;
+        const text = `Error: ${isLate ? `no result within ${timeoutS} s` : (error as Error).message}`;
+        return { text: excerpt(text, MAX_RESULT), error: true, ending: isGone ? "environment-ended" : undefined };
+      }
+    },
+    async close(ending) {
+      await end(ending);
+      await client.close();
+    },
+  };
+}
+
+/** A built-in environment is this package's own code, and holds its state in memory. */
+async function inProcess({ task, desk, furnishing }: Hosting): Promise<Served> {
+  const [{ environment, write }, { store, interrupt }] = [task.settings, furnishing];
+  if (typeof environment !== "string") throw new Error("The task names no built-in environment.");
+  // The agent's commands may run on this one, so it holds nothing of the workspace.
+  const run = (command: Command) => {
+    const blank = new Desk(EMPTY, furnishing);
+    return blank.run(command).finally(() => blank.close());
+  };
+  const builtIn = await openBuiltIn(environment, { workspace: task.workspace, store, interrupt, run });
+  const [ours, theirs] = InMemoryTransport.createLinkedPair();
+  await serverOf(environment, builtIn).connect(theirs);
+  return {
+    transport: ours,
+    finalTool: builtIn.finalTool,
+    async end(ending) {
+      const state = await builtIn.end(ending);
+      if (state !== undefined) desk.write(write?.[0] ?? ANSWER_FILE, state);
+      return "";
+    },
+  };
+}
+
+/** The SDK's own transport would start the process itself, outside the sandbox. */
+function overStdio(
+  { command, finalTool }: { command: string; finalTool?: string | undefined },
+  { desk }: Hosting,
+): Served {
+  const [buffer, stop] = [new ReadBuffer({ maxBufferSize: MAX_MESSAGE_BYTES }), new AbortController()];
+  let [input, exited]: [Writable | undefined, Promise<{ output: string }> | undefined] = [undefined, undefined];
+  const hear = (output: Readable) =>
+    output.on("data", (chunk: Buffer) => {
+      try {
+        buffer.append(chunk);
+      } catch {
+        return stop.abort();
+      }
+      for (let more = true; more; ) {
+        try {
+          const message = buffer.readMessage();
+          if (message) transport.onmessage?.(message);
+          more = message !== null;
+        } catch {} // Servers do print other lines.
+      }
+    });
+  const transport: Transport = {
+    start: () =>
+      new Promise((resolve) => {
+        const talk = (own: Writable, output: Readable) => {
+          input = own;
+          hear(output);
+          resolve();
+        };
+        exited = desk.run({ script: command, talk, signal: stop.signal });
+        void Promise.allSettled([exited]).then(() => resolve(transport.onclose?.()));
+      }),
+    send: async (message) => void input?.write(serializeMessage(message)),
+    close: async () => void input?.end(),
+  };
+  return {
+    transport,
+    finalTool,
+    async end() {
+      input?.end();
+      await Promise.race([exited, sleep(CLOSING_S * 1000, undefined, { ref: false })]);
+      stop.abort();
+      return (await exited)?.output ?? "";
+    },
+  };
+}

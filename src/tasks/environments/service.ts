@@ -1,0 +1,37 @@
+import { z } from "zod";
+import { calculate, MAX_EXPRESSION } from "./arithmetic.js";
+import { cached, fileIn, type Ground, tool } from "./built-in.js";
+import { cents } from "./records.js";
+
+/** What the two customer-service environments share. */
+
+export const DATABASE_FILE = "database.json";
+
+export const Id = z.string();
+
+/** Reads the database once for all the episodes of a suite. `transferEnds` is the first version's way. */
+export function databaseReader<Tables extends z.ZodRawShape>(tables: Tables) {
+  const schema = z.object({ ...tables, transferEnds: z.boolean().default(false) });
+  const keep = cached<z.infer<typeof schema>>();
+  return (ground: Ground) =>
+    keep(JSON.stringify(ground.workspace.get(DATABASE_FILE)), () => fileIn(ground, DATABASE_FILE, schema));
+}
+
+export const commonTools = (transferEnds: boolean) => ({
+  calculate: tool(
+    "Work out an arithmetic expression, to two decimals.",
+    z.object({ expression: z.string().max(MAX_EXPRESSION) }),
+    ({ expression }) => String(cents(calculate(expression))),
+  ),
+  think: tool(
+    "Write down a thought. It changes nothing, and the customer does not see it.",
+    z.object({ thought: z.string() }),
+    () => "",
+  ),
+  transfer_to_human_agents: tool(
+    "Hand the customer to a human, with a summary. Only for what the policy and the tools cannot settle.",
+    z.object({ summary: z.string() }),
+    () => "Transfer successful",
+    transferEnds,
+  ),
+});

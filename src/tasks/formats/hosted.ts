@@ -1,0 +1,35 @@
+import type { Store, Tree } from "../../../shell/tree.js";
+import { InputError } from "../../input/error.js";
+import { calling, REFERENCE_FILE } from "../conversation.js";
+import { type Ground, Refusal, Unusable } from "../environments/built-in.js";
+import { type BuiltInName, openBuiltIn } from "../environments/environments.js";
+import { GOLD_FILE } from "../rules/rules.js";
+import { treeOf } from "./format.js";
+
+/** What the formats with an environment share. */
+
+export const STATE_FILE = "state.json";
+
+export type Calls = readonly (readonly [name: string, input: object])[];
+
+/** hidden/, with the gold and, where there are calls, the reference conversation that they make. */
+export const hiddenOf = (store: Store, gold: unknown, calls: Calls | undefined, rest: readonly object[] = []): Tree =>
+  treeOf(store, {
+    [GOLD_FILE]: `${JSON.stringify(gold)}\n`,
+    ...(calls && { [REFERENCE_FILE]: `${JSON.stringify([...calls.map((call) => calling(...call)), ...rest])}\n` }),
+  });
+
+/** The final state after these calls. One that is refused changes nothing, as when an agent makes it. */
+export async function stateAfter(name: BuiltInName, ground: Omit<Ground, "run">, calls: Calls): Promise<string> {
+  const { tools, end } = await openBuiltIn(name, {
+    ...ground,
+    run: () => Promise.reject(new Error("An import runs nothing.")),
+  });
+  for (const [tool, input] of calls)
+    await tools[tool]?.use(input).catch((error) => (error instanceof Refusal ? undefined : Promise.reject(error)));
+  return (await end({ finished: true, replies: [] })) ?? "";
+}
+
+export function asInputError(where: string, error: unknown): never {
+  throw error instanceof Unusable ? new InputError(`${where}: ${error.message.replace(/\.$/, "")}.`) : error;
+}

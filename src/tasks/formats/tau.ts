@@ -1,0 +1,198 @@
+import { readdirSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { z } from "zod";
+import type { Store } from "../../../shell/tree.js";
+import { InputError } from "../../input/error.js";
+import { isFolder } from "../../input/files.js";
+import { readRecords, readValues } from "../../input/records.js";
+import { readText } from "../../input/text.js";
+import { Conversation } from "../conversation.js";
+import { DATABASE_FILE } from "../environments/service.js";
+import { RecordsState } from "../rules/records.js";
+import { type Format, Id, type Made, type Site, treeOf } from "./format.js";
+import { asInputError, type Calls, hiddenOf, STATE_FILE, stateAfter } from "./hosted.js";
+
+const Arguments = z.record(z.string(), z.unknown());
+
+const FirstTask = z.object({
+  instruction: z.string().trim().min(1),
+  actions: z.array(z.object({ name: z.string(), kwargs: Arguments })),
+  outputs: z.array(z.string()).default([]),
+});
+
+/** A trajectory of the first version, which holds its task; a task of the second; or a first-version task by itself. */
+const TaskRecord = z.object({
+  task_id: Id.optional(),
+  id: Id.optional(),
+  info: z.object({ task: FirstTask.optional() }).optional(),
+  ...FirstTask.partial().shape,
+  user_scenario: z
+    .object({
+      persona: z.string().nullish(),
+      instructions: z.union([z.string(), z.record(z.string(), z.string().nullable())]),
+    })
+    .optional(),
+  initial_state: z.unknown().optional(),
+  evaluation_criteria: z
+    .object({
+      actions: z.array(z.object({ name: z.string(), arguments: Arguments })).nullish(),
+      communicate_info: z.array(z.string()).nullish(),
+      nl_assertions: z.array(z.string()).nullish(),
+      reward_basis: z.array(z.string()).default(["DB", "COMMUNICATE"]),
+    })
+    .optional(),
+});
+
+const Trajectory = z.object({
+  task_id: Id,
+  traj: Conversation.optional(),
+  messages: Conversation.optional(),
+});
+
+const DOMAINS = { airline: ["flights", "reservations", "users"], retail: ["orders", "products", "users"] } as const;
+type Domain = keyof typeof DOMAINS;
+
+interface Wanted {
+  readonly version: 1 | 2;
+  readonly brief: string;
+  readonly calls: Calls;
+  readonly says: readonly string[];
+}
+
+/** tau-bench's airline and retail, and tau2's retail. A file of trajectories gives both the tasks and the answers. */
+export const tau: Format = {
+  flags: ["domain"],
+  async *read(file, site) {
+    const seen = new Set<string>();
+    for await (const { where, value } of readRecords(file, TaskRecord, { under: "tasks" })) {
+      const id = value.task_id ?? value.id;
+      // A trajectory that ended in an error holds no task. Another trial may.
+      if ((value.info && !value.info.task) || (id !== undefined && seen.size === seen.add(id).size)) continue;
+      const wanted = wantedBy(value, where);
+      const folder = await site.once(`folder ${file}`, async () => domainFolder(file, site));
+      const { domain } = await site.once(folder, () => readDomain(folder));
+      const tags = [domain, ...("skipped" in wanted ? [] : [wanted.calls.at(-1)?.[0] ?? "no_call"])];
+      yield {
+        where,
+        id,
+        prefix: domain,
+        tags,
+        make: (store) => ("skipped" in wanted ? wanted : made(wanted, folder, store, site)),
+      };
+    }
+  },
+  async *answers(file) {
+    for await (const { where, value } of readRecords(file, Trajectory, { under: "simulations" })) {
+      const messages = value.traj ?? value.messages;
+      if (!messages) throw new InputError(`${where}: expected a conversation, in "traj" or "messages".`);
+      yield { where, task: { id: value.task_id }, text: JSON.stringify(messages), as: "conversation" };
+    }
+  },
+};
+
+function wantedBy(record: z.infer<typeof TaskRecord>, where: string): Wanted | { skipped: string } {
+  const first = record.info?.task ?? FirstTask.safeParse(record).data;
+  if (first)
+    return {
+      version: 1,
+      brief: first.instruction,
+      calls: first.actions.map(({ name, kwargs }) => [name, kwargs]),
+      says: first.outputs,
+    };
+  const { user_scenario: scenario, evaluation_criteria: criteria } = record;
+  if (!scenario || !criteria)
+    throw new InputError(
+      `${where}: expected "info.task", or "user_scenario" and "evaluation_criteria". Is this the right format?`,
+    );
+  const basis = criteria.reward_basis.filter((check) => check !== "NL_ASSERTION" || criteria.nl_assertions?.length);
+  if (basis.includes("NL_ASSERTION")) return { skipped: "a model must judge its assertions" };
+  if (!basis.includes("DB") || basis.some((check) => check !== "DB" && check !== "COMMUNICATE") || record.initial_state)
+    return { skipped: "it needs checks or a first state that only tau2's own code has" };
+  const { instructions, persona } = scenario;
+  const parts = Object.entries(
+    typeof instructions === "string" ? { instructions, persona } : { ...instructions, persona },
+  )
+    .filter(([title, text]) => title !== "domain" && text && text !== ".")
+    .map(([title, text]) => `${title.replaceAll("_", " ")}: ${text}`);
+  return {
+    version: 2,
+    brief: parts.join("\n"),
+    calls: (criteria.actions ?? []).map((action) => [action.name, action.arguments]),
+    says: basis.includes("COMMUNICATE") ? (criteria.communicate_info ?? []) : [],
+  };
+}
+
+async function made({ version, brief, calls, says }: Wanted, folder: string, store: Store, site: Site): Promise<Made> {
+  const { domain, tables, policy } = await site.once(folder, () => readDomain(folder));
+  if (version === 2 && domain === "airline")
+    return { skipped: "tau2's airline has other tools than the first version's" };
+  const base = await site.once(`${folder} ${version}`, async () =>
+    treeOf(site.shared, { [DATABASE_FILE]: JSON.stringify({ ...tables, transferEnds: version === 1 }) }),
+  );
+  const ground = { workspace: base, store: site.shared, interrupt: site.interrupt };
+  const state = await stateAfter(domain, ground, calls).catch((error) => asInputError(folder, error));
+  const { changes } = RecordsState.parse(JSON.parse(state));
+  if (Object.keys(changes).length === 0 && says.length === 0)
+    site.note("nothing is to change or be said, so an agent that only talks passes");
+  const closing = [
+    { role: "assistant", content: ["Done.", ...says].join(" ") },
+    { role: "user", content: "###STOP###" },
+  ];
+  const unending = calls.filter(([name]) => name !== "transfer_to_human_agents");
+  return {
+    prompt: policy,
+    base,
+    settings: {
+      environment: domain,
+      customer: brief,
+      turns: version === 1 ? 30 : 100,
+      rule: "records",
+      write: [STATE_FILE],
+    },
+    hidden: hiddenOf(store, { changes, says }, unending, closing),
+  };
+}
+
+const POLICY = /^(wiki|policy)\.md(\.txt)?$/i;
+
+/** In the owners' repositories, and in copies of their data, the domain's folder is named in the file's own name. */
+function domainFolder(file: string, { flags }: Site): string {
+  const named = /airline|retail/i.exec(basename(file))?.[0].toLowerCase() ?? "";
+  const here = dirname(resolve(file));
+  const places = flags.domain
+    ? [flags.domain]
+    : [here, ...["..", "../tau_bench/envs", "../../domains"].map((up) => join(here, up, named))];
+  const found = places.find((place) => isFolder(place) && readdirSync(place).some((name) => POLICY.test(name)));
+  if (found) return found;
+  throw new InputError(
+    `${flags.domain ?? file}: there is no wiki.md or policy.md ${flags.domain ? "in" : "near"} it. Name the folder of the policy and the database with --domain.`,
+  );
+}
+
+async function readDomain(folder: string) {
+  const files = [folder, join(folder, "data")]
+    .filter(isFolder)
+    .flatMap((place) => readdirSync(place).map((name) => join(place, name)));
+  const named = (name: string) =>
+    files.find((file) => basename(file).toLowerCase().replace(/\.gz$/, "") === `${name}.json`);
+  const whole = async (file: string | undefined) => {
+    for await (const { value } of file ? readValues(file, undefined) : []) return value;
+    return undefined;
+  };
+  const all = z
+    .record(z.string(), z.unknown())
+    .catch({})
+    .parse(await whole(named("db")));
+  const domain = (Object.keys(DOMAINS) as Domain[]).find((each) =>
+    DOMAINS[each].every((table) => all[table] ?? named(table)),
+  );
+  if (!domain)
+    throw new InputError(
+      `${folder}: expected a db.json, or one file for each table, with ${Object.values(DOMAINS)
+        .map((tables) => tables.join(", "))
+        .join(" or with ")}.`,
+    );
+  const tables: Record<string, unknown> = {};
+  for (const table of DOMAINS[domain]) tables[table] = all[table] ?? (await whole(named(table)));
+  return { domain, tables, policy: readText(files.find((file) => POLICY.test(basename(file))) ?? "").trim() };
+}
