@@ -73,6 +73,7 @@ export async function watched<T>(jobs: number, pass: (conduct: Watched) => Promi
     const [progress, began] = [new Progress(record.contract, ledger, record.events), Date.now()];
     const status = () => `${progress.status}; ${Math.round((Date.now() - began) / 1000)} s`;
     const tick = process.stderr.isTTY ? showStatus : (line: string) => tell([line]);
+    clearInterval(ticker);
     ticker = setInterval(() => isAsking || tick(status()), process.stderr.isTTY ? 250 : 30_000);
     return (event) => {
       const line = progress.line(event);

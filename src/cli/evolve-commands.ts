@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { z } from "zod";
 import { InputError } from "../input/error.js";
+import { readJson } from "../input/json.js";
 import { Raises } from "../lab/amend.js";
 import { resumeExperiment } from "../lab/experiment.js";
 import { findFolder, isExperiment, methodOf } from "../lab/folder.js";
@@ -8,8 +9,9 @@ import { Settings } from "../lab/settings.js";
 import { Comparing, proposeComparison } from "../methods/compare/propose.js";
 import { compareRecorded } from "../methods/compare/recorded.js";
 import { raisesAgainst } from "../methods/evolve/again.js";
-import { Evolving, proposeEvolution } from "../methods/evolve/file.js";
+import { EvolveFile, Evolving, proposeEvolution } from "../methods/evolve/file.js";
 import { planOpening } from "../methods/evolve/opening.js";
+import { proposeMatrix } from "../methods/matrix/propose.js";
 import { readProject, suiteSettings } from "../project/config.js";
 import type { Opening } from "../record/design.js";
 import { ExperimentRecord } from "../record/record.js";
@@ -51,7 +53,11 @@ export async function evolve(argv: Arguments): Promise<void> {
   const flags = flagsOf(Settings, argv);
   const project = file === undefined ? suiteSettings(readProject(), flags) : flags;
   const settings = Object.fromEntries(Object.entries(project).filter(([, value]) => value !== undefined));
-  const proposal = proposeEvolution({ file, flags: flagsOf(Evolving, argv), settings, out });
+  const [asked, written] = [
+    { file, flags: flagsOf(Evolving, argv), settings, out },
+    file === undefined ? {} : readJson(file, EvolveFile),
+  ];
+  const proposal = (written.matrix ? proposeMatrix : proposeEvolution)(asked, written);
   if (out === undefined || !isExperiment(out) || !methodOf(out)) return begin(proposal, argv);
   const raises = await raisesAgainst(resolve(out), proposal);
   if (dryRun) return begin(proposal, argv);

@@ -113,8 +113,9 @@ await main("ralph", (cli) =>
           .options({
             tasks: text(SUITE.describe),
             goal: text("better, or cheaper and no worse (default: better)"),
-            surfaces: list("what may be edited: instructions, skills, notes or knobs; may be repeated"),
-            profile: text("a JSON file that labels failures by layer"),
+            selector: text("how candidates are chosen: race, screen (for layers) or frontier (default: race)"),
+            surfaces: list("what may be edited: instructions, skills, notes, knobs or layers; may be repeated"),
+            profile: text("a JSON file that labels failures by layer, or finance"),
             gate: text("betting or bootstrap (default: betting)"),
             candidates: numeric("how many champions you mean to try on this validation split (default: 1)"),
             "max-cost-ratio": numeric("the most that the champion may cost, as a multiple of the seed (default: 2)"),

@@ -1,31 +1,77 @@
 import { z } from "zod";
+import { Stop } from "../../shell/stop.js";
 import { InputError } from "../input/error.js";
 import { Raises } from "../lab/amend.js";
-import { replayExperiment, resumeExperiment } from "../lab/experiment.js";
+import { readVerified, replayExperiment, resumeExperiment } from "../lab/experiment.js";
 import { findFolder } from "../lab/folder.js";
 import { method } from "../methods/methods.js";
 import { dataOf } from "../record/events.js";
-import { count } from "../report/text.js";
+import { NOTHING } from "../record/spend.js";
+import { count, table } from "../report/text.js";
 import { type Arguments, flagsOf, Invocation } from "./arguments.js";
 import { conclude, watched } from "./conduct.js";
+import { EXIT } from "./main.js";
+import { print, printJson } from "./terminal.js";
+
+const Flags = Invocation.extend({
+  dir: z.string().optional(),
+  resume: z.boolean().default(false),
+  reexecute: z.boolean().default(false),
+  harness: z.string().min(1).optional(),
+});
 
 export async function replay(argv: Arguments): Promise<void> {
-  const {
-    dir: given,
-    resume,
-    jobs,
-    json,
-    approve,
-  } = flagsOf(Invocation.extend({ dir: z.string().optional(), resume: z.boolean().default(false) }), argv);
+  const { dir: given, resume, jobs, json, approve, reexecute, harness } = flagsOf(Flags, argv);
   const [dir, raises] = [findFolder(given), flagsOf(Raises, argv)];
+  if (resume && reexecute) throw new InputError("Give --resume or --reexecute, not both.");
+  if (harness && !reexecute)
+    throw new InputError("--harness goes with --reexecute. An experiment's own harness is frozen.");
   if (resume) return conclude(await watched(jobs, (conduct) => resumeExperiment(dir, raises, conduct), approve), json);
   if (Object.keys(raises).length > 0)
     throw new InputError(
       "A replay spends nothing, so a limit means nothing to it. Add --resume to go on under the new limit.",
     );
+  if (reexecute) return makeAgain(dir, harness, jobs, json);
   const record = await replayExperiment(dir, method);
   conclude(record, json, [
     "",
     `Replayed with nothing run or spent: ${count(dataOf(record.events, "decision.made").length, "decision")} came out as recorded.`,
+  ]);
+}
+
+async function makeAgain(dir: string, harness: string | undefined, jobs: number, json: boolean): Promise<void> {
+  const [record, { reexecute }] = [readVerified(dir), await import("../lab/reexecute.js")];
+  const found = await watched(jobs, (conduct) => reexecute(record, harness, conduct)).catch((error) => {
+    if (error instanceof Stop && error.kind === "interrupted") return undefined;
+    throw error;
+  });
+  if (!found) return;
+  const { runs, requests, skipped, differing, difference } = found;
+  process.exitCode = difference ? EXIT.no : EXIT.done;
+  if (json)
+    return printJson({
+      dir,
+      head: record.head,
+      status: record.ending.status,
+      spend: NOTHING,
+      ...found,
+      isEvidence: false,
+    });
+  print([
+    ...(difference
+      ? [
+          `Different: ${differing} of ${count(runs, "run")}. The first difference is in ${difference.place}, at line ${difference.line} of the spine:`,
+          ...table([
+            ["in", difference.what],
+            ["recorded", difference.recorded],
+            ["now", difference.now],
+          ]),
+        ]
+      : [
+          `Equivalent: ${count(runs, "run")} made the same ${count(requests, "request")}, and came to the same outcomes.`,
+        ]),
+    ...(skipped > 0 ? [`Left out, as they gave no evidence or the clock ended them: ${count(skipped, "run")}.`] : []),
+    "The replies were the recorded ones, so nothing was spent, and this is no evidence of a gain or a loss.",
+    ...table([["head", record.head]]),
   ]);
 }

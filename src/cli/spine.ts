@@ -1,6 +1,15 @@
 #!/usr/bin/env node
 import type { Argv } from "yargs";
-import { APPROVE_FLAG, JOBS_FLAG, JSON_FLAG, numeric, RAISABLE_FLAGS, SEARCH_LIMIT_FLAGS, text } from "./flags.js";
+import {
+  APPROVE_FLAG,
+  JOBS_FLAG,
+  JSON_FLAG,
+  numeric,
+  RAISABLE_FLAGS,
+  SEARCH_LIMIT_FLAGS,
+  text,
+  toggle,
+} from "./flags.js";
 import { main } from "./main.js";
 
 const reading = () => import("./spine-commands.js");
@@ -35,12 +44,17 @@ await main("spine", (cli) =>
               type: "boolean",
               describe: "do what is not finished; a raised limit is recorded as an amendment",
             },
+            reexecute: toggle(
+              "run the agent, environment and judge again on the recorded replies, and name the first difference",
+            ),
+            harness: text("with --reexecute: a harness in place of the recorded one, B or the champion"),
             ...JOBS_FLAG,
             ...APPROVE_FLAG,
             ...RAISABLE_FLAGS,
             ...SEARCH_LIMIT_FLAGS,
           })
-          .example("spine replay --resume --max-usd 10", ""),
+          .example("spine replay --resume --max-usd 10", "")
+          .example("spine replay --reexecute --harness my-harness", ""),
       async (argv) => (await import("./replay-command.js")).replay(argv),
     )
     .command(

@@ -5,6 +5,7 @@ import type { Journal } from "../../spine/journal.js";
 import type { Gateway } from "../models/gateway.js";
 import type { Contract } from "../record/contract.js";
 import type { Events } from "../record/events.js";
+import type { ExperimentRecord } from "../record/record.js";
 
 /** What one pass over an experiment works with. */
 export interface Context {
@@ -19,6 +20,8 @@ export interface Context {
   readonly scratch: string;
   /** Aborts with a Stop on Ctrl-C. */
   readonly interrupt: AbortSignal;
+  /** Takes one cell of a matrix to its end, or throws the Stop that ended it early. */
+  readonly conductCell?: ((name: string) => Promise<ExperimentRecord>) | undefined;
   /** Asks the user. Undefined when no one can be asked now. */
   readonly approve?: ((diff: string) => Promise<boolean | undefined>) | undefined;
 }

@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { removeFolder } from "../../shell/folder.js";
 import { SANDBOXES } from "../../shell/sandboxes.js";
+import { Stop } from "../../shell/stop.js";
 import { Blobs } from "../../spine/blobs.js";
 import { SpineError } from "../../spine/error.js";
 import { verify } from "../../spine/verify.js";
@@ -10,7 +11,7 @@ import { Writer } from "../../spine/writer.js";
 import { clisOf, requireCli } from "../agents/clis/clis.js";
 import { InputError } from "../input/error.js";
 import { requireKey } from "../models/providers.js";
-import { Contract, modelsOf } from "../record/contract.js";
+import { CELLS_FOLDER, Contract, modelsOf } from "../record/contract.js";
 import type { Opening } from "../record/design.js";
 import { dataOf, decisionsOf, type Event, FORMAT } from "../record/events.js";
 import { Ledger } from "../record/ledger.js";
@@ -50,17 +51,24 @@ export async function startExperiment(
     return record;
   } catch (error) {
     await writer.close();
-    if (record.events.length === 0 || (error instanceof InputError && ledger.lastCall === 0)) discard();
+    if (
+      record.events.length === 0 ||
+      (error instanceof InputError && ledger.lastCall === 0 && record.contract.method !== "matrix")
+    )
+      discard();
     throw error;
   }
 }
 
 /** Validates everything, and gives the contract to `describe`. Nothing is kept. */
-export async function dryRun<T>(proposal: Proposal, describe: (contract: Contract, blobs: Blobs) => T): Promise<T> {
+export async function dryRun<T>(
+  proposal: Proposal,
+  describe: (contract: Contract, blobs: Blobs, dir: string) => T,
+): Promise<T> {
   const dir = mkdtempSync(join(tmpdir(), "ralph-dry-"));
   try {
     const blobs = new Blobs(dir, "write");
-    return describe(await drawUp(proposal, { dir, blobs }), blobs);
+    return describe(await drawUp(proposal, { dir, blobs }), blobs, dir);
   } finally {
     removeFolder(dir);
   }
@@ -69,6 +77,14 @@ export async function dryRun<T>(proposal: Proposal, describe: (contract: Contrac
 export async function replayExperiment(dir: string, method: Method): Promise<ExperimentRecord> {
   const record = readVerified(dir);
   await replayPass(record, Ledger.of(record.events), method);
+  for (const { name, head } of dataOf(record.events, "cell.ended")) {
+    const cell = await replayExperiment(join(dir, CELLS_FOLDER, name), method);
+    if (!cell.steps.some(({ hash }) => hash === head))
+      throw new SpineError(
+        "damaged",
+        `${cell.dir}: its spine does not hold the step ${head}, on which the matrix's table rests`,
+      );
+  }
   return record;
 }
 
@@ -89,7 +105,7 @@ export async function resumeExperiment(
   const canGoOn =
     contract.method === "run"
       ? ["red", "over-budget"].includes(runsOf(events).get(RUN_PLACE)?.outcome ?? "")
-      : contract.method === "evolve" && !isFrozen;
+      : contract.method === "evolve" && !isFrozen && !contract.closing;
   const goesOn = opening !== undefined || (amended(contract, raises) !== undefined && canGoOn);
   if (ending.status === "complete" && !goesOn) {
     if (amended(contract, raises))
@@ -129,9 +145,46 @@ async function open(dir: string, conduct: Watched) {
   });
   const go = () => {
     watcher = conduct.watch(record, ledger);
-    return livePass(record, ledger, writer, conduct);
+    return livePass(record, ledger, writer, {
+      ...conduct,
+      conductCell: (name) => conductCell(record, name, writer, conduct),
+    });
   };
   return { record, ledger, writer, go };
+}
+
+/** Freezes an experiment's contract in its folder, and runs nothing. A resume starts it. */
+export async function prepareExperiment(
+  proposal: Proposal,
+  { dir, interrupt }: Omit<Site, "blobs">,
+): Promise<Contract> {
+  const writer = await Writer.open(makeFolder(dir, proposal.name).dir, () => {});
+  try {
+    const contract = await drawUp(proposal, { dir, blobs: writer.blobs, ...(interrupt && { interrupt }) });
+    await writer.append("experiment.started", { format: FORMAT, contract });
+    return contract;
+  } finally {
+    await writer.close();
+  }
+}
+
+/** A matrix's caps are each cell's, so raising them raises those of the cells that are not finished. */
+async function conductCell(matrix: ExperimentRecord, name: string, writer: Writer, conduct: Watched) {
+  const dir = join(matrix.dir, CELLS_FOLDER, name);
+  const [{ limits }, stored] = [matrix.contract, ExperimentRecord.read(dir)];
+  const raised = (limit: "maxUsd" | "maxTokens" | "retryS") =>
+    stored.ending.status !== "complete" && (limits[limit] ?? 0) > (stored.contract.limits[limit] ?? Infinity)
+      ? (limits[limit] ?? undefined)
+      : undefined;
+  const cell = await resumeExperiment(
+    dir,
+    { maxUsd: raised("maxUsd"), maxTokens: raised("maxTokens"), retryFor: raised("retryS") },
+    conduct,
+  );
+  const { status, reason } = cell.ending;
+  if (status === "complete") return cell;
+  await writer.append("cell.stopped", { name, spend: Ledger.of(cell.events).total() });
+  throw new Stop(status === "fault" ? "provider-fault" : status, `in the cell ${name}, ${reason}`);
 }
 
 function requireMeans(contract: Contract): void {

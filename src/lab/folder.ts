@@ -16,16 +16,18 @@ import { readChain, SPINE_FILE } from "../../spine/chain.js";
 import { isLockFile } from "../../spine/lock.js";
 import { InputError } from "../input/error.js";
 import { isFolder } from "../input/files.js";
-import type { Contract } from "../record/contract.js";
+import { CELLS_FOLDER, type Contract } from "../record/contract.js";
 
 const HOME = ".ralph";
 const IGNORE_ALL = "*\n";
-const OWN_FILES = [".gitignore", "blobs", SPINE_FILE];
+const OWN_FILES = [".gitignore", "blobs", CELLS_FOLDER, SPINE_FILE];
 
 /** Makes a new experiment's folder. `discard` takes it away again, and must only be called while nothing is spent. */
 export function makeFolder(out: string | undefined, name: string): { dir: string; discard(): void } {
   const dir = resolve(out ?? unusedName(name));
   if (existsSync(dir)) refuseIfUsed(dir);
+  // A matrix that was killed while it drew up its cells has spent nothing.
+  rmSync(join(dir, CELLS_FOLDER), { recursive: true, force: true });
   const firstMade = mkdirSync(dir, { recursive: true });
   writeFileSync(join(dir, ".gitignore"), IGNORE_ALL);
   const discard = () => {

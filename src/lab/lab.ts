@@ -52,8 +52,11 @@ type OutsideStep =
   | "candidate.read"
   | "suite.updated"
   | "tests.reviewed"
-  | "lineage.saved";
-export type Outside = Pick<Context, "interrupt" | "approve">;
+  | "lineage.saved"
+  | "layers.rehearsed"
+  | "cell.ended"
+  | "table.written";
+export type Outside = Pick<Context, "interrupt" | "approve" | "conductCell">;
 
 /** The one door to effects. Each is a durable step, so a method needs no code to resume, meter or retry. */
 export interface Lab {

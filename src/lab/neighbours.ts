@@ -1,10 +1,10 @@
-import { dirname, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { sorted, type Tree, textOf } from "../../shell/tree.js";
 import type { Blobs } from "../../spine/blobs.js";
 import { roomFor } from "../agents/oneshot.js";
 import { loadHarness } from "../harness/harness.js";
 import { spendOf } from "../models/prices.js";
-import { type Contract, isSimulated, modelLabel } from "../record/contract.js";
+import { CELLS_FOLDER, type Contract, isSimulated, modelLabel } from "../record/contract.js";
 import type { Estimate, Reuse, Split } from "../record/design.js";
 import { dataOf, decisionsOf } from "../record/events.js";
 import { ExperimentRecord } from "../record/record.js";
@@ -23,7 +23,9 @@ export function readNeighbours<T>(
   also: readonly string[],
   take: (record: ExperimentRecord) => T | undefined,
 ): T[] {
-  const near = [nearestHome(), ...(out ? [dirname(resolve(out))] : [])].flatMap(experimentsIn);
+  const near = [nearestHome(), ...(out ? [dirname(resolve(out))] : [])]
+    .flatMap(experimentsIn)
+    .flatMap((dir) => [dir, ...experimentsIn(join(dir, CELLS_FOLDER))]);
   return [...new Set([...also, ...near])].flatMap((dir) => {
     try {
       const isWanted = dir !== resolve(out ?? "") && methods.some((method) => method === methodOf(dir));
@@ -60,7 +62,7 @@ export function fromNeighbours(
 function usesIn({ events }: ExperimentRecord): [Split, string[]][] {
   const weighed = (isScorecard: boolean) =>
     decisionsOf(events, "unit").flatMap(({ stage, pairs }) =>
-      (stage === "scorecard") === isScorecard ? pairs.map(({ task }) => task) : [],
+      /^(scorecard|without-)/.test(stage) === isScorecard ? pairs.map(({ task }) => task) : [],
     );
   const trained = dataOf(events, "run.ended").filter(({ place }) => /^(scout|search)\//.test(place));
   return [

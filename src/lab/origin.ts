@@ -49,7 +49,9 @@ export async function harnessNamed(
   const own = linesIn(named.harness, site.blobs);
   const kin = readNeighbours(["evolve"], out, [], (record) => {
     const { contract, events, blobs } = record;
-    const adopted = decisionsOf(events, "proposal").findLast(({ fate }) => fate === "adopted")?.harness;
+    const adopted =
+      decisionsOf(events, "frozen")[0]?.champion ??
+      decisionsOf(events, "proposal").findLast(({ fate }) => fate === "adopted")?.harness;
     if (!adopted) return undefined;
     const [seed = [], champion = []] = [contract.harness, adopted].map((ref) =>
       linesIn(loadHarness(ref, blobs), blobs),
@@ -86,7 +88,7 @@ async function read(name: string | undefined, from: string, site: Site): Promise
   if (name.trim() === "") throw new InputError(`A harness's name is empty. ${KINDS}`);
 
   const path = resolve(from, name);
-  const experiment = path.replace(/(\/spine\.jsonl)?(#seed|#champion)?$/, "");
+  const experiment = path.replace(/(\/spine\.jsonl)?(#seed|#champion|#\d+)?$/, "");
   if (isExperiment(experiment)) return ofExperiment(experiment, name, site);
   if (isStarter(path)) return { harness: readHarness(path, blobs), origin: { kind: "bundled", label: name } };
   if (!existsSync(path)) return ofCommit(name, from, site);
@@ -111,7 +113,10 @@ function ofExperiment(dir: string, label: string, site: Site): Sourced {
     );
   const { champion, ancestor, past } = evolution;
   const isSeed = label.endsWith("#seed");
-  const harness = loadHarness(isSeed ? contract.harness : { doc: champion }, blobs);
+  const round = /#(\d+)$/.exec(label)?.[1];
+  const candidate = decisionsOf(record.events, "proposal").find((each) => String(each.round) === round)?.harness;
+  if (round && !candidate) throw new InputError(`${label}: no candidate ran in round ${round} of that evolution.`);
+  const harness = loadHarness(isSeed ? contract.harness : (candidate ?? { doc: champion }), blobs);
   copied(harness.files, blobs, site.blobs);
   const { path } = contract.origin;
   const origin = {
@@ -121,7 +126,7 @@ function ofExperiment(dir: string, label: string, site: Site): Sourced {
   } as const;
   return isSeed
     ? { harness, origin: { ...contract.origin, ...origin }, past }
-    : { harness, origin: { ...origin, ancestor }, past };
+    : { harness, origin: { ...origin, ancestor: candidate ? { ...ancestor, shown: [] } : ancestor }, past };
 }
 
 function pastOf({ contract, events, blobs, head, dir }: ExperimentRecord) {

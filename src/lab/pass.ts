@@ -23,6 +23,7 @@ export interface Conduct {
   /** Must abort with a Stop. */
   readonly interrupt: AbortSignal;
   readonly approve?: Context["approve"];
+  readonly conductCell?: Context["conductCell"];
 }
 
 /** Runs the method over the record, doing and appending what is missing, and records how it ended. */
@@ -30,7 +31,7 @@ export async function livePass(
   record: ExperimentRecord,
   ledger: Ledger,
   writer: Writer,
-  { method, jobs, interrupt, approve }: Conduct,
+  { method, jobs, interrupt, approve, conductCell }: Conduct,
 ): Promise<void> {
   const { dir, contract } = record;
   const { blobs } = writer;
@@ -43,7 +44,10 @@ export async function livePass(
   try {
     await method(
       contract,
-      openLab({ dir, contract, journal, blobs, gateway, sandbox, rooms, scratch, interrupt, approve }, jobs),
+      openLab(
+        { dir, contract, journal, blobs, gateway, sandbox, rooms, scratch, interrupt, approve, conductCell },
+        jobs,
+      ),
     );
     await journal.note("experiment.ended", { status: "complete" });
   } catch (error) {
@@ -82,7 +86,7 @@ export async function replayPass(record: ExperimentRecord, ledger: Ledger, metho
   if (stray) throw new Diverged(stray, "the method makes no such run");
 }
 
-const roomsIn = (scratch: string, blobs: Blobs): Context["rooms"] => ({
+export const roomsIn = (scratch: string, blobs: Blobs): Context["rooms"] => ({
   agent: new Rooms(scratch, blobs),
   judge: new Rooms(scratch, blobs),
 });

@@ -4,6 +4,7 @@ import { cohort } from "./cohort/cohort.js";
 import { compare } from "./compare/compare.js";
 import { evaluate } from "./eval.js";
 import { evolve } from "./evolve/evolve.js";
+import { matrix } from "./matrix/matrix.js";
 import { mine } from "./mine/mine.js";
 import { run } from "./run/run.js";
 
@@ -22,6 +23,8 @@ export const method: Method = (contract, lab) => {
       return cohort(contract, lab);
     case "compare":
       return compare(contract, lab);
+    case "matrix":
+      return matrix(contract, lab);
     case "evolve":
       return evolve(contract, lab);
   }

@@ -1,7 +1,20 @@
 import { z } from "zod";
 import { BlobRef, DocRef } from "../../spine/blobs.js";
 import { SURFACES } from "../harness/edits.js";
-import { Estimate, Opening, Origin, Profile, Recipe, Reuse, Sizes, SPLITS, Test, Unit } from "./design.js";
+import {
+  Estimate,
+  Opening,
+  Origin,
+  Pooling,
+  Profile,
+  Recipe,
+  Reuse,
+  SELECTORS,
+  Sizes,
+  SPLITS,
+  Test,
+  Unit,
+} from "./design.js";
 
 /** Dollars per million tokens, for requests whose input is longer than `above` tokens. */
 export const Rates = z.object({
@@ -78,10 +91,24 @@ export const Answers = z.object({
   unanswered: z.number(),
   unmatched: z.number(),
   unapplied: z.array(z.string()),
+  /** The conversations that were paired by the checks that they list, and not by their ids. */
+  renumbered: z.number().optional(),
 });
 export type Answers = z.infer<typeof Answers>;
 
 export const Given = z.array(z.array(z.object({ said: BlobRef, changes: DocRef.optional() })));
+
+export const Cell = z.object({
+  name: z.string(),
+  suite: z.string(),
+  model: z.string(),
+  method: z.enum(SELECTORS),
+  seed: z.number(),
+  simulated: z.boolean(),
+});
+export type Cell = z.infer<typeof Cell>;
+
+export const CELLS_FOLDER = "cells";
 
 const common = {
   /** Of the method. One that decides differently gets a new number, and the old one stays for stored experiments. */
@@ -193,6 +220,19 @@ export const Contract = z.discriminatedUnion("method", [
     reuse: Reuse,
     /** Empty at the start. Like the limits, it is amended. */
     opened: z.array(Opening),
+    /** Without it, the selector is the race. */
+    pooling: Pooling.optional(),
+    /** In a matrix: the scorecard follows at once, whatever the champion, with each of its layers left out in turn. */
+    closing: z.object({ trials: z.number() }).optional(),
+  }),
+  z.object({
+    method: z.literal("matrix"),
+    ...common,
+    /** Its alpha is shared among the cells' certifications, and again among the table's tests. */
+    test: Test,
+    /** Each is an evolution of its own, in cells/NAME. */
+    cells: z.array(Cell),
+    runsPerCell: z.number(),
   }),
 ]);
 export type Contract = z.infer<typeof Contract>;
@@ -203,8 +243,9 @@ export const modelsOf = ({ model, roles }: Pick<Contract, "model" | "roles">): M
   ...Object.values(roles),
 ];
 
-export const isSimulated = (contract: Pick<Contract, "model" | "roles">): boolean =>
-  modelsOf(contract).some(({ provider }) => provider === "sim");
+export const isSimulated = (contract: Pick<Contract, "model" | "roles"> & { cells?: readonly Cell[] }): boolean =>
+  modelsOf(contract).some(({ provider }) => provider === "sim") ||
+  (contract.cells ?? []).some(({ simulated }) => simulated);
 
 export const modelLabel = (model: Model | null): string | null => model && `${model.provider}/${model.name}`;
 

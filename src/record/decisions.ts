@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { DocRef } from "../../spine/blobs.js";
 import { KNOBS } from "../harness/form.js";
+import { LAYERS } from "../harness/layers.js";
 import { Change } from "../harness/mutations.js";
 import { Rule } from "../harness/rules.js";
 import { ARMS } from "./contract.js";
@@ -44,7 +45,14 @@ export type Turn = z.infer<typeof Turn>;
 /** One unit's paired runs. Side a is the seed or a control, and side b the candidate. */
 export const Weighed = z.object({
   kind: z.literal("unit"),
-  stage: z.enum(["compare", "validation", "scorecard", "retries", "best-of-n"]),
+  stage: z.enum([
+    "compare",
+    "validation",
+    "scorecard",
+    "retries",
+    "best-of-n",
+    ...LAYERS.map((layer) => `without-${layer}` as const),
+  ]),
   unit: z.string(),
   pairs: z.array(
     z.object({
@@ -67,6 +75,8 @@ export const REJECTIONS = [
   "too-large",
   "leak",
   "guard-failed",
+  "inert",
+  "off-target",
 ] as const;
 export type Rejection = (typeof REJECTIONS)[number];
 
@@ -83,7 +93,7 @@ export const Proposed = z.object({
   evidence: z.array(z.string()),
   flips: z.array(z.string()),
   risks: z.array(z.string()),
-  fate: z.enum(["adopted", "dropped", "abstained", ...REJECTIONS]),
+  fate: z.enum(["adopted", "kept", "dropped", "abstained", ...REJECTIONS]),
   detail: z.string(),
   race: z
     .object({
@@ -113,6 +123,21 @@ export const Decision = z.discriminatedUnion("kind", [
   }),
   /** The search is over, with the seed still its champion. An amendment lets it go on. */
   z.object({ kind: z.literal("unimproved"), reason: SearchEnding }),
+  /** A layer was switched off on the whole train pool. It stays off if that cost no green. */
+  z.object({
+    kind: z.literal("pruning"),
+    layer: z.enum(LAYERS),
+    harness: DocRef,
+    greens: z.object({ with: z.number(), without: z.number() }),
+    dropped: z.boolean(),
+  }),
+  /** The best candidates so far. A round of null is the seed. */
+  z.object({
+    kind: z.literal("frontier"),
+    best: z.array(
+      z.object({ tag: z.string().nullable(), round: z.number().nullable(), harness: DocRef, rate: z.number() }),
+    ),
+  }),
   /** The search is over for good, and certification begins. */
   z.object({ kind: z.literal("frozen"), champion: DocRef, reason: SearchEnding, pairs: z.number() }),
   z.object({

@@ -81,6 +81,8 @@ export const Profile = z
           ending: Any,
           says: Any,
           tags: Any,
+          uncalled: Any,
+          results: Any,
           unchanged: z.boolean().optional(),
           dropped: z.boolean().optional(),
           history: z.enum(["sometimes-green", "never-green"]).optional(),
@@ -130,3 +132,16 @@ export type Sizes = z.infer<typeof Sizes>;
 /** What can be opened, once each, after the champion is frozen. */
 export const Opening = z.object({ stage: z.enum(["scorecard", "controls"]), trials: z.number() });
 export type Opening = z.infer<typeof Opening>;
+
+export const SELECTORS = ["race", "screen", "frontier"] as const;
+
+/** The numbers of the selectors that run the whole train pool. */
+export const Pooling = z.object({
+  selector: z.enum(SELECTORS).exclude(["race"]),
+  /** The passing tasks that a screen runs beside the failing ones. */
+  sentries: z.number(),
+  /** How often a proposer may ask to read before it proposes, and how many things each time. */
+  lookups: z.number(),
+  reads: z.number(),
+});
+export type Pooling = z.infer<typeof Pooling>;

@@ -50,7 +50,12 @@ export function evalSummary(events: readonly Event[], contract: ContractOf<"eval
     tags: Object.fromEntries(
       [...tagged].sort(([a], [b]) => (a < b ? -1 : 1)).map(([tag, own]) => [tag, ratesOf(own, isScored)]),
     ),
-    answers: answers && { unanswered: answers.unanswered, unmatched: answers.unmatched, unapplied: answers.unapplied },
+    answers: answers && {
+      unanswered: answers.unanswered,
+      unmatched: answers.unmatched,
+      unapplied: answers.unapplied,
+      renumbered: answers.renumbered,
+    },
     redReferences: dataOf(events, "baseline.judged")
       .flatMap(({ task, tree, green }) => (tree === "reference" && green === false ? task : []))
       .sort(),

@@ -4,6 +4,7 @@ import { Verdict } from "../../shell/verdict.js";
 import { BlobRef, DocRef } from "../../spine/blobs.js";
 import type { SpineEvent } from "../../spine/chain.js";
 import { SpineError } from "../../spine/error.js";
+import { LAYERS } from "../harness/layers.js";
 import { InputError } from "../input/error.js";
 import { check } from "../input/json.js";
 import { Contract, Limits } from "./contract.js";
@@ -144,6 +145,25 @@ const SCHEMAS = {
     changes: DocRef,
     dropped: z.array(Dropped),
   }),
+  "layers.rehearsed": z.object({
+    layers: z.array(z.enum(LAYERS)),
+    /** For each history and layer, a fingerprint of what that layer did. */
+    did: BlobRef,
+    failure: z.string().optional(),
+  }),
+  "cell.stopped": z.object({ name: z.string(), spend: Spend }),
+  "cell.ended": z.object({
+    name: z.string(),
+    head: z.string(),
+    champion: z.string(),
+    promoted: z.boolean(),
+    spend: Spend,
+    /** Of that, the search and the certification. */
+    searched: Spend,
+    /** The scorecard's units, and those of each ablation. */
+    units: BlobRef,
+  }),
+  "table.written": z.object({ files: z.array(z.string()) }),
   "layer.acted": Intervention.extend(inAttempt),
   "role.answered": z.object({
     place,

@@ -75,6 +75,12 @@ export function evolutionSummary(events: readonly Event[], contract: ContractOf<
       harness: harness?.doc ?? null,
     })),
     predictions: scorePredictions(proposals),
+    selector: contract.pooling?.selector ?? "race",
+    pruning: decisionsOf(events, "pruning").map(({ layer, greens, dropped }) => ({ layer, greens, dropped })),
+    frontier: (decisionsOf(events, "frontier").at(-1)?.best ?? []).map((best) => ({
+      ...best,
+      harness: best.harness.doc,
+    })),
     certification,
     scorecard,
     controls: retries && bestOfN && { retries, bestOfN },

@@ -1,3 +1,4 @@
+import { LAYERS } from "../harness/layers.js";
 import { Wealth } from "../stats/betting.js";
 
 import { detectableGain, tasksToDetect } from "../stats/power.js";
@@ -10,6 +11,10 @@ type Evolving = Pick<ContractOf<"evolve">, "recipe" | "splits">;
 
 /** The runs of one pair on every validation task. */
 export const runsPerVisit = ({ splits }: Evolving): number => 2 * idsOf(splits.validation).length;
+
+/** What a cell of a matrix keeps of its money for the scorecard: the seed, the champion, and it without each layer. */
+export const closingRuns = ({ closing, splits, agent }: ContractOf<"evolve">): number =>
+  (closing?.trials ?? 0) * idsOf(splits.scorecard).length * (2 + (agent?.name === "tools" ? LAYERS.length : 0));
 
 export function heldBackOf(whole: number, contract: Evolving): number {
   const { least, most, pairs, runs, maxPairs } = contract.recipe.heldBack;
@@ -71,7 +76,7 @@ export function forecastOf(contract: ContractOf<"compare" | "evolve">) {
 function divided(whole: number, contract: ContractOf<"evolve">) {
   const { recipe, splits } = contract;
   const heldBack = heldBackOf(whole, contract);
-  const races = recipe.races.some(({ search }) => whole - heldBack >= search);
+  const races = contract.pooling !== undefined || recipe.races.some(({ search }) => whole - heldBack >= search);
   const runs = races ? heldBack : whole - Math.min(whole - heldBack, 2 * recipe.pilot);
   return {
     all: splits.validation,

@@ -50,7 +50,15 @@ export class ExperimentRecord {
     }
     const limits = dataOf(this.events, "experiment.amended").at(-1)?.to ?? first.data.contract.limits;
     const contract = { ...first.data.contract, limits };
-    return contract.method === "evolve" ? { ...contract, opened: dataOf(this.events, "stage.opened") } : contract;
+    return contract.method === "evolve"
+      ? {
+          ...contract,
+          opened: [
+            ...(contract.closing ? [{ stage: "scorecard" as const, ...contract.closing }] : []),
+            ...dataOf(this.events, "stage.opened"),
+          ],
+        }
+      : contract;
   }
 
   /** How the last pass ended. One that was killed, or is still going, has not said. */

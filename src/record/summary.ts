@@ -7,6 +7,7 @@ import { evalSummary } from "./evaluation.js";
 import { dataOf, decisionsOf, type Event } from "./events.js";
 import { evolutionSummary } from "./evolution.js";
 import { Ledger } from "./ledger.js";
+import { matrixSummary } from "./matrix.js";
 import { tally } from "./outcome.js";
 import type { ExperimentRecord } from "./record.js";
 import { runsOf } from "./runs.js";
@@ -41,6 +42,8 @@ export function summarise(record: ExperimentRecord) {
       return { method: contract.method, ...common, ...cohortSummary(events, contract) };
     case "compare":
       return { method: contract.method, ...common, ...comparisonSummary(events, contract) };
+    case "matrix":
+      return { method: contract.method, ...common, ...matrixSummary(record, contract) };
     case "evolve":
       return { method: contract.method, ...common, ...evolutionSummary(events, contract) };
   }

@@ -39,6 +39,8 @@ function notesOn({ noEvidence, planned, runs, answers, redReferences }: Evaluati
     answers?.unanswered &&
       `Warning: no answer was given for ${count(answers.unanswered, "task")}, counted as failed. --ids selects a slice.`,
     answers?.unmatched && `Left out, as they answer none of these tasks: ${count(answers.unmatched, "answer")}.`,
+    answers?.renumbered &&
+      `Paired by the checks that they list, as their task_id names another task: ${count(answers.renumbered, "conversation")}.`,
     answers?.unapplied.length && oneLine(`Failed, as the patch does not apply: ${listed(answers.unapplied)}.`),
     answers && trimmed > 0 && `Edits to protected files were dropped from ${count(trimmed, "answer")}.`,
     answers &&

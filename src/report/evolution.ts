@@ -115,6 +115,8 @@ function describeSearch({
   predictions: { flips, risks },
   runsUsed,
   proposerSpend,
+  pruning,
+  frontier,
 }: Evolved): string[] {
   const fates = [...new Set(proposals.map(({ fate }) => fate))].map(
     (fate) => `${proposals.filter((each) => each.fate === fate).length} ${fate}`,
@@ -136,6 +138,22 @@ function describeSearch({
     ...(proposals.length > shown.length
       ? [`  and ${proposals.length - shown.length} more; --json lists them all`]
       : []),
+    ...pruning.map(
+      ({ layer, greens, dropped }) =>
+        `Without ${layer}, ${greens.without} train tasks were green, against ${greens.with}: it ${dropped ? "is switched off" : "stays"}.`,
+    ),
+    ...(frontier.length > 0
+      ? [
+          "The best on the train tasks, which DIR#ROUND names as a harness:",
+          ...table(
+            frontier.map(({ tag, round, rate }) => [
+              tag ?? "overall",
+              round === null ? "the seed" : `round ${round}`,
+              percent(rate),
+            ]),
+          ),
+        ]
+      : []),
     ...(flips.tested + risks.tested > 0
       ? [
           `Of the predictions that a race tested, ${flips.right} of ${count(flips.tested, "flip")} and ${risks.right} of ${count(risks.tested, "risk")} came true.`,
@@ -146,9 +164,14 @@ function describeSearch({
 
 function nextSteps(
   { dir, promoted, champion, seed, scorecard, controls, splits, searchEnded }: Evolved,
-  { limits }: Contract,
+  { limits, origin, surfaces }: Contract,
 ): string[] {
   const here = typed(dir);
+  // Layers have no place among a repository's instructions.
+  const to =
+    origin.kind !== "folder" && (origin.kind === "bundled" || (surfaces.includes("layers") && origin.kind !== "file"))
+      ? " --to NEW-FOLDER"
+      : "";
   if (champion === seed && searchEnded === "no-ideas")
     return [
       `Read the proposer's replies: spine show ${here} --run search/0`,
@@ -164,7 +187,7 @@ function nextSteps(
       : [`Search on: spine replay ${here} --resume ${raise}`];
   }
   return [
-    promoted ? `Write it back: ralph apply ${here}` : `See the change: ralph apply ${here} --dry-run`,
+    promoted ? `Write it back: ralph apply ${here}${to}` : `See the change: ralph apply ${here}${to} --dry-run`,
     ...(promoted ? [] : [`Try it on fresh tasks: ralph compare ${typed(`${dir}#seed`)} ${here} --tasks OTHER-SUITE`]),
     ...(!scorecard && splits.scorecard > 0 ? [`Get the unbiased figure, once: ralph scorecard ${here}`] : []),
     ...(promoted && !controls ? [`See whether retries do as well for the money: ralph controls ${here}`] : []),

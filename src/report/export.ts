@@ -25,7 +25,8 @@ export function exportedRuns({ events, contract, blobs }: ExperimentRecord): Exp
     .sort((a, b) => compare(a.place, b.place))
     .flatMap((run) => {
       const side =
-        /^(?:compare|validation|scorecard|retries|best-of-n)\/[^/]+\/\d+\/([ab])\b/.exec(run.place)?.[1] ?? null;
+        /^(?:compare|validation|scorecard|retries|best-of-n|without-h\d)\/[^/]+\/\d+\/([ab])\b/.exec(run.place)?.[1] ??
+        null;
       const [task, trial] = [tasks.get(run.task), trials.get(`${run.task}/${side}`) ?? 0];
       trials.set(`${run.task}/${side}`, trial + 1);
       return task ? { run, task, side, trial } : [];
@@ -62,7 +63,6 @@ export function rowOf({ contract, head }: ExperimentRecord, { run, task, side, t
   };
 }
 
-/** A cell that a spreadsheet would run as a formula gets an apostrophe before it. */
 export function csvOf(rows: readonly ReturnType<typeof rowOf>[]): string {
   const names = [...new Set(rows.flatMap(({ subscores }) => Object.keys(subscores)))];
   const flat = rows.map(({ subscores, ...row }) => ({
@@ -70,6 +70,11 @@ export function csvOf(rows: readonly ReturnType<typeof rowOf>[]): string {
     tags: row.tags.join(", "),
     ...Object.fromEntries(names.map((name) => [`score.${name}`, subscores[name]])),
   }));
+  return asCsv(flat);
+}
+
+/** A cell that a spreadsheet would run as a formula gets an apostrophe before it. */
+export function asCsv(flat: object[]): string {
   // Where the list separator is a semicolon, a spreadsheet starts a new cell after one, unless it is in quotes.
   const quotes = (cell: unknown) => typeof cell === "string" && /[;\t]/.test(cell);
   return `${Papa.unparse(flat, { escapeFormulae: /^(\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r])/, quotes, newline: "\n" })}\n`;

@@ -25,6 +25,8 @@ export function plannedRuns(contract: Contract): number {
       return 2 * contract.tasks.length * contract.trials;
     case "evolve":
       return contract.limits.maxRuns ?? 0;
+    case "matrix":
+      return contract.cells.length * contract.runsPerCell;
     case "cohort": {
       const { arms, lineages, generations } = contract;
       const contrasts = {
@@ -84,10 +86,12 @@ function describeWork(contract: Contract): string {
           : "";
       return `${tasks}${contract.units.length < contract.tasks.length ? ` in ${count(contract.units.length, "unit")}` : ""} x ${count(contract.trials, "pair")}: at most ${count(plannedRuns(contract), "run")}${leftOut}`;
     }
+    case "matrix":
+      return `${count(contract.cells.length, "evolution")}, each of at most ${count(contract.runsPerCell, "run")} and then its scorecard`;
     case "evolve": {
       const { splits, limits, goal, surfaces } = contract;
       const sizes = SPLITS.map((split) => `${splits[split].length} ${split}`).join(", ");
-      return `a ${goal} harness, by edits to its ${surfaces.join(", ")}; ${sizes}; at most ${count(plannedRuns(contract), "run")} and ${count(limits.rounds ?? 0, "proposal")}`;
+      return `a ${goal} harness, by edits to its ${surfaces.join(", ")}${contract.pooling ? `, chosen by a ${contract.pooling.selector}` : ""}; ${sizes}; at most ${count(plannedRuns(contract), "run")} and ${count(limits.rounds ?? 0, "proposal")}`;
     }
     case "cohort": {
       const size = `${count(contract.arms.length, "arm")} x ${count(contract.lineages, "lineage")} x ${count(contract.generations, "generation")}`;
@@ -148,6 +152,7 @@ function limitRows({ method, limits, agent, model, roles, harness }: Contract, b
       .filter(Boolean)
       .join(" and ");
   const budget = ["budget", `${cap(limits.maxUsd, limits.maxTokens)}`];
+  if (method === "matrix") return [["budget", `${cap(limits.maxUsd, limits.maxTokens)} for each of them`]];
   if (!agent) return [["limits", judge], ...(Object.keys(roles).length > 0 ? [budget] : [])];
   const asked = method === "cohort" || method === "compare" ? MAX_ATTEMPTS : loadHarness(harness, blobs).knobs.attempts;
   const unmet =

@@ -34,6 +34,7 @@ export class Progress {
     const { method, tasks } = this.contract;
     if (method === "mine")
       return `${this.#green} of at most ${count(this.contract.wanted, "task")} kept, ${this.#checked} tried`;
+    if (method === "matrix") return count(this.contract.cells.length, "cell");
     if (method === "check") return `${this.#checked} of ${count(tasks.length, "task")} checked`;
     const isPastPlan = method === "evolve" && this.contract.opened.length > 0;
     const planned = `${method === "eval" ? "" : "at most "}${count(plannedRuns(this.contract), "run")}`;
@@ -88,7 +89,12 @@ export class Progress {
         this.#green += Number(!decision.dropped);
         return `${decision.id}: ${decision.dropped ? `dropped, as ${decision.dropped}` : "kept"} [${this.status}]`;
       }
-      if (decision.kind === "unit" || decision.kind === "proposal" || decision.kind === "frozen")
+      if (
+        decision.kind === "unit" ||
+        decision.kind === "proposal" ||
+        decision.kind === "pruning" ||
+        decision.kind === "frozen"
+      )
         return `${describeDecision(decision)} [${this.status}]`;
       if (decision.kind === "all-red") return `warning: no run of generation ${decision.generation} was green`;
       const isLast =

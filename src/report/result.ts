@@ -7,6 +7,7 @@ import { AWAITING_APPROVAL } from "../record/words.js";
 import { describeComparison } from "./comparison.js";
 import { describeEval } from "./evaluation.js";
 import { describeEvolution } from "./evolution.js";
+import { describeMatrix } from "./matrix.js";
 import { describeRun } from "./run-result.js";
 import {
   count,
@@ -75,6 +76,8 @@ function describeSuite(summary: Summary): string[] {
       return describeMining(summary);
     case "compare":
       return describeComparison(summary);
+    case "matrix":
+      return describeMatrix(summary);
     case "evolve":
     case "run":
       return [];

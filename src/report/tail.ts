@@ -64,6 +64,8 @@ export function describeDecision(decision: Decision): string {
     }
     case "proposal":
       return `proposal ${decision.round}: ${decision.fate}${decision.detail && ` (${decision.detail.slice(0, 120)})`}`;
+    case "pruning":
+      return `${decision.layer} ${decision.dropped ? "is switched off" : "stays"}`;
     case "frozen":
       return `the champion ${decision.champion.doc.slice(0, 12)} is frozen, and goes to validation`;
     case "comparison":

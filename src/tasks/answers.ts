@@ -27,7 +27,7 @@ export async function readAnswers(
   const read = FORMATS.get(manifest?.format ?? "")?.answers ?? plainAnswers;
   const find = finder(tasks);
   const given = new Map<TaskContent, z.infer<typeof Given>[number]>(tasks.map((task) => [task, []]));
-  let [count, positional, unmatched] = [0, 0, 0];
+  let [count, positional, unmatched, renumbered] = [0, 0, 0, 0];
   const unapplied: string[] = [];
   for await (const answer of read(file, manifest?.records ?? 0)) {
     if (++count > MAX_RECORDS)
@@ -36,6 +36,7 @@ export async function readAnswers(
     positional += Number("position" in answer.task);
     unmatched += Number(!task);
     if (!task) continue;
+    renumbered += Number(answer.isRenumbered ?? false);
     const isHosted = task.settings.environment !== undefined;
     if (isHosted ? answer.as === "patch" : answer.as === "conversation")
       throw new InputError(
@@ -65,6 +66,7 @@ export async function readAnswers(
     unanswered: tasks.length - answered.length,
     unmatched,
     unapplied,
+    ...(renumbered > 0 && { renumbered }),
   };
 }
 

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import t from "tap";
-import { screen } from "../../src/methods/evolve/guards.js";
+import { guarded } from "../../src/methods/evolve/guards.js";
 import { SIZES } from "../../src/methods/evolve/recipe.js";
 import { adding, answering, decisionsIn, evolved, proposal, quickSuite, scripted } from "../support/evolving.js";
 import { chat, textOf } from "../support/provider.js";
@@ -70,7 +70,7 @@ t.test("each guard rejects before any run, and the rejection stays on the spine"
   }
   const secrets = { leakIn: () => JSON.parse("") };
   const edits = [{ path: "AGENTS.md", old: "", new: "Fine." }];
-  t.match(screen(new Map(), edits, { surfaces: ["instructions"], sizes: SIZES, secrets, tried: new Set() }), {
+  t.match(guarded(new Map(), edits, { surfaces: ["instructions"], sizes: SIZES, secrets, tried: new Set() }), {
     fate: "guard-failed",
   });
 });

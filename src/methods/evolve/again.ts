@@ -1,10 +1,11 @@
+import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { sorted } from "../../../shell/tree.js";
 import type { Blobs } from "../../../spine/blobs.js";
 import { InputError } from "../../input/error.js";
 import type { Raises } from "../../lab/amend.js";
 import { dryRun, type Proposal } from "../../lab/experiment.js";
-import type { Contract } from "../../record/contract.js";
+import { CELLS_FOLDER, type Contract } from "../../record/contract.js";
 import { idsOf, SPLITS } from "../../record/design.js";
 import { dataOf } from "../../record/events.js";
 import { ExperimentRecord } from "../../record/record.js";
@@ -16,8 +17,11 @@ import { loadTask } from "../../tasks/task.js";
 /** What a command asks of the evolution that is in its folder already: higher limits at most. Any other change is refused. */
 export async function raisesAgainst(dir: string, proposal: Proposal): Promise<Raises> {
   const { contract, blobs, events } = ExperimentRecord.read(dir);
-  const asked = await dryRun(proposal, (drawn, own) => ({ limits: drawn.limits, terms: termsOf(drawn, own) }));
-  const changes = changesIn(termsOf(contract, blobs), asked.terms, []);
+  const asked = await dryRun(proposal, (drawn, own, scratch) => ({
+    limits: drawn.limits,
+    terms: termsOf(drawn, own, scratch),
+  }));
+  const changes = changesIn(termsOf(contract, blobs, dir), asked.terms, []);
   if (changes.length > 0)
     throw new InputError(
       `${dir} holds an experiment whose contract is frozen, and this would change it: ${listed(changes, 6)}. Undo that, name a new folder, or go on under the frozen contract with "spine replay ${dir} --resume".`,
@@ -36,7 +40,17 @@ export async function raisesAgainst(dir: string, proposal: Proposal): Promise<Ra
 }
 
 /** The contract in the words of the experiment file, without what may be amended and what no user chooses. */
-function termsOf(contract: Contract, blobs: Blobs): unknown {
+function termsOf(contract: Contract, blobs: Blobs, dir: string): unknown {
+  if (contract.method === "matrix") {
+    const termsIn = (name: string) => {
+      const cell = ExperimentRecord.read(join(dir, CELLS_FOLDER, name));
+      return termsOf(cell.contract, cell.blobs, cell.dir);
+    };
+    return {
+      method: contract.method,
+      cells: Object.fromEntries(contract.cells.map(({ name }) => [name, termsIn(name)])),
+    };
+  }
   if (contract.method !== "evolve") return { method: contract.method };
   const {
     method,
@@ -85,6 +99,7 @@ function termsOf(contract: Contract, blobs: Blobs): unknown {
       wave,
       metric,
       surfaces: surfaces.join(),
+      selector: contract.pooling?.selector ?? "race",
     },
     ...{
       maxCostRatio,
@@ -101,6 +116,7 @@ function termsOf(contract: Contract, blobs: Blobs): unknown {
       profile,
     },
     harness: contract.harness.doc.slice(0, 12),
+    trials: contract.closing?.trials,
     sandbox: { ...contract.sandbox, hidden: undefined },
     tasks: Object.fromEntries(tasks),
     splits: Object.fromEntries(SPLITS.map((split) => [split, idsOf(contract.splits[split])])),

@@ -6,6 +6,7 @@ import { describeDropped, describeVerdict, WORK_ENDINGS } from "../../record/wor
 import type { Draws } from "../../stats/draws.js";
 import { diffOf } from "../../tasks/diff.js";
 import { feedbackOf } from "../../tasks/task.js";
+import { episodeOf, trailOf } from "./episodes.js";
 import type { Runner, Training } from "./training.js";
 
 /** What the proposer is shown of the champion's train runs. Tasks go by aliases, so it has no id to copy. */
@@ -27,7 +28,7 @@ export interface Gathering {
 export function gather(champion: Runner, { training, profile, size, store, draws }: Gathering): Evidence {
   const clusters = new Map<string, Run[]>();
   for (const run of draws.shuffled(champion.failures)) {
-    const title = `${layerOf(run, champion, training, profile)}: ${symptomOf(run)}`;
+    const title = `${layerOf(run, champion, training, profile, store)}: ${symptomOf(run)}`;
     if (!clusters.get(title)?.push(run)) clusters.set(title, [run]);
   }
   const ordered = [...clusters].sort(([, a], [, b]) => b.length - a.length);
@@ -51,12 +52,12 @@ export function gather(champion: Runner, { training, profile, size, store, draws
     const rate = `green in ${Math.round(champion.rateOn(run.task.id) * champion.on(run.task.id).length)} of ${champion.on(run.task.id).length} runs`;
     const isWhole =
       index < MAX_EXAMPLES && show(alias, run, `#### ${alias}, ${rate}\n${example(run, exampleSize, store)}`, size / 8);
-    if (!isWhole && !show(alias, run, `- ${alias}: ${headline(run)}`, size / 16)) break;
+    if (!isWhole && !show(alias, run, `- ${alias}: ${headline(run, store)}`, size / 16)) break;
   }
   const passing = [...champion.runs].flatMap(([task, runs]) => (champion.rateOn(task) === 1 ? runs.slice(-1) : []));
   const atRisk = passing
     .slice(0, MAX_PASSING)
-    .filter((run, index) => show(`P${index + 1}`, run, `- P${index + 1}: ${headline(run)}`, 0));
+    .filter((run, index) => show(`P${index + 1}`, run, `- P${index + 1}: ${headline(run, store)}`, 0));
 
   const parts = (runs: readonly Run[]) => runs.flatMap((run) => shown.get(run) ?? []);
   const text = [
@@ -75,7 +76,13 @@ const MAX_PASSING = 20;
 /** A task is "never green" once this many harnesses have failed it. */
 const HARNESSES_TO_GIVE_UP = 4;
 
-export function layerOf(run: Run, champion: Runner, training: Training, { rules, otherwise }: Profile): string {
+export function layerOf(
+  run: Run,
+  champion: Runner,
+  training: Training,
+  { rules, otherwise }: Profile,
+  store: Store,
+): string {
   const { task, last, outcome } = run;
   const results = training.historyOf(task.id);
   const isHopeless =
@@ -83,6 +90,7 @@ export function layerOf(run: Run, champion: Runner, training: Training, { rules,
   const history = champion.rateOn(task.id) > 0 ? "sometimes-green" : isHopeless ? "never-green" : undefined;
   const among = (values: string[] | undefined, value: string | undefined) => !values || values.includes(value ?? "");
   const is = <T>(wanted: T | undefined, value: T | undefined) => wanted === undefined || wanted === value;
+  const steps = episodeOf(run, store)?.steps ?? [];
   const rule = rules.find(
     (rule) =>
       among(rule.outcome, outcome) &&
@@ -94,6 +102,8 @@ export function layerOf(run: Run, champion: Runner, training: Training, { rules,
         last?.dropped.some(({ reason }) => reason === "protected"),
       ) &&
       is(rule.history, history) &&
+      (rule.uncalled?.every((tool) => !steps.some(({ call, error }) => call?.name === tool && !error)) ?? true) &&
+      (rule.results?.some((text) => steps.some(({ result }) => result.includes(text))) ?? true) &&
       (rule.says?.some((text) => told(run).includes(text)) ?? true) &&
       (rule.tags?.some((tag) => task.settings.tags?.includes(tag)) ?? true),
   );
@@ -116,12 +126,19 @@ function told({ task, feedback, last }: Run): string {
   return last ? `In the end: ${describeVerdict(last.verdict, false)}.` : "";
 }
 
-const headline = ({ task }: Run): string => task.prompt.split("\n", 1)[0]?.slice(0, 120) ?? "";
+/** With a customer, every task has the same prompt. */
+const headline = (run: Run, store: Store): string =>
+  ((run.task.settings.customer && episodeOf(run, store)?.task) || run.task.prompt).split("\n", 1)[0]?.slice(0, 120) ??
+  "";
 
-function example(run: Run, size: number, store: Store): string {
+export function example(run: Run, size: number, store: Store): string {
   const { task, changes, last } = run;
   const part = (title: string, text: string, share: number) =>
     text.trim() ? [`${title}:\n${fenced(excerpt(text.trim(), Math.floor(size * share)))}`] : [];
+  // An environment's final state may hold what the agent never saw.
+  const episode = task.settings.environment && episodeOf(run, store);
+  if (episode)
+    return [...part("The episode", trailOf(episode, 0.85 * size), 1), ...part("The judge", told(run), 0.15)].join("\n");
   return [
     ...part("The task", task.prompt, 0.35),
     ...part("The agent's last words", last ? store.get(last.said).toString() : "", 0.15),

@@ -2,15 +2,21 @@ import { loadHarness } from "../../harness/harness.js";
 import type { Method } from "../../lab/lab.js";
 import type { ContractOf } from "../../record/contract.js";
 import { pairsFor } from "../../record/forecast.js";
+import type { Spend } from "../../record/spend.js";
 import { Secrets } from "../../tasks/leaks.js";
 import { sideOf, tasksOf } from "../compare/pairs.js";
 import { certify } from "./certify.js";
+import { Frontier } from "./frontier.js";
 import { Means } from "./means.js";
+import { Pool } from "./pool.js";
+import { Screen } from "./screen.js";
 import { Search } from "./search.js";
 import { runStage } from "./stages.js";
 import { Runner, Training } from "./training.js";
 
-/** Searches greedily on train, then certifies the champion once, on tasks that the search never saw. */
+const POOLED = { screen: Screen, frontier: Frontier };
+
+/** Searches on train, then certifies the champion once, on tasks that the search never saw. */
 export const evolve: Method<ContractOf<"evolve">> = async (contract, lab) => {
   const { splits, recipe } = contract;
   const taskNamed = tasksOf(contract, lab);
@@ -25,11 +31,19 @@ export const evolve: Method<ContractOf<"evolve">> = async (contract, lab) => {
     lab.blobs,
   );
   const seed = new Runner(loadHarness(contract.harness, lab.blobs), lab);
-  const search = new Search(lab, { contract, training, means }, secrets, seed);
+  const [track, { pooling, closing }] = [{ contract, training, means }, contract];
+  const search = pooling
+    ? new POOLED[pooling.selector](new Pool(lab, track, pooling, secrets, seed))
+    : new Search(lab, track, secrets, seed);
+  const openStages = async (searched: Spend) => {
+    for (const opening of contract.opened)
+      await runStage(lab, { contract, seed, champion: search.champion, taskNamed, searched }, opening);
+  };
 
   let reason = await search.run();
   for (let pass = 0; search.champion === seed; pass++) {
     await lab.at("search", `end-${pass}`).decide({ kind: "unimproved", reason });
+    if (closing) return openStages(lab.spent());
     if (!means.isAmended) return;
     reason = await search.run();
   }
@@ -56,6 +70,5 @@ export const evolve: Method<ContractOf<"evolve">> = async (contract, lab) => {
   } as const;
   await lab.at("validation").decide(await certify(lab, { contract, pairing, means, markup }));
 
-  for (const opening of contract.opened)
-    await runStage(lab, { contract, seed, champion, taskNamed, searched }, opening);
+  await openStages(searched);
 };

@@ -1,19 +1,25 @@
+import { existsSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { z } from "zod";
 import { SURFACES, type Surface } from "../../harness/edits.js";
 import { InputError } from "../../input/error.js";
+import { bundled } from "../../input/files.js";
 import { readJson } from "../../input/json.js";
 import type { Proposal } from "../../lab/experiment.js";
+import { needOfTools } from "../../lab/fitting.js";
 import { freeze } from "../../lab/freeze.js";
 import { fromNeighbours } from "../../lab/neighbours.js";
 import { harnessNamed, type Sourced } from "../../lab/origin.js";
 import { overridden, SearchLimits, Settings } from "../../lab/settings.js";
-import { idsOf, type Origin, Profile, SPLITS, type Split, type Unit } from "../../record/design.js";
+import { ModelSettings } from "../../models/settings.js";
+import type { ContractOf } from "../../record/contract.js";
+import { idsOf, type Origin, Profile, SELECTORS, SPLITS, type Split, type Unit } from "../../record/design.js";
+import { heldBackOf } from "../../record/forecast.js";
 import { DEFAULT_SHARES, identityOf, splitsOf } from "../../tasks/splits.js";
 import { locateSuite, readSuite } from "../../tasks/suite.js";
 import type { TaskContent } from "../../tasks/task.js";
 import { TestSettings, testOf } from "../compare/test.js";
-import { PROFILE, RECIPE, SIZES } from "./recipe.js";
+import { POOLED_SIZES, POOLING, PROFILE, RECIPE, SIZES } from "./recipe.js";
 
 const Ratio = z.number().min(0.01).max(1000);
 
@@ -25,6 +31,7 @@ export const Evolving = z
     tasks: z.string().min(1),
     goal: z.enum(["better", "cheaper"]),
     gate: z.enum(["betting", "bootstrap"]),
+    selector: z.enum(SELECTORS),
     surfaces: z.array(z.enum(SURFACES)).min(1),
     candidates: z.int().min(1).max(100),
     maxCostRatio: Ratio,
@@ -43,7 +50,7 @@ export const EvolveFile = z
     ...Evolving.shape,
     $schema: z.string(),
     name: z.string().min(1),
-    method: z.literal("search"),
+    method: z.literal("search", 'expected "search"; the way of searching is named by "selector"'),
     splits: z.strictObject({
       train: z.number().positive(),
       validation: z.number().positive(),
@@ -53,6 +60,25 @@ export const EvolveFile = z
       .strictObject({ edits: z.int().min(1).max(100), change: Size, harness: Size, evidence: Size.min(1000) })
       .partial(),
     horizon: z.int().min(1),
+    matrix: z
+      .strictObject({
+        methods: z.array(z.enum(SELECTORS)).min(1),
+        models: z
+          .array(
+            z.union([
+              z
+                .string()
+                .min(1)
+                .transform((model) => ({ model })),
+              ModelSettings.required({ model: true }),
+            ]),
+          )
+          .min(1),
+        suites: z.array(z.string().min(1)).min(1),
+        seeds: z.array(z.int()).min(1),
+        trials: z.int().min(1).max(100),
+      })
+      .partial(),
   })
   .partial();
 
@@ -64,11 +90,30 @@ export interface Asked {
   readonly out: string | undefined;
 }
 
-export function proposeEvolution({ file: path, flags, settings: given, out }: Asked): Proposal {
-  const file = path === undefined ? {} : readJson(path, EvolveFile);
+export type EvolveFile = z.infer<typeof EvolveFile>;
+
+/** What a matrix settles for each of its cells. */
+export interface InMatrix {
+  readonly cells: number;
+  readonly splitSeed: number;
+  readonly trials: number;
+}
+
+export function proposeEvolution(
+  { file: path, flags, settings: given, out }: Asked,
+  file: EvolveFile,
+  matrix?: InMatrix,
+): Proposal {
   const folder = dirname(path ?? ".");
   const asked = { ...file, ...flags };
-  const { goal = "better", gate = "betting", candidates = 1, alpha = 0.05, margin = 0.1 } = asked;
+  const { goal = "better", gate = "betting", selector = "race", alpha = 0.05, margin = 0.1 } = asked;
+  const candidates = (asked.candidates ?? 1) * (matrix?.cells ?? 1);
+  if (goal === "cheaper" && selector !== "race")
+    throw new InputError(`The selector "${selector}" counts greens, so the goal "cheaper" needs the selector "race".`);
+  if (selector === "screen" && asked.surfaces?.some((surface) => !SCREENED.includes(surface)))
+    throw new InputError(
+      'The selector "screen" changes one layer at a time, so its surfaces are "layers" and "skills".',
+    );
   if (!asked.tasks)
     throw new InputError(
       path
@@ -81,7 +126,7 @@ export function proposeEvolution({ file: path, flags, settings: given, out }: As
     );
   const source = locateSuite(asked.tasks, flags.tasks ? "." : folder);
   const name = file.name ?? (path ? basename(path).replace(/\.json$/i, "") : `evolve-${basename(source)}`);
-  const profile = asked.profile ? readJson(resolve(flags.profile ? "." : folder, asked.profile), Profile) : PROFILE;
+  const profile = asked.profile ? profileNamed(asked.profile, flags.profile ? "." : folder) : PROFILE;
   const settings = overridden(file, folder, given);
 
   return {
@@ -90,29 +135,37 @@ export function proposeEvolution({ file: path, flags, settings: given, out }: As
       const sourced = await harnessNamed(given.harness ?? file.harness, given.harness ? "." : folder, site, out);
       const { harness, origin, past } = sourced;
       const tasks = [...readSuite(source, site.blobs)];
+      const need = selector === "screen" || asked.surfaces?.includes("layers") ? "the search writes layers" : undefined;
       const common = await freeze(
-        { name, settings, agent: "oneshot", attempts: 1, roles: ["proposer"], source, tasks, harness },
+        { name, settings, agent: "oneshot", attempts: 1, roles: ["proposer"], source, tasks, harness, need },
         site,
       );
       if (goal === "cheaper" && !common.model)
         throw new InputError('The goal "cheaper" needs an agent whose model calls are metered. Add --model.');
 
-      const splits = inherited(splitsOf(tasks, file.splits ?? DEFAULT_SHARES, common.seed), tasks, sourced);
-      for (const split of ["train", "validation"] as const)
+      const splits = inherited(
+        splitsOf(tasks, file.splits ?? DEFAULT_SHARES, matrix?.splitSeed ?? common.seed),
+        tasks,
+        sourced,
+      );
+      for (const split of matrix ? SPLITS : (["train", "validation"] as const))
         if (splits[split].length === 0)
           throw new InputError(
             `${asked.tasks}: no task is left for the ${split} split. Add tasks, or change "split" in their task.json.`,
           );
 
       const heldOut = idsOf([...splits.validation, ...splits.scorecard]);
-      return {
+      const surfaces =
+        asked.surfaces ??
+        (selector === "screen" ? SCREENED : surfacesOf(origin, needOfTools([harness], tasks) !== undefined));
+      const contract: ContractOf<"evolve"> = {
         method: "evolve",
         ...common,
         limits: { ...common.limits, maxRuns: asked.maxRuns ?? 2000, rounds: asked.rounds ?? 200 },
         origin,
         goal,
         splits,
-        surfaces: SURFACES.filter((surface) => (asked.surfaces ?? surfacesOf(origin)).includes(surface)),
+        surfaces: SURFACES.filter((surface) => surfaces.includes(surface)),
         gate,
         test: testOf({ ...asked, alpha: alpha / candidates, margin }),
         candidates,
@@ -120,11 +173,15 @@ export function proposeEvolution({ file: path, flags, settings: given, out }: As
         maxTimeRatio: asked.maxTimeRatio ?? null,
         horizon: file.horizon ?? 1000,
         recipe: RECIPE,
-        sizes: { ...SIZES, ...file.sizes },
+        sizes: { ...SIZES, ...(selector !== "race" && POOLED_SIZES[selector]), ...file.sizes },
         profile,
         ...fromNeighbours(common, site.blobs, { heldOut, out, also: past ? [past.dir] : [] }),
         opened: [],
+        ...(selector !== "race" && { pooling: POOLING[selector] }),
+        ...(matrix && { closing: { trials: matrix.trials } }),
       };
+      requireOneRound(contract);
+      return contract;
     },
   };
 }
@@ -147,9 +204,32 @@ function inherited(
   return splits;
 }
 
-/** Those that can be written back to where the seed came from. */
-function surfacesOf({ kind, path = "" }: Origin): readonly Surface[] {
-  if (kind === "folder") return SURFACES;
+const SCREENED: readonly Surface[] = ["skills", "layers"];
+
+/** Those that can be written back to where the seed came from. Layers are among them where layers or environments are in use. */
+function surfacesOf({ kind, path = "" }: Origin, isLayered: boolean): readonly Surface[] {
+  if (kind === "folder" || kind === "bundled") return SURFACES.filter((surface) => surface !== "layers" || isLayered);
   if (/\.json$/i.test(path)) return ["knobs"];
-  return kind === "file" || /\.md$/i.test(path) ? ["instructions"] : ["instructions", "skills"];
+  if (/\.m?js$/i.test(path)) return ["layers"];
+  if (kind === "file" || /\.md$/i.test(path)) return ["instructions"];
+  return isLayered ? ["instructions", ...SCREENED] : ["instructions", "skills"];
+}
+
+function profileNamed(name: string, from: string): Profile {
+  const own = resolve(from, name);
+  return readJson(name === "finance" && !existsSync(own) ? bundled("poc/finance-profile.json") : own, Profile);
+}
+
+/** A selector that runs the whole pool can do nothing with less than the seed's turn and one candidate's. */
+function requireOneRound(contract: ContractOf<"evolve">): void {
+  const { pooling, splits, limits } = contract;
+  const [pool, runs] = [idsOf(splits.train).length, limits.maxRuns ?? 0];
+  const [needed, spare] = [
+    pool * (pooling?.selector === "screen" ? 3 : 2),
+    Math.floor(runs - heldBackOf(runs, contract)),
+  ];
+  if (pooling && spare < needed)
+    throw new InputError(
+      `The selector "${pooling.selector}" needs ${needed} runs for one proposal on ${pool} train tasks, and --max-runs leaves ${spare} for the search. Raise it, or give train a smaller share in "splits".`,
+    );
 }

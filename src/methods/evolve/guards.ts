@@ -1,5 +1,6 @@
 import { sorted } from "../../../shell/tree.js";
 import { type Edit, edited, type Surface, surfaceOf, type Texts } from "../../harness/edits.js";
+import { LAYERS_FILE } from "../../harness/layers.js";
 import type { Rejection } from "../../record/decisions.js";
 import type { Sizes } from "../../record/design.js";
 import { fingerprint } from "../../stats/draws.js";
@@ -16,12 +17,17 @@ export interface Guards {
 
 export type Screened = { texts: Texts } | { fate: Rejection; detail: string };
 
-/** Letter case and spacing make no new candidate. */
+/** Spacing makes no new candidate, and outside code neither does letter case. */
 export const gistOf = (texts: Texts): string =>
-  fingerprint(sorted(texts).map(([path, text]) => [path, text.toLowerCase().replaceAll(/\s+/g, " ").trim()]));
+  fingerprint(
+    sorted(texts).map(([path, text]) => [
+      path,
+      (path === LAYERS_FILE ? text : text.toLowerCase()).replaceAll(/\s+/g, " ").trim(),
+    ]),
+  );
 
 /** The harness's texts after the edits, if every guard lets them through. A guard that throws has not. */
-export function screen(before: Texts, edits: readonly Edit[], guards: Guards): Screened {
+export function guarded(before: Texts, edits: readonly Edit[], guards: Guards): Screened {
   try {
     return screened(before, edits, guards);
   } catch (error) {

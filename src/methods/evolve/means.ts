@@ -1,6 +1,6 @@
 import type { Lab } from "../../lab/lab.js";
 import type { ContractOf, Limits } from "../../record/contract.js";
-import { heldBackOf, runsPerVisit } from "../../record/forecast.js";
+import { closingRuns, heldBackOf, runsPerVisit } from "../../record/forecast.js";
 import { NOTHING, type Spend, sum, tokensOf } from "../../record/spend.js";
 
 /** The budget in runs, priced from the runs so far. */
@@ -64,7 +64,8 @@ export class Means {
 
   #buys(spent: Spend, runs: number, markup: number): number {
     const { maxUsd, maxTokens, maxRuns = 0 } = this.#limits;
-    const buys = (money: number, paid: number) => (paid > 0 ? (money * this.#runs) / (paid * markup) : Infinity);
+    const kept = closingRuns(this.contract);
+    const buys = (money: number, paid: number) => (paid > 0 ? (money * this.#runs) / (paid * markup) - kept : Infinity);
     return Math.min(
       maxRuns - runs,
       buys(maxTokens - tokensOf(spent), tokensOf(this.#ofRuns)),

@@ -49,7 +49,7 @@ const replyWithin = (layers: string[], paths: string[] | undefined, { edits, cha
 export type Candidate = z.infer<ReturnType<typeof replyWithin>>;
 
 export const MAX_CAUSE = 300;
-const MAX_EARLIER = 12;
+export const MAX_EARLIER = 12;
 /** llama.cpp refuses a grammar that counts further. */
 const MAX_HINT = 1000;
 
@@ -64,15 +64,12 @@ export function proposer({
 }: Briefing): Question<Candidate> {
   const { goal, surfaces, profile, limits } = contract;
   const unfixable = profile.layers.filter(({ fixable }) => !fixable).map(({ name }) => name);
-  const editable = [...texts].filter(([path]) => surfaces.some((surface) => surface === surfaceOf(path, texts)));
+  const editable = editableIn(texts, surfaces);
   // Where no new file can be made, the reply's schema names the paths. A small model otherwise copies one from a diff.
   const fixed = ["AGENTS.md", FORM_FILE].filter((path) =>
     surfaces.some((surface) => surface === surfaceOf(path, texts)),
   );
   const isClosed = fixed.length === surfaces.length;
-  const share = Math.floor(sizes.harness / Math.max(1, editable.length));
-  const isWhole = editable.reduce((length, [, text]) => length + text.length, 0) <= sizes.harness;
-  const files = editable.map(([path, text]) => `${path}:\n${fenced(isWhole ? text : excerpt(text, share))}`);
 
   const prompt = `You improve the harness of a coding agent: the files that it is given with every task. ${
     goal === "better"
@@ -82,7 +79,7 @@ export function proposer({
 
 ## The harness now
 
-${files.join("\n\n") || "It is empty."}
+${describeTexts(texts, surfaces, sizes.harness)}
 
 ## Failures
 
@@ -118,7 +115,21 @@ Reply with one JSON object:
   };
 }
 
-function describeSurface(surface: Surface, attempts: number): string {
+const editableIn = (texts: Texts, surfaces: readonly Surface[]) =>
+  [...texts].filter(([path]) => surfaces.some((surface) => surface === surfaceOf(path, texts)));
+
+/** The files that may be edited, in about `size` characters. */
+export function describeTexts(texts: Texts, surfaces: readonly Surface[], size: number): string {
+  const editable = editableIn(texts, surfaces);
+  const share = Math.floor(size / Math.max(1, editable.length));
+  const isWhole = editable.reduce((length, [, text]) => length + text.length, 0) <= size;
+  return (
+    editable.map(([path, text]) => `${path}:\n${fenced(isWhole ? text : excerpt(text, share))}`).join("\n\n") ||
+    "It is empty."
+  );
+}
+
+export function describeSurface(surface: Surface, attempts: number): string {
   switch (surface) {
     case "instructions":
       return "AGENTS.md, the agent's instructions";
@@ -133,7 +144,7 @@ function describeSurface(surface: Surface, attempts: number): string {
   }
 }
 
-function describeEarlier({ cause, edits, fate, detail }: Earlier): string {
+export function describeEarlier({ cause, edits, fate, detail }: Earlier): string {
   // To say which words were a leak would tell the proposer what the hidden files hold.
   if (fate === "leak") return "- rejected, as it named a task or a test, or copied an answer";
   const cut = (text: string) => JSON.stringify(text.slice(0, 160));

@@ -29,7 +29,7 @@ export async function race(
   terms: Recipe["races"][number],
   { champion, child, round }: { champion: Runner; child: Runner; round: number },
 ): Promise<Ending & Pick<Proposed, "race">> {
-  const { recipe, goal, test, maxCostRatio, maxTimeRatio, seed } = contract;
+  const { recipe, goal, test, seed } = contract;
   const draws = new Draws(seed, "race", round);
   const moves = () =>
     [...child.runs.keys()].map((task) => ({
@@ -41,11 +41,7 @@ export async function race(
   const adopted = (): Ending => {
     const own = child.against(champion);
     child.ratios = { cost: own.cost * champion.ratios.cost, time: own.time * champion.ratios.time };
-    if (child.ratios.cost > maxCostRatio)
-      return { fate: "dropped", detail: `its runs cost ${child.ratios.cost.toFixed(1)} times the seed's` };
-    if (maxTimeRatio !== null && child.ratios.time > maxTimeRatio)
-      return { fate: "dropped", detail: "its runs take too long" };
-    return { fate: "adopted", detail: "" };
+    return overpriced(child, contract) ?? { fate: "adopted", detail: "" };
   };
   const forBetter = (isLast: boolean): Ending | undefined => {
     if (score >= terms.adoptAt || (isLast && score >= terms.adoptAt / 2)) return adopted();
@@ -77,4 +73,12 @@ export async function race(
     const tasks = moves().map(({ task, difference }) => ({ task, difference: rounded(difference) }));
     return { ...ending, race: { runs, score, tasks } };
   }
+}
+
+export function overpriced({ ratios }: Runner, { maxCostRatio, maxTimeRatio }: Track["contract"]): Ending | undefined {
+  if (ratios.cost > maxCostRatio)
+    return { fate: "dropped", detail: `its runs cost ${ratios.cost.toFixed(1)} times the seed's` };
+  return maxTimeRatio !== null && ratios.time > maxTimeRatio
+    ? { fate: "dropped", detail: "its runs take too long" }
+    : undefined;
 }

@@ -1,4 +1,4 @@
-import type { Profile, Recipe, Sizes } from "../../record/design.js";
+import type { Pooling, Profile, Recipe, Sizes } from "../../record/design.js";
 
 /** The numbers that `npm run bench:search` measures. A contract keeps its own copy, so a change here alters no stored experiment. */
 export const RECIPE: Recipe = {
@@ -15,6 +15,17 @@ export const RECIPE: Recipe = {
   patience: 5,
   rewrite: 4,
   saving: { least: 0.1, runs: 12 },
+};
+
+export const POOLING: Readonly<Record<Pooling["selector"], Pooling>> = {
+  screen: { selector: "screen", sentries: 8, lookups: 1, reads: 3 },
+  frontier: { selector: "frontier", sentries: 0, lookups: 4, reads: 4 },
+};
+
+/** Code takes more room than advice does, and the free-form baseline may rewrite a whole harness. */
+export const POOLED_SIZES: Readonly<Record<Pooling["selector"], Partial<Sizes>>> = {
+  screen: { change: 4000 },
+  frontier: { edits: 12, change: 16_000 },
 };
 
 export const SIZES: Sizes = { edits: 3, change: 2000, harness: 32_000, evidence: 16_000 };

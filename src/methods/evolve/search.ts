@@ -5,13 +5,13 @@ import { sum, tokensOf } from "../../record/spend.js";
 import { Draws } from "../../stats/draws.js";
 import type { Secrets } from "../../tasks/leaks.js";
 import { gather } from "./evidence.js";
-import { gistOf, screen } from "./guards.js";
+import { gistOf, guarded } from "./guards.js";
 import { type Earlier, MAX_CAUSE, proposer } from "./proposer.js";
 import { race, type Track } from "./race.js";
-import { Runner } from "./training.js";
+import { Runner, type Selector } from "./training.js";
 
 /** The greedy search: find failures, ask for one change, guard it, race it. */
-export class Search {
+export class Search implements Selector {
   champion: Runner;
   readonly #earlier: Earlier[] = [];
   readonly #tried = new Set<string>();
@@ -28,7 +28,6 @@ export class Search {
     this.#tried.add(gistOf(textsOf(seed.harness, lab.blobs)));
   }
 
-  /** Goes on until something ends it. After an amendment it can be called again. */
   async run(): Promise<SearchEnding> {
     const { contract, means } = this.track;
     const { recipe, goal } = contract;
@@ -109,7 +108,7 @@ export class Search {
         return contract.profile.layers.some(({ name, fixable }) => name === layer && !fixable)
           ? { fate: "abstained", detail: "" }
           : { fate: "malformed", detail: "it makes no edit, and blames a layer that can be fixed" };
-      const screened = screen(texts, edits, { surfaces: contract.surfaces, sizes, secrets, tried: this.#tried });
+      const screened = guarded(texts, edits, { surfaces: contract.surfaces, sizes, secrets, tried: this.#tried });
       if ("fate" in screened) return screened;
       this.#tried.add(gistOf(screened.texts));
       const child = new Runner(rewritten(champion.harness, texts, screened.texts, blobs), lab);

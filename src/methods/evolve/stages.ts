@@ -1,3 +1,4 @@
+import { withoutLayers } from "../../harness/harness.js";
 import type { Lab } from "../../lab/lab.js";
 import type { ContractOf } from "../../record/contract.js";
 import type { Opening } from "../../record/design.js";
@@ -8,6 +9,7 @@ import { rounded } from "../../record/weighing.js";
 import { Draws } from "../../stats/draws.js";
 import { mean, total } from "../../stats/paired.js";
 import { inWaves, type Pairing, type Side, sideOf, weigh, worthOf } from "../compare/pairs.js";
+import { rehearse } from "./rehearse.js";
 import type { Runner } from "./training.js";
 
 /** What a user can open once the champion is frozen. Each visits all of its tasks, so that no stop selects its result. */
@@ -33,10 +35,17 @@ export async function runStage(lab: Lab, frozen: Frozen, { stage, trials }: Open
       );
     await lab.at(name).decide({ kind: "closed", stage: name, tries: rounded(tries) });
   };
-  if (stage === "scorecard") return visit("scorecard", sideOf(seed.harness), sideOf(champion.harness), 1);
-
-  // Both controls face the same runs of the champion. A fraction of a try is a seeded chance of one more.
+  // Every control and every ablation faces the same runs of the champion.
   const evolved = once(sideOf(champion.harness));
+  if (stage === "scorecard") {
+    await visit("scorecard", champion === seed ? evolved : sideOf(seed.harness), evolved, 1);
+    const { layers = [] } = contract.closing ? await rehearse(lab.at("scorecard"), champion.harness, []) : {};
+    for (const layer of layers)
+      await visit(`without-${layer}`, sideOf(withoutLayers(champion.harness, [layer])), evolved, 1);
+    return;
+  }
+
+  // A fraction of a try is a seeded chance of one more.
   const whole = (tries: number, task: string, trial: number) =>
     Math.floor(tries + new Draws(contract.seed, "tries", task, trial).next());
   const attempts = Math.min(seed.harness.knobs.attempts, contract.limits.attempts);

@@ -1,6 +1,7 @@
 import type { DocRef } from "../../../spine/blobs.js";
 import { type Harness, storeHarness } from "../../harness/harness.js";
 import type { Lab, Run } from "../../lab/lab.js";
+import type { SearchEnding } from "../../record/decisions.js";
 import type { Test } from "../../record/design.js";
 import { isEvidence } from "../../record/outcome.js";
 import { costRatio, type Spend, sum } from "../../record/spend.js";
@@ -33,6 +34,10 @@ export class Runner {
     return mean(this.on(task).map((run) => worthOf(run, metric)));
   }
 
+  get greens(): number {
+    return [...this.runs.values()].flat().filter(({ outcome }) => outcome === "green").length;
+  }
+
   /** Its latest failure on each task where it has one. */
   get failures(): Run[] {
     return [...this.runs.values()].flatMap((runs) => runs.findLast(isFailure) ?? []);
@@ -50,6 +55,13 @@ export class Runner {
       time: time(other) > 0 ? time(this) / time(other) : 1,
     };
   }
+}
+
+/** A way to search the train split for a champion. */
+export interface Selector {
+  readonly champion: Runner;
+  /** Goes on until something ends it. After an amendment it can be called again. */
+  run(): Promise<SearchEnding>;
 }
 
 const isFailure = ({ outcome }: Run): boolean => isEvidence(outcome) && outcome !== "green";

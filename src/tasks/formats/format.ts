@@ -75,6 +75,8 @@ export interface Answer {
   readonly where: string;
   readonly task: { id: string } | { position: number } | { prompt: string };
   readonly text: string;
+  /** Its record gives another id, which its content contradicts. */
+  readonly isRenumbered?: boolean;
   /** By default it is the whole of the task's one writable file. A continuation is added to that file. */
   readonly as?: "continuation" | "patch" | "conversation";
 }

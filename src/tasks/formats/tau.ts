@@ -35,7 +35,7 @@ const TaskRecord = z.object({
   initial_state: z.unknown().optional(),
   evaluation_criteria: z
     .object({
-      actions: z.array(z.object({ name: z.string(), arguments: Arguments })).nullish(),
+      actions: z.array(z.object({ action_id: Id.optional(), name: z.string(), arguments: Arguments })).nullish(),
       communicate_info: z.array(z.string()).nullish(),
       nl_assertions: z.array(z.string()).nullish(),
       reward_basis: z.array(z.string()).default(["DB", "COMMUNICATE"]),
@@ -47,6 +47,12 @@ const Trajectory = z.object({
   task_id: Id,
   traj: Conversation.optional(),
   messages: Conversation.optional(),
+  reward_info: z
+    .object({
+      action_checks: z.array(z.object({ action: z.object({ action_id: Id }) })).nullish(),
+      communicate_checks: z.array(z.object({ info: z.string() })).nullish(),
+    })
+    .optional(),
 });
 
 const DOMAINS = { airline: ["flights", "reservations", "users"], retail: ["orders", "products", "users"] } as const;
@@ -82,13 +88,51 @@ export const tau: Format = {
     }
   },
   async *answers(file) {
+    const owners = await ownersIn(file);
     for await (const { where, value } of readRecords(file, Trajectory, { under: "simulations" })) {
       const messages = value.traj ?? value.messages;
       if (!messages) throw new InputError(`${where}: expected a conversation, in "traj" or "messages".`);
-      yield { where, task: { id: value.task_id }, text: JSON.stringify(messages), as: "conversation" };
+      const { action_checks: actions, communicate_checks: said } = value.reward_info ?? {};
+      const [id = value.task_id, other] =
+        (value.reward_info &&
+          owners.get(
+            markOf(
+              actions?.map(({ action }) => action),
+              said?.map(({ info }) => info),
+            ),
+          )) ||
+        [];
+      const isRenumbered = other === undefined && id !== value.task_id;
+      yield {
+        where,
+        task: { id: isRenumbered ? id : value.task_id },
+        isRenumbered,
+        text: JSON.stringify(messages),
+        as: "conversation",
+      };
     }
   },
 };
+
+const markOf = (
+  actions?: readonly { action_id?: string | undefined }[] | null,
+  says?: readonly string[] | null,
+): string => JSON.stringify([actions?.map(({ action_id }) => action_id) ?? [], says ?? []]);
+
+/**
+ * A file's own tasks, by what they check. Some published runs are numbered as they ended and not by their tasks, so that
+ * only the checks that each lists say which task it is of.
+ */
+async function ownersIn(file: string): Promise<Map<string, string[]>> {
+  const owners = new Map<string, string[]>();
+  const Own = TaskRecord.pick({ id: true, evaluation_criteria: true });
+  for await (const { value } of readRecords(file, Own, { under: "tasks" })) {
+    const { id, evaluation_criteria: criteria } = value;
+    const mark = markOf(criteria?.actions, criteria?.communicate_info);
+    if (id !== undefined && criteria) owners.set(mark, [...(owners.get(mark) ?? []), id]);
+  }
+  return owners;
+}
 
 function wantedBy(record: z.infer<typeof TaskRecord>, where: string): Wanted | { skipped: string } {
   const first = record.info?.task ?? FirstTask.safeParse(record).data;

@@ -1,0 +1,157 @@
+import { cpSync, mkdtempSync, realpathSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { removeFolder } from "../../shell/folder.js";
+import { SANDBOXES } from "../../shell/sandboxes.js";
+import { scoreOf } from "../../shell/verdict.js";
+import { Blobs, type DocRef } from "../../spine/blobs.js";
+import { Journal } from "../../spine/journal.js";
+import { clisOf, requireCli } from "../agents/clis/clis.js";
+import { type Harness, storeHarness } from "../harness/harness.js";
+import { InputError } from "../input/error.js";
+import { Gateway } from "../models/gateway.js";
+import { type Contract, modelsOf } from "../record/contract.js";
+import { decisionsOf, type Events } from "../record/events.js";
+import { Ledger } from "../record/ledger.js";
+import { isEvidence } from "../record/outcome.js";
+import type { ExperimentRecord } from "../record/record.js";
+import { runsOf } from "../record/runs.js";
+import { needOfTools, requireLayers, requireTools } from "./fitting.js";
+import { type Lab, openLab, type Run } from "./lab.js";
+import { harnessNamed } from "./origin.js";
+import { type Conduct, replayPass, roomsIn } from "./pass.js";
+import { openSandbox } from "./sandboxing.js";
+import { type Difference, Recording } from "./tape.js";
+
+export interface Reexecution {
+  readonly equivalent: boolean;
+  readonly runs: number;
+  readonly requests: number;
+  /** Runs that cannot come out the same twice: those without evidence, and those that the clock ended. */
+  readonly skipped: number;
+  readonly differing: number;
+  /** The first, in the order of the spine. */
+  readonly difference: Difference | null;
+}
+
+/**
+ * Makes each recorded run again, with the real agent, environment and judge, and with the recorded replies for a model.
+ * The method is only ever given the recorded results, and nothing is written to the experiment's folder.
+ */
+export async function reexecute(
+  record: ExperimentRecord,
+  named: string | undefined,
+  conduct: Conduct,
+): Promise<Reexecution> {
+  const { contract, dir } = record;
+  await requireRepeatable(contract);
+  const scratch = realpathSync(mkdtempSync(join(tmpdir(), "ralph-again-")));
+  try {
+    cpSync(join(dir, "blobs"), join(scratch, "blobs"), { recursive: true });
+    const [blobs, recording, { interrupt }] = [new Blobs(scratch, "write"), new Recording(record), conduct];
+    const swap =
+      named === undefined
+        ? undefined
+        : await swapOf(record, (await harnessNamed(named, ".", { dir, blobs }, undefined)).harness, blobs);
+    let seq = 0;
+    const journal = new Journal<Events>([], async (type, data) => ({
+      hash: "",
+      seq: ++seq,
+      at: "",
+      type,
+      data: JSON.parse(JSON.stringify(data)),
+    }));
+    // The experiment's own cap was met by many runs at once, and says nothing of one.
+    const uncapped =
+      contract.method === "run"
+        ? contract
+        : { ...contract, limits: { ...contract.limits, maxUsd: null, maxTokens: Infinity } };
+    const gateway = new Gateway(uncapped, journal, blobs, interrupt, new Ledger(), recording.play);
+    const [sandbox, rooms] = [openSandbox(contract, dir, scratch), roomsIn(scratch, blobs)];
+    const live = openLab(
+      { dir: scratch, contract, journal, blobs, gateway, sandbox, rooms, scratch, interrupt },
+      conduct.jobs,
+    );
+
+    const again: { place: string; recorded: Run; run(): Promise<Run> }[] = [];
+    const watching = (lab: Lab, path: (string | number)[]): Lab => ({
+      ...lab,
+      at: (...parts) => watching(lab.at(...parts), [...path, ...parts]),
+      async run(harness, task, options) {
+        const recorded = await lab.run(harness, task, options);
+        const isSwapped = !("invalid" in harness) && storeHarness(harness, record.blobs).doc === swap?.from.doc;
+        if (isSwapped || !swap)
+          again.push({
+            place: path.join("/"),
+            recorded,
+            run: () => live.at(...path).run(swap?.to ?? harness, task, options),
+          });
+        return recorded;
+      },
+    });
+    await replayPass(record, Ledger.of(record.events), (own, lab) => conduct.method(own, watching(lab, [])));
+
+    const states = runsOf(record.events);
+    const repeatable = again.filter(
+      ({ place, recorded }) =>
+        isEvidence(recorded.outcome) &&
+        !states.get(place)?.attempts.some(({ worked }) => worked.ending === "timed-out"),
+    );
+    if (repeatable.length === 0)
+      throw new InputError(
+        `${dir}: it holds no finished run${swap ? " of the harness to replace" : ""} that can be made again.`,
+      );
+    const lines = new Map(record.steps.map(({ seq: line, data }) => [data.key, line]));
+    const results = await live.wave(repeatable, async ({ place, recorded, run }) => {
+      const [made, line] = [await run(), lines.get(recorded.key) ?? 0];
+      const [was, now, { requests, difference }] = [worded(recorded), worded(made), recording.resultAt(place)];
+      const outcome = was === now ? undefined : { line, place, what: "the outcome", recorded: was, now };
+      // A harness that fails makes no further request, and its failure is the news.
+      const first = made.reason ? (outcome ?? difference) : (difference ?? outcome);
+      return { requests, first: first && { ...first, line: first.line || line } };
+    });
+    const differences = results.flatMap(({ first }) => first ?? []).sort((a, b) => a.line - b.line);
+    return {
+      equivalent: differences.length === 0,
+      runs: results.length,
+      requests: results.reduce((count, { requests }) => count + requests, 0),
+      skipped: again.length - repeatable.length,
+      differing: differences.length,
+      difference: differences[0] ?? null,
+    };
+  } finally {
+    removeFolder(scratch);
+  }
+}
+
+const worded = ({ outcome, attempts, last, reason }: Run): string =>
+  `${outcome} at attempt ${attempts}${last?.verdict.score === undefined ? "" : `, with a score of ${scoreOf(last.verdict)}`}${
+    reason && outcome !== "impeded" ? ` (${reason})` : ""
+  }`;
+
+async function requireRepeatable(contract: Contract): Promise<void> {
+  if (contract.method === "matrix")
+    throw new InputError("--reexecute: a matrix makes no runs of its own. Name one of its cells/.");
+  if (modelsOf(contract).some(({ direct }) => direct))
+    throw new InputError("--reexecute: with --direct, the replies went past the gateway and are not on record.");
+  clisOf({ ...contract, roles: {} }).forEach(requireCli);
+  const problem = await SANDBOXES[contract.sandbox.kind].problem();
+  if (problem) throw new InputError(`This experiment ran in a sandbox and must be made again in one, but ${problem}.`);
+}
+
+/** Of several harnesses, the one that is replaced is the experiment's result: B, or the champion. */
+async function swapOf(
+  { contract, events }: ExperimentRecord,
+  to: Harness,
+  blobs: Blobs,
+): Promise<{ from: DocRef; to: Harness }> {
+  if (contract.method === "cohort")
+    throw new InputError("--harness: a cohort's harnesses are made as it goes, so there is no one to replace.");
+  await requireLayers(to, blobs);
+  requireTools(contract.agent, needOfTools([to], []));
+  const from =
+    contract.method === "compare"
+      ? contract.challenger
+      : (decisionsOf(events, "frozen")[0]?.champion ?? contract.harness);
+  return { from, to };
+}

@@ -1,0 +1,51 @@
+import type { Store } from "../../../shell/tree.js";
+import { GuestFailure } from "../../agents/guest.js";
+import { Layering, layerCodeOf } from "../../agents/layers.js";
+import type { Harness } from "../../harness/harness.js";
+import { LAYERS, type Layer } from "../../harness/layers.js";
+import type { Lab } from "../../lab/lab.js";
+import type { Episode, Intervention } from "../../record/episode.js";
+import { fingerprint } from "../../stats/draws.js";
+
+export interface Rehearsal {
+  /** Those that are on. */
+  readonly layers: readonly Layer[];
+  /** For each history, a fingerprint of what each layer did. */
+  readonly did: readonly Record<Layer, string>[];
+  readonly failure?: string | undefined;
+}
+
+/** Shows recorded histories to a harness's layers, with no model and no environment. A step, as a time limit may end it. */
+export async function rehearse(lab: Lab, harness: Harness, histories: readonly Episode[]): Promise<Rehearsal> {
+  const { did, ...rest } = await lab.outside("layers.rehearsed", async ({ interrupt }) => {
+    const prints: Record<Layer, string>[] = [];
+    try {
+      const { on } = await new Layering().load(layerCodeOf(harness, lab.blobs));
+      for (const history of histories) {
+        interrupt.throwIfAborted();
+        prints.push(await through(harness, history, lab.blobs));
+      }
+      return { layers: [...on], did: lab.blobs.put(JSON.stringify(prints)) };
+    } catch (error) {
+      if (!(error instanceof GuestFailure)) throw error;
+      return { layers: [], did: lab.blobs.put("[]"), failure: error.message };
+    }
+  });
+  return { ...rest, did: JSON.parse(lab.blobs.text(did)) };
+}
+
+async function through(harness: Harness, history: Episode, store: Store): Promise<Record<Layer, string>> {
+  const done: Intervention[] = [];
+  const layers = await new Layering((intervention) => done.push(intervention)).load(layerCodeOf(harness, store));
+  const { task, tools } = layers.begin(history);
+  for (const [index, step] of history.steps.entries()) {
+    if (step.turn !== history.steps[index - 1]?.turn) layers.hint(step.turn);
+    layers.realise(step.turn, step.text, step.asked);
+    layers.saw(step);
+  }
+  // An intervention's detail is cut short, and names a skill without its text.
+  const whole: Partial<Record<Layer, unknown>> = { h3: tools, h5: task };
+  return Object.fromEntries(
+    LAYERS.map((layer) => [layer, fingerprint(whole[layer] ?? done.filter((each) => each.layer === layer))]),
+  ) as Record<Layer, string>;
+}

@@ -1,0 +1,134 @@
+import { excerpt } from "../../agents/excerpt.js";
+import { textsOf } from "../../harness/edits.js";
+import { withoutLayers } from "../../harness/harness.js";
+import { LAYERS } from "../../harness/layers.js";
+import type { Lab } from "../../lab/lab.js";
+import type { SearchEnding } from "../../record/decisions.js";
+import { Draws } from "../../stats/draws.js";
+import { episodeOf, summaryOf } from "./episodes.js";
+import { layerOf } from "./evidence.js";
+import { type Fate, fitting, type Pool, type Round } from "./pool.js";
+import { describeTexts } from "./proposer.js";
+import { rehearse } from "./rehearse.js";
+import { Runner, type Selector } from "./training.js";
+
+/** One change to one layer at a time: rehearse it, screen it, run it on the whole pool. At the end, prune. */
+export class Screen implements Selector {
+  champion: Runner;
+  #rounds = 0;
+  #layers = 0;
+
+  constructor(private readonly pool: Pool) {
+    this.champion = pool.seed;
+  }
+
+  async run(): Promise<SearchEnding> {
+    const { pool } = this;
+    const ending = await pool.search(() => {
+      const screened = this.champion.failures.length + pool.pooling.sentries;
+      // Room is kept to prune the layers that the champion has now.
+      const needed = Math.min(screened, pool.tasks.length) + pool.tasks.length * (1 + this.#layers);
+      return this.champion.failures.length > 0 ? { round: this.#round(), needed } : undefined;
+    });
+    if (this.champion !== pool.seed) await this.#prune();
+    return ending;
+  }
+
+  #round(): Round {
+    const { champion, pool } = this;
+    const [{ contract, training }, { blobs }] = [pool.track, pool.lab];
+    const draws = new Draws(contract.seed, "evidence", this.#rounds++);
+    const failures = new Map(draws.shuffled(champion.failures).map((run, index) => [`F${index + 1}`, run]));
+    const index = [...failures].map(
+      ([name, run]) =>
+        `- ${name} (${layerOf(run, champion, training, contract.profile, blobs)}): ${summaryOf(run, blobs)}`,
+    );
+    const tools = [...failures.values()]
+      .flatMap((run) => episodeOf(run, blobs)?.tools ?? [])
+      .map((tool) => JSON.stringify(tool));
+    const shown = [
+      `## The harness now\n\n${describeTexts(textsOf(champion.harness, blobs), contract.surfaces, contract.sizes.harness)}`,
+      `## The tools\n\n${fitting(
+        [...new Set(tools)].map((tool) => excerpt(tool, 800)),
+        contract.sizes.evidence / 2,
+      )}`,
+      `## Failures\n\n${failures.size} of ${pool.tasks.length} tasks fail. The labels come from simple rules and may be wrong.\n${fitting(index, contract.sizes.evidence / 2)}`,
+    ];
+    return {
+      shown: shown.join("\n\n"),
+      read(name, size) {
+        const run = failures.get(name);
+        return run && pool.detail(run, size);
+      },
+      taskNamed: (name) => failures.get(name)?.task.id,
+      parentOf: () => champion,
+      select: (lab, child, { layer }, round) => this.#select(lab, child, layer, round),
+    };
+  }
+
+  async #select(lab: Lab, child: Runner, target: string, round: number): Promise<Fate> {
+    const { champion, pool } = this;
+    const runs = [...champion.runs.values()].flat().flatMap((run) => {
+      const episode = episodeOf(run, lab.blobs);
+      return episode ? { episode, isGreen: run.outcome === "green" } : [];
+    });
+    const histories = runs.map(({ episode }) => episode);
+    const [before, after] = [
+      await rehearse(lab.at("before"), champion.harness, histories),
+      await rehearse(lab.at("after"), child.harness, histories),
+    ];
+    if (after.failure) return { fate: "malformed", detail: after.failure };
+    const moved = (onlyFailures: boolean) =>
+      LAYERS.filter((layer) =>
+        runs.some(
+          ({ isGreen }, index) =>
+            !(onlyFailures && isGreen) && before.did[index]?.[layer] !== after.did[index]?.[layer],
+        ),
+      );
+    // Mending layers that fail changes all that they do.
+    const stray = before.failure ? undefined : moved(false).find((layer) => layer !== target);
+    if (stray) return { fate: "off-target", detail: `it names ${target.slice(0, 40)}, and changes what ${stray} does` };
+    if (moved(true).length === 0) return { fate: "inert", detail: "it would have changed none of the failed episodes" };
+
+    const isGreen = ({ id }: { id: string }) => champion.rateOn(id) === 1;
+    const sentries = new Draws(pool.track.contract.seed, "sentries", round)
+      .shuffled(pool.tasks.filter(isGreen))
+      .slice(0, pool.pooling.sentries);
+    const trial = new Runner(child.harness, lab);
+    await pool.run(lab.at("screen"), trial, [...pool.tasks.filter((task) => !isGreen(task)), ...sentries]);
+    const screened = pool.contrast(trial, champion);
+    if (screened.score <= 0) return { fate: "dropped", detail: "at the screen", race: screened };
+
+    // The screen chose its tasks by the champion's results, so its runs count for nothing here.
+    await pool.run(lab.at("pool"), child);
+    const race = pool.contrast(child, champion);
+    if (child.greens <= champion.greens) return { fate: "dropped", detail: "it won no more of the pool", race };
+    const overpriced = pool.price(child);
+    if (overpriced) return { ...overpriced, race };
+    [this.champion, this.#layers] = [child, after.layers.length];
+    return { fate: "adopted", detail: "", race };
+  }
+
+  /** A layer is held to the pool's result before any pruning, so that small losses cannot add up. */
+  async #prune(): Promise<void> {
+    const { pool } = this;
+    const [lab, { greens }] = [pool.lab.at("search", "prune"), this.champion];
+    const { layers } = await rehearse(lab, this.champion.harness, []);
+    for (const layer of layers) {
+      if (pool.track.means.spare < pool.tasks.length) return;
+      const without = new Runner(withoutLayers(this.champion.harness, [layer]), lab);
+      await pool.run(lab.at(layer), without);
+      const dropped = without.greens >= greens && !pool.price(without);
+      await lab
+        .at(layer)
+        .decide({
+          kind: "pruning",
+          layer,
+          harness: without.ref,
+          greens: { with: greens, without: without.greens },
+          dropped,
+        });
+      if (dropped) this.champion = without;
+    }
+  }
+}

@@ -1,0 +1,102 @@
+import { basename, dirname, join, resolve } from "node:path";
+import { NO_HARNESS, storeHarness } from "../../harness/harness.js";
+import { InputError } from "../../input/error.js";
+import { type Proposal, prepareExperiment } from "../../lab/experiment.js";
+import { DEFAULTS } from "../../lab/settings.js";
+import { CELLS_FOLDER, type Cell, type Contract, isSimulated, modelLabel } from "../../record/contract.js";
+import { locateSuite } from "../../tasks/suite.js";
+import { testOf } from "../compare/test.js";
+import { type Asked, type EvolveFile, proposeEvolution } from "../evolve/file.js";
+
+export const MAX_CELLS = 200;
+
+/** One evolution for each suite, model, method and seed. Every contract is frozen before the first of them runs. */
+export function proposeMatrix(asked: Asked, { matrix = {}, ...file }: EvolveFile): Proposal {
+  const { flags, settings, file: path = "" } = asked;
+  const axes = { methods: flags.selector, models: settings.model, suites: flags.tasks, seeds: undefined };
+  for (const [axis, flag] of Object.entries(axes) as [keyof typeof axes, unknown][]) {
+    const values = (matrix[axis] ?? []).map((value) => JSON.stringify(value));
+    if (flag !== undefined && values.length > 0)
+      throw new InputError(`${path}: its matrix lists the ${axis}, so no flag can set one.`);
+    if (new Set(values).size < values.length)
+      throw new InputError(`${path}: "matrix.${axis}" lists one twice. Keep one.`);
+  }
+  const splitSeed = settings.seed ?? file.seed ?? DEFAULTS.seed;
+  const {
+    suites = [file.tasks],
+    models = [undefined],
+    methods = [flags.selector ?? file.selector ?? "race"],
+    seeds = [splitSeed],
+    trials = 1,
+  } = matrix;
+  const size = suites.length * models.length * methods.length * seeds.length;
+  if (size > MAX_CELLS) throw new InputError(`${path}: its matrix has ${size} cells, and the limit is ${MAX_CELLS}.`);
+  const plans = suites.flatMap((suite, s) =>
+    models.flatMap((model, m) =>
+      methods.flatMap((method) => seeds.map((seed) => ({ suite, s, model, m, method, seed }))),
+    ),
+  );
+  const name = file.name ?? basename(path).replace(/\.json$/i, "");
+
+  return {
+    name,
+    async draw({ dir, blobs, interrupt }) {
+      const [cells, contracts]: [Cell[], Contract[]] = [[], []];
+      const [suiteNames, modelNames] = [labeller(), labeller()];
+      for (const { suite, s, model, m, method, seed } of plans) {
+        const number = String(cells.length + 1).padStart(String(size).length, "0");
+        const cellName = `${number}-${method}-seed${seed}`;
+        const own = { ...file, name: `${name} ${cellName}`, selector: method, ...(suite && { tasks: suite }) };
+        const out = asked.out && resolve(asked.out);
+        const proposal = proposeEvolution({ ...asked, out, settings: { ...settings, ...model, seed } }, own, {
+          cells: size,
+          splitSeed,
+          trials,
+        });
+        const contract = await prepareExperiment(proposal, {
+          dir: join(dir, CELLS_FOLDER, cellName),
+          ...(interrupt && { interrupt }),
+        });
+        const source = flags.tasks ? locateSuite(flags.tasks) : locateSuite(suite ?? "", dirname(path));
+        contracts.push(contract);
+        cells.push({
+          name: cellName,
+          suite: suiteNames(s, basename(source)),
+          model: modelNames(
+            m,
+            contract.model?.provider === "sim" ? "sim (simulated)" : (modelLabel(contract.model) ?? "none"),
+          ),
+          method,
+          seed,
+          simulated: isSimulated(contract),
+        });
+      }
+      const [first] = contracts.toSorted((a, b) => Number(a.limits.maxUsd === null) - Number(b.limits.maxUsd === null));
+      if (!first) throw new Error("A matrix has a cell.");
+      // The runs and the rounds are what makes the budgets equal, so a resume cannot raise them.
+      const { maxRuns: _, rounds: __, ...limits } = first.limits;
+      const caveats = [...new Set(contracts.flatMap((each) => each.caveats ?? []))];
+      const common = { version: 1, name, seed: splitSeed, agent: null, model: null, roles: {}, limits } as const;
+      return {
+        method: "matrix",
+        ...common,
+        tasks: [],
+        sandbox: { ...first.sandbox, hidden: [] },
+        harness: storeHarness(NO_HARNESS, blobs),
+        test: testOf({ ...file, ...flags }),
+        cells,
+        runsPerCell: first.limits.maxRuns ?? 0,
+        ...(caveats.length > 0 && { caveats }),
+      };
+    },
+  };
+}
+
+/** Two entries of an axis may have one name, as two folders or one model at two temperatures do. */
+function labeller(): (entry: number, name: string) => string {
+  const labels = new Map<number, string>();
+  return (entry, name) => {
+    if (!labels.has(entry)) labels.set(entry, [...labels.values()].includes(name) ? `${name} (${entry + 1})` : name);
+    return labels.get(entry) ?? name;
+  };
+}

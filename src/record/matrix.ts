@@ -1,0 +1,136 @@
+import { join } from "node:path";
+import { z } from "zod";
+import type { Blobs } from "../../spine/blobs.js";
+import { LAYERS } from "../harness/layers.js";
+import { mean, rateInterval } from "../stats/paired.js";
+import { CELLS_FOLDER, type ContractOf } from "./contract.js";
+import { Weighed } from "./decisions.js";
+import { dataOf, type Events } from "./events.js";
+import type { ExperimentRecord } from "./record.js";
+import { sum, tokensOf } from "./spend.js";
+import { measure, rounded, weighFixed } from "./weighing.js";
+
+type Matrix = ContractOf<"matrix">;
+
+export function matrixSummary({ events, blobs, dir }: ExperimentRecord, contract: Matrix) {
+  const ended = dataOf(events, "cell.ended");
+  const spends = new Map([...dataOf(events, "cell.stopped"), ...ended].map(({ name, spend }) => [name, spend]));
+  return {
+    spend: sum([...spends.values()]),
+    promoted: null,
+    cells: contract.cells.map((cell) => {
+      const own = ended.find(({ name }) => name === cell.name);
+      return {
+        ...cell,
+        dir: join(dir, CELLS_FOLDER, cell.name),
+        finished: own !== undefined,
+        promoted: own?.promoted ? own.champion : null,
+      };
+    }),
+    ...matrixTable(contract, ended, blobs),
+    files: dataOf(events, "table.written").flatMap(({ files }) => files.map((file) => join(dir, file))),
+    amended: dataOf(events, "experiment.amended").length > 0,
+  };
+}
+
+/**
+ * A row for each suite, model and method whose seeds have all ended. A task's runs under all the seeds are one unit, so
+ * the tests are about these champions on new tasks, and not about what another search would find.
+ */
+export function matrixTable({ cells, test }: Matrix, ended: readonly Events["cell.ended"][], blobs: Blobs) {
+  const groups = new Map<string, typeof cells>();
+  for (const cell of cells) {
+    const key = JSON.stringify([cell.suite, cell.model, cell.method]);
+    groups.set(key, [...(groups.get(key) ?? []), cell]);
+  }
+  const rows = [...groups.values()].flatMap((own) => {
+    const results = own.flatMap(({ name }) => ended.find((each) => each.name === name) ?? []);
+    const stored = results.map(({ units }) => z.array(Weighed).parse(JSON.parse(blobs.text(units))));
+    const [first] = own;
+    if (!first || results.length < own.length) return [];
+    // A champion that lacks a layer is the same without it.
+    const at = (stage: Weighed["stage"]) =>
+      merged(
+        stored.flatMap((units) =>
+          units.some((unit) => unit.stage === stage)
+            ? ofStage(units, stage)
+            : ofStage(units, "scorecard").map((unit) => against(unit, unit)),
+        ),
+      );
+    const layers = LAYERS.filter((layer) => stored.flat().some(({ stage }) => stage === `without-${layer}`));
+    const { suite, model, method } = first;
+    return {
+      label: { suite, model, method },
+      results,
+      units: at("scorecard"),
+      ablations: layers.map((layer) => ({ layer, units: at(`without-${layer}`) })),
+    };
+  });
+  const rivals = rows.flatMap((a, index) =>
+    rows
+      .slice(index + 1)
+      .filter(({ label }) => label.suite === a.label.suite && label.model === a.label.model)
+      .map((b) => ({ a, b })),
+  );
+
+  const tests = rows.length + rivals.length + rows.flatMap(({ ablations }) => ablations).length;
+  const tested = (units: readonly Weighed[]) => {
+    const { gain, interval, p, missing } = weighFixed(units, { ...test, alpha: test.alpha / tests });
+    return { gain, interval, p: Math.min(1, p * tests), missing };
+  };
+  const meanOf = (units: readonly Weighed[], side: "a" | "b") => {
+    const rates = units.flatMap((unit) => measure([unit]).rates[side] ?? []);
+    return { mean: rounded(mean(rates)), interval: rateInterval(rates, 0.025).map(rounded) };
+  };
+  return {
+    alpha: test.alpha,
+    tests,
+    rows: rows.map(({ label, results, units }) => {
+      const { cost, pairs, missing } = measure(units);
+      return {
+        ...label,
+        seeds: results.length,
+        promoted: results.filter(({ promoted }) => promoted).length,
+        tasks: units.length,
+        seed: meanOf(units, "a"),
+        champion: meanOf(units, "b"),
+        ...tested(units),
+        searchTokens: Math.round(mean(results.map(({ searched }) => tokensOf(searched)))),
+        runTokens: Math.round(tokensOf(cost.b) / Math.max(1, pairs - missing)),
+      };
+    }),
+    contrasts: rivals.map(({ a, b }) => ({
+      ...b.label,
+      against: a.label.method,
+      ...tested(b.units.flatMap((unit, index) => (a.units[index] ? against(a.units[index], unit) : []))),
+    })),
+    ablations: rows.flatMap(({ label, ablations }) =>
+      ablations.map(({ layer, units }) => ({ ...label, layer, without: meanOf(units, "a"), ...tested(units) })),
+    ),
+  };
+}
+
+export type MatrixTable = ReturnType<typeof matrixTable>;
+
+const ofStage = (units: readonly Weighed[], stage: Weighed["stage"]) => units.filter((unit) => unit.stage === stage);
+
+function merged(units: readonly Weighed[]): Weighed[] {
+  const byName = new Map<string, Weighed>();
+  for (const unit of units) {
+    // A task and a group may have one name.
+    const key = unit.pairs[0]?.task ?? "";
+    const { pairs = [], cost } = byName.get(key) ?? {};
+    const both = (side: "a" | "b") => sum([unit.cost[side], ...(cost ? [cost[side]] : [])]);
+    byName.set(key, { ...unit, pairs: [...pairs, ...unit.pairs], cost: { a: both("a"), b: both("b") } });
+  }
+  return [...byName.values()];
+}
+
+/** One unit's champion, as side b, against another's on the same tasks. */
+const against = (other: Weighed, own: Weighed): Weighed => ({
+  ...own,
+  pairs: own.pairs.map((pair, index) => {
+    const { b: a = "interrupted", scores } = other.pairs[index] ?? {};
+    return { ...pair, a, ...(pair.scores && { scores: { a: scores?.b ?? 0, b: pair.scores.b } }) };
+  }),
+});
