@@ -1,6 +1,6 @@
 // Imports the public sets and judges their references and published answers, through the built commands. It prints the
 // figures of docs/formats.md, and exits 1 if one is not the known one. DATA is laid out as its SOURCES.md says.
-// Usage: formats.js DATA [--python PYTHON_WITH_DS1000_LIBRARIES] [--only NAME]
+// Usage: formats.js DATA [--python PYTHON_WITH_DS1000_LIBRARIES] [--root ROOT_FILE_SYSTEM] [--only NAME]
 import { spawnSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -10,7 +10,7 @@ import { gunzipSync } from "node:zlib";
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { python: { type: "string" }, only: { type: "string" } },
+  options: { python: { type: "string" }, root: { type: "string" }, only: { type: "string" } },
 });
 const data = (path) => resolve(positionals[0] ?? "../shared/data", path);
 const cwd = mkdtempSync(join(tmpdir(), "ralph-bench-"));
@@ -103,6 +103,30 @@ const SETS = {
   fab() {
     for (const version of ["v1", "v2"])
       checked(`Finance Agent Benchmark ${version}`, imported("fab", `fab/${version}/public.csv`));
+  },
+  tau() {
+    for (const [what, file, known] of [
+      ["tau-bench airline, gpt-4o", "tau-bench/historical_trajectories/gpt-4o-airline.json.gz", "84 of 200"],
+      ["tau2 retail, ToolOrchestra", "tau2/trajectories/toolorchestra_retail_gpt-5_1trial.json.gz", "96 of 114"],
+    ]) {
+      const suite = imported("tau", file);
+      checked(what, suite);
+      const { passAllK } = judged(what, suite, file, known);
+      report(
+        "  pass^k",
+        Object.values(passAllK)
+          .map(({ rate }) => rate.toFixed(3))
+          .join(", "),
+      );
+    }
+  },
+  dbbench: () => checked("DBBench", imported("dbbench", "agentbench/dbbench/standard.jsonl.gz"), "297 of 297"),
+  "os-interaction"() {
+    if (!values.root) return console.log("OS interaction: not run, as it needs --root");
+    checked(
+      "OS interaction",
+      imported("os-interaction", "agentbench/os_interaction/data", "--root", resolve(values.root)),
+    );
   },
   longcot: () => checked("LongCoT-Mini", imported("longcot", "longcot")),
   ds1000() {

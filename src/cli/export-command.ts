@@ -12,6 +12,7 @@ import { findFolder } from "../lab/folder.js";
 import { loadChanges } from "../record/changes.js";
 import { isSimulated, modelLabel } from "../record/contract.js";
 import type { ExperimentRecord } from "../record/record.js";
+import { withRuns } from "../record/record.js";
 import { csvOf, type Exported, exportedRuns, rowOf } from "../report/export.js";
 import { count, SIMULATED, typed } from "../report/text.js";
 import { patchOf } from "../tasks/apply.js";
@@ -42,7 +43,7 @@ export async function exportResults(argv: Arguments): Promise<void> {
     throw new InputError(
       "--json tells what was written to a file, so name one with --to. For rows of JSON, use --format jsonl.",
     );
-  const record = readVerified(findFolder(dir));
+  const record = withRuns(readVerified(findFolder(dir)));
   if (to && [`${record.dir}/blobs`, `${record.dir}/spine.jsonl`].some((own) => isWithin(own, resolve(to))))
     throw new InputError(`--to: ${to} is part of the experiment. Name another file.`);
   const runs = exportedRuns(record).filter(

@@ -7,7 +7,7 @@ import { verify } from "../../spine/verify.js";
 import { findFolder } from "../lab/folder.js";
 import { isSimulated } from "../record/contract.js";
 import { parseEvent } from "../record/events.js";
-import { ExperimentRecord, spineFile } from "../record/record.js";
+import { ExperimentRecord, spineFile, withRuns } from "../record/record.js";
 import { isAskedAt, type Scene, scenesOf, selectRuns } from "../report/show.js";
 import { describeEvent } from "../report/tail.js";
 import { count, indented, oneLine, SIMULATED, table, typed } from "../report/text.js";
@@ -39,7 +39,7 @@ export function verifySpine(argv: Arguments): void {
 
 export function show(argv: Arguments): void {
   const { dir, json, run: name } = flagsOf(Reader.extend({ run: z.string().optional() }), argv);
-  const record = ExperimentRecord.read(findFolder(dir));
+  const record = withRuns(ExperimentRecord.read(findFolder(dir)));
   const simulated = isSimulated(record.contract);
   const runs = selectRuns(record, name);
   const [run] = runs;

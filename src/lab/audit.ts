@@ -12,14 +12,18 @@ import type { SpineEvent } from "../../spine/chain.js";
 import { SpineError } from "../../spine/error.js";
 import { Diverged } from "../../spine/journal.js";
 import { loadChanges } from "../record/changes.js";
+import { CELLS_FOLDER } from "../record/contract.js";
 import { dataOf, type Event, type Events } from "../record/events.js";
 import { Ledger } from "../record/ledger.js";
+import { isCopyOf } from "../record/matrix.js";
 import { isEvidence } from "../record/outcome.js";
 import type { ExperimentRecord } from "../record/record.js";
 import { sum } from "../record/spend.js";
 import { describeVerdict } from "../record/words.js";
+import { total } from "../stats/paired.js";
 import { loadTask, protectionsOf, type Task } from "../tasks/task.js";
 import { short } from "./context.js";
+import { readVerified } from "./experiment.js";
 import type { Method } from "./lab.js";
 import { markingOf } from "./marking.js";
 import { replayPass } from "./pass.js";
@@ -49,12 +53,27 @@ export async function auditOf(record: ExperimentRecord, method: Method): Promise
     const [, line = events.at(-1)?.seq, problem = ""] = /^(?:line (\d+): )?(.*)$/s.exec(error.message) ?? [];
     disagreements.push({ line: Number(line), problem });
   }
+  const cells: Audit[] = [];
+  for (const { type, data, seq } of events) {
+    if (type !== "cell.ended") continue;
+    const cell = readVerified(join(record.dir, CELLS_FOLDER, data.name));
+    const found = await auditOf(cell, method);
+    const problems = found.disagreements.map(
+      ({ line, problem }) => `line ${line} of the cell ${data.name}: ${problem}`,
+    );
+    if (!isCopyOf(data, cell, record.blobs)) problems.push(`the cell ${data.name} does not hold these results`);
+    disagreements.push(...problems.map((problem) => ({ line: seq, problem })));
+    cells.push(found);
+  }
+  const inCells = (part: "verdicts" | "runs" | "decisions") => total(cells.map((cell) => cell[part]));
   return {
     ok: disagreements.length === 0,
     verdicts:
-      dataOf(events, "attempt.judged").length + dataOf(events, "tree.judged").filter(({ verdict }) => verdict).length,
-    runs: dataOf(events, "run.ended").length,
-    decisions: dataOf(events, "decision.made").length,
+      inCells("verdicts") +
+      dataOf(events, "attempt.judged").length +
+      dataOf(events, "tree.judged").filter(({ verdict }) => verdict).length,
+    runs: inCells("runs") + dataOf(events, "run.ended").length,
+    decisions: inCells("decisions") + dataOf(events, "decision.made").length,
     disagreements: disagreements.sort((a, b) => a.line - b.line),
   };
 }

@@ -15,6 +15,7 @@ import { CELLS_FOLDER, Contract, modelsOf } from "../record/contract.js";
 import type { Opening } from "../record/design.js";
 import { dataOf, decisionsOf, type Event, FORMAT } from "../record/events.js";
 import { Ledger } from "../record/ledger.js";
+import { isCopyOf } from "../record/matrix.js";
 import { ExperimentRecord, spineFile } from "../record/record.js";
 import { runsOf } from "../record/runs.js";
 import { RUN_PLACE } from "../record/summary.js";
@@ -77,13 +78,10 @@ export async function dryRun<T>(
 export async function replayExperiment(dir: string, method: Method): Promise<ExperimentRecord> {
   const record = readVerified(dir);
   await replayPass(record, Ledger.of(record.events), method);
-  for (const { name, head } of dataOf(record.events, "cell.ended")) {
-    const cell = await replayExperiment(join(dir, CELLS_FOLDER, name), method);
-    if (!cell.steps.some(({ hash }) => hash === head))
-      throw new SpineError(
-        "damaged",
-        `${cell.dir}: its spine does not hold the step ${head}, on which the matrix's table rests`,
-      );
+  for (const ended of dataOf(record.events, "cell.ended")) {
+    const cell = await replayExperiment(join(dir, CELLS_FOLDER, ended.name), method);
+    if (!isCopyOf(ended, cell, record.blobs))
+      throw new SpineError("damaged", `${cell.dir}: it does not hold the results on which the matrix's table rests`);
   }
   return record;
 }

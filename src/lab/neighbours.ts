@@ -7,6 +7,7 @@ import { spendOf } from "../models/prices.js";
 import { CELLS_FOLDER, type Contract, isSimulated, modelLabel } from "../record/contract.js";
 import type { Estimate, Reuse, Split } from "../record/design.js";
 import { dataOf, decisionsOf } from "../record/events.js";
+import { isHeldOut } from "../record/matrix.js";
 import { ExperimentRecord } from "../record/record.js";
 import { sum, tokensOf } from "../record/spend.js";
 import { mean, total } from "../stats/paired.js";
@@ -62,7 +63,7 @@ export function fromNeighbours(
 function usesIn({ events }: ExperimentRecord): [Split, string[]][] {
   const weighed = (isScorecard: boolean) =>
     decisionsOf(events, "unit").flatMap(({ stage, pairs }) =>
-      /^(scorecard|without-)/.test(stage) === isScorecard ? pairs.map(({ task }) => task) : [],
+      isHeldOut(stage) === isScorecard ? pairs.map(({ task }) => task) : [],
     );
   const trained = dataOf(events, "run.ended").filter(({ place }) => /^(scout|search)\//.test(place));
   return [

@@ -14,7 +14,7 @@ import { type Contract, modelsOf } from "../record/contract.js";
 import { decisionsOf, type Events } from "../record/events.js";
 import { Ledger } from "../record/ledger.js";
 import { isEvidence } from "../record/outcome.js";
-import type { ExperimentRecord } from "../record/record.js";
+import { type ExperimentRecord, withRuns } from "../record/record.js";
 import { runsOf } from "../record/runs.js";
 import { needOfTools, requireLayers, requireTools } from "./fitting.js";
 import { type Lab, openLab, type Run } from "./lab.js";
@@ -43,7 +43,7 @@ export async function reexecute(
   named: string | undefined,
   conduct: Conduct,
 ): Promise<Reexecution> {
-  const { contract, dir } = record;
+  const { contract, dir } = withRuns(record);
   await requireRepeatable(contract);
   const scratch = realpathSync(mkdtempSync(join(tmpdir(), "ralph-again-")));
   try {
@@ -130,8 +130,6 @@ const worded = ({ outcome, attempts, last, reason }: Run): string =>
   }`;
 
 async function requireRepeatable(contract: Contract): Promise<void> {
-  if (contract.method === "matrix")
-    throw new InputError("--reexecute: a matrix makes no runs of its own. Name one of its cells/.");
   if (modelsOf(contract).some(({ direct }) => direct))
     throw new InputError("--reexecute: with --direct, the replies went past the gateway and are not on record.");
   clisOf({ ...contract, roles: {} }).forEach(requireCli);

@@ -5,12 +5,25 @@ import { LAYERS } from "../harness/layers.js";
 import { mean, rateInterval } from "../stats/paired.js";
 import { CELLS_FOLDER, type ContractOf } from "./contract.js";
 import { Weighed } from "./decisions.js";
-import { dataOf, type Events } from "./events.js";
+import { dataOf, decisionsOf, type Event, type Events } from "./events.js";
 import type { ExperimentRecord } from "./record.js";
 import { sum, tokensOf } from "./spend.js";
 import { measure, rounded, weighFixed } from "./weighing.js";
 
 type Matrix = ContractOf<"matrix">;
+
+/** Of a stage, or of a place. */
+export const isHeldOut = (name: string): boolean => /^(scorecard|without-)/.test(name);
+
+/** A cell's held-out units as JSON, in an order that does not depend on which ended first. */
+export function heldOutIn(events: readonly Event[]): string {
+  const keyOf = ({ stage, pairs }: Weighed) => `${stage} ${pairs[0]?.task}`;
+  const units = decisionsOf(events, "unit").filter(({ stage }) => isHeldOut(stage));
+  return JSON.stringify(units.sort((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1)));
+}
+
+export const isCopyOf = ({ head, units }: Events["cell.ended"], cell: ExperimentRecord, blobs: Blobs): boolean =>
+  cell.steps.some(({ hash }) => hash === head) && blobs.text(units) === heldOutIn(cell.events);
 
 export function matrixSummary({ events, blobs, dir }: ExperimentRecord, contract: Matrix) {
   const ended = dataOf(events, "cell.ended");
@@ -76,7 +89,7 @@ export function matrixTable({ cells, test }: Matrix, ended: readonly Events["cel
   const tests = rows.length + rivals.length + rows.flatMap(({ ablations }) => ablations).length;
   const tested = (units: readonly Weighed[]) => {
     const { gain, interval, p, missing } = weighFixed(units, { ...test, alpha: test.alpha / tests });
-    return { gain, interval, p: Math.min(1, p * tests), missing };
+    return { gain, interval, p: Number(Math.min(1, p * tests).toPrecision(6)), missing };
   };
   const meanOf = (units: readonly Weighed[], side: "a" | "b") => {
     const rates = units.flatMap((unit) => measure([unit]).rates[side] ?? []);

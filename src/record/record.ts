@@ -4,7 +4,7 @@ import { Blobs } from "../../spine/blobs.js";
 import { readChain, SPINE_FILE, type SpineEvent, START } from "../../spine/chain.js";
 import { SpineError } from "../../spine/error.js";
 import { InputError } from "../input/error.js";
-import type { Contract } from "./contract.js";
+import { CELLS_FOLDER, type Contract } from "./contract.js";
 import { dataOf, type Event, type Events, parseEvent } from "./events.js";
 
 /** Reports count these, and a replay finds them by key. One without a key would be counted and never checked. */
@@ -68,6 +68,15 @@ export class ExperimentRecord {
       ? last.data
       : { status: "interrupted", reason: "it was killed, or is still running" };
   }
+}
+
+/** For a command that reads runs. */
+export function withRuns(record: ExperimentRecord): ExperimentRecord {
+  const { contract, dir } = record;
+  if (contract.method !== "matrix") return record;
+  throw new InputError(
+    `${dir}: a matrix's runs are in its cells. Name one, such as ${join(dir, CELLS_FOLDER, contract.cells[0]?.name ?? "")}.`,
+  );
 }
 
 export function spineFile(dir: string): string {

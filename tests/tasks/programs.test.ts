@@ -1,11 +1,11 @@
 import { spawnSync } from "node:child_process";
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, rmSync, symlinkSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { deflateSync, gunzipSync } from "node:zlib";
 import t from "tap";
-import { findProgram } from "../../shell/toolchains.js";
 import { data, file, imported, judged, needsData } from "../support/importing.js";
 import { provider } from "../support/provider.js";
+import { rootWith } from "../support/root.js";
 import {
   dataIn,
   folder,
@@ -384,17 +384,10 @@ t.test(
   "a task's own root file system is all that its agent and its judge see, and stays as it was",
   needsSandbox(),
   async (t) => {
-    const root = folder({ "etc/greeting": "hello", "app/seed.txt": "seed" });
-    for (const name of ["sh", "bash", "cat", "cp", "mkdir", "rm", "node"]) {
-      const libraries = spawnSync("ldd", [findProgram(name)], { encoding: "utf8" }).stdout.match(/\/\S+/g);
-      for (const [from, to] of [
-        [findProgram(name), `bin/${name}`],
-        ...libraries.map((path) => [realpathSync(path), path]),
-      ]) {
-        mkdirSync(dirname(join(root, to)), { recursive: true });
-        cpSync(from, join(root, to));
-      }
-    }
+    const root = rootWith(["sh", "bash", "cat", "cp", "mkdir", "rm", "node"], {
+      "etc/greeting": "hello",
+      "app/seed.txt": "seed",
+    });
     rmSync(join(root, "bin/node")); // Its libraries stay.
     const work = "cat /etc/greeting seed.txt > out.txt; echo x > /etc/mark; test ! -e /usr/bin/env";
     const source = harborTask({

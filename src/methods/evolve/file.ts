@@ -220,12 +220,12 @@ function profileNamed(name: string, from: string): Profile {
   return readJson(name === "finance" && !existsSync(own) ? bundled("poc/finance-profile.json") : own, Profile);
 }
 
-/** A selector that runs the whole pool can do nothing with less than the seed's turn and one candidate's. */
+/** A selector that runs the whole pool can do nothing with less than the seed's turn and one candidate's, to its end. */
 function requireOneRound(contract: ContractOf<"evolve">): void {
   const { pooling, splits, limits } = contract;
   const [pool, runs] = [idsOf(splits.train).length, limits.maxRuns ?? 0];
   const [needed, spare] = [
-    pool * (pooling?.selector === "screen" ? 3 : 2),
+    pool * (pooling?.selector === "screen" ? 4 : 2),
     Math.floor(runs - heldBackOf(runs, contract)),
   ];
   if (pooling && spare < needed)

@@ -111,9 +111,9 @@ export class Pool {
       const texts = textsOf(parent.harness, lab.blobs);
       const after = guarded(texts, offer.edits, { ...contract, secrets: this.secrets, tried: this.#tried });
       if ("fate" in after) return after;
-      this.#tried.add(gistOf(after.texts));
       const child = new Runner(rewritten(parent.harness, texts, after.texts, lab.blobs), lab);
       const fate = await own.select(lab, child, offer, round);
+      if (fate.race) this.#tried.add(gistOf(after.texts));
       return { ...fate, harness: fate.race ? child.ref : null };
     };
     const proposed: Proposed = {

@@ -16,7 +16,7 @@ import { Runner, type Selector } from "./training.js";
 export class Screen implements Selector {
   champion: Runner;
   #rounds = 0;
-  #layers = 0;
+  #layers: number | undefined;
 
   constructor(private readonly pool: Pool) {
     this.champion = pool.seed;
@@ -24,10 +24,13 @@ export class Screen implements Selector {
 
   async run(): Promise<SearchEnding> {
     const { pool } = this;
+    this.#layers ??= (await rehearse(pool.lab.at("search", "seed"), pool.seed.harness, [])).layers.length;
     const ending = await pool.search(() => {
       const screened = this.champion.failures.length + pool.pooling.sentries;
-      // Room is kept to prune the layers that the champion has now.
-      const needed = Math.min(screened, pool.tasks.length) + pool.tasks.length * (1 + this.#layers);
+      // Room is kept to prune the champion's layers, and one more.
+      const needed =
+        Math.min(screened, pool.tasks.length) +
+        pool.tasks.length * (1 + Math.min(LAYERS.length, (this.#layers ?? 0) + 1));
       return this.champion.failures.length > 0 ? { round: this.#round(), needed } : undefined;
     });
     if (this.champion !== pool.seed) await this.#prune();
@@ -119,15 +122,13 @@ export class Screen implements Selector {
       const without = new Runner(withoutLayers(this.champion.harness, [layer]), lab);
       await pool.run(lab.at(layer), without);
       const dropped = without.greens >= greens && !pool.price(without);
-      await lab
-        .at(layer)
-        .decide({
-          kind: "pruning",
-          layer,
-          harness: without.ref,
-          greens: { with: greens, without: without.greens },
-          dropped,
-        });
+      await lab.at(layer).decide({
+        kind: "pruning",
+        layer,
+        harness: without.ref,
+        greens: { with: greens, without: without.greens },
+        dropped,
+      });
       if (dropped) this.champion = without;
     }
   }

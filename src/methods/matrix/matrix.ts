@@ -2,10 +2,10 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Method } from "../../lab/lab.js";
 import type { ContractOf } from "../../record/contract.js";
-import { dataOf, decisionsOf, type Events } from "../../record/events.js";
+import { dataOf, type Events } from "../../record/events.js";
 import { evolutionSummary } from "../../record/evolution.js";
 import { Ledger } from "../../record/ledger.js";
-import { matrixTable } from "../../record/matrix.js";
+import { heldOutIn, isHeldOut, matrixTable } from "../../record/matrix.js";
 import { sum } from "../../record/spend.js";
 import { TABLE_FORMS } from "../../report/matrix.js";
 
@@ -18,10 +18,6 @@ export const matrix: Method<ContractOf<"matrix">> = async (contract, lab) => {
       if (record?.contract.method !== "evolve") throw new Error(`The cell ${name} is no evolution.`);
       const { events, steps } = record;
       const { champion, promoted } = evolutionSummary(events, record.contract);
-      const isHeldOut = (stage: string) => /^(scorecard|without-)/.test(stage);
-      const units = decisionsOf(events, "unit")
-        .filter(({ stage }) => isHeldOut(stage))
-        .sort((a, b) => (`${a.stage} ${a.unit}` < `${b.stage} ${b.unit}` ? -1 : 1));
       const searching = [...dataOf(events, "run.ended"), ...dataOf(events, "role.answered")].filter(
         ({ place }) => !isHeldOut(place),
       );
@@ -32,7 +28,7 @@ export const matrix: Method<ContractOf<"matrix">> = async (contract, lab) => {
         promoted: promoted !== null,
         spend: Ledger.of(events).total(),
         searched: sum(searching.map(({ spend }) => spend)),
-        units: lab.blobs.put(JSON.stringify(units)),
+        units: lab.blobs.put(heldOutIn(events)),
       };
     });
     ended.push(cell);

@@ -130,7 +130,8 @@ export function airline(ground: Ground): BuiltIn {
           const then = arrival.includes("+1")
             ? new Date(Date.parse(date) + 86_400_000).toISOString().slice(0, 10)
             : date;
-          return offers(then, first.destination)
+          // As in the recorded calls, a second leg on the next day is shown with the first day's seats and prices.
+          return offers(date, first.destination)
             .filter((second) => second.destination === destination && arrival <= second.scheduled_departure_time_est)
             .map((second) => [
               { ...first, date },

@@ -34,7 +34,12 @@ export function calculate(expression: string, variables: ReadonlyMap<string, num
     return refuse(`expected numbers without commas, + - * / ^, brackets and ${[...FUNCTIONS.keys()].join(", ")}`);
   };
   try {
-    const value = evaluate(parseExpression(expression.replaceAll("^", "**")) as Node);
+    // JavaScript refuses -2 ** 2 as unclear, and reads 010 as 8.
+    const text = expression
+      .replaceAll("^", "**")
+      .replaceAll(/(?<=^\s*|[(,+]\s*)-/g, "0-")
+      .replaceAll(/(?<![\w.])0+(?=\d)/g, "");
+    const value = evaluate(parseExpression(text) as Node);
     return Number.isFinite(value) ? value : refuse("the result is not a finite number");
   } catch (error) {
     throw error instanceof Refusal ? error : new Refusal("this is no arithmetic expression");

@@ -11,13 +11,15 @@ export const Id = z.string();
 
 /** Reads the database once for all the episodes of a suite. `transferEnds` is the first version's way. */
 export function databaseReader<Tables extends z.ZodRawShape>(tables: Tables) {
-  const schema = z.object({ ...tables, transferEnds: z.boolean().default(false) });
+  const schema = z.object({ ...tables, transferEnds: z.boolean().optional() });
   const keep = cached<z.infer<typeof schema>>();
-  return (ground: Ground) =>
-    keep(JSON.stringify(ground.workspace.get(DATABASE_FILE)), () => fileIn(ground, DATABASE_FILE, schema));
+  // The records are kept as they were read, as the schema would put their fields in another order.
+  const read = (ground: Ground) =>
+    fileIn(ground, DATABASE_FILE, schema) && fileIn(ground, DATABASE_FILE, z.custom<z.infer<typeof schema>>());
+  return (ground: Ground) => keep(JSON.stringify(ground.workspace.get(DATABASE_FILE)), () => read(ground));
 }
 
-export const commonTools = (transferEnds: boolean) => ({
+export const commonTools = (transferEnds: boolean | undefined) => ({
   calculate: tool(
     "Work out an arithmetic expression, to two decimals.",
     z.object({ expression: z.string().max(MAX_EXPRESSION) }),

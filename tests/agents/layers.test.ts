@@ -1,0 +1,244 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import t from "tap";
+import { Layering } from "../../src/agents/layers.js";
+import { layered, played, stockroom } from "../support/episodes.js";
+import { calling, chat, provider, textOf } from "../support/provider.js";
+import { addTask, dataIn, FIXED, folder, ROOT, ralph, read, spine } from "../support/world.js";
+
+const ADD = stockroom("add-s410");
+const RIGHT = { sku: "S410", quantity: 2 };
+const acted = (dir) => dataIn(dir, "layer.acted").map(({ layer, action, turn }) => `${turn} ${layer} ${action}`);
+
+const ALL_FOUR = `
+let seen = 0;
+export function h2({ text, call }) {
+  if (!call && text.startsWith("CALL")) return { call: { name: "add_stock", input: { sku: "S410", quantity: 1 } } };
+  if (call?.name === "retire_item") return { block: "never retire" };
+  if (call?.input.quantity === "1") return { call: { ...call, input: { ...call.input, quantity: 1 } } };
+}
+export function h3(tool) {
+  tool.schema.required = [];
+  tool.name = "renamed";
+  return tool.description.startsWith("Add") ? "BETTER" : undefined;
+}
+export const h4 = ({ turnsLeft, history }) => ++seen === 2 && \`HINT \${turnsLeft} \${history[0].result}\`;
+export const h5 = () => ({ count: 1 });
+`;
+const SKILLS = {
+  "skills/adding/SKILL.md": "---\nname: adding\ndescription: x\n---\nADDING: how to add anchors to the stock",
+  "skills/other/SKILL.md": "OTHER: on the weather",
+};
+const REPLIES = [
+  calling(["retire_item", { sku: "S410" }]),
+  calling(["add_stock", { sku: "S410", quantity: "1" }]),
+  chat("CALL it"),
+];
+
+t.test("each layer acts in its own place, on fresh state in every episode, and every act is an event", async (t) => {
+  const { outcomes, bodies, json } = await played(
+    t,
+    ADD,
+    REPLIES,
+    "--harness",
+    layered(ALL_FOUR, SKILLS),
+    "--trials",
+    2,
+    "--jobs",
+    1,
+  );
+  t.same(outcomes, ["green", "green"]);
+  const once = ["0 h3 described", "0 h5 retrieved", "1 h2 blocked", "2 h4 hinted", "2 h2 repaired", "3 h2 recovered"];
+  t.same(acted(json.dir), [...once, ...once]);
+
+  const { description, parameters } = bodies[0].tools.find((tool) => tool.function.name === "add_stock").function;
+  t.same(
+    [description, parameters.required],
+    ["BETTER", ["sku", "quantity"]],
+    "h3 changes a description and nothing else",
+  );
+  t.match(bodies[0].messages[1].content, /^Add 2 anchors.*\nADDING/s);
+  t.notMatch(textOf(bodies[0]), /OTHER|name: adding/);
+  t.same(
+    bodies.slice(0, 3).map((body) => /HINT.*/.exec(textOf(body))?.[0]),
+    [undefined, "HINT 5 Blocked: never retire", undefined],
+  );
+  t.same(
+    dataIn(json.dir, "tool.used")
+      .slice(0, 2)
+      .map(({ tool }) => tool),
+    ["add_stock", "add_stock"],
+    "a blocked call is not made",
+  );
+  t.match((await spine(["show", json.dir, "--run", "eval/add-s410/0"])).stdout, "h2 blocked");
+});
+
+t.test("a layer can be switched off, in harness.json or by a flag, and a block spends its turn", async (t) => {
+  const harness = layered(ALL_FOUR, { ...SKILLS, "harness.json": { layersOff: ["h5"] } });
+  const { outcomes, json, bodies } = await played(
+    t,
+    ADD,
+    REPLIES,
+    "--harness",
+    harness,
+    "--layers-off",
+    "h3,h4",
+    "--turns",
+    3,
+  );
+  t.same([outcomes, bodies.length], [["red"], 3]);
+  t.same(acted(json.dir), ["1 h2 blocked", "2 h2 repaired", "3 h2 recovered"]);
+  t.notMatch(textOf(bodies[0]), "ADDING");
+});
+
+t.test("a layer that runs away, or reaches out, fails its run, and the experiment goes on", async (t) => {
+  const [outside, listener] = [join(folder(), "written"), await provider(t, () => "heard")];
+  const ways = [
+    ["for (;;) { try { for (;;); } catch {} }", /past 10000000 steps/],
+    ["const kept = []; for (;;) kept.push(new ArrayBuffer(1e6));", /64 MB/],
+    ["const kept = []; for (;;) kept.push({ kept, text: 'x'.repeat(999) + kept.length });", /64 MB/],
+    ["const deeper = () => deeper() + 1; deeper();", /stack/],
+    ["Array.prototype.indexOf.call({ length: 2 ** 50 }, 1);", /over 2 s|steps/],
+    [`require("node:fs").writeFileSync("${outside}", "");`, /'require' is not defined/],
+    [`h4.constructor("return process")().exit(9);`, /'process' is not defined/],
+    [`fetch("${listener.url}", { method: "POST", body: "{}" });`, /'fetch' is not defined/],
+    [`return import("node:fs");`, /must not be async/],
+    ["return { turns: 1000, reward: 1 };", /not valid/],
+    ["return 'x'.repeat(2e6);", /over 1000000 characters/],
+  ];
+  const quantities = ways.map((_, index) => index + 1);
+  const task = (n) =>
+    ["task.json", "hidden/gold.json"]
+      .map((path) => [`t${n + 10}/${path}`, read(ADD, path)])
+      .concat([[`t${n + 10}/prompt.md`, `${n}`]]);
+  const suite = folder(
+    Object.fromEntries([...quantities, 99].flatMap(task).map(([path, text]) => [path.replace("t109", "t99"), text])),
+  );
+  // They strike only once the work is right, which must not save the run.
+  const source = `export function h4({ task, turn }) { if (turn < 2) return; ${ways.map(([code], index) => `if (task === "${index + 1}") { ${code} }`).join("\n")} }`;
+  const { code, json, outcomes } = await played(
+    t,
+    suite,
+    [calling(["add_stock", RIGHT])],
+    "--harness",
+    layered(source),
+  );
+  t.same([code, json.total, outcomes], [0, ways.length + 1, [...ways.map(() => "invalid-harness"), "green"]]);
+  for (const [index, [, reason]] of ways.entries()) t.match(json.runs[index].reason, reason);
+  t.same([existsSync(outside), listener.requests.length], [false, 0]);
+  t.equal(acted(json.dir).filter((act) => act === "2 h4 failed").length, ways.length);
+  t.equal((await spine(["audit", json.dir])).code, 0);
+
+  const importing = await played(
+    t,
+    ADD,
+    [],
+    "--harness",
+    layered('import fs from "node:fs"; export const h4 = () => fs;'),
+  );
+  t.match([importing.json.runs[0].reason, importing.bodies.length], [/may import nothing/, 0]);
+});
+
+t.test("layers that can have no effect are refused before anything is spent", async (t) => {
+  for (const [source, flags, message] of [
+    ["export function h2( {", [], /SyntaxError.*line 1/],
+    ["module.exports = { h2() {} };", [], /Write it as a module/],
+    ["export function H2() {}", [], /exports no layer/],
+    ["export function h2() {}", ["--agent", "oneshot"], /Only --agent tools/],
+    ["export function h2() {}", ["--layers-off", "h6"], /--layers-off/],
+  ]) {
+    const { code, json } = await ralph([
+      "eval",
+      "house-rules",
+      "--model",
+      "sim",
+      "--harness",
+      layered(source),
+      "--json",
+      ...flags,
+    ]);
+    t.match([code, json.error], [2, message]);
+  }
+});
+
+t.test("the same layers wrap the tools of an ordinary workspace", async (t) => {
+  const prose = chat(`I will now do this: edit(path="add.js", new=${JSON.stringify(FIXED)})`);
+  const run = (...flags) => played(t, folder(addTask("add")), [prose], ...flags);
+  t.same((await run("--agent", "tools")).outcomes, ["red"]);
+  const { outcomes, json } = await run("--harness", "starter-layers");
+  t.same([outcomes, acted(json.dir)], [["green"], ["1 h2 recovered"]]);
+});
+
+t.test("a guest has no clock and no chance, so that a resume does the same", async (t) => {
+  const hint = async () =>
+    (
+      await new Layering().load({
+        source: "export const h4 = () => [Math.random(), Date.now(), +new Date(), +new Date(5)].join(' ')",
+        off: [],
+        skills: [],
+      })
+    ).hint(1);
+  t.match(await hint(), /^0\.\d+ 0 0 5$/);
+  t.equal(await hint(), await hint());
+});
+
+t.test("the starter mends what can only have meant one thing, and leaves the rest", async (t) => {
+  const properties = {
+    n: { type: "integer" },
+    id: { type: "string" },
+    on: { type: "boolean" },
+    tags: { type: "array", items: { type: "string" } },
+    mode: { type: "string", enum: ["one_way"] },
+  };
+  const start = async (hasCustomer = false) => {
+    const layers = await new Layering().load({
+      source: read(ROOT, "poc/starter-layers/layers.js"),
+      off: [],
+      skills: [],
+    });
+    layers.begin({
+      task: "",
+      tools: [{ name: "set_it", description: "", schema: { type: "object", properties } }],
+      turns: 9,
+      hasCustomer,
+    });
+    return layers;
+  };
+  const layers = await start();
+  for (const [given, meant] of [
+    [
+      { n: "3", id: 7, on: "True", tags: "a", mode: "One Way" },
+      { n: 3, id: "7", on: true, tags: ["a"], mode: "one_way" },
+    ],
+    [
+      { N: 3, tags: '["a"]', id: null },
+      { n: 3, tags: ["a"] },
+    ],
+    [{ arguments: { n: 3 } }, { n: 3 }],
+    ["{'id': 'it\\'s: \"x\"', on: False,}", { id: `it's: "x"`, on: false }],
+    [
+      { n: "three", id: "007", N: 4 },
+      { n: "three", id: "007", N: 4 },
+    ],
+  ])
+    t.same(layers.realise(1, "", { name: "functions.SetIt", input: given }).call, { name: "set_it", input: meant });
+  for (const text of [
+    '<tool_call>[{"name": "set_it", "arguments": {"n": 1}}]</tool_call>',
+    "```\nset_it(n=1)\n```",
+    'So set_it({"n": "1"}).',
+  ])
+    t.same(layers.realise(1, text, null).call, { name: "set_it", input: { n: 1 } }, text);
+  for (const text of ["I used set_it() twice.", '{"name": "Ann"}', "{ unclosed", ""])
+    t.equal(layers.realise(1, text, null).call, null, text);
+  t.equal((await start(true)).realise(1, "Shall I run set_it(n=1)?", null).call, null);
+
+  const call = { name: "set_it", input: { n: 1 } };
+  const step = (turn) => layers.saw({ turn, text: "", call, result: "Error: no", error: true, blocked: false });
+  step(1);
+  t.same([layers.hint(2), layers.realise(2, "", call).block], [undefined, undefined]);
+  step(2);
+  t.match(
+    [layers.hint(3), layers.realise(3, "", call).block, layers.hint(8)],
+    [/twice with the same result/, /failed twice/, /2 turns left/],
+  );
+});

@@ -1,0 +1,218 @@
+import { cpSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import Papa from "papaparse";
+import t from "tap";
+import { layered, stockroom, turnOf } from "../support/episodes.js";
+import { calling, provider, roleOf, textOf } from "../support/provider.js";
+import { dataIn, folder, ROOT, ralph, read, spine } from "../support/world.js";
+
+const ADD = stockroom("add-s410");
+
+/** The agent gets the "easy" tasks right, quotes its number in the "quoted" ones, and misspells its sku in the rest. */
+function suiteOf(sizes) {
+  const tasks = Object.entries(sizes).flatMap(([split, kinds]) =>
+    Object.entries(kinds).flatMap(([kind, size]) => Array.from({ length: size }, (_, n) => [split, kind, n])),
+  );
+  return folder(
+    Object.fromEntries(
+      tasks.flatMap(([split, kind, n]) => [
+        [`${split}-${kind}-${n}/task.json`, { ...JSON.parse(read(ADD, "task.json")), split, tags: [kind] }],
+        [`${split}-${kind}-${n}/prompt.md`, `${split.toUpperCase()} ${kind} ${n}`],
+        [`${split}-${kind}-${n}/hidden/gold.json`, read(ADD, "hidden/gold.json")],
+      ]),
+    ),
+  );
+}
+const SIZES = {
+  train: { easy: 10, quoted: 3, misspelt: 2 },
+  validation: { quoted: 12 },
+  scorecard: { quoted: 8, easy: 2 },
+};
+
+function agent(body) {
+  const task = body.messages[1].content;
+  return turnOf(body) > 0
+    ? "Done."
+    : calling(["add_stock", { sku: /misspelt/.test(task) ? "s410" : "S410", quantity: /quoted/.test(task) ? "2" : 2 }]);
+}
+
+const offer = (layer, code, rest = {}) =>
+  JSON.stringify({
+    read: [],
+    layer,
+    hypothesis: "why",
+    edits: code ? [{ path: "layers.js", old: "", new: code }] : [],
+    ...rest,
+  });
+const setting = (fields) =>
+  `export const h2 = ({ call }) => call && { call: { ...call, input: { ...call.input, ${fields} } } };`;
+const UNQUOTE = setting("quantity: Number(call.input.quantity)");
+
+async function evolved(t, replies, file, ...flags) {
+  const asked = [];
+  const server = await provider(t, (body) =>
+    roleOf(body) === "agent" ? agent(body) : (replies(asked.push(textOf(body)) - 1, textOf(body)) ?? offer("h2")),
+  );
+  const path = join(
+    folder({ "e.json": { tasks: suiteOf(SIZES), harness: "none", maxRuns: 400, maxTokens: 1e7, ...file } }),
+    "e.json",
+  );
+  const args = ["evolve", path, ...server.flags, "--out", join(folder(), "out"), "--json"];
+  const result = await ralph([...args, ...flags]);
+  const runsAt = (place) => dataIn(result.json.dir, "run.ended").filter((run) => run.place.startsWith(place));
+  return { ...result, asked, runsAt, args, server };
+}
+
+t.test("a screen rehearses for free, only rejects, accepts on the whole pool, and prunes", async (t) => {
+  const replies = [
+    offer("h2", "", { read: ["f1", "validation-quoted-0"] }),
+    offer("h2", "export const h2 = ({ call }) => call.missing.field;"),
+    offer("h2", "export const h2 = () => {};"),
+    offer("h3", UNQUOTE),
+    offer("h2", setting("quantity: typeof call.input.quantity === 'string' ? 2 : 3")),
+    offer("h2", UNQUOTE),
+    offer("h4", "export const h4 = () => 'Go on.';"),
+  ];
+  const seed = layered("export const h3 = ({ description }) => description + ' Really.';");
+  const { json, asked, runsAt } = await evolved(t, (n) => replies[n], { selector: "screen", harness: seed, rounds: 6 });
+  t.same(
+    json.proposals.map(({ fate, race }) => `${fate} ${race?.runs ?? 0}`),
+    ["malformed 0", "inert 0", "off-target 0", "dropped 13", "adopted 15", "dropped 10"],
+  );
+  t.same(
+    [0, 1, 2, 3, 4].map((round) => runsAt(`search/${round}/`).length),
+    [0, 0, 0, 5 + 8, 5 + 8 + 15],
+  );
+  t.match(asked[1], /### F1\n.*calls add_stock.*### VALIDATION-QUOTED-0\n\nThere is nothing/s);
+  t.notMatch(asked.join(), /(VALIDATION|SCORECARD) (quoted|easy)|train-|"count":25,"shelf":"A1","retired":false}}/);
+  t.same(json.pruning, [
+    { layer: "h2", greens: { with: 13, without: 10 }, dropped: false },
+    { layer: "h3", greens: { with: 13, without: 13 }, dropped: true },
+  ]);
+  t.equal(json.promoted, json.champion);
+
+  t.equal((await ralph(["apply", json.dir])).code, 0);
+  t.match([read(seed, "layers.js"), JSON.parse(read(seed, "harness.json"))], [UNQUOTE, { layersOff: ["h3"] }]);
+  t.match((await ralph(["scorecard", json.dir, "--json"])).json.scorecard, { gain: 0.8 });
+  t.match((await spine(["replay", json.dir, "--reexecute", "--harness", seed, "--json"])).json, { equivalent: true });
+});
+
+t.test("a change that wins its screen, and no more of the pool, is not accepted", async (t) => {
+  // Five of the ten easy tasks break, so that whichever two are no sentries, the screen sees at most five losses.
+  const trade = `export const h2 = ({ call }, { task }) => call && { call: { ...call, input: { sku: "S410", quantity: /easy [0-4]/.test(task) ? 3 : 2 } } };`;
+  const found = await evolved(t, () => offer("h2", trade), { selector: "screen", rounds: 1, seed: 2 });
+  t.match(found.json, {
+    promoted: null,
+    proposals: [{ fate: "dropped", detail: "it won no more of the pool", race: { score: 0 } }],
+  });
+});
+
+t.test("a frontier runs every candidate on the whole pool, keeps the best by tag, and builds on any", async (t) => {
+  const replies = [
+    offer("h2", UNQUOTE),
+    offer("h2", setting("sku: call.input.sku.toUpperCase()"), { parent: "C0" }),
+    offer("", "", { read: ["C2", "C1/T11", "C1/T99"] }),
+    offer("h2", "", { parent: "c2", edits: [{ path: "layers.js", old: "sku:", new: "quantity: 2, sku:" }] }),
+  ];
+  const { json, asked, runsAt } = await evolved(t, (n) => replies[n], { selector: "frontier" });
+  t.same(
+    json.proposals.map(({ fate, detail }) => `${fate} ${detail}`),
+    ["adopted ", "kept the best on misspelt", "adopted "],
+  );
+  t.same(
+    [0, 1, 2].map((round) => runsAt(`search/${round}/`).length),
+    [15, 15, 15],
+  );
+  t.match(
+    asked[3],
+    /C1: all 0.87\*.*### C2\n.*toUpperCase.*### C1\/T11\n\nIt is \w+.*### C1\/T99\n\nThere is nothing/s,
+  );
+  t.same(
+    json.frontier.map(({ tag, round }) => [tag, round]),
+    [
+      [null, 2],
+      ["easy", null],
+      ["quoted", 0],
+      ["misspelt", 1],
+    ],
+  );
+  t.match([json.searchEnded, json.promoted], ["no-failures", json.proposals[2].harness]);
+  const named = await ralph(["compare", "none", `${json.dir}#1`, "--tasks", ADD, "--model", "sim", "--dry-run"]);
+  t.match(named.stdout, json.proposals[1].harness.slice(0, 12));
+});
+
+t.test(
+  "a matrix runs its cells on the same splits, shares the error rate, and writes one table in three forms",
+  async (t) => {
+    const suite = join(folder(), "=a_b&c|d");
+    cpSync(suiteOf(SIZES), suite, { recursive: true });
+    const onlyScreen = (_, text) =>
+      /one change, to one layer/.test(text) && !text.includes("Earlier") ? offer("h2", UNQUOTE) : undefined;
+    const matrix = { methods: ["frontier", "screen"], seeds: [1, 2], suites: [suite] };
+    const { json, args, server } = await evolved(t, onlyScreen, { matrix, rounds: 1 });
+    const contracts = json.cells.map(({ dir }) => dataIn(dir, "experiment.started")[0].contract);
+    for (const { splits, limits, test } of contracts)
+      t.same([splits, limits, test.alpha], [contracts[0].splits, contracts[0].limits, 0.05 / 4]);
+    t.match(json, {
+      status: "complete",
+      tests: 4,
+      spend: { calls: server.requests.length },
+      rows: [
+        { method: "frontier", promoted: 0, gain: 0, p: 1, champion: { mean: 0.2 } },
+        {
+          method: "screen",
+          promoted: 2,
+          seed: { mean: 0.2 },
+          champion: { mean: 1 },
+          p: (4 * 2) / 2 ** 8,
+          runTokens: 240,
+        },
+      ],
+      contrasts: [{ method: "screen", against: "frontier", gain: 0.8 }],
+      ablations: [{ method: "screen", layer: "h2", without: { mean: 0.2 }, gain: 0.8 }],
+    });
+    t.match(read(json.dir, "table.md"), "| =a\\_b\\&c\\|d | openai/scripted | screen | 10 | 20.0 (");
+    t.match(read(json.dir, "table.tex"), "=a\\_b\\&c\\textbar{}d & openai/scripted & screen & h2 & 20.0 (");
+    t.match(Papa.parse(read(json.dir, "table.csv"), { header: true }).data[3], {
+      suite: "'=a_b&c|d",
+      against: "without h2",
+      gain: "0.8",
+    });
+
+    const before = server.requests.length;
+    t.same([(await ralph(args)).json, server.requests.length], [json, before], "the same command again costs nothing");
+    t.match((await ralph([...args, "--alpha", 0.1])).json.error, /frozen/);
+    t.match((await spine(["audit", json.dir, "--json"])).json, {
+      ok: true,
+      runs: json.cells.flatMap(({ dir }) => dataIn(dir, "run.ended")).length,
+    });
+    rmSync(json.cells[0].dir, { recursive: true });
+    cpSync(json.cells[3].dir, json.cells[0].dir, { recursive: true });
+    t.same([(await spine(["replay", json.dir])).code, (await spine(["audit", json.dir])).code], [1, 1]);
+  },
+);
+
+t.test("a matrix that a provider's fault stops goes on from there, and a bad one spends nothing", async (t) => {
+  let isDown = true;
+  const refusing = () => (isDown ? { status: 401, json: { error: { message: "no" } } } : undefined);
+  const { code, json, server } = await evolved(t, refusing, { matrix: { methods: ["frontier"] }, rounds: 1 });
+  t.match([code, json], [3, { status: "fault", rows: { length: 0 }, cells: [{ finished: false }] }]);
+  isDown = false;
+  t.match((await spine(["replay", json.dir, "--resume", "--json"])).json, { status: "complete", rows: [{ gain: 0 }] });
+  t.equal(server.requests.filter(({ body }) => roleOf(body) === "agent").length, 2 * (15 + 10));
+
+  for (const [file, message] of [
+    [{ matrix: { suites: [suiteOf(SIZES), "no-such-suite"] } }, /no such suite/],
+    [{ matrix: { seeds: [1, 1] } }, /lists one twice/],
+    [{ selector: "screen", maxRuns: 100 }, /needs 60 runs/],
+    [{ selector: "screen", goal: "cheaper" }, /needs the selector "race"/],
+  ]) {
+    const refused = await evolved(t, () => undefined, file);
+    t.match([refused.code, refused.json.error, refused.server.requests.length], [2, message, 0]);
+  }
+});
+
+t.test("poc/layers.json evolves layers from scratch, offline", async (t) => {
+  const { json } = await ralph(["evolve", join(ROOT, "poc/layers.json"), "--json"]);
+  t.match(json, { status: "complete", simulated: true, selector: "screen", promoted: /^\w{64}$/, claim: { level: 1 } });
+});
