@@ -12,7 +12,7 @@ export const RED_REASONS = {
   "no-verdict": "the change kept the judge from finishing",
   "no-answer": "the reply held no code or answer",
   "cut-off": "the reply was cut off at the output limit",
-  "layer-failed": "a layer of the harness failed",
+  "guest-failed": "the harness's own code failed",
 } as const;
 export type RedReason = keyof typeof RED_REASONS;
 

@@ -21,7 +21,7 @@ export const tools: Agent = async (job) => {
   try {
     return { ...(await play({ job, world, episode, layers: await layers.load(job.layers) })), episode };
   } catch (error) {
-    if (error instanceof GuestFailure) return { ending: "layer-failed", said: error.message, episode };
+    if (error instanceof GuestFailure) return { ending: "guest-failed", said: error.message, episode };
     throw error;
   }
 };

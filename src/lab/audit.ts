@@ -159,7 +159,7 @@ class Auditor {
       return court.reread(stored, tree === "baseline" ? court.task.solution : judged);
     };
     const verdict =
-      readings.length === 0 && (ending === "no-answer" || ending === "cut-off" || ending === "layer-failed")
+      readings.length === 0 && (ending === "no-answer" || ending === "cut-off" || ending === "guest-failed")
         ? redWithoutTests(ending)
         : await judge(court.baseline, read).then(
             (found) => found.verdict,

@@ -134,7 +134,7 @@ async function judgeAttempt(
           ? court.untouched
           : undefined;
       const found: Judgement =
-        ending === "layer-failed" || (isUnchanged && (ending === "no-answer" || ending === "cut-off"))
+        ending === "guest-failed" || (isUnchanged && (ending === "no-answer" || ending === "cut-off"))
           ? { verdict: redWithoutTests(ending), readings: [] }
           : (known ?? (await court.judge(changes)));
       const text = found.verdict.green ? "" : feedbackFor(task, found, blobs, worked, unjudged);
@@ -162,7 +162,7 @@ async function judgeAttempt(
 }
 
 function haltOf(context: Context, { ending, caps }: Events["attempt.worked"], isUnchanged: boolean): Attempt["halt"] {
-  if (ending === "layer-failed") return "invalid-harness";
+  if (ending === "guest-failed") return "invalid-harness";
   if (ending === "over-budget" && caps === capsOf(context)) return "over-budget";
   return isUnchanged && (ending === "refused" || ending === "cannot-start") ? "impeded" : undefined;
 }

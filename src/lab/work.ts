@@ -87,7 +87,7 @@ export function work(context: Context, assignment: Assignment): Promise<Events["
         plan?.ending === "finished" || plan?.ending === "cut-off"
           ? withPlan(promptOf(brief), excerpt(plan.said, MAX_PLAN))
           : promptOf(brief);
-      const isSpent = plan && ["over-budget", "timed-out", "layer-failed"].includes(plan.ending);
+      const isSpent = plan && ["over-budget", "timed-out", "guest-failed"].includes(plan.ending);
       const done = answer && !conversation ? handedIn(answer) : isSpent ? undefined : await pass("work", prompt);
 
       const changes = [...(done?.changes ?? [])];

@@ -29,7 +29,7 @@ export const WorkEnding = z.enum([
   "refused",
   "cannot-start",
   "over-budget",
-  "layer-failed",
+  "guest-failed",
   "environment-ended",
 ]);
 export type WorkEnding = z.infer<typeof WorkEnding>;

@@ -13,7 +13,7 @@ export const WORK_ENDINGS: Readonly<Record<WorkEnding, string>> = {
   refused: "the agent's request was refused",
   "cannot-start": "the agent's command could not start",
   "over-budget": "the run's budget was spent",
-  "layer-failed": RED_REASONS["layer-failed"],
+  "guest-failed": RED_REASONS["guest-failed"],
   "environment-ended": "the environment stopped answering",
 };
 
