@@ -77,12 +77,18 @@ function bracketed(text, start) {
   return "";
 }
 
+/** Words around a call that may take it back. */
+const HEDGE = /\b(not|no|never|cannot|unless|if|whether|would|could|might|already|example)\b|n't\b|\?/i;
+
 /** A JSON object that names a tool, or NAME(arguments). To a customer, the second may be no more than a mention. */
 function callIn(text, tools, hasCustomer) {
+  const isMeant = (written) => !HEDGE.test(text.replace(written, " "));
   for (const { index } of [...text.matchAll(/\{/g)].slice(0, 8)) {
-    const found = looseJson(bracketed(text, index));
+    const written = bracketed(text, index);
+    const found = looseJson(written);
     const name = found?.name ?? found?.tool;
-    if (named(name, tools)) return { name, input: found.arguments ?? found.parameters ?? found.input ?? {} };
+    if (named(name, tools) && isMeant(written))
+      return { name, input: found.arguments ?? found.parameters ?? found.input ?? {} };
   }
   for (const { 0: whole, 1: name, index } of [...text.matchAll(/\b([\w-]{1,64})\(/g)].slice(0, 8)) {
     if (!tools.some((tool) => tool.name === name) || (hasCustomer && text.slice(0, index).trim())) continue;
@@ -90,7 +96,7 @@ function callIn(text, tools, hasCustomer) {
       .slice(1, -1)
       .trim();
     const input = looseJson(inner.startsWith("{") ? inner : `{${inner}}`);
-    if (input && (inner || text.trim() === `${name}()`)) return { name, input };
+    if (input && isMeant(inner) && (inner || text.trim() === `${name}()`)) return { name, input };
   }
 }
 
@@ -103,6 +109,8 @@ function unwrapped(input, { properties = {} }) {
 
 /** The value in the schema's type and spelling, where only one thing can have been meant. */
 function fitted(value, schema) {
+  const [only, other] = schema?.anyOf?.filter((each) => each.type !== "null") ?? [];
+  if (only && !other && value !== null) return fitted(value, only);
   const { type, properties, required = [], items, enum: choices } = isObject(schema) ? schema : {};
   if (choices && typeof value === "string") return alike(value, choices) ?? value;
   if (type === "string") return typeof value === "number" ? String(value) : value;

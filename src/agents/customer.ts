@@ -1,4 +1,5 @@
 import type { LanguageModelV3Message } from "@ai-sdk/provider";
+import { Stop } from "../../shell/stop.js";
 import type { Customer, Job } from "./agent.js";
 import { fromUser } from "./transcript.js";
 
@@ -11,7 +12,11 @@ export function playedCustomer(brief: string, converse: Job["converse"]): Custom
   return async (message) => {
     messages.push(fromUser(message ?? GREETING));
     const { ending, text } = await converse({ prompt: messages });
-    if (ending === "refused" || ending === "over-budget") return { text, ending };
+    // Once the agent has spoken, a refusal may be of its making, and must not turn its red into no evidence.
+    if (ending === "refused" && message === undefined)
+      throw new Stop("judge-fault", `the customer's model refused its brief: ${text}`);
+    if (ending === "refused") return { text: `The customer's request was refused: ${text}`, ending };
+    if (ending === "over-budget") return { text, ending };
     // One that leaves before the agent has spoken would hand it every task in which nothing is to change.
     const isLeaving = message !== undefined && GOODBYE.test(text);
     const said = (isLeaving ? text : text.replace(GOODBYE, "").trim()) || "Hello?";

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { createContext, Script } from "node:vm";
 import type { QuickJSContext, QuickJSHandle } from "quickjs-emscripten-core";
+import { isShallow } from "../input/json.js";
 
 /** Code that a model may have written. It runs in QuickJS, in a WebAssembly instance of its own, with no way out. */
 
@@ -61,7 +62,9 @@ export async function openGuest(name: string, source: string, driver: string): P
           .consume((text) => settled(context.callFunction(entry, context.undefined, text)))
           .consume((text) => context.getString(text));
         if (answer.length > MAX_ANSWER) throw new GuestFailure(`it gave over ${MAX_ANSWER} characters`);
-        return JSON.parse(answer)[0];
+        const [value] = JSON.parse(answer);
+        if (isShallow(value)) return value;
+        throw new GuestFailure("its answer is nested too deeply");
       }),
   };
 }

@@ -11,6 +11,8 @@ import { type Guest, GuestFailure, openGuest } from "./guest.js";
 export const MAX_HINT = 500;
 export const MAX_DESCRIPTION = 4000;
 export const MAX_SKILLS = 8;
+/** A layer holds up the whole process while it runs, so an episode's layers get this much together. */
+export const MAX_SECONDS = 10;
 
 /** What of a harness the layers are made from. */
 export interface LayerCode {
@@ -39,6 +41,7 @@ export class Layering {
   #skills: LayerCode["skills"] = [];
   #seen: Partial<Pick<Episode, "task" | "tools" | "turns" | "hasCustomer">> = {};
   #unseen: Step[] = [];
+  #milliseconds = 0;
 
   constructor(private readonly report: (intervention: Intervention) => void = () => {}) {}
 
@@ -95,7 +98,9 @@ export class Layering {
     const description = this.#ask(
       "h3",
       0,
-      z.string("expected a text").max(tool.description.length + MAX_DESCRIPTION),
+      z
+        .string("expected a text")
+        .max(tool.description.length + MAX_DESCRIPTION, `expected at most ${MAX_DESCRIPTION} more characters`),
       tool,
     );
     if (description === undefined || description === tool.description) return tool;
@@ -117,7 +122,11 @@ export class Layering {
     const message = { layer, turn, subject, seen: this.#seen, steps: this.#unseen };
     [this.#seen, this.#unseen] = [{}, []];
     try {
+      const began = performance.now();
       const answer = this.#guest.call(message);
+      this.#milliseconds += performance.now() - began;
+      if (this.#milliseconds > MAX_SECONDS * 1000)
+        throw new GuestFailure(`the layers ran for over ${MAX_SECONDS} s in one episode`);
       if (answer === null || answer === false) return undefined;
       const checked = check(schema, answer);
       if (checked.ok) return checked.value;

@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import type { LanguageModelV3Content } from "@ai-sdk/provider";
 import type { Call, Episode, ToolSpec } from "../record/episode.js";
 import type { WorkEnding } from "../record/events.js";
@@ -89,6 +90,9 @@ async function act(
 
   const done: (Action & ToolResult)[] = [];
   for (const action of actionsIn(content, turn)) {
+    // A blocked call waits for nothing, so timers and signals need this turn of the event loop.
+    if (done.at(-1)?.error) await setImmediate();
+    if (done.length > 0 && job.clock.signal.aborted) return "timed-out";
     const { call, block } = layers.realise(turn, text, action.call);
     const result = block === undefined ? await resultOf(call) : { text: `Blocked: ${block}`, error: true };
     const step = { turn, text, call, result: result.text, error: result.error, blocked: block !== undefined };

@@ -1,5 +1,6 @@
 import type { LanguageModelV3Content, LanguageModelV3Message } from "@ai-sdk/provider";
 import { z } from "zod";
+import { isShallow } from "../input/json.js";
 import type { Request } from "../models/converse.js";
 import type { Call, ToolSpec } from "../record/episode.js";
 
@@ -26,7 +27,8 @@ export function actionsIn(content: readonly LanguageModelV3Content[], turn: numb
 /** Some servers send no text at all for a tool that takes no arguments. */
 function inputIn(json: string): Call["input"] {
   try {
-    return z.looseObject({}).parse(JSON.parse(json.trim() || "{}"));
+    const input = z.looseObject({}).parse(JSON.parse(json.trim() || "{}"));
+    return isShallow(input) ? input : json;
   } catch {
     return json;
   }

@@ -8,6 +8,7 @@ import { findFolder } from "../lab/folder.js";
 import { method } from "../methods/methods.js";
 import { homeOf } from "../project/home.js";
 import { deliveryHome, deliveryTo } from "../project/write-back.js";
+import { withRuns } from "../record/record.js";
 import { summarise } from "../record/summary.js";
 import { listed } from "../record/words.js";
 import { describeEvidence } from "../report/evolution.js";
@@ -24,7 +25,7 @@ const Applying = Invocation.extend({
 
 export async function apply(argv: Arguments): Promise<void> {
   const { dir: given, to, unproven, dryRun, json } = flagsOf(Applying, argv);
-  const record = readVerified(findFolder(given, "evolve"));
+  const record = withRuns(readVerified(findFolder(given, "evolve")));
   const { contract, blobs, dir, head } = record;
   const summary = summarise(record);
   if (contract.method !== "evolve" || summary.method !== "evolve")

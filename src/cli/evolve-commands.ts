@@ -14,7 +14,7 @@ import { planOpening } from "../methods/evolve/opening.js";
 import { proposeMatrix } from "../methods/matrix/propose.js";
 import { readProject, suiteSettings } from "../project/config.js";
 import type { Opening } from "../record/design.js";
-import { ExperimentRecord } from "../record/record.js";
+import { ExperimentRecord, withRuns } from "../record/record.js";
 import { describeRecorded } from "../report/comparison.js";
 import { type Arguments, flagsOf, Invocation } from "./arguments.js";
 import { begin, conclude, watched } from "./conduct.js";
@@ -70,7 +70,7 @@ export async function openStage(stage: Opening["stage"], argv: Arguments): Promi
     argv,
   );
   const [dir, raises] = [findFolder(flags.dir, "evolve"), flagsOf(Raises, argv)];
-  const plan = planOpening(ExperimentRecord.read(dir), stage, trials, raises);
+  const plan = planOpening(withRuns(ExperimentRecord.read(dir)), stage, trials, raises);
   const said = plan ? `The ${stage} stage takes ${plan.work}.` : `The ${stage} stage opens once, and has been opened.`;
   if (dryRun) {
     const { opening, tasks, usd, tokens, problem } = plan ?? {};

@@ -34,6 +34,7 @@ export const AGENT_FLAGS = group("Agent and model", {
 export const CUSTOMER_FLAGS = group("Agent and model", {
   "customer-model": text("the model that plays a task's customer (default: the agent's)"),
   "customer-base-url": text("that model's address"),
+  "customer-price": text("its price, as IN,OUT"),
 });
 
 export const RAISABLE_FLAGS = group("Limits", {

@@ -69,6 +69,12 @@ export function check<T>(schema: z.ZodType<T>, value: unknown, nameOf = (path: s
   return { ok: false, error: problems.join(" ") };
 }
 
+/** Whether a value from outside is shallow enough for code that walks it by recursion, as JSON.stringify does. */
+export const isShallow = (value: unknown, room = 2 * MAX_JSON_DEPTH): boolean =>
+  typeof value !== "object" ||
+  value === null ||
+  (room > 0 && Object.values(value).every((inner) => isShallow(inner, room - 1)));
+
 /** As providers take a tool's parameters. */
 export function jsonSchemaOf(schema: z.ZodType): Record<string, unknown> {
   const { $schema: _, ...rest } = z.toJSONSchema(schema, { target: "draft-7", io: "input" });

@@ -63,7 +63,12 @@ export async function cast(
   };
 }
 
-const customerFlags = ({ customerModel: model, customerBaseUrl: baseUrl }: Settings): ModelSettings => ({
+const customerFlags = ({
+  customerModel: model,
+  customerBaseUrl: baseUrl,
+  customerPrice: price,
+}: Settings): ModelSettings => ({
   ...(model && { model }),
+  ...(price && { price }),
   ...(baseUrl !== undefined && { baseUrl }),
 });

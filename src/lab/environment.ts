@@ -11,13 +11,14 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import type { Clock } from "../../shell/clock.js";
-import type { Command } from "../../shell/sandbox.js";
+import type { Command, Exit } from "../../shell/sandbox.js";
 import { Stop } from "../../shell/stop.js";
 import { EMPTY } from "../../shell/tree.js";
 import type { Environment, ToolResult } from "../agents/agent.js";
 import { Desk, type Furnishing } from "../agents/desk.js";
 import { excerpt } from "../agents/excerpt.js";
 import { MAX_RESULT } from "../agents/toolbox.js";
+import { isShallow } from "../input/json.js";
 
 import { type Ending, Unusable } from "../tasks/environments/built-in.js";
 import { openBuiltIn } from "../tasks/environments/environments.js";
@@ -40,7 +41,8 @@ export interface Hosting {
 }
 
 export interface Hosted extends Environment {
-  close(ending: Ending): Promise<void>;
+  /** Gives the end of what the server wrote to its standard error, and its exit code. */
+  close(ending: Ending): Promise<string>;
 }
 
 interface Served {
@@ -64,26 +66,29 @@ export async function openEnvironment(hosting: Hosting): Promise<Hosted> {
     const { tools } = await client.listTools(undefined, options);
     if (tools.length === 0 || tools.length > MAX_TOOLS)
       throw new Unusable(`it offers ${tools.length} tools, and must offer 1 to ${MAX_TOOLS}`);
+    if (new Set(tools.map(({ name }) => offered(name))).size < tools.length)
+      throw new Unusable("two of its tools have one name, once dots and the like are replaced");
     const { finalTool, end } = served;
     if (finalTool && !tools.some(({ name }) => name === finalTool))
       throw new Unusable(`"finalTool" names ${finalTool}, which it does not offer`);
     return { tools, finalTool, end };
   };
   const { tools, finalTool, end } = await clock.pausedFor(start()).catch(async (error: Error) => {
-    const said = (await served?.end({ finished: false, replies: [] }))?.trim().slice(-400);
+    const said = await served?.end({ finished: false, replies: [] });
     interrupt.throwIfAborted();
     if (!served && !(error instanceof Unusable)) throw error;
     throw new Stop("judge-fault", `the environment did not start: ${error.message}${said ? `; it says: ${said}` : ""}`);
   });
 
+  const realNames = new Map(tools.map(({ name }) => [offered(name), name]));
   return {
     instructions: client.getInstructions() ?? "",
     tools: tools.map(({ name, description = "", inputSchema: { $schema: _, ...schema } }) => ({
-      name,
+      name: offered(name),
       description,
       schema,
     })),
-    finalTool,
+    finalTool: finalTool && offered(finalTool),
     async call(name, input): Promise<ToolResult> {
       const options = { timeout: timeoutS * 1000, signal: AbortSignal.any([interrupt, clock.signal]) };
       try {
@@ -92,7 +97,7 @@ export async function openEnvironment(hosting: Hosting): Promise<Hosted> {
           structuredContent,
           isError = false,
           _meta,
-        } = await client.callTool({ name, arguments: input }, options);
+        } = await client.callTool({ name: realNames.get(name) ?? name, arguments: input }, options);
         const parts = content.map((part) =>
           part.type === "text"
             ? part.text
@@ -113,11 +118,15 @@ export async function openEnvironment(hosting: Hosting): Promise<Hosted> {
       }
     },
     async close(ending) {
-      await end(ending);
+      const said = await end(ending);
       await client.close();
+      return said;
     },
   };
 }
+
+/** MCP allows dots and longer names than OpenAI and Anthropic do. */
+const offered = (name: string): string => name.replaceAll(/[^\w-]/g, "_").slice(0, 64);
 
 /** A built-in environment is this package's own code, and holds its state in memory. */
 async function inProcess({ task, desk, furnishing }: Hosting): Promise<Served> {
@@ -148,7 +157,7 @@ function overStdio(
   { desk }: Hosting,
 ): Served {
   const [buffer, stop] = [new ReadBuffer({ maxBufferSize: MAX_MESSAGE_BYTES }), new AbortController()];
-  let [input, exited]: [Writable | undefined, Promise<{ output: string }> | undefined] = [undefined, undefined];
+  let [input, exited]: [Writable | undefined, Promise<Exit> | undefined] = [undefined, undefined];
   const hear = (output: Readable) =>
     output.on("data", (chunk: Buffer) => {
       try {
@@ -159,7 +168,7 @@ function overStdio(
       for (let more = true; more; ) {
         try {
           const message = buffer.readMessage();
-          if (message) transport.onmessage?.(message);
+          if (message && isShallow(message)) transport.onmessage?.(message);
           more = message !== null;
         } catch {} // Servers do print other lines.
       }
@@ -185,7 +194,8 @@ function overStdio(
       input?.end();
       await Promise.race([exited, sleep(CLOSING_S * 1000, undefined, { ref: false })]);
       stop.abort();
-      return (await exited)?.output ?? "";
+      const { output = "", exitCode } = (await exited) ?? {};
+      return `${excerpt(output.trim(), 1000)} [exit code ${exitCode}]`.trim();
     },
   };
 }

@@ -149,7 +149,7 @@ export function limitsOf(
   const billed = unpriced.length < models.length || unpriced.some(isHosted);
   if (unpriced[0] && (wantsDollars || (billed && settings.maxTokens === undefined))) {
     throw new InputError(
-      `The price of ${modelName(unpriced[0])} is not known, so a dollar cap cannot hold. Set it with --price IN,OUT in dollars per million tokens, or cap tokens alone with --max-tokens.`,
+      `The price of ${modelName(unpriced[0])} is not known, so a dollar cap cannot hold. Set it with ${unpriced[0] === models[0] ? "--price" : 'that role\'s own flag or "price", as'} IN,OUT in dollars per million tokens, or cap tokens alone with --max-tokens.`,
     );
   }
   return {

@@ -51,7 +51,9 @@ export async function doJob(context: Context, seat: Seat): Promise<Done> {
       throw error;
     });
     const replies = ended.episode?.steps.flatMap(({ call, blocked, text }) => (call || blocked ? [] : text)) ?? [];
-    if (environment) await clock.pausedFor(environment.close({ finished: ended.ending === "finished", replies }));
+    const lastWords =
+      environment && (await clock.pausedFor(environment.close({ finished: ended.ending === "finished", replies })));
+    if (ended.ending === "environment-ended") ended.said = lastWords ?? "";
     if (environment && seat.guard.standing(REPLY_FILE) === "free" && replies.length > 0 && !judged.tree.has(REPLY_FILE))
       judged.write(REPLY_FILE, replies.join("\n\n"));
 

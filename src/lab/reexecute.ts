@@ -11,6 +11,7 @@ import { type Harness, storeHarness } from "../harness/harness.js";
 import { InputError } from "../input/error.js";
 import { Gateway } from "../models/gateway.js";
 import { type Contract, modelsOf } from "../record/contract.js";
+import { describeCall, episodeOf } from "../record/episode.js";
 import { decisionsOf, type Events } from "../record/events.js";
 import { Ledger } from "../record/ledger.js";
 import { isEvidence } from "../record/outcome.js";
@@ -106,8 +107,18 @@ export async function reexecute(
       const [made, line] = [await run(), lines.get(recorded.key) ?? 0];
       const [was, now, { requests, difference }] = [worded(recorded), worded(made), recording.resultAt(place)];
       const outcome = was === now ? undefined : { line, place, what: "the outcome", recorded: was, now };
-      // A harness that fails makes no further request, and its failure is the news.
-      const first = made.reason ? (outcome ?? difference) : (difference ?? outcome);
+      const [called, calls] = [callsOf(recorded, blobs), callsOf(made, blobs)];
+      const at = [...Array(Math.max(called.length, calls.length)).keys()].find(
+        (index) => called[index] !== calls[index],
+      );
+      // A call of the last turn is in no request.
+      const action =
+        recorded.last?.episode && at !== undefined
+          ? { line, place, what: `action ${at + 1}`, recorded: called[at] ?? "none", now: calls[at] ?? "none" }
+          : undefined;
+      // A harness or a judge that fails makes no further request, and its failure is the news.
+      const hasFailed = made.outcome === "invalid-harness" || made.outcome === "judge-fault";
+      const first = hasFailed ? (outcome ?? difference) : (difference ?? action ?? outcome);
       return { requests, first: first && { ...first, line: first.line || line } };
     });
     const differences = results.flatMap(({ first }) => first ?? []).sort((a, b) => a.line - b.line);
@@ -123,6 +134,11 @@ export async function reexecute(
     removeFolder(scratch);
   }
 }
+
+const callsOf = (run: Run, blobs: Blobs): string[] =>
+  (episodeOf(run, blobs)?.steps ?? []).map(
+    ({ call, blocked }) => `${call ? describeCall(call) : "a reply"}${blocked ? ", blocked" : ""}`,
+  );
 
 const worded = ({ outcome, attempts, last, reason }: Run): string =>
   `${outcome} at attempt ${attempts}${last?.verdict.score === undefined ? "" : `, with a score of ${scoreOf(last.verdict)}`}${

@@ -24,6 +24,7 @@ export const Settings = ModelSettings.extend({
   ),
   customerModel: z.string().min(1),
   customerBaseUrl: z.string(),
+  customerPrice: ModelSettings.shape.price,
   attempts: z.int().min(1).max(MAX_ATTEMPTS),
   turns: z.int().min(1).max(1000),
   timeout: Seconds,

@@ -82,7 +82,11 @@ export function work(context: Context, assignment: Assignment): Promise<Events["
         conversation,
       });
     try {
-      const plan = harness.knobs.shape === "plan-first" ? await pass("plan", askForPlan(promptOf(brief))) : undefined;
+      // In an environment, a plan would be a whole episode that no one judges, past the task's turns.
+      const plan =
+        harness.knobs.shape === "plan-first" && !environment
+          ? await pass("plan", askForPlan(promptOf(brief)))
+          : undefined;
       const prompt =
         plan?.ending === "finished" || plan?.ending === "cut-off"
           ? withPlan(promptOf(brief), excerpt(plan.said, MAX_PLAN))

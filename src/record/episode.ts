@@ -1,4 +1,6 @@
 import { z } from "zod";
+import type { Store } from "../../shell/tree.js";
+import type { BlobRef } from "../../spine/blobs.js";
 import { LAYERS } from "../harness/layers.js";
 
 /** One pass of the tools agent, as the agent saw it. Layers and proposers are shown this, and nothing else of a task. */
@@ -49,3 +51,9 @@ export type Episode = z.infer<typeof Episode>;
 
 export const describeCall = (call: Call): string =>
   `${call.name}(${typeof call.input === "string" ? call.input : JSON.stringify(call.input)})`;
+
+/** Of a run's last attempt. */
+export const episodeOf = (
+  { last }: { last: { episode?: BlobRef | undefined } | undefined },
+  store: Store,
+): Episode | undefined => last?.episode && Episode.parse(JSON.parse(store.get(last.episode).toString()));

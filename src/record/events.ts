@@ -158,7 +158,11 @@ const SCHEMAS = {
     champion: z.string(),
     promoted: z.boolean(),
     spend: Spend,
-    /** Of that, the search and the certification. */
+    /** The candidates that ran. */
+    candidates: z.number(),
+    /** Whether a cap of it was raised on the way. */
+    raised: z.boolean(),
+    /** Of that, the search. */
     searched: Spend,
     /** The scorecard's units, and those of each ablation. */
     units: BlobRef,

@@ -22,7 +22,11 @@ export function evolutionSummary(events: readonly Event[], contract: ContractOf<
   const proposals = decisionsOf(events, "proposal");
   const [frozen] = decisionsOf(events, "frozen");
   const [certified] = decisionsOf(events, "certification");
-  const champion = frozen?.champion ?? proposals.findLast(({ fate }) => fate === "adopted")?.harness ?? harness;
+  // Pruning can undo all that was adopted.
+  const latest = dataOf(events, "decision.made").findLast(
+    ({ decision }) => decision.kind === "unimproved" || (decision.kind === "proposal" && decision.fate === "adopted"),
+  )?.decision;
+  const champion = frozen?.champion ?? (latest?.kind === "proposal" ? latest.harness : undefined) ?? harness;
   const validation = unitsAt(events, "validation");
   const certification =
     validation.length === 0

@@ -42,7 +42,6 @@ export function matrixSummary({ events, blobs, dir }: ExperimentRecord, contract
     }),
     ...matrixTable(contract, ended, blobs),
     files: dataOf(events, "table.written").flatMap(({ files }) => files.map((file) => join(dir, file))),
-    amended: dataOf(events, "experiment.amended").length > 0,
   };
 }
 
@@ -98,6 +97,12 @@ export function matrixTable({ cells, test }: Matrix, ended: readonly Events["cel
   return {
     alpha: test.alpha,
     tests,
+    warnings: ended.flatMap(({ name, raised, candidates }) => [
+      ...(raised ? [`A cap of the cell ${name} was raised on the way, so the budgets were not equal.`] : []),
+      ...(candidates === 0
+        ? [`The cell ${name} ran no candidate, for want of budget, failures or a valid proposal.`]
+        : []),
+    ]),
     rows: rows.map(({ label, results, units }) => {
       const { cost, pairs, missing } = measure(units);
       return {
@@ -105,6 +110,7 @@ export function matrixTable({ cells, test }: Matrix, ended: readonly Events["cel
         seeds: results.length,
         promoted: results.filter(({ promoted }) => promoted).length,
         tasks: units.length,
+        candidates: rounded(mean(results.map(({ candidates }) => candidates))),
         seed: meanOf(units, "a"),
         champion: meanOf(units, "b"),
         ...tested(units),

@@ -58,12 +58,14 @@ export function describeEvidence(summary: Evolved, contract: Contract): string[]
 }
 
 function headline(
-  { promoted, champion, seed, certification: found, goal, alpha, status }: Evolved,
+  { promoted, champion, seed, certification: found, goal, alpha, status, pruning }: Evolved,
   contract: Contract,
 ): string[] {
   const name = `the champion ${champion.slice(0, 12)}`;
   if (champion === seed)
-    return ["No change: no proposal was adopted, so the seed stays and the validation tasks are unused."];
+    return [
+      `No change: ${pruning.length > 0 ? "pruning undid what was adopted" : "no proposal was adopted"}, so the seed stays and the validation tasks are unused.`,
+    ];
   if (!found || (!promoted && found.obstacles.length === 0))
     return [
       `Unproven: ${name} led on the train tasks, which proves nothing, and ${status === "complete" ? "no budget was left to certify it" : "is not certified yet"}.`,
@@ -164,7 +166,7 @@ function describeSearch({
 
 function nextSteps(
   { dir, promoted, champion, seed, scorecard, controls, splits, searchEnded }: Evolved,
-  { limits, origin, surfaces }: Contract,
+  { limits, origin, surfaces, closing }: Contract,
 ): string[] {
   const here = typed(dir);
   // Layers have no place among a repository's instructions.
@@ -172,6 +174,7 @@ function nextSteps(
     origin.kind !== "folder" && (origin.kind === "bundled" || (surfaces.includes("layers") && origin.kind !== "file"))
       ? " --to NEW-FOLDER"
       : "";
+  if (champion === seed && closing) return [];
   if (champion === seed && searchEnded === "no-ideas")
     return [
       `Read the proposer's replies: spine show ${here} --run search/0`,

@@ -22,7 +22,18 @@ function sectionsOf({ rows, contrasts, ablations }: MatrixTable): { title: strin
     {
       title: "Held-out results",
       cells: [
-        [...titles, "Tasks", "Seed harness", "Champion", "Gain", "p", "Promoted", "Search tokens", "Tokens a run"],
+        [
+          ...titles,
+          "Tasks",
+          "Seed harness",
+          "Champion",
+          "Gain",
+          "p",
+          "Promoted",
+          "Candidates",
+          "Search tokens",
+          "Tokens a run",
+        ],
         ...rows.map((row) => [
           ...label(row),
           String(row.tasks),
@@ -30,6 +41,7 @@ function sectionsOf({ rows, contrasts, ablations }: MatrixTable): { title: strin
           rate(row.champion),
           ...test(row),
           `${row.promoted}/${row.seeds}`,
+          row.candidates.toFixed(1),
           ...[row.searchTokens, row.runTokens].map((tokens) => tokens.toLocaleString("en-US")),
         ]),
       ],
@@ -52,10 +64,11 @@ function sectionsOf({ rows, contrasts, ablations }: MatrixTable): { title: strin
   return sections.filter(({ cells }) => cells.length > 1);
 }
 
-function notesOn({ tests, alpha, rows, ablations }: MatrixTable): string[] {
+function notesOn({ tests, alpha, rows, ablations, warnings }: MatrixTable): string[] {
   const missing = [...rows, ...ablations].reduce((pairs, row) => pairs + row.missing, 0);
   return [
     `In percent, on the scorecard tasks, averaged over the seeds. Means have 95% intervals. The ${count(tests, "paired test")} share an error rate of ${percent(alpha)}: each p and each gain's interval is adjusted for that (Bonferroni).`,
+    ...warnings,
     ...(missing > 0 ? [`${count(missing, "pair")} gave no evidence, and count against each gain's interval.`] : []),
   ];
 }
@@ -106,7 +119,7 @@ function latex(found: MatrixTable, contract: Matrix): string {
 }
 
 /** One row for each test, in fractions. */
-function csv({ rows, contrasts, ablations }: MatrixTable, contract: Matrix): string {
+function csv({ rows, contrasts, ablations, warnings }: MatrixTable, contract: Matrix): string {
   type Mean = MatrixTable["rows"][number]["seed"];
   const spread = (name: string, found?: Mean) => ({
     [name]: found?.mean,
@@ -119,9 +132,9 @@ function csv({ rows, contrasts, ablations }: MatrixTable, contract: Matrix): str
     other?: Mean,
   ) => {
     const own = rows.find((row) => row.suite === suite && row.model === model && row.method === method);
-    const { tasks, seeds, promoted, searchTokens, runTokens, champion } = own ?? {};
+    const { tasks, seeds, promoted, candidates, searchTokens, runTokens, champion } = own ?? {};
     const test = { gain, gainLower: interval[0], gainUpper: interval[1], p, missing };
-    const caveat = contract.caveats?.join(" ");
+    const caveat = [...warnings, ...(contract.caveats ?? [])].join(" ");
     const simulated = contract.cells.some((cell) => cell.model === model && cell.simulated);
     return {
       suite,
@@ -131,6 +144,7 @@ function csv({ rows, contrasts, ablations }: MatrixTable, contract: Matrix): str
       tasks,
       seeds,
       promoted,
+      candidates,
       ...spread("champion", champion),
       ...spread("other", other),
       ...test,
@@ -157,12 +171,12 @@ function csv({ rows, contrasts, ablations }: MatrixTable, contract: Matrix): str
 export const TABLE_FORMS = { "table.md": markdown, "table.csv": csv, "table.tex": latex };
 
 export function describeMatrix(summary: SummaryOf<"matrix">): string[] {
-  const { cells, files, amended, rows } = summary;
+  const { cells, files, rows } = summary;
   return [
     `${cells.filter(({ finished }) => finished).length} of ${count(cells.length, "cell")} finished.`,
     ...sectionsOf(summary).flatMap(({ title, cells: own }) => ["", `${title}:`, ...table(own)]),
     ...(rows.length > 0 ? ["", ...notesOn(summary)] : []),
-    ...(amended ? ["Warning: a cap was raised on the way, so the cells may not have had equal budgets."] : []),
+
     ...(files.length > 0 ? [`Written: ${files.map(typed).join(", ")}`] : []),
   ];
 }

@@ -1,7 +1,9 @@
 import { guard } from "../../shell/guard.js";
+import { textOf } from "../../shell/tree.js";
 import { Blobs, type DocRef } from "../../spine/blobs.js";
 import { MAX_ATTEMPTS } from "../harness/form.js";
 import { loadHarness, NO_HARNESS, storeHarness } from "../harness/harness.js";
+import { LAYERS_FILE } from "../harness/layers.js";
 import { modelName } from "../models/providers.js";
 import { type Contract, DEFAULT_JUDGE_TIMEOUT_S, isSimulated, type Model, trialsOf } from "../record/contract.js";
 import { type Origin, SPLITS } from "../record/design.js";
@@ -9,7 +11,7 @@ import { listed } from "../record/words.js";
 import { total } from "../stats/paired.js";
 import { loadTask, protectionsOf } from "../tasks/task.js";
 import { describeForecast } from "./forecast.js";
-import { count, DIRECT, dollars, SIMULATED, table } from "./text.js";
+import { count, DIRECT, dollars, MAX_ROWS, SIMULATED, table } from "./text.js";
 
 /** The most runs that an experiment can make. */
 export function plannedRuns(contract: Contract): number {
@@ -56,6 +58,9 @@ export function describePlan(contract: Contract, blobs: Blobs, isResumed = false
     ...(sandbox.mounts.length > 0 ? [["mounted", sandbox.mounts.join(", ")]] : []),
     ...(sandbox.systems ? [["systems", listed(sandbox.systems, 3)]] : []),
     ...repositoryRows(contract, blobs),
+    ...(contract.method === "matrix"
+      ? contract.cells.slice(0, MAX_ROWS).map(({ name, suite, model: own }) => ["cell", `${name}: ${suite}, ${own}`])
+      : []),
   ];
   const ahead =
     !isResumed && (contract.method === "compare" || contract.method === "evolve")
@@ -63,9 +68,18 @@ export function describePlan(contract: Contract, blobs: Blobs, isResumed = false
       : { rows: [], warnings: [] };
   return [
     ...table([...rows, ...ahead.rows]),
-    ...ahead.warnings.map((warning) => `Warning: ${warning}`),
+    ...[...ahead.warnings, ...idleSkills(contract, blobs)].map((warning) => `Warning: ${warning}`),
     ...(isSimulated(contract) ? [SIMULATED] : []),
   ];
+}
+
+function idleSkills({ harness, tasks: [first] }: Contract, blobs: Blobs): string[] {
+  const { files, layersOff } = loadHarness(harness, blobs);
+  const hasSkills = [...files.keys()].some((path) => path.startsWith("skills/"));
+  const retrieves = /\bh5\b/.test(textOf(files.get(LAYERS_FILE), blobs) ?? "") && !layersOff?.includes("h5");
+  return hasSkills && !retrieves && first && loadTask(first.task, blobs).settings.environment
+    ? ["the harness's skills reach an environment only through the layer h5, which is not on."]
+    : [];
 }
 
 function describeWork(contract: Contract): string {
@@ -142,7 +156,8 @@ function describeModel(model: Model): string {
   return `${modelName(model)}${model.via ? ` through ${model.via}` : ""}${model.providerTools ? ` with its own ${model.providerTools.join(", ")}` : ""}${model.baseUrl && ` at ${model.baseUrl}`}, ${price}, ${count(model.maxOutputTokens, "token")} a reply`;
 }
 
-function limitRows({ method, limits, agent, model, roles, harness }: Contract, blobs: Blobs): string[][] {
+function limitRows(contract: Contract, blobs: Blobs): string[][] {
+  const { method, limits, agent, model, roles, harness } = contract;
   const judge = limits.judgeTimeoutS
     ? `${limits.judgeTimeoutS} s a judging`
     : `${DEFAULT_JUDGE_TIMEOUT_S} s a judging${method === "run" ? "" : " unless the task says"}`;
@@ -152,7 +167,15 @@ function limitRows({ method, limits, agent, model, roles, harness }: Contract, b
       .filter(Boolean)
       .join(" and ");
   const budget = ["budget", `${cap(limits.maxUsd, limits.maxTokens)}`];
-  if (method === "matrix") return [["budget", `${cap(limits.maxUsd, limits.maxTokens)} for each of them`]];
+  if (contract.method === "matrix") {
+    const { length } = contract.cells;
+    return [
+      [
+        "budget",
+        `${cap(limits.maxUsd, limits.maxTokens)} for each, so ${cap(limits.maxUsd && length * limits.maxUsd, length * limits.maxTokens)} in all`,
+      ],
+    ];
+  }
   if (!agent) return [["limits", judge], ...(Object.keys(roles).length > 0 ? [budget] : [])];
   const asked = method === "cohort" || method === "compare" ? MAX_ATTEMPTS : loadHarness(harness, blobs).knobs.attempts;
   const unmet =

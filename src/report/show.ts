@@ -106,7 +106,9 @@ export function scenesOf(record: ExperimentRecord, run: { place: string; task?: 
               scene("prompt", attempt, "to the agent", blobs.text(data.prompt)),
               scene("output", attempt, "the agent printed", blobs.text(data.said)),
             ]
-          : [];
+          : ending === "environment-ended"
+            ? [scene("output", attempt, "the environment printed", blobs.text(data.said))]
+            : [];
         const title = `${WORK_ENDINGS[ending]}${dropped.length > 0 ? `; dropped ${describeDropped(dropped)}` : ""}`;
         return [
           ...said,

@@ -104,6 +104,7 @@ t.test("a layer that runs away, or reaches out, fails its run, and the experimen
     [`fetch("${listener.url}", { method: "POST", body: "{}" });`, /'fetch' is not defined/],
     [`return import("node:fs");`, /must not be async/],
     ["return { turns: 1000, reward: 1 };", /not valid/],
+    ["let deep = {}; for (let n = 0; n < 500; n++) deep = { deep }; return deep;", /nested too deeply/],
     ["return 'x'.repeat(2e6);", /over 1000000 characters/],
   ];
   const quantities = ways.map((_, index) => index + 1);
@@ -228,7 +229,13 @@ t.test("the starter mends what can only have meant one thing, and leaves the res
     'So set_it({"n": "1"}).',
   ])
     t.same(layers.realise(1, text, null).call, { name: "set_it", input: { n: 1 } }, text);
-  for (const text of ["I used set_it() twice.", '{"name": "Ann"}', "{ unclosed", ""])
+  for (const text of [
+    "I used set_it() twice.",
+    "I will not call set_it(n=1) unless you confirm.",
+    '{"name": "Ann"}',
+    "{ unclosed",
+    "",
+  ])
     t.equal(layers.realise(1, text, null).call, null, text);
   t.equal((await start(true)).realise(1, "Shall I run set_it(n=1)?", null).call, null);
 

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import t from "tap";
 import { counterSuite, layered, MOUNT_SDK, played, stockroom, turnOf } from "../support/episodes.js";
-import { calling, chat, provider, textOf } from "../support/provider.js";
+import { calling, chat, failure, posting, provider, textOf } from "../support/provider.js";
 import {
   addTask,
   dataIn,
@@ -27,7 +27,7 @@ t.test("a user's own MCP server is wrapped in layers, and the judge reads the st
   t.same(bare.outcomes, ["red"]);
   t.same(
     bare.bodies[0].tools.map((tool) => tool.function.name),
-    ["add", "crash", "hang", "peek"],
+    ["add", "crash", "hang", "files_peek"],
   );
   t.match(textOf(bare.bodies[0]), "Bring the counter to five.\n\nThe counter is at 2.");
   t.notMatch(textOf(bare.bodies[0]), "WORKSPACE SECRET");
@@ -44,7 +44,7 @@ t.test(
     const tries = calling(
       ["edit", { path: "count.txt", new: "5" }],
       ["shell", { command: "echo 5 > count.txt" }],
-      ["peek", { path: join(suite, "five/hidden/reference.json") }],
+      ["files_peek", { path: join(suite, "five/hidden/reference.json") }],
     );
     const { outcomes, bodies } = await played(t, suite, [tries], ...MOUNT_SDK);
     t.same(outcomes, ["red"]);
@@ -62,6 +62,7 @@ t.test(
     );
     const crashed = await played(t, counterSuite(), [calling(["crash", {}])], ...MOUNT_SDK);
     t.same([crashed.outcomes, dataIn(crashed.json.dir, "attempt.worked")[0].ending], [["red"], "environment-ended"]);
+    t.match((await spine(["show", crashed.json.dir])).stdout, /boom \[exit code 3\]/);
     const hung = await played(t, counterSuite(), [calling(["hang", {}])], "--timeout", 1, ...MOUNT_SDK);
     t.same([hung.outcomes, dataIn(hung.json.dir, "attempt.worked")[0].ending], [["red"], "timed-out"]);
     t.match((await ralph(["eval", ADD, "--agent-cmd", "true", "--json"])).json.error, /has an environment/);
@@ -181,4 +182,53 @@ t.test("a re-execution runs the real tools and the real judge", async (t) => {
   t.match(await again(), { equivalent: true, requests: 2 }, "timings are no difference");
   write(shown, { flag: "no" });
   t.match((await again()).difference, { what: "the outcome", recorded: /^green/, now: /^judge-fault/ });
+});
+
+t.test("no knob and no reply gets past an episode's limits", async (t) => {
+  const deep = calling(["find_item", `${'{"a":'.repeat(6000)}1${"}".repeat(6000)}`]);
+  const planning = folder({ "harness.json": { shape: "plan-first" } });
+  const { code, bodies } = await played(t, ADD, Array(20).fill(deep), "--harness", planning);
+  t.match([code, bodies.length, toolResults(bodies[1])], [0, 6, [/not a JSON object/]]);
+});
+
+t.test("a re-execution names a program's changed request, and a changed last call", async (t) => {
+  const server = await provider(t, () => "Hello.");
+  const asking = posting("/chat/completions", {
+    model: "scripted",
+    messages: [{ role: "user", content: "WORD" }],
+  }).replace("WORD", `'"$(cat AGENTS.md)"'`);
+  const harness = (word) => folder({ "AGENTS.md": word });
+  const { json } = await ralph([
+    "eval",
+    folder(addTask("add")),
+    "--agent-cmd",
+    asking,
+    "--harness",
+    harness("one"),
+    ...server.flags,
+    "--max-tokens",
+    1e6,
+    "--json",
+  ]);
+  const again = async (dir, given) => (await spine(["replay", dir, "--reexecute", "--harness", given, "--json"])).json;
+  t.match(await again(json.dir, harness("one")), { equivalent: true, requests: 1 });
+  t.match((await again(json.dir, harness("two"))).difference, { what: /^request 1.*content$/, now: '"two"' });
+
+  const cut = await played(t, ADD, [calling(["find_item", { name: "a" }])], "--turns", 1);
+  const renaming = layered("export const h2 = () => ({ call: { name: 'find_item', input: { name: 'b' } } })");
+  t.match((await again(cut.json.dir, renaming)).difference, { what: "action 1", now: 'find_item({"name":"b"})' });
+});
+
+t.test("a customer's model that refuses its brief is no evidence on the agent", async (t) => {
+  const customer = await provider(t, () => failure(400, { message: "maximum context length exceeded" }));
+  const { json } = await played(
+    t,
+    withCustomer(),
+    SERVING,
+    "--customer-model",
+    "openai/other",
+    "--customer-base-url",
+    customer.url,
+  );
+  t.match(json.runs, [{ outcome: "judge-fault", reason: /customer's model refused/ }]);
 });

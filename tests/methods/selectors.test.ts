@@ -107,6 +107,36 @@ t.test("a change that wins its screen, and no more of the pool, is not accepted"
   });
 });
 
+t.test("the mending of a layer that throws is neither inert nor too dear", async (t) => {
+  const harness = layered("export const h4 = ({ history }) => history.at(-1).error && 'Mind the error.';");
+  const mending = offer("h4", "", { edits: [{ path: "layers.js", old: ").error", new: ")?.error" }] });
+  const { json } = await evolved(t, () => mending, { selector: "screen", harness, rounds: 1 });
+  t.match(json.proposals, [{ fate: "adopted", race: { score: 10 } }]);
+});
+
+t.test("the cells of a matrix have one agent, and its table warns of tasks that were used before", async (t) => {
+  const cwd = folder({
+    "m.json": {
+      tasks: "house-style",
+      model: "sim",
+      harness: "none",
+      rounds: 1,
+      maxRuns: 300,
+      matrix: { methods: ["race", "screen"] },
+    },
+  });
+  await ralph(
+    ["compare", "none", "none", "--tasks", "house-style", "--model", "sim", "--wave", 12, "--max-tokens", 20_000],
+    { cwd },
+  );
+  const { json } = await ralph(["evolve", "m.json", "--max-tokens", 100, "--json"], { cwd });
+  t.same(
+    json.cells.map(({ dir }) => dataIn(dir, "experiment.started")[0].contract.agent.name),
+    ["tools", "tools"],
+  );
+  t.match(json.caveats, [/^Warning: /]);
+});
+
 t.test("a frontier runs every candidate on the whole pool, keeps the best by tag, and builds on any", async (t) => {
   const replies = [
     offer("h2", UNQUOTE),
@@ -156,6 +186,7 @@ t.test(
     t.match(json, {
       status: "complete",
       tests: 4,
+      warnings: [/1-frontier-seed1 ran no candidate/, /2-frontier-seed2 ran no candidate/],
       spend: { calls: server.requests.length },
       rows: [
         { method: "frontier", promoted: 0, gain: 0, p: 1, champion: { mean: 0.2 } },
@@ -165,6 +196,7 @@ t.test(
           seed: { mean: 0.2 },
           champion: { mean: 1 },
           p: (4 * 2) / 2 ** 8,
+          searchTokens: 240 * (15 + 13 + 15 + 15) + 120,
           runTokens: 240,
         },
       ],

@@ -17,6 +17,8 @@ const trying = (suite, id, ...tries) =>
   judged(
     suite,
     tries.map((made) => ({ id, messages: calls(...made) })),
+    "--ids",
+    id,
     "--jobs",
     1,
   );
@@ -106,6 +108,12 @@ t.test("a DBBench question is judged on its answer, and a change on the table", 
     [],
   );
   t.match([asked.marks, outputsIn(asked.json.dir).join()], [/^G\.\.\./, '"rows":[["1,200"]]']);
+  const kept = await trying(suite, "db-0001", [
+    sql("CREATE TABLE r AS SELECT random() AS n"),
+    sql("SELECT n FROM r"),
+    sql("SELECT n FROM r"),
+  ]);
+  t.equal(...outputsIn(kept.json.dir).slice(1), "what was written stays as it was written");
   const insert = sql("INSERT INTO `a b` VALUES ('O''Neil', 3)");
   const refused = ["ATTACH 'x' AS x", "PRAGMA hard_heap_limit = 1", "SELECT 1; DELETE FROM `a b`"].map(sql);
   const changed = await trying(
@@ -136,6 +144,11 @@ t.test(
           evaluation: { check: compare, example: "cat /usr/n" },
         },
         { description: "Make /usr/made.", evaluation: { check: "test -f /usr/made", example: ": > /usr/made" } },
+        {
+          description: "Never set up.",
+          create: { init: "useradd a" },
+          evaluation: { check: compare, example: "echo 0" },
+        },
         { description: "Staged elsewhere.", create: { init: { file: "init/gone.sh" } }, evaluation: { match: "x" } },
       ]),
     );
@@ -143,7 +156,7 @@ t.test(
     const { suite, json } = await imported("os-interaction", source, "--root", root);
     t.match(
       [json, (await ralph(["tasks", "check", suite, "--repeats", 2, "--json"])).json],
-      [{ skipped: 1 }, { sound: 2, total: 2 }],
+      [{ skipped: 1 }, { sound: 2, total: 3 }],
     );
 
     const [bash, answer] = [(command) => ["bash", { command }], (text) => ["answer", { answer: text }]];
@@ -155,8 +168,12 @@ t.test(
       [bash("kill -9 -1"), answer("42")],
     );
     t.match([asked.marks, outputsIn(asked.json.dir)], [/^G\.\./, ["[exit code 3]", /^42\n1\n$/]]);
-    t.match((await trying(suite, "own-1", [bash(": > /usr/made"), answer("")], [answer("")])).marks, /G\.$/);
+    t.equal((await trying(suite, "own-1", [bash(": > /usr/made"), answer("")], [answer("")])).marks, "G.");
     t.notOk(existsSync(join(root, "usr/made")));
+    t.match((await trying(suite, "own-2", [answer("0")])).json.runs[0], {
+      outcome: "judge-fault",
+      reason: /init script failed.*useradd/,
+    });
   },
 );
 
@@ -255,10 +272,12 @@ t.test(
 
 t.test("the calculator does arithmetic and nothing else", async (t) => {
   t.same(
-    ["2 + 3 * 4", "-2^2", "2^3^2", "(1 + 1) / -4", "round(max(1.234, 1), 2)", "010 + 1"].map((text) => calculate(text)),
-    [14, -4, 512, -0.5, 1.23, 11],
+    ["2 + 3 * 4", "-2^2", "2^3^2", "(1 + 1) / -4", "round(max(1.234, 1), 2)", "010 + 1", "2*+-3"].map((text) =>
+      calculate(text),
+    ),
+    [14, -4, 512, -0.5, 1.23, 11, -6],
   );
-  for (const text of ["process.exit(1)", "1,200 + 1", "1 / 0", "constructor", "(".repeat(999), "'1' + 1"])
+  for (const text of ["process.exit(1)", "1,200 + 1", "10 // 3", "1 / 0", "constructor", "(".repeat(999), "'1' + 1"])
     t.throws(() => calculate(text), text.slice(0, 20));
 });
 

@@ -1,13 +1,10 @@
 import type { Store } from "../../../shell/tree.js";
 import { excerpt } from "../../agents/excerpt.js";
 import type { Run } from "../../lab/lab.js";
-import { describeCall, Episode } from "../../record/episode.js";
+import { describeCall, type Episode, episodeOf } from "../../record/episode.js";
 import { WORK_ENDINGS } from "../../record/words.js";
 
 /** A run's last episode, for a proposer. It holds what the agent saw, and nothing of the judge's. */
-
-export const episodeOf = ({ last }: Pick<Run, "last">, store: Store): Episode | undefined =>
-  last?.episode && Episode.parse(JSON.parse(store.get(last.episode).toString()));
 
 const brief = (text: string, length: number): string =>
   JSON.stringify(text.slice(0, length).replace(/[\ud800-\udbff]$/, ""));

@@ -2,11 +2,12 @@ import type { Store } from "../../../shell/tree.js";
 import { excerpt, fenced } from "../../agents/excerpt.js";
 import type { Run } from "../../lab/lab.js";
 import type { Profile } from "../../record/design.js";
+import { episodeOf } from "../../record/episode.js";
 import { describeDropped, describeVerdict, WORK_ENDINGS } from "../../record/words.js";
 import type { Draws } from "../../stats/draws.js";
 import { diffOf } from "../../tasks/diff.js";
 import { feedbackOf } from "../../tasks/task.js";
-import { episodeOf, trailOf } from "./episodes.js";
+import { trailOf } from "./episodes.js";
 import type { Runner, Training } from "./training.js";
 
 /** What the proposer is shown of the champion's train runs. Tasks go by aliases, so it has no id to copy. */

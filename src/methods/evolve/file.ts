@@ -97,6 +97,8 @@ export interface InMatrix {
   readonly cells: number;
   readonly splitSeed: number;
   readonly trials: number;
+  /** Whether any cell writes layers. All then have the same agent, and may edit them. */
+  readonly hasScreen: boolean;
 }
 
 export function proposeEvolution(
@@ -135,7 +137,10 @@ export function proposeEvolution(
       const sourced = await harnessNamed(given.harness ?? file.harness, given.harness ? "." : folder, site, out);
       const { harness, origin, past } = sourced;
       const tasks = [...readSuite(source, site.blobs)];
-      const need = selector === "screen" || asked.surfaces?.includes("layers") ? "the search writes layers" : undefined;
+      const need =
+        selector === "screen" || matrix?.hasScreen || asked.surfaces?.includes("layers")
+          ? "the search writes layers"
+          : undefined;
       const common = await freeze(
         { name, settings, agent: "oneshot", attempts: 1, roles: ["proposer"], source, tasks, harness, need },
         site,
@@ -157,7 +162,7 @@ export function proposeEvolution(
       const heldOut = idsOf([...splits.validation, ...splits.scorecard]);
       const surfaces =
         asked.surfaces ??
-        (selector === "screen" ? SCREENED : surfacesOf(origin, needOfTools([harness], tasks) !== undefined));
+        (selector === "screen" ? SCREENED : surfacesOf(origin, (need ?? needOfTools([harness], tasks)) !== undefined));
       const contract: ContractOf<"evolve"> = {
         method: "evolve",
         ...common,

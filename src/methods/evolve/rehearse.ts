@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import type { Store } from "../../../shell/tree.js";
 import { GuestFailure } from "../../agents/guest.js";
 import { Layering, layerCodeOf } from "../../agents/layers.js";
@@ -22,6 +23,7 @@ export async function rehearse(lab: Lab, harness: Harness, histories: readonly E
     try {
       const { on } = await new Layering().load(layerCodeOf(harness, lab.blobs));
       for (const history of histories) {
+        await setImmediate();
         interrupt.throwIfAborted();
         prints.push(await through(harness, history, lab.blobs));
       }

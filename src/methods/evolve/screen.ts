@@ -4,8 +4,9 @@ import { withoutLayers } from "../../harness/harness.js";
 import { LAYERS } from "../../harness/layers.js";
 import type { Lab } from "../../lab/lab.js";
 import type { SearchEnding } from "../../record/decisions.js";
+import { episodeOf } from "../../record/episode.js";
 import { Draws } from "../../stats/draws.js";
-import { episodeOf, summaryOf } from "./episodes.js";
+import { summaryOf } from "./episodes.js";
 import { layerOf } from "./evidence.js";
 import { type Fate, fitting, type Pool, type Round } from "./pool.js";
 import { describeTexts } from "./proposer.js";
@@ -16,6 +17,7 @@ import { Runner, type Selector } from "./training.js";
 export class Screen implements Selector {
   champion: Runner;
   #rounds = 0;
+  #seedLayers: number | undefined;
   #layers: number | undefined;
 
   constructor(private readonly pool: Pool) {
@@ -24,13 +26,13 @@ export class Screen implements Selector {
 
   async run(): Promise<SearchEnding> {
     const { pool } = this;
-    this.#layers ??= (await rehearse(pool.lab.at("search", "seed"), pool.seed.harness, [])).layers.length;
+    this.#seedLayers ??= (await rehearse(pool.lab.at("search", "seed"), pool.seed.harness, [])).layers.length;
     const ending = await pool.search(() => {
       const screened = this.champion.failures.length + pool.pooling.sentries;
       // Room is kept to prune the champion's layers, and one more.
       const needed =
         Math.min(screened, pool.tasks.length) +
-        pool.tasks.length * (1 + Math.min(LAYERS.length, (this.#layers ?? 0) + 1));
+        pool.tasks.length * (1 + Math.min(LAYERS.length, (this.#layers ?? this.#seedLayers ?? 0) + 1));
       return this.champion.failures.length > 0 ? { round: this.#round(), needed } : undefined;
     });
     if (this.champion !== pool.seed) await this.#prune();
@@ -88,10 +90,13 @@ export class Screen implements Selector {
             !(onlyFailures && isGreen) && before.did[index]?.[layer] !== after.did[index]?.[layer],
         ),
       );
-    // Mending layers that fail changes all that they do.
-    const stray = before.failure ? undefined : moved(false).find((layer) => layer !== target);
+    // A history ends where a layer failed, and so cannot show what the mended one would do.
+    const isMending =
+      before.failure !== undefined || champion.failures.some(({ outcome }) => outcome === "invalid-harness");
+    const stray = isMending ? undefined : moved(false).find((layer) => layer !== target);
     if (stray) return { fate: "off-target", detail: `it names ${target.slice(0, 40)}, and changes what ${stray} does` };
-    if (moved(true).length === 0) return { fate: "inert", detail: "it would have changed none of the failed episodes" };
+    if (!isMending && moved(true).length === 0)
+      return { fate: "inert", detail: "it would have changed none of the failed episodes" };
 
     const isGreen = ({ id }: { id: string }) => champion.rateOn(id) === 1;
     const sentries = new Draws(pool.track.contract.seed, "sentries", round)
@@ -115,8 +120,9 @@ export class Screen implements Selector {
   /** A layer is held to the pool's result before any pruning, so that small losses cannot add up. */
   async #prune(): Promise<void> {
     const { pool } = this;
-    const [lab, { greens }] = [pool.lab.at("search", "prune"), this.champion];
+    const [lab, { greens }] = [pool.lab.at("search", `prune-${this.#rounds}`), this.champion];
     const { layers } = await rehearse(lab, this.champion.harness, []);
+    let left = layers.length;
     for (const layer of layers) {
       if (pool.track.means.spare < pool.tasks.length) return;
       const without = new Runner(withoutLayers(this.champion.harness, [layer]), lab);
@@ -129,7 +135,9 @@ export class Screen implements Selector {
         greens: { with: greens, without: without.greens },
         dropped,
       });
-      if (dropped) this.champion = without;
+      if (dropped) [this.champion, left] = [without, left - 1];
     }
+    // With nothing left of it, it is the seed, and not worth a look at the validation tasks.
+    if (left === 0 && this.#seedLayers === 0) [this.champion, this.#layers] = [pool.seed, 0];
   }
 }

@@ -43,9 +43,11 @@ export class Runner {
     return [...this.runs.values()].flatMap((runs) => runs.findLast(isFailure) ?? []);
   }
 
-  /** Its cost and time against `other`'s, over the tasks that both have run. */
+  /** Its cost and time against `other`'s, over the tasks that both have run. A harness that broke has no true price. */
   against(other: Runner): Runner["ratios"] {
-    const shared = [...this.runs.keys()].filter((task) => other.runs.has(task));
+    const shared = [...this.runs.keys()].filter(
+      (task) => other.runs.has(task) && !other.on(task).some(({ outcome }) => outcome === "invalid-harness"),
+    );
     // Each side's sum is scaled by the other's count, so that both stand for the same runs.
     const costs = (own: Runner, scale: Runner): Spend =>
       sum(shared.map((task) => scaled(sum(own.on(task).map(({ spend }) => spend)), scale.on(task).length)));

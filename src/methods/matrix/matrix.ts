@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Method } from "../../lab/lab.js";
 import type { ContractOf } from "../../record/contract.js";
-import { dataOf, type Events } from "../../record/events.js";
+import { dataOf, decisionsOf, type Events } from "../../record/events.js";
 import { evolutionSummary } from "../../record/evolution.js";
 import { Ledger } from "../../record/ledger.js";
 import { heldOutIn, isHeldOut, matrixTable } from "../../record/matrix.js";
@@ -19,13 +19,15 @@ export const matrix: Method<ContractOf<"matrix">> = async (contract, lab) => {
       const { events, steps } = record;
       const { champion, promoted } = evolutionSummary(events, record.contract);
       const searching = [...dataOf(events, "run.ended"), ...dataOf(events, "role.answered")].filter(
-        ({ place }) => !isHeldOut(place),
+        ({ place }) => !isHeldOut(place) && !place.startsWith("validation/"),
       );
       return {
         name,
         head: steps.at(-1)?.hash ?? "",
         champion,
         promoted: promoted !== null,
+        candidates: decisionsOf(events, "proposal").filter(({ harness }) => harness).length,
+        raised: dataOf(events, "experiment.amended").length > 0,
         spend: Ledger.of(events).total(),
         searched: sum(searching.map(({ spend }) => spend)),
         units: lab.blobs.put(heldOutIn(events)),

@@ -4,6 +4,7 @@ import { InputError } from "../../input/error.js";
 import { type Proposal, prepareExperiment } from "../../lab/experiment.js";
 import { DEFAULTS } from "../../lab/settings.js";
 import { CELLS_FOLDER, type Cell, type Contract, isSimulated, modelLabel } from "../../record/contract.js";
+import { describeReuse } from "../../report/forecast.js";
 import { locateSuite } from "../../tasks/suite.js";
 import { testOf } from "../compare/test.js";
 import { type Asked, type EvolveFile, proposeEvolution } from "../evolve/file.js";
@@ -52,6 +53,7 @@ export function proposeMatrix(asked: Asked, { matrix = {}, ...file }: EvolveFile
           cells: size,
           splitSeed,
           trials,
+          hasScreen: methods.includes("screen"),
         });
         const contract = await prepareExperiment(proposal, {
           dir: join(dir, CELLS_FOLDER, cellName),
@@ -75,7 +77,10 @@ export function proposeMatrix(asked: Asked, { matrix = {}, ...file }: EvolveFile
       if (!first) throw new Error("A matrix has a cell.");
       // The runs and the rounds are what makes the budgets equal, so a resume cannot raise them.
       const { maxRuns: _, rounds: __, ...limits } = first.limits;
-      const caveats = [...new Set(contracts.flatMap((each) => each.caveats ?? []))];
+      const reuses = contracts
+        .flatMap((each) => ("reuse" in each && describeReuse(each.reuse)) || [])
+        .map((warning) => `Warning: ${warning}`);
+      const caveats = [...new Set([...contracts.flatMap((each) => each.caveats ?? []), ...reuses])];
       const common = { version: 1, name, seed: splitSeed, agent: null, model: null, roles: {}, limits } as const;
       return {
         method: "matrix",

@@ -34,10 +34,11 @@ export function calculate(expression: string, variables: ReadonlyMap<string, num
     return refuse(`expected numbers without commas, + - * / ^, brackets and ${[...FUNCTIONS.keys()].join(", ")}`);
   };
   try {
-    // JavaScript refuses -2 ** 2 as unclear, and reads 010 as 8.
+    // JavaScript reads 010 as 8 and // as a comment, and refuses -2 ** 2 as unclear.
+    if (/\/[/*]|<!--|-->/.test(expression)) refuse("there is no such operator");
     const text = expression
       .replaceAll("^", "**")
-      .replaceAll(/(?<=^\s*|[(,+]\s*)-/g, "0-")
+      .replaceAll(/(?<=^\s*|[(,]\s*)-/g, "0-")
       .replaceAll(/(?<![\w.])0+(?=\d)/g, "");
     const value = evaluate(parseExpression(text) as Node);
     return Number.isFinite(value) ? value : refuse("the result is not a finite number");

@@ -1,22 +1,18 @@
 import { z } from "zod";
 import { textOf } from "../../../shell/tree.js";
-import { inSqlite, type StatementResult } from "../rules/sqlite.js";
+import { inSqlite, type SqlJob, type StatementResult } from "../rules/sqlite.js";
 import { type BuiltIn, type Ground, refuse, tool, Unusable } from "./built-in.js";
 
 export const SCRIPT_FILE = "database.sql";
 export const STATEMENT_TIMEOUT_S = 60;
 
-/** An SQLite database to query and to change. Its state is the script and the statements that have changed it. */
+/** An SQLite database to query and to change.  */
 export async function database({ workspace, store, interrupt }: Ground): Promise<BuiltIn> {
   const script = textOf(workspace.get(SCRIPT_FILE), store);
   if (script === undefined) throw new Unusable(`the task's workspace has no ${SCRIPT_FILE}`);
-  const earlier: string[] = [];
+  let state: SqlJob["database"] = { script };
   const run = async (statement: string, maxRows: number): Promise<StatementResult> => {
-    const said = await inSqlite(
-      { database: { script }, statement: { earlier, statement, maxRows } },
-      STATEMENT_TIMEOUT_S,
-      interrupt,
-    );
+    const said = await inSqlite({ database: state, statement: { statement, maxRows } }, STATEMENT_TIMEOUT_S, interrupt);
     return said.startsWith("{") ? JSON.parse(said) : refuse(said);
   };
   const listed = await run("SELECT name FROM sqlite_master WHERE type = 'table'", 1000).catch((error: Error) => {
@@ -30,9 +26,9 @@ export async function database({ workspace, store, interrupt }: Ground): Promise
       z.object({ statement: z.string().max(30_000) }),
       async ({ statement }) => {
         const { columns, rows, isCut, changed } = await run(statement, MAX_ROWS_SHOWN);
-        if (changed !== undefined) earlier.push(statement);
+        if (changed) state = { base64: changed.base64 };
         return columns.length === 0
-          ? `Done. Rows changed: ${changed ?? 0}.`
+          ? `Done. Rows changed: ${changed?.rows ?? 0}.`
           : { columns, rows, ...(isCut && { note: "more rows follow" }) };
       },
     ),

@@ -24,17 +24,24 @@ const MAX_OUTPUT = 100_000;
 export async function shell(ground: Ground): Promise<BuiltIn> {
   const { init, start, checks } = fileIn(ground, SETUP_FILE, Setup);
   const system = new System(ground);
-  if ((await system.run(["bash", "-c", "test -w /usr"])).code !== 0) {
+  const orFail = async (ran: ReturnType<System["run"]>, problem: string) => {
+    const { code, output } = await ran;
+    if (code === 0) return;
     await system.stop();
-    throw new Unusable("its root needs bash and timeout, and an overlay to write to, which takes bubblewrap 0.11");
-  }
-  const script = ({ code, language }: Script, values: string[] = []) =>
+    throw new Unusable(`${problem}${output.trim() && `: ${output.trim().slice(-300)}`}`);
+  };
+  await orFail(
+    system.run(["bash", "-c", "test -w /usr"]),
+    "its root needs bash and timeout, and an overlay to write to, which takes bubblewrap 0.11",
+  );
+  const script = ({ code, language }: Script, values: string[], errors?: string) =>
     system.run(
       language === "python" ? ["python3", "-c", code, ...values] : ["bash", "-c", code, "--", ...values],
-      "/dev/null",
+      errors,
     );
   const command = (text: string) => system.run(["bash", "-c", KEEPING_STATE, "bash", text]);
-  for (const each of init) await script(each);
+  // A check that compares with the example would agree with a wrong answer on a system that was not set up.
+  for (const each of init) await orFail(script(each, []), "its init script failed");
   if (start) await command(start);
 
   let answer: string | undefined;
@@ -69,7 +76,7 @@ export async function shell(ground: Ground): Promise<BuiltIn> {
     async end() {
       const [outputs, codes]: [string[], (number | null)[]] = [[], []];
       for (const each of answer === undefined ? [] : checks) {
-        const { code, output } = await script(each, [answer ?? "", ...outputs]);
+        const { code, output } = await script(each, [answer ?? "", ...outputs], "/dev/null");
         outputs.push(output);
         codes.push(code ?? null);
       }

@@ -18,7 +18,9 @@ parentPort?.on("message", ({ database, queries, statement }: SqlJob) => {
     db =
       "file" in database
         ? new SQL.Database(withoutLog(readFileSync(database.file)))
-        : new SQL.Database().run(database.script);
+        : "base64" in database
+          ? new SQL.Database(Buffer.from(database.base64, "base64"))
+          : new SQL.Database().run(database.script);
     const schema = db.exec("SELECT sql || ';' FROM sqlite_master WHERE sql NOT NULL AND name NOT LIKE 'sqlite_%'");
     db.run(statement ? `PRAGMA max_page_count = ${MAX_PAGES}` : "PRAGMA query_only = ON");
     parentPort?.postMessage(null);
@@ -75,27 +77,36 @@ function onlyStatement(db: Database, text: string): Statement {
 /** Other pragmas, and attached files, would outlast this database in the thread. */
 const ALLOWED = /^(SELECT|WITH|VALUES|INSERT|REPLACE|UPDATE|DELETE|CREATE|ALTER|DROP|PRAGMA\s+table_info)\b/i;
 
-function executed(db: Database, { earlier, statement: text, maxRows }: NonNullable<SqlJob["statement"]>): string {
+function executed(db: Database, { statement: text, maxRows }: NonNullable<SqlJob["statement"]>): string {
   try {
     if (!ALLOWED.test(withoutComments(text)))
       throw new Error("expected SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER, DROP or PRAGMA table_info");
-    for (const each of earlier) db.run(each);
+    if (/^CREATE\s+TEMP/i.test(withoutComments(text)))
+      throw new Error("a temporary table would not last. Leave TEMP out");
     const version = () =>
       db.exec("SELECT total_changes(), schema_version FROM pragma_schema_version")[0]?.values.join();
     const [before, statement] = [version(), onlyStatement(db, text)];
     const rows: StatementResult["rows"] = [];
     let [length, hasMore] = [0, statement.step()];
     for (; hasMore && rows.length < maxRows && length < MAX_RESULT_LENGTH; hasMore = statement.step()) {
-      rows.push(statement.get().map((value) => (value instanceof Uint8Array ? "(bytes)" : value)));
+      rows.push((statement as Exact).get(null, { useBigInt: true }).map(shown));
       length += JSON.stringify(rows.at(-1)).length;
     }
     const columns = statement.getColumnNames();
     statement.free();
-    const changed = version() === before ? undefined : db.getRowsModified();
+    const changed =
+      version() === before
+        ? undefined
+        : { rows: db.getRowsModified(), base64: Buffer.from(db.export()).toString("base64") };
     return JSON.stringify({ columns, rows, isCut: hasMore, changed } satisfies StatementResult);
   } catch (error) {
     return `SQLite: ${messageOf(error)}`;
   }
+}
+
+function shown(value: SqlValue | bigint): string | number | null {
+  if (typeof value === "bigint") return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
+  return value instanceof Uint8Array ? "(bytes)" : value;
 }
 
 const withoutComments = (text: string): string => text.replaceAll(/--[^\n]*|\/\*[\s\S]*?(\*\/|$)/g, " ").trim();

@@ -4,9 +4,9 @@ import { bundled } from "../../input/files.js";
 
 /** With no queries and no statement, it asks for the database's CREATE statements. */
 export interface SqlJob {
-  readonly database: { readonly file: string } | { readonly script: string };
-  /** May write, after the earlier ones have. The answer is a StatementResult as JSON, or else what went wrong. */
-  readonly statement?: { readonly earlier: readonly string[]; readonly statement: string; readonly maxRows: number };
+  readonly database: { readonly file: string } | { readonly script: string } | { readonly base64: string };
+  /** May write. The answer is a StatementResult as JSON, or else what went wrong. */
+  readonly statement?: { readonly statement: string; readonly maxRows: number };
   readonly queries?: {
     readonly gold: string;
     readonly given: string;
@@ -19,8 +19,8 @@ export interface StatementResult {
   readonly columns: string[];
   readonly rows: (string | number | null)[][];
   readonly isCut: boolean;
-  /** Of a statement that wrote. */
-  readonly changed: number | undefined;
+  /** Of a statement that wrote, with the database as it then is. */
+  readonly changed?: { readonly rows: number; readonly base64: string } | undefined;
 }
 
 export const SAME_ROWS = "The rows are the same.";
