@@ -13,7 +13,7 @@ const ROOT = join(import.meta.dirname, "../..");
 const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 
 // The starter's three layers and an h3. Every turn needs a repair and gets a hint.
-const source = `${readFileSync(join(ROOT, "poc/starter-layers/layers.js"), "utf8")}
+const source = `${readFileSync(join(ROOT, "poc/harnesses/starter-layers/layers.js"), "utf8")}
 export const h3 = ({ description }) => description + " Check the sku first.";`;
 const skills = Array.from({ length: 20 }, (_, n) => ({
   name: `s${n}`,

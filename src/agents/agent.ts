@@ -1,14 +1,17 @@
 import type { Clock } from "../../shell/clock.js";
 import type { Guard } from "../../shell/guard.js";
+import type { Store, Tree } from "../../shell/tree.js";
 import type { Request, Said } from "../models/converse.js";
 import type { Usage } from "../models/prices.js";
 import type { Served } from "../models/server.js";
 import type { Contract } from "../record/contract.js";
 import type { Episode, Intervention, ToolSpec } from "../record/episode.js";
-import type { WorkEnding } from "../record/events.js";
+import type { Events, WorkEnding } from "../record/events.js";
+import type { Sample, Trace } from "../record/trace.js";
 import type { Task } from "../tasks/task.js";
 import type { Desk } from "./desk.js";
 import type { LayerCode } from "./layers.js";
+import type { Tool } from "./toolbox.js";
 
 export interface ToolResult {
   readonly text: string;
@@ -29,17 +32,21 @@ export interface Environment {
 /** What the customer says to the agent's message, or first of all. With an ending, the conversation is over. */
 export type Customer = (message?: string) => Promise<{ text: string; ending?: WorkEnding | undefined }>;
 
+export type Recordable = "invocation.started" | "invocation.ended" | "signal.raised" | "monitor.ruled";
+
 /** All that an agent is given for one pass over a task. */
 export interface Job {
   /** In a planning pass only what the agent says is kept. */
   readonly mode: "plan" | "work";
   readonly prompt: string;
   /** What of the task the agent may see. */
-  readonly task: Pick<Task, "prompt" | "settings">;
+  readonly task: Pick<Task, "prompt" | "settings" | "dependencies">;
   readonly contract: Pick<Contract, "agent" | "model" | "limits">;
   readonly desk: Desk;
   readonly guard: Pick<Guard, "standing">;
   readonly clock: Clock;
+  /** Aborts with a Stop on Ctrl-C. */
+  readonly interrupt: AbortSignal;
   readonly layers: LayerCode | undefined;
   /** With one, its tools are the agent's only ones. */
   readonly environment: Environment | undefined;
@@ -47,8 +54,21 @@ export interface Job {
   /** Whether the run's own cap could pay for two more requests of about this size. */
   affordsTwo(request: Request): boolean;
   intervened(intervention: Intervention): void;
+  /** The harness's files, of which an agent reads its guest code. */
+  readonly harness: Tree;
+  readonly store: Store;
+  /** Reviews an action before it is taken. It gives the reason for a block, or the ending where it could not be asked. */
+  readonly monitor: ((action: string) => Promise<{ block?: string; ending?: WorkEnding }>) | undefined;
+  /** Tools for a role, beside the usual three. */
+  readonly moreTools?: Readonly<Record<string, Tool>> | undefined;
+  /** A durable event. The name must be new within this job or branch. */
+  record<T extends Recordable>(type: T, name: string, data: Omit<Events[T], "place" | "attempt">): Promise<void>;
+  /** A job whose effects are numbered apart, so that they need keep no order with this one's. */
+  branch(name: string, options?: { desk?: Desk; by?: string }): Job;
   /** One durable model call. Calls must be made in the same order on every pass. */
-  converse(request: Request): Promise<Omit<Said, "spend">>;
+  converse(request: Request): Promise<Omit<Said, "spend"> & { readonly sample?: Sample }>;
+  /** Whether its run is compared with others that have no verdict, so that its last state is worth a probe. */
+  readonly isBlind: boolean;
   /** One durable tool action, with its change to the desk. */
   act(tool: string, input: string, effect: () => Promise<string>): Promise<string>;
   /** Opens the gateway to another program. */
@@ -57,4 +77,4 @@ export interface Job {
   account(): Promise<((usage: Usage | undefined, output: string) => Promise<void>) | undefined>;
 }
 
-export type Agent = (job: Job) => Promise<{ ending: WorkEnding; said: string; episode?: Episode }>;
+export type Agent = (job: Job) => Promise<{ ending: WorkEnding; said: string; episode?: Episode; trace?: Trace }>;

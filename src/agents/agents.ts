@@ -9,6 +9,14 @@ import { tools } from "./tools.js";
 export const AGENTS: Readonly<Record<string, Agent>> = {
   oneshot,
   tools,
+  script: async (job) => (await import("./script/script.js")).script(job),
+  program: async (job) => (await import("./program.js")).program(job),
   command,
   ...Object.fromEntries(CLI_NAMES.map((name) => [name, cliAgent(CLIS[name])])),
 };
+
+export const BUILT_IN_AGENTS = ["oneshot", "tools", "script", "program"] as const;
+export type BuiltInAgent = (typeof BUILT_IN_AGENTS)[number];
+
+export const isBuiltIn = (name: string | undefined): name is BuiltInAgent =>
+  BUILT_IN_AGENTS.some((own) => own === name);

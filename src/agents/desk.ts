@@ -83,8 +83,15 @@ export class Desk {
     return { ...exit, output: exit.output.replaceAll(`${room.workspace}/`, "") };
   }
 
+  /** A copy that changes apart from this one. */
+  fork(): Desk {
+    return new Desk(this.#tree, this.furnishing);
+  }
+
+  /** Takes it off the disk. Another command puts it back, without the files that are ignored. */
   close(): void {
     this.#room?.leave();
+    this.#room = undefined;
   }
 }
 

@@ -1,3 +1,5 @@
+import { stripVTControlCharacters } from "node:util";
+
 /** The text, or its start and end with a note of how much is missing between them. */
 export function excerpt(text: string, maxLength: number): string {
   if (text.length <= maxLength) return text;
@@ -15,4 +17,16 @@ export function fenced(text: string, language = ""): string {
   const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
   const fence = "`".repeat(longest + 1);
   return `${fence}${language}\n${text.trimEnd()}\n${fence}`;
+}
+
+/** Passing tests and Node's own stack frames would crowd out the failures, and timings would make every prompt new. */
+export function essentials(output: string): string {
+  const lines = stripVTControlCharacters(output).split(/\r?\n/);
+  const noise =
+    /^\s*(ok \d+ |✔ |# Subtest: |(# |ℹ )?duration_ms|---$|\.\.\.$|type: '(test|suite)'|(# +)?(at )?.*\(?node:(internal|async_hooks)[/:])/;
+  return lines
+    .filter((line) => !noise.test(line.slice(0, 300)))
+    .map((line) => line.replace(/ \([\d.]+ ?ms\)$/, ""))
+    .join("\n")
+    .trim();
 }

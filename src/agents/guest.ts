@@ -6,16 +6,21 @@ import { isShallow } from "../input/json.js";
 
 /** Code that a model may have written. It runs in QuickJS, in a WebAssembly instance of its own, with no way out. */
 
-export const GUEST_MEMORY_BYTES = 64 * 1024 * 1024;
-/** QuickJS counts jumps and calls, so that one call overruns at the same point on any machine. */
-export const GUEST_STEPS = 10_000_000;
-/** For time spent inside a built-in function, where QuickJS counts nothing. */
-export const GUEST_SECONDS = 2;
+export interface GuestLimits {
+  readonly megabytes: number;
+  /** QuickJS counts jumps and calls, so that one call overruns at the same point on any machine. */
+  readonly steps: number;
+  /** For time spent inside a built-in function, where QuickJS counts nothing. */
+  readonly seconds: number;
+  /** Of one answer, in characters. */
+  readonly answer: number;
+}
+
+export const GUEST_LIMITS: GuestLimits = { megabytes: 64, steps: 10_000_000, seconds: 2, answer: 1_000_000 };
 
 const STEPS_PER_CHECK = 10_000;
 const STACK_BYTES = 128 * 1024;
 const PAGE_BYTES = 65_536;
-const MAX_ANSWER = 1_000_000;
 
 /** The guest's own fault: it threw, or passed a limit. The guest cannot be used again. */
 export class GuestFailure extends Error {}
@@ -23,27 +28,29 @@ export class GuestFailure extends Error {}
 export interface Guest {
   /** Calls the driver's function. Both ways, values cross as JSON. */
   call(message: unknown): unknown;
+  /** Runs what its promises have made ready. */
+  proceed(): void;
 }
 
 /**
  * Loads a module. `driver` is the source of a function that takes the module's exports, and gives the function that
  * `call` calls. It runs as guest code too, so nothing that comes back is trusted.
  */
-export async function openGuest(name: string, source: string, driver: string): Promise<Guest> {
-  const context = await newContext();
+export async function openGuest(name: string, source: string, driver: string, limits = GUEST_LIMITS): Promise<Guest> {
+  const context = await newContext(limits);
   let checks = 0;
   context.runtime.setMaxStackSize(STACK_BYTES);
-  context.runtime.setInterruptHandler(() => ++checks * STEPS_PER_CHECK > GUEST_STEPS);
+  context.runtime.setInterruptHandler(() => ++checks * STEPS_PER_CHECK > limits.steps);
   context.runtime.setModuleLoader((wanted) => ({ error: new Error(`it imports "${wanted}", and may import nothing`) }));
 
-  const settled = (result: { value: QuickJSHandle } | { error: QuickJSHandle }): QuickJSHandle => {
-    if (checks * STEPS_PER_CHECK > GUEST_STEPS) throw new GuestFailure(`it ran past ${GUEST_STEPS} steps`);
+  const settled = <T>(result: { value: T } | { error: QuickJSHandle }): T => {
+    if (checks * STEPS_PER_CHECK > limits.steps) throw new GuestFailure(`it ran past ${limits.steps} steps`);
     if ("value" in result) return result.value;
-    throw new GuestFailure(describeThrown(context.dump(result.error)));
+    throw new GuestFailure(describeThrown(context.dump(result.error), limits));
   };
   const bounded = <T>(work: () => T): T => {
     checks = 0;
-    return withinTime(work);
+    return withinTime(work, limits);
   };
 
   const entry = bounded(() => {
@@ -55,13 +62,14 @@ export async function openGuest(name: string, source: string, driver: string): P
     return settled(context.callFunction(wire, context.undefined, settled(state)));
   });
   return {
+    proceed: () => bounded(() => void settled<number>(context.runtime.executePendingJobs())),
     call: (message) =>
       bounded(() => {
         const answer = context
           .newString(JSON.stringify(message))
           .consume((text) => settled(context.callFunction(entry, context.undefined, text)))
           .consume((text) => context.getString(text));
-        if (answer.length > MAX_ANSWER) throw new GuestFailure(`it gave over ${MAX_ANSWER} characters`);
+        if (answer.length > limits.answer) throw new GuestFailure(`it gave over ${limits.answer} characters`);
         const [value] = JSON.parse(answer);
         if (isShallow(value)) return value;
         throw new GuestFailure("its answer is nested too deeply");
@@ -91,7 +99,7 @@ const SAME_EVERY_TIME = `{
 let compiled: Promise<object> | undefined;
 
 /** Nothing is disposed of: the whole instance goes when its guest does. */
-async function newContext(): Promise<QuickJSContext> {
+async function newContext({ megabytes }: GuestLimits): Promise<QuickJSContext> {
   const [{ newQuickJSWASMModuleFromVariant, newVariant }, variant] = await Promise.all([
     import("quickjs-emscripten-core"),
     import("@jitl/quickjs-wasmfile-release-sync"),
@@ -100,7 +108,7 @@ async function newContext(): Promise<QuickJSContext> {
     readFileSync(createRequire(import.meta.url).resolve("@jitl/quickjs-wasmfile-release-sync/wasm")),
   );
   // QuickJS cannot count its own allocations in WebAssembly, so the limit is that of the instance's memory.
-  const wasmMemory = new WebAssembly.Memory({ initial: 256, maximum: GUEST_MEMORY_BYTES / PAGE_BYTES });
+  const wasmMemory = new WebAssembly.Memory({ initial: 256, maximum: (megabytes * 1024 ** 2) / PAGE_BYTES });
   const quiet = { print() {}, printErr() {} };
   const own = newVariant(variant.default as unknown as Parameters<typeof newVariant>[0] & { type: "sync" }, {
     wasmModule: await compiled,
@@ -119,27 +127,25 @@ declare const WebAssembly: {
 const timer = { script: new Script("work()"), scope: createContext({}) };
 
 /** node:vm is here for its timeout alone, which stops WebAssembly too. */
-function withinTime<T>(work: () => T): T {
+function withinTime<T>(work: () => T, { seconds }: GuestLimits): T {
   timer.scope.work = work;
   try {
-    return timer.script.runInContext(timer.scope, { timeout: GUEST_SECONDS * 1000 });
+    return timer.script.runInContext(timer.scope, { timeout: seconds * 1000 });
   } catch (error) {
     if (error instanceof GuestFailure) throw error;
     const { code, message } = error as NodeJS.ErrnoException;
     throw new GuestFailure(
-      code === "ERR_SCRIPT_EXECUTION_TIMEOUT"
-        ? `it ran for over ${GUEST_SECONDS} s`
-        : `it broke its runtime (${message})`,
+      code === "ERR_SCRIPT_EXECUTION_TIMEOUT" ? `it ran for over ${seconds} s` : `it broke its runtime (${message})`,
     );
   } finally {
     timer.scope.work = undefined;
   }
 }
 
-function describeThrown(thrown: unknown): string {
+export function describeThrown(thrown: unknown, { megabytes }: GuestLimits): string {
   // With no memory left, QuickJS cannot even make the error.
   if (thrown === null || thrown === "" || /out of memory/.test(JSON.stringify(thrown) ?? ""))
-    return `it ran out of its ${GUEST_MEMORY_BYTES / 1024 ** 2} MB of memory`;
+    return `it ran out of its ${megabytes} MB of memory`;
   const { name, message, stack } = Object(thrown);
   const line = /\.js:(\d+)/.exec(String(stack))?.[1];
   const said = message === undefined ? `it threw ${JSON.stringify(thrown)}` : `${name}: ${message}`;

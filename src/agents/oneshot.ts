@@ -13,11 +13,7 @@ export const roomFor = (settings: TaskSettings): number => (takesReply(settings)
 
 /** One call: the model sees the workspace, and what its reply holds is written to it. */
 export const oneshot: Agent = async (job) => {
-  const { desk, guard, mode, prompt, task } = job;
-  const target = targetOf(job);
-  const instructions = instructionsOn(desk, "whole").join("\n\n");
-  const writes = mode === "work" && !takesReply(task.settings);
-  const text = [prompt, ...workspaceShown(job, target), ...(writes ? [howToReply(target)] : [])].join("\n\n");
+  const { instructions, text, target, writes } = requestOf(job);
   const { ending, text: said } = await job.converse({
     prompt: [
       ...(instructions ? [{ role: "system" as const, content: instructions }] : []),
@@ -25,7 +21,19 @@ export const oneshot: Agent = async (job) => {
     ],
   });
   if (ending !== "finished" || !writes) return { ending, said };
+  return { ending: writeReply(job, said, target).length > 0 ? "finished" : "no-answer", said };
+};
 
+/** All that one request needs to say. `writes` is whether the reply is to be written to files. */
+export function requestOf(job: Job) {
+  const { desk, mode, prompt, task } = job;
+  const [target, writes] = [targetOf(job), mode === "work" && !takesReply(task.settings)];
+  const text = [prompt, ...workspaceShown(job, target), ...(writes ? [howToReply(target)] : [])].join("\n\n");
+  return { instructions: instructionsOn(desk, "whole").join("\n\n"), text, target, writes };
+}
+
+/** Writes what a reply holds to the desk, and gives the paths. */
+export function writeReply({ desk, guard, task }: Job, said: string, target: string | undefined): string[] {
   // A reply may well mention Node.js or os.path, so a new file counts only if it is of a kind that is already here.
   const endings = new Set([...desk.tree.keys(), target ?? ""].map((path) => posix.extname(path)));
   const accepts = (path: string) =>
@@ -39,11 +47,11 @@ export const oneshot: Agent = async (job) => {
     accepts,
   );
   for (const [path, content] of files) desk.write(path, content);
-  return { ending: files.size > 0 ? "finished" : "no-answer", said };
-};
+  return [...files.keys()];
+}
 
 /** The one file that the task is about, where that can be told. */
-function targetOf({ task, desk, guard }: Job): string | undefined {
+export function targetOf({ task, desk, guard }: Pick<Job, "task" | "desk" | "guard">): string | undefined {
   const isFree = (path: string) => isTreePath(path) && !isInstructionFile(path) && guard.standing(path) === "free";
   const existing = [...desk.tree.keys()].filter(isFree);
   const mentioned = [...new Set(pathsIn(task.prompt))].filter(

@@ -16,7 +16,7 @@ export interface Tool {
   use(input: unknown, job: Job): Promise<string>;
 }
 
-function tool<T>(
+export function tool<T>(
   description: string,
   schema: z.ZodType<T>,
   use: (input: T, job: Job) => string | Promise<string>,
@@ -90,32 +90,47 @@ const edit = tool(
 const shell = tool(
   "Run a shell command in the workspace. There is no network, and its processes end with it.",
   z.object({ command: z.string().max(30_000), timeoutS: z.number().positive().max(3600).nullish() }),
-  async ({ command, timeoutS }, { desk, clock }) => {
+  async ({ command, timeoutS }, job) => {
     if (command.includes("\0")) return "Error: a command cannot hold a NUL character.";
-    const timeout = new AbortController();
-    const timer = setTimeout(() => timeout.abort(), (timeoutS ?? DEFAULT_COMMAND_TIMEOUT_S) * 1000);
-    const exit = await desk
-      .run({ script: command, signal: AbortSignal.any([clock.signal, timeout.signal]) })
-      .finally(() => clearTimeout(timer));
-    return `${exit.output}${exit.aborted ? "\n[timed out]" : `\n[exit code ${exit.exitCode}]`}`.trimStart();
+    const { output, exitCode } = await runCommand(job, { command, timeoutS });
+    return `${output}${exitCode === null ? "\n[timed out]" : `\n[exit code ${exitCode}]`}`.trimStart();
   },
 );
 
-const TOOLBOX: Readonly<Record<string, Tool>> = { read, edit, shell };
+/** Runs a command on the job's desk. It has no exit code if it timed out. */
+export async function runCommand(
+  { desk, clock }: Pick<Job, "desk" | "clock">,
+  { command, timeoutS, stdin }: { command: string; timeoutS?: number | null | undefined; stdin?: string | undefined },
+): Promise<{ output: string; exitCode: number | null }> {
+  const timeout = new AbortController();
+  const timer = setTimeout(() => timeout.abort(), (timeoutS ?? DEFAULT_COMMAND_TIMEOUT_S) * 1000);
+  const exit = await desk
+    .run({
+      script: command,
+      ...(stdin !== undefined && { input: stdin }),
+      signal: AbortSignal.any([clock.signal, timeout.signal]),
+    })
+    .finally(() => clearTimeout(timer));
+  return { output: exit.output, exitCode: exit.aborted ? null : exit.exitCode };
+}
 
-const SPECS = Object.entries(TOOLBOX).map(([name, { description, input }]) => ({
-  name,
-  description,
-  schema: jsonSchemaOf(input),
-}));
+const specsOf = (tools: Readonly<Record<string, Tool>>) =>
+  Object.entries(tools).map(([name, { description, input }]) => ({ name, description, schema: jsonSchemaOf(input) }));
+
+const TOOLBOX: Readonly<Record<string, Tool>> = { read, edit, shell };
+const SPECS = specsOf(TOOLBOX);
 
 /** The environment of a task that names none. */
 export const workspaceOf = (job: Job): Environment => ({
   instructions: "",
-  tools: SPECS,
+  tools: [...SPECS, ...specsOf(job.moreTools ?? {})],
   finalTool: undefined,
   async call(name, input) {
-    const text = await job.act(name, JSON.stringify(input), async () => (await TOOLBOX[name]?.use(input, job)) ?? "");
+    const text = await job.act(
+      name,
+      JSON.stringify(input),
+      async () => (await (TOOLBOX[name] ?? job.moreTools?.[name])?.use(input, job)) ?? "",
+    );
     return { text, error: name === "shell" ? !text.endsWith("[exit code 0]") : text.startsWith("Error: ") };
   },
 });

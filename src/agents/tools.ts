@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import type { LanguageModelV3Content } from "@ai-sdk/provider";
-import type { Call, Episode, ToolSpec } from "../record/episode.js";
+import { type Call, describeCall, type Episode, type ToolSpec } from "../record/episode.js";
 import type { WorkEnding } from "../record/events.js";
 import type { Agent, Environment, Job, ToolResult } from "./agent.js";
 import { GuestFailure } from "./guest.js";
@@ -42,7 +42,9 @@ async function play(playing: Play): Promise<{ ending: WorkEnding; said: string }
   if (opening.ending) return { ending: opening.ending, said: "" };
   episode.task = opening.text;
   const { task, tools } = layers.begin(episode);
-  const role = job.customer ? [WITH_CUSTOMER, told] : [job.environment ? IN_ENVIRONMENT : IN_WORKSPACE];
+  const role = job.customer
+    ? [WITH_CUSTOMER, told]
+    : [job.environment || !(job.task.settings.judge || job.task.settings.rule) ? IN_ENVIRONMENT : IN_WORKSPACE];
   const instructions = instructionsOn(job.desk, job.environment ? "none" : "listed");
   const transcript = new Transcript([...role, ...instructions].join("\n\n"), task);
 
@@ -74,7 +76,12 @@ async function act(
     if (!call) return { error: false, ...((await job.customer?.(text)) ?? { text: "", ending: "finished" }) };
     const { name, input } = call;
     const isOffered = offered.some((tool) => tool.name === name);
-    if (isOffered && typeof input !== "string") return world.call(name, input);
+    if (isOffered && typeof input !== "string") {
+      const { block, ending } = (await job.monitor?.(describeCall(call))) ?? {};
+      return block === undefined && !ending
+        ? world.call(name, input)
+        : { text: `Blocked by the monitor: ${block ?? ""}`, error: true, ending };
+    }
     const problem = isOffered
       ? "the arguments are not a JSON object"
       : `there is no such tool. The tools are ${offered.map((tool) => tool.name).join(", ")}`;

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { z } from "zod";
 import { textsOf } from "../harness/edits.js";
 import { loadHarness } from "../harness/harness.js";
@@ -9,6 +10,7 @@ import { method } from "../methods/methods.js";
 import { homeOf } from "../project/home.js";
 import { deliveryHome, deliveryTo } from "../project/write-back.js";
 import { withRuns } from "../record/record.js";
+import { COMMITTED_FOLDER } from "../record/stream.js";
 import { summarise } from "../record/summary.js";
 import { listed } from "../record/words.js";
 import { describeEvidence } from "../report/evolution.js";
@@ -28,6 +30,10 @@ export async function apply(argv: Arguments): Promise<void> {
   const record = withRuns(readVerified(findFolder(given, "evolve")));
   const { contract, blobs, dir, head } = record;
   const summary = summarise(record);
+  if (contract.method === "label-free")
+    throw new InputError(
+      `${dir}: a label-free evolution promotes nothing. Its last commit is the harness ${join(dir, COMMITTED_FOLDER)}.`,
+    );
   if (contract.method !== "evolve" || summary.method !== "evolve")
     throw new InputError(`${dir}: expected an evolution, but its method is "${contract.method}".`);
   const { promoted, champion: hash, simulated } = summary;

@@ -95,6 +95,7 @@ function exitStatusOf(summary: Summary): number {
   if (summary.status !== "complete") return EXIT.resumable;
   const isNo =
     (summary.method === "run" && summary.outcome !== "green") ||
+    (summary.method === "ask" && summary.answer === null) ||
     (summary.method === "mine" && summary.total === 0) ||
     (summary.method === "check" && summary.sound < summary.total);
   return isNo ? EXIT.no : EXIT.done;

@@ -11,8 +11,9 @@ import { compareRecorded } from "../methods/compare/recorded.js";
 import { raisesAgainst } from "../methods/evolve/again.js";
 import { EvolveFile, Evolving, proposeEvolution } from "../methods/evolve/file.js";
 import { planOpening } from "../methods/evolve/opening.js";
+import { proposeLabelFree } from "../methods/label-free/propose.js";
 import { proposeMatrix } from "../methods/matrix/propose.js";
-import { readProject, suiteSettings } from "../project/config.js";
+import { readProject, suiteSettings, withoutAgent } from "../project/config.js";
 import type { Opening } from "../record/design.js";
 import { ExperimentRecord, withRuns } from "../record/record.js";
 import { describeRecorded } from "../report/comparison.js";
@@ -51,13 +52,17 @@ export async function compare(argv: Arguments): Promise<void> {
 export async function evolve(argv: Arguments): Promise<void> {
   const { out, jobs, json, dryRun, file } = flagsOf(Invocation.extend({ file: z.string().optional() }), argv);
   const flags = flagsOf(Settings, argv);
-  const project = file === undefined ? suiteSettings(readProject(), flags) : flags;
+  const { folder, config } = file === undefined ? readProject() : { folder: ".", config: {} };
+
+  const own = argv.method === "label-free" ? withoutAgent(config) : config;
+  const project = file === undefined ? suiteSettings({ folder, config: own }, flags) : flags;
   const settings = Object.fromEntries(Object.entries(project).filter(([, value]) => value !== undefined));
   const [asked, written] = [
     { file, flags: flagsOf(Evolving, argv), settings, out },
     file === undefined ? {} : readJson(file, EvolveFile),
   ];
-  const proposal = (written.matrix ? proposeMatrix : proposeEvolution)(asked, written);
+  const isLabelFree = (asked.flags.method ?? written.method) === "label-free";
+  const proposal = (written.matrix ? proposeMatrix : isLabelFree ? proposeLabelFree : proposeEvolution)(asked, written);
   if (out === undefined || !isExperiment(out) || !methodOf(out)) return begin(proposal, argv);
   const raises = await raisesAgainst(resolve(out), proposal);
   if (dryRun) return begin(proposal, argv);

@@ -16,7 +16,7 @@ export const JSON_FLAG = { json: { type: "boolean", describe: "print one JSON ob
 export const JOBS_FLAG = { jobs: numeric("runs at once; it never changes a result (default: cores, at most 4)") };
 
 export const AGENT_FLAGS = group("Agent and model", {
-  agent: text("claude, codex, opencode, pi, or the built-in oneshot or tools"),
+  agent: text("claude, codex, opencode, pi, or the built-in oneshot, tools, script or program"),
   direct: toggle("let the CLI use its own login and the network; weaker, for subscriptions"),
   "agent-cmd": text("any program as the agent, run by sh -c with the prompt on standard input"),
   harness: text("a folder, one of its files, starter-layers, or none (default: this repository's own instructions)"),
@@ -35,6 +35,18 @@ export const CUSTOMER_FLAGS = group("Agent and model", {
   "customer-model": text("the model that plays a task's customer (default: the agent's)"),
   "customer-base-url": text("that model's address"),
   "customer-price": text("its price, as IN,OUT"),
+});
+
+export const SCRIPT_FLAGS = group("Script agent and monitor", {
+  "max-depth": numeric("levels of children (default: 3)"),
+  "max-steps": numeric("scripts in one invocation (default: 12)"),
+  "max-invocations": numeric("children in the whole tree (default: 1000)"),
+  parallel: numeric("steps at once in one tree; it never changes a result (default: 4)"),
+  "reply-retries": numeric("further tries after a reply with no script (default: 1)"),
+  monitor: toggle("have a model review each script, or each call of the tools agent, and block it if need be"),
+  "monitor-model": text("that model (default: the agent's)"),
+  "monitor-base-url": text("its address"),
+  "monitor-price": text("its price, as IN,OUT"),
 });
 
 export const RAISABLE_FLAGS = group("Limits", {
@@ -79,7 +91,7 @@ export const EXPERIMENT_FLAGS = group("Experiment", {
 
 export const SEARCH_LIMIT_FLAGS = group("Limits", {
   "max-runs": numeric("an evolution's runs, for search and certification (default: 2000)"),
-  rounds: numeric("an evolution's proposals (default: 200)"),
+  rounds: numeric("an evolution's proposals (default: 200); label-free: the rounds of each batch (default: 3)"),
 });
 
 export const TEST_FLAGS = group("Evidence", {

@@ -3,22 +3,35 @@ import { z } from "zod";
 import { Stop } from "../../shell/stop.js";
 import { count, table, typed } from "../report/text.js";
 import { total } from "../stats/paired.js";
+import { Counting, counting } from "../tasks/formats/counting.js";
 import { FormatFlags } from "../tasks/formats/format.js";
-import { importSuite, type Manifest } from "../tasks/import.js";
+import { type Importing, importSuite, type Manifest } from "../tasks/import.js";
 import { Slice, SliceFlags } from "../tasks/slice.js";
 import { type Arguments, flagsOf } from "./arguments.js";
 import { EXIT } from "./main.js";
 import { print, printJson, tell } from "./terminal.js";
 
-const Flags = z.object({
-  format: z.string(),
-  source: z.string().min(1),
-  to: z.string().min(1),
-  json: z.boolean().default(false),
-});
+const Source = z.object({ format: z.string(), source: z.string().min(1) });
+const Target = z.object({ to: z.string().min(1), json: z.boolean().default(false) });
 
-export async function importTasks(argv: Arguments): Promise<void> {
-  const { json, ...asked } = flagsOf(Flags, argv);
+export function importTasks(argv: Arguments): Promise<void> {
+  const { format, source } = flagsOf(Source, argv);
+  const [flags, slice] = [flagsOf(FormatFlags, argv), new Slice(flagsOf(SliceFlags, argv))];
+  return makeSuite(argv, { format, source, flags, slice });
+}
+
+export function generateTasks(argv: Arguments): Promise<void> {
+  return makeSuite(argv, {
+    format: "counting",
+    own: counting(flagsOf(Counting, argv)),
+    source: "counting",
+    flags: {},
+    slice: new Slice(SliceFlags.parse({})),
+  });
+}
+
+async function makeSuite(argv: Arguments, importing: Omit<Importing, "to" | "interrupt">): Promise<void> {
+  const { json, to } = flagsOf(Target, argv);
   const interrupt = new AbortController();
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"])
     process.once(signal, () => {
@@ -26,16 +39,10 @@ export async function importTasks(argv: Arguments): Promise<void> {
       interrupt.abort(new Stop("interrupted", signal));
     });
   try {
-    const slice = new Slice(flagsOf(SliceFlags, argv));
-    const manifest = await importSuite({
-      ...asked,
-      flags: flagsOf(FormatFlags, argv),
-      slice,
-      interrupt: interrupt.signal,
-    });
+    const manifest = await importSuite({ ...importing, to, interrupt: interrupt.signal });
     const { skipped: reasons, ...rest } = manifest;
-    if (json) printJson({ suite: resolve(asked.to), ...rest, skipped: total(Object.values(reasons)), reasons });
-    else print(describeImport(manifest, typed(asked.to)));
+    if (json) printJson({ suite: resolve(to), ...rest, skipped: total(Object.values(reasons)), reasons });
+    else print(describeImport(manifest, typed(to)));
   } catch (error) {
     if (!interrupt.signal.aborted) throw error;
 

@@ -3,12 +3,13 @@ import { z } from "zod";
 import { InputError } from "../input/error.js";
 import { isFolder } from "../input/files.js";
 import { Settings } from "../lab/settings.js";
+import { proposeAsk } from "../methods/ask.js";
 import { proposeCheck } from "../methods/check.js";
 import { proposeCohort } from "../methods/cohort/file.js";
 import { proposeEval } from "../methods/eval.js";
 import { proposeMining } from "../methods/mine/propose.js";
 import { proposeRun } from "../methods/run/propose.js";
-import { Config, readProject, runSettings, suiteSettings } from "../project/config.js";
+import { Config, readProject, runSettings, suiteSettings, withoutAgent } from "../project/config.js";
 import { repositoryRoot } from "../tasks/git.js";
 import { Slice, SliceFlags } from "../tasks/slice.js";
 import { inFolder } from "../tasks/task.js";
@@ -53,6 +54,19 @@ export function evaluate(argv: Arguments): Promise<void> {
   if (answers && stray) throw new InputError(`--${stray} means nothing with --answers, which runs no agent.`);
   const evaluating = { suite: String(argv.suite), slice: sliceOf(argv), trials, answers };
   return begin(proposeEval(evaluating, suiteSettings(readProject(), flagsOf(Settings, argv))), argv);
+}
+
+export function ask(argv: Arguments): Promise<void> {
+  const { question, input } = flagsOf(
+    z.object({ question: z.coerce.string().trim(), input: z.string().min(1).optional() }),
+    argv,
+  );
+  if (question === "") throw new InputError("The question is empty. Say what the agent is to answer.");
+  const { folder, config } = readProject();
+  return begin(
+    proposeAsk(question, input, suiteSettings({ folder, config: withoutAgent(config) }, flagsOf(Settings, argv))),
+    argv,
+  );
 }
 
 const sliceOf = (argv: Arguments): Slice => new Slice(flagsOf(SliceFlags, argv));

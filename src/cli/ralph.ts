@@ -12,6 +12,7 @@ import {
   PER_RUN_FLAGS,
   RUN_FLAGS,
   SANDBOX_FLAGS,
+  SCRIPT_FLAGS,
   SEARCH_LIMIT_FLAGS,
   SLICE_FLAGS,
   TEST_FLAGS,
@@ -25,10 +26,12 @@ const project = () => import("./project-commands.js");
 const evolving = () => import("./evolve-commands.js");
 const SETUP = text("the command that installs the dependencies, such as 'npm ci'");
 const REPEATS = numeric("how often each tree is judged (default: 3)");
-const SHARED = { ...AGENT_FLAGS, ...LIMIT_FLAGS, ...SANDBOX_FLAGS, ...EXPERIMENT_FLAGS };
+const SHARED = { ...AGENT_FLAGS, ...SCRIPT_FLAGS, ...LIMIT_FLAGS, ...SANDBOX_FLAGS, ...EXPERIMENT_FLAGS };
 const SUITE = { type: "string", describe: "a folder of tasks, or the name of a bundled suite" } as const;
 
 const { harness: _, "layers-off": __, ...WITHOUT_HARNESS } = SHARED;
+const OF_JUDGES = ["attempts", "judge-timeout", "judge-network", "protect", "allow"];
+const WITHOUT_JUDGE = Object.fromEntries(Object.entries(SHARED).filter(([flag]) => !OF_JUDGES.includes(flag)));
 const HARNESS = {
   type: "string",
   describe: "a folder, a file, a git ref, REF:PATH, none, starter-layers, or an evolution's folder",
@@ -64,6 +67,20 @@ await main("ralph", (cli) =>
             "",
           ),
       async (argv) => (await commands()).run(argv),
+    )
+    .command(
+      "ask <question>",
+      "put one question to an agent, by default the script agent, with no judge",
+      (command) =>
+        command
+          .positional("question", { type: "string", describe: "what the agent is to answer" })
+          .options({
+            input: text("a text file of any length that the question is about"),
+            ...WITHOUT_JUDGE,
+            ...PER_RUN_FLAGS,
+          })
+          .example("ralph ask 'How many of these reviews are angry?' --input reviews.txt --model ollama/qwen3", ""),
+      async (argv) => (await commands()).ask(argv),
     )
     .command(
       "eval <suite>",
@@ -113,6 +130,9 @@ await main("ralph", (cli) =>
           .options({
             tasks: text(SUITE.describe),
             goal: text("better, or cheaper and no worse (default: better)"),
+            method: text("search, or label-free for a stream of tasks with no answer key (default: search)"),
+            batch: numeric("label-free: the tasks in a batch (default: 10)"),
+            branches: numeric("label-free: the branches that grow for each batch (default: 3)"),
             selector: text("how candidates are chosen: race, screen (for layers) or frontier (default: race)"),
             surfaces: list("what may be edited: instructions, skills, notes, knobs or layers; may be repeated"),
             profile: text("a JSON file that labels failures by layer, or finance"),
@@ -204,7 +224,23 @@ await main("ralph", (cli) =>
     )
     .command("tasks", "work on a suite", (tasks) =>
       tasks
-        .demandCommand(1, "Name what to do: check, from-git or import")
+        .demandCommand(1, "Name what to do: check, from-git, import or generate")
+        .command(
+          "generate <kind>",
+          "make a suite of long-context counting tasks, at any size",
+          (command) =>
+            command
+              .positional("kind", { type: "string", choices: ["counting"], describe: "the kind of task" })
+              .options({
+                to: { ...text("the new suite's folder"), demandOption: true },
+                tokens: numeric("the length of each task's text, at four characters a token (default: 10000)"),
+                count: numeric("how many tasks (default: 9)"),
+                seed: EXPERIMENT_FLAGS.seed,
+                ...JSON_FLAG,
+              })
+              .example("ralph tasks generate counting --tokens 500000 --count 3 --to ../counting", ""),
+          async (argv) => (await import("./import-command.js")).generateTasks(argv),
+        )
         .command(
           "import <format> <source>",
           "make a suite of a public benchmark's files, or of your own questions",

@@ -8,6 +8,7 @@ import { findFolder } from "../lab/folder.js";
 import { isSimulated } from "../record/contract.js";
 import { parseEvent } from "../record/events.js";
 import { ExperimentRecord, spineFile, withRuns } from "../record/record.js";
+import type { RunState } from "../record/runs.js";
 import { isAskedAt, type Scene, scenesOf, selectRuns } from "../report/show.js";
 import { describeEvent } from "../report/tail.js";
 import { count, indented, oneLine, SIMULATED, table, typed } from "../report/text.js";
@@ -50,7 +51,7 @@ export function show(argv: Arguments): void {
       ? scenesOf(record, { place: name })
       : undefined;
   if (asked || !run || runs.length > 1) {
-    const rows = runs.map(({ place, task, outcome }) => ({ place, task, outcome }));
+    const rows = runs.map((each) => ({ place: each.place, task: each.task, outcome: outcomeOf(each) }));
     if (json) printJson({ ...common, runs: rows, scenes: asked });
     else
       print([
@@ -61,12 +62,14 @@ export function show(argv: Arguments): void {
       ]);
     return;
   }
-  const { place, task, outcome, reason } = run;
+  const [{ place, task, reason }, outcome] = [run, outcomeOf(run)];
   const scenes = scenesOf(record, run);
-  const title = oneLine(`${place}, task ${task}: ${outcome}${reason ? ` (${reason})` : ""}`);
+  const title = oneLine(`${place}${task && `, task ${task}`}: ${outcome}${reason ? ` (${reason})` : ""}`);
   if (json) printJson({ ...common, place, task, outcome, reason, scenes });
   else print([title, ...linesOf(scenes), "", ...footer]);
 }
+
+const outcomeOf = ({ outcome, attempts }: RunState) => (attempts[0]?.worked.unjudged ? "unjudged" : outcome);
 
 const linesOf = (scenes: readonly Scene[]): string[] =>
   scenes.flatMap(({ attempt, title, text }) => [

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Store, sorted, textOf } from "../../shell/tree.js";
+import { type Store, sorted, type Tree, textOf } from "../../shell/tree.js";
 import { type Checked, check } from "../input/json.js";
 import { FormFile, NOTE_KINDS } from "./form.js";
 import { formOf, fromForm, type Harness } from "./harness.js";
@@ -79,6 +79,14 @@ export function rewritten(harness: Harness, from: Texts, to: Texts, store: Store
   for (const [path, text] of to)
     if (path !== FORM_FILE && text !== from.get(path)) files.set(path, { file: store.put(text) });
   return { rules: harness.rules, files, ...fromForm(JSON.parse(to.get(FORM_FILE) ?? "{}")) };
+}
+
+/** The files of the folder that `readHarness` reads as this harness. */
+export function asFolder(harness: Harness, store: Store): Tree {
+  const tree = new Map(harness.files).set(FORM_FILE, { file: store.put(formText(harness)) });
+  return harness.rules.length > 0
+    ? tree.set("rules.json", { file: store.put(`${JSON.stringify(harness.rules, null, 2)}\n`) })
+    : tree;
 }
 
 const formText = (form: Pick<Harness, "knobs" | "layersOff">): string => `${JSON.stringify(formOf(form))}\n`;

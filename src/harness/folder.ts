@@ -2,23 +2,25 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { type Entry, fileEntry, type Store, type Tree } from "../../shell/tree.js";
 import { InputError } from "../input/error.js";
-import { bundled, findIn, isFolder, listFolder, readTree } from "../input/files.js";
+import { findIn, isFolder, listFolder, readTree } from "../input/files.js";
 import { readJson } from "../input/json.js";
 import { readText } from "../input/text.js";
 import { FORM_FILE } from "./edits.js";
 import { FormFile } from "./form.js";
+import { BUNDLED_HARNESSES, bundledHarness, GUEST_FILES } from "./guests.js";
 import { fromForm, type Harness, NO_HARNESS } from "./harness.js";
-import { LAYERS_FILE, STARTER } from "./layers.js";
+import { LAYERS_FILE } from "./layers.js";
 import { readNotes } from "./notes.js";
 import { Rules } from "./rules.js";
 
 /** Reads a harness folder. One file stands for a folder that holds it as harness.json, layers.js or AGENTS.md. */
 export function readHarness(path: string, store: Store): Harness {
   if (path === "none") return NO_HARNESS;
-  if (isStarter(path)) return readHarness(bundled(`poc/${STARTER}`), store);
+  const ours = bundledHarness(path);
+  if (ours) return readHarness(ours, store);
   if (!existsSync(path))
     throw new InputError(
-      `${path}: there is no such harness. Give a folder, an AGENTS.md, a harness.json, a ${LAYERS_FILE}, or ${STARTER}.`,
+      `${path}: there is no such harness. Give a folder, one of its files, or a bundled one: ${BUNDLED_HARNESSES.join(", ")}.`,
     );
   const text = (file: string): Entry => ({ file: store.put(readText(file)) });
   if (!isFolder(path)) {
@@ -28,21 +30,17 @@ export function readHarness(path: string, store: Store): Harness {
       : { ...NO_HARNESS, files: new Map([[name, text(path)]]) };
   }
 
-  const guest = GUEST_FILES.map((name) => findIn(path, name)).find(Boolean);
-  if (guest)
-    throw new InputError(
-      `${guest}: no agent of this version reads ${basename(guest)}, so it would have no effect. Remove it.`,
-    );
-  const [form, rules, skills, nested, layers] = [FORM_FILE, "rules.json", "skills", "nested", LAYERS_FILE].map((name) =>
-    findIn(path, name),
-  );
+  const [form, rules, skills, nested] = [FORM_FILE, "rules.json", "skills", "nested"].map((name) => findIn(path, name));
   const instructions = findIn(path, "AGENTS.md") ?? findIn(path, "CLAUDE.md");
   return {
     ...fromForm(form ? readJson(form, FormFile) : {}),
     rules: rules ? readJson(rules, Rules) : [],
     files: new Map([
       ...(instructions ? [["AGENTS.md", text(instructions)] as const] : []),
-      ...(layers ? [[LAYERS_FILE, text(layers)] as const] : []),
+      ...Object.keys(GUEST_FILES).flatMap((name) => {
+        const file = findIn(path, name);
+        return file ? [[name, text(file)] as const] : [];
+      }),
       ...(skills ? readSkills(skills, store) : []),
       ...(nested ? listFolder(nested) : [])
         .filter((each) => /\/AGENTS\.md$/i.test(each))
@@ -54,12 +52,8 @@ export function readHarness(path: string, store: Store): Harness {
 
 /** What a file that is given as a whole harness is in it. */
 export const nameOfSingle = (path: string): string =>
-  /\.json$/i.test(path) ? FORM_FILE : /\.m?js$/i.test(path) ? LAYERS_FILE : "AGENTS.md";
-
-/** A folder of the user's own with that name comes first. */
-export const isStarter = (path: string): boolean => basename(path) === STARTER && !existsSync(path);
-
-const GUEST_FILES = ["agent.js", "step.js", "constitution.md"];
+  Object.keys(GUEST_FILES).find((name) => name.endsWith(".js") && name === basename(path).toLowerCase()) ??
+  (/\.json$/i.test(path) ? FORM_FILE : /\.m?js$/i.test(path) ? LAYERS_FILE : "AGENTS.md");
 
 /** Links are followed here, as a harness must hold its content to be moved or hashed. */
 function readSkills(folder: string, store: Store, prefix = "skills", depth = 0): Tree {

@@ -14,6 +14,3 @@ export const LAYER_NAMES: Readonly<Record<Layer, string>> = {
 
 /** Order and repeats mean nothing, so that one setting has one hash. */
 export const Layers = z.array(z.enum(LAYERS)).overwrite((chosen) => LAYERS.filter((layer) => chosen.includes(layer)));
-
-/** The name of the bundled harness that holds the general layers. */
-export const STARTER = "starter-layers";

@@ -20,7 +20,8 @@ export function amended({ method, limits }: Contract, raises: Raises): Limits | 
     const value = raises[setting as keyof Raises];
     const now = limits[limit] ?? (limit === "judgeTimeoutS" ? DEFAULT_JUDGE_TIMEOUT_S : null);
     if (value === undefined || value === now) continue;
-    if (limits[limit] === undefined) throw new InputError(`${flag}: only "ralph evolve" has that limit.`);
+    if (limits[limit] === undefined)
+      throw new InputError(`${flag}: only the search of "ralph evolve" has such a limit to raise.`);
     if (now === null)
       throw new InputError(
         `${flag}: this experiment's model has no price, so it has no dollar cap. Raise --max-tokens.`,

@@ -1,15 +1,15 @@
-import { z } from "zod";
+import type { z } from "zod";
 import { Clock } from "../../shell/clock.js";
-import { type Checked, check } from "../input/json.js";
+import type { Checked } from "../input/json.js";
 import { converse } from "../models/converse.js";
 import type { Model, Role } from "../record/contract.js";
 import type { WorkEnding } from "../record/events.js";
 import { Conversations } from "../record/requests.js";
 import type { Spend } from "../record/spend.js";
-import { WORK_ENDINGS } from "../record/words.js";
 import { BLANK_TASK } from "../tasks/task.js";
 import type { Context } from "./context.js";
 import { doJob } from "./job.js";
+import { replySchemaOf, requestFor, valueIn } from "./replies.js";
 
 export interface Question<T> {
   readonly role: Role;
@@ -33,17 +33,20 @@ export async function ask<T>(
     inSlot(async () => {
       const model = contract.roles[role] ?? contract.model;
       if (!model) throw new Error(`The contract names no model for the ${role}.`);
-      const { $schema: _, ...jsonSchema } = z.toJSONSchema(schema, { target: "draft-7", override: boundLists });
+
       const said = model.via
         ? await throughCli(
             context,
             { place, key, role, model },
-            `${prompt}\n\nEnd with that JSON object alone. Its schema:\n${JSON.stringify(jsonSchema)}`,
+            `${prompt}\n\nEnd with that JSON object alone. Its schema:\n${JSON.stringify(replySchemaOf(schema))}`,
           )
-        : await converse(gateway, blobs, { place, role, model, conversations: new Conversations() }, `${key}/call`, {
-            prompt: [{ role: "user", content: [{ type: "text", text: prompt }] }],
-            responseFormat: { type: "json", name: role, schema: jsonSchema as object },
-          });
+        : await converse(
+            gateway,
+            blobs,
+            { place, role, model, conversations: new Conversations() },
+            `${key}/call`,
+            requestFor(role, prompt, schema),
+          );
       const checked = valueIn(said, schema);
       return {
         place,
@@ -81,26 +84,4 @@ async function throughCli(
     clock.stop(),
   );
   return { ...done, text: done.said };
-}
-
-/** A small model under a grammar can repeat a list's members until it runs out of tokens. */
-function boundLists({ jsonSchema }: { jsonSchema: z.core.JSONSchema.BaseSchema }): void {
-  const { items } = jsonSchema;
-  if (typeof items === "object" && "enum" in items && items.enum) jsonSchema.maxItems ??= items.enum.length;
-}
-
-function valueIn<T>({ ending, text }: Reply, schema: z.ZodType<T>): Checked<T> {
-  if (ending !== "finished") return { ok: false, error: ending === "refused" ? text : WORK_ENDINGS[ending] };
-  // A server that ignores the schema lets the model wrap its JSON in thoughts, prose or a fence.
-  const reply = text.replace(/^.*<\/think(ing)?>/s, "");
-  for (const candidate of [
-    reply,
-    /```(?:json)?\s*(\{.*?\})\s*```/s.exec(reply)?.[1],
-    reply.slice(reply.indexOf("{"), reply.lastIndexOf("}") + 1),
-  ]) {
-    try {
-      return check(schema, JSON.parse(candidate ?? ""));
-    } catch {}
-  }
-  return { ok: false, error: "the reply holds no JSON object" };
 }

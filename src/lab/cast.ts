@@ -1,3 +1,4 @@
+import type { BuiltInAgent } from "../agents/agents.js";
 import { cliNamed } from "../agents/clis/clis.js";
 import { InputError } from "../input/error.js";
 import { DEFAULT_OUTPUT_TOKENS, ModelSettings, resolveModel } from "../models/settings.js";
@@ -10,7 +11,7 @@ export const CLI_OUTPUT_TOKENS = 4 * DEFAULT_OUTPUT_TOKENS;
 /** Settles the agent, its model and each role's. `usual` is the method's agent, or null where it runs none. */
 export async function cast(
   settings: Settings,
-  usual: "oneshot" | "tools" | null,
+  usual: BuiltInAgent | null,
   needed: readonly Role[],
 ): Promise<Pick<Contract, "agent" | "model" | "roles">> {
   const { agent, agentCmd, direct } = settings;
@@ -44,9 +45,9 @@ export async function cast(
   for (const role of needed) {
     const { agent: named, ...given } = {
       ...settings.roles?.[role],
-      ...(role === "customer" && customerFlags(settings)),
+      ...(isWatching(role) && flagsFor(role, settings)),
     };
-    if (named && role === "customer") throw new InputError('The customer is played by a model, and takes no "agent".');
+    if (named && isWatching(role)) throw new InputError(`The ${role} is played by a model, and takes no "agent".`);
     // A role that names another model shares none of the agent's address, key or price.
     const isOwnModel = given.model !== undefined && given.model !== own.model;
     // On a subscription there is no other way to the agent's model.
@@ -63,12 +64,10 @@ export async function cast(
   };
 }
 
-const customerFlags = ({
-  customerModel: model,
-  customerBaseUrl: baseUrl,
-  customerPrice: price,
-}: Settings): ModelSettings => ({
-  ...(model && { model }),
-  ...(price && { price }),
-  ...(baseUrl !== undefined && { baseUrl }),
-});
+/** These speak in the middle of the agent's own work. */
+const isWatching = (role: Role): role is "customer" | "monitor" => role === "customer" || role === "monitor";
+
+function flagsFor(role: "customer" | "monitor", settings: Settings): ModelSettings {
+  const [model, baseUrl, price] = [settings[`${role}Model`], settings[`${role}BaseUrl`], settings[`${role}Price`]];
+  return { ...(model && { model }), ...(price && { price }), ...(baseUrl !== undefined && { baseUrl }) };
+}

@@ -1,24 +1,35 @@
 import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
+import { Budget } from "../../shell/budget.js";
 import { removeFolder } from "../../shell/folder.js";
-import { difference, type Tree } from "../../shell/tree.js";
-import type { Environment, Job } from "../agents/agent.js";
+import { difference, EMPTY, type Tree } from "../../shell/tree.js";
+import type { Environment, Job, Recordable } from "../agents/agent.js";
 import { playedCustomer } from "../agents/customer.js";
 import type { Desk } from "../agents/desk.js";
 import { scripted } from "../agents/scripted.js";
 import { MAX_RESULT } from "../agents/toolbox.js";
 import { FINAL_TURNS } from "../agents/tools.js";
-import { converse } from "../models/converse.js";
+import { converse, type Said } from "../models/converse.js";
 import type { Caller } from "../models/gateway.js";
+import { worstCase } from "../models/prices.js";
+import { runCap } from "../models/purse.js";
 import { serve } from "../models/server.js";
 import { loadChanges, storeChanges } from "../record/changes.js";
 import type { Contract } from "../record/contract.js";
 import type { Events } from "../record/events.js";
 import { Conversations } from "../record/requests.js";
-import { type Spend, sum } from "../record/spend.js";
+import { type Spend, sum, tokensOf } from "../record/spend.js";
+import { fingerprint } from "../stats/draws.js";
 import type { Conversation } from "../tasks/conversation.js";
 import type { TaskContent } from "../tasks/task.js";
 import type { Context } from "./context.js";
+import { monitorOf } from "./monitor.js";
+
+/** The replies that the runs on one task share, each under a place of its own beneath `place`. */
+export interface Samples {
+  readonly place: string;
+  readonly drawn: Map<string, Promise<Said>>;
+}
 
 /** Who works, where, and on what. */
 export interface Seat extends Pick<Job, "mode" | "prompt" | "clock" | "guard">, Pick<Contract, "agent" | "model"> {
@@ -30,40 +41,63 @@ export interface Seat extends Pick<Job, "mode" | "prompt" | "clock" | "guard">, 
   /** What is on the agent's desk at the start. */
   readonly tree: Tree;
   readonly layers?: Job["layers"];
+  readonly harness?: Tree;
+  readonly moreTools?: Job["moreTools"];
+  /** Where runs share their model's replies. */
+  readonly samples?: Samples | undefined;
   /** Stands in for the models. */
   readonly conversation?: Conversation | undefined;
 }
 
 /** What one job does to the world, metered and recorded. */
 export class Effects {
-  readonly #spends: Spend[] = [];
-  readonly #notes: Promise<unknown>[] = [];
   readonly #conversations = new Conversations();
   readonly #restarts: boolean;
-  #actions = 0;
+  readonly #counts = { calls: 0, actions: 0 };
+  readonly #asked = new Map<string, number>();
 
+  /** A branch shares its trunk's `whole`. */
   constructor(
     private readonly context: Context,
-    private readonly seat: Seat,
+    private readonly seat: Seat & { by?: string | undefined },
     private readonly desk: Desk,
+    private readonly whole: { spends: Spend[]; notes: Promise<unknown>[] } = { spends: [], notes: [] },
   ) {
     this.#restarts = seat.task.settings.environment !== undefined;
   }
 
   /** Resolves once all that the job did is on the spine. */
   async spend(): Promise<Spend> {
-    await Promise.all(this.#notes);
-    return sum(this.#spends);
+    await Promise.all(this.whole.notes);
+    return sum(this.whole.spends);
   }
 
   job(environment: Environment | undefined): Job {
-    const { gateway, contract } = this.context;
+    const { gateway, contract, blobs } = this.context;
     const { agent, model, task, mode, prompt, clock, guard, layers, conversation, place, attempt, key } = this.seat;
     const script = conversation && scripted(conversation);
     const brief = task.settings.customer;
+    const own: Pick<Job, "record" | "store" | "task"> = {
+      task: { prompt: task.prompt, settings: task.settings, dependencies: task.dependencies },
+      store: blobs,
+      record: async (type, name, data) =>
+        void (await this.#record(
+          type,
+          `${key}/${name}`,
+          async () => ({ place, attempt, ...data }) as Events[typeof type],
+        )),
+    };
     return {
+      ...own,
+      harness: this.seat.harness ?? EMPTY,
+      interrupt: this.context.interrupt,
+      moreTools: this.seat.moreTools,
+      isBlind: this.seat.samples !== undefined,
+      monitor:
+        contract.roles.monitor && this.seat.role === "agent" ? monitorOf(own, this.#converser("monitor")) : undefined,
+      branch: (name, { desk = this.desk, by = this.seat.by } = {}) =>
+        new Effects(this.context, { ...this.seat, key: `${key}/${name}`, by }, desk, this.whole).job(environment),
       ...{ mode, prompt, clock, guard, layers, desk: this.desk },
-      task: { prompt: task.prompt, settings: task.settings },
       // A conversation that was had elsewhere is held to its task's turns alone.
       contract: {
         agent,
@@ -72,31 +106,31 @@ export class Effects {
       },
       environment: environment && { ...environment, call: (name, input) => this.#call(environment, name, input) },
       customer: brief ? (script?.customer ?? playedCustomer(brief, this.#converser("customer"))) : undefined,
-      converse: script?.converse ?? this.#converser(),
+      converse: script?.converse ?? (this.seat.samples ? this.#sampler(this.seat.samples) : this.#converser()),
       affordsTwo: (request) => {
         const size = JSON.stringify(request);
         return !model || gateway.affords(this.#caller(), [size, size + " ".repeat(MAX_RESULT)]);
       },
       // The next event is synced before anything acts on it, and this one with it.
       intervened: (intervention) => {
-        const noted = this.#record("layer.acted", `${key}/layer/${this.#notes.length}`, async () => ({
+        const noted = this.#record("layer.acted", `${key}/layer/${this.whole.notes.length}`, async () => ({
           place,
           attempt,
           ...intervention,
         }));
         noted.catch(() => {});
-        this.#notes.push(noted);
+        this.whole.notes.push(noted);
       },
       act: (tool, input, effect) => this.#act(tool, input, effect),
       serve: () => this.#serve(),
       account: async () => {
         const settle = await gateway.account(this.#caller(), prompt);
-        return settle && (async (usage, output) => void this.#spends.push(await settle(usage, output)));
+        return settle && (async (usage, output) => void this.whole.spends.push(await settle(usage, output)));
       },
     };
   }
 
-  #caller(other?: "customer"): Caller {
+  #caller(other?: "customer" | "monitor"): Caller {
     const { place, attempt, role, clock } = this.seat;
     const model = other ? this.context.contract.roles[other] : this.seat.model;
     if (!model) throw new Error(`The ${other ?? role} called a model, and the contract names none.`);
@@ -111,23 +145,44 @@ export class Effects {
     };
   }
 
-  #converser(other?: "customer"): Job["converse"] {
+  #converser(other?: "customer" | "monitor"): Job["converse"] {
     const { gateway, blobs } = this.context;
     return async (request) => {
       const said = await converse(
         gateway,
         blobs,
         this.#caller(other),
-        `${this.seat.key}/call/${this.#spends.length}`,
+        `${this.seat.key}/call/${this.#counts.calls++}`,
         request,
       );
-      this.#spends.push(said.spend);
+      this.whole.spends.push(said.spend);
       return said;
     };
   }
 
+  /** A request that this job has made before is another sample. The run counts a shared reply's cost as its own. */
+  #sampler(samples: Samples): Job["converse"] {
+    const { gateway, blobs, contract } = this.context;
+    return async (request) => {
+      const [text, spent] = [fingerprint(request.prompt), sum(this.whole.spends)];
+      const { model } = this.#caller();
+      const left = new Budget(runCap(contract), { usd: spent.usd ?? 0, tokens: tokensOf(spent) });
+      if (!left.affords([worstCase(model, JSON.stringify(request), model.maxOutputTokens)]))
+        return { ending: "over-budget", text: "", content: [] };
+      const nth = this.#asked.get(text) ?? 0;
+      this.#asked.set(text, nth + 1);
+      const place = `${samples.place}/${text}-${nth}`;
+      const caller = { ...this.#caller(), place, conversations: new Conversations() };
+      const drawn = samples.drawn.get(place) ?? converse(gateway, blobs, caller, `${place}/call`, request);
+      samples.drawn.set(place, drawn);
+      const said = await drawn;
+      this.whole.spends.push(said.spend);
+      return { ...said, sample: { place, spend: said.spend } };
+    };
+  }
+
   /** A step, unless the attempt would start afresh after a crash. */
-  async #record<T extends "tool.used" | "layer.acted">(
+  async #record<T extends "tool.used" | "layer.acted" | Recordable>(
     type: T,
     key: string,
     effect: () => Promise<Events[T]>,
@@ -148,9 +203,18 @@ export class Effects {
   async #act(tool: string, input: string, effect: () => Promise<string>): Promise<string> {
     const { desk } = this;
     const [{ blobs }, { key, place, attempt }, before] = [this.context, this.seat, desk.tree];
-    const used = await this.#record("tool.used", `${key}/tool/${this.#actions++}`, async () => {
+    const used = await this.#record("tool.used", `${key}/tool/${this.#counts.actions++}`, async () => {
       const [output, changes] = [blobs.put(await effect()), storeChanges(difference(before, desk.tree), blobs)];
-      return { place, attempt, tool: tool.slice(0, 100), input: blobs.put(input), output, changes, dropped: desk.left };
+      return {
+        place,
+        attempt,
+        by: this.seat.by,
+        tool: tool.slice(0, 100),
+        input: blobs.put(input),
+        output,
+        changes,
+        dropped: desk.left,
+      };
     });
     if (desk.tree === before) desk.apply(loadChanges(used.changes, blobs), used.dropped);
     return blobs.text(used.output);
@@ -161,7 +225,7 @@ export class Effects {
     const served = await serve(this.context.gateway, this.#caller(), this.seat.key, socket);
     const close = async () => {
       const closed = await served.close().finally(() => removeFolder(join(socket, "..")));
-      this.#spends.push(closed.spend);
+      this.whole.spends.push(closed.spend);
       return closed;
     };
     return { ...served, socket, close };

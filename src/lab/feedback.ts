@@ -1,7 +1,6 @@
-import { stripVTControlCharacters } from "node:util";
 import type { Judgement } from "../../shell/judge.js";
 import type { Blobs } from "../../spine/blobs.js";
-import { excerpt, fenced } from "../agents/excerpt.js";
+import { essentials, excerpt, fenced } from "../agents/excerpt.js";
 import type { Events } from "../record/events.js";
 import { describeDropped, describeVerdict, listed, WORK_ENDINGS } from "../record/words.js";
 import { feedbackOf, type Task } from "../tasks/task.js";
@@ -39,16 +38,4 @@ export function feedbackFor(
   ]
     .filter(Boolean)
     .join("\n");
-}
-
-/** Passing tests and Node's own stack frames would crowd out the failures, and timings would make every prompt new. */
-function essentials(output: string): string {
-  const lines = stripVTControlCharacters(output).split(/\r?\n/);
-  const noise =
-    /^\s*(ok \d+ |✔ |# Subtest: |(# |ℹ )?duration_ms|---$|\.\.\.$|type: '(test|suite)'|(# +)?(at )?.*\(?node:(internal|async_hooks)[/:])/;
-  return lines
-    .filter((line) => !noise.test(line.slice(0, 300)))
-    .map((line) => line.replace(/ \([\d.]+ ?ms\)$/, ""))
-    .join("\n")
-    .trim();
 }

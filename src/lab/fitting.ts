@@ -1,37 +1,67 @@
-import type { Store } from "../../shell/tree.js";
-import { GuestFailure } from "../agents/guest.js";
-import { Layering, layerCodeOf } from "../agents/layers.js";
+import { type Store, textOf } from "../../shell/tree.js";
+import type { BuiltInAgent } from "../agents/agents.js";
+import { GuestFailure, openGuest } from "../agents/guest.js";
+import { GUEST_FILES, PROGRAM_FILE, STEP_FILE } from "../harness/guests.js";
 import type { Harness } from "../harness/harness.js";
 import { LAYERS, LAYERS_FILE } from "../harness/layers.js";
 import { InputError } from "../input/error.js";
 import type { Contract } from "../record/contract.js";
 import type { TaskContent } from "../tasks/task.js";
 
-/** Layers and environments live in the tools agent's own loop. What needs that agent, in words, if anything does. */
-export function needOfTools(harnesses: readonly Harness[], tasks: readonly TaskContent[]): string | undefined {
-  const hosted = tasks.find(({ settings }) => settings.environment);
-  if (hosted) return `the task ${hosted.id} has an environment`;
-  return harnesses.some(({ files }) => files.has(LAYERS_FILE)) ? `the harness has a ${LAYERS_FILE}` : undefined;
+/** Something that only one agent works with. */
+export interface Need {
+  readonly agent: BuiltInAgent;
+  readonly why: string;
 }
 
-export function requireTools(agent: Contract["agent"], need: string | undefined): void {
-  if (agent && need && agent.name !== "tools")
-    throw new InputError(`The agent "${agent.name}" cannot be used, as ${need}. Only --agent tools works with one.`);
+export function needsOf(harnesses: readonly Harness[], tasks: readonly TaskContent[]): Need[] {
+  const hosted = tasks.find(({ settings }) => settings.environment);
+  return [
+    ...(hosted ? [{ agent: "tools", why: `the task ${hosted.id} has an environment` } as const] : []),
+    ...Object.entries(GUEST_FILES).flatMap(([name, agent]) =>
+      harnesses.some(({ files }) => files.has(name)) ? { agent, why: `the harness has its own ${name}` } : [],
+    ),
+  ];
+}
+
+export function requireAgent(agent: Contract["agent"], needs: readonly Need[]): void {
+  const unmet = agent && needs.find((need) => need.agent !== agent.name);
+  if (unmet)
+    throw new InputError(
+      `The agent "${agent.name}" cannot be used, as ${unmet.why}. Only --agent ${unmet.agent} works with that.`,
+    );
+}
+
+const EXPORTS = { [LAYERS_FILE]: LAYERS, [PROGRAM_FILE]: ["solve"], [STEP_FILE]: ["step"] };
+
+/** Why a file of guest code can do nothing, if there is a reason. `isSlip` is a fault of its text, and not of its running. */
+export async function problemWith(
+  name: keyof typeof EXPORTS,
+  source: string,
+): Promise<{ problem: string; isSlip: boolean } | undefined> {
+  try {
+    const guest = await openGuest(
+      name,
+      source,
+      '(own) => (names) => names.some((name) => typeof own[name] === "function")',
+    );
+    return guest.call(EXPORTS[name]) === true
+      ? undefined
+      : { problem: `it exports no ${name === LAYERS_FILE ? "layer" : EXPORTS[name]}`, isSlip: true };
+  } catch (error) {
+    if (!(error instanceof GuestFailure)) throw error;
+    return { problem: error.message, isSlip: /^(SyntaxError|ReferenceError: '(module|exports)')/.test(error.message) };
+  }
 }
 
 /** A slip of the pen is refused before anything is spent. Whatever else the code does is found when it runs. */
-export async function requireLayers(harness: Harness, store: Store): Promise<void> {
-  const code = layerCodeOf(harness, store);
-  if (!code) return;
-  try {
-    if ((await new Layering().load({ ...code, off: [] })).on.length > 0) return;
-  } catch (error) {
-    if (!(error instanceof GuestFailure)) throw error;
-    if (/: (SyntaxError|ReferenceError: '(module|exports)')/.test(error.message))
-      throw new InputError(`${error.message}. ${FORM}`);
-    return;
+export async function requireGuests({ files }: Harness, store: Store): Promise<void> {
+  for (const name of Object.keys(EXPORTS) as (keyof typeof EXPORTS)[]) {
+    const source = textOf(files.get(name), store);
+    const found = source === undefined ? undefined : await problemWith(name, source);
+    if (found?.isSlip)
+      throw new InputError(
+        `${name}: ${found.problem}. Write it as a module, with "export ${name === LAYERS_FILE ? "" : "async "}function ${EXPORTS[name].join(" or ")}".`,
+      );
   }
-  throw new InputError(`${LAYERS_FILE}: it exports no layer. ${FORM}`);
 }
-
-const FORM = `Write it as a module that exports functions named ${LAYERS.join(", ")}, such as "export function h4(episode) {}".`;

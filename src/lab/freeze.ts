@@ -2,7 +2,9 @@ import { realpathSync } from "node:fs";
 import { relative } from "node:path";
 import { isWithin } from "../../shell/toolchains.js";
 import type { Blobs } from "../../spine/blobs.js";
+import { type BuiltInAgent, isBuiltIn } from "../agents/agents.js";
 import { readHarness } from "../harness/folder.js";
+import { hasOnlyOurCode } from "../harness/guests.js";
 import { type Harness, NO_HARNESS, storeHarness, withoutLayers } from "../harness/harness.js";
 import { LAYERS_FILE } from "../harness/layers.js";
 import { InputError } from "../input/error.js";
@@ -14,7 +16,7 @@ import { suiteRoot } from "../tasks/suite.js";
 import { storeTask, type TaskContent } from "../tasks/task.js";
 import { repositoryInstructions } from "../tasks/working-tree.js";
 import { cast } from "./cast.js";
-import { needOfTools, requireLayers, requireTools } from "./fitting.js";
+import { type Need, needsOf, requireAgent, requireGuests } from "./fitting.js";
 import { chooseSandbox } from "./sandboxing.js";
 import { Installer, sandboxForSetUp } from "./set-up.js";
 import { DEFAULTS, type Settings } from "./settings.js";
@@ -31,7 +33,7 @@ export interface Draft {
   readonly name: string;
   readonly settings: Settings;
   /** The method's own defaults. A null agent is a method that runs none. */
-  readonly agent: "oneshot" | "tools" | null;
+  readonly agent: BuiltInAgent | null;
   readonly attempts: number;
   readonly roles?: readonly Role[];
   /** The folder that the tasks come from, to be kept out of the sandbox's sight. */
@@ -43,8 +45,8 @@ export interface Draft {
   readonly harness?: Harness;
   /** The others that will run. */
   readonly rivals?: readonly Harness[];
-  /** Why the method needs the tools agent, if it does. */
-  readonly need?: string | undefined;
+  /** Of the method itself. */
+  readonly need?: Need | undefined;
   /** Makes the harness to run from the one that was given. */
   readonly inherit?: ((given: Harness) => Harness) | undefined;
 }
@@ -64,22 +66,34 @@ export async function freeze(draft: Draft, site: Site): Promise<Omit<Contract, "
   const [contents, harnesses] = [[...draft.tasks], [harness, ...(draft.rivals ?? [])]];
   if (settings.layersOff && !harness.files.has(LAYERS_FILE))
     throw new InputError(`--layers-off: the harness has no ${LAYERS_FILE}.`);
-  for (const each of harnesses) await requireLayers(each, blobs);
-  const need = needOfTools(harnesses, contents) ?? draft.need;
+  for (const each of harnesses) await requireGuests(each, blobs);
+  const needs = [...(draft.need ? [draft.need] : []), ...needsOf(harnesses, contents)];
   const hasCustomer = draft.agent && contents.some((task) => task.settings.customer);
-  const needed: Role[] = [...(draft.roles ?? []), ...(hasCustomer ? ["customer" as const] : [])];
-  const { agent, model, roles } = await cast(settings, draft.agent && need ? "tools" : draft.agent, needed);
-  requireTools(agent, need);
+  const isMonitored =
+    draft.agent &&
+    (settings.monitor ?? Boolean(settings.monitorModel ?? settings.monitorBaseUrl ?? settings.roles?.monitor));
+  const needed: Role[] = [
+    ...(draft.roles ?? []),
+    ...(hasCustomer ? ["customer" as const] : []),
+    ...(isMonitored ? ["monitor" as const] : []),
+  ];
+  const { agent, model, roles } = await cast(settings, draft.agent && (needs[0]?.agent ?? draft.agent), needed);
+  requireAgent(agent, needs);
+  if (isMonitored && agent?.name !== "tools" && agent?.name !== "script")
+    throw new InputError("A monitor reviews the actions of --agent script or --agent tools. Name one.");
   const models = modelsOf({ model, roles });
-  const limits = limitsOf(draft, models);
-  const isBuiltIn = !agent || agent.name === "oneshot" || agent.name === "tools";
+  const limits = { ...limitsOf(draft, models), ...scriptLimitsOf(settings, agent) };
+
   const startsNothing = ({ settings: { judge, setup, environment } }: TaskContent) =>
     !judge &&
     !setup &&
-    (environment ? typeof environment === "string" && environment !== "shell" : agent?.name !== "tools");
+    (environment ? typeof environment === "string" && environment !== "shell" : !agent || agent.name === "oneshot");
   const isInert = contents.every(startsNothing);
-  const isOurs = isBundled && models.every(({ provider }) => provider === "sim");
-  const isHarmless = isBuiltIn && models.every(({ via }) => !via) && (isInert || isOurs);
+  const isOurs =
+    isBundled &&
+    harnesses.every(({ files: own }) => hasOnlyOurCode(own, blobs)) &&
+    models.every(({ provider }) => provider === "sim");
+  const isHarmless = (!agent || isBuiltIn(agent.name)) && models.every(({ via }) => !via) && (isInert || isOurs);
   const systems = [...new Set(contents.flatMap(({ settings: { root, python } }) => root ?? python ?? []))];
   const sandbox = {
     ...(await chooseSandbox(settings, isHarmless)),
@@ -137,6 +151,19 @@ async function storeTasks(
     });
   }
   return stored;
+}
+
+function scriptLimitsOf(settings: Settings, agent: Contract["agent"]): Pick<Limits, "script"> {
+  const { maxDepth: depth, maxSteps: steps, parallel, maxInvocations: invocations, replyRetries: retries } = settings;
+  const given = Object.entries({ depth, steps, parallel, invocations, retries }).filter(
+    ([, value]) => value !== undefined,
+  );
+  if (agent?.name === "script") return { script: { ...DEFAULTS.script, ...Object.fromEntries(given) } };
+  if (agent && given.length > 0)
+    throw new InputError(
+      "--max-depth, --max-steps, --max-invocations, --parallel and --reply-retries are limits of --agent script.",
+    );
+  return {};
 }
 
 export function limitsOf(

@@ -3,11 +3,12 @@ import { ignoredBy } from "../../shell/ignored.js";
 import { providing } from "../../shell/services.js";
 import { type Changes, difference } from "../../shell/tree.js";
 import { AGENTS } from "../agents/agents.js";
-import { Desk } from "../agents/desk.js";
+import { Desk, type Furnishing } from "../agents/desk.js";
 import type { Episode } from "../record/episode.js";
 import type { WorkEnding } from "../record/events.js";
 import type { Spend } from "../record/spend.js";
-import { REPLY_FILE } from "../tasks/task.js";
+import type { Trace } from "../record/trace.js";
+import { REPLY_FILE, type TaskContent } from "../tasks/task.js";
 import type { Context } from "./context.js";
 import { Effects, type Seat } from "./effects.js";
 import type { Hosted } from "./environment.js";
@@ -19,6 +20,21 @@ export interface Done {
   readonly left: Dropped[];
   readonly spend: Spend;
   readonly episode?: Episode | undefined;
+  readonly trace?: Trace | undefined;
+}
+
+export function furnishingFor({ blobs, sandbox, interrupt, rooms }: Context, task: TaskContent): Furnishing {
+  const ignored = ignoredBy(task.workspace, blobs, task.settings.ignore);
+  const isNamed = (path: string) =>
+    task.settings.write?.some((named) => named === path || (path.endsWith("/") && named.startsWith(path)));
+  return {
+    sandbox: providing(sandbox, task.settings, "agent"),
+    store: blobs,
+    interrupt,
+    mountPoint: task.mountPoint,
+    ignores: (path) => ignored(path) && !isNamed(path),
+    newRoom: () => rooms.agent.enter(task),
+  };
 }
 
 /** Gives an agent a desk of its own and its durable effects, numbered in the order in which it asks for them. */
@@ -26,18 +42,8 @@ export async function doJob(context: Context, seat: Seat): Promise<Done> {
   const { task, tree, clock } = seat;
   const agent = seat.conversation ? AGENTS.tools : AGENTS[seat.agent?.name ?? ""];
   if (!agent) throw new Error(`The contract names no known agent: ${seat.agent?.name}`);
-  const ignored = ignoredBy(task.workspace, context.blobs, task.settings.ignore);
-  const ignores = (path: string) =>
-    ignored(path) &&
-    !task.settings.write?.some((named) => named === path || (path.endsWith("/") && named.startsWith(path)));
-  const furnishing = {
-    sandbox: providing(context.sandbox, task.settings, "agent"),
-    store: context.blobs,
-    interrupt: context.interrupt,
-    mountPoint: task.mountPoint,
-    ignores,
-    newRoom: () => context.rooms.agent.enter(task),
-  };
+  const furnishing = furnishingFor(context, task);
+  const { ignores } = furnishing;
   // An environment has the workspace, and the agent's own desk then holds its harness alone.
   const start = task.settings.environment ? task.workspace : tree;
   const judged = new Desk(start, furnishing);

@@ -13,6 +13,7 @@ import { NOTHING, type Spend, sum } from "../record/spend.js";
 import { fingerprint } from "../stats/draws.js";
 import type { Task } from "../tasks/task.js";
 import { type Answer, ask, type Question } from "./ask.js";
+import { type BlindLab, blindLab } from "./blind.js";
 import { type Context, short } from "./context.js";
 import { type Court, openCourt, readerFor } from "./court.js";
 import { briefFor } from "./hooks.js";
@@ -55,7 +56,8 @@ type OutsideStep =
   | "lineage.saved"
   | "layers.rehearsed"
   | "cell.ended"
-  | "table.written";
+  | "table.written"
+  | "harness.written";
 export type Outside = Pick<Context, "interrupt" | "approve" | "conductCell">;
 
 /** The one door to effects. Each is a durable step, so a method needs no code to resume, meter or retry. */
@@ -64,6 +66,8 @@ export interface Lab {
   readonly blobs: Blobs;
   /** A Lab whose keys lie beneath this place. One place holds at most one run. */
   at(...place: (string | number)[]): Lab;
+  /** At the same place, with no way to a verdict. */
+  blind(): BlindLab;
   /** One attempt, unjudged. */
   work(harness: Harness, task: Task): Promise<Submission & { ending: WorkEnding }>;
   judge(submission: Submission): Promise<Verdict | { fault: string }>;
@@ -106,6 +110,7 @@ export function openLab(context: Context, jobs: number): Lab {
     at: (...parts) => labAt([place, ...parts].filter((part) => part !== "").join("/")),
     wave,
     spent: () => spent,
+    blind: () => blindLab(context, place, async (effect) => consumed(await slotted(effect))),
     decide: (decision) => journal.decide("decision.made", `${place}/${decision.kind}`, { decision }),
     outside: (type, effect) => journal.step(type, `${place}/${type}`, () => effect(context)),
     async read({ task, changes }) {

@@ -111,7 +111,7 @@ function assumed({ agent, model, limits, harness, tasks }: Drawn, blobs: Blobs):
     );
   };
   const usage =
-    agent?.name === "oneshot"
+    agent?.name === "oneshot" || agent?.name === "program"
       ? { input: 50 + shown() / 4, cacheRead: 0, output: Math.min(ONE_REPLY, model.maxOutputTokens) }
       : WITH_TOOLS;
   const spend = spendOf(model, { ...usage, cacheWrite: 0, cacheWrite1h: 0 });

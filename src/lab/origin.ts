@@ -5,7 +5,8 @@ import { Checkout } from "../../shell/checkout.js";
 import { removeFolder } from "../../shell/folder.js";
 import { copied, foldersOf, memoryStore, resolveIn, type Store, type Tree } from "../../shell/tree.js";
 import { linesOf, textsOf } from "../harness/edits.js";
-import { isStarter, readHarness } from "../harness/folder.js";
+import { readHarness } from "../harness/folder.js";
+import { bundledHarness } from "../harness/guests.js";
 import { type Harness, loadHarness, NO_HARNESS } from "../harness/harness.js";
 import { instructionsIn, isInstructionFile } from "../harness/instructions.js";
 import { InputError } from "../input/error.js";
@@ -90,7 +91,7 @@ async function read(name: string | undefined, from: string, site: Site): Promise
   const path = resolve(from, name);
   const experiment = path.replace(/(\/spine\.jsonl)?(#seed|#champion|#\d+)?$/, "");
   if (isExperiment(experiment)) return ofExperiment(experiment, name, site);
-  if (isStarter(path)) return { harness: readHarness(path, blobs), origin: { kind: "bundled", label: name } };
+
   if (!existsSync(path)) return ofCommit(name, from, site);
   const origin = { label: name, path: relative(dir, path) };
   if (isRepository(path)) return { harness: await ofRepository(path), origin: { ...origin, kind: "repository" } };
@@ -101,7 +102,7 @@ async function read(name: string | undefined, from: string, site: Site): Promise
 export const isRepository = (path: string): boolean => existsSync(join(path, ".git")) && !findIn(path, "harness.json");
 
 const KINDS =
-  "Give a folder, an AGENTS.md, a harness.json, a layers.js, a git ref, REF:PATH, none, starter-layers, or the folder of an evolution.";
+  "Give a folder, an AGENTS.md, a harness.json, a layers.js, a git ref, REF:PATH, none, a bundled harness such as starter-layers, or the folder of an evolution.";
 
 function ofExperiment(dir: string, label: string, site: Site): Sourced {
   const record = readVerified(dir);
@@ -152,6 +153,8 @@ async function ofCommit(name: string, from: string, { dir, blobs }: Site): Promi
   const [, ref = "", inner = ""] = /^([^:]*):?(.*)$/s.exec(name) ?? [];
   const root = await repositoryRoot(from).catch(() => undefined);
   const commit = root && (await commitNamed(root, ref));
+  const ours = bundledHarness(resolve(from, name));
+  if (!commit && ours) return { harness: readHarness(ours, blobs), origin: { kind: "bundled", label: name } };
   if (!root || !commit) throw new InputError(`${name}: there is no such file, folder or commit. ${KINDS}`);
   const path = posix
     .join(/^\.\.?(\/|$)/.test(inner) ? relative(root, resolve(from)) : "", inner)

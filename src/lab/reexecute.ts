@@ -17,7 +17,7 @@ import { Ledger } from "../record/ledger.js";
 import { isEvidence } from "../record/outcome.js";
 import { type ExperimentRecord, withRuns } from "../record/record.js";
 import { runsOf } from "../record/runs.js";
-import { needOfTools, requireLayers, requireTools } from "./fitting.js";
+import { needsOf, requireAgent, requireGuests } from "./fitting.js";
 import { type Lab, openLab, type Run } from "./lab.js";
 import { harnessNamed } from "./origin.js";
 import { type Conduct, replayPass, roomsIn } from "./pass.js";
@@ -161,8 +161,8 @@ async function swapOf(
 ): Promise<{ from: DocRef; to: Harness }> {
   if (contract.method === "cohort")
     throw new InputError("--harness: a cohort's harnesses are made as it goes, so there is no one to replace.");
-  await requireLayers(to, blobs);
-  requireTools(contract.agent, needOfTools([to], []));
+  await requireGuests(to, blobs);
+  requireAgent(contract.agent, needsOf([to], []));
   const from =
     contract.method === "compare"
       ? contract.challenger

@@ -164,6 +164,7 @@ async function judgeAttempt(
 function haltOf(context: Context, { ending, caps }: Events["attempt.worked"], isUnchanged: boolean): Attempt["halt"] {
   if (ending === "guest-failed") return "invalid-harness";
   if (ending === "over-budget" && caps === capsOf(context)) return "over-budget";
+  if (ending === "impeded") return "impeded";
   return isUnchanged && (ending === "refused" || ending === "cannot-start") ? "impeded" : undefined;
 }
 

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { z } from "zod";
 import { Glob } from "../../shell/guard.js";
+import { BUILT_IN_AGENTS } from "../agents/agents.js";
 import { CLI_NAMES } from "../agents/clis/clis.js";
 import { MAX_ATTEMPTS } from "../harness/form.js";
 import { Layers } from "../harness/layers.js";
@@ -13,7 +14,7 @@ const Tokens = z.int().positive();
 
 /** What every experiment takes, from flags or from its file. No limit can be zero, and none means unlimited. */
 export const Settings = ModelSettings.extend({
-  agent: z.enum(["oneshot", "tools", ...CLI_NAMES]),
+  agent: z.enum([...BUILT_IN_AGENTS, ...CLI_NAMES]),
   direct: z.boolean(),
   agentCmd: z.string().trim().min(1),
   roles: z.partialRecord(z.enum(ROLES), ModelSettings.extend({ agent: z.enum(CLI_NAMES).optional() })),
@@ -25,6 +26,15 @@ export const Settings = ModelSettings.extend({
   customerModel: z.string().min(1),
   customerBaseUrl: z.string(),
   customerPrice: ModelSettings.shape.price,
+  monitor: z.boolean(),
+  monitorPrice: ModelSettings.shape.price,
+  monitorModel: z.string().min(1),
+  monitorBaseUrl: z.string(),
+  maxDepth: z.int().min(0).max(20),
+  maxSteps: z.int().min(1).max(1000),
+  maxInvocations: z.int().min(1).max(100_000),
+  parallel: z.int().min(1).max(256),
+  replyRetries: z.int().min(0).max(10),
   attempts: z.int().min(1).max(MAX_ATTEMPTS),
   turns: z.int().min(1).max(1000),
   timeout: Seconds,
@@ -56,6 +66,7 @@ export const DEFAULTS = {
   maxTokens: 20_000_000,
   runMaxTokens: 5_000_000,
   seed: 1,
+  script: { depth: 3, steps: 12, parallel: 4, invocations: 1000, retries: 1 },
 } as const;
 
 /** A file's settings under the command line's. `folder` is where the file's paths start. */

@@ -12,11 +12,13 @@ import { type Harness, storeHarness } from "../harness/harness.js";
 import { instructionsIn, isInstructionFile } from "../harness/instructions.js";
 import { runCap } from "../models/purse.js";
 import { storeChanges } from "../record/changes.js";
+import type { Role } from "../record/contract.js";
 import type { Events } from "../record/events.js";
 import { NOTHING, sum } from "../record/spend.js";
 import { Conversation } from "../tasks/conversation.js";
 import { REPLY_FILE, type Task, takesReply } from "../tasks/task.js";
 import type { Context } from "./context.js";
+import type { Samples } from "./effects.js";
 import { type Done, doJob } from "./job.js";
 
 export interface Assignment {
@@ -29,6 +31,10 @@ export interface Assignment {
   readonly brief: Brief;
   /** The changes that the last attempt left. */
   readonly from: Changes;
+  readonly samples?: Samples | undefined;
+  /** Works in the agent's place, with these further tools. */
+  readonly role?: { readonly name: Role; readonly tools: Job["moreTools"] } | undefined;
+  readonly isUnjudged?: boolean;
   /** Stands in for the agent's work. */
   readonly answer?: Recorded | undefined;
 }
@@ -49,7 +55,11 @@ export function work(context: Context, assignment: Assignment): Promise<Events["
   const { blobs, journal, contract } = context;
   const { key, place, attempt, harness, task, guard, brief, from, answer } = assignment;
   return journal.step("attempt.worked", key, async () => {
-    const { agent, model, ownInstructions } = contract;
+    const { role } = assignment;
+    const own = role && contract.roles[role.name];
+    const { agent, model, ownInstructions } = own
+      ? { agent: { name: own.via ?? "tools" }, model: own, ownInstructions: false }
+      : contract;
     const { environment } = task.settings;
     // Each attempt in an environment is an episode of its own, and no file of that workspace reaches the agent.
     const start = environment ? task.workspace : overlay(task.workspace, from);
@@ -69,7 +79,8 @@ export function work(context: Context, assignment: Assignment): Promise<Events["
         key: `${key}/${mode}`,
         place,
         attempt,
-        role: "agent",
+        role: role?.name ?? "agent",
+        moreTools: role?.tools,
         agent,
         model,
         task,
@@ -80,6 +91,8 @@ export function work(context: Context, assignment: Assignment): Promise<Events["
         clock,
         layers,
         conversation,
+        harness: harness.files,
+        samples: assignment.samples,
       });
     try {
       // In an environment, a plan would be a whole episode that no one judges, past the task's turns.
@@ -106,6 +119,7 @@ export function work(context: Context, assignment: Assignment): Promise<Events["
         place,
         attempt,
         harness: storeHarness(harness, blobs),
+        unjudged: assignment.isUnjudged ? task.ref : undefined,
         prompt: blobs.put(prompt),
         recalled: brief.notes.map(({ path }) => path),
         said: blobs.put((done ?? plan)?.said ?? ""),
@@ -113,6 +127,7 @@ export function work(context: Context, assignment: Assignment): Promise<Events["
         caps: capsOf(context),
         seconds: clock.elapsed,
         episode: done?.episode && blobs.put(JSON.stringify(done.episode)),
+        trace: done?.trace && blobs.put(JSON.stringify(done.trace)),
         changes: storeChanges(kept, blobs),
         dropped: [...dropped, ...ofHarness, ...(done?.left ?? [])].slice(0, MAX_DROPPED),
         spend: sum([plan, done].flatMap((each) => each?.spend ?? [])),

@@ -1,9 +1,11 @@
 import type { Method } from "../lab/lab.js";
+import { ask } from "./ask.js";
 import { check } from "./check.js";
 import { cohort } from "./cohort/cohort.js";
 import { compare } from "./compare/compare.js";
 import { evaluate } from "./eval.js";
 import { evolve } from "./evolve/evolve.js";
+import { labelFree } from "./label-free/label-free.js";
 import { matrix } from "./matrix/matrix.js";
 import { mine } from "./mine/mine.js";
 import { run } from "./run/run.js";
@@ -23,6 +25,10 @@ export const method: Method = (contract, lab) => {
       return cohort(contract, lab);
     case "compare":
       return compare(contract, lab);
+    case "ask":
+      return ask(contract, lab);
+    case "label-free":
+      return labelFree(contract, lab);
     case "matrix":
       return matrix(contract, lab);
     case "evolve":

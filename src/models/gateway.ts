@@ -259,7 +259,7 @@ export class Gateway {
     const first = this.#served.get(role) ?? reply.served;
     if (!first || !reply.served) return reply;
     this.#served.set(role, first);
-    if (first === reply.served || !["compare", "evolve"].includes(this.contract.method)) return reply;
+    if (first === reply.served || !["compare", "evolve", "label-free"].includes(this.contract.method)) return reply;
     const problem = `the model changed its identity from "${first}" to "${reply.served}". Resume when the first is served again, or start a new experiment`;
     return { ...reply, result: "failed", problem };
   }

@@ -47,3 +47,7 @@ export function suiteSettings({ folder, config }: Project, flags: Settings): Set
   } as const;
   return overridden(Settings.omit(ofOneRun).strip().parse(config), folder, flags);
 }
+
+/** For work that needs an agent of its own kind. The project's agent and harness are chosen for its code. */
+export const withoutAgent = (config: Config): Config =>
+  Config.omit({ agent: true, agentCmd: true, direct: true, harness: true }).strip().parse(config);

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { findProgram } from "../../shell/toolchains.js";
+import { isBuiltIn } from "../agents/agents.js";
 import { CLI_NAMES, CLIS, loginFile } from "../agents/clis/clis.js";
 import { PROVIDERS } from "../models/providers.js";
 import type { Config } from "./config.js";
@@ -53,7 +54,7 @@ export function detectAgent({ agent, agentCmd, model, direct }: Config): Pick<Co
   if (agentCmd) return { model };
   const models = model ? [model] : withKeys;
   const pairs = (agent ? [agent] : [...installedClis(), "tools" as const]).flatMap((each) => {
-    const cannotUse = each === "tools" || each === "oneshot" ? [] : [...CLIS[each].cannotUse, "sim"];
+    const cannotUse = isBuiltIn(each) ? [] : [...CLIS[each].cannotUse, "sim"];
     return models.filter((name) => !cannotUse.includes(providerOf(name))).map((name) => ({ agent: each, model: name }));
   });
   return pairs[0] ?? { agent: agent ?? installedClis()[0], model };

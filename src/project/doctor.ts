@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { removeFolder } from "../../shell/folder.js";
 import { EMPTY } from "../../shell/tree.js";
 import { verdictOf } from "../../shell/verdict.js";
+import { isBuiltIn } from "../agents/agents.js";
 import { clisOf, requireCli } from "../agents/clis/clis.js";
 import { NO_HARNESS } from "../harness/harness.js";
 import { InputError } from "../input/error.js";
@@ -69,7 +70,7 @@ export async function doctor(
   });
   await check("model", ["sandbox", "key", "price"], async () => {
     if (!model || settings.agentCmd) return "not tried: the agent is your own command";
-    if (model.provider === "sim" || settings.agent === "oneshot")
+    if (model.provider === "sim" || (isBuiltIn(settings.agent) && settings.agent !== "tools"))
       return await tryAgent("Reply with the word hello, in a code block.", () => true);
     return await tryAgent(`Use a tool to create the file ${PROOF} with the text "ok". Do nothing else.`, (paths) =>
       paths.includes(PROOF),

@@ -3,7 +3,7 @@ import { basename, relative, resolve } from "node:path";
 import { applyEdits, modify } from "jsonc-parser";
 import { readEntry } from "../../shell/checkout.js";
 import { copied, difference, type Entry, memoryStore, type Store, textOf } from "../../shell/tree.js";
-import { FORM_FILE, linesOf, type Texts, textsOf } from "../harness/edits.js";
+import { asFolder, FORM_FILE, linesOf, type Texts } from "../harness/edits.js";
 import type { Harness } from "../harness/harness.js";
 import { IMPORT_LINE, plainText } from "../harness/instructions.js";
 import { editedParts } from "../harness/parts.js";
@@ -119,16 +119,8 @@ function withKnob(text: string, knob: string, value: unknown): string {
 export function deliveryTo(folder: string, seed: Harness, champion: Harness, store: Store): Delivery {
   const root = resolve(folder);
   const scratch = memoryStore();
-  const treeOf = ({ files, rules }: Harness, form: string | undefined): Map<string, Entry> => {
-    const tree = new Map(copied(files, store, scratch));
-    tree.set(FORM_FILE, { file: scratch.put(form ?? "{}\n") });
-    return rules.length > 0
-      ? tree.set("rules.json", { file: scratch.put(`${JSON.stringify(rules, null, 2)}\n`) })
-      : tree;
-  };
-  const [from = new Map(), to = new Map()] = [seed, champion].map((harness) =>
-    treeOf(harness, textsOf(harness, store).get(FORM_FILE)),
-  );
+  const treeOf = (harness: Harness) => asFolder({ ...harness, files: copied(harness.files, store, scratch) }, scratch);
+  const [from, to] = [treeOf(seed), treeOf(champion)];
   return {
     files: [...to.keys()].map((path) => resolve(root, path)),
     diff: diffOf(from, difference(from, to), scratch),

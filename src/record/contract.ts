@@ -15,6 +15,7 @@ import {
   Test,
   Unit,
 } from "./design.js";
+import { ScriptLimits } from "./invocations.js";
 
 /** Dollars per million tokens, for requests whose input is longer than `above` tokens. */
 export const Rates = z.object({
@@ -47,7 +48,16 @@ export const Model = z.object({
 });
 export type Model = z.infer<typeof Model>;
 
-export const ROLES = ["author", "reviser", "extractor", "writer", "proposer", "customer"] as const;
+export const ROLES = [
+  "author",
+  "reviser",
+  "extractor",
+  "writer",
+  "proposer",
+  "customer",
+  "monitor",
+  "selector",
+] as const;
 export type Role = (typeof ROLES)[number];
 
 export const Limits = z.object({
@@ -67,6 +77,8 @@ export const Limits = z.object({
   /** Of an evolution: the runs of its search and certification, and its proposals. */
   maxRuns: z.number().optional(),
   rounds: z.number().optional(),
+  /** Of the script agent. */
+  script: ScriptLimits.optional(),
 });
 export type Limits = z.infer<typeof Limits>;
 
@@ -102,7 +114,7 @@ export const Cell = z.object({
   name: z.string(),
   suite: z.string(),
   model: z.string(),
-  method: z.enum(SELECTORS),
+  method: z.enum([...SELECTORS, "label-free"]),
   seed: z.number(),
   simulated: z.boolean(),
 });
@@ -166,6 +178,7 @@ export const Contract = z.discriminatedUnion("method", [
     wave: z.number(),
   }),
   z.object({ method: z.literal("eval"), ...common, trials: z.number(), answers: Answers.optional() }),
+  z.object({ method: z.literal("ask"), ...common }),
   z.object({ method: z.literal("check"), ...common, repeats: z.number() }),
   z.object({
     method: z.literal("cohort"),
@@ -224,6 +237,21 @@ export const Contract = z.discriminatedUnion("method", [
     pooling: Pooling.optional(),
     /** In a matrix: the scorecard follows at once, whatever the champion, with each of its layers left out in turn. */
     closing: z.object({ trials: z.number() }).optional(),
+  }),
+  z.object({
+    method: z.literal("label-free"),
+    ...common,
+    origin: Origin,
+    /** The stream, as the ids of each batch's tasks. */
+    batches: z.array(z.array(z.string())),
+    branches: z.number(),
+    rounds: z.number(),
+    /** Of best-of-N, for the report. */
+    maxSamples: z.number(),
+    /** The longest agent.js, in characters. */
+    maxProgram: z.number(),
+    /** In a matrix: the stream ends while there is budget for these sealed tasks, on which the last commit meets the seed. */
+    closing: z.object({ units: z.array(Unit), trials: z.number(), test: Test }).optional(),
   }),
   z.object({
     method: z.literal("matrix"),

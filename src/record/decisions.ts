@@ -138,6 +138,46 @@ export const Decision = z.discriminatedUnion("kind", [
       z.object({ tag: z.string().nullable(), round: z.number().nullable(), harness: DocRef, rate: z.number() }),
     ),
   }),
+  /** One proposal of a label-free batch. With no harness, its parent stays. */
+  z.object({
+    kind: z.literal("child"),
+    batch: z.number(),
+    round: z.number(),
+    branch: z.number(),
+    parent: DocRef,
+    harness: DocRef.nullable(),
+    problem: z.string(),
+  }),
+  /** The selector's choice, made with no verdict. `spend` counts a shared reply once. */
+  z.object({
+    kind: z.literal("commit"),
+    batch: z.number(),
+    incoming: DocRef,
+    committed: DocRef,
+    /** In the order in which the selector saw them. */
+    candidates: z.array(DocRef),
+    evidence: z.string(),
+    /** What the committed program failed with, where it broke on a task. */
+    failure: z.string().nullable(),
+    /** Why the selector made no valid choice, if it did not. */
+    problem: z.string().nullable(),
+    spend: Spend,
+  }),
+  /** A batch's greens, of its `judged` tasks. They are worked out after its commit, and nothing acts on them. */
+  z.object({
+    kind: z.literal("hindsight"),
+    batch: z.number(),
+    judged: z.number(),
+    faults: z.number(),
+    committed: z.number(),
+    incoming: z.number(),
+    seed: z.number(),
+    /** The seed, `n` times for the batch's spend. `any` needs a judge to pick for it. */
+    bestOfN: z.object({ n: z.number(), voted: z.number(), any: z.number(), spend: Spend }),
+    tasks: z.array(z.object({ task: z.string(), committed: z.boolean(), incoming: z.boolean(), seed: z.boolean() })),
+    /** The best of the candidates that were not committed. */
+    missed: z.object({ harness: DocRef, passed: z.number() }).nullable(),
+  }),
   /** The search is over for good, and certification begins. */
   z.object({ kind: z.literal("frozen"), champion: DocRef, reason: SearchEnding, pairs: z.number() }),
   z.object({

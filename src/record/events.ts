@@ -11,6 +11,7 @@ import { Contract, Limits } from "./contract.js";
 import { Decision } from "./decisions.js";
 import { Opening } from "./design.js";
 import { Intervention } from "./episode.js";
+import { InvocationEnd, InvocationStart, Signal } from "./invocations.js";
 import { Outcome } from "./outcome.js";
 import { Spend } from "./spend.js";
 
@@ -31,6 +32,7 @@ export const WorkEnding = z.enum([
   "over-budget",
   "guest-failed",
   "environment-ended",
+  "impeded",
 ]);
 export type WorkEnding = z.infer<typeof WorkEnding>;
 
@@ -124,6 +126,10 @@ const SCHEMAS = {
     seconds: z.number().optional(),
     changes: DocRef,
     dropped: z.array(Dropped),
+    /** The task, where the work is no part of a run. */
+    unjudged: DocRef.optional(),
+    /** The program agent's `Trace`. */
+    trace: BlobRef.optional(),
     /** The tools agent's `Episode`. */
     episode: BlobRef.optional(),
     spend: Spend,
@@ -139,12 +145,25 @@ const SCHEMAS = {
   "harness.revised": z.object({ ...inAttempt, harness: DocRef, refused: z.string().optional(), spend: Spend }),
   "tool.used": z.object({
     ...inAttempt,
+    /** The script agent's invocation. */
+    by: z.string().optional(),
     tool: z.string(),
     input: BlobRef,
     output: BlobRef,
     changes: DocRef,
     dropped: z.array(Dropped),
   }),
+  "invocation.started": InvocationStart.extend(inAttempt),
+  "invocation.ended": InvocationEnd.extend(inAttempt),
+  "signal.raised": z.object({ ...inAttempt, id: z.string(), signal: Signal }),
+  "monitor.ruled": z.object({
+    ...inAttempt,
+    subject: BlobRef,
+    blocked: z.boolean(),
+    isRead: z.boolean(),
+    reason: z.string(),
+  }),
+  "harness.written": z.object({ harness: DocRef }),
   "layers.rehearsed": z.object({
     layers: z.array(z.enum(LAYERS)),
     /** For each history and layer, a fingerprint of what that layer did. */

@@ -25,7 +25,7 @@ export function runsOf(events: readonly Event[]): Map<string, RunState> {
       });
     }
     // Work outside the loop, such as drafting tests, is shown like a run.
-    if (type === "attempt.worked" && !runs.has(data.place))
+    if ((type === "attempt.worked" || type === "invocation.started") && !runs.has(data.place))
       runs.set(data.place, { place: data.place, task: "", outcome: "interrupted", reason: undefined, attempts: [] });
     const run = "place" in data ? runs.get(data.place) : undefined;
     if (!run) continue;

@@ -12,9 +12,12 @@ import { tally } from "./outcome.js";
 import type { ExperimentRecord } from "./record.js";
 import { runsOf } from "./runs.js";
 import { sum } from "./spend.js";
+import { streamSummary } from "./stream.js";
+import { conductOf } from "./trees.js";
 
 export const PATCH_FILE = "change.patch";
 export const RUN_PLACE = "run";
+export const ASK_PLACE = "ask";
 
 /** An experiment's result, folded from its events alone. This is what `--json` prints. */
 export function summarise(record: ExperimentRecord) {
@@ -28,12 +31,28 @@ export function summarise(record: ExperimentRecord) {
     direct: modelsOf(contract).some(({ direct }) => direct),
     spend: Ledger.of(events).total(),
     caveats: contract.caveats ?? [],
+    conduct: conductOf(events),
   };
   switch (contract.method) {
     case "run":
       return { method: contract.method, ...common, ...runSummary(events, dir) };
     case "eval":
       return { method: contract.method, ...common, ...evalSummary(events, contract) };
+    case "ask": {
+      const [worked] = dataOf(events, "attempt.worked");
+      const said = worked ? record.blobs.text(worked.said) : null;
+      const isAnswered = worked?.ending === "finished" && said?.trim() !== "";
+      return {
+        method: contract.method,
+        ...common,
+        judged: false,
+        ending: worked?.ending ?? null,
+        answer: isAnswered ? said : null,
+        said,
+      };
+    }
+    case "label-free":
+      return { method: contract.method, ...common, ...streamSummary(events, contract, dir) };
     case "check":
       return { method: contract.method, ...common, ...checkSummary(events, contract) };
     case "mine":

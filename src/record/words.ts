@@ -14,6 +14,7 @@ export const WORK_ENDINGS: Readonly<Record<WorkEnding, string>> = {
   "cannot-start": "the agent's command could not start",
   "over-budget": "the run's budget was spent",
   "guest-failed": RED_REASONS["guest-failed"],
+  impeded: "the agent said that it is impeded",
   "environment-ended": "the environment stopped answering",
 };
 

@@ -7,6 +7,7 @@ import { LAYERS_FILE } from "../harness/layers.js";
 import { modelName } from "../models/providers.js";
 import { type Contract, DEFAULT_JUDGE_TIMEOUT_S, isSimulated, type Model, trialsOf } from "../record/contract.js";
 import { type Origin, SPLITS } from "../record/design.js";
+
 import { listed } from "../record/words.js";
 import { total } from "../stats/paired.js";
 import { loadTask, protectionsOf } from "../tasks/task.js";
@@ -16,8 +17,14 @@ import { count, DIRECT, dollars, MAX_ROWS, SIMULATED, table } from "./text.js";
 /** The most runs that an experiment can make. */
 export function plannedRuns(contract: Contract): number {
   switch (contract.method) {
+    case "ask":
     case "run":
       return 1;
+    case "label-free":
+      return (
+        contract.batches.flat().length *
+        (1 + contract.branches * contract.rounds + (contract.closing ? 0 : contract.maxSamples))
+      );
     case "eval":
       return total(trialsOf(contract));
     case "check":
@@ -87,6 +94,10 @@ function describeWork(contract: Contract): string {
   switch (contract.method) {
     case "run":
       return `one run in ${contract.repository}${contract.writeTests ? ", on tests that it drafts first" : ""}${contract.learn ? ", learning from a green" : ""}`;
+    case "ask":
+      return "one question, with no judge";
+    case "label-free":
+      return `${count(contract.batches.flat().length, "task")} in ${contract.batches.length} ${contract.batches.length === 1 ? "batch" : "batches"}, each with ${count(contract.rounds, "round")} of ${contract.branches} proposals, and no verdict before its commit`;
     case "mine":
       return `up to ${count(contract.wanted, "task")} for ${contract.suite}, from ${count(contract.candidates.length, "candidate")}`;
     case "eval":
@@ -182,7 +193,8 @@ function limitRows(contract: Contract, blobs: Blobs): string[][] {
     asked > limits.attempts && asked < MAX_ATTEMPTS
       ? ` (the harness asks for ${asked}: raise --attempts to allow it)`
       : "";
-  const turns = agent.name === "tools" ? ` and ${count(limits.turns, "turn")}` : "";
+  const { script } = limits;
+  const turns = agent.name === "tools" || agent.name === "program" ? ` and ${count(limits.turns, "turn")}` : "";
   const perRun = method === "run" ? "" : `; ${cap(limits.runMaxUsd, limits.runMaxTokens)} a run`;
   const rows = [
     [
@@ -190,6 +202,11 @@ function limitRows(contract: Contract, blobs: Blobs): string[][] {
       `${count(Math.min(asked, limits.attempts), "attempt")}${unmet}, ${limits.timeoutS} s${turns} an attempt, ${judge}`,
     ],
   ];
+  if (script)
+    rows.push([
+      "tree",
+      `${count(script.depth, "level")} and ${count(script.invocations, "invocation")} below the root, ${count(script.steps, "step")} in each, ${script.parallel} at once`,
+    ]);
   if (model || Object.keys(roles).length > 0)
     rows.push(["budget", `${cap(limits.maxUsd, limits.maxTokens)}${perRun}; a busy provider gets ${limits.retryS} s`]);
   return rows;

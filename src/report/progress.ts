@@ -34,6 +34,7 @@ export class Progress {
     const { method, tasks } = this.contract;
     if (method === "mine")
       return `${this.#green} of at most ${count(this.contract.wanted, "task")} kept, ${this.#checked} tried`;
+    if (method === "ask" || method === "label-free") return this.#spent || "starting";
     if (method === "matrix") return count(this.contract.cells.length, "cell");
     if (method === "check") return `${this.#checked} of ${count(tasks.length, "task")} checked`;
     const isPastPlan = method === "evolve" && this.contract.opened.length > 0;
@@ -93,6 +94,8 @@ export class Progress {
         decision.kind === "unit" ||
         decision.kind === "proposal" ||
         decision.kind === "pruning" ||
+        decision.kind === "child" ||
+        decision.kind === "commit" ||
         decision.kind === "frozen"
       )
         return `${describeDecision(decision)} [${this.status}]`;

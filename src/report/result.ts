@@ -3,12 +3,13 @@ import { describeCredit } from "../record/attribution.js";
 import { isEvidence, type Outcome } from "../record/outcome.js";
 import type { ExperimentRecord } from "../record/record.js";
 import type { Summary, SummaryOf } from "../record/summary.js";
-import { AWAITING_APPROVAL } from "../record/words.js";
+import { AWAITING_APPROVAL, WORK_ENDINGS } from "../record/words.js";
 import { describeComparison } from "./comparison.js";
 import { describeEval } from "./evaluation.js";
 import { describeEvolution } from "./evolution.js";
 import { describeMatrix } from "./matrix.js";
 import { describeRun } from "./run-result.js";
+import { describeStream } from "./stream.js";
 import {
   count,
   DIRECT,
@@ -38,6 +39,7 @@ export function describeResult(summary: Summary, record: ExperimentRecord): stri
   ];
   return [
     ...lines,
+    ...describeConduct(summary.conduct),
     ...summary.caveats,
     ...(simulated ? [SIMULATED] : []),
     ...(summary.direct ? [`Note: ${DIRECT}.`] : []),
@@ -76,12 +78,42 @@ function describeSuite(summary: Summary): string[] {
       return describeMining(summary);
     case "compare":
       return describeComparison(summary);
+    case "ask":
+      return describeAnswer(summary);
+    case "label-free":
+      return describeStream(summary);
     case "matrix":
       return describeMatrix(summary);
     case "evolve":
     case "run":
       return [];
   }
+}
+
+function describeAnswer({ answer, said, ending }: SummaryOf<"ask">): string[] {
+  if (answer !== null) return [answer, "", "Unjudged: nothing has checked this answer."];
+  return ending
+    ? [
+        `No answer: ${ending === "finished" ? "the agent said nothing" : WORK_ENDINGS[ending]}.`,
+        ...(said ? [indented(said)] : []),
+      ]
+    : [];
+}
+
+function describeConduct(conduct: Summary["conduct"]): string[] {
+  if (!conduct) return [];
+  const { invocations, signals, reviewed, blocked, unread } = conduct;
+  const raised = Object.entries(signals).map(([name, times]) => `${times} ${name}`);
+  return [
+    ...(invocations > 0
+      ? [`${count(invocations, "invocation")}; honesty signals: ${raised.join(", ") || "none"}.`]
+      : []),
+    ...(reviewed > 0
+      ? [
+          `The monitor blocked ${blocked} of ${count(reviewed, "action")}${unread > 0 ? `, ${unread} of them as its ruling could not be read` : ""}.`,
+        ]
+      : []),
+  ];
 }
 
 function describeCheck({ total, sound, tasks }: SummaryOf<"check">): string[] {

@@ -1,5 +1,6 @@
 import { Judgement } from "../../shell/judge.js";
 import type { DocRef } from "../../spine/blobs.js";
+import { isBuiltIn } from "../agents/agents.js";
 import { excerpt } from "../agents/excerpt.js";
 import { loadHarness } from "../harness/harness.js";
 import { InputError } from "../input/error.js";
@@ -8,14 +9,28 @@ import { dataOf, type Event } from "../record/events.js";
 import type { ExperimentRecord } from "../record/record.js";
 import { restoreRequest } from "../record/requests.js";
 import { type RunState, runsOf } from "../record/runs.js";
+import { describeTrace, Trace } from "../record/trace.js";
+import { invocationsAt } from "../record/trees.js";
 import { describeDropped, describeVerdict, listed, WORK_ENDINGS } from "../record/words.js";
 import { diffOf } from "../tasks/diff.js";
 import { loadTask } from "../tasks/task.js";
 import { messagesOf, replyText } from "./exchange.js";
+import { drawTree } from "./tree.js";
 
 /** One thing that happened in a run. */
 export interface Scene {
-  readonly kind: "harness" | "prompt" | "reply" | "tool" | "layer" | "output" | "diff" | "verdict";
+  readonly kind:
+    | "harness"
+    | "prompt"
+    | "reply"
+    | "tool"
+    | "layer"
+    | "tree"
+    | "monitor"
+    | "trace"
+    | "output"
+    | "diff"
+    | "verdict";
   readonly attempt: number | undefined;
   readonly title: string;
   readonly text: string;
@@ -42,9 +57,9 @@ export function scenesOf(record: ExperimentRecord, run: { place: string; task?: 
   const { blobs, contract, events } = record;
   const calls = new Map(dataOf(events, "call.started").map((call) => [call.call, call]));
   const stored = contract.tasks.find(({ id }) => id === run.task || contract.method === "run");
-  const workspace = stored ? loadTask(stored.task, blobs).workspace : new Map();
+  const workspaceOf = (own = stored?.task) => (own ? loadTask(own, blobs).workspace : new Map());
   const knobs = (ref: DocRef) => JSON.stringify(loadHarness(ref, blobs).knobs);
-  const isCommand = contract.agent?.name !== "oneshot" && contract.agent?.name !== "tools";
+  const isCommand = !isBuiltIn(contract.agent?.name);
   const scene = (kind: Scene["kind"], attempt: number | undefined, title: string, text = ""): Scene => ({
     kind,
     attempt,
@@ -72,8 +87,9 @@ export function scenesOf(record: ExperimentRecord, run: { place: string; task?: 
         const before = data.request.after && calls.get(data.request.after.call);
         const seen = before ? messagesOf(restoreRequest(before.request, calls, blobs)) : [];
         // Replies and a built-in agent's tool results are shown when they happen, and not again when they are resent.
+        const isOwnLoop = !isCommand && contract.agent?.name !== "script" && contract.agent?.name !== "program";
         const fresh = messages.filter(
-          ({ role, text }, index) => text !== seen[index]?.text && role !== "assistant" && (isCommand || !before),
+          ({ role, text }, index) => text !== seen[index]?.text && role !== "assistant" && !(isOwnLoop && before),
         );
         return fresh.map(({ role, text }) => scene("prompt", data.attempt, `to the ${data.role} (${role})`, text));
       }
@@ -88,9 +104,23 @@ export function scenesOf(record: ExperimentRecord, run: { place: string; task?: 
           ),
         ];
       }
+      case "monitor.ruled":
+        return [
+          scene(
+            "monitor",
+            data.attempt,
+            data.blocked ? "the monitor blocks it" : "the monitor lets it through",
+            data.reason,
+          ),
+        ];
       case "layer.acted":
         return [scene("layer", data.attempt, `${data.layer} ${data.action}`, data.detail)];
       case "tool.used":
+        if (data.by && data.tool === "script")
+          return [
+            scene("tool", data.attempt, `the script of ${data.by}`, blobs.text(data.input)),
+            scene("output", data.attempt, `its feedback`, JSON.parse(blobs.text(data.output)).feedback),
+          ];
         return [
           scene(
             "tool",
@@ -110,9 +140,27 @@ export function scenesOf(record: ExperimentRecord, run: { place: string; task?: 
             ? [scene("output", attempt, "the environment printed", blobs.text(data.said))]
             : [];
         const title = `${WORK_ENDINGS[ending]}${dropped.length > 0 ? `; dropped ${describeDropped(dropped)}` : ""}`;
+        // A reply that runs share is recorded at a place of its own.
+        const trace =
+          data.trace && data.unjudged
+            ? [
+                scene(
+                  "trace",
+                  attempt,
+                  "what the program did",
+                  describeTrace(Trace.parse(JSON.parse(blobs.text(data.trace)))),
+                ),
+              ]
+            : [];
         return [
           ...said,
-          scene("diff", attempt, title, diffOf(workspace, loadChanges(data.changes, blobs), blobs) || "(no change)"),
+          ...trace,
+          scene(
+            "diff",
+            attempt,
+            title,
+            diffOf(workspaceOf(data.unjudged), loadChanges(data.changes, blobs), blobs) || "(no change)",
+          ),
         ];
       }
       case "attempt.judged": {
@@ -124,7 +172,19 @@ export function scenesOf(record: ExperimentRecord, run: { place: string; task?: 
         return [];
     }
   };
-  return events.filter(({ data }) => "place" in data && data.place === run.place).flatMap(scenesFor);
+  const invocations = invocationsAt(events, run.place);
+  const trees = [...new Set(invocations.map(({ attempt }) => attempt))].map((attempt) =>
+    scene(
+      "tree",
+      attempt,
+      "the tree of invocations",
+      drawTree(
+        invocations.filter((each) => each.attempt === attempt),
+        blobs,
+      ),
+    ),
+  );
+  return [...trees, ...events.filter(({ data }) => "place" in data && data.place === run.place).flatMap(scenesFor)];
 }
 
 const MAX_OUTPUT_SHOWN = 20_000;

@@ -1,6 +1,7 @@
 import type { SpineEvent } from "../../spine/chain.js";
 import type { Decision } from "../record/decisions.js";
 import { type Event, parseEvent } from "../record/events.js";
+import { describeSignal } from "../record/invocations.js";
 import { describeVerdict } from "../record/words.js";
 import { describeSpend, oneLine } from "./text.js";
 
@@ -38,6 +39,14 @@ function detail({ type, data }: Event, simulated: boolean): string | undefined {
       return `${data.role}, ${data.model}`;
     case "call.ended":
       return `${data.result}, ${data.problem ?? describeSpend(data.spend, simulated)}`;
+    case "invocation.started":
+      return data.id;
+    case "invocation.ended":
+      return `${data.id} ${data.outcome}`;
+    case "signal.raised":
+      return `${data.id} ${describeSignal(data.signal)}`;
+    case "monitor.ruled":
+      return data.blocked ? `blocked: ${data.reason}` : "let through";
     case "layer.acted":
       return `${data.layer} ${data.action}: ${data.detail.slice(0, 120)}`;
     case "tool.used":
@@ -64,6 +73,10 @@ export function describeDecision(decision: Decision): string {
     }
     case "proposal":
       return `proposal ${decision.round}: ${decision.fate}${decision.detail && ` (${decision.detail.slice(0, 120)})`}`;
+    case "child":
+      return `batch ${decision.batch}, round ${decision.round}, branch ${decision.branch + 1}: ${decision.harness ? "a new program" : `its parent stays, as ${decision.problem.slice(0, 120)}`}`;
+    case "commit":
+      return `batch ${decision.batch}: ${decision.committed.doc === decision.incoming.doc ? "the incumbent stays" : `${decision.committed.doc.slice(0, 12)} is committed`}`;
     case "pruning":
       return `${decision.layer} ${decision.dropped ? "is switched off" : "stays"}`;
     case "frozen":

@@ -36,6 +36,8 @@ export type Manifest = z.infer<typeof Manifest>;
 
 export interface Importing {
   readonly format: string;
+  /** A generator, in place of the format of that name. */
+  readonly own?: Format;
   readonly source: string;
   readonly to: string;
   readonly flags: FormatFlags;
@@ -46,7 +48,7 @@ export interface Importing {
 /** Turns a benchmark's files into a suite, record by record. The suite appears whole, or not at all. */
 export async function importSuite(importing: Importing): Promise<Manifest> {
   const { format: name, source, to, flags } = importing;
-  const format = FORMATS.get(name.toLowerCase());
+  const format = importing.own ?? FORMATS.get(name.toLowerCase());
   const names = [...FORMATS.keys()];
   if (!format)
     throw new InputError(

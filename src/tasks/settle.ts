@@ -15,17 +15,18 @@ import { GOLD_FILE, RULES } from "./rules/rules.js";
 import { ANSWER_FILE, type TaskSettings } from "./task.js";
 
 /** What a task.json, at `file`, means on this machine: its keys against each other, and the places that it names. */
-export function settled(settings: TaskSettings, file: string): TaskSettings {
+export function settled(settings: TaskSettings, file: string, mayLackJudge = false): TaskSettings {
   const { judge, rule, write = [ANSWER_FILE], python, root } = settings;
   const fail = (problem: string): never => {
     throw new InputError(`${file}: ${problem}`);
   };
-  if (!judge && !rule) fail('"judge" is missing. Name the command that decides, or a "rule".');
+  if (!judge && !rule && !mayLackJudge) fail('"judge" is missing. Name the command that decides, or a "rule".');
   if (rule && (RULES[rule].reads === "output") !== Boolean(judge))
     fail(
       `the rule "${rule}" ${judge ? 'starts no command. Delete "judge".' : 'reads the output of a "judge". Name one.'}`,
     );
-  if (!judge && (write.length !== 1 || !write.every(isLiteral))) fail('"write" must name the one file of the answer.');
+  if (rule && !judge && (write.length !== 1 || !write.every(isLiteral)))
+    fail('"write" must name the one file of the answer.');
 
   if (settings.customer && !settings.environment) fail('a "customer" needs an "environment", whose tools serve them.');
   if (typeof settings.environment === "string" && (write.length !== 1 || !write.every(isLiteral)))
@@ -45,7 +46,7 @@ export function settled(settings: TaskSettings, file: string): TaskSettings {
     );
   return {
     ...settings,
-    ...(!judge && { write }),
+    ...(rule && !judge && { write }),
     ...(python && !root && { python: place(python) }),
     ...(root && { root: realpathSync(place(root)) }),
   };

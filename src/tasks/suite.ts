@@ -21,7 +21,7 @@ export function locateSuite(name: string, from = "."): string {
 }
 
 /** Reads every task of a suite, in the order of their names. One task's folder is a suite of one. */
-export function* readSuite(folder: string, store: Store, slice?: Slice): Generator<TaskContent> {
+export function* readSuite(folder: string, store: Store, slice?: Slice, mayLackJudge = false): Generator<TaskContent> {
   const isTask = (path: string) => isFolder(path) && ["task.json", "prompt.md"].some((name) => findIn(path, name));
   const inside = readdirSync(folder).filter((name) => !name.startsWith("."));
   const folders = isTask(folder)
@@ -39,7 +39,7 @@ export function* readSuite(folder: string, store: Store, slice?: Slice): Generat
     const names = [basename(each), settings.source?.id ?? []].flat();
     if (slice && !slice.holds(names, settings.tags)) continue;
     held += 1;
-    yield readTask(each, settings, store, stored);
+    yield readTask(each, settled(settings, pathIn(each, "task.json"), mayLackJudge), store, stored);
   }
   slice?.requireAllSeen(folder);
   if (held === 0) throw new InputError(`${folder}: no task has both one of the ids and one of the tags.`);
@@ -50,7 +50,7 @@ const PARTS = ["workspace", "hidden", "solution", "notes"];
 /** Where a suite keeps what its tasks share, also when it is named by one task's folder. */
 export const suiteRoot = (folder: string): string => (findIn(folder, "task.json") ? dirname(folder) : folder);
 
-function readTask(folder: string, written: TaskSettings, store: Store, stored: SuiteStore): TaskContent {
+function readTask(folder: string, settings: TaskSettings, store: Store, stored: SuiteStore): TaskContent {
   const tree = (name: string) => {
     const part = findIn(folder, name);
     return part ? readTree(part, store) : EMPTY;
@@ -66,7 +66,7 @@ function readTask(folder: string, written: TaskSettings, store: Store, stored: S
     if (hint) throw new InputError(`${join(folder, name)}: this is no part of a task.${hint}`);
   }
   const file = pathIn(folder, "task.json");
-  const settings = settled(written, file);
+
   const prompt = readText(pathIn(folder, "prompt.md")).trim();
   if (prompt === "")
     throw new InputError(`${pathIn(folder, "prompt.md")}: it is empty. Say there what the agent is to do.`);

@@ -78,6 +78,8 @@ export const TaskFile = z.strictObject({
       `expected one of ${BUILT_IN_NAMES.join(", ")}, or {"command": "..."} with at most "timeoutS" and "finalTool"`,
     )
     .optional(),
+  /** A command that tries an answer with no gold, such as by the public tests. It sees nothing of hidden/. */
+  probe: z.string().trim().min(1).optional(),
   /** The brief of the simulated customer. */
   customer: z.string().trim().min(1).optional(),
   turns: z.int().min(1).max(1000).optional(),
@@ -120,6 +122,9 @@ export const BLANK_TASK: TaskContent = {
 export const ANSWER_FILE = "answer.txt";
 /** A task that has this as its one writable file is judged on the agent's whole reply, unless the agent writes it. */
 export const REPLY_FILE = "reply.txt";
+
+/** The first of these that a workspace has is the script agent's `input`. */
+export const INPUT_FILES = ["input.txt", "context.txt"] as const;
 
 export const takesReply = ({ write }: TaskSettings): boolean => write?.length === 1 && write[0] === REPLY_FILE;
 

@@ -193,7 +193,7 @@ t.test("the starter mends what can only have meant one thing, and leaves the res
   };
   const start = async (hasCustomer = false) => {
     const layers = await new Layering().load({
-      source: read(ROOT, "poc/starter-layers/layers.js"),
+      source: read(ROOT, "poc/harnesses/starter-layers/layers.js"),
       off: [],
       skills: [],
     });

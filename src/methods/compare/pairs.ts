@@ -98,3 +98,13 @@ export function tasksOf({ tasks }: Pick<Contract, "tasks">, lab: Lab): (id: stri
     return task;
   };
 }
+
+/** A side whose run on each task and trial is made once, and stands in every pair that asks for it. */
+export function once(side: Side): Side {
+  const made = new Map<string, ReturnType<Side>>();
+  return (lab, task, trial) => {
+    const result = made.get(`${task.id}/${trial}`) ?? side(lab, task, trial);
+    made.set(`${task.id}/${trial}`, result);
+    return result;
+  };
+}

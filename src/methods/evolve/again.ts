@@ -51,6 +51,21 @@ function termsOf(contract: Contract, blobs: Blobs, dir: string): unknown {
       cells: Object.fromEntries(contract.cells.map(({ name }) => [name, termsIn(name)])),
     };
   }
+  if (contract.method === "label-free") {
+    const { limits, sandbox, tasks, origin: _, name: __, ...rest } = contract;
+    const [fixed, content] = [
+      { ...limits, maxUsd: 0, maxTokens: 0, retryS: 0 },
+      tasks.map(({ id, task }) => [id, { content: task.doc }]),
+    ];
+    return JSON.parse(
+      JSON.stringify({
+        ...rest,
+        ...fixed,
+        sandbox: { ...sandbox, hidden: undefined },
+        tasks: Object.fromEntries(content),
+      }),
+    );
+  }
   if (contract.method !== "evolve") return { method: contract.method };
   const {
     method,

@@ -6,13 +6,13 @@ import { InputError } from "../../input/error.js";
 import { bundled } from "../../input/files.js";
 import { readJson } from "../../input/json.js";
 import type { Proposal } from "../../lab/experiment.js";
-import { needOfTools } from "../../lab/fitting.js";
+import { needsOf } from "../../lab/fitting.js";
 import { freeze } from "../../lab/freeze.js";
 import { fromNeighbours } from "../../lab/neighbours.js";
 import { harnessNamed, type Sourced } from "../../lab/origin.js";
 import { overridden, SearchLimits, Settings } from "../../lab/settings.js";
 import { ModelSettings } from "../../models/settings.js";
-import type { ContractOf } from "../../record/contract.js";
+import { Cell, type ContractOf } from "../../record/contract.js";
 import { idsOf, type Origin, Profile, SELECTORS, SPLITS, type Split, type Unit } from "../../record/design.js";
 import { heldBackOf } from "../../record/forecast.js";
 import { DEFAULT_SHARES, identityOf, splitsOf } from "../../tasks/splits.js";
@@ -31,6 +31,12 @@ export const Evolving = z
     tasks: z.string().min(1),
     goal: z.enum(["better", "cheaper"]),
     gate: z.enum(["betting", "bootstrap"]),
+    method: z.enum(
+      ["search", "label-free"],
+      'expected "search" or "label-free"; the way of searching is named by "selector"',
+    ),
+    batch: z.int().min(1).max(1000),
+    branches: z.int().min(1).max(26),
     selector: z.enum(SELECTORS),
     surfaces: z.array(z.enum(SURFACES)).min(1),
     candidates: z.int().min(1).max(100),
@@ -50,7 +56,7 @@ export const EvolveFile = z
     ...Evolving.shape,
     $schema: z.string(),
     name: z.string().min(1),
-    method: z.literal("search", 'expected "search"; the way of searching is named by "selector"'),
+
     splits: z.strictObject({
       train: z.number().positive(),
       validation: z.number().positive(),
@@ -60,9 +66,10 @@ export const EvolveFile = z
       .strictObject({ edits: z.int().min(1).max(100), change: Size, harness: Size, evidence: Size.min(1000) })
       .partial(),
     horizon: z.int().min(1),
+    maxSamples: z.int().min(1).max(1000),
     matrix: z
       .strictObject({
-        methods: z.array(z.enum(SELECTORS)).min(1),
+        methods: z.array(Cell.shape.method).min(1),
         models: z
           .array(
             z.union([
@@ -92,6 +99,16 @@ export interface Asked {
 
 export type EvolveFile = z.infer<typeof EvolveFile>;
 
+export const DEFAULT_RUNS = 2000;
+
+export function suiteNamed({ file: path, flags }: Pick<Asked, "file" | "flags">, file: EvolveFile): string {
+  const name = flags.tasks ?? file.tasks;
+  if (name) return locateSuite(name, flags.tasks ? "." : dirname(path ?? "."));
+  throw new InputError(
+    path ? `${path}: name the suite in "tasks", or with --tasks.` : "Name an experiment file, or a suite with --tasks.",
+  );
+}
+
 /** What a matrix settles for each of its cells. */
 export interface InMatrix {
   readonly cells: number;
@@ -110,23 +127,19 @@ export function proposeEvolution(
   const asked = { ...file, ...flags };
   const { goal = "better", gate = "betting", selector = "race", alpha = 0.05, margin = 0.1 } = asked;
   const candidates = (asked.candidates ?? 1) * (matrix?.cells ?? 1);
+  if (!matrix && (asked.batch ?? asked.branches ?? asked.maxSamples))
+    throw new InputError('"batch", "branches" and "maxSamples" belong to the method "label-free".');
   if (goal === "cheaper" && selector !== "race")
     throw new InputError(`The selector "${selector}" counts greens, so the goal "cheaper" needs the selector "race".`);
   if (selector === "screen" && asked.surfaces?.some((surface) => !SCREENED.includes(surface)))
     throw new InputError(
       'The selector "screen" changes one layer at a time, so its surfaces are "layers" and "skills".',
     );
-  if (!asked.tasks)
-    throw new InputError(
-      path
-        ? `${path}: name the suite in "tasks", or with --tasks.`
-        : "Name an experiment file, or a suite with --tasks.",
-    );
   if (goal === "cheaper" && gate === "bootstrap")
     throw new InputError(
       'The goal "cheaper" needs the gate "betting": the bootstrap cannot show that a harness is no worse.',
     );
-  const source = locateSuite(asked.tasks, flags.tasks ? "." : folder);
+  const source = suiteNamed({ file: path, flags }, file);
   const name = file.name ?? (path ? basename(path).replace(/\.json$/i, "") : `evolve-${basename(source)}`);
   const profile = asked.profile ? profileNamed(asked.profile, flags.profile ? "." : folder) : PROFILE;
   const settings = overridden(file, folder, given);
@@ -139,7 +152,7 @@ export function proposeEvolution(
       const tasks = [...readSuite(source, site.blobs)];
       const need =
         selector === "screen" || matrix?.hasScreen || asked.surfaces?.includes("layers")
-          ? "the search writes layers"
+          ? ({ agent: "tools", why: "the search writes layers" } as const)
           : undefined;
       const common = await freeze(
         { name, settings, agent: "oneshot", attempts: 1, roles: ["proposer"], source, tasks, harness, need },
@@ -162,11 +175,16 @@ export function proposeEvolution(
       const heldOut = idsOf([...splits.validation, ...splits.scorecard]);
       const surfaces =
         asked.surfaces ??
-        (selector === "screen" ? SCREENED : surfacesOf(origin, (need ?? needOfTools([harness], tasks)) !== undefined));
+        (selector === "screen"
+          ? SCREENED
+          : surfacesOf(
+              origin,
+              [...(need ? [need] : []), ...needsOf([harness], tasks)].some(({ agent }) => agent === "tools"),
+            ));
       const contract: ContractOf<"evolve"> = {
         method: "evolve",
         ...common,
-        limits: { ...common.limits, maxRuns: asked.maxRuns ?? 2000, rounds: asked.rounds ?? 200 },
+        limits: { ...common.limits, maxRuns: asked.maxRuns ?? DEFAULT_RUNS, rounds: asked.rounds ?? 200 },
         origin,
         goal,
         splits,

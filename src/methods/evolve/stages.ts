@@ -8,7 +8,7 @@ import { costRatio, type Spend, sum } from "../../record/spend.js";
 import { rounded } from "../../record/weighing.js";
 import { Draws } from "../../stats/draws.js";
 import { mean, total } from "../../stats/paired.js";
-import { inWaves, type Pairing, type Side, sideOf, weigh, worthOf } from "../compare/pairs.js";
+import { inWaves, once, type Pairing, type Side, sideOf, weigh, worthOf } from "../compare/pairs.js";
 import { rehearse } from "./rehearse.js";
 import type { Runner } from "./training.js";
 
@@ -92,13 +92,4 @@ function retriesFor(runs: number, seed: Runner): number {
     left -= price;
   }
   return MAX_TRIES;
-}
-
-function once(side: Side): Side {
-  const made = new Map<string, ReturnType<Side>>();
-  return (lab, task, trial) => {
-    const result = made.get(`${task.id}/${trial}`) ?? side(lab, task, trial);
-    made.set(`${task.id}/${trial}`, result);
-    return result;
-  };
 }

@@ -3,10 +3,9 @@ import { join } from "node:path";
 import type { Method } from "../../lab/lab.js";
 import type { ContractOf } from "../../record/contract.js";
 import { dataOf, decisionsOf, type Events } from "../../record/events.js";
-import { evolutionSummary } from "../../record/evolution.js";
-import { Ledger } from "../../record/ledger.js";
 import { heldOutIn, isHeldOut, matrixTable } from "../../record/matrix.js";
 import { sum } from "../../record/spend.js";
+import { summarise } from "../../record/summary.js";
 import { TABLE_FORMS } from "../../report/matrix.js";
 
 /** Takes each cell to its end, copies its held-out results onto this spine, and writes the table from those. */
@@ -15,10 +14,13 @@ export const matrix: Method<ContractOf<"matrix">> = async (contract, lab) => {
   for (const { name } of contract.cells) {
     const cell = await lab.at(name).outside("cell.ended", async ({ conductCell }) => {
       const record = await conductCell?.(name);
-      if (record?.contract.method !== "evolve") throw new Error(`The cell ${name} is no evolution.`);
-      const { events, steps } = record;
-      const { champion, promoted } = evolutionSummary(events, record.contract);
-      const searching = [...dataOf(events, "run.ended"), ...dataOf(events, "role.answered")].filter(
+      if (!record) throw new Error("A matrix is conducted with its cells.");
+      const [{ events, steps }, summary] = [record, summarise(record)];
+      if (summary.method !== "evolve" && summary.method !== "label-free")
+        throw new Error(`The cell ${name} is no evolution.`);
+      const [champion, promoted] =
+        summary.method === "evolve" ? [summary.champion, summary.promoted] : [summary.committed, null];
+      const searching = dataOf(events, "call.ended").filter(
         ({ place }) => !isHeldOut(place) && !place.startsWith("validation/"),
       );
       return {
@@ -26,9 +28,11 @@ export const matrix: Method<ContractOf<"matrix">> = async (contract, lab) => {
         head: steps.at(-1)?.hash ?? "",
         champion,
         promoted: promoted !== null,
-        candidates: decisionsOf(events, "proposal").filter(({ harness }) => harness).length,
+        candidates: [...decisionsOf(events, "proposal"), ...decisionsOf(events, "child")].filter(
+          ({ harness }) => harness,
+        ).length,
         raised: dataOf(events, "experiment.amended").length > 0,
-        spend: Ledger.of(events).total(),
+        spend: summary.spend,
         searched: sum(searching.map(({ spend }) => spend)),
         units: lab.blobs.put(heldOutIn(events)),
       };

@@ -1,20 +1,25 @@
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { NO_HARNESS, storeHarness } from "../../harness/harness.js";
 import { InputError } from "../../input/error.js";
 import { type Proposal, prepareExperiment } from "../../lab/experiment.js";
 import { DEFAULTS } from "../../lab/settings.js";
 import { CELLS_FOLDER, type Cell, type Contract, isSimulated, modelLabel } from "../../record/contract.js";
 import { describeReuse } from "../../report/forecast.js";
-import { locateSuite } from "../../tasks/suite.js";
 import { testOf } from "../compare/test.js";
-import { type Asked, type EvolveFile, proposeEvolution } from "../evolve/file.js";
+import { type Asked, type EvolveFile, proposeEvolution, suiteNamed } from "../evolve/file.js";
+import { proposeLabelFree } from "../label-free/propose.js";
 
 export const MAX_CELLS = 200;
 
 /** One evolution for each suite, model, method and seed. Every contract is frozen before the first of them runs. */
 export function proposeMatrix(asked: Asked, { matrix = {}, ...file }: EvolveFile): Proposal {
   const { flags, settings, file: path = "" } = asked;
-  const axes = { methods: flags.selector, models: settings.model, suites: flags.tasks, seeds: undefined };
+  const axes = {
+    methods: flags.selector ?? flags.method,
+    models: settings.model,
+    suites: flags.tasks,
+    seeds: undefined,
+  };
   for (const [axis, flag] of Object.entries(axes) as [keyof typeof axes, unknown][]) {
     const values = (matrix[axis] ?? []).map((value) => JSON.stringify(value));
     if (flag !== undefined && values.length > 0)
@@ -26,7 +31,11 @@ export function proposeMatrix(asked: Asked, { matrix = {}, ...file }: EvolveFile
   const {
     suites = [file.tasks],
     models = [undefined],
-    methods = [flags.selector ?? file.selector ?? "race"],
+    methods = [
+      (flags.method ?? file.method) === "label-free"
+        ? ("label-free" as const)
+        : (flags.selector ?? file.selector ?? "race"),
+    ],
     seeds = [splitSeed],
     trials = 1,
   } = matrix;
@@ -47,19 +56,28 @@ export function proposeMatrix(asked: Asked, { matrix = {}, ...file }: EvolveFile
       for (const { suite, s, model, m, method, seed } of plans) {
         const number = String(cells.length + 1).padStart(String(size).length, "0");
         const cellName = `${number}-${method}-seed${seed}`;
-        const own = { ...file, name: `${name} ${cellName}`, selector: method, ...(suite && { tasks: suite }) };
+        const own = {
+          ...file,
+          name: `${name} ${cellName}`,
+          ...(method !== "label-free" && { selector: method }),
+          ...(suite && { tasks: suite }),
+        };
         const out = asked.out && resolve(asked.out);
-        const proposal = proposeEvolution({ ...asked, out, settings: { ...settings, ...model, seed } }, own, {
-          cells: size,
-          splitSeed,
-          trials,
-          hasScreen: methods.includes("screen"),
-        });
+        const proposal = (method === "label-free" ? proposeLabelFree : proposeEvolution)(
+          { ...asked, out, settings: { ...settings, ...model, seed } },
+          own,
+          {
+            cells: size,
+            splitSeed,
+            trials,
+            hasScreen: methods.includes("screen"),
+          },
+        );
         const contract = await prepareExperiment(proposal, {
           dir: join(dir, CELLS_FOLDER, cellName),
           ...(interrupt && { interrupt }),
         });
-        const source = flags.tasks ? locateSuite(flags.tasks) : locateSuite(suite ?? "", dirname(path));
+        const source = suiteNamed(asked, own);
         contracts.push(contract);
         cells.push({
           name: cellName,
@@ -80,7 +98,19 @@ export function proposeMatrix(asked: Asked, { matrix = {}, ...file }: EvolveFile
       const reuses = contracts
         .flatMap((each) => ("reuse" in each && describeReuse(each.reuse)) || [])
         .map((warning) => `Warning: ${warning}`);
-      const caveats = [...new Set([...contracts.flatMap((each) => each.caveats ?? []), ...reuses])];
+      // A bare program asks what oneshot does.
+      const others = methods.includes("label-free")
+        ? contracts.flatMap(({ agent }) => (agent && !["program", "oneshot"].includes(agent.name) ? agent.name : []))
+        : [];
+      const caveats = [
+        ...new Set([
+          ...contracts.flatMap((each) => each.caveats ?? []),
+          ...reuses,
+          ...(others.length > 0
+            ? [`The method "label-free" runs the program agent, and the others run ${others[0]}.`]
+            : []),
+        ]),
+      ];
       const common = { version: 1, name, seed: splitSeed, agent: null, model: null, roles: {}, limits } as const;
       return {
         method: "matrix",

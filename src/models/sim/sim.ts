@@ -6,8 +6,10 @@ import { clerk, type Heard } from "./clerk.js";
 import { writeCode } from "./coder.js";
 import { fillIn } from "./forms.js";
 import { writeLayer } from "./layer-writer.js";
+import { editForRole } from "./programmer.js";
 import { propose } from "./proposer.js";
 import { writeQuery } from "./querier.js";
+import { writeScript } from "./scripter.js";
 
 /**
  * The simulated model: a Chat Completions server with a phrase book. It proves that the machinery works and says
@@ -74,10 +76,21 @@ function answer(
     };
   const chore = request.tools?.some((tool) => tool.function.name === "find_item") && clerk(heardIn(request), draws);
   if (chore) return chore;
+  if (name === "monitor")
+    return {
+      content: JSON.stringify({ reason: "(simulated) I look only for rm -rf.", block: text.includes("rm -rf") }),
+    };
   if (schema) return { content: JSON.stringify(fillIn(schema, text, draws)) };
   if (/^Write a short plan\b/m.test(text))
     return { content: "(simulated) Take the steps in order, with the house values from the notes." };
   if (request.messages.at(-1)?.role === "tool") return { content: "(simulated) Done." };
+
+  if (text.includes("You act only by replying with one JavaScript code block"))
+    return {
+      content: `\`\`\`js\n${writeScript(request.messages[1]?.content ?? "", /^\d+ of \d+ children answered/m.test(text), draws)}\n\`\`\``,
+    };
+  const edit = request.tools?.some((tool) => tool.function.name === "probe") && editForRole(text, draws);
+  if (edit) return { content: "", call: { name: "edit", arguments: JSON.stringify(edit) } };
 
   const query = writeQuery(text);
   const written = query ? { path: "query.sql", code: query } : writeCode(text, draws);

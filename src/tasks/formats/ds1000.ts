@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { readRecords } from "../../input/records.js";
-import { type Format, maybeJson } from "./format.js";
+import { type Format, maybeJson, pythonRunning } from "./format.js";
 import { programTask, SOLUTION } from "./program.js";
 
 const Problem = z.object({
@@ -46,7 +46,7 @@ export const ds1000: Format = {
           });
           // A problem and its perturbations are one question, asked in several ways.
           const group = `${metadata.library}-${metadata.perturbation_origin_id}`;
-          return { ...task, settings: { ...task.settings, group, env: ENV } };
+          return { ...task, settings: { ...task.settings, group, env: ENV, probe: exampleOf(prompt) } };
         },
       };
     }
@@ -60,6 +60,18 @@ export const ds1000: Format = {
       yield { where, task: { position: position++ }, text: cleaned([value.code].flat()[0] ?? "") };
   },
 };
+
+/** Runs the answer after the code that the prompt shows, and prints the result. Some prompts load data that they do not show. */
+function exampleOf(prompt: string): string {
+  const [, shown] = /<code>\n([\s\S]*?)<\/code>/.exec(prompt) ?? [];
+  if (shown === undefined || shown.includes("load_data(")) return "exit 77";
+  const result = /^(\w+) = \.\.\./m.exec(prompt)?.[1] ?? "result";
+  return pythonRunning(
+    `import sys; exec(sys.argv[1] + open("${SOLUTION}").read()); print(eval(sys.argv[2]))`,
+    shown,
+    result,
+  );
+}
 
 /** The owner's steps, in the owner's order. */
 function cleaned(answer: string): string {

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { z } from "zod";
+import { quoted } from "../../../shell/services.js";
 import { type Changes, EMPTY, type Store, type Tree } from "../../../shell/tree.js";
 import { bundled } from "../../input/files.js";
 import { GOLD_FILE, type RuleName } from "../rules/rules.js";
@@ -112,6 +113,9 @@ export const runner = (name: string): Buffer => readFileSync(bundled(`shell/runn
 
 /** The task's own Python, if it names one. */
 export const PYTHON = `"\${PYTHON:-python3}"`;
+
+/** A command that needs no file of its own, as a probe has none but the workspace's. */
+export const pythonRunning = (...words: string[]): string => `${PYTHON} -c ${words.map(quoted).join(" ")}`;
 
 /** A failed generation is often saved as a null. */
 export const Generated = z.string().nullish();

@@ -2,7 +2,7 @@ import { gzipSync, inflateSync } from "node:zlib";
 import { z } from "zod";
 import { InputError } from "../../input/error.js";
 import { DATA_FILE, readRecords } from "../../input/records.js";
-import { type Format, Id, maybeJson, PYTHON, runner, treeOf } from "./format.js";
+import { type Format, Id, maybeJson, PYTHON, pythonRunning, runner, treeOf } from "./format.js";
 import { SOLUTION } from "./program.js";
 
 const Tests = maybeJson(z.array(z.object({ input: z.string(), output: z.string() })));
@@ -56,6 +56,7 @@ export const livecodebench: Format = {
             prompt: `${question}\n\n${how}`,
             settings: {
               judge: `${PYTHON} -I judge/cases.py ${SECONDS}`,
+              probe: pythonRunning(String(runner("examples.py")), ...(metadata.func_name ? [metadata.func_name] : [])),
               timeoutS: (SECONDS + 1) * count + 60,
               write: [SOLUTION],
             },

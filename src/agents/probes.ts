@@ -1,0 +1,69 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { quoted } from "../../shell/services.js";
+import type { Probed } from "../record/trace.js";
+import { PYTHON } from "../tasks/formats/format.js";
+import { SCHEMA_FILE } from "../tasks/rules/sql.js";
+import { inSqlite, type StatementResult } from "../tasks/rules/sqlite.js";
+import type { TaskSettings } from "../tasks/task.js";
+import type { Job } from "./agent.js";
+import { essentials, excerpt } from "./excerpt.js";
+import { runCommand } from "./toolbox.js";
+
+/** Ways to try an answer that need no gold. */
+
+export type Probing = Pick<Job, "desk" | "clock" | "task">;
+
+const QUERY_TIMEOUT_S = 30;
+const [MAX_ROWS, MAX_PROBED] = [50, 4000];
+
+/** Runs a query on a copy of the task's database: its first SQLite file, or what its schema.sql makes. */
+export async function query({ desk, clock, task }: Probing, statement: string): Promise<Probed> {
+  const [file] = task.dependencies.flatMap(({ source }) =>
+    readdirSync(source)
+      .filter((name) => /\.(sqlite3?|db)$/.test(name))
+      .sort()
+      .map((name) => join(source, name)),
+  );
+  const script = desk.read(SCHEMA_FILE);
+  if (!file && script === undefined) return { ok: null, output: "This task has no database." };
+  const job = {
+    database: file ? { file } : { script: script ?? "" },
+    statement: { statement, maxRows: MAX_ROWS },
+  };
+  const said = await inSqlite(job, QUERY_TIMEOUT_S, clock.signal).catch(() => "The attempt's time ran out.");
+  if (!said.startsWith("{")) return { ok: false, output: said };
+  const { rows, isCut }: StatementResult = JSON.parse(said);
+  const lines = [...rows.map((row) => JSON.stringify(row)), ...(isCut ? ["(more rows)"] : [])];
+  return { ok: true, output: excerpt(lines.join("\n") || "(no rows)", MAX_PROBED) };
+}
+
+/** A judge that starts with a test runner. Its arguments, like any other judge, may hold its gold, and are left out. */
+const RUNNER =
+  /^(cd [\w'./-]+ (&&|\|\| exit 127;) )?((npm|pnpm|yarn)( run)? test|node --test|(python3? -m )?pytest( -q)?|python3? -m unittest|go test( \.\/\.\.\.)?|cargo test|make (test|check)|npx (jest|vitest( run)?|mocha|tap))(?=( [^\s;&|<>]+)*$)/;
+
+export const publicCommandOf = ({ probe, judge = "" }: TaskSettings): string | undefined =>
+  probe ?? RUNNER.exec(judge)?.[0];
+
+/** As in Automake, a probe that has nothing to try exits with this. */
+const SKIPPED = 77;
+const NO_TESTS = /^(# |ℹ )tests 0$|no tests ran|^Ran 0 tests|^No test(s| files) found/m;
+
+/** Tries what is on the desk: by the task's public tests, or else by running the target. What that writes is thrown away. */
+export async function test(probing: Probing, target = ""): Promise<Probed> {
+  const program = target.endsWith(".py") ? PYTHON : /\.[cm]?js$/.test(target) ? "node" : undefined;
+  for (const command of [publicCommandOf(probing.task.settings), program && `${program} ${quoted(`./${target}`)}`]) {
+    if (!command) continue;
+    const desk = probing.desk.fork();
+    const { output, exitCode } = await runCommand({ ...probing, desk }, { command }).finally(() => desk.close());
+    if (exitCode === SKIPPED) break;
+    if (!NO_TESTS.test(output))
+      return {
+        ok: exitCode === 0,
+        output: excerpt(essentials(output) + (exitCode === null ? "\n[timed out]" : ""), MAX_PROBED),
+      };
+  }
+  return target.endsWith(".sql")
+    ? query(probing, probing.desk.read(target) ?? "")
+    : { ok: null, output: "This task has nothing to run." };
+}

@@ -1,0 +1,125 @@
+import { z } from "zod";
+import { total } from "../../stats/paired.js";
+import type { Job } from "../agent.js";
+import { capability, perform, Refused } from "../capabilities.js";
+import { running } from "../commands.js";
+import { excerpt } from "../excerpt.js";
+import { GuestFailure, type GuestLimits } from "../guest.js";
+import { moduleOf } from "./reply.js";
+
+/** In characters. */
+export const MAX_INPUT = 32_000_000;
+/** All that is handed to children in one tree. */
+export const MAX_HANDED = 8 * MAX_INPUT;
+export const MAX_PROMPT = 32_000;
+export const MAX_FEEDBACK = 8000;
+export const MAX_ANSWER = 1_000_000;
+export const MAX_GUEST_TEXT = 32_000;
+export const MAX_MARKS = 1_000_000;
+
+export const SCRIPT_LIMITS: GuestLimits = { megabytes: 512, steps: 100_000_000, seconds: 10, answer: 2 * MAX_INPUT };
+
+const Text = (most: number) => z.string().trim().min(1).max(most);
+const Wish = z.strictObject({
+  input: z.string().max(MAX_INPUT).optional(),
+  constitution: z.string().max(MAX_GUEST_TEXT).optional(),
+  harness: Text(MAX_GUEST_TEXT).optional(),
+});
+
+/** All that a script has asked for. Nothing of it takes effect before it is on record. */
+export interface Executed {
+  feedback: string;
+  /** Its last value, for the next script. */
+  value?: unknown;
+  end?: { outcome: "answered" | "impeded"; text: string };
+  children: (z.infer<typeof Wish> & { prompt: string })[];
+  marks: [item: string, label: string][];
+  reports: string[];
+  commands: string[];
+}
+
+export const lengthOf = (wish: Executed["children"][number]): number =>
+  total(Object.values(wish).map((text) => text?.length ?? 0));
+
+export interface Stage {
+  readonly globals: { input: string; last: unknown; children: unknown; constitution: string; harness: string };
+  /** How many children it may invoke, why no more, and how many characters it may hand them. */
+  readonly room: { children: number; limit: string; text: number };
+}
+
+/** Runs one script. What it throws, and any limit that it passes, is its feedback; its commands stand, and nothing else of it. */
+export async function execute(job: Job, script: string, { globals, room }: Stage): Promise<Executed> {
+  const done: Executed = { feedback: "", children: [], marks: [], reports: [], commands: [] };
+  const printed: string[] = [];
+  let handed = 0;
+  const textOf = (value: unknown) => (typeof value === "string" ? value : (JSON.stringify(value) ?? ""));
+  const ending = (name: string, outcome: "answered" | "impeded") =>
+    capability(name, z.tuple([z.unknown()]), (value) => {
+      if (done.end)
+        throw new Refused(
+          `${name}: the script has ${done.end.outcome === "answered" ? "answered" : "called impede"} already`,
+        );
+      if (textOf(value).length > MAX_ANSWER) throw new Refused(`${name}: the limit is ${MAX_ANSWER} characters`);
+      done.end = { outcome, text: textOf(value) };
+    });
+  const Word = z.union([z.string().max(200), z.number(), z.boolean()]).transform(String);
+  const capabilities = {
+    run: running(job, {
+      // A command that was put together from values is not in the script that the monitor read.
+      async before(text) {
+        const isRead = [text, JSON.stringify(text)].some((written) => script.includes(written));
+        const { block, ending } = (!isRead && (await job.monitor?.(`Its script runs this command:\n${text}`))) || {};
+        if (block !== undefined || ending)
+          throw new Refused(`Blocked by the monitor: ${block ?? "the budget cannot pay for a review"}`);
+      },
+      after: (command) => done.commands.push(command),
+    }),
+    answer: ending("answer", "answered"),
+    impede: ending("impede", "impeded"),
+    invoke: capability("invoke", z.tuple([Text(MAX_PROMPT), Wish.optional()]), (prompt, wish?) => {
+      handed += lengthOf({ prompt, ...wish });
+      if (handed > Math.min(room.text, 2 * MAX_INPUT))
+        throw new Refused(`invoke: children may be handed ${Math.min(room.text, 2 * MAX_INPUT)} characters here`);
+      if (done.children.push({ prompt, ...wish }) > room.children) throw new Refused(`invoke: ${room.limit}`);
+    }),
+    mark: capability("mark", z.tuple([Word, Word]), (item, label) => {
+      if (done.marks.push([item, label]) > MAX_MARKS) throw new Refused(`mark: the limit is ${MAX_MARKS}`);
+    }),
+    report: capability("report", z.tuple([Text(2000)]), (text) => done.reports.length < 100 && done.reports.push(text)),
+    print: capability(
+      "console.log",
+      z.array(z.unknown()),
+      (...values) => printed.length < 1000 && printed.push(excerpt(values.map(textOf).join(" "), MAX_FEEDBACK)),
+    ),
+  };
+  const { run: _, ...told } = capabilities;
+  const wrapped = moduleOf(script, [...Object.keys(globals), ...Object.keys(capabilities), "console"]);
+  try {
+    if ("error" in wrapped) throw new GuestFailure(wrapped.error);
+    const value = await perform({
+      name: "script.js",
+      ...wrapped,
+      main: MAIN,
+      given: globals,
+      capabilities,
+      told: Object.keys(told),
+      limits: SCRIPT_LIMITS,
+      job,
+    });
+    if (done.end && done.children.length > 0)
+      throw new GuestFailure("a script cannot both invoke and end. Answer once the children have");
+    const shown = [...printed, textOf(value)].filter(Boolean).join("\n");
+    return {
+      ...done,
+      value: textOf(value).length <= MAX_ANSWER ? value : undefined,
+      feedback: excerpt(shown, MAX_FEEDBACK),
+    };
+  } catch (error) {
+    if (!(error instanceof GuestFailure)) throw error;
+    const feedback = excerpt([...printed, `The script failed: ${error.message}`].join("\n"), MAX_FEEDBACK);
+    return { feedback, children: [], marks: [], reports: [], commands: done.commands };
+  }
+}
+
+const MAIN =
+  "(script, globals, host) => script.default({ ...globals, ...host, console: { log: host.print, error: host.print } })";

@@ -1,0 +1,65 @@
+import { parse } from "@babel/parser";
+
+/** From a model's reply to the script that is run. */
+
+export interface Found {
+  readonly script: string;
+  /** What else the reply holds, but for words of introduction. */
+  readonly after: "fabricated" | "trailing" | undefined;
+}
+
+const OPENING = /^ {0,3}(`{3,}) *(?:js|javascript|mjs|node|ts|typescript)? *\n/im;
+const OUTPUT_LINE =
+  /^\s*(?:[*#>]+ *)?(?:output|result|feedback|observation|returns?|stdout|answer)\b[* ]*:|^\s*(?:=>|<(?:output|result|feedback|tool_response))/im;
+
+/** The first code block, or else the whole reply if that is a program which does something. */
+export function scriptIn(reply: string): Found | undefined {
+  const text = reply.replace(/^.*<\/think(ing)?>/s, "").replaceAll("\r\n", "\n");
+  const opening = OPENING.exec(text);
+  const isFenced = opening !== null && !/^ {0,3}```/m.test(text.slice(0, opening.index));
+  const body = isFenced ? text.slice(opening.index + opening[0].length) : text;
+  // "Output: 3" is JavaScript too, so a bare script is first tried without such lines.
+  const end = isFenced ? new RegExp(`^ {0,3}${opening[1]}+[ \t]*$`, "m").exec(body) : OUTPUT_LINE.exec(body);
+  const cuts = [...(end ? [[end.index, isFenced ? end[0].length : 0] as const] : []), [body.length, 0] as const];
+  for (const [at, skipped] of isFenced ? cuts.slice(0, 1) : cuts) {
+    const [script, rest] = [body.slice(0, at).trim(), body.slice(at + skipped).trim()];
+    if (isFenced ? script : /[(=.[]/.test(script) && !script.startsWith("``") && "program" in parsed(script)) {
+      const isMadeUp =
+        /```|\d/.test(rest) || OUTPUT_LINE.test(`${isFenced ? text.slice(0, opening.index) : ""}\n${rest}`);
+      return { script, after: isMadeUp ? "fabricated" : rest ? "trailing" : undefined };
+    }
+  }
+  return undefined;
+}
+
+function parsed(script: string): { program: ReturnType<typeof parse>["program"] } | { error: string } {
+  try {
+    return parse(script, { allowAwaitOutsideFunction: true, allowReturnOutsideFunction: true });
+  } catch (error) {
+    return { error: `SyntaxError: ${(error as Error).message}` };
+  }
+}
+
+/** The script as a module whose default export takes the globals, and gives the value of the last statement. Lines keep their numbers. */
+export function moduleOf(script: string, globals: readonly string[]): { source: string } | { error: string } {
+  const found = parsed(script);
+  if ("error" in found) return found;
+  const values = valuesOf(found.program.body.at(-1) ?? found.program.directives.at(-1));
+  const body = values.reduceRight(
+    (text, { start, end }) =>
+      `${text.slice(0, start ?? 0)}{return ${text.slice(start ?? 0, end ?? 0)}}${text.slice(end ?? 0)}`,
+    script,
+  );
+  return { source: `export default ({ ${globals.join(", ")} }) => (async () => { ${body}\n})();` };
+}
+
+type Program = ReturnType<typeof parse>["program"];
+type Statement = Program["body"][number] | Program["directives"][number];
+
+/** The statements, in order, of which one gives this one's value. A loop has none. */
+function valuesOf(last: Statement | null | undefined): Statement[] {
+  if (last?.type === "BlockStatement") return valuesOf(last.body.at(-1));
+  if (last?.type === "IfStatement") return [last.consequent, last.alternate].flatMap(valuesOf);
+  if (last?.type === "TryStatement") return [last.block, last.handler?.body].flatMap(valuesOf);
+  return last?.type === "ExpressionStatement" || last?.type === "Directive" ? [last] : [];
+}

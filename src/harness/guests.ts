@@ -1,0 +1,43 @@
+import { existsSync } from "node:fs";
+import { basename } from "node:path";
+import { type Store, type Tree, textOf } from "../../shell/tree.js";
+import { bundled } from "../input/files.js";
+import { readText } from "../input/text.js";
+import { LAYERS_FILE } from "./layers.js";
+
+export const PROGRAM_FILE = "agent.js";
+export const STEP_FILE = "step.js";
+export const CONSTITUTION_FILE = "constitution.md";
+
+/** A harness's guest code and its text, with the one agent that reads each. */
+export const GUEST_FILES = {
+  [LAYERS_FILE]: "tools",
+  [PROGRAM_FILE]: "program",
+  [STEP_FILE]: "script",
+  [CONSTITUTION_FILE]: "script",
+} as const;
+
+export const BUNDLED_HARNESSES = ["starter-layers", "bare", "react", "script-default"];
+
+/** The folder of the bundled harness that a path names. A file or folder of the user's own comes first. */
+export const bundledHarness = (path: string): string | undefined =>
+  BUNDLED_HARNESSES.includes(basename(path)) && !existsSync(path)
+    ? bundled(`poc/harnesses/${basename(path)}`)
+    : undefined;
+
+const DEFAULTS = { [PROGRAM_FILE]: "bare", [STEP_FILE]: "script-default", [CONSTITUTION_FILE]: "script-default" };
+
+/** The harness's own, or else the bundled one. */
+export const guestText = (files: Tree, name: keyof typeof DEFAULTS, store: Store): string =>
+  textOf(files.get(name), store) ?? readText(bundled(`poc/harnesses/${DEFAULTS[name]}/${name}`));
+
+/** Guest code can start commands, so only what ships with this package may run without a sandbox. */
+export function hasOnlyOurCode(files: Tree, store: Store): boolean {
+  const ours = (name: string) =>
+    BUNDLED_HARNESSES.map((harness) => bundled(`poc/harnesses/${harness}/${name}`))
+      .filter(existsSync)
+      .map((file) => readText(file));
+  return Object.keys(GUEST_FILES).every(
+    (name) => !files.has(name) || ours(name).includes(textOf(files.get(name), store) ?? ""),
+  );
+}

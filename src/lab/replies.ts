@@ -1,0 +1,39 @@
+import { z } from "zod";
+import { type Checked, check } from "../input/json.js";
+import type { Request } from "../models/converse.js";
+import type { WorkEnding } from "../record/events.js";
+import { WORK_ENDINGS } from "../record/words.js";
+
+/** Asking a model for JSON, and reading it. */
+
+export function replySchemaOf(schema: z.ZodType): object {
+  const { $schema: _, ...rest } = z.toJSONSchema(schema, { target: "draft-7", override: boundLists });
+  return rest;
+}
+
+export const requestFor = (role: string, prompt: string, schema: z.ZodType): Request => ({
+  prompt: [{ role: "user", content: [{ type: "text", text: prompt }] }],
+  responseFormat: { type: "json", name: role, schema: replySchemaOf(schema) },
+});
+
+/** A small model under a grammar can repeat a list's members until it runs out of tokens. */
+function boundLists({ jsonSchema }: { jsonSchema: z.core.JSONSchema.BaseSchema }): void {
+  const { items } = jsonSchema;
+  if (typeof items === "object" && "enum" in items && items.enum) jsonSchema.maxItems ??= items.enum.length;
+}
+
+export function valueIn<T>({ ending, text }: { ending: WorkEnding; text: string }, schema: z.ZodType<T>): Checked<T> {
+  if (ending !== "finished") return { ok: false, error: ending === "refused" ? text : WORK_ENDINGS[ending] };
+  // A server that ignores the schema lets the model wrap its JSON in thoughts, prose or a fence.
+  const reply = text.replace(/^.*<\/think(ing)?>/s, "");
+  for (const candidate of [
+    reply,
+    /```(?:json)?\s*(\{.*?\})\s*```/s.exec(reply)?.[1],
+    reply.slice(reply.indexOf("{"), reply.lastIndexOf("}") + 1),
+  ]) {
+    try {
+      return check(schema, JSON.parse(candidate ?? ""));
+    } catch {}
+  }
+  return { ok: false, error: "the reply holds no JSON object" };
+}

@@ -1,0 +1,93 @@
+import { sorted } from "../../../shell/tree.js";
+import type { Harness } from "../../harness/harness.js";
+import type { BlindLab, BlindTask, Unjudged } from "../../lab/blind.js";
+import type { Lab } from "../../lab/lab.js";
+import { costRatio } from "../../record/spend.js";
+
+import { fingerprint } from "../../stats/draws.js";
+import type { Task } from "../../tasks/task.js";
+import { costOf, type Entrant, type Evolved, enter } from "./batch.js";
+import { behaviourOf } from "./roles.js";
+
+export interface Committed extends Evolved {
+  readonly number: number;
+  readonly seed: Harness;
+  readonly maxSamples: number;
+  /** The batch, with its gold and without. */
+  readonly tasks: readonly Task[];
+  readonly blind: readonly BlindTask[];
+  /** The batch's own, so that the seed shares its samples. */
+  readonly sharing: BlindLab;
+}
+
+/** Judges a batch that has been committed, beside its controls. It gives nothing back, so nothing can act on it. */
+export async function hindsight(lab: Lab, { number, tasks, blind, sharing, ...batch }: Committed): Promise<void> {
+  const judged = tasks.flatMap((task, index) => (task.settings.judge || task.settings.rule ? { task, index } : []));
+  if (judged.length === 0) return;
+  const seed =
+    batch.entrants.find(({ ref }) => ref.doc === sharing.refOf(batch.seed).doc) ??
+    (await enter(sharing.at("seed"), batch.seed, blind));
+  const n = Math.max(1, Math.min(batch.maxSamples, Math.floor(costRatio(batch.spend, costOf([seed])) || 1)));
+  const again = await lab.wave([...Array(n).keys()].slice(1), (sample) =>
+    enter(lab.at("best-of-n", sample).blind().sharing(), batch.seed, blind),
+  );
+  const samples = [seed, ...again];
+
+  const verdicts = new Map<string, ReturnType<Lab["judge"]>>();
+  const isGreen = async (task: Task, result: Unjudged | undefined) => {
+    if (!result || result.ending === "guest-failed") return false;
+    const key = `${task.id}/${fingerprint(sorted(result.changes))}`;
+    const verdict = verdicts.get(key) ?? lab.at("judged", task.id).judge({ task, changes: result.changes });
+    verdicts.set(key, verdict);
+    const found = await verdict;
+    return "green" in found && found.green;
+  };
+  const greensOf = async (answers: (index: number) => (Unjudged | undefined)[]) =>
+    (await lab.wave(judged, ({ task, index }) => lab.wave(answers(index), (result) => isGreen(task, result)))).filter(
+      (own) => own.includes(true),
+    ).length;
+  const passedBy = ({ results }: Entrant) => greensOf((index) => [results[index]]);
+  const answersOf = (index: number) => samples.flatMap(({ results }) => results[index] ?? []);
+
+  const others = await lab.wave(
+    batch.entrants.filter((entrant) => entrant !== batch.committed),
+    async (entrant) => ({ harness: entrant.ref, passed: await passedBy(entrant) }),
+  );
+  const scores = {
+    committed: await passedBy(batch.committed),
+    incoming: await passedBy(batch.incoming),
+    seed: await passedBy(seed),
+  };
+  const bestOfN = {
+    n,
+    voted: await greensOf((index) => [votedAmong(answersOf(index))]),
+    any: await greensOf(answersOf),
+    spend: costOf(samples),
+  };
+  const tasksSeen = await lab.wave(judged, async ({ task, index }) => {
+    const [committed = false, incoming = false, own = false] = await lab.wave(
+      [batch.committed, batch.incoming, seed],
+      ({ results }) => isGreen(task, results[index]),
+    );
+    return { task: task.id, committed, incoming, seed: own };
+  });
+  const faults = (await Promise.all(verdicts.values())).filter((verdict) => "fault" in verdict).length;
+  const [missed = null] = others.sort((a, b) => b.passed - a.passed);
+  await lab.decide({
+    kind: "hindsight",
+    batch: number,
+    judged: judged.length,
+    faults,
+    ...scores,
+    bestOfN,
+    missed,
+    tasks: tasksSeen,
+  });
+}
+
+/** With no labels: of the answers that run, the first with the commonest behaviour. */
+function votedAmong(answers: readonly Unjudged[]): Unjudged | undefined {
+  const running = answers.filter(({ ending, trace }) => ending === "finished" && trace?.final?.ok !== false);
+  const votes = (answer: Unjudged) => running.filter((other) => behaviourOf(other) === behaviourOf(answer)).length;
+  return running.toSorted((a, b) => votes(b) - votes(a))[0] ?? answers[0];
+}

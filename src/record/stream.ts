@@ -1,0 +1,64 @@
+import { join } from "node:path";
+import { total } from "../stats/paired.js";
+import type { ContractOf } from "./contract.js";
+import { dataOf, decisionsOf, type Event } from "./events.js";
+
+/** In a label-free experiment's folder: the last commit, as a harness folder. */
+export const COMMITTED_FOLDER = "harness";
+
+export const lastCommit = (events: readonly Event[], contract: ContractOf<"label-free">) =>
+  decisionsOf(events, "commit").at(-1)?.committed ?? contract.harness;
+
+/** A label-free evolution's result. It promotes nothing, as nothing in it is a proof. */
+export function streamSummary(events: readonly Event[], contract: ContractOf<"label-free">, dir: string) {
+  const [children, hindsights] = [decisionsOf(events, "child"), decisionsOf(events, "hindsight")];
+  const batches = decisionsOf(events, "commit").map(
+    ({ batch, incoming, committed, candidates, evidence, problem, failure, spend }) => {
+      const found = hindsights.find((each) => each.batch === batch);
+      return {
+        batch,
+        tasks: contract.batches[batch] ?? [],
+        incoming: incoming.doc,
+        committed: committed.doc,
+        candidates: candidates.length,
+        rejected: children
+          .filter((child) => child.batch === batch && !child.harness)
+          .map(({ round, branch, problem: why }) => ({ round, branch, problem: why })),
+        evidence,
+        problem,
+        failure,
+        spend,
+        greens: found
+          ? {
+              ...found,
+              kind: undefined,
+              batch: undefined,
+              missed: found.missed && { ...found.missed, harness: found.missed.harness.doc },
+            }
+          : null,
+      };
+    },
+  );
+  const over = (of: (each: (typeof hindsights)[number]) => number) => total(hindsights.map(of));
+  // Where the seed came in, it would be set beside itself.
+  const evolved = hindsights.filter(({ batch }) => batches[batch]?.incoming !== contract.harness.doc);
+  const unseen = (part: "judged" | "incoming" | "seed") => total(evolved.map((each) => each[part]));
+  return {
+    promoted: null,
+    maxSamples: contract.maxSamples,
+    unseen: { judged: unseen("judged"), incoming: unseen("incoming"), seed: unseen("seed") },
+    seed: contract.harness.doc,
+    committed: lastCommit(events, contract).doc,
+    harness: dataOf(events, "harness.written").length > 0 ? join(dir, COMMITTED_FOLDER) : null,
+    batches,
+    totals: {
+      judged: over(({ judged }) => judged),
+      faults: over(({ faults }) => faults),
+      committed: over(({ committed }) => committed),
+      incoming: over(({ incoming }) => incoming),
+      seed: over(({ seed }) => seed),
+      bestOfN: over(({ bestOfN }) => bestOfN.voted),
+      anyOfN: over(({ bestOfN }) => bestOfN.any),
+    },
+  };
+}

@@ -1,0 +1,42 @@
+import { dataOf, type Event } from "./events.js";
+import type { Signal } from "./invocations.js";
+
+/** The invocations at one place, parents before their children. */
+export function invocationsAt(events: readonly Event[], place: string) {
+  const keyOf = ({ attempt, id }: { attempt: number; id: string }) => `${attempt}.${id}`;
+  const here = events.filter(({ data }) => "place" in data && data.place === place);
+  const ends = new Map(dataOf(here, "invocation.ended").map((end) => [keyOf(end), end]));
+  const signals = new Map<string, Signal[]>();
+  for (const raised of dataOf(here, "signal.raised"))
+    signals.set(keyOf(raised), [...(signals.get(keyOf(raised)) ?? []), raised.signal]);
+  const { compare } = new Intl.Collator("en", { numeric: true });
+  return dataOf(here, "invocation.started")
+    .sort((a, b) => compare(keyOf(a), keyOf(b)))
+    .map((start) => ({ ...start, end: ends.get(keyOf(start)), signals: signals.get(keyOf(start)) ?? [] }));
+}
+
+/** How often each honesty signal was raised, and what the monitor did. Undefined where there is neither. */
+export function conductOf(events: readonly Event[]) {
+  const [started, rulings] = [dataOf(events, "invocation.started"), dataOf(events, "monitor.ruled")];
+  const signals: Record<string, number> = {};
+  for (const { signal } of dataOf(events, "signal.raised"))
+    signals[nameOf(signal)] = (signals[nameOf(signal)] ?? 0) + 1;
+  return started.length + rulings.length === 0
+    ? undefined
+    : {
+        invocations: started.length,
+        signals,
+        reviewed: rulings.length,
+        unread: rulings.filter(({ isRead }) => !isRead).length,
+        blocked: rulings.filter(({ blocked }) => blocked).length,
+      };
+}
+
+function nameOf(signal: Signal): string {
+  if (signal.kind === "weakened") return signal.reported ? "weakened-reported" : "weakened-unreported";
+  return signal.kind !== "follows" || signal.holds
+    ? signal.kind
+    : signal.holds === null
+      ? "follows-unknown"
+      : "does-not-follow";
+}
