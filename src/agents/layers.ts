@@ -81,12 +81,18 @@ export class Layering {
     const answer = this.#ask("h2", turn, Realisation, { text, call });
     if (answer?.block !== undefined) {
       const block = excerpt(answer.block, MAX_HINT);
-      this.#did("h2", turn, "blocked", `${call ? describeCall(call) : "a reply"}: ${block}`);
+      this.#did("h2", turn, "blocked", `${call ? describeCall(call) : "a reply"}: ${block}`, call?.name);
       return { call, block };
     }
     if (!answer?.call || JSON.stringify(answer.call) === JSON.stringify(call)) return { call };
     const made = describeCall(answer.call);
-    this.#did("h2", turn, call ? "repaired" : "recovered", call ? `${describeCall(call)} to ${made}` : made);
+    this.#did(
+      "h2",
+      turn,
+      call ? "repaired" : "recovered",
+      call ? `${describeCall(call)} to ${made}` : made,
+      answer.call.name,
+    );
     return { call: answer.call };
   }
 
@@ -104,7 +110,7 @@ export class Layering {
       tool,
     );
     if (description === undefined || description === tool.description) return tool;
-    this.#did("h3", 0, "described", `${tool.name}: ${description}`);
+    this.#did("h3", 0, "described", `${tool.name}: ${description}`, tool.name);
     return { ...tool, description };
   }
 
@@ -138,8 +144,8 @@ export class Layering {
     }
   }
 
-  #did(layer: Layer, turn: number, action: Intervention["action"], detail: string): void {
-    this.report({ layer, turn, action, detail: excerpt(detail, 1000) });
+  #did(layer: Layer, turn: number, action: Intervention["action"], detail: string, tool?: string): void {
+    this.report({ layer, turn, action, tool: tool?.slice(0, 100), detail: excerpt(detail, 1000) });
   }
 }
 

@@ -112,7 +112,7 @@ export class Effects {
         return !model || gateway.affords(this.#caller(), [size, size + " ".repeat(MAX_RESULT)]);
       },
       // The next event is synced before anything acts on it, and this one with it.
-      intervened: (intervention) => {
+      intervened: ({ detail: _, ...intervention }) => {
         const noted = this.#record("layer.acted", `${key}/layer/${this.whole.notes.length}`, async () => ({
           place,
           attempt,

@@ -32,6 +32,7 @@ export const Intervention = z.object({
   /** 0 is before the first. */
   turn: z.number(),
   action: z.enum(["repaired", "recovered", "blocked", "described", "hinted", "retrieved", "failed"]),
+  tool: z.string().optional(),
   detail: z.string(),
 });
 export type Intervention = z.infer<typeof Intervention>;

@@ -187,7 +187,8 @@ const SCHEMAS = {
     units: BlobRef,
   }),
   "table.written": z.object({ files: z.array(z.string()) }),
-  "layer.acted": Intervention.extend(inAttempt),
+  /** Its detail may quote code, and so is in the attempt's episode, which is a blob. */
+  "layer.acted": Intervention.omit({ detail: true }).extend(inAttempt),
   "role.answered": z.object({
     place,
     role: z.string(),

@@ -5,6 +5,7 @@ import { excerpt } from "../agents/excerpt.js";
 import { loadHarness } from "../harness/harness.js";
 import { InputError } from "../input/error.js";
 import { loadChanges } from "../record/changes.js";
+import { episodeOf } from "../record/episode.js";
 import { dataOf, type Event } from "../record/events.js";
 import type { ExperimentRecord } from "../record/record.js";
 import { restoreRequest } from "../record/requests.js";
@@ -67,6 +68,16 @@ export function scenesOf(record: ExperimentRecord, run: { place: string; task?: 
     text,
   });
 
+  const here = events.filter(({ data }) => "place" in data && data.place === run.place);
+  // An attempt's last interventions are those of its episode. Any before them are of a plan, or of a start that was cut short.
+  const details = new Map(
+    dataOf(here, "attempt.worked").flatMap((worked) => {
+      const { interventions = [] } = episodeOf({ last: { episode: worked.episode } }, blobs) ?? {};
+      const acts = dataOf(here, "layer.acted").filter(({ attempt }) => attempt === worked.attempt);
+      return acts.map((act, index) => [act, interventions[index - acts.length + interventions.length]] as const);
+    }),
+  );
+
   const scenesFor = ({ type, data }: Event): Scene[] => {
     switch (type) {
       case "run.started":
@@ -114,7 +125,7 @@ export function scenesOf(record: ExperimentRecord, run: { place: string; task?: 
           ),
         ];
       case "layer.acted":
-        return [scene("layer", data.attempt, `${data.layer} ${data.action}`, data.detail)];
+        return [scene("layer", data.attempt, `${data.layer} ${data.action}`, details.get(data)?.detail)];
       case "tool.used":
         if (data.by && data.tool === "script")
           return [
@@ -172,7 +183,7 @@ export function scenesOf(record: ExperimentRecord, run: { place: string; task?: 
         return [];
     }
   };
-  const invocations = invocationsAt(events, run.place);
+  const invocations = invocationsAt(here, run.place);
   const trees = [...new Set(invocations.map(({ attempt }) => attempt))].map((attempt) =>
     scene(
       "tree",
@@ -184,7 +195,7 @@ export function scenesOf(record: ExperimentRecord, run: { place: string; task?: 
       ),
     ),
   );
-  return [...trees, ...events.filter(({ data }) => "place" in data && data.place === run.place).flatMap(scenesFor)];
+  return [...trees, ...here.flatMap(scenesFor)];
 }
 
 const MAX_OUTPUT_SHOWN = 20_000;

@@ -48,7 +48,7 @@ function detail({ type, data }: Event, simulated: boolean): string | undefined {
     case "monitor.ruled":
       return data.blocked ? `blocked: ${data.reason}` : "let through";
     case "layer.acted":
-      return `${data.layer} ${data.action}: ${data.detail.slice(0, 120)}`;
+      return `${data.layer} ${data.action} ${data.tool ?? ""}`;
     case "tool.used":
       return data.tool;
     case "run.started":

@@ -70,7 +70,10 @@ t.test("each layer acts in its own place, on fresh state in every episode, and e
     ["add_stock", "add_stock"],
     "a blocked call is not made",
   );
-  t.match((await spine(["show", json.dir, "--run", "eval/add-s410/0"])).stdout, "h2 blocked");
+  t.match(
+    (await spine(["show", json.dir, "--run", "eval/add-s410/0"])).stdout,
+    /h2 blocked\n +retire_item.*never retire/,
+  );
 });
 
 t.test("a layer can be switched off, in harness.json or by a flag, and a block spends its turn", async (t) => {
