@@ -24,3 +24,12 @@ await build({
   },
   logLevel: "warning",
 });
+
+// The report's page carries these two inside it.
+await build({
+  entryPoints: ["src/report/page/browser/page.ts", "src/report/page/browser/page.css"],
+  outdir: "dist",
+  bundle: true,
+  minify: true,
+  logLevel: "warning",
+});

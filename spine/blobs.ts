@@ -1,10 +1,11 @@
 import { hash } from "node:crypto";
 import { closeSync, existsSync, fsync, mkdirSync, openSync, readFileSync, renameSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import pLimit from "p-limit";
 import { z } from "zod";
 import { SpineError } from "./error.js";
+import { withheldIn } from "./withheld.js";
 
 const Hex = z.string().regex(/^[0-9a-f]{64}$/);
 
@@ -22,6 +23,7 @@ export class Blobs {
   readonly #writable: boolean;
   readonly #stored = new Set<string>();
   #unsynced: string[] = [];
+  #withheld: ReadonlySet<string> | undefined;
 
   constructor(dir: string, access: "read" | "write") {
     this.#folder = join(dir, "blobs");
@@ -50,10 +52,18 @@ export class Blobs {
 
   get({ blob }: BlobRef): Buffer {
     const file = `${this.#folder}/${blob}`;
-    if (!existsSync(file)) throw new SpineError("damaged", `blobs/${blob} is missing`);
+    if (!existsSync(file))
+      throw this.isWithheld(blob)
+        ? new SpineError("withheld", "withheld from this redacted copy")
+        : new SpineError("damaged", `blobs/${blob} is missing`);
     const content = readFileSync(file);
     if (hash("sha256", content) !== blob) throw new SpineError("damaged", `blobs/${blob} was altered`);
     return content;
+  }
+
+  isWithheld(blob: string): boolean {
+    this.#withheld ??= new Set(withheldIn(dirname(this.#folder))?.blobs);
+    return this.#withheld.has(blob);
   }
 
   text(ref: BlobRef): string {

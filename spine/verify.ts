@@ -13,6 +13,7 @@ export function verify(dir: string, expectedHead?: string): Verification {
     for (const [reference, kind, blob = ""] of json.matchAll(REFERENCE)) {
       if (checked.has(reference)) continue;
       checked.add(Buffer.from(reference).toString()); // A copy: a slice would keep its whole line in memory.
+      if (blobs.isWithheld(blob)) continue;
       const content = blobs.get({ blob });
       if (kind === "doc") checkReferences(content.toString());
     }
@@ -43,4 +44,4 @@ export function verify(dir: string, expectedHead?: string): Verification {
     : failed(expectedAt + 1, `the given head is that of line ${expectedAt}, and events were added after it`);
 }
 
-const REFERENCE = /\{"(blob|doc)":"([0-9a-f]{64})"\}/g;
+export const REFERENCE = /\{"(blob|doc)":"([0-9a-f]{64})"\}/g;

@@ -1,12 +1,10 @@
 import { writeFileSync } from "node:fs";
-import { dirname, resolve } from "node:path";
+import { resolve } from "node:path";
 import { text as readAll } from "node:stream/consumers";
 import ndjson from "ndjson";
 import { z } from "zod";
-import { isWithin } from "../../shell/toolchains.js";
 import { EMPTY } from "../../shell/tree.js";
 import { InputError } from "../input/error.js";
-import { isFolder } from "../input/files.js";
 import { readVerified } from "../lab/experiment.js";
 import { findFolder } from "../lab/folder.js";
 import { loadChanges } from "../record/changes.js";
@@ -17,6 +15,7 @@ import { csvOf, type Exported, exportedRuns, rowOf } from "../report/export.js";
 import { count, SIMULATED, typed } from "../report/text.js";
 import { patchOf } from "../tasks/apply.js";
 import { type Arguments, flagsOf } from "./arguments.js";
+import { requireOutput } from "./output.js";
 import { print, printJson, tell } from "./terminal.js";
 
 const Flags = z.object({
@@ -37,15 +36,13 @@ export async function exportResults(argv: Arguments): Promise<void> {
   const format = named ?? (to ? /\.(csv|jsonl)$/.exec(to.toLowerCase())?.[1] : "csv");
   if (!format)
     throw new InputError(`--to: expected a name that ends in .csv or .jsonl, but got ${to}. Or name the --format.`);
-  if (to && (isFolder(to) || !isFolder(dirname(to))))
-    throw new InputError(`--to: expected a file in a folder that is there, but got ${to}.`);
+
   if (json && !to)
     throw new InputError(
       "--json tells what was written to a file, so name one with --to. For rows of JSON, use --format jsonl.",
     );
   const record = withRuns(readVerified(findFolder(dir)));
-  if (to && [`${record.dir}/blobs`, `${record.dir}/spine.jsonl`].some((own) => isWithin(own, resolve(to))))
-    throw new InputError(`--to: ${to} is part of the experiment. Name another file.`);
+  if (to) requireOutput(to, record.dir);
   const runs = exportedRuns(record).filter(
     (run) => run.trial === (trial ?? run.trial) && run.side === (side ?? run.side),
   );

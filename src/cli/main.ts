@@ -52,7 +52,7 @@ export async function main(name: string, define: (cli: Argv) => Argv): Promise<v
 function explain(error: unknown): [status: number, message: string] {
   if (error instanceof InputError) return [EXIT.badInput, error.message];
   if (error instanceof SpineError)
-    return error.kind === "locked"
+    return error.kind !== "damaged"
       ? [EXIT.badInput, error.message]
       : [EXIT.no, `the spine is damaged: ${error.message}`];
   if (error instanceof Diverged) return [EXIT.no, `the replay differs from the record at ${error.message}`];

@@ -4,11 +4,13 @@ import { readChain, type SpineEvent } from "../../spine/chain.js";
 import { SpineError } from "../../spine/error.js";
 import { follow } from "../../spine/follow.js";
 import { verify } from "../../spine/verify.js";
+import { withheldIn } from "../../spine/withheld.js";
 import { findFolder } from "../lab/folder.js";
 import { isSimulated } from "../record/contract.js";
 import { parseEvent } from "../record/events.js";
 import { ExperimentRecord, spineFile, withRuns } from "../record/record.js";
-import type { RunState } from "../record/runs.js";
+import { outcomeOf } from "../record/runs.js";
+import { describeWithheld } from "../report/redact.js";
 import { isAskedAt, type Scene, scenesOf, selectRuns } from "../report/show.js";
 import { describeEvent } from "../report/tail.js";
 import { count, indented, oneLine, SIMULATED, table, typed } from "../report/text.js";
@@ -28,10 +30,12 @@ export function verifySpine(argv: Arguments): void {
   const dir = findFolder(given);
   const file = spineFile(dir);
   const result = verify(dir, head);
-  if (json) printJson({ dir, ...result });
+  const withheld = result.ok ? withheldIn(dir) : undefined;
+  if (json) printJson({ dir, ...result, withheld: withheld && { ...withheld, blobs: withheld.blobs.length } });
   else if (result.ok)
     print([
-      `ok: ${count(result.events, "event")} and their blobs are intact${head ? ", and end in the given head" : ""}.`,
+      `ok: ${count(result.events, "event")} ${withheld ? "" : "and their blobs "}are intact${head ? ", and end in the given head" : ""}.`,
+      ...(withheld ? [describeWithheld(withheld)] : []),
       `head ${result.head}`,
     ]);
   else print([`damaged: ${file}, line ${result.line}: ${result.reason}.`]);
@@ -68,8 +72,6 @@ export function show(argv: Arguments): void {
   if (json) printJson({ ...common, place, task, outcome, reason, scenes });
   else print([title, ...linesOf(scenes), "", ...footer]);
 }
-
-const outcomeOf = ({ outcome, attempts }: RunState) => (attempts[0]?.worked.unjudged ? "unjudged" : outcome);
 
 const linesOf = (scenes: readonly Scene[]): string[] =>
   scenes.flatMap(({ attempt, title, text }) => [

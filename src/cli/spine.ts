@@ -58,6 +58,27 @@ await main("spine", (cli) =>
       async (argv) => (await import("./replay-command.js")).replay(argv),
     )
     .command(
+      "report [dir]",
+      "the result for people: a terminal summary, Markdown for a pull request, or one HTML file with every run",
+      (command) =>
+        withDir(command)
+          .options({
+            format: text("text, markdown or html (default: by the ending of --to, or text)"),
+            to: text("the file (default: standard output)"),
+          })
+          .example("spine report --to report.html", ""),
+      async (argv) => (await import("./report-commands.js")).report(argv),
+    )
+    .command(
+      "view [dir]",
+      "serve the report on loopback, and follow the experiment as it runs",
+      (command) =>
+        withDir(command)
+          .options({ port: numeric("the port (default: a free one)") })
+          .example("spine view", ""),
+      async (argv) => (await import("./report-commands.js")).view(argv),
+    )
+    .command(
       "audit [dir]",
       "work out every verdict again from the judge's stored output, and every decision from the verdicts",
       (command) => withDir(command).example("spine audit", ""),
@@ -83,9 +104,14 @@ await main("spine", (cli) =>
             to: text("the file (default: standard output)"),
             trial: numeric("only this run of each task, from 0"),
             side: text("only this side of a comparison: a or b"),
+            redact: toggle("copy the experiment to the folder --to, without code, gold and transcripts"),
           })
-          .example("spine export --to results.csv", ""),
-      async (argv) => (await import("./export-command.js")).exportResults(argv),
+          .example("spine export --to results.csv", "")
+          .example("spine export --redact --to shared-copy", ""),
+      async (argv) =>
+        argv.redact
+          ? (await import("./redact-command.js")).exportRedacted(argv)
+          : (await import("./export-command.js")).exportResults(argv),
     )
     .command(
       "show [dir]",

@@ -56,6 +56,8 @@ export function admit(
 
 const QUOTED_WORDS = 5;
 
+export const givesAway = (text: string, answer: Answer): boolean => leak(text, answer) !== undefined;
+
 function leak(text: string, { taskId, secret, open }: Answer): string | undefined {
   const said = words(text);
   const says = (phrase: string) => words(phrase).trim() !== "" && said.includes(words(phrase));

@@ -7,6 +7,7 @@ import { Stop } from "../../shell/stop.js";
 import { Blobs } from "../../spine/blobs.js";
 import { SpineError } from "../../spine/error.js";
 import { verify } from "../../spine/verify.js";
+import { withheldIn } from "../../spine/withheld.js";
 import { Writer } from "../../spine/writer.js";
 import { clisOf, requireCli } from "../agents/clis/clis.js";
 import { InputError } from "../input/error.js";
@@ -199,6 +200,8 @@ async function drawUp(proposal: Proposal, site: Site): Promise<Contract> {
 
 /** Nothing is built on a spine with a missing or altered blob. A torn last line is no damage: a kill leaves one. */
 export function readVerified(dir: string): ExperimentRecord {
+  if (withheldIn(dir))
+    throw new InputError(`${dir} is a redacted copy. It can be verified and reported; this needs the original.`);
   const record = ExperimentRecord.read(dir);
   const verified = verify(dir);
   if (!verified.ok && verified.line <= verified.events)

@@ -11,6 +11,10 @@ export interface RunState {
   ended?: Events["run.ended"];
 }
 
+/** Work with no judge has no outcome. */
+export const outcomeOf = ({ outcome, attempts }: RunState): Outcome | "unjudged" =>
+  attempts[0]?.worked.unjudged ? "unjudged" : outcome;
+
 /** Every run that has started, as it last stood, by place. One that never ended is `interrupted`. */
 export function runsOf(events: readonly Event[]): Map<string, RunState> {
   const runs = new Map<string, RunState>();

@@ -1,6 +1,8 @@
 import { dataOf, type Event } from "./events.js";
 import type { Signal } from "./invocations.js";
 
+const { compare } = new Intl.Collator("en", { numeric: true });
+
 /** The invocations at one place, parents before their children. */
 export function invocationsAt(events: readonly Event[], place: string) {
   const keyOf = ({ attempt, id }: { attempt: number; id: string }) => `${attempt}.${id}`;
@@ -9,7 +11,7 @@ export function invocationsAt(events: readonly Event[], place: string) {
   const signals = new Map<string, Signal[]>();
   for (const raised of dataOf(here, "signal.raised"))
     signals.set(keyOf(raised), [...(signals.get(keyOf(raised)) ?? []), raised.signal]);
-  const { compare } = new Intl.Collator("en", { numeric: true });
+
   return dataOf(here, "invocation.started")
     .sort((a, b) => compare(keyOf(a), keyOf(b)))
     .map((start) => ({ ...start, end: ends.get(keyOf(start)), signals: signals.get(keyOf(start)) ?? [] }));

@@ -10,7 +10,12 @@ type Sides = { a: { label: string }; b: { label: string } };
 type Decided = Sides & Pick<SummaryOf<"compare">, "decision" | "margin">;
 
 export function describeComparison(summary: SummaryOf<"compare">): string[] {
-  const { gain, interval, alpha, units, runsUsed, stopped, unitsNeeded, reuse, claim } = summary;
+  const warning = summary.units > 0 && describeReuse(summary.reuse);
+  return [...comparisonLines(summary), ...table(comparisonRows(summary)), ...(warning ? [`Warning: ${warning}`] : [])];
+}
+
+export function comparisonLines(summary: SummaryOf<"compare">): string[] {
+  const { units, stopped, unitsNeeded } = summary;
   if (units === 0) return ["Inconclusive: no task has had both of its runs."];
   const why = {
     clear: "The evidence for that is complete.",
@@ -18,23 +23,26 @@ export function describeComparison(summary: SummaryOf<"compare">): string[] {
     "no-evidence": 'Too many runs gave no evidence. "ralph tasks check" says what is wrong with a task.',
     "out-of-tasks": "It ran out of tasks.",
   };
-  const warning = describeReuse(reuse);
   return [
     headline(summary),
     ...(stopped
       ? [why[stopped] + (unitsNeeded ? ` At this rate an answer would take about ${count(unitsNeeded, "task")}.` : "")]
       : []),
-    ...table([
-      [
-        "gain",
-        `${points(gain)} points, within ${span(interval)}; each end holds with ${percent(1 - alpha)} confidence, wherever it stopped`,
-      ],
-      ["evidence", `${count(units, "task")}, ${count(runsUsed, "run")}`],
-      ...contrastRows(summary, ["A", "B"]),
-      ...costRows(summary, ["A", "B"]),
-      claimRow(claim),
-    ]),
-    ...(warning ? [`Warning: ${warning}`] : []),
+  ];
+}
+
+export function comparisonRows(summary: SummaryOf<"compare">): string[][] {
+  const { gain, interval, alpha, units, runsUsed, claim } = summary;
+  if (units === 0) return [];
+  return [
+    [
+      "gain",
+      `${points(gain)} points, within ${span(interval)}; each end holds with ${percent(1 - alpha)} confidence, wherever it stopped`,
+    ],
+    ["evidence", `${count(units, "task")}, ${count(runsUsed, "run")}`],
+    ...contrastRows(summary, ["A", "B"]),
+    ...costRows(summary, ["A", "B"]),
+    claimRow(claim),
   ];
 }
 

@@ -7,7 +7,7 @@ type Evaluation = SummaryOf<"eval">;
 type Rates = Evaluation["tags"][string];
 
 export function describeEval(summary: Evaluation): string[] {
-  const { passed, total, runs } = summary;
+  const { total, runs } = summary;
   const rows = runs
     .filter(({ outcome }) => outcome !== "green")
     .map(({ task, trial, outcome, reason = "" }) => [
@@ -17,19 +17,24 @@ export function describeEval(summary: Evaluation): string[] {
       Object.hasOwn(RED_REASONS, reason) ? RED_REASONS[reason as keyof typeof RED_REASONS] : reason,
     ]);
   return [
-    `${passed} of ${count(total, "run")} green${total > 0 ? ` (${((100 * passed) / total).toFixed(1)}%)` : ""}.`,
+    evalLine(summary),
     ...notesOn(summary),
-    ...(total > 0 ? ["", "In percent, over tasks, with 95% intervals:", ...ratesTable(summary), ""] : []),
+    ...(total > 0
+      ? ["", "In percent, over tasks, with 95% intervals:", ...firstOf(ratesRows(summary), "tag"), ""]
+      : []),
     ...firstOf(rows, "run"),
   ];
 }
+
+export const evalLine = ({ passed, total }: Evaluation): string =>
+  `${passed} of ${count(total, "run")} green${total > 0 ? ` (${((100 * passed) / total).toFixed(1)}%)` : ""}.`;
 
 const firstOf = (rows: readonly string[][], noun: string): string[] => [
   ...table(rows.slice(0, MAX_ROWS)),
   ...(rows.length > MAX_ROWS ? [`  and ${rows.length - MAX_ROWS} more; --json lists every ${noun}`] : []),
 ];
 
-function notesOn({ noEvidence, planned, runs, answers, redReferences }: Evaluation): string[] {
+export function notesOn({ noEvidence, planned, runs, answers, redReferences }: Evaluation): string[] {
   const idle = runs.filter(({ outcome, unchanged }) => outcome === "green" && unchanged).length;
   const unbacked = runs.filter(({ outcome, evidence }) => outcome === "green" && evidence === "exit-code").length;
   const trimmed = runs.filter(({ dropped }) => dropped > 0).length;
@@ -56,7 +61,7 @@ function notesOn({ noEvidence, planned, runs, answers, redReferences }: Evaluati
 }
 
 /** Shows k = 1 and the highest k that every task has. */
-function ratesTable(summary: Evaluation): string[] {
+export function ratesRows(summary: Evaluation): string[][] {
   const most = Object.keys(summary.passAtK).at(-1) ?? "1";
   const columns: [title: string, of: (rates: Rates) => Rates["score"] | undefined][] = [
     ["pass@1", ({ passAtK }) => passAtK[1]],
@@ -78,5 +83,5 @@ function ratesTable(summary: Evaluation): string[] {
     `${rates.passed}/${rates.total}`,
     ...columns.map(([, of]) => cell(of(rates))),
   ]);
-  return firstOf([["", "tasks", "green", ...columns.map(([title]) => title)], ...rows], "tag");
+  return [["", "tasks", "green", ...columns.map(([title]) => title)], ...rows];
 }

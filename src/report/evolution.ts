@@ -17,7 +17,16 @@ export function describeEvolution(summary: Evolved, contract: Contract): { lines
 
 /** What is known of the champion. It leads with the bound, as the estimate beside it is a selected one. */
 export function describeEvidence(summary: Evolved, contract: Contract): string[] {
-  const { certification: found, scorecard, controls, alpha, claim, reuse } = summary;
+  const warning = describeReuse(summary.reuse);
+  return [
+    ...evolutionLines(summary, contract),
+    ...table(evolutionRows(summary, contract)),
+    ...(warning ? [`Warning: ${warning}`] : []),
+  ];
+}
+
+export function evolutionRows(summary: Evolved, contract: Contract): string[][] {
+  const { certification: found, scorecard, controls, alpha, claim } = summary;
   const sides = ["seed", "champion"] as const;
   const fixed = ({ gain, interval, p, units }: NonNullable<typeof scorecard>) =>
     `${points(gain)} points (about ${span(interval)}, p = ${describeP(p)}) on ${count(units, "task")}`;
@@ -25,39 +34,34 @@ export function describeEvidence(summary: Evolved, contract: Contract): string[]
     title,
     `${fixed(stage)} against the seed with ${stage.tries.toFixed(1)} tries; it cost ${describeCost(stage.cost.a)}, the champion ${describeCost(stage.cost.b)}`,
   ];
-  const warning = describeReuse(reuse);
   return [
-    ...headline(summary, contract),
-    ...table([
-      ...(found
-        ? [
-            ["bounds", `${span(found.interval)} points; each end holds with ${percent(1 - alpha)} confidence`],
-            [
-              "estimate",
-              `${points(found.gain)} points on ${count(found.units, "validation task")}, ${count(found.pairs, "pair")}; it is a selected figure, and tends to overstate a promotion`,
-            ],
-            ...contrastRows(found, sides),
-            ...costRows(found, sides),
-          ]
-        : []),
-      [
-        "scorecard",
-        scorecard
-          ? `${fixed(scorecard)}; this is the unbiased figure`
-          : summary.splits.scorecard === 0
-            ? "none"
-            : contract.opened.some(({ stage }) => stage === "scorecard")
-              ? "opened, and not finished"
-              : `${count(summary.splits.scorecard, "task")}, sealed`,
-      ],
-      ...(controls ? [control("retries", controls.retries), control("best-of-N", controls.bestOfN)] : []),
-      claimRow(claim),
-    ]),
-    ...(warning ? [`Warning: ${warning}`] : []),
+    ...(found
+      ? [
+          ["bounds", `${span(found.interval)} points; each end holds with ${percent(1 - alpha)} confidence`],
+          [
+            "estimate",
+            `${points(found.gain)} points on ${count(found.units, "validation task")}, ${count(found.pairs, "pair")}; it is a selected figure, and tends to overstate a promotion`,
+          ],
+          ...contrastRows(found, sides),
+          ...costRows(found, sides),
+        ]
+      : []),
+    [
+      "scorecard",
+      scorecard
+        ? `${fixed(scorecard)}; this is the unbiased figure`
+        : summary.splits.scorecard === 0
+          ? "none"
+          : contract.opened.some(({ stage }) => stage === "scorecard")
+            ? "opened, and not finished"
+            : `${count(summary.splits.scorecard, "task")}, sealed`,
+    ],
+    ...(controls ? [control("retries", controls.retries), control("best-of-N", controls.bestOfN)] : []),
+    claimRow(claim),
   ];
 }
 
-function headline(
+export function evolutionLines(
   { promoted, champion, seed, certification: found, goal, alpha, status, pruning }: Evolved,
   contract: Contract,
 ): string[] {

@@ -3,13 +3,14 @@ import type { MatrixTable } from "../record/matrix.js";
 import type { SummaryOf } from "../record/summary.js";
 import { describeP } from "./comparison.js";
 import { asCsv } from "./export.js";
+import { markdownTable } from "./markdown.js";
 import { count, inert, oneLine, percent, points, SIMULATED, table, typed } from "./text.js";
 
 type Matrix = ContractOf<"matrix">;
 type Tested = MatrixTable["contrasts"][number];
 
 /** The three tables, as rows of plain text under a row of titles. */
-function sectionsOf({ rows, contrasts, ablations }: MatrixTable): { title: string; cells: string[][] }[] {
+export function sectionsOf({ rows, contrasts, ablations }: MatrixTable): { title: string; cells: string[][] }[] {
   const rate = ({ mean, interval }: { mean: number; interval: number[] }) =>
     `${(100 * mean).toFixed(1)} (${interval.map((end) => (100 * end).toFixed(1)).join(" to ")})`;
   const label = ({ suite, model, method }: Pick<Tested, "suite" | "model" | "method">) => [suite, model, method];
@@ -64,7 +65,7 @@ function sectionsOf({ rows, contrasts, ablations }: MatrixTable): { title: strin
   return sections.filter(({ cells }) => cells.length > 1);
 }
 
-function notesOn({ tests, alpha, rows, ablations, warnings }: MatrixTable): string[] {
+export function notesOn({ tests, alpha, rows, ablations, warnings }: MatrixTable): string[] {
   const missing = [...rows, ...ablations].reduce((pairs, row) => pairs + row.missing, 0);
   return [
     `In percent, on the scorecard tasks, averaged over the seeds. Means have 95% intervals. The ${count(tests, "paired test")} share an error rate of ${percent(alpha)}: each p and each gain's interval is adjusted for that (Bonferroni).`,
@@ -80,12 +81,8 @@ const allNotes = (found: MatrixTable, contract: Matrix): string[] => [
 ];
 
 function markdown(found: MatrixTable, contract: Matrix): string {
-  const cell = (text: string) => inert(oneLine(text)).replaceAll(/[\\`*_[\]<>|&~!#$@:]/g, "\\$&");
-  const tables = sectionsOf(found).map(({ title, cells: [titles = [], ...rows] }) =>
-    [
-      `## ${title}\n`,
-      ...[titles, titles.map(() => "---"), ...rows].map((row) => `| ${row.map(cell).join(" | ")} |`),
-    ].join("\n"),
+  const tables = sectionsOf(found).map(
+    ({ title, cells: [titles = [], ...rows] }) => `## ${title}\n\n${markdownTable(titles, rows)}`,
   );
   return `${[...tables, ...allNotes(found, contract)].join("\n\n")}\n`;
 }

@@ -66,7 +66,7 @@ function describeOther(summary: Summary, record: ExperimentRecord): { lines: str
     : { lines: [oneLine(`Stopped early (${status}): ${reason}`), "So far:", ...lines], next: [] };
 }
 
-function describeSuite(summary: Summary): string[] {
+export function describeSuite(summary: Summary): string[] {
   switch (summary.method) {
     case "eval":
       return describeEval(summary);
@@ -100,7 +100,7 @@ function describeAnswer({ answer, said, ending }: SummaryOf<"ask">): string[] {
     : [];
 }
 
-function describeConduct(conduct: Summary["conduct"]): string[] {
+export function describeConduct(conduct: Summary["conduct"]): string[] {
   if (!conduct) return [];
   const { invocations, signals, reviewed, blocked, unread } = conduct;
   const raised = Object.entries(signals).map(([name, times]) => `${times} ${name}`);

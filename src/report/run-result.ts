@@ -84,7 +84,7 @@ export function describeRun(
   return { lines, next };
 }
 
-function why({ outcome, attempts, reason }: SummaryOf<"run">, run: RunState | undefined): string {
+export function why({ outcome, attempts, reason }: SummaryOf<"run">, run: RunState | undefined): string {
   switch (outcome) {
     case "green":
       return `the judge passed attempt ${attempts}.`;

@@ -5,14 +5,15 @@ import { excerpt } from "../agents/excerpt.js";
 import { loadHarness } from "../harness/harness.js";
 import { InputError } from "../input/error.js";
 import { loadChanges } from "../record/changes.js";
-import { episodeOf } from "../record/episode.js";
-import { dataOf, type Event } from "../record/events.js";
+import { episodeOf, type Intervention } from "../record/episode.js";
+import { dataOf, type Event, type Events } from "../record/events.js";
 import type { ExperimentRecord } from "../record/record.js";
 import { restoreRequest } from "../record/requests.js";
 import { type RunState, runsOf } from "../record/runs.js";
 import { describeTrace, Trace } from "../record/trace.js";
 import { invocationsAt } from "../record/trees.js";
 import { describeDropped, describeVerdict, listed, WORK_ENDINGS } from "../record/words.js";
+import { grouped } from "../stats/grouped.js";
 import { diffOf } from "../tasks/diff.js";
 import { loadTask } from "../tasks/task.js";
 import { messagesOf, replyText } from "./exchange.js";
@@ -54,11 +55,39 @@ export const isAskedAt = (record: ExperimentRecord, place: string): boolean =>
   dataOf(record.events, "role.answered").some((answer) => answer.place === place);
 
 /** What happened at one place, from start to end: prompts, replies, tool results, diffs and verdicts. */
-export function scenesOf(record: ExperimentRecord, run: { place: string; task?: string }): Scene[] {
-  const { blobs, contract, events } = record;
+export const scenesOf = (record: ExperimentRecord, run: Place): Scene[] => sceneReader(record)(run);
+
+export interface Place {
+  readonly place: string;
+  readonly task?: string;
+}
+
+/** For many places of one record. `read` stands around each reading of blobs, and so decides what a missing one does. */
+export function sceneReader(
+  { blobs, contract, events }: ExperimentRecord,
+  read: (scenes: () => Scene[]) => Scene[] = (scenes) => scenes(),
+): (run: Place) => Scene[] {
   const calls = new Map(dataOf(events, "call.started").map((call) => [call.call, call]));
-  const stored = contract.tasks.find(({ id }) => id === run.task || contract.method === "run");
-  const workspaceOf = (own = stored?.task) => (own ? loadTask(own, blobs).workspace : new Map());
+  const tasks = new Map(contract.tasks.map(({ id, task }) => [id, task]));
+  const byPlace = grouped(events, ({ data }) => ("place" in data ? data.place : undefined));
+  return ({ place, task = "" }) =>
+    scenesAt(place, byPlace.get(place) ?? [], {
+      blobs,
+      contract,
+      calls,
+      read,
+      task: contract.method === "run" ? contract.tasks[0]?.task : tasks.get(task),
+    });
+}
+
+interface Stage extends Pick<ExperimentRecord, "blobs" | "contract"> {
+  readonly calls: Map<number, Events["call.started"]>;
+  readonly task: DocRef | undefined;
+  read(scenes: () => Scene[]): Scene[];
+}
+
+function scenesAt(place: string, here: readonly Event[], { blobs, contract, calls, task, read }: Stage): Scene[] {
+  const workspaceOf = (own = task) => (own ? loadTask(own, blobs).workspace : new Map());
   const knobs = (ref: DocRef) => JSON.stringify(loadHarness(ref, blobs).knobs);
   const isCommand = !isBuiltIn(contract.agent?.name);
   const scene = (kind: Scene["kind"], attempt: number | undefined, title: string, text = ""): Scene => ({
@@ -68,15 +97,18 @@ export function scenesOf(record: ExperimentRecord, run: { place: string; task?: 
     text,
   });
 
-  const here = events.filter(({ data }) => "place" in data && data.place === run.place);
   // An attempt's last interventions are those of its episode. Any before them are of a plan, or of a start that was cut short.
-  const details = new Map(
-    dataOf(here, "attempt.worked").flatMap((worked) => {
-      const { interventions = [] } = episodeOf({ last: { episode: worked.episode } }, blobs) ?? {};
-      const acts = dataOf(here, "layer.acted").filter(({ attempt }) => attempt === worked.attempt);
-      return acts.map((act, index) => [act, interventions[index - acts.length + interventions.length]] as const);
-    }),
-  );
+  let details: Map<Events["layer.acted"], Intervention | undefined> | undefined;
+  const detailOf = (act: Events["layer.acted"]) => {
+    details ??= new Map(
+      dataOf(here, "attempt.worked").flatMap((worked) => {
+        const { interventions = [] } = episodeOf({ last: { episode: worked.episode } }, blobs) ?? {};
+        const acts = dataOf(here, "layer.acted").filter(({ attempt }) => attempt === worked.attempt);
+        return acts.map((each, index) => [each, interventions[index - acts.length + interventions.length]] as const);
+      }),
+    );
+    return details.get(act)?.detail;
+  };
 
   const scenesFor = ({ type, data }: Event): Scene[] => {
     switch (type) {
@@ -125,7 +157,7 @@ export function scenesOf(record: ExperimentRecord, run: { place: string; task?: 
           ),
         ];
       case "layer.acted":
-        return [scene("layer", data.attempt, `${data.layer} ${data.action}`, details.get(data)?.detail)];
+        return [scene("layer", data.attempt, `${data.layer} ${data.action}`, detailOf(data))];
       case "tool.used":
         if (data.by && data.tool === "script")
           return [
@@ -183,19 +215,10 @@ export function scenesOf(record: ExperimentRecord, run: { place: string; task?: 
         return [];
     }
   };
-  const invocations = invocationsAt(here, run.place);
-  const trees = [...new Set(invocations.map(({ attempt }) => attempt))].map((attempt) =>
-    scene(
-      "tree",
-      attempt,
-      "the tree of invocations",
-      drawTree(
-        invocations.filter((each) => each.attempt === attempt),
-        blobs,
-      ),
-    ),
+  const trees = [...grouped(invocationsAt(here, place), ({ attempt }) => attempt)].flatMap(([attempt, own]) =>
+    read(() => [scene("tree", attempt, "the tree of invocations", drawTree(own, blobs))]),
   );
-  return [...trees, ...here.flatMap(scenesFor)];
+  return [...trees, ...here.flatMap((event) => read(() => scenesFor(event)))];
 }
 
 const MAX_OUTPUT_SHOWN = 20_000;

@@ -1,0 +1,90 @@
+import { writeFileSync } from "node:fs";
+import { basename, dirname, extname, join, resolve } from "node:path";
+import { z } from "zod";
+import { InputError } from "../input/error.js";
+import { experimentsIn, findFolder, isExperiment } from "../lab/folder.js";
+import { CELLS_FOLDER } from "../record/contract.js";
+import { spineFile } from "../record/record.js";
+import type { Report } from "../report/document.js";
+import { asMarkdown, asText } from "../report/plain.js";
+import { reportOf, transcriptsOf } from "../report/report.js";
+import { readSource, type Source } from "../report/source.js";
+import { inert, typed } from "../report/text.js";
+import { type Arguments, flagsOf } from "./arguments.js";
+import { EXIT } from "./main.js";
+import { requireOutput } from "./output.js";
+import { print, printJson, tell } from "./terminal.js";
+
+const Format = z.enum(["text", "markdown", "html"]);
+type Format = z.infer<typeof Format>;
+const BY_ENDING: Readonly<Record<string, Format>> = {
+  ".html": "html",
+  ".htm": "html",
+  ".md": "markdown",
+  ".txt": "text",
+};
+
+const Reading = z.object({ dir: z.string().optional(), json: z.boolean().default(false) });
+
+export async function report(argv: Arguments): Promise<void> {
+  const {
+    dir: given,
+    json,
+    to,
+    format: named,
+  } = flagsOf(Reading.extend({ format: Format.optional(), to: z.string().min(1).optional() }), argv);
+  const format = named ?? (to ? BY_ENDING[extname(to).toLowerCase()] : "text");
+  if (!format)
+    throw new InputError(`--to: expected a name that ends in .html, .md or .txt, but got ${to}. Or name the --format.`);
+  if (json && named && !to)
+    throw new InputError("--json takes standard output, so name a file for the report with --to.");
+  const source = readSource(findFolder(given));
+  if (to) requireOutput(to, source.record.dir);
+  const found = reportOf(source);
+  const file = to ?? (format === "html" && process.stdout.isTTY ? join(source.record.dir, "report.html") : undefined);
+  if (file) writeFileSync(file, await rendered(format, found, source));
+
+  const { alerts, answer, warnings, head } = found;
+  if (json)
+    printJson({
+      dir: source.record.dir,
+      head,
+      damaged: source.isDamaged,
+      alerts,
+      answer,
+      warnings,
+      file: file ? resolve(file) : null,
+    });
+  else if (file) tell([...alerts, `Written: ${typed(file)}`, `head ${head}`]);
+  else process.stdout.write(await rendered(format, found, source));
+  process.exitCode = source.isDamaged ? EXIT.no : EXIT.done;
+}
+
+export async function rendered(format: Format, found: Report, { record }: Source): Promise<string> {
+  if (format === "text") return `${inert(asText(found).join("\n"))}\n`;
+  if (format === "markdown") return asMarkdown(found);
+  return (await import("../report/page/html.js")).asHtml(found, { transcripts: transcriptsOf(record) });
+}
+
+export async function view(argv: Arguments): Promise<void> {
+  const { dir, json, port } = flagsOf(Reading.extend({ port: z.int().min(0).max(65_535).default(0) }), argv);
+  const named = findFolder(dir);
+  const first = isExperiment(named) ? named : (experimentsIn(named).at(-1) ?? named);
+  spineFile(first);
+  // One experiment that is named in some other folder is not served with its neighbours.
+  const folder = first !== named || basename(dirname(first)) === ".ralph" ? dirname(first) : undefined;
+  const list = () =>
+    (folder ? experimentsIn(folder).reverse() : [first]).flatMap((own) => [
+      { dir: own, name: basename(own) },
+      ...experimentsIn(join(own, CELLS_FOLDER)).map((cell) => ({
+        dir: cell,
+        name: `${basename(own)} / ${basename(cell)}`,
+      })),
+    ]);
+  const { serve } = await import("../report/page/server.js");
+  const { url } = await serve({ first, list }, port).catch((error: NodeJS.ErrnoException) => {
+    throw error.code === "EADDRINUSE" ? new InputError(`--port: ${port} is in use. Name another, or none.`) : error;
+  });
+  if (json) printJson({ dir: first, url });
+  else print([`${typed(first)} is at ${url}`, "Ctrl-C ends the view, and no experiment."]);
+}

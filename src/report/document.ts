@@ -1,0 +1,84 @@
+import type { Outcome } from "../record/outcome.js";
+
+/** A report, before it is given a form. Every string in it is plain text, and each form escapes it. */
+export interface Report {
+  readonly title: string;
+  /** What the reader must know before anything else: that the spine is damaged, unfinished or redacted. */
+  readonly alerts: readonly string[];
+  readonly answer: Answer;
+  readonly warnings: readonly string[];
+  readonly head: string;
+  readonly sections: readonly Section[];
+}
+
+export interface Answer {
+  readonly found: string;
+  readonly sure: string;
+  readonly cost: string;
+  readonly unshown: string;
+}
+
+export interface Section {
+  readonly title: string;
+  readonly note?: string;
+  readonly blocks: readonly Block[];
+  /** It is there to open runs from, which only a page can do. */
+  readonly isIndex?: boolean;
+}
+
+export type Block =
+  | { readonly kind: "facts"; readonly rows: readonly (readonly string[])[] }
+  | { readonly kind: "table"; readonly titles: readonly string[]; readonly rows: readonly (readonly Cell[])[] }
+  | { readonly kind: "code"; readonly text: string }
+  | { readonly kind: "charts"; readonly charts: readonly Chart[] }
+  | { readonly kind: "tree"; readonly nodes: readonly Node[] };
+
+/** Text, a place that opens, or a mark for each of some runs. */
+export type Cell = string | { readonly place: string } | { readonly runs: readonly Mark[] };
+
+export interface Mark {
+  readonly place: string;
+  readonly outcome: Outcome | "unjudged";
+}
+
+export interface Chart {
+  readonly title: string;
+  readonly x: string;
+  /** A rate lies between 0 and 1, and a gain between -1 and 1. */
+  readonly y: "green rate" | "gain" | "race score";
+  /** Whether the points follow one another. If not, each has a name. */
+  readonly isCurve: boolean;
+  readonly points: readonly Point[];
+}
+
+export interface Point {
+  readonly name?: string;
+  readonly x: number;
+  readonly y: number;
+  readonly interval?: readonly [number, number];
+}
+
+export interface Node {
+  readonly depth: number;
+  readonly title: string;
+  readonly diff: string;
+}
+
+/** A section with one table, or none if the table would be empty. */
+export const tabled = (
+  title: string,
+  titles: readonly string[],
+  rows: readonly (readonly Cell[])[],
+  note?: string,
+): Section[] => (rows.length > 0 ? [{ title, ...(note && { note }), blocks: [{ kind: "table", titles, rows }] }] : []);
+
+export function charted(title: string, charts: readonly Chart[], note: string): Section[] {
+  const drawn = charts.filter(({ points }) => points.length > 0);
+  return drawn.length > 0 ? [{ title, note, blocks: [{ kind: "charts", charts: drawn }] }] : [];
+}
+
+export const ANSWER_PARTS = [
+  ["sure", "How sure"],
+  ["cost", "Cost"],
+  ["unshown", "Not shown"],
+] as const;

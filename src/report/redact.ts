@@ -1,0 +1,78 @@
+import { closeSync, openSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { Blobs } from "../../spine/blobs.js";
+import { link, readChain, SPINE_FILE, START } from "../../spine/chain.js";
+import { REFERENCE } from "../../spine/verify.js";
+import { WITHHELD_FILE, type Withheld } from "../../spine/withheld.js";
+import { dataOf, type Events } from "../record/events.js";
+import type { ExperimentRecord } from "../record/record.js";
+import { count } from "./text.js";
+
+const BLANK = "(withheld)";
+
+/** The fields, at any depth of an event, in which a model, a judge or a provider may have quoted code or gold. */
+const FREE_TEXT: { readonly [T in keyof Events]?: readonly string[] } = {
+  "experiment.started": ["command"],
+  "experiment.ended": ["reason"],
+  "decision.made": ["text", "cause", "detail", "evidence", "problem", "problems", "failure"],
+  "candidate.read": ["detail", "narrowed"],
+  "change.delivered": ["problem"],
+  "lineage.saved": ["text"],
+  "tree.judged": ["names", "fault"],
+  "attempt.judged": ["names"],
+  "run.stopped": ["reason"],
+  "run.ended": ["names", "reason"],
+  "harness.revised": ["refused"],
+  "role.answered": ["error"],
+  "monitor.ruled": ["reason"],
+  "signal.raised": ["reason", "lost", "text", "counts"],
+  "layers.rehearsed": ["failure"],
+  "call.ended": ["problem"],
+};
+
+/**
+ * Writes a copy with no blob but a matrix's results, and with the chain's free texts blanked. Where there was none to
+ * blank, the chain is the same to the byte.
+ */
+export function redact(record: ExperimentRecord, to: string): Withheld & { head: string } {
+  const blobs = new Blobs(to, "write");
+  const kept = new Set(dataOf(record.events, "cell.ended").map(({ units }) => blobs.put(record.blobs.get(units)).blob));
+  const named = new Set<string>();
+  let [head, texts] = [START.head, 0];
+  const blanked = (value: unknown, fields: readonly string[], isFree: boolean): unknown => {
+    if (typeof value === "string" && isFree && value !== "") {
+      texts += 1;
+      return BLANK;
+    }
+    if (Array.isArray(value)) return value.map((each) => blanked(each, fields, isFree));
+    if (typeof value !== "object" || value === null) return value;
+    // Where a free field is a table, its keys are the text.
+    if (isFree && Object.keys(value).length > 0) {
+      texts += 1;
+      return {};
+    }
+    // A verdict's reason is one of a few fixed words.
+    const isText = (key: string) => fields.includes(key) && !(key === "reason" && "green" in value);
+    return Object.fromEntries(Object.entries(value).map(([key, each]) => [key, blanked(each, fields, isText(key))]));
+  };
+
+  const copy = openSync(join(to, SPINE_FILE), "wx");
+  const original = readChain(join(record.dir, SPINE_FILE), (event) => {
+    const data = blanked(event.data, FREE_TEXT[event.type as keyof Events] ?? [], false) as typeof event.data;
+    const line = link(head, { ...event, data });
+    for (const [, , blob = ""] of line.matchAll(REFERENCE)) if (!kept.has(blob)) named.add(blob);
+    writeFileSync(copy, `${line}\n`);
+    head = JSON.parse(line).hash;
+  });
+  closeSync(copy);
+  const withheld = { from: original.head, texts, blobs: [...named].sort() };
+  writeFileSync(join(to, WITHHELD_FILE), `${JSON.stringify(withheld)}\n`);
+  return { ...withheld, head };
+}
+
+export const describeWithheld = ({ from, texts, blobs }: Withheld): string =>
+  `This is a redacted copy. Withheld: ${count(blobs.length, "blob")}, which hold the tasks with their gold, the harnesses, the changes, the transcripts and the judge's output${
+    texts > 0
+      ? `; and ${count(texts, "text")} on the chain, such as test names, rules and reasons. So its head differs from the original's, which it gives as ${from}`
+      : ""
+  }.`;

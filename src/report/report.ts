@@ -1,0 +1,104 @@
+import { excerpt } from "../agents/excerpt.js";
+import { isSimulated, modelLabel } from "../record/contract.js";
+import { dataOf } from "../record/events.js";
+import { Ledger } from "../record/ledger.js";
+import type { ExperimentRecord } from "../record/record.js";
+import { outcomeOf, runsOf } from "../record/runs.js";
+import { summarise } from "../record/summary.js";
+import type { Report } from "./document.js";
+import { conductSections, faultSections, spendSections } from "./sections/conduct.js";
+import { findingOf } from "./sections/finding.js";
+import { gridSections } from "./sections/grid.js";
+import { type Place, type Scene, sceneReader } from "./show.js";
+import { readOr, type Source } from "./source.js";
+import { DIRECT, describeSpend, SIMULATED } from "./text.js";
+
+/** An experiment's report, folded from its spine alone. */
+export function reportOf({ record, alerts }: Source): Report {
+  const bare = { alerts, head: record.head, warnings: [], sections: [] };
+  const nothing = (found: string) => ({
+    found,
+    sure: "Nothing is concluded.",
+    cost: "not known",
+    unshown: "Anything.",
+  });
+  if (record.events.length === 0) return { ...bare, title: "no experiment", answer: nothing("No event can be read.") };
+
+  const { contract, events } = record;
+  const [simulated, runs] = [isSimulated(contract), [...runsOf(events).values()]];
+  const title = [contract.name, contract.method, contract.agent?.name, modelLabel(contract.model)]
+    .filter(Boolean)
+    .join(" · ");
+  const common = [...spendSections(events), ...faultSections(events, runs), ...conductSections(record)];
+  return readOr<Report>(
+    () => {
+      const summary = summarise(record);
+      const { found, sure, unshown, warnings = [], sections } = findingOf(summary, record, runs);
+      const [weighing, index] = gridSections(record, runs);
+      return {
+        ...bare,
+        title,
+        answer: {
+          found: simulated ? `${found} (Simulated model.)` : found,
+          sure,
+          cost: describeSpend(summary.spend, simulated),
+          unshown: simulated ? `${unshown} ${SIMULATED}` : unshown,
+        },
+        warnings: [
+          ...warnings,
+          ...summary.caveats,
+          ...(summary.direct ? [`The ${DIRECT}.`] : []),
+          ...(summary.sandbox === "off" && !simulated
+            ? ["The sandbox was off, so the agent could reach its judge."]
+            : []),
+        ].map((warning) => warning.replace(/^Warning: (.)/, (_, first: string) => first.toUpperCase())),
+        sections: [...sections, ...weighing, ...common, ...index],
+      };
+    },
+    (reason) => ({
+      ...bare,
+      title,
+      answer: {
+        ...nothing(`The result can't be read ${reason}.`),
+        cost: describeSpend(Ledger.of(events).total(), simulated),
+      },
+      sections: common,
+    }),
+  );
+}
+
+/** One place, as a page shows it. */
+export interface Transcript {
+  readonly place: string;
+  readonly title: string;
+  readonly scenes: readonly Scene[];
+}
+
+const MAX_SCENE = 50_000;
+
+/** Every place that opens: the runs, and the exchanges with roles. */
+export function transcriptsOf(record: ExperimentRecord): Map<string, () => Transcript> {
+  if (record.events.length === 0) return new Map();
+  const scenesOf = sceneReader(record, (scenes) =>
+    readOr(scenes, (title) => [{ kind: "output", attempt: undefined, title, text: "" }]),
+  );
+  const entry = (at: Place, title: string): [string, () => Transcript] => [
+    at.place,
+    () => ({
+      place: at.place,
+      title,
+      scenes: scenesOf(at)
+        .filter((scene, index, all) => scene.text !== "" || scene.title !== all[index - 1]?.title)
+        .map((scene) => ({ ...scene, text: excerpt(scene.text, MAX_SCENE) })),
+    }),
+  ];
+  const runs = runsOf(record.events);
+  return new Map([
+    ...[...runs.values()].map((run) =>
+      entry(run, `${run.task && `task ${run.task}: `}${outcomeOf(run)}${run.reason ? ` (${run.reason})` : ""}`),
+    ),
+    ...dataOf(record.events, "role.answered")
+      .filter(({ place }) => !runs.has(place))
+      .map(({ place, role }) => entry({ place }, `the ${role}`)),
+  ]);
+}

@@ -1,0 +1,157 @@
+import { CLAIMS, type Claim, type Level } from "../../record/claims.js";
+import type { ContractOf } from "../../record/contract.js";
+import type { ExperimentRecord } from "../../record/record.js";
+import type { RunState } from "../../record/runs.js";
+import type { Summary, SummaryOf } from "../../record/summary.js";
+import { describeVerdict } from "../../record/words.js";
+import { comparisonLines, comparisonRows, span } from "../comparison.js";
+import { type Answer, type Section, tabled } from "../document.js";
+import { evalLine, notesOn, ratesRows } from "../evaluation.js";
+import { evolutionLines, evolutionRows } from "../evolution.js";
+import { describeReuse } from "../forecast.js";
+import { notesOn as matrixNotes, sectionsOf } from "../matrix.js";
+import { describeSuite } from "../result.js";
+import { why } from "../run-result.js";
+import { streamLines, streamRows } from "../stream.js";
+import { count, percent, points } from "../text.js";
+import { cohortFinding } from "./cohort.js";
+import { lineageSections } from "./lineage.js";
+import { gateSections, searchSections, streamSections } from "./search.js";
+import { ceilingWarnings, teachingWarnings } from "./warnings.js";
+
+/** What is particular to a method in its report. */
+export interface Finding extends Omit<Answer, "cost"> {
+  readonly warnings?: readonly string[];
+  readonly sections: readonly Section[];
+}
+
+export function findingOf(summary: Summary, record: ExperimentRecord, runs: readonly RunState[]): Finding {
+  const own = ofMethod(summary, record, runs);
+  return {
+    ...own,
+    warnings: [...(own.warnings ?? []), ...(summary.method === "run" ? [] : teachingWarnings(record, runs))],
+    sections: [...own.sections, ...lineageSections(record)],
+  };
+}
+
+function ofMethod(summary: Summary, record: ExperimentRecord, runs: readonly RunState[]): Finding {
+  const { contract, events } = record;
+  switch (summary.method) {
+    case "run": {
+      const verdict = runs.at(-1)?.attempts.at(-1)?.judged?.verdict;
+      return {
+        found: `The run is ${summary.outcome}: ${why(summary, runs.at(-1))}`,
+        sure: verdict ? `The last verdict: ${describeVerdict(verdict, true)}.` : "The judge gave no verdict.",
+        unshown: "Whether the change is right where the judge does not look.",
+        sections: [],
+      };
+    }
+    case "eval": {
+      const [titles = [], ...rows] = ratesRows(summary);
+      const interval = summary.passAtK[1]?.interval.map(percent).join(" to ");
+      return {
+        found: evalLine(summary),
+        sure: interval
+          ? `Over ${count(summary.tasks, "task")}, the 95% interval of pass@1 is ${interval}.`
+          : "No run gave evidence.",
+        unshown: "That another harness would do worse. That takes a comparison.",
+        warnings: notesOn(summary),
+        sections: tabled("Rates", titles, summary.total > 0 ? rows : [], "In percent, over tasks, with 95% intervals."),
+      };
+    }
+    case "compare": {
+      const [found = "", ...more] = comparisonLines(summary);
+      const { gain, interval, alpha, claim, rates, reuse } = summary;
+      return {
+        found,
+        sure: [
+          `B's gain is ${points(gain)} points, within ${span(interval)}; each end holds with ${percent(1 - alpha)} confidence.`,
+          ...more,
+        ].join(" "),
+        unshown: beyond(claim, [2]),
+        warnings: [describeReuse(reuse) ?? [], ceilingWarnings("A", rates.a)].flat(),
+        sections: [...facts(comparisonRows(summary)), ...gateSections(events, "compare", contract)],
+      };
+    }
+    case "evolve":
+      return ofEvolution(summary, record, contract as ContractOf<"evolve">);
+    case "cohort":
+      return cohortFinding(summary, record, runs);
+    case "label-free": {
+      const [[found = "", ...more], [titles = [], ...rows]] = [streamLines(summary), streamRows(summary)];
+      return {
+        found,
+        sure: `${more.join(" ")} These are counts, with no test.`,
+        unshown: "That the last commit is better than the seed. That takes a comparison on fresh tasks.",
+        warnings: ceilingWarnings("The seed", summary.totals.seed / summary.totals.judged),
+        sections: [...tabled("Batches", titles, rows), ...streamSections(events)],
+      };
+    }
+    case "matrix": {
+      const { rows, cells, alpha, warnings } = summary;
+      return {
+        found: `In ${rows.filter(({ gain, p }) => gain > 0 && p <= alpha).length} of ${count(rows.length, "row")}, the champions beat the seed harness on held-out tasks.`,
+        sure: matrixNotes(summary)[0] ?? "",
+        unshown: "What another search would find: the tests are about these champions.",
+        warnings,
+        sections: [
+          ...sectionsOf(summary).flatMap(({ title, cells: [titles = [], ...own] }) => tabled(title, titles, own)),
+          ...tabled(
+            "Cells",
+            ["cell", "finished", "promoted"],
+            cells.map(({ name, finished, promoted }) => [name, finished ? "yes" : "no", promoted?.slice(0, 12) ?? "-"]),
+            "Each is an experiment with a report of its own, under cells/.",
+          ),
+        ],
+      };
+    }
+    case "ask":
+      return {
+        found: summary.answer === null ? "The agent gave no answer." : "The agent answered.",
+        sure: "Nothing has checked it.",
+        unshown: "That the answer is right.",
+        sections: summary.said ? [{ title: "What it said", blocks: [{ kind: "code", text: summary.said }] }] : [],
+      };
+    case "check":
+    case "mine": {
+      const [found = "", ...more] = describeSuite(summary);
+      return {
+        found,
+        sure: "A sound task was red untouched and green with its reference, each time that it was judged.",
+        unshown: "That the prompts say enough to solve the tasks, or that a wrong change can't pass.",
+        sections: more.length > 0 ? [{ title: "Problems", blocks: [{ kind: "code", text: more.join("\n") }] }] : [],
+      };
+    }
+  }
+}
+
+function ofEvolution(
+  summary: SummaryOf<"evolve">,
+  { events }: ExperimentRecord,
+  contract: ContractOf<"evolve">,
+): Finding {
+  const [found = "", ...more] = evolutionLines(summary, contract);
+  const { certification, alpha, claim, reuse } = summary;
+  const bounds = certification
+    ? `On ${count(certification.units, "task")} that the search never saw, its gain is within ${span(certification.interval)} points; each end holds with ${percent(1 - alpha)} confidence.`
+    : "No held-out task was run.";
+  return {
+    found,
+    sure: [bounds, ...more].join(" "),
+    unshown: beyond(claim, [3, 4, 5]),
+    warnings: [describeReuse(reuse) ?? [], ceilingWarnings("The seed", certification?.rates.a ?? null)].flat(),
+    sections: [
+      ...facts(evolutionRows(summary, contract)),
+      ...gateSections(events, "validation", contract),
+      ...searchSections(events),
+    ],
+  };
+}
+
+const facts = (rows: string[][]): Section[] =>
+  rows.length > 0 ? [{ title: "Evidence", blocks: [{ kind: "facts", rows }] }] : [];
+
+function beyond({ shown }: Claim, levels: readonly Level[]): string {
+  const open = levels.filter((level) => !shown.includes(level)).map((level) => `That ${CLAIMS[level]}.`);
+  return [...open, "How it does on work unlike these tasks."].join(" ");
+}

@@ -1,0 +1,105 @@
+import { decisionsOf } from "../../record/events.js";
+import { isEvidence, tally } from "../../record/outcome.js";
+import type { ExperimentRecord } from "../../record/record.js";
+import { outcomeOf, type RunState } from "../../record/runs.js";
+import { type Spend, sum, tokensOf } from "../../record/spend.js";
+import { describeVerdict } from "../../record/words.js";
+import { grouped } from "../../stats/grouped.js";
+import { mean, rateInterval } from "../../stats/paired.js";
+import { charted, type Point, type Section, tabled } from "../document.js";
+import { describeCost } from "../text.js";
+
+const MAX_COLUMNS = 24;
+const { compare } = new Intl.Collator("en", { numeric: true });
+
+export const ratePoint = (x: number, { passed, total }: { passed: number; total: number }): Point[] =>
+  total > 0 ? [{ x, y: passed / total, interval: rateInterval([passed / total], 0.025, total) }] : [];
+
+/** What weighs the harnesses against each other, and the list of all runs. */
+export function gridSections(record: ExperimentRecord, all: readonly RunState[]): [Section[], Section[]] {
+  const runs = all.toSorted((a, b) => compare(a.place, b.place));
+  const judged = runs.filter((run) => run.task !== "" && outcomeOf(run) !== "unjudged");
+  const groups = [...grouped(judged, columnNamer(record))];
+  const largest = groups.toSorted(([, a], [, b]) => b.length - a.length).slice(0, MAX_COLUMNS);
+  const columns = groups.filter((group) => largest.includes(group));
+  const byTask = columns.map(([, own]) => grouped(own, ({ task }) => task));
+  const marks = (own: readonly RunState[] = []) => ({
+    runs: own.map((run) => ({ place: run.place, outcome: outcomeOf(run) })),
+  });
+  const tasks = [...new Set(byTask.flatMap((own) => [...own.keys()]))].sort(compare);
+
+  const grid = tabled(
+    "Tasks by harness",
+    ["task", ...columns.map(([name, own]) => `${name} (${tally(own).passed}/${tally(own).total})`)],
+    judged.length > 1 ? tasks.map((task) => [task, ...byTask.map((own) => marks(own.get(task)))]) : [],
+    `A mark for each run, which opens it: ✓ green, ✗ failed, ? no evidence.${groups.length > MAX_COLUMNS ? ` These are the ${MAX_COLUMNS} harnesses of ${groups.length} with the most runs.` : ""}`,
+  );
+  const list = tabled(
+    "Runs",
+    ["run", "task", "", "outcome", "attempts", "cost", "last verdict"],
+    runs.map((run) => {
+      const verdict = run.attempts.at(-1)?.judged?.verdict;
+      return [
+        { place: run.place },
+        run.task,
+        marks([run]),
+        outcomeOf(run),
+        String(run.attempts.length),
+        describeCost(spendOf(run)),
+        run.reason ?? (verdict ? describeVerdict(verdict, true) : ""),
+      ];
+    }),
+  );
+  const asIndex = (sections: Section[]) => sections.map((section) => ({ ...section, isIndex: true }));
+  return [[...asIndex(grid), ...(columns.length > 1 ? costSections(columns) : [])], asIndex(list)];
+}
+
+const spendOf = ({ ended, attempts }: RunState): Spend =>
+  ended?.spend ?? sum(attempts.map(({ worked }) => worked.spend));
+
+/** A cohort's harnesses go by arm. Elsewhere a harness has a column for each stage, as stages have their own tasks. */
+function columnNamer({ contract, events }: ExperimentRecord): (run: RunState) => string {
+  const names = new Map([
+    ...decisionsOf(events, "proposal").map(({ round, harness }) => [harness?.doc, `round ${round}`] as const),
+    [contract.harness.doc, contract.method === "eval" ? "harness" : "seed"],
+  ]);
+  return ({ place, attempts, ended }) => {
+    const [stage = "", arm = "", , side = "", contrast] = place.split("/");
+    if (stage === "cohort") return contrast ? "contrasts" : arm;
+    if (stage === "compare") return side.toUpperCase();
+    const harness = (attempts[0]?.worked.harness ?? ended?.executed)?.doc;
+    const name = names.get(harness) ?? harness?.slice(0, 8) ?? "not started";
+    return /^(validation|scorecard|retries|best-of-n|without-h\d)$/.test(stage) ? `${name}, ${stage}` : name;
+  };
+}
+
+function costSections(columns: readonly [string, RunState[]][]): Section[] {
+  const seen = columns
+    .map(([name, runs]) => [name, runs.filter(({ outcome }) => isEvidence(outcome))] as const)
+    .filter(([, runs]) => runs.length > 0);
+  const spends = seen.map(([, runs]) => sum(runs.map(spendOf)));
+  const isPriced = spends.every(({ usd }) => usd);
+  const points = seen.map(([name, runs], index) => {
+    const spend = spends[index] as Spend;
+    const rates = [...grouped(runs, ({ task }) => task).values()].map((own) => tally(own).passed / own.length);
+    return {
+      name,
+      x: (isPriced ? (spend.usd ?? 0) : tokensOf(spend)) / runs.length,
+      y: mean(rates),
+      interval: rateInterval(rates, 0.025),
+    };
+  });
+  return charted(
+    "Quality against cost",
+    [
+      {
+        title: "harnesses",
+        x: `${isPriced ? "dollars" : "tokens"} a run`,
+        y: "green rate",
+        isCurve: false,
+        points: points.some(({ x }) => x > 0) ? points : [],
+      },
+    ],
+    "Each on the tasks that it ran, which may differ, with 95% intervals.",
+  );
+}

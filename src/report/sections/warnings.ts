@@ -1,0 +1,48 @@
+import { EMPTY } from "../../../shell/tree.js";
+import { givesAway } from "../../harness/rules.js";
+import type { ExperimentRecord } from "../../record/record.js";
+import type { RunState } from "../../record/runs.js";
+import { listed } from "../../record/words.js";
+import { answerOf, loadTask } from "../../tasks/task.js";
+import { readOr } from "../source.js";
+import { count, percent } from "../text.js";
+
+const CEILING = 0.9;
+
+export const ceilingWarnings = (control: string, rate: number | null): string[] =>
+  rate !== null && rate >= CEILING
+    ? [
+        `${control} is a control at its ceiling, ${percent(rate)} green, so nothing can be seen to beat it. Harder tasks would leave room.`,
+      ]
+    : [];
+
+/** The greens that came after feedback which quoted the task's reference, where neither prompt nor workspace does. */
+export function taughtIn({ contract, blobs }: ExperimentRecord, runs: readonly RunState[]): RunState[] {
+  const tasks = new Map(contract.tasks.map(({ id, task }) => [id, task]));
+  const known = new Map<string, boolean>();
+  return runs.filter(({ task, outcome, attempts }) => {
+    const stored = tasks.get(task);
+    if (outcome !== "green" || !stored) return false;
+    return attempts.slice(0, -1).some(({ judged }) => {
+      if (!judged) return false;
+      const teaches = () =>
+        givesAway(
+          blobs.text(judged.feedback),
+          answerOf({ ...loadTask(stored, blobs), hidden: new Map() }, EMPTY, blobs),
+        );
+      const key = `${stored.doc} ${judged.feedback.blob}`;
+      known.set(key, known.get(key) ?? readOr(teaches, () => false));
+      return known.get(key);
+    });
+  });
+}
+
+export function teachingWarnings(record: ExperimentRecord, runs: readonly RunState[]): string[] {
+  const taught = taughtIn(record, runs);
+  const tasks = listed([...new Set(taught.map(({ task }) => task))]);
+  return taught.length > 0
+    ? [
+        `The judge's feedback teaches the answer: it quoted the reference before ${count(taught.length, "green")}, on ${tasks}. Set "feedback" to "counts" in those tasks.`,
+      ]
+    : [];
+}
