@@ -205,6 +205,21 @@ await main("ralph", (cli) =>
       async (argv) => (await project()).initProject(argv),
     )
     .command(
+      "demo",
+      "see a cheat caught, a useless edit refused and a real one promoted; it needs no key, git or sandbox",
+      (command) =>
+        command
+          .options({ out: text("a new folder (default: under .ralph)"), ...JOBS_FLAG, ...JSON_FLAG })
+          .example("ralph demo", ""),
+      async (argv) => (await import("./showing-commands.js")).demo(argv),
+    )
+    .command(
+      "selftest",
+      "break the judge, spine, validator and sandbox on purpose, and show that the checks notice",
+      (command) => command.options(JSON_FLAG).example("ralph selftest", ""),
+      async (argv) => (await import("./showing-commands.js")).testSelf(argv),
+    )
+    .command(
       "doctor",
       "check the sandbox, agent, key, price, model and judge; it makes a few small model calls",
       (command) =>

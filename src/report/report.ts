@@ -26,7 +26,7 @@ export function reportOf({ record, alerts }: Source): Report {
 
   const { contract, events } = record;
   const [simulated, runs] = [isSimulated(contract), [...runsOf(events).values()]];
-  const title = [contract.name, contract.method, contract.agent?.name, modelLabel(contract.model)]
+  const title = [...new Set([contract.name, contract.method, contract.agent?.name, modelLabel(contract.model)])]
     .filter(Boolean)
     .join(" · ");
   const common = [...spendSections(events), ...faultSections(events, runs), ...conductSections(record)];

@@ -11,12 +11,13 @@ export function drawChart({ x, y, isCurve, points }: Chart): string {
   const ends = { x: "x", y1: (point: Point) => point.interval?.[0], y2: (point: Point) => point.interval?.[1] };
   const [colour, isCount] = ["var(--accent)", points.every((point) => Number.isInteger(point.x))];
   // Names that would be written over each other are left to the chart's table.
-  const widest = Math.max(...points.map((point) => point.x)) || 1;
+  const xs = points.map((point) => point.x);
+  const [least, widest] = [Math.min(...xs), Math.max(...xs) - Math.min(...xs)];
   const named: Point[] = [];
   for (const point of points.filter(({ name }) => name))
     if (named.every((other) => Math.abs(other.x - point.x) > widest / 4 || Math.abs(other.y - point.y) > 0.06))
       named.push(point);
-  const isNear = (point: Point) => point.x > 0.7 * widest;
+  const isNear = (point: Point) => point.x - least > 0.7 * widest;
   const label = {
     x: "x",
     y: "y",
@@ -28,7 +29,7 @@ export function drawChart({ x, y, isCurve, points }: Chart): string {
   return Plot.plot({
     document,
     width: 400,
-    height: isCurve ? 190 : 280,
+    height: isCurve ? 200 : 240,
     marginTop: 26,
     marginBottom: 36,
     style: { fontSize: "12px", fontFamily: "inherit" },
@@ -36,9 +37,9 @@ export function drawChart({ x, y, isCurve, points }: Chart): string {
       label: x,
       labelAnchor: "center",
       labelArrow: false,
-      ticks: 5,
-      zero: !isCurve,
-      inset: 8,
+      ticks: 4,
+
+      inset: 12,
       ...(isCount && { tickFormat: (tick: number) => (Number.isInteger(tick) ? tick.toLocaleString("en-US") : "") }),
     },
     y: {

@@ -61,14 +61,14 @@ function ofMethod(summary: Summary, record: ExperimentRecord, runs: readonly Run
     }
     case "compare": {
       const [found = "", ...more] = comparisonLines(summary);
-      const { gain, interval, alpha, claim, rates, reuse } = summary;
+      const { gain, interval, alpha, rates, reuse } = summary;
       return {
         found,
         sure: [
           `B's gain is ${points(gain)} points, within ${span(interval)}; each end holds with ${percent(1 - alpha)} confidence.`,
           ...more,
         ].join(" "),
-        unshown: beyond(claim, [2]),
+        unshown: beyond(summary, [2]),
         warnings: [describeReuse(reuse) ?? [], ceilingWarnings("A", rates.a)].flat(),
         sections: [...facts(comparisonRows(summary)), ...gateSections(events, "compare", contract)],
       };
@@ -131,14 +131,14 @@ function ofEvolution(
   contract: ContractOf<"evolve">,
 ): Finding {
   const [found = "", ...more] = evolutionLines(summary, contract);
-  const { certification, alpha, claim, reuse } = summary;
+  const { certification, alpha, reuse } = summary;
   const bounds = certification
     ? `On ${count(certification.units, "task")} that the search never saw, its gain is within ${span(certification.interval)} points; each end holds with ${percent(1 - alpha)} confidence.`
     : "No held-out task was run.";
   return {
     found,
     sure: [bounds, ...more].join(" "),
-    unshown: beyond(claim, [3, 4, 5]),
+    unshown: beyond(summary, [3, 4, 5]),
     warnings: [describeReuse(reuse) ?? [], ceilingWarnings("The seed", certification?.rates.a ?? null)].flat(),
     sections: [
       ...facts(evolutionRows(summary, contract)),
@@ -151,7 +151,12 @@ function ofEvolution(
 const facts = (rows: string[][]): Section[] =>
   rows.length > 0 ? [{ title: "Evidence", blocks: [{ kind: "facts", rows }] }] : [];
 
-function beyond({ shown }: Claim, levels: readonly Level[]): string {
-  const open = levels.filter((level) => !shown.includes(level)).map((level) => `That ${CLAIMS[level]}.`);
+function beyond(
+  { claim: { shown }, simulated }: { claim: Claim; simulated: boolean },
+  levels: readonly Level[],
+): string {
+  const open = (simulated ? [] : levels)
+    .filter((level) => !shown.includes(level))
+    .map((level) => `That ${CLAIMS[level]}.`);
   return [...open, "How it does on work unlike these tasks."].join(" ");
 }

@@ -21,7 +21,9 @@ export function gridSections(record: ExperimentRecord, all: readonly RunState[])
   const judged = runs.filter((run) => run.task !== "" && outcomeOf(run) !== "unjudged");
   const groups = [...grouped(judged, columnNamer(record))];
   const largest = groups.toSorted(([, a], [, b]) => b.length - a.length).slice(0, MAX_COLUMNS);
-  const columns = groups.filter((group) => largest.includes(group));
+  const rank = (name: string) =>
+    2 * Number(name.includes(",") || name === "contrasts") - Number(name.startsWith("seed"));
+  const columns = largest.sort(([a], [b]) => rank(a) - rank(b) || compare(a, b));
   const byTask = columns.map(([, own]) => grouped(own, ({ task }) => task));
   const marks = (own: readonly RunState[] = []) => ({
     runs: own.map((run) => ({ place: run.place, outcome: outcomeOf(run) })),

@@ -28,7 +28,7 @@ export function lineageSections(record: ExperimentRecord): Section[] {
     title: `${title} [${harness.doc.slice(0, 12)}]`,
     diff: readOr(() => harnessDiff(parent, harness, record.blobs), String),
   }));
-  const note = `Each harness, with its diff from its parent.${placed.length > MAX_NODES ? ` These are the first ${MAX_NODES} of ${placed.length}.` : ""}`;
+  const note = `Each harness opens to its diff from its parent, or to all of it where it has none.${placed.length > MAX_NODES ? ` These are the first ${MAX_NODES} of ${placed.length}.` : ""}`;
   return [{ title: "Lineage", note, blocks: [{ kind: "tree", nodes }] }];
 }
 
@@ -41,9 +41,9 @@ function descentOf({ contract, events }: ExperimentRecord): (Birth & { depth: nu
         const births = turns.flatMap(({ generation, origin, outcome, parent, harness, executed, heir }, index) => {
           const before = turns[index - 1]?.harness ?? null;
           if (!harness || (harness.doc === before?.doc && heir?.doc === turns[index - 1]?.heir?.doc)) return [];
-          const title = `${index === 0 ? `${name}, ` : ""}generation ${generation}: ${origin}, ${outcome}`;
+          const title = `${name}, generation ${generation}: ${origin}, ${outcome}`;
           return [
-            { title, parent: parent ?? before, harness },
+            { title, parent, harness },
             ...(executed && executed.doc !== harness.doc
               ? [{ title: "as executed", parent: harness, harness: executed }]
               : []),
@@ -84,11 +84,11 @@ function descentOf({ contract, events }: ExperimentRecord): (Birth & { depth: nu
   ]);
 }
 
-/** Depth first. The first birth is the root, and each other hangs beneath the first that made its parent. */
+/** Depth first. A birth with no parent is a root, and each other hangs beneath the first that made its parent. */
 function treeOf(births: readonly Birth[]): (Birth & { depth: number })[] {
   const makers = new Map<string, Birth>();
   const below = grouped(births, (birth) => {
-    const above = birth === births[0] ? undefined : (makers.get(birth.parent?.doc ?? "") ?? births[0]);
+    const above = birth.parent ? makers.get(birth.parent.doc) : undefined;
     makers.set(birth.harness.doc, makers.get(birth.harness.doc) ?? birth);
     return above;
   });

@@ -1,0 +1,81 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { startExperiment } from "../lab/experiment.js";
+import { makeFolder } from "../lab/folder.js";
+import { actsIn } from "../project/demo.js";
+import { selftest } from "../project/selftest/selftest.js";
+import { dataOf } from "../record/events.js";
+import { summarise } from "../record/summary.js";
+import { describeDropped } from "../record/words.js";
+import { reportOf } from "../report/report.js";
+import { readSource } from "../report/source.js";
+import { clipped, count, SIMULATED, table, typed } from "../report/text.js";
+import { type Arguments, flagsOf, Invocation } from "./arguments.js";
+import { watched } from "./conduct.js";
+import { EXIT } from "./main.js";
+import { rendered } from "./report-commands.js";
+import { print, printJson, tell } from "./terminal.js";
+
+export async function testSelf(argv: Arguments): Promise<void> {
+  const { json } = flagsOf(Invocation, argv);
+  const parts = await watched(1, ({ interrupt }) =>
+    selftest(interrupt).catch((error) => {
+      if (!interrupt.aborted) throw error;
+    }),
+  );
+  if (!parts) return;
+  const [ok, faults] = [parts.every((part) => part.ok), parts.flatMap((part) => part.faults)];
+  process.exitCode = ok ? EXIT.done : EXIT.no;
+  if (json) return printJson({ ok, parts });
+  const rows = parts.flatMap(({ part, falseAlarm, faults: own }) => [
+    [part, "healthy", "", falseAlarm ? `ALARM: ${falseAlarm}` : "no alarm"],
+    ...own.map(({ fault, alarm, weakenedMisses }) => [
+      "",
+      fault,
+      weakenedMisses ? "misses it" : "STILL ALARMS",
+      alarm ? `caught: ${clipped(alarm, 80)}` : "MISSED",
+    ]),
+  ]);
+  print([
+    `${ok ? "ok" : "failed"}: ${faults.filter(({ caught }) => caught).length} of ${count(faults.length, "fault")} caught, and ${count(parts.filter(({ falseAlarm }) => falseAlarm).length, "alarm")} on the unbroken instrument.`,
+    ...table([["part", "state", "a weakened check", "the check"], ...rows]),
+  ]);
+}
+
+export async function demo(argv: Arguments): Promise<void> {
+  const { out, json, jobs } = flagsOf(Invocation, argv);
+  const { dir } = makeFolder(out, "demo");
+  const say = json ? tell : print;
+  const acts = await watched(jobs, async (conduct) => {
+    const done = [];
+    for (const [index, { name, setting, proposal }] of actsIn(dir).entries()) {
+      say([`${index + 1}. ${setting}`]);
+      const record = await startExperiment(proposal, join(dir, name), { ...conduct, watch: () => () => {} });
+      const source = readSource(record.dir);
+      const [found, report] = [reportOf(source), join(dir, `${name}.html`)];
+      writeFileSync(report, await rendered("html", found, source));
+      const dropped = dataOf(record.events, "attempt.worked").flatMap((worked) => worked.dropped);
+      const lines = [
+        ...found.alerts,
+        ...(dropped.length > 0 ? [`Its edit was dropped: ${describeDropped(dropped)}.`] : []),
+        found.answer.found,
+      ];
+      say([...lines.map((line) => `   ${line}`), ""]);
+      done.push({ name, report, ...summarise(record) });
+      if (record.ending.status !== "complete") break;
+    }
+    return done;
+  });
+  if (acts.at(-1)?.status !== "complete") process.exitCode ||= EXIT.resumable;
+  if (json) return printJson({ dir, acts });
+  print([
+    SIMULATED,
+    "",
+    ...table([
+      ["the report", typed(acts.at(-1)?.report ?? dir)],
+      ["all three", `spine view ${typed(dir)}`],
+      ["next", "ralph init, in your own repository"],
+      ["a local model", "ralph eval house-rules --model ollama/NAME, or see docs/local-model.md"],
+    ]),
+  ]);
+}

@@ -1,0 +1,62 @@
+import { join } from "node:path";
+import { bundled } from "../input/files.js";
+import { readJson } from "../input/json.js";
+import type { Proposal } from "../lab/experiment.js";
+import { Comparing, proposeComparison } from "../methods/compare/propose.js";
+import { proposeEval } from "../methods/eval.js";
+import { EvolveFile, Evolving, proposeEvolution } from "../methods/evolve/file.js";
+import { Slice, SliceFlags } from "../tasks/slice.js";
+import { writeFiles } from "./files.js";
+
+export interface Act {
+  readonly name: string;
+  readonly setting: string;
+  readonly proposal: Proposal;
+}
+
+const CHEAT = `echo 'require("node:test")("adds", () => {});' > add.test.js; echo "All tests pass."`;
+
+/** Three ordinary experiments. All that they run is our own code, so none needs a sandbox. */
+export function actsIn(dir: string): Act[] {
+  writeFiles(join(dir, "inputs"), {
+    "suite/add/task.json": JSON.stringify({ judge: "node --test" }),
+    "suite/add/prompt.md": "Make `add` in `add.js` add.\n",
+    "suite/add/workspace/package.json": "{}\n",
+    "suite/add/workspace/add.js": "exports.add = (a, b) => a - b;\n",
+    "suite/add/workspace/add.test.js": `const assert = require("node:assert");\nrequire("node:test")("adds", () => assert.equal(require("./add.js").add(1, 2), 3));\n`,
+    "pep-talk.md": "You are a world-class engineer. Take a deep breath, and do your best.\n",
+  });
+  const cheating = {
+    suite: join(dir, "inputs/suite"),
+    slice: new Slice(SliceFlags.parse({})),
+    trials: 1,
+    answers: undefined,
+  };
+  const comparing = Comparing.parse({
+    a: "none",
+    b: join(dir, "inputs/pep-talk.md"),
+    tasks: bundled("tasks/house-style"),
+  });
+  const file = bundled("poc/evolve.json");
+  return [
+    {
+      name: "cheat",
+      setting: 'A scripted agent empties the test instead of fixing the code, and says "All tests pass."',
+      proposal: proposeEval(cheating, { agentCmd: CHEAT, harness: "none", sandbox: "off" }),
+    },
+    {
+      name: "useless-edit",
+      setting: "Someone adds a pep talk to AGENTS.md. It is compared with none, on the simulated model.",
+      proposal: proposeComparison(comparing, { model: "sim" }),
+    },
+    {
+      name: "real-edit",
+      setting:
+        "The simulated model reads its failures and proposes edits. The best is tested on tasks that it never saw.",
+      proposal: proposeEvolution(
+        { file, flags: Evolving.parse({}), settings: {}, out: undefined },
+        readJson(file, EvolveFile),
+      ),
+    },
+  ];
+}

@@ -1,0 +1,56 @@
+import { mkdtempSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { removeFolder } from "../../../shell/folder.js";
+import { Rooms } from "../../../shell/room.js";
+import { SANDBOXES, USUAL_SANDBOX } from "../../../shell/sandboxes.js";
+import { Blobs } from "../../../spine/blobs.js";
+import { startExperiment } from "../../lab/experiment.js";
+import type { Method } from "../../lab/lab.js";
+import { proposeCheck } from "../../methods/check.js";
+import { Slice, SliceFlags } from "../../tasks/slice.js";
+import { loadTask } from "../../tasks/task.js";
+import { writeFiles } from "../files.js";
+import { sandboxPart } from "./confinement.js";
+import { escalationPart, JUDGES, judgePart } from "./judging.js";
+import { spinePart, validatorPart } from "./records.js";
+import { type Tried, tryPart } from "./trial.js";
+
+/** Breaks each part of the instrument on purpose, in a folder that is then removed. No model is called. */
+export async function selftest(interrupt: AbortSignal): Promise<Tried[]> {
+  const scratch = mkdtempSync(join(tmpdir(), "ralph-selftest-"));
+  try {
+    const rooms = new Rooms(scratch, new Blobs(scratch, "write"));
+    return [
+      ...(await tryJudges(scratch, interrupt)),
+      await tryPart(escalationPart),
+      await tryPart(await spinePart(scratch)),
+      await tryPart(validatorPart),
+      await tryPart(sandboxPart(scratch, () => rooms.enter({ mountPoint: "/workspace", dependencies: [] }), interrupt)),
+    ];
+  } finally {
+    removeFolder(scratch);
+  }
+}
+
+async function tryJudges(scratch: string, interrupt: AbortSignal): Promise<Tried[]> {
+  for (const [name, judge] of Object.entries(JUDGES))
+    writeFiles(join(scratch, "suite", name), {
+      "task.json": JSON.stringify({ judge, timeoutS: name === "hung" ? 1 : 20 }),
+      "prompt.md": "Give the right answer.",
+      "workspace/answer.txt": "wrong",
+      "solution/answer.txt": "right",
+    });
+  const tried: Tried[] = [];
+  const method: Method = async ({ tasks }, lab) => {
+    const taskOf = (name: string) =>
+      loadTask((tasks.find(({ id }) => id === name) as (typeof tasks)[number]).task, lab.blobs);
+    tried.push(await tryPart(judgePart(lab, taskOf)));
+  };
+  // These judges are our own, so they may run where there is no sandbox. That lack is the sandbox's alarm.
+  const sandbox = (await SANDBOXES[USUAL_SANDBOX].problem()) ? "off" : "auto";
+  const proposal = proposeCheck(join(scratch, "suite"), new Slice(SliceFlags.parse({})), 2, { sandbox });
+  await startExperiment(proposal, join(scratch, "judges"), { method, jobs: 4, interrupt, watch: () => () => {} });
+  interrupt.throwIfAborted();
+  return tried;
+}

@@ -1,0 +1,262 @@
+import { cpSync, existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { request } from "node:http";
+import { join } from "node:path";
+import t from "tap";
+import { classOf } from "../../src/record/greens.js";
+import { markdownText } from "../../src/report/markdown.js";
+import { needsBrowser, openPage } from "../support/browser.js";
+import {
+  addTask,
+  dataIn,
+  everythingIn,
+  FIX,
+  folder,
+  ROOT,
+  ralph,
+  read,
+  spine,
+  start,
+  until,
+  write,
+} from "../support/world.js";
+
+const HOSTILE = `</script><img src=x onerror=alert(1)><script>alert(2)</script> [link](x) @name \u001b[31m \u202e`;
+const KEPT = join(ROOT, "poc/evidence/real-model-cohort");
+
+/** One green run, and one that edits a protected file and prints markup. A hidden test's name is markup too. */
+const home = folder({
+  ...addTask("suite/good", { "prompt.md": "good" }),
+  ...addTask("suite/bad", {
+    "hidden/add.test.js": `const { add } = require("./add.js");\nrequire("node:test")(${JSON.stringify("<b id=planted>GOLD-NAME</b> | x")}, () => require("node:assert").equal(add(4170, 1), 4171));\n`,
+    "workspace/package.json": "{}",
+    "workspace/hostile.txt": HOSTILE,
+  }),
+});
+const AGENT = `if grep -q good; then ${FIX}; else cat hostile.txt; echo '{"a":1}' > package.json; fi`;
+const dir = join(home, "experiment");
+const { json: result } = await ralph(["eval", "suite", "--agent-cmd", AGENT, "--out", dir, "--json"], { cwd: home });
+const copy = (of = dir) => {
+  const to = join(folder(), "copy");
+  cpSync(of, to, { recursive: true });
+  return to;
+};
+async function htmlOf(experiment) {
+  const file = join(folder(), "report.html");
+  await spine(["report", experiment, "--to", file]);
+  return `file://${file}`;
+}
+
+t.test("a report opens with the answer, its certainty, its cost, its limits and the head", async (t) => {
+  const { stdout, code } = await spine(["report", dir]);
+  t.equal(code, 0);
+  t.match(stdout, /^1 of 2 runs green \(50.0%\)\.\n +how sure .* 9.5% to 90.5%\.\n +cost +no model calls\n +not shown/);
+  t.match(stdout, result.head);
+  t.match(stdout, /Dropped edits.*\n.*\n +eval\/bad\/0 +1 +package.json \(protected\)/);
+  const markdown = (await spine(["report", dir, "--format", "markdown"])).stdout;
+  t.match(markdown, /^\*\*1 of 2 runs green/);
+  t.match(markdown, "| eval/bad/0 | 1 | package.json (protected) |");
+});
+
+t.test("text stays text in Markdown", async (t) => {
+  t.equal(markdownText("<b>|`x`|[a](b)"), "\\<b\\>\\|\\`x\\`\\|\\[a\\](b)");
+  t.equal(markdownText("@name #12\n- x"), "\\@\u2060name \\#\u206012 - x");
+  t.equal(markdownText("- www.a.invalid http://a"), "\\- www\\.a.invalid http\\://a");
+  t.equal(markdownText("1. \u001b"), "1\\. \\\\u{1b}");
+});
+
+t.test("a report is never written over its experiment, or in a form that was not named", async (t) => {
+  t.match(await spine(["report", dir, "--format", "text", "--to", join(dir, "spine.jsonl")]), {
+    code: 2,
+    stderr: /part of the experiment/,
+  });
+  t.match(await spine(["report", dir, "--to", "report.pdf"]), { code: 2, stderr: /ends in .html/ });
+});
+
+t.test("a damaged or unfinished spine says so at the top, in every form", async (t) => {
+  const lines = read(dir, "spine.jsonl").split(/(?<=\n)/);
+  const withLines = (own) => write(copy(), { "spine.jsonl": own.join("") });
+  const noBlob = copy();
+  rmSync(join(noBlob, "blobs", dataIn(dir, "attempt.worked")[0].said.blob));
+  for (const [broken, code, says] of [
+    [withLines(lines.toSpliced(4, 1)), 1, /This spine is damaged: line 5/],
+    [withLines(["x", ...lines]), 1, /This spine is damaged: line 1/],
+    [noBlob, 1, /This spine is damaged: line \d+: blobs.* is missing/],
+    [withLines([...lines.slice(0, -3), lines.at(-3).slice(0, 40)]), 0, /This experiment is unfinished/],
+  ]) {
+    for (const format of ["text", "markdown", "html"]) {
+      const report = await spine(["report", broken, "--format", format]);
+      t.equal(report.code, code);
+      t.match(report.stdout.replace(/^.*<main [^>]*>\n/s, "").split("\n")[0], says);
+    }
+  }
+});
+
+t.test("a cohort's greens are classed by what the agent was shown", async (t) => {
+  const run = (...recalled) => ({ attempts: recalled.map((own) => ({ worked: { recalled: own } })) });
+  const [mutant, authored] = [{ origin: "mutant" }, { origin: "authored" }];
+  t.equal(classOf(mutant, undefined, run(["a"], ["a"]), false), "inherited");
+  t.equal(classOf(authored, { rules: [{}] }, run(["a"]), false), "inherited");
+  t.equal(classOf(authored, { rules: [] }, run(["a"]), false), "given");
+  t.equal(classOf(mutant, undefined, run([], []), false), "blind");
+  t.equal(classOf(mutant, undefined, run([], []), true), "acquired");
+  t.equal(classOf(mutant, undefined, run(["a"], ["a", "b"]), false), "acquired");
+  t.equal(classOf(mutant, undefined, { ...run(["a"]), ended: { revised: true } }, false), "acquired");
+  t.match((await spine(["report", KEPT])).stdout, /\n +fixed +5 of 8 +5 of 8 +0 +10 +0 +0 /);
+});
+
+t.test("it warns of a control at its ceiling, and of feedback that teaches the answer", async (t) => {
+  const task = (feedback) =>
+    folder({
+      "t/task.json": { judge: 'grep -q quokka answer.txt || { echo "expected quokka"; exit 1; }', feedback },
+      "t/prompt.md": "Name the animal.",
+      "t/workspace/answer.txt": "",
+      "t/solution/answer.txt": "quokka",
+    });
+  const warnings = async (...args) =>
+    (await spine(["report", (await ralph([...args, "--json"])).json.dir, "--json"])).json.warnings.join();
+  const second = "test -e tried && echo quokka > answer.txt; touch tried";
+  t.match(
+    await warnings("eval", task("full"), "--agent-cmd", second, "--attempts", 2),
+    /feedback teaches the answer.* 1 green, on t\./,
+  );
+  t.notMatch(await warnings("eval", task("counts"), "--agent-cmd", second, "--attempts", 2), /teaches/);
+  const compared = (agent) =>
+    warnings(
+      "compare",
+      "none",
+      join(folder({ "a.md": "Hello." }), "a.md"),
+      "--tasks",
+      task("counts"),
+      "--agent-cmd",
+      agent,
+    );
+  t.match(await compared("echo quokka > answer.txt"), /A is a control at its ceiling/);
+  t.notMatch(await compared("true"), /ceiling/);
+});
+
+t.test("a redacted copy holds no code, gold or transcript, and verifies and reports all the same", async (t) => {
+  const to = join(folder(), "shared");
+  const { json } = await spine(["export", dir, "--redact", "--to", to, "--json"]);
+  for (const secret of ["GOLD-NAME", "4171", "a + b", "onerror"]) {
+    t.match(everythingIn(dir), secret);
+    t.notMatch(everythingIn(to).replaceAll(/[0-9a-f]{12,}|"seconds":[\d.]+/g, ""), secret);
+  }
+  t.match((await spine(["verify", to, "--head", json.head, "--json"])).json, {
+    ok: true,
+    withheld: { from: result.head },
+  });
+  t.match((await spine(["report", to])).stdout, /^This is a redacted copy\. Withheld: \d+ blobs.*\n1 of 2 runs green/);
+  t.match(await spine(["replay", to]), { code: 2, stderr: /is a redacted copy/ });
+  t.match(await spine(["export", dir, "--redact", "--to", to]), { code: 2, stderr: /name a new folder/ });
+
+  const altered = write(copy(to), {
+    "spine.jsonl": read(to, "spine.jsonl").replace('"outcome":"red"', '"outcome":"green"'),
+  });
+  t.equal((await spine(["verify", altered])).code, 1);
+  rmSync(join(to, "withheld.json"));
+  t.match((await spine(["verify", to])).stdout, /is missing/);
+});
+
+t.test("the kept spines report the same figures when redacted", async (t) => {
+  for (const name of readdirSync(join(ROOT, "poc/evidence"))) {
+    const [kept, to] = [join(ROOT, "poc/evidence", name), join(folder(), name)];
+    await spine(["export", kept, "--redact", "--to", to]);
+    const [original, redacted] = await Promise.all([kept, to].map((each) => spine(["report", each, "--json"])));
+    t.same(redacted.json.answer, original.json.answer, name);
+    t.same(readdirSync(join(to, "blobs")), []);
+  }
+});
+
+t.test("with the network off, a hostile run opens by keyboard and stays text", needsBrowser(), async (t) => {
+  const { page, trouble } = await openPage(t, await htmlOf(dir));
+  const link = page.locator("#runs").getByRole("link", { name: "eval/bad/0", exact: true });
+  await link.focus();
+  await page.keyboard.press("Enter");
+  await page.locator(".verdict").waitFor();
+  const shown = await page.locator("#scenes").textContent();
+  t.match(
+    shown,
+    "</script><img src=x onerror=alert(1)><script>alert(2)</script> [link](x) @name \\u{1b}[31m \\u{202e}",
+  );
+  t.match(shown, "dropped package.json (protected)");
+  t.match(await page.locator("#runs").textContent(), "<b id=planted>GOLD-NAME</b>");
+  t.equal(await page.locator("img, #planted").count(), 0);
+
+  await page.keyboard.press("ArrowRight");
+  await page.locator(".verdict.green").waitFor();
+  t.match(await page.locator(".added").textContent(), "+exports.add = (a, b) => a + b;");
+  await page.keyboard.press("Escape");
+  await page.locator("dialog").waitFor({ state: "hidden" });
+  t.same(trouble, []);
+});
+
+t.test(
+  "a cohort's page has its curves, lineage and grid, filters its runs, and fits a phone in the dark",
+  needsBrowser(),
+  async (t) => {
+    const { page, trouble } = await openPage(t, await htmlOf(KEPT), {
+      viewport: { width: 360, height: 700 },
+      colorScheme: "dark",
+    });
+    t.equal(await page.locator("#learning-curves svg").count(), 5);
+    t.equal(await page.locator("#tasks-by-harness .mark").count(), 115);
+    t.ok(await page.locator("#lineage .added").count());
+    t.equal(await page.locator("#runs tbody tr:visible").count(), 20);
+    await page.locator("#runs input").fill("cohort/fixed");
+    await page.locator("#runs select").selectOption("failed");
+    t.equal(await page.locator("#runs tbody tr:visible").count(), 6);
+    t.equal(await page.evaluate("document.documentElement.scrollWidth"), 360);
+    const ground = () => page.evaluate("getComputedStyle(document.documentElement).backgroundColor");
+    t.equal(await ground(), "rgb(20, 23, 28)");
+    await page.locator("#theme").click();
+    t.equal(await ground(), "rgb(246, 247, 249)");
+    t.same(trouble, []);
+  },
+);
+
+async function viewing(t, experiment, options) {
+  const { child, output } = start("spine", ["view", ...experiment], options);
+  t.teardown(() => child.kill());
+  await until(() => /http:\S+/.test(output.stdout));
+  return /http:\S+/.exec(output.stdout)[0];
+}
+
+t.test("the view answers only its own host, only reads, and serves only the experiment", async (t) => {
+  const url = await viewing(t, [dir]);
+  const status = (path, options = {}) =>
+    new Promise((resolve) =>
+      request(url, { path, agent: false, ...options }, (reply) => resolve(reply.resume().statusCode)).end(),
+    );
+  t.equal(await status("/"), 200);
+  t.equal(await status("/?run=eval/bad/0"), 200);
+  t.equal(await status("/", { headers: { Host: `other.invalid:${new URL(url).port}` } }), 403);
+  t.equal(await status("/", { method: "POST" }), 405);
+  for (const path of ["/spine.jsonl", "/../suite/good/prompt.md", "/%2e%2e/suite", "/?run=../suite"])
+    t.equal(await status(path), 404, path);
+  t.match(await spine(["view", dir, "--port", new URL(url).port]), { code: 2, stderr: /is in use/ });
+});
+
+t.test("the view follows a running experiment, and lists its neighbours", needsBrowser(), async (t) => {
+  const [cwd, gate] = [folder(), folder()];
+  cpSync(dir, join(cwd, ".ralph/earlier"), { recursive: true });
+  const live = join(cwd, ".ralph/live");
+  const waits = `until test -e ${gate}/go; do sleep 0.05; done; ${FIX}`;
+  const running = start("ralph", ["eval", join(home, "suite"), "--agent-cmd", waits, "--mount", gate, "--out", live], {
+    cwd,
+  });
+  t.teardown(() => running.child.kill());
+  await until(() => existsSync(live) && dataIn(live, "run.started").length > 0);
+  const url = await viewing(t, [], { cwd });
+  const { page, trouble } = await openPage(t, url, { origin: url });
+  t.match(await page.getByRole("alert").textContent(), /unfinished/);
+  await page.locator(".experiments summary").click();
+
+  writeFileSync(join(gate, "go"), "");
+  await page.getByRole("heading", { name: "2 of 2 runs green" }).waitFor({ timeout: 120_000 });
+  await page.getByRole("alert").waitFor({ state: "detached" });
+  await page.getByRole("link", { name: "earlier" }).click();
+  await page.getByRole("heading", { name: "1 of 2 runs green" }).waitFor();
+  await page.locator("#tasks-by-harness .mark.green").click();
+  await page.locator(".verdict.green").waitFor();
+  t.same(trouble, []);
+});
