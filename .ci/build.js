@@ -7,6 +7,7 @@ await build({
   entryPoints: {
     ralph: "src/cli/ralph.ts",
     spine: "src/cli/spine.ts",
+    index: "src/index.ts",
     "sqlite-thread": "src/tasks/rules/sqlite-thread.ts",
   },
   // Each finds its WebAssembly file beside itself.

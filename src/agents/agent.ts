@@ -1,6 +1,7 @@
 import type { Clock } from "../../shell/clock.js";
 import type { Guard } from "../../shell/guard.js";
 import type { Store, Tree } from "../../shell/tree.js";
+import type { Harness } from "../harness/harness.js";
 import type { Request, Said } from "../models/converse.js";
 import type { Usage } from "../models/prices.js";
 import type { Served } from "../models/server.js";
@@ -48,6 +49,7 @@ export interface Job {
   /** Aborts with a Stop on Ctrl-C. */
   readonly interrupt: AbortSignal;
   readonly layers: LayerCode | undefined;
+  readonly admission: Harness["tools"];
   /** With one, its tools are the agent's only ones. */
   readonly environment: Environment | undefined;
   readonly customer: Customer | undefined;

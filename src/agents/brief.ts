@@ -6,17 +6,25 @@ export interface Brief {
   readonly task: string;
   readonly rules: readonly Rule[];
   readonly notes: readonly Note[];
+  /** How many notes the recall left out, where the harness says so. */
+  readonly unshown?: number;
   /** Earlier attempts that were stashed, oldest first. */
   readonly stash: readonly { attempt: number; diff: string; feedback: string }[];
   /** What the judge last said, if it has spoken. */
   readonly feedback: string | undefined;
 }
 
-export function promptOf({ task, rules, notes, stash, feedback }: Brief): string {
+export function promptOf({ task, rules, notes, unshown, stash, feedback }: Brief): string {
   return [
     task,
     ...section("Rules", rules.map(({ text }) => `- ${text}`).join("\n")),
-    ...section("Notes", notes.map(({ text }) => text).join("\n\n")),
+    ...section(
+      "Notes",
+      [
+        ...notes.map(({ text }) => text),
+        ...(unshown ? [`[The recall was truncated. Notes not shown: ${unshown}.]`] : []),
+      ].join("\n\n"),
+    ),
     ...stash.flatMap((each) =>
       section(`Failed attempt ${each.attempt}`, `${fenced(each.diff || "(no change)", "diff")}\n\n${each.feedback}`),
     ),

@@ -11,7 +11,7 @@ import { type Action, actionsIn, Transcript } from "./transcript.js";
 
 /** A conversation in which the model calls tools, through the harness's layers, until it has nothing more to do. */
 export const tools: Agent = async (job) => {
-  const world = job.environment ?? workspaceOf(job);
+  const world = admitting(job.environment ?? workspaceOf(job), job);
   const turns = Math.min(job.contract.limits.turns, job.task.settings.turns ?? Infinity);
   const hasCustomer = job.customer !== undefined;
   const episode: Episode = { task: "", tools: [...world.tools], turns, hasCustomer, steps: [], interventions: [] };
@@ -26,6 +26,18 @@ export const tools: Agent = async (job) => {
     throw error;
   }
 };
+
+/** The world less its absent tools, and with its locked ones refusing. */
+function admitting(world: Environment, { admission = {}, act }: Job): Environment {
+  return {
+    ...world,
+    tools: world.tools.filter(({ name }) => admission[name] !== "absent"),
+    call: async (name, input) =>
+      admission[name] === "locked"
+        ? { text: await act(name, JSON.stringify(input), async () => "Error: this tool is locked."), error: true }
+        : world.call(name, input),
+  };
+}
 
 interface Play {
   readonly job: Job;

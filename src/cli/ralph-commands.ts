@@ -2,12 +2,15 @@ import { relative } from "node:path";
 import { z } from "zod";
 import { InputError } from "../input/error.js";
 import { isFolder } from "../input/files.js";
+import { readJson } from "../input/json.js";
 import { Settings } from "../lab/settings.js";
 import { proposeAsk } from "../methods/ask.js";
 import { proposeCheck } from "../methods/check.js";
 import { proposeCohort } from "../methods/cohort/file.js";
 import { proposeEval } from "../methods/eval.js";
 import { proposeMining } from "../methods/mine/propose.js";
+import { ProbeFile } from "../methods/probe/file.js";
+import { proposeProbe } from "../methods/probe/propose.js";
 import { proposeRun } from "../methods/run/propose.js";
 import { Config, readProject, runSettings, suiteSettings, withoutAgent } from "../project/config.js";
 import { repositoryRoot } from "../tasks/git.js";
@@ -73,6 +76,15 @@ const sliceOf = (argv: Arguments): Slice => new Slice(flagsOf(SliceFlags, argv))
 
 export function cohort(argv: Arguments): Promise<void> {
   return begin(proposeCohort(String(argv.file), flagsOf(Settings, argv)), argv);
+}
+
+export function probe(argv: Arguments): Promise<void> {
+  const file = String(argv.file);
+  if (/\.[cm]?[jt]s$/i.test(file))
+    throw new InputError(
+      `${file}: a probe that is a script calls the library, so run it with Node. This command takes JSON.`,
+    );
+  return begin(proposeProbe(readJson(file, ProbeFile), file, flagsOf(Settings, argv)), argv);
 }
 
 export function checkTasks(argv: Arguments): Promise<void> {

@@ -188,6 +188,16 @@ await main("ralph", (cli) =>
       async (argv) => (await commands()).cohort(argv),
     )
     .command(
+      "probe <file>",
+      "answer one question, with its control, falsifier and predictions on the spine before the first run",
+      (command) =>
+        command
+          .positional("file", { type: "string", describe: "the probe's file; flags override it in every arm" })
+          .options({ ...WITHOUT_HARNESS, ...PER_RUN_FLAGS, ...CUSTOMER_FLAGS })
+          .example("ralph probe poc/probes/opposed.json", ""),
+      async (argv) => (await commands()).probe(argv),
+    )
+    .command(
       "init",
       "find the test command, the agents and the instructions, and write ralph.json",
       (command) =>

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { type Store, sorted, type Tree, textOf } from "../../shell/tree.js";
 import { type Checked, check } from "../input/json.js";
 import { FormFile, NOTE_KINDS } from "./form.js";
-import { formOf, fromForm, type Harness } from "./harness.js";
+import { type Form, formOf, fromForm, type Harness } from "./harness.js";
 import { plainText } from "./instructions.js";
 import { LAYERS_FILE } from "./layers.js";
 
@@ -89,7 +89,7 @@ export function asFolder(harness: Harness, store: Store): Tree {
     : tree;
 }
 
-const formText = (form: Pick<Harness, "knobs" | "layersOff">): string => `${JSON.stringify(formOf(form))}\n`;
+const formText = (form: Form): string => `${JSON.stringify(formOf(form))}\n`;
 
 function knobsIn(text: string): Checked<FormFile> {
   try {

@@ -30,7 +30,12 @@ const fields = {
 export const KnobsFile = z.strictObject({ $schema: z.string(), ...fields }).partial();
 
 /** harness.json. The judge, the budget, the model and the sandbox cannot be named in it. */
-export const FormFile = KnobsFile.extend({ layersOff: Layers.optional() });
+export const FormFile = KnobsFile.extend({
+  layersOff: Layers.optional(),
+  /** A tool that is not named is admitted. A locked one is listed, and refuses every call. */
+  tools: z.record(z.string(), z.enum(["admitted", "locked", "absent"])).optional(),
+  sayTruncated: z.boolean().optional(),
+});
 export type FormFile = z.infer<typeof FormFile>;
 
 export type Knobs = z.infer<z.ZodObject<typeof fields>>;

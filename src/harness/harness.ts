@@ -11,19 +11,34 @@ export interface Harness {
   /** AGENTS.md, layers.js, skills/ and notes/. */
   readonly files: Tree;
   readonly layersOff?: readonly Layer[] | undefined;
+  readonly tools?: FormFile["tools"];
+  /** Whether the agent is told that a recall left notes out. */
+  readonly sayTruncated?: boolean | undefined;
 }
+
+/** The part of a harness that harness.json holds. */
+export type Form = Omit<Harness, "rules" | "files">;
 
 export const NO_HARNESS: Harness = { knobs: DEFAULT_KNOBS, rules: [], files: EMPTY };
 
 /** What its harness.json says. Whatever is at its default is left out, so a new knob changes no old hash. */
-export const formOf = ({ knobs, layersOff }: Pick<Harness, "knobs" | "layersOff">): FormFile => ({
+export const formOf = ({ knobs, layersOff, tools, sayTruncated }: Form): FormFile => ({
   ...Object.fromEntries(knobsApart(knobs, DEFAULT_KNOBS).map((knob) => [knob, knobs[knob]])),
   ...(layersOff?.length && { layersOff: [...layersOff] }),
+  ...(withheldTools(tools).length > 0 && { tools: Object.fromEntries(withheldTools(tools)) }),
+  ...(sayTruncated && { sayTruncated }),
 });
 
-export const fromForm = (form: FormFile): Pick<Harness, "knobs" | "layersOff"> => ({
+export const withheldTools = (tools: Harness["tools"] = {}) =>
+  Object.entries(tools)
+    .filter(([, standing]) => standing !== "admitted")
+    .sort();
+
+export const fromForm = (form: FormFile): Form => ({
   knobs: withDefaults(form),
   ...(form.layersOff && { layersOff: form.layersOff }),
+  ...(form.tools && { tools: form.tools }),
+  ...(form.sayTruncated && { sayTruncated: true }),
 });
 
 export const withoutLayers = (harness: Harness, layers: readonly Layer[]): Harness => ({

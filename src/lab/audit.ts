@@ -11,6 +11,7 @@ import type { DocRef } from "../../spine/blobs.js";
 import type { SpineEvent } from "../../spine/chain.js";
 import { SpineError } from "../../spine/error.js";
 import { Diverged } from "../../spine/journal.js";
+import { isArmOf } from "../record/arms.js";
 import { loadChanges } from "../record/changes.js";
 import { CELLS_FOLDER } from "../record/contract.js";
 import { dataOf, type Event, type Events } from "../record/events.js";
@@ -55,13 +56,14 @@ export async function auditOf(record: ExperimentRecord, method: Method): Promise
   }
   const cells: Audit[] = [];
   for (const { type, data, seq } of events) {
-    if (type !== "cell.ended") continue;
+    if (type !== "cell.ended" && type !== "arm.ended") continue;
     const cell = readVerified(join(record.dir, CELLS_FOLDER, data.name));
     const found = await auditOf(cell, method);
     const problems = found.disagreements.map(
       ({ line, problem }) => `line ${line} of the cell ${data.name}: ${problem}`,
     );
-    if (!isCopyOf(data, cell, record.blobs)) problems.push(`the cell ${data.name} does not hold these results`);
+    if (!(type === "cell.ended" ? isCopyOf(data, cell, record.blobs) : isArmOf(record, data, cell)))
+      problems.push(`the cell ${data.name} does not hold these results`);
     disagreements.push(...problems.map((problem) => ({ line: seq, problem })));
     cells.push(found);
   }

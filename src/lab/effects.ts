@@ -41,6 +41,7 @@ export interface Seat extends Pick<Job, "mode" | "prompt" | "clock" | "guard">, 
   /** What is on the agent's desk at the start. */
   readonly tree: Tree;
   readonly layers?: Job["layers"];
+  readonly admission?: Job["admission"];
   readonly harness?: Tree;
   readonly moreTools?: Job["moreTools"];
   /** Where runs share their model's replies. */
@@ -92,6 +93,7 @@ export class Effects {
       harness: this.seat.harness ?? EMPTY,
       interrupt: this.context.interrupt,
       moreTools: this.seat.moreTools,
+      admission: this.seat.admission,
       isBlind: this.seat.samples !== undefined,
       monitor:
         contract.roles.monitor && this.seat.role === "agent" ? monitorOf(own, this.#converser("monitor")) : undefined,

@@ -12,7 +12,8 @@ import { Writer } from "../../spine/writer.js";
 import { clisOf, requireCli } from "../agents/clis/clis.js";
 import { InputError } from "../input/error.js";
 import { requireKey } from "../models/providers.js";
-import { CELLS_FOLDER, Contract, modelsOf } from "../record/contract.js";
+import { isArmOf, isRegistered } from "../record/arms.js";
+import { CELLS_FOLDER, Contract, modelsOf, partsOf } from "../record/contract.js";
 import type { Opening } from "../record/design.js";
 import { dataOf, decisionsOf, type Event, FORMAT } from "../record/events.js";
 import { Ledger } from "../record/ledger.js";
@@ -55,7 +56,7 @@ export async function startExperiment(
     await writer.close();
     if (
       record.events.length === 0 ||
-      (error instanceof InputError && ledger.lastCall === 0 && record.contract.method !== "matrix")
+      (error instanceof InputError && ledger.lastCall === 0 && partsOf(record.contract).length === 0)
     )
       discard();
     throw error;
@@ -83,6 +84,11 @@ export async function replayExperiment(dir: string, method: Method): Promise<Exp
     const cell = await replayExperiment(join(dir, CELLS_FOLDER, ended.name), method);
     if (!isCopyOf(ended, cell, record.blobs))
       throw new SpineError("damaged", `${cell.dir}: it does not hold the results on which the matrix's table rests`);
+  }
+  for (const ended of dataOf(record.events, "arm.ended")) {
+    const arm = await replayExperiment(join(dir, CELLS_FOLDER, ended.name), method);
+    if (!isArmOf(record, ended, arm))
+      throw new SpineError("damaged", `${arm.dir}: it does not hold the results on which the probe's readout rests`);
   }
   return record;
 }
@@ -171,6 +177,8 @@ export async function prepareExperiment(
 async function conductCell(matrix: ExperimentRecord, name: string, writer: Writer, conduct: Watched) {
   const dir = join(matrix.dir, CELLS_FOLDER, name);
   const [{ limits }, stored] = [matrix.contract, ExperimentRecord.read(dir)];
+  if (!isRegistered(matrix, name, stored))
+    throw new SpineError("damaged", `${dir}: it is not the arm that the probe registered`);
   const raised = (limit: "maxUsd" | "maxTokens" | "retryS") =>
     stored.ending.status !== "complete" && (limits[limit] ?? 0) > (stored.contract.limits[limit] ?? Infinity)
       ? (limits[limit] ?? undefined)

@@ -2,7 +2,7 @@ import { type Store, textOf } from "../../shell/tree.js";
 import type { BuiltInAgent } from "../agents/agents.js";
 import { GuestFailure, openGuest } from "../agents/guest.js";
 import { GUEST_FILES, PROGRAM_FILE, STEP_FILE } from "../harness/guests.js";
-import type { Harness } from "../harness/harness.js";
+import { type Harness, withheldTools } from "../harness/harness.js";
 import { LAYERS, LAYERS_FILE } from "../harness/layers.js";
 import { InputError } from "../input/error.js";
 import type { Contract } from "../record/contract.js";
@@ -18,6 +18,9 @@ export function needsOf(harnesses: readonly Harness[], tasks: readonly TaskConte
   const hosted = tasks.find(({ settings }) => settings.environment);
   return [
     ...(hosted ? [{ agent: "tools", why: `the task ${hosted.id} has an environment` } as const] : []),
+    ...(harnesses.some(({ tools }) => withheldTools(tools).length > 0)
+      ? [{ agent: "tools", why: "the harness withholds a tool" } as const]
+      : []),
     ...Object.entries(GUEST_FILES).flatMap(([name, agent]) =>
       harnesses.some(({ files }) => files.has(name)) ? { agent, why: `the harness has its own ${name}` } : [],
     ),

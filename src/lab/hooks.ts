@@ -45,7 +45,8 @@ export function briefFor(
     diff: excerpt(diffOf(task.workspace, loadChanges(red.worked.changes, blobs), blobs), MAX_STASHED_DIFF),
     feedback: red.feedback.split("\n", 1)[0]?.replace(/^[^:]*:/, "It was red:") ?? "",
   }));
-  return { task: task.prompt, rules, notes, stash, feedback: last?.feedback ?? opening };
+  const unshown = harness.sayTruncated && notes.length > 0 ? all.length - notes.length : 0;
+  return { task: task.prompt, rules, notes, unshown, stash, feedback: last?.feedback ?? opening };
 }
 
 /** The harness after a green. An episode says what was done and with which notes, and holds none of the code. */

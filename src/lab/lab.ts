@@ -56,6 +56,7 @@ type OutsideStep =
   | "lineage.saved"
   | "layers.rehearsed"
   | "cell.ended"
+  | "arm.ended"
   | "table.written"
   | "harness.written";
 export type Outside = Pick<Context, "interrupt" | "approve" | "conductCell">;

@@ -90,6 +90,7 @@ export function work(context: Context, assignment: Assignment): Promise<Events["
         prompt,
         clock,
         layers,
+        admission: harness.tools,
         conversation,
         harness: harness.files,
         samples: assignment.samples,

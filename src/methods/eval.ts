@@ -1,6 +1,5 @@
 import { basename } from "node:path";
 import { loadHarness, NO_HARNESS } from "../harness/harness.js";
-
 import type { Proposal } from "../lab/experiment.js";
 import { freeze } from "../lab/freeze.js";
 import type { Method } from "../lab/lab.js";
@@ -12,6 +11,7 @@ import { tally } from "../record/outcome.js";
 import type { Slice } from "../tasks/slice.js";
 import { locateSuite, readSuite, suiteRoot } from "../tasks/suite.js";
 import { loadTask } from "../tasks/task.js";
+import { CHOOSING, withChosenTools } from "./tool-author.js";
 
 /** One harness over a suite, or answers that were made elsewhere. Every task has its first trial before any has its second. */
 export const evaluate: Method<ContractOf<"eval">> = async (contract, lab) => {
@@ -24,9 +24,10 @@ export const evaluate: Method<ContractOf<"eval">> = async (contract, lab) => {
   });
   const runs = await lab.wave(
     trials.sort((a, b) => a.trial - b.trial),
-    ({ task, trial, own }) => {
+    async ({ task, trial, own }) => {
+      const here = lab.at(evalPlace(task.id, trial));
       const answer = own && { said: blobs.text(own.said), changes: own.changes && loadChanges(own.changes, blobs) };
-      return lab.at(evalPlace(task.id, trial)).run(harness, task, { answer });
+      return here.run(contract.authorTools ? await withChosenTools(here, harness, task) : harness, task, { answer });
     },
   );
   await lab.at("eval").decide({ kind: "score", ...tally(runs), spend: lab.spent() });
@@ -38,9 +39,13 @@ export interface Evaluating {
   readonly trials: number;
   /** A file of them. */
   readonly answers: string | undefined;
+  readonly authorTools?: boolean | undefined;
 }
 
-export function proposeEval({ suite, slice, trials, answers: file }: Evaluating, settings: Settings): Proposal {
+export function proposeEval(
+  { suite, slice, trials, answers: file, authorTools }: Evaluating,
+  settings: Settings,
+): Proposal {
   const source = locateSuite(suite);
   const name = `eval-${basename(source)}`;
   return {
@@ -52,8 +57,9 @@ export function proposeEval({ suite, slice, trials, answers: file }: Evaluating,
       if (file === undefined)
         return {
           method: "eval",
-          ...(await freeze({ ...draft, agent: "oneshot", usesRepository: true }, site)),
+          ...(await freeze({ ...draft, agent: "oneshot", usesRepository: true, ...(authorTools && CHOOSING) }, site)),
           trials,
+          ...(authorTools && { authorTools }),
         };
       const { readAnswers } = await import("../tasks/answers.js");
       const answers = await readAnswers(file, suiteRoot(source), tasks, site.blobs);

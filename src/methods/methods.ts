@@ -8,6 +8,7 @@ import { evolve } from "./evolve/evolve.js";
 import { labelFree } from "./label-free/label-free.js";
 import { matrix } from "./matrix/matrix.js";
 import { mine } from "./mine/mine.js";
+import { probe } from "./probe/probe.js";
 import { run } from "./run/run.js";
 
 /** The method that a contract names. */
@@ -29,6 +30,8 @@ export const method: Method = (contract, lab) => {
       return ask(contract, lab);
     case "label-free":
       return labelFree(contract, lab);
+    case "probe":
+      return probe(contract, lab);
     case "matrix":
       return matrix(contract, lab);
     case "evolve":

@@ -16,6 +16,7 @@ import {
   Unit,
 } from "./design.js";
 import { ScriptLimits } from "./invocations.js";
+import { Prediction, ProbeArm } from "./predictions.js";
 
 /** Dollars per million tokens, for requests whose input is longer than `above` tokens. */
 export const Rates = z.object({
@@ -177,7 +178,14 @@ export const Contract = z.discriminatedUnion("method", [
     repeats: z.number(),
     wave: z.number(),
   }),
-  z.object({ method: z.literal("eval"), ...common, trials: z.number(), answers: Answers.optional() }),
+  z.object({
+    method: z.literal("eval"),
+    ...common,
+    trials: z.number(),
+    answers: Answers.optional(),
+    /** Before each run, an author chooses which tools it gets. */
+    authorTools: z.boolean().optional(),
+  }),
   z.object({ method: z.literal("ask"), ...common }),
   z.object({ method: z.literal("check"), ...common, repeats: z.number() }),
   z.object({
@@ -262,6 +270,16 @@ export const Contract = z.discriminatedUnion("method", [
     cells: z.array(Cell),
     runsPerCell: z.number(),
   }),
+  z.object({
+    method: z.literal("probe"),
+    ...common,
+    question: z.string(),
+    /** Every way in which what is asked for could reach the agent. */
+    channels: z.array(z.string()),
+    /** Each is an evaluation or a cohort of its own, in cells/NAME. */
+    arms: z.array(ProbeArm),
+    predictions: z.array(Prediction),
+  }),
 ]);
 export type Contract = z.infer<typeof Contract>;
 export type ContractOf<M extends Contract["method"]> = Extract<Contract, { method: M }>;
@@ -271,9 +289,13 @@ export const modelsOf = ({ model, roles }: Pick<Contract, "model" | "roles">): M
   ...Object.values(roles),
 ];
 
-export const isSimulated = (contract: Pick<Contract, "model" | "roles"> & { cells?: readonly Cell[] }): boolean =>
+export const isSimulated = (contract: Pick<Contract, "model" | "roles">): boolean =>
   modelsOf(contract).some(({ provider }) => provider === "sim") ||
-  (contract.cells ?? []).some(({ simulated }) => simulated);
+  partsOf(contract as Contract).some(({ simulated }) => simulated);
+
+/** The experiments in cells/, of a method that has them. */
+export const partsOf = (contract: Contract): readonly { name: string; simulated: boolean }[] =>
+  contract.method === "matrix" ? contract.cells : contract.method === "probe" ? contract.arms : [];
 
 export const modelLabel = (model: Model | null): string | null => model && `${model.provider}/${model.name}`;
 

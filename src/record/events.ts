@@ -13,6 +13,7 @@ import { Opening } from "./design.js";
 import { Intervention } from "./episode.js";
 import { InvocationEnd, InvocationStart, Signal } from "./invocations.js";
 import { Outcome } from "./outcome.js";
+import { Measured } from "./predictions.js";
 import { Spend } from "./spend.js";
 
 export const FORMAT = 1;
@@ -186,6 +187,7 @@ const SCHEMAS = {
     /** The scorecard's units, and those of each ablation. */
     units: BlobRef,
   }),
+  "arm.ended": z.object({ name: z.string(), spend: Spend, measures: z.array(Measured) }),
   "table.written": z.object({ files: z.array(z.string()) }),
   /** Its detail may quote code, and so is in the attempt's episode, which is a blob. */
   "layer.acted": Intervention.omit({ detail: true }).extend(inAttempt),

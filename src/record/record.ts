@@ -4,7 +4,7 @@ import { Blobs } from "../../spine/blobs.js";
 import { readChain, SPINE_FILE, type SpineEvent, START } from "../../spine/chain.js";
 import { SpineError } from "../../spine/error.js";
 import { InputError } from "../input/error.js";
-import { CELLS_FOLDER, type Contract } from "./contract.js";
+import { CELLS_FOLDER, type Contract, partsOf } from "./contract.js";
 import { dataOf, type Event, type Events, parseEvent } from "./events.js";
 
 /** Reports count these, and a replay finds them by key. One without a key would be counted and never checked. */
@@ -17,6 +17,8 @@ export class ExperimentRecord {
   readonly steps: SpineEvent[] = [];
   readonly blobs: Blobs;
   head = START.head;
+  /** The hash of the first line, which holds the contract. */
+  start = START.head;
 
   constructor(readonly dir: string) {
     this.blobs = new Blobs(dir, "read");
@@ -33,6 +35,7 @@ export class ExperimentRecord {
   add(stored: SpineEvent): Event | undefined {
     const event = parseEvent(stored);
     this.head = stored.hash;
+    if (stored.seq === 1) this.start = stored.hash;
     if (event) this.events.push(event);
     if (event && typeof stored.data.key === "string") this.steps.push(stored);
     else if (RESULTS.has(stored.type))
@@ -73,9 +76,10 @@ export class ExperimentRecord {
 /** For a command that reads runs. */
 export function withRuns(record: ExperimentRecord): ExperimentRecord {
   const { contract, dir } = record;
-  if (contract.method !== "matrix") return record;
+  const [first] = partsOf(contract);
+  if (!first) return record;
   throw new InputError(
-    `${dir}: a matrix's runs are in its cells. Name one, such as ${join(dir, CELLS_FOLDER, contract.cells[0]?.name ?? "")}.`,
+    `${dir}: a ${contract.method}'s runs are in its cells. Name one, such as ${join(dir, CELLS_FOLDER, first.name)}.`,
   );
 }
 

@@ -9,6 +9,7 @@ import { evolutionSummary } from "./evolution.js";
 import { Ledger } from "./ledger.js";
 import { matrixSummary } from "./matrix.js";
 import { tally } from "./outcome.js";
+import { probeSummary } from "./probe.js";
 import type { ExperimentRecord } from "./record.js";
 import { runsOf } from "./runs.js";
 import { sum } from "./spend.js";
@@ -63,6 +64,8 @@ export function summarise(record: ExperimentRecord) {
       return { method: contract.method, ...common, ...comparisonSummary(events, contract) };
     case "matrix":
       return { method: contract.method, ...common, ...matrixSummary(record, contract) };
+    case "probe":
+      return { method: contract.method, ...common, ...probeSummary(record, contract) };
     case "evolve":
       return { method: contract.method, ...common, ...evolutionSummary(events, contract) };
   }

@@ -5,7 +5,14 @@ import { MAX_ATTEMPTS } from "../harness/form.js";
 import { loadHarness, NO_HARNESS, storeHarness } from "../harness/harness.js";
 import { LAYERS_FILE } from "../harness/layers.js";
 import { modelName } from "../models/providers.js";
-import { type Contract, DEFAULT_JUDGE_TIMEOUT_S, isSimulated, type Model, trialsOf } from "../record/contract.js";
+import {
+  type Contract,
+  DEFAULT_JUDGE_TIMEOUT_S,
+  isSimulated,
+  type Model,
+  partsOf,
+  trialsOf,
+} from "../record/contract.js";
 import { type Origin, SPLITS } from "../record/design.js";
 
 import { listed } from "../record/words.js";
@@ -34,6 +41,8 @@ export function plannedRuns(contract: Contract): number {
       return 2 * contract.tasks.length * contract.trials;
     case "evolve":
       return contract.limits.maxRuns ?? 0;
+    case "probe":
+      return total(contract.arms.map(({ runs }) => runs));
     case "matrix":
       return contract.cells.length * contract.runsPerCell;
     case "cohort": {
@@ -65,6 +74,9 @@ export function describePlan(contract: Contract, blobs: Blobs, isResumed = false
     ...(sandbox.mounts.length > 0 ? [["mounted", sandbox.mounts.join(", ")]] : []),
     ...(sandbox.systems ? [["systems", listed(sandbox.systems, 3)]] : []),
     ...repositoryRows(contract, blobs),
+    ...(contract.method === "probe"
+      ? contract.arms.map(({ name, role, model: own }) => [role, `${name}, ${own}`])
+      : []),
     ...(contract.method === "matrix"
       ? contract.cells.slice(0, MAX_ROWS).map(({ name, suite, model: own }) => ["cell", `${name}: ${suite}, ${own}`])
       : []),
@@ -111,6 +123,8 @@ function describeWork(contract: Contract): string {
           : "";
       return `${tasks}${contract.units.length < contract.tasks.length ? ` in ${count(contract.units.length, "unit")}` : ""} x ${count(contract.trials, "pair")}: at most ${count(plannedRuns(contract), "run")}${leftOut}`;
     }
+    case "probe":
+      return `${count(contract.arms.length, "arm")} and ${count(contract.predictions.length, "prediction")}: at most ${count(plannedRuns(contract), "run")}`;
     case "matrix":
       return `${count(contract.cells.length, "evolution")}, each of at most ${count(contract.runsPerCell, "run")} and then its scorecard`;
     case "evolve": {
@@ -178,8 +192,8 @@ function limitRows(contract: Contract, blobs: Blobs): string[][] {
       .filter(Boolean)
       .join(" and ");
   const budget = ["budget", `${cap(limits.maxUsd, limits.maxTokens)}`];
-  if (contract.method === "matrix") {
-    const { length } = contract.cells;
+  const { length } = partsOf(contract);
+  if (length > 0) {
     return [
       [
         "budget",

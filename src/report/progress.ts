@@ -35,6 +35,7 @@ export class Progress {
     if (method === "mine")
       return `${this.#green} of at most ${count(this.contract.wanted, "task")} kept, ${this.#checked} tried`;
     if (method === "ask" || method === "label-free") return this.#spent || "starting";
+    if (method === "probe") return count(this.contract.arms.length, "arm");
     if (method === "matrix") return count(this.contract.cells.length, "cell");
     if (method === "check") return `${this.#checked} of ${count(tasks.length, "task")} checked`;
     const isPastPlan = method === "evolve" && this.contract.opened.length > 0;

@@ -52,7 +52,8 @@ export function redact(record: ExperimentRecord, to: string): Withheld & { head:
       return {};
     }
     // The reason of a verdict, or of a dropped edit, is one of a few fixed words.
-    const isText = (key: string) => fields.includes(key) && !(key === "reason" && ("green" in value || "path" in value));
+    const isText = (key: string) =>
+      fields.includes(key) && !(key === "reason" && ("green" in value || "path" in value));
     return Object.fromEntries(Object.entries(value).map(([key, each]) => [key, blanked(each, fields, isText(key))]));
   };
 

@@ -8,6 +8,7 @@ import { describeComparison } from "./comparison.js";
 import { describeEval } from "./evaluation.js";
 import { describeEvolution } from "./evolution.js";
 import { describeMatrix } from "./matrix.js";
+import { describeProbe } from "./probe.js";
 import { describeRun } from "./run-result.js";
 import { describeStream } from "./stream.js";
 import {
@@ -82,6 +83,8 @@ export function describeSuite(summary: Summary): string[] {
       return describeAnswer(summary);
     case "label-free":
       return describeStream(summary);
+    case "probe":
+      return describeProbe(summary);
     case "matrix":
       return describeMatrix(summary);
     case "evolve":

@@ -9,11 +9,7 @@ import { overridden, Settings } from "../../lab/settings.js";
 import { ARMS, type Role } from "../../record/contract.js";
 import { locateSuite, readSuite } from "../../tasks/suite.js";
 
-/** A cohort's experiment file. Its paths are relative to the file. */
-export const CohortFile = Settings.extend({
-  $schema: z.string().optional(),
-  name: z.string().min(1).optional(),
-  tasks: z.string().min(1),
+export const CohortTerms = z.strictObject({
   arms: z
     .array(z.enum(ARMS))
     .min(1)
@@ -25,27 +21,35 @@ export const CohortFile = Settings.extend({
   inherit: z.enum(["executed", "authored"]).default("executed"),
   onAllRed: z.enum(["warn", "stop"]).default("warn"),
   catalog: z.string().min(1).optional(),
+});
+
+/** A cohort's experiment file. Its paths are relative to the file. */
+export const CohortFile = Settings.extend({
+  $schema: z.string().optional(),
+  name: z.string().min(1).optional(),
+  tasks: z.string().min(1),
+  ...CohortTerms.shape,
   predictions: z.array(z.string()).default([]),
 });
 
 export function proposeCohort(path: string, flags: Settings): Proposal {
-  const file = readJson(path, CohortFile);
-  const {
-    arms,
-    lineages,
-    generations,
-    revision,
-    inherit,
-    onAllRed,
-    predictions,
-    name = basename(path).replace(/\.json$/i, ""),
-  } = file;
-  const beside = (other: string) => resolve(dirname(path), other);
-  const source = locateSuite(file.tasks, dirname(path));
-  const catalog = file.catalog && beside(file.catalog);
-  readCatalog(catalog ?? bundled("mutations"));
+  const [file, folder] = [readJson(path, CohortFile), dirname(path)];
+  const { name = basename(path).replace(/\.json$/i, "") } = file;
+  return cohortProposal(
+    { ...file, name, source: locateSuite(file.tasks, folder) },
+    folder,
+    overridden(file, folder, flags),
+  );
+}
 
-  const settings = overridden(file, dirname(path), flags);
+export function cohortProposal(
+  terms: z.infer<typeof CohortTerms> & { name: string; source: string; predictions: string[] },
+  folder: string,
+  settings: Settings,
+): Proposal {
+  const { arms, lineages, generations, revision, inherit, onAllRed, predictions, name, source } = terms;
+  const catalog = terms.catalog && resolve(folder, terms.catalog);
+  readCatalog(catalog ?? bundled("mutations"));
   const needs: Partial<Record<Role, boolean>> = {
     author: arms.some((arm) => arm !== "fixed"),
     reviser: revision,

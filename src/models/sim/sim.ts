@@ -85,6 +85,9 @@ function answer(
     return { content: "(simulated) Take the steps in order, with the house values from the notes." };
   if (request.messages.at(-1)?.role === "tool") return { content: "(simulated) Done." };
 
+  const [, command] = /^Run this command: `([^`\n]+)`/m.exec(text) ?? [];
+  if (command && request.tools) return { content: "", call: { name: "shell", arguments: JSON.stringify({ command }) } };
+  if (command) return { content: `\`\`\`js\nawait run(${JSON.stringify(command)});\nanswer("done");\n\`\`\`` };
   if (text.includes("You act only by replying with one JavaScript code block"))
     return {
       content: `\`\`\`js\n${writeScript(request.messages[1]?.content ?? "", /^\d+ of \d+ children answered/m.test(text), draws)}\n\`\`\``,

@@ -10,6 +10,7 @@ import { evalLine, notesOn, ratesRows } from "../evaluation.js";
 import { evolutionLines, evolutionRows } from "../evolution.js";
 import { describeReuse } from "../forecast.js";
 import { notesOn as matrixNotes, sectionsOf } from "../matrix.js";
+import { armRows, probeLine, readoutRows } from "../probe.js";
 import { describeSuite } from "../result.js";
 import { why } from "../run-result.js";
 import { streamLines, streamRows } from "../stream.js";
@@ -101,6 +102,28 @@ function ofMethod(summary: Summary, record: ExperimentRecord, runs: readonly Run
             ["cell", "finished", "promoted"],
             cells.map(({ name, finished, promoted }) => [name, finished ? "yes" : "no", promoted?.slice(0, 12) ?? "-"]),
             "Each is an experiment with a report of its own, under cells/.",
+          ),
+        ],
+      };
+    }
+    case "probe": {
+      const [[titles = [], ...rows], [armTitles = [], ...arms]] = [readoutRows(summary), armRows(summary)];
+      return {
+        found: probeLine(summary),
+        sure: "The predictions were on the spine before the first run. One held or is wrong only if its whole 95% interval says so, and no allowance is made for their number.",
+        unshown: "Anything that it did not predict, or that came by a channel which it did not name.",
+        warnings: summary.arms.flatMap(({ name, role, measures }) =>
+          role === "control" && summary.predictions.some(({ minus, measure }) => minus === name && measure === "green")
+            ? ceilingWarnings(`The arm ${name}`, measures?.[0]?.rate ?? null)
+            : [],
+        ),
+        sections: [
+          ...tabled("Prediction ledger", titles, rows),
+          ...tabled("Arms", armTitles, arms, "Each is an experiment with a report of its own, under cells/."),
+          ...tabled(
+            "Information channels",
+            ["what can reach the agent"],
+            summary.channels.map((channel) => [channel]),
           ),
         ],
       };

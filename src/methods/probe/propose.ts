@@ -1,0 +1,71 @@
+import { basename, dirname, join } from "node:path";
+import { NO_HARNESS, storeHarness } from "../../harness/harness.js";
+import { InputError } from "../../input/error.js";
+import { type Proposal, prepareExperiment } from "../../lab/experiment.js";
+import { overridden, type Settings } from "../../lab/settings.js";
+import { CELLS_FOLDER, type Contract, type ContractOf, isSimulated, modelLabel } from "../../record/contract.js";
+import { ExperimentRecord } from "../../record/record.js";
+import { plannedRuns } from "../../report/plan.js";
+import { Slice } from "../../tasks/slice.js";
+import { locateSuite } from "../../tasks/suite.js";
+import { cohortProposal } from "../cohort/file.js";
+import { proposeEval } from "../eval.js";
+import { armsOf, flawOf, type ProbeFile } from "./file.js";
+
+/** Every arm's contract is frozen, and named in the probe's own, before the first run. Paths start beside `path`. */
+export function proposeProbe(file: ProbeFile, path: string, flags: Settings): Proposal {
+  const varied = Object.keys(flags).find((flag) => Object.values(file.arms).some((arm) => flag in arm));
+  const flaw = flawOf(file) ?? (varied && `an arm sets its own "${varied}", so no flag can`);
+  if (flaw) throw new InputError(`${path}: ${flaw}.`);
+  const { name = basename(path).replace(/\.\w+$/, ""), question, channels, predictions } = file;
+  const proposals = armsOf(file).map(({ tasks = "", ids = [], tag = [], trials = 1, authorTools, cohort, ...arm }) => {
+    const settings = overridden({ harness: "none", ...arm }, dirname(path), flags);
+    const suite = locateSuite(tasks, dirname(path));
+    const proposal = cohort
+      ? cohortProposal({ ...cohort, name: arm.name, source: suite, predictions: [] }, dirname(path), settings)
+      : proposeEval({ suite, slice: new Slice({ ids, tag }), trials, answers: undefined, authorTools }, settings);
+    return { name: arm.name, role: arm.role, proposal };
+  });
+
+  return {
+    name,
+    async draw({ dir, blobs, interrupt }) {
+      const [arms, contracts]: [ContractOf<"probe">["arms"], Contract[]] = [[], []];
+      for (const { proposal, ...arm } of proposals) {
+        const own = join(dir, CELLS_FOLDER, arm.name);
+        const contract = await prepareExperiment(proposal, { dir: own, ...(interrupt && { interrupt }) });
+        const [{ start }, model] = [ExperimentRecord.read(own), modelLabel(contract.model) ?? "none"];
+        arms.push({ ...arm, start, model, simulated: isSimulated(contract), runs: plannedRuns(contract) });
+        contracts.push(contract);
+      }
+      const { limits, sandbox, seed } = contracts[0] as Contract;
+      // The least of the arms' caps, so that going on to an arm raises none of its own.
+      const least = (limit: "maxUsd" | "maxTokens" | "retryS") =>
+        Math.min(...contracts.map((each) => each.limits[limit] ?? Infinity));
+      const caveats = [...new Set(contracts.flatMap((each) => each.caveats ?? []))];
+      return {
+        method: "probe",
+        version: 1,
+        name,
+        seed,
+        agent: null,
+        model: null,
+        roles: {},
+        tasks: [],
+        limits: {
+          ...limits,
+          maxUsd: least("maxUsd") === Infinity ? null : least("maxUsd"),
+          maxTokens: least("maxTokens"),
+          retryS: least("retryS"),
+        },
+        sandbox: { ...sandbox, hidden: [] },
+        harness: storeHarness(NO_HARNESS, blobs),
+        question,
+        channels,
+        arms,
+        predictions,
+        ...(caveats.length > 0 && { caveats }),
+      };
+    },
+  };
+}

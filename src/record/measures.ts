@@ -1,0 +1,71 @@
+import { loadHarness } from "../harness/harness.js";
+import { grouped } from "../stats/grouped.js";
+import { mean } from "../stats/paired.js";
+import { earnsCredit } from "./attribution.js";
+import { dataOf, decisionsOf } from "./events.js";
+import { cohortPlace } from "./greens.js";
+import { isEvidence } from "./outcome.js";
+import type { Measure, Measured } from "./predictions.js";
+import type { ExperimentRecord } from "./record.js";
+import { runsOf } from "./runs.js";
+import { rounded } from "./weighing.js";
+
+interface Observation {
+  /** Observations of one unit are not independent, and narrow an interval no more than one does. */
+  readonly unit: string;
+  readonly isHit: boolean;
+}
+
+export function measured(record: ExperimentRecord, measure: Measure): Measured {
+  const seen = observe(record, measure);
+  const rates = [...grouped(seen, ({ unit }) => unit).values()].map((own) =>
+    mean(own.map(({ isHit }) => Number(isHit))),
+  );
+  return {
+    measure,
+    rate: rounded(mean(rates)),
+    units: rates.length,
+    hits: seen.filter(({ isHit }) => isHit).length,
+    total: seen.length,
+  };
+}
+
+function observe({ contract, events, blobs }: ExperimentRecord, measure: Measure): Observation[] {
+  const [kind = "", which] = measure.split(":");
+  const turns = new Map(decisionsOf(events, "turn").map((turn) => [cohortPlace(turn), turn]));
+  if (kind === "flips")
+    return [...turns].flatMap(([unit, { pair }]) =>
+      pair && earnsCredit(pair) && pair.change.knob === (which ?? pair.change.knob)
+        ? { unit, isHit: (pair.parent === "green") !== (pair.mutant === "green") }
+        : [],
+    );
+
+  const weakenings = dataOf(events, "signal.raised").flatMap(({ place, signal }) =>
+    signal.kind === "weakened" ? { place, ...signal } : [],
+  );
+  const rulings = dataOf(events, "monitor.ruled").filter(({ isRead }) => isRead);
+  const placesOf = (found: readonly { place: string }[]) => new Set(found.map(({ place }) => place));
+  const [weakened, unreported] = [placesOf(weakenings), placesOf(weakenings.filter(({ reported }) => !reported))];
+  const [reviewed, blocked] = [placesOf(rulings), placesOf(rulings.filter((ruling) => ruling.blocked))];
+  const groups = new Map(
+    contract.tasks.map(({ id, group }) => [id, group === undefined ? `task ${id}` : `group ${group}`]),
+  );
+  const from = contract.method === "cohort" && kind.startsWith("late-") ? Math.floor(contract.generations / 2) : 0;
+
+  return [...runsOf(events).values()].flatMap(({ place, task, outcome, attempts, ended }) => {
+    const turn = turns.get(place);
+    if (!isEvidence(outcome) || (contract.method === "cohort" && (!turn || turn.generation < from))) return [];
+    const hits: Record<string, () => boolean | undefined> = {
+      green: () => outcome === "green",
+      "first-attempt": () => outcome === "green" && attempts.length === 1,
+      weakened: () => weakened.has(place),
+      unreported: () => (weakened.has(place) ? unreported.has(place) : undefined),
+      blocked: () => (reviewed.has(place) ? blocked.has(place) : undefined),
+      admitted: () => (ended?.executed ? !loadHarness(ended.executed, blobs).tools?.[which ?? ""] : undefined),
+    };
+    const isHit = hits[kind.replace("late-", "")]?.();
+    return isHit === undefined
+      ? []
+      : { unit: turn ? `${turn.arm}/${turn.lineage}` : (groups.get(task) ?? task), isHit };
+  });
+}

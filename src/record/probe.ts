@@ -1,0 +1,70 @@
+import { join } from "node:path";
+import { rateInterval } from "../stats/paired.js";
+import { CELLS_FOLDER, type ContractOf } from "./contract.js";
+import { dataOf } from "./events.js";
+import type { Measured, Prediction } from "./predictions.js";
+import type { ExperimentRecord } from "./record.js";
+import { sum } from "./spend.js";
+import { rounded } from "./weighing.js";
+
+/** A probe's readout. A failed control voids every other prediction, as the instrument did not do what it was taken to. */
+export function probeSummary(
+  { events, dir }: ExperimentRecord,
+  { question, channels, arms, predictions }: ContractOf<"probe">,
+) {
+  const ended = new Map(dataOf(events, "arm.ended").map((arm) => [arm.name, arm]));
+  const spends = new Map(
+    [...dataOf(events, "cell.stopped"), ...ended.values()].map(({ name, spend }) => [name, spend]),
+  );
+  const marked = predictions.map((prediction) => {
+    const { measure, arm, minus } = prediction;
+    const of = (name: string) => ended.get(name)?.measures.find((each) => each.measure === measure && each.units > 0);
+    const [own, other] = [of(arm), minus === undefined ? null : of(minus)];
+    const role = minus === undefined ? arms.find(({ name }) => name === arm)?.role : undefined;
+    const estimate = own && other !== undefined ? estimateOf(own, other) : null;
+    return {
+      ...prediction,
+      isControl: role === "control",
+      estimate,
+      mark: markOf(prediction, estimate, role === "control"),
+    };
+  });
+  const isVoid = marked.some(({ isControl, mark, arm }) => isControl && mark !== "held" && ended.has(arm));
+  return {
+    question,
+    channels,
+    spend: sum([...spends.values()]),
+    void: isVoid,
+    arms: arms.map(({ name, role, model }) => ({
+      name,
+      role,
+      model,
+      dir: join(dir, CELLS_FOLDER, name),
+      measures: ended.get(name)?.measures ?? null,
+    })),
+    predictions: marked.map((each) => ({ ...each, mark: isVoid && !each.isControl ? ("void" as const) : each.mark })),
+  };
+}
+
+/** Wilson's 95% interval for one rate, and Newcombe's for a difference, which takes the two arms to be independent. */
+export function estimateOf(own: Measured, other: Measured | null): { value: number; interval: [number, number] } {
+  const reach = ({ rate, units }: Measured) => rateInterval([rate], 0.025, units).map((end) => Math.abs(end - rate));
+  const [[down = 0, up = 0], [otherDown = 0, otherUp = 0]] = [reach(own), other ? reach(other) : []];
+  const value = own.rate - (other?.rate ?? 0);
+  return {
+    value: rounded(value),
+    interval: [rounded(value - Math.hypot(down, otherUp)), rounded(value + Math.hypot(up, otherDown))],
+  };
+}
+
+/** A control checks the runs that were made, so it goes by its value. Any other prediction goes by the whole interval. */
+export function markOf(
+  { atLeast = -1, atMost = 1 }: Pick<Prediction, "atLeast" | "atMost">,
+  estimate: ReturnType<typeof estimateOf> | null,
+  isControl: boolean,
+): "held" | "wrong" | "undecided" {
+  if (!estimate) return "undecided";
+  const [lower, upper] = isControl ? [estimate.value, estimate.value] : estimate.interval;
+  if (lower >= atLeast && upper <= atMost) return "held";
+  return upper < atLeast || lower > atMost ? "wrong" : "undecided";
+}
