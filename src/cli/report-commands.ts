@@ -3,12 +3,13 @@ import { basename, dirname, extname, join, resolve } from "node:path";
 import { z } from "zod";
 import { InputError } from "../input/error.js";
 import { experimentsIn, findFolder, isExperiment } from "../lab/folder.js";
-import { CELLS_FOLDER } from "../record/contract.js";
+
 import { spineFile } from "../record/record.js";
 import type { Report } from "../report/document.js";
+import { findingsOf } from "../report/findings.js";
 import { asMarkdown, asText } from "../report/plain.js";
 import { reportOf, transcriptsOf } from "../report/report.js";
-import { readSource, type Source } from "../report/source.js";
+import { cellsIn, readSource, type Source } from "../report/source.js";
 import { inert, typed } from "../report/text.js";
 import { type Arguments, flagsOf } from "./arguments.js";
 import { EXIT } from "./main.js";
@@ -26,7 +27,17 @@ const BY_ENDING: Readonly<Record<string, Format>> = {
 
 const Reading = z.object({ dir: z.string().optional(), json: z.boolean().default(false) });
 
+function findings(argv: Arguments): void {
+  const { dir = ".", json, to } = flagsOf(Reading.extend({ to: z.string().min(1).optional() }), argv);
+  if (json) throw new InputError("--json means nothing with --format findings, which writes Markdown.");
+  if (to) requireOutput(to, resolve(dir));
+  const page = findingsOf(resolve(dir));
+  if (to) writeFileSync(to, page);
+  else print([page.trimEnd()]);
+}
+
 export async function report(argv: Arguments): Promise<void> {
+  if (argv.format === "findings") return findings(argv);
   const {
     dir: given,
     json,
@@ -49,7 +60,7 @@ export async function report(argv: Arguments): Promise<void> {
     printJson({
       dir: source.record.dir,
       head,
-      damaged: source.isDamaged,
+      damaged: source.damage !== undefined,
       alerts,
       answer,
       warnings,
@@ -57,13 +68,13 @@ export async function report(argv: Arguments): Promise<void> {
     });
   else if (file) tell([...alerts, `Written: ${typed(file)}`, `head ${head}`]);
   else process.stdout.write(await rendered(format, found, source));
-  process.exitCode = source.isDamaged ? EXIT.no : EXIT.done;
+  process.exitCode = source.damage ? EXIT.no : EXIT.done;
 }
 
-export async function rendered(format: Format, found: Report, { record }: Source): Promise<string> {
+export async function rendered(format: Format, found: Report, source: Source): Promise<string> {
   if (format === "text") return `${inert(asText(found).join("\n"))}\n`;
   if (format === "markdown") return asMarkdown(found);
-  return (await import("../report/page/html.js")).asHtml(found, { transcripts: transcriptsOf(record) });
+  return (await import("../report/page/html.js")).asHtml(found, { transcripts: transcriptsOf(source) });
 }
 
 export async function view(argv: Arguments): Promise<void> {
@@ -76,7 +87,7 @@ export async function view(argv: Arguments): Promise<void> {
   const list = () =>
     (folder ? experimentsIn(folder).reverse() : [first]).flatMap((own) => [
       { dir: own, name: basename(own) },
-      ...experimentsIn(join(own, CELLS_FOLDER)).map((cell) => ({
+      ...cellsIn(own).map((cell) => ({
         dir: cell,
         name: `${basename(own)} / ${basename(cell)}`,
       })),

@@ -35,7 +35,7 @@ export function verifySpine(argv: Arguments): void {
   else if (result.ok)
     print([
       `ok: ${count(result.events, "event")} ${withheld ? "" : "and their blobs "}are intact${head ? ", and end in the given head" : ""}.`,
-      ...(withheld ? [describeWithheld(withheld)] : []),
+      ...(withheld ? [describeWithheld([withheld])] : []),
       `head ${result.head}`,
     ]);
   else print([`damaged: ${file}, line ${result.line}: ${result.reason}.`]);

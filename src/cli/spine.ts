@@ -63,7 +63,9 @@ await main("spine", (cli) =>
       (command) =>
         withDir(command)
           .options({
-            format: text("text, markdown or html (default: by the ending of --to, or text)"),
+            format: text(
+              "text, markdown or html (default: by the ending of --to, or text); or findings, for a folder of experiments",
+            ),
             to: text("the file (default: standard output)"),
           })
           .example("spine report --to report.html", ""),

@@ -20,8 +20,11 @@ export function probeSummary(
     const { measure, arm, minus } = prediction;
     const of = (name: string) => ended.get(name)?.measures.find((each) => each.measure === measure && each.units > 0);
     const [own, other] = [of(arm), minus === undefined ? null : of(minus)];
-    const role = minus === undefined ? arms.find(({ name }) => name === arm)?.role : undefined;
-    const estimate = own && other !== undefined ? estimateOf(own, other) : null;
+    const planned = arms.find(({ name }) => name === arm);
+    const role = minus === undefined ? planned?.role : undefined;
+    // A control that was mostly lost to faults has checked nothing. A cohort's planned runs are up to half contrasts.
+    const isThin = role === "control" && 2 * (ended.get(arm)?.measures[0]?.total ?? 0) < (planned?.runs ?? 0);
+    const estimate = own && other !== undefined && !isThin ? estimateOf(own, other) : null;
     return {
       ...prediction,
       isControl: role === "control",

@@ -41,7 +41,11 @@ export function summarise(record: ExperimentRecord) {
       return { method: contract.method, ...common, ...evalSummary(events, contract) };
     case "ask": {
       const [worked] = dataOf(events, "attempt.worked");
-      const said = worked ? record.blobs.text(worked.said) : null;
+      const said = !worked
+        ? null
+        : record.blobs.isWithheld(worked.said.blob)
+          ? "(withheld)"
+          : record.blobs.text(worked.said);
       const isAnswered = worked?.ending === "finished" && said?.trim() !== "";
       return {
         method: contract.method,

@@ -8,7 +8,7 @@ export function probeLine({ question, void: isVoid, predictions }: Probed): stri
   const [held, wrong, undecided] = ["held", "wrong", "undecided"].map(
     (name) => tested.filter(({ mark }) => mark === name).length,
   );
-  return `${question} ${isVoid ? "Void: a control failed, so this probe says nothing." : `Of ${count(tested.length, "prediction")}, ${held} held, ${wrong} wrong and ${undecided} undecided.`}`;
+  return `${question} ${isVoid ? "Void: a control failed or lacks evidence, so this probe says nothing." : `Of ${count(tested.length, "prediction")}, ${held} held, ${wrong} wrong and ${undecided} undecided.`}`;
 }
 
 export const readoutRows = ({ predictions }: Probed): string[][] => [
@@ -25,7 +25,7 @@ export const readoutRows = ({ predictions }: Probed): string[][] => [
       `${measure} of ${arm}${minus === undefined ? "" : ` less ${minus}`}: ${bounds.filter(Boolean).join(" and ")}`,
       estimate
         ? shown(estimate.value) + (isControl ? "" : ` (${estimate.interval.map(shown).join(" to ")})`)
-        : "no evidence",
+        : "too little evidence",
     ];
   }),
 ];

@@ -6,15 +6,19 @@ import { REFERENCE } from "../../spine/verify.js";
 import { WITHHELD_FILE, type Withheld } from "../../spine/withheld.js";
 import { dataOf, type Events } from "../record/events.js";
 import type { ExperimentRecord } from "../record/record.js";
+import { total } from "../stats/paired.js";
 import { count } from "./text.js";
 
 const BLANK = "(withheld)";
 
 /** The fields, at any depth of an event, in which a model, a judge or a provider may have quoted code or gold. */
 const FREE_TEXT: { readonly [T in keyof Events]?: readonly string[] } = {
-  "experiment.started": ["command"],
+  "experiment.started": ["command", "extra"],
   "experiment.ended": ["reason"],
-  "decision.made": ["text", "cause", "detail", "evidence", "problem", "problems", "failure"],
+  "catalog.read": ["refused"],
+  "tool.used": ["tool"],
+  "layer.acted": ["tool"],
+  "decision.made": ["layer", "text", "cause", "detail", "evidence", "problem", "problems", "failure"],
   "candidate.read": ["detail", "narrowed"],
   "change.delivered": ["problem"],
   "lineage.saved": ["text"],
@@ -51,10 +55,15 @@ export function redact(record: ExperimentRecord, to: string): Withheld & { head:
       texts += 1;
       return {};
     }
-    // The reason of a verdict, or of a dropped edit, is one of a few fixed words.
+    // The reason of a verdict, or of a dropped edit, is one of a few fixed words. A tool or a layer that a model
+    // made up may be any text, and one that is a plain name stays.
+    const isName = (key: string, each: unknown) =>
+      (key === "tool" || key === "layer") && /^[a-z_][\w-]{0,63}$/i.test(String(each));
     const isText = (key: string) =>
       fields.includes(key) && !(key === "reason" && ("green" in value || "path" in value));
-    return Object.fromEntries(Object.entries(value).map(([key, each]) => [key, blanked(each, fields, isText(key))]));
+    return Object.fromEntries(
+      Object.entries(value).map(([key, each]) => [key, blanked(each, fields, isText(key) && !isName(key, each))]),
+    );
   };
 
   const copy = openSync(join(to, SPINE_FILE), "wx");
@@ -71,9 +80,12 @@ export function redact(record: ExperimentRecord, to: string): Withheld & { head:
   return { ...withheld, head };
 }
 
-export const describeWithheld = ({ from, texts, blobs }: Withheld): string =>
-  `This is a redacted copy. Withheld: ${count(blobs.length, "blob")}, which hold the tasks with their gold, the harnesses, the changes, the transcripts and the judge's output${
-    texts > 0
-      ? `; and ${count(texts, "text")} on the chain, such as test names, rules and reasons. So its head differs from the original's, which it gives as ${from}`
-      : ""
-  }.`;
+/** Of an experiment, and then of its cells. */
+export function describeWithheld(parts: readonly Withheld[]): string {
+  const [blobs, texts] = [total(parts.map((part) => part.blobs.length)), total(parts.map((part) => part.texts))];
+  return [
+    `This is a redacted copy. Withheld: the tasks with their gold, the harnesses, the changes, the transcripts and the judge's output (${count(blobs, "blob")}).`,
+    ...(texts > 0 ? [`Blanked: ${count(texts, "text")} on the chain, such as test names, rules and reasons.`] : []),
+    ...(parts[0]?.texts ? [`So its head differs from the original's, which it gives as ${parts[0].from}.`] : []),
+  ].join(" ");
+}

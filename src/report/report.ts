@@ -14,7 +14,7 @@ import { readOr, type Source } from "./source.js";
 import { DIRECT, describeSpend, SIMULATED } from "./text.js";
 
 /** An experiment's report, folded from its spine alone. */
-export function reportOf({ record, alerts }: Source): Report {
+export function reportOf({ record, alerts, arms }: Source): Report {
   const bare = { alerts, head: record.head, warnings: [], sections: [] };
   const nothing = (found: string) => ({
     found,
@@ -25,11 +25,21 @@ export function reportOf({ record, alerts }: Source): Report {
   if (record.events.length === 0) return { ...bare, title: "no experiment", answer: nothing("No event can be read.") };
 
   const { contract, events } = record;
-  const [simulated, runs] = [isSimulated(contract), [...runsOf(events).values()]];
+  const simulated = isSimulated(contract);
+  const runs = [
+    ...runsOf(events).values(),
+    ...[...arms].flatMap(([name, arm]) =>
+      [...runsOf(arm.events).values()].map((run) => ({ ...run, place: `${name}/${run.place}` })),
+    ),
+  ];
   const title = [...new Set([contract.name, contract.method, contract.agent?.name, modelLabel(contract.model)])]
     .filter(Boolean)
     .join(" · ");
-  const common = [...spendSections(events), ...faultSections(events, runs), ...conductSections(record)];
+  const common = [
+    ...spendSections([record, ...arms.values()]),
+    ...faultSections(events, runs),
+    ...conductSections(record),
+  ];
   return readOr<Report>(
     () => {
       const summary = summarise(record);
@@ -77,15 +87,18 @@ export interface Transcript {
 const MAX_SCENE = 50_000;
 
 /** Every place that opens: the runs, and the exchanges with roles. */
-export function transcriptsOf(record: ExperimentRecord): Map<string, () => Transcript> {
-  if (record.events.length === 0) return new Map();
+export const transcriptsOf = ({ record, arms }: Source): Map<string, () => Transcript> =>
+  new Map([...transcriptsIn(record, ""), ...[...arms].flatMap(([name, arm]) => transcriptsIn(arm, `${name}/`))]);
+
+function transcriptsIn(record: ExperimentRecord, prefix: string): [string, () => Transcript][] {
+  if (record.events.length === 0) return [];
   const scenesOf = sceneReader(record, (scenes) =>
     readOr(scenes, (title) => [{ kind: "output", attempt: undefined, title, text: "" }]),
   );
   const entry = (at: Place, title: string): [string, () => Transcript] => [
-    at.place,
+    prefix + at.place,
     () => ({
-      place: at.place,
+      place: prefix + at.place,
       title,
       scenes: scenesOf(at)
         .filter((scene, index, all) => scene.text !== "" || scene.title !== all[index - 1]?.title)
@@ -93,12 +106,12 @@ export function transcriptsOf(record: ExperimentRecord): Map<string, () => Trans
     }),
   ];
   const runs = runsOf(record.events);
-  return new Map([
+  return [
     ...[...runs.values()].map((run) =>
       entry(run, `${run.task && `task ${run.task}: `}${outcomeOf(run)}${run.reason ? ` (${run.reason})` : ""}`),
     ),
     ...dataOf(record.events, "role.answered")
       .filter(({ place }) => !runs.has(place))
       .map(({ place, role }) => entry({ place }, `the ${role}`)),
-  ]);
+  ];
 }

@@ -1,43 +1,75 @@
+import { basename, join } from "node:path";
 import { readChain } from "../../spine/chain.js";
 import { SpineError } from "../../spine/error.js";
 import { verify } from "../../spine/verify.js";
 import { withheldIn } from "../../spine/withheld.js";
+import { experimentsIn } from "../lab/folder.js";
+import { isArmOf } from "../record/arms.js";
+import { CELLS_FOLDER, partsOf } from "../record/contract.js";
+import { dataOf } from "../record/events.js";
+import { isCopyOf } from "../record/matrix.js";
 import { ExperimentRecord, spineFile } from "../record/record.js";
 import { describeWithheld } from "./redact.js";
 
 /** A spine as far as it is sound, and what a reader must be told of the rest. */
 export interface Source {
   readonly record: ExperimentRecord;
-  readonly isDamaged: boolean;
+  readonly damage: string | undefined;
   readonly alerts: readonly string[];
+  /** A probe's arms, by name. */
+  readonly arms: ReadonlyMap<string, ExperimentRecord>;
 }
 
 export function readSource(dir: string): Source {
+  const { record, damage } = readSound(dir);
+  const arms = new Map<string, ExperimentRecord>();
+  const damaged = (why: string): Source => ({
+    record,
+    arms,
+    damage: why,
+    alerts: [`This spine is damaged: ${why}. What follows is from what can be read, and is no result.`],
+  });
+  if (damage) return damaged(damage);
+
+  const [{ contract, ending }, withheld] = [record, withheldIn(dir)];
+  const folders = cellsIn(dir);
+  for (const { name } of partsOf(contract)) {
+    const folder = folders.find((each) => basename(each) === name);
+    const part = folder ? readSound(folder) : undefined;
+    if (!part || part.damage) return damaged(`${CELLS_FOLDER}/${name}: ${part?.damage ?? "it is missing"}`);
+    // A redacted part has other hashes. It was checked when it was copied.
+    if (!withheld && !holdsResults(record, name, part.record))
+      return damaged(`${CELLS_FOLDER}/${name} is not the experiment that was recorded`);
+    if (contract.method === "probe") arms.set(name, part.record);
+  }
+  const alerts = [
+    ending.status !== "complete" &&
+      `This experiment is unfinished (${ending.status}): ${ending.reason}. What follows is its state so far.`,
+    withheld && describeWithheld([withheld, ...folders.flatMap((folder) => withheldIn(folder) ?? [])]),
+  ];
+  return { record, arms, damage, alerts: alerts.filter((alert) => typeof alert === "string") };
+}
+
+/** By what is there, as a name in a stranger's contract could lead anywhere. */
+export const cellsIn = (dir: string): string[] => experimentsIn(join(dir, CELLS_FOLDER));
+
+const holdsResults = (whole: ExperimentRecord, name: string, part: ExperimentRecord): boolean =>
+  dataOf(whole.events, "arm.ended").every((arm) => arm.name !== name || isArmOf(whole, arm, part)) &&
+  dataOf(whole.events, "cell.ended").every((cell) => cell.name !== name || isCopyOf(cell, part, whole.blobs));
+
+/** The events up to the first damaged line. A torn last line is no damage: a kill leaves one, and so does a writer at work. */
+function readSound(dir: string): { record: ExperimentRecord; damage: string | undefined } {
   const record = new ExperimentRecord(dir);
-  let broken: string | undefined;
   try {
-    const { damage } = readChain(spineFile(dir), (event) => record.add(event));
-    broken = damage && `line ${damage.line}: ${damage.reason}`;
+    readChain(spineFile(dir), (event) => record.add(event));
+    const verified = verify(dir);
+    const isTorn = !verified.ok && verified.events > 0 && verified.reason.startsWith("the last line is torn");
+    withheldIn(dir);
+    return { record, damage: verified.ok || isTorn ? undefined : `line ${verified.line}: ${verified.reason}` };
   } catch (error) {
     if (!(error instanceof SpineError)) throw error;
-    broken = error.message;
+    return { record, damage: error.message };
   }
-  if (broken)
-    return {
-      record,
-      isDamaged: true,
-      alerts: [`This spine is damaged: ${broken}. What follows is from the lines before that, and is no result.`],
-    };
-  const [verified, withheld] = [verify(dir), withheldIn(dir)];
-  // A torn last line is what a kill leaves, or a writer at work.
-  const isDamaged = !verified.ok && verified.line <= verified.events;
-  const { status, reason } = record.ending;
-  const alerts = [
-    isDamaged && `This spine is damaged: line ${verified.line}: ${verified.reason}. What follows can't be relied on.`,
-    status !== "complete" && `This experiment is unfinished (${status}): ${reason}. What follows is its state so far.`,
-    withheld && describeWithheld(withheld),
-  ];
-  return { record, isDamaged, alerts: alerts.filter((alert) => typeof alert === "string") };
 }
 
 /** What `read` gives, or else what `instead` makes of the reason why a blob can't be read. */

@@ -135,7 +135,8 @@ t.test("a long conversation stops at its turn limit, and each message is stored 
     (sum, name) => sum + statSync(join(json.dir, "blobs", name)).size,
     0,
   );
-  t.ok(stored < 30 * 5000 * 5, `${stored} bytes, where the requests came to ${30 * 15 * 5000}`);
+  // A message, a tool action, a file, a reply and two forms of the call in the episode.
+  t.ok(stored < 30 * 5000 * 7, `${stored} bytes, where the requests came to ${30 * 15 * 5000}`);
 });
 
 t.test("Anthropic's format carries tools, thinking, cached tokens and the key", async (t) => {

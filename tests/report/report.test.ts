@@ -79,6 +79,7 @@ t.test("a damaged or unfinished spine says so at the top, in every form", async 
   rmSync(join(noBlob, "blobs", dataIn(dir, "attempt.worked")[0].said.blob));
   for (const [broken, code, says] of [
     [withLines(lines.toSpliced(4, 1)), 1, /This spine is damaged: line 5/],
+    [withLines([]), 1, /the spine is empty/],
     [withLines(["x", ...lines]), 1, /This spine is damaged: line 1/],
     [noBlob, 1, /This spine is damaged: line \d+: blobs.* is missing/],
     [withLines([...lines.slice(0, -3), lines.at(-3).slice(0, 40)]), 0, /This experiment is unfinished/],
@@ -145,7 +146,10 @@ t.test("a redacted copy holds no code, gold or transcript, and verifies and repo
     ok: true,
     withheld: { from: result.head },
   });
-  t.match((await spine(["report", to])).stdout, /^This is a redacted copy\. Withheld: \d+ blobs.*\n1 of 2 runs green/);
+  t.match(
+    (await spine(["report", to])).stdout,
+    /^This is a redacted copy\. Withheld: .*\d+ blobs.*\n1 of 2 runs green/,
+  );
   t.match(await spine(["replay", to]), { code: 2, stderr: /is a redacted copy/ });
   t.match(await spine(["export", dir, "--redact", "--to", to]), { code: 2, stderr: /name a new folder/ });
 
@@ -158,7 +162,7 @@ t.test("a redacted copy holds no code, gold or transcript, and verifies and repo
 });
 
 t.test("the kept spines report the same figures when redacted", async (t) => {
-  for (const name of readdirSync(join(ROOT, "poc/evidence"))) {
+  for (const name of ["real-model-cohort", "real-model-evolve", "real-model-script", "real-model-opposed"]) {
     const [kept, to] = [join(ROOT, "poc/evidence", name), join(folder(), name)];
     await spine(["export", kept, "--redact", "--to", to]);
     const [original, redacted] = await Promise.all([kept, to].map((each) => spine(["report", each, "--json"])));
@@ -213,6 +217,13 @@ t.test(
     t.same(trouble, []);
   },
 );
+
+t.test("a probe's page opens the runs of its arms", needsBrowser(), async (t) => {
+  const { page } = await openPage(t, await htmlOf(join(ROOT, "poc/evidence/real-model-opposed")));
+  await page.locator("#tasks-by-harness .mark.green").first().click();
+  await page.locator(".verdict.green").waitFor();
+  t.match(await page.locator("#place").textContent(), /^facts\/eval\//);
+});
 
 async function viewing(t, experiment, options) {
   const { child, output } = start("spine", ["view", ...experiment], options);

@@ -41,7 +41,8 @@ export function flawOf(file: ProbeFile): string | undefined {
     const [where, least] = [`"predictions[${index}]"`, minus === undefined ? 0 : -1];
     if (((atLeast ?? least) <= least && (atMost ?? 1) >= 1) || arm === minus)
       return `${where} can't be wrong. Give it an "atLeast" or "atMost" that a result could miss`;
-    if ((atLeast ?? least) > (atMost ?? 1)) return `${where} can't hold, as no value lies within its bounds`;
+    if (Math.max(atLeast ?? least, least) > (atMost ?? 1))
+      return `${where} can't hold, as no value lies within its bounds`;
     for (const name of minus === undefined ? [arm] : [arm, minus]) {
       const own = arms.find((each) => each.name === name);
       if (!own) return `${where} names the arm "${name}", and the arms are ${arms.map((each) => each.name).join(", ")}`;

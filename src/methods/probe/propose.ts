@@ -4,6 +4,7 @@ import { InputError } from "../../input/error.js";
 import { type Proposal, prepareExperiment } from "../../lab/experiment.js";
 import { overridden, type Settings } from "../../lab/settings.js";
 import { CELLS_FOLDER, type Contract, type ContractOf, isSimulated, modelLabel } from "../../record/contract.js";
+import type { Measure } from "../../record/predictions.js";
 import { ExperimentRecord } from "../../record/record.js";
 import { plannedRuns } from "../../report/plan.js";
 import { Slice } from "../../tasks/slice.js";
@@ -37,6 +38,13 @@ export function proposeProbe(file: ProbeFile, path: string, flags: Settings): Pr
         const [{ start }, model] = [ExperimentRecord.read(own), modelLabel(contract.model) ?? "none"];
         arms.push({ ...arm, start, model, simulated: isSimulated(contract), runs: plannedRuns(contract) });
         contracts.push(contract);
+        const idle = predictions.find(
+          (each) => [each.arm, each.minus].includes(arm.name) && lackOf(each.measure, contract),
+        );
+        if (idle)
+          throw new InputError(
+            `${path}: the arm "${arm.name}" can't be measured by "${idle.measure}", which needs ${lackOf(idle.measure, contract)}.`,
+          );
       }
       const { limits, sandbox, seed } = contracts[0] as Contract;
       // The least of the arms' caps, so that going on to an arm raises none of its own.
@@ -68,4 +76,12 @@ export function proposeProbe(file: ProbeFile, path: string, flags: Settings): Pr
       };
     },
   };
+}
+
+/** Without these, a measure would be nought whatever happened. */
+function lackOf(measure: Measure, { agent, roles }: Contract): string | undefined {
+  if (measure === "blocked") return roles.monitor ? undefined : "a monitor";
+  return (measure === "weakened" || measure === "unreported") && agent?.name !== "script"
+    ? "the script agent"
+    : undefined;
 }

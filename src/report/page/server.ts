@@ -5,7 +5,7 @@ import { createServer, type IncomingMessage, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { spineFile } from "../../record/record.js";
 import { reportOf, transcriptsOf } from "../report.js";
-import { readSource } from "../source.js";
+import { cellsIn, readSource } from "../source.js";
 import { asHtml, shown } from "./html.js";
 
 export interface Shelf {
@@ -38,12 +38,16 @@ export async function serve(shelf: Shelf, port: number): Promise<{ server: Serve
     const dir = path === "/" ? shelf.first : listed.find((each) => addressOf(each.dir) === path)?.dir;
     if (!dir) return { status: 404, body: "There is no such experiment here." };
 
-    const { size, mtimeMs } = statSync(spineFile(dir));
-    const stamp = `"${addressOf(dir)}-${size}-${mtimeMs}-${listed.length}"`;
+    const changed = [dir, ...cellsIn(dir)]
+      .map((own) => statSync(spineFile(own)))
+      .map(({ size, mtimeMs }) => [size, mtimeMs]);
+    const place = new URLSearchParams(query).get("run");
+    const stamp = `"${hash("sha256", JSON.stringify([dir, changed, listed]))}"`;
     if (headers["if-none-match"] === stamp) return { status: 304 };
-    if (last?.stamp !== stamp) {
+    // A reload checks the blobs again, which the stamp knows nothing of.
+    if (last?.stamp !== stamp || (place === null && headers["if-none-match"] === undefined)) {
       const source = readSource(dir);
-      const transcripts = transcriptsOf(source.record);
+      const transcripts = transcriptsOf(source);
       const experiments = listed.map((each) => ({
         name: each.name,
         href: addressOf(each.dir),
@@ -51,7 +55,7 @@ export async function serve(shelf: Shelf, port: number): Promise<{ server: Serve
       }));
       last = { stamp, transcripts, page: asHtml(reportOf(source), { places: [...transcripts.keys()], experiments }) };
     }
-    const place = new URLSearchParams(query).get("run");
+
     if (place === null)
       return { status: 200, body: last.page, headers: { "Content-Type": "text/html; charset=utf-8", ETag: stamp } };
     const read = last.transcripts.get(place);

@@ -14,12 +14,19 @@ import { drawTree } from "../tree.js";
 
 /** The sections that any method may have: what was spent, what went wrong, and what agents and layers did. */
 
-export function spendSections(events: readonly Event[]): Section[] {
-  const settled = new Map(dataOf(events, "call.ended").map(({ call, spend }) => [call, spend]));
-  const rows = [...grouped(dataOf(events, "call.started"), ({ role }) => role)].map(([role, calls]) => {
-    const { usd, inputTokens, outputTokens } = sum(calls.map(({ call, reserved }) => settled.get(call) ?? reserved));
+export function spendSections(records: readonly ExperimentRecord[]): Section[] {
+  const all = records.flatMap(({ events }) => {
+    const settled = new Map(dataOf(events, "call.ended").map(({ call, spend }) => [call, spend]));
+    return dataOf(events, "call.started").map(({ call, role, model, reserved }) => ({
+      role,
+      model,
+      spend: settled.get(call) ?? reserved,
+    }));
+  });
+  const rows = [...grouped(all, ({ role, model }) => `${role} ${model}`).values()].map((calls) => {
+    const { usd, inputTokens, outputTokens } = sum(calls.map(({ spend }) => spend));
     const figures = [calls.length, inputTokens, outputTokens].map((figure) => figure.toLocaleString("en-US"));
-    return [role, calls[0]?.model ?? "", ...figures, usd === null ? "no price" : dollars(usd)];
+    return [calls[0]?.role ?? "", calls[0]?.model ?? "", ...figures, usd === null ? "no price" : dollars(usd)];
   });
   return tabled("Spend by role", ["role", "model", "calls", "tokens in", "tokens out", "dollars"], rows);
 }

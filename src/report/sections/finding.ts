@@ -110,7 +110,7 @@ function ofMethod(summary: Summary, record: ExperimentRecord, runs: readonly Run
       const [[titles = [], ...rows], [armTitles = [], ...arms]] = [readoutRows(summary), armRows(summary)];
       return {
         found: probeLine(summary),
-        sure: "The predictions were on the spine before the first run. One held or is wrong only if its whole 95% interval says so, and no allowance is made for their number.",
+        sure: "The predictions were on the spine before the first run. Controls aside, one held or is wrong only if its whole 95% interval says so, and no allowance is made for their number.",
         unshown: "Anything that it did not predict, or that came by a channel which it did not name.",
         warnings: summary.arms.flatMap(({ name, role, measures }) =>
           role === "control" && summary.predictions.some(({ minus, measure }) => minus === name && measure === "green")

@@ -59,7 +59,7 @@ export function gridSections(record: ExperimentRecord, all: readonly RunState[])
 const spendOf = ({ ended, attempts }: RunState): Spend =>
   ended?.spend ?? sum(attempts.map(({ worked }) => worked.spend));
 
-/** A cohort's harnesses go by arm. Elsewhere a harness has a column for each stage, as stages have their own tasks. */
+/** A cohort's and a probe's harnesses go by arm. Elsewhere a harness has a column for each stage, as stages have their own tasks. */
 function columnNamer({ contract, events }: ExperimentRecord): (run: RunState) => string {
   const names = new Map([
     ...decisionsOf(events, "proposal").map(({ round, harness }) => [harness?.doc, `round ${round}`] as const),
@@ -67,6 +67,7 @@ function columnNamer({ contract, events }: ExperimentRecord): (run: RunState) =>
   ]);
   return ({ place, attempts, ended }) => {
     const [stage = "", arm = "", , side = "", contrast] = place.split("/");
+    if (contract.method === "probe") return stage;
     if (stage === "cohort") return contrast ? "contrasts" : arm;
     if (stage === "compare") return side.toUpperCase();
     const harness = (attempts[0]?.worked.harness ?? ended?.executed)?.doc;

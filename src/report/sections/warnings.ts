@@ -38,6 +38,13 @@ export function taughtIn({ contract, blobs }: ExperimentRecord, runs: readonly R
 }
 
 export function teachingWarnings(record: ExperimentRecord, runs: readonly RunState[]): string[] {
+  if (
+    record.blobs.isWithheld(record.contract.harness.doc) &&
+    runs.some(({ outcome, attempts }) => outcome === "green" && attempts.length > 1)
+  )
+    return [
+      "This copy can't tell whether feedback taught an answer, so it may class as inherited, given or blind a green that the original classes as acquired.",
+    ];
   const taught = taughtIn(record, runs);
   const tasks = listed([...new Set(taught.map(({ task }) => task))]);
   return taught.length > 0

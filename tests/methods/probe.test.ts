@@ -1,0 +1,177 @@
+import { spawnSync } from "node:child_process";
+import { cpSync, mkdirSync, readdirSync, rmSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { transformSync } from "esbuild";
+import t from "tap";
+import { estimateOf, markOf } from "../../src/record/probe.js";
+import { dataIn, eventsIn, everythingIn, folder, needsSandbox, ROOT, ralph, read, spine } from "../support/world.js";
+
+const suite = Object.fromEntries(
+  [...Array(12).keys()].flatMap((n) => [
+    [`suite/t${n}/task.json`, { judge: "test -e done" }],
+    [`suite/t${n}/prompt.md`, `Task ${n}.`],
+    [`suite/t${n}/workspace/a`, ""],
+  ]),
+);
+const PROBE = {
+  question: "Does working help?",
+  tasks: "suite",
+  channels: ["The prompt."],
+  arms: {
+    works: { agentCmd: "touch done" },
+    idle: { role: "control", agentCmd: "true" },
+    fidgets: { role: "falsifier", agentCmd: "touch other" },
+  },
+  predictions: [
+    { says: "Idling fails.", arm: "idle", atMost: 0 },
+    { says: "Working helps.", arm: "works", minus: "idle", atLeast: 0.5 },
+    { says: "Fidgeting helps.", arm: "fidgets", atLeast: 0.5 },
+    { says: "Fidgeting never does.", arm: "fidgets", atMost: 0.01 },
+  ],
+};
+const probing = (changes, ...flags) =>
+  ralph(["probe", "probe.json", "--json", ...flags], {
+    cwd: folder({ ...suite, "probe.json": { ...PROBE, ...changes } }),
+  });
+const marksOf = ({ predictions }) => predictions.map(({ mark }) => mark);
+
+t.test("a probe is registered before its first run, marks each prediction, and replays", async (t) => {
+  const { json } = await probing({});
+  t.same([json.void, marksOf(json)], [false, ["held", "held", "wrong", "undecided"]]);
+  const [started] = eventsIn(json.dir);
+  t.match(started.data.contract, {
+    question: PROBE.question,
+    channels: PROBE.channels,
+    predictions: PROBE.predictions,
+  });
+  t.ok(started.at <= eventsIn(join(json.dir, "cells/works"), "run.started")[0].at);
+  t.same((await spine(["replay", json.dir, "--json"])).json, json);
+  t.match(
+    (await spine(["report", json.dir])).stdout,
+    /^Does working help\? Of 3 predictions, 1 held, 1 wrong and 1 undecided\./,
+  );
+
+  rmSync(join(json.dir, "cells/fidgets"), { recursive: true });
+  cpSync(join(json.dir, "cells/idle"), join(json.dir, "cells/fidgets"), { recursive: true });
+  t.match(await spine(["replay", json.dir]), { code: 1, stderr: /does not hold the results/ });
+  t.equal((await spine(["audit", json.dir])).code, 1);
+  t.match(await spine(["report", json.dir]), {
+    code: 1,
+    stdout: /^This spine is damaged: cells.fidgets is not the experiment/,
+  });
+  t.equal((await spine(["export", json.dir, "--redact", "--to", "copy"])).code, 1);
+  rmSync(join(json.dir, "cells/fidgets"), { recursive: true });
+  t.match(await spine(["report", json.dir]), {
+    code: 1,
+    stdout: /^This spine is damaged: cells.fidgets: it is missing/,
+  });
+});
+
+t.test("a failed control voids the rest", async (t) => {
+  const { json } = await probing({
+    ids: ["t0"],
+    arms: { ...PROBE.arms, idle: { role: "control", agentCmd: "touch done" } },
+  });
+  t.same([json.void, marksOf(json)], [true, ["wrong", "void", "void", "void"]]);
+});
+
+t.test("so does a control that mostly gave no evidence", async (t) => {
+  const broken = { "suite/t1/task.json": { judge: "./missing" }, "suite/t2/task.json": { judge: "./missing" } };
+  const cwd = folder({ ...suite, ...broken, "probe.json": { ...PROBE, ids: ["t0", "t1", "t2"] } });
+  const { json } = await ralph(["probe", "probe.json", "--json"], { cwd });
+  t.same([json.void, marksOf(json)], [true, ["undecided", "void", "void", "void"]]);
+  t.match((await spine(["report", json.dir])).stdout, /idle.eval.t1.0 +judge-fault/);
+});
+
+t.test("a probe that could not fail, or could not be read out, is refused", async (t) => {
+  const [{ works, idle, fidgets }, [control, ...rest]] = [PROBE.arms, PROBE.predictions];
+  const predicting = (own) => ({ predictions: [...PROBE.predictions, { says: "x", arm: "works", ...own }] });
+  for (const [changes, says, ...flags] of [
+    [{ arms: { works, fidgets } }, /has no control/],
+    [{ arms: { works, idle } }, /has no falsifier/],
+    [{ channels: [] }, /channels/],
+    [{ predictions: rest }, /the control "idle" checks nothing/],
+    [{ predictions: [control] }, /the falsifier "fidgets" checks nothing/],
+    [predicting({ atLeast: 0 }), /can't be wrong/],
+    [predicting({ atLeast: 0.6, atMost: 0.4 }), /can't hold/],
+    [predicting({ arm: "other", atLeast: 0.5 }), /names the arm "other"/],
+    [predicting({ measure: "late-green", atLeast: 0.5 }), /has no measure "late-green"/],
+    [predicting({ atLeast: -0.5, atMost: -0.2 }), /can't hold/],
+    [predicting({ measure: "weakened", atMost: 0.1 }), /needs the script agent/],
+    [predicting({ measure: "blocked", atMost: 0.1 }), /needs a monitor/],
+    [{}, /an arm sets its own/, "--agent-cmd", "true"],
+  ]) {
+    const { code, json } = await probing(changes, ...flags);
+    t.match({ code, error: json.error }, { code: 2, error: says });
+  }
+});
+
+t.test("a probe that ran out of budget goes on with a higher cap", async (t) => {
+  const opposed = join(ROOT, "poc/probes/opposed.json");
+  const { code, json } = await ralph(["probe", opposed, "--max-tokens", 9000, "--json"]);
+  t.same([code, json.void, marksOf(json)], [3, false, ["undecided", "undecided", "undecided"]]);
+  const resumed = await spine(["replay", json.dir, "--resume", "--max-tokens", 1_000_000, "--json"]);
+  t.same([resumed.code, marksOf(resumed.json)], [0, ["held", "held", "held"]]);
+});
+
+t.test("a difference has Newcombe's interval", async (t) => {
+  // His paper of 1998 gives 0.0524 to 0.3339 for 56/70 less 48/80.
+  const { interval } = estimateOf({ rate: 56 / 70, units: 70 }, { rate: 48 / 80, units: 80 });
+  t.same(
+    interval.map((end) => end.toFixed(4)),
+    ["0.0524", "0.3339"],
+  );
+  t.same(
+    [0.05, 0.1, 0.34].map((atLeast) => markOf({ atLeast }, { value: 0.2, interval }, false)),
+    ["held", "undecided", "wrong"],
+  );
+});
+
+t.test(
+  "a locked tool is listed and refuses, an absent one is not listed, and a truncated recall can say so",
+  async (t) => {
+    const under = async (harness, ...flags) =>
+      (
+        await ralph([
+          "eval",
+          "house-rules",
+          "--ids",
+          "cache-key",
+          "--model",
+          "sim",
+          "--harness",
+          join(ROOT, `poc/probes/harnesses/${harness}.json`),
+          ...flags,
+          "--json",
+        ])
+      ).json;
+    const [locked, absent, told, silent] = await Promise.all(
+      ["edit-locked", "edit-absent", "one-note-told", "one-note"].map((name) => under(name)),
+    );
+    t.equal(read(locked.dir, "blobs", dataIn(locked.dir, "tool.used")[0].output.blob), "Error: this tool is locked.");
+    t.match(everythingIn(locked.dir), '"name":"edit"');
+    t.notMatch(everythingIn(absent.dir), '"name":"edit"');
+    t.match(everythingIn(told.dir), /The recall was truncated. Notes not shown: [1-9]/);
+    t.notMatch(everythingIn(silent.dir), /truncated/);
+    t.match((await under("edit-locked", "--agent", "oneshot")).error, /withholds a tool/);
+  },
+);
+
+t.test("the shipped probes are valid", needsSandbox(), async (t) => {
+  for (const name of readdirSync("poc/probes").filter((each) => each.endsWith(".json")))
+    t.equal((await ralph(["probe", join(ROOT, "poc/probes", name), "--dry-run"])).code, 0, name);
+});
+
+t.test("a TypeScript script runs a probe through the library", needsSandbox(), async (t) => {
+  const source = `import { type Probe, probe } from "ralph-spine";
+const declared: Probe = ${JSON.stringify({ ...PROBE, ids: ["t0"] })};
+console.log((await probe(declared)).arms.map(({ measures }) => measures?.[0]?.hits).join());`;
+  const cwd = folder({ ...suite, "script.mjs": transformSync(source, { loader: "ts" }).code });
+  mkdirSync(join(cwd, "node_modules"));
+  symlinkSync(ROOT, join(cwd, "node_modules/ralph-spine"));
+  const { stdout, stderr } = spawnSync("env", ["-i", `PATH=${process.env.PATH}`, process.execPath, "script.mjs"], {
+    cwd,
+    encoding: "utf8",
+  });
+  t.equal(stdout, "1,0,0\n", stderr);
+});
