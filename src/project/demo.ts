@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { bundled } from "../input/files.js";
 import { readJson } from "../input/json.js";
 import type { Proposal } from "../lab/experiment.js";
@@ -34,7 +34,7 @@ export function actsIn(dir: string): Act[] {
   };
   const comparing = Comparing.parse({
     a: "none",
-    b: join(dir, "inputs/pep-talk.md"),
+    b: relative(".", join(dir, "inputs/pep-talk.md")),
     tasks: bundled("tasks/house-style"),
   });
   const file = bundled("poc/evolve.json");

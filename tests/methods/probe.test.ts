@@ -108,7 +108,7 @@ t.test("a probe that could not fail, or could not be read out, is refused", asyn
 
 t.test("a probe that ran out of budget goes on with a higher cap", async (t) => {
   const opposed = join(ROOT, "poc/probes/opposed.json");
-  const { code, json } = await ralph(["probe", opposed, "--max-tokens", 9000, "--json"]);
+  const { code, json } = await ralph(["probe", opposed, "--max-tokens", 2000, "--json"]);
   t.same([code, json.void, marksOf(json)], [3, false, ["undecided", "undecided", "undecided"]]);
   const resumed = await spine(["replay", json.dir, "--resume", "--max-tokens", 1_000_000, "--json"]);
   t.same([resumed.code, marksOf(resumed.json)], [0, ["held", "held", "held"]]);

@@ -95,8 +95,9 @@ function drawTable(titles: readonly string[], rows: readonly (readonly Cell[])[]
     if ("runs" in own) return each(own.runs, mark);
     return opens.has(own.place) ? `<a ${href(own.place)}>${text(own.place)}</a>` : text(own.place);
   };
+  const wraps = (own: Cell) => (typeof own === "string" ? own.length > 28 : "runs" in own && own.runs.length > 4);
   const isLong = rows.length > ROWS_SHOWN;
   const hasMarks = rows[0]?.some((own) => typeof own !== "string" && "runs" in own);
   const filters = `<div class="filters"><input type="search" aria-label="Filter the rows" placeholder="Filter">${hasMarks ? '<select aria-label="Which rows"><option value="">all rows</option><option value="failed">with a failure</option><option value="mixed">with greens and failures</option></select>' : ""}<output></output></div>`;
-  return `<div class="table">${isLong || (hasMarks && rows.length > 1) ? filters : ""}<div class="scroll" tabindex="0"><table><thead><tr>${each(titles, (title) => `<th scope="col">${text(title)}</th>`)}</tr></thead><tbody>${each(rows, (row, index) => `<tr${index < ROWS_SHOWN ? "" : " hidden"}>${each(row, (own) => `<td>${cell(own)}</td>`)}</tr>`)}</tbody></table></div>${isLong ? '<button class="more" type="button">Show more</button>' : ""}</div>`;
+  return `<div class="table">${isLong || (hasMarks && rows.length > 1) ? filters : ""}<div class="scroll" tabindex="0"><table><thead><tr>${each(titles, (title) => `<th scope="col">${text(title)}</th>`)}</tr></thead><tbody>${each(rows, (row, index) => `<tr${index < ROWS_SHOWN ? "" : " hidden"}>${each(row, (own) => `<td${wraps(own) ? ' class="long"' : ""}>${cell(own)}</td>`)}</tr>`)}</tbody></table></div>${isLong ? '<button class="more" type="button">Show more</button>' : ""}</div>`;
 }

@@ -2,7 +2,7 @@ import { CLAIMS, type Claim, type Level } from "../../record/claims.js";
 import type { ContractOf } from "../../record/contract.js";
 import type { ExperimentRecord } from "../../record/record.js";
 import type { RunState } from "../../record/runs.js";
-import type { Summary, SummaryOf } from "../../record/summary.js";
+import { RUN_PLACE, type Summary, type SummaryOf } from "../../record/summary.js";
 import { describeVerdict } from "../../record/words.js";
 import { comparisonLines, comparisonRows, span } from "../comparison.js";
 import { type Answer, type Section, tabled } from "../document.js";
@@ -13,6 +13,8 @@ import { notesOn as matrixNotes, sectionsOf } from "../matrix.js";
 import { armRows, probeLine, readoutRows } from "../probe.js";
 import { describeSuite } from "../result.js";
 import { why } from "../run-result.js";
+import { scenesOf } from "../show.js";
+import { readOr } from "../source.js";
 import { streamLines, streamRows } from "../stream.js";
 import { count, percent, points } from "../text.js";
 import { cohortFinding } from "./cohort.js";
@@ -40,11 +42,15 @@ function ofMethod(summary: Summary, record: ExperimentRecord, runs: readonly Run
   switch (summary.method) {
     case "run": {
       const verdict = runs.at(-1)?.attempts.at(-1)?.judged?.verdict;
+      const diff = readOr(
+        () => scenesOf(record, { place: RUN_PLACE }).findLast(({ kind }) => kind === "diff")?.text,
+        String,
+      );
       return {
         found: `The run is ${summary.outcome}: ${why(summary, runs.at(-1))}`,
         sure: verdict ? `The last verdict: ${describeVerdict(verdict, true)}.` : "The judge gave no verdict.",
         unshown: "Whether the change is right where the judge does not look.",
-        sections: [],
+        sections: diff ? [{ title: "The change", blocks: [{ kind: "code", text: diff }] }] : [],
       };
     }
     case "eval": {

@@ -73,6 +73,17 @@ export function streamSections(events: readonly Event[]): Section[] {
   return [
     ...charted("Learning curves", curves, "With 95% intervals. Only the incoming program met its batch unseen."),
     ...tabled(
+      "Tasks by program",
+      ["task", "batch", "seed", "incoming", "committed"],
+      batches.flatMap(({ batch, tasks }) =>
+        tasks.map(({ task, seed, incoming, committed }) => [
+          task,
+          String(batch),
+          ...[seed, incoming, committed].map((green) => (green ? "green" : "red")),
+        ]),
+      ),
+    ),
+    ...tabled(
       "Rejected candidates",
       ["batch", "round", "branch", "why"],
       decisionsOf(events, "child")
