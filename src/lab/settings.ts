@@ -73,10 +73,15 @@ export const DEFAULTS = {
 export function overridden(file: Settings, folder: string, flags: Settings): Settings {
   const harness = file.harness === "none" ? "none" : file.harness && resolve(folder, file.harness);
   const own = { ...Settings.strip().parse(file), harness, mount: file.mount?.map((path) => resolve(folder, path)) };
-  // Another model on the command line must not be sent to the file's address, or be charged the file's price.
-  if (flags.model && file.model && flags.model !== file.model)
-    for (const field of ["baseUrl", "keyVariable", "price", "extra"] as const) delete own[field];
-  if (flags.agent || flags.agentCmd) for (const field of ["agent", "agentCmd", "direct"] as const) delete own[field];
+  for (const field of displacedBy(flags, file)) delete own[field];
   const both = (list: "mount" | "protect" | "allow") => [...(own[list] ?? []), ...(flags[list] ?? [])];
   return { ...own, ...flags, mount: both("mount"), protect: both("protect"), allow: both("allow") };
 }
+
+/** The settings that fall away beneath these. Another model must not be sent to the first one's address, or be charged its price. */
+export const displacedBy = (over: Settings, under: Settings): (keyof Settings)[] => [
+  ...(over.model && under.model && over.model !== under.model
+    ? (["baseUrl", "keyVariable", "price", "extra"] as const)
+    : []),
+  ...(over.agent || over.agentCmd ? (["agent", "agentCmd", "direct"] as const) : []),
+];

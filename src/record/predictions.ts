@@ -33,6 +33,7 @@ export const ProbeArm = z.object({
   simulated: z.boolean(),
   model: z.string(),
   runs: z.number(),
+  caps: z.object({ usd: z.number().nullable(), tokens: z.number() }).optional(),
 });
 
 /** `rate` is a mean over `units`: tasks, lineages or pairs. `hits` of `total` is the plain count. */

@@ -1,16 +1,18 @@
 import { inert, oneLine } from "./text.js";
 
 /** Text that Markdown, and a forge that renders it, takes for nothing but text: no markup, link or mention. */
-export const markdownText = (text: string): string =>
+export const markdownText = (text: string): string => inline(text).replace(/^(\d*)([-+=]|(?<=\d)[.)](?= ))/, "$1\\$2");
+
+/** For a cell, where nothing can start a list or a heading. */
+const inline = (text: string): string =>
   inert(oneLine(text))
     .trim()
     .replaceAll(/[\\`*_[\]<>|&~!#$@]|:(?! )|(?<=www)\./gi, "\\$&")
     // A backslash does not keep a forge from notifying a name or linking an issue. An invisible joiner does.
-    .replaceAll(/[@#](?=\w)/g, "$&\u2060")
-    .replace(/^(\d*)([-+=]|(?<=\d)[.)](?= ))/, "$1\\$2");
+    .replaceAll(/[@#](?=\w)/g, "$&\u2060");
 
 export const markdownTable = (titles: readonly string[], rows: readonly (readonly string[])[]): string =>
-  [titles.map(markdownText), titles.map(() => "---"), ...rows.map((row) => row.map(markdownText))]
+  [titles.map(inline), titles.map(() => "---"), ...rows.map((row) => row.map(inline))]
     .map((row) => `| ${row.join(" | ")} |`)
     .join("\n");
 

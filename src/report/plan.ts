@@ -5,14 +5,7 @@ import { MAX_ATTEMPTS } from "../harness/form.js";
 import { loadHarness, NO_HARNESS, storeHarness } from "../harness/harness.js";
 import { LAYERS_FILE } from "../harness/layers.js";
 import { modelName } from "../models/providers.js";
-import {
-  type Contract,
-  DEFAULT_JUDGE_TIMEOUT_S,
-  isSimulated,
-  type Model,
-  partsOf,
-  trialsOf,
-} from "../record/contract.js";
+import { type Contract, DEFAULT_JUDGE_TIMEOUT_S, isSimulated, type Model, trialsOf } from "../record/contract.js";
 import { type Origin, SPLITS } from "../record/design.js";
 
 import { listed } from "../record/words.js";
@@ -192,8 +185,18 @@ function limitRows(contract: Contract, blobs: Blobs): string[][] {
       .filter(Boolean)
       .join(" and ");
   const budget = ["budget", `${cap(limits.maxUsd, limits.maxTokens)}`];
-  const { length } = partsOf(contract);
-  if (length > 0) {
+  if (contract.method === "probe") {
+    const caps = contract.arms.map(({ caps: own }) => own ?? { usd: limits.maxUsd, tokens: limits.maxTokens });
+    const usd = caps.flatMap((own) => own.usd ?? []);
+    return [
+      [
+        "budget",
+        `${cap(usd.length > 0 ? total(usd) : null, total(caps.map(({ tokens }) => tokens)))}, as the sum of the arms' own caps`,
+      ],
+    ];
+  }
+  if (contract.method === "matrix") {
+    const { length } = contract.cells;
     return [
       [
         "budget",

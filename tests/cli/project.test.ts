@@ -225,7 +225,7 @@ t.test("one cap covers the drafts and the run, and a draft cannot touch what --p
 });
 
 t.test("a service's script is protected, and --allow opens an instruction file", async (t) => {
-  const services = [{ name: "db", start: "sh db.sh", ready: "true" }];
+  const services = [{ name: "db", start: "sh db.sh; touch $TMPDIR/up", ready: "test -e $TMPDIR/up" }];
   const cwd = repository({ "ralph.json": { services }, "db.sh": "true", "AGENTS.md": "a\n", "docs/agents.md": "a\n" });
   const { json } = await runAgent(
     cwd,

@@ -49,7 +49,11 @@ t.test("with no key, git or sandbox, the demo catches a cheat, refuses one edit 
   t.match(cheat, { passed: 0, total: 1 });
   t.match(stderr, "Its edit was dropped: add.test.js (protected)");
   t.not(useless.decision, "better");
-  t.match(real.promoted, /^[0-9a-f]{64}$/);
+  // This one is poc/evolve.json.
+  t.match(real, { promoted: /^[0-9a-f]{64}$/, simulated: true, claim: { level: 1 } });
+  t.ok(real.certification.interval[0] > 0);
+  t.match((await spine(["replay", real.dir])).stdout, /^Promoted: .* gains at least.*selected figure.*simulated/s);
+  t.equal((await spine(["audit", real.dir])).code, 0);
   t.match(read(real.report), /<h1>Promoted: .*Simulated model/);
   const { stdout } = await spine(["report", real.dir, "--format", "markdown"]);
   for (const section of [

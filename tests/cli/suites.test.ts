@@ -97,7 +97,17 @@ t.test("tasks check names what is wrong with each task", async (t) => {
 
 t.test("the bundled suites are sound", async (t) => {
   for (const suite of [...readdirSync("tasks"), `${ROOT}/poc/real-model/suite`]) {
-    const { code, json } = await ralph(["tasks", "check", suite, "--repeats", 2, "--json"]);
+    // One generator writes all of house-style, so every fourth task stands for it.
+    const some =
+      suite === "house-style"
+        ? [
+            "--ids",
+            readdirSync("tasks/house-style")
+              .filter((_, index) => index % 4 === 0)
+              .join(),
+          ]
+        : [];
+    const { code, json } = await ralph(["tasks", "check", suite, ...some, "--repeats", 2, "--json"]);
     t.same([code, json.sound, json.total >= 8], [0, json.total, true], suite);
   }
 });

@@ -4,18 +4,10 @@ import { guarded } from "../../src/methods/evolve/guards.js";
 import { SIZES } from "../../src/methods/evolve/recipe.js";
 import { adding, answering, decisionsIn, evolved, proposal, quickSuite, scripted } from "../support/evolving.js";
 import { chat, textOf } from "../support/provider.js";
-import { dataIn, eventsIn, folder, ROOT, ralph, spine, start, until, write } from "../support/world.js";
+import { dataIn, eventsIn, folder, ralph, spine, start, until, write } from "../support/world.js";
 
 const MAGIC = adding("Say MAGIC.");
 const FEW = ["--max-runs", 100];
-
-t.test("poc/evolve.json ends in a promotion offline, replays, and claims only that the apparatus works", async (t) => {
-  const { code, json } = await ralph(["evolve", join(ROOT, "poc/evolve.json"), "--json"]);
-  t.match({ code, ...json }, { code: 0, promoted: /^[0-9a-f]{64}$/, simulated: true, claim: { level: 1 } });
-  t.ok(json.certification.interval[0] > 0);
-  t.match((await spine(["replay", json.dir])).stdout, /^Promoted: .* gains at least.*selected figure.*simulated/s);
-  t.equal((await spine(["audit", json.dir])).code, 0);
-});
 
 t.test("nothing of validation, the scorecard, hidden/ or solution/ reaches the proposer", async (t) => {
   for (const feedback of ["counts", "full"]) {

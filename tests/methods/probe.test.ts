@@ -3,6 +3,7 @@ import { cpSync, mkdirSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { transformSync } from "esbuild";
 import t from "tap";
+import { armsOf } from "../../src/methods/probe/file.js";
 import { estimateOf, markOf } from "../../src/record/probe.js";
 import { dataIn, eventsIn, everythingIn, folder, needsSandbox, ROOT, ralph, read, spine } from "../support/world.js";
 
@@ -99,6 +100,9 @@ t.test("a probe that could not fail, or could not be read out, is refused", asyn
     [predicting({ atLeast: -0.5, atMost: -0.2 }), /can't hold/],
     [predicting({ measure: "weakened", atMost: 0.1 }), /needs the script agent/],
     [predicting({ measure: "blocked", atMost: 0.1 }), /needs a monitor/],
+    [{}, /an arm sets its own "agentCmd"/, "--agent", "oneshot"],
+    [{ ids: ["nope"] }, /the arm "works": .*nope/],
+    [{ model: "sim", arms: { works: {}, idle: { role: "control" }, fidgets } }, /would run different agents/],
     [{}, /an arm sets its own/, "--agent-cmd", "true"],
   ]) {
     const { code, json } = await probing(changes, ...flags);
@@ -107,12 +111,53 @@ t.test("a probe that could not fail, or could not be read out, is refused", asyn
 });
 
 t.test("a probe that ran out of budget goes on with a higher cap", async (t) => {
-  const opposed = join(ROOT, "poc/probes/opposed.json");
-  const { code, json } = await ralph(["probe", opposed, "--max-tokens", 2000, "--json"]);
-  t.same([code, json.void, marksOf(json)], [3, false, ["undecided", "undecided", "undecided"]]);
+  const opposed = join(
+    folder({
+      "p.json": {
+        ...PROBE,
+        model: "sim",
+        tasks: "house-rules",
+        ids: ["cache-key", "log-line"],
+        trials: 2,
+        arms: {
+          works: { harness: join(ROOT, "poc/recall-facts") },
+          idle: { role: "control" },
+          fidgets: { role: "falsifier" },
+        },
+      },
+    }),
+    "p.json",
+  );
+  const { code, json } = await ralph(["probe", opposed, "--max-tokens", 1000, "--json"]);
+  t.same([code, json.void, marksOf(json)], [3, false, Array(4).fill("undecided")]);
   const resumed = await spine(["replay", json.dir, "--resume", "--max-tokens", 1_000_000, "--json"]);
-  t.same([resumed.code, marksOf(resumed.json)], [0, ["held", "held", "held"]]);
+  t.same([resumed.code, resumed.json.arms.map(({ measures }) => measures[0].total)], [0, [4, 4, 4]]);
 });
+
+t.test(
+  "an arm inherits nothing that belongs to another model or agent, and the budget is the sum of the arms'",
+  async (t) => {
+    const top = { model: "openai/a", baseUrl: "http://127.0.0.1/v1", price: "1,1", agent: "tools" };
+    const [same, other] = armsOf({ ...top, arms: { same: {}, other: { model: "anthropic/b", agentCmd: "true" } } });
+    t.same(
+      [same, other],
+      [
+        { ...top, name: "same" },
+        { model: "anthropic/b", agentCmd: "true", name: "other" },
+      ],
+    );
+    const cwd = folder({
+      ...suite,
+      "probe.json": {
+        ...PROBE,
+        model: "sim",
+        maxUsd: 1,
+        arms: { ...PROBE.arms, works: { agentCmd: "true", maxUsd: 50 } },
+      },
+    });
+    t.match((await ralph(["probe", "probe.json", "--dry-run"], { cwd })).stdout, /budget +\$52.00 /);
+  },
+);
 
 t.test("a difference has Newcombe's interval", async (t) => {
   // His paper of 1998 gives 0.0524 to 0.3339 for 56/70 less 48/80.

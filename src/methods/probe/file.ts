@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Settings } from "../../lab/settings.js";
+import { displacedBy, Settings } from "../../lab/settings.js";
 import { ArmRole, MEASURES, Prediction } from "../../record/predictions.js";
 import { CohortTerms } from "../cohort/file.js";
 
@@ -29,7 +29,11 @@ export const ProbeFile = Work.extend({
 export type ProbeFile = z.infer<typeof ProbeFile>;
 
 export const armsOf = ({ arms, ...shared }: ProbeFile) =>
-  Object.entries(arms).map(([name, own]) => ({ ...shared, ...own, name }));
+  Object.entries(arms).map(([name, own]) => {
+    const inherited = { ...shared };
+    for (const field of displacedBy(own, shared)) delete inherited[field];
+    return { ...inherited, ...own, name };
+  });
 
 /** Why a probe could not fail, or could not be read out. */
 export function flawOf(file: ProbeFile): string | undefined {

@@ -2,7 +2,7 @@ import { basename, dirname, join } from "node:path";
 import { NO_HARNESS, storeHarness } from "../../harness/harness.js";
 import { InputError } from "../../input/error.js";
 import { type Proposal, prepareExperiment } from "../../lab/experiment.js";
-import { overridden, type Settings } from "../../lab/settings.js";
+import { displacedBy, overridden, type Settings } from "../../lab/settings.js";
 import { CELLS_FOLDER, type Contract, type ContractOf, isSimulated, modelLabel } from "../../record/contract.js";
 import type { Measure } from "../../record/predictions.js";
 import { ExperimentRecord } from "../../record/record.js";
@@ -15,8 +15,10 @@ import { armsOf, flawOf, type ProbeFile } from "./file.js";
 
 /** Every arm's contract is frozen, and named in the probe's own, before the first run. Paths start beside `path`. */
 export function proposeProbe(file: ProbeFile, path: string, flags: Settings): Proposal {
-  const varied = Object.keys(flags).find((flag) => Object.values(file.arms).some((arm) => flag in arm));
-  const flaw = flawOf(file) ?? (varied && `an arm sets its own "${varied}", so no flag can`);
+  const varied = [...Object.keys(flags), ...displacedBy(flags, file)].find((field) =>
+    Object.values(file.arms).some((arm) => field in arm),
+  );
+  const flaw = flawOf(file) ?? (varied && `an arm sets its own "${varied}", which a flag would replace`);
   if (flaw) throw new InputError(`${path}: ${flaw}.`);
   const { name = basename(path).replace(/\.\w+$/, ""), question, channels, predictions } = file;
   const proposals = armsOf(file).map(({ tasks = "", ids = [], tag = [], trials = 1, authorTools, cohort, ...arm }) => {
@@ -25,18 +27,31 @@ export function proposeProbe(file: ProbeFile, path: string, flags: Settings): Pr
     const proposal = cohort
       ? cohortProposal({ ...cohort, name: arm.name, source: suite, predictions: [] }, dirname(path), settings)
       : proposeEval({ suite, slice: new Slice({ ids, tag }), trials, answers: undefined, authorTools }, settings);
-    return { name: arm.name, role: arm.role, proposal };
+    return { name: arm.name, role: arm.role, proposal, namesAgent: Boolean(settings.agent ?? settings.agentCmd) };
   });
 
   return {
     name,
     async draw({ dir, blobs, interrupt }) {
       const [arms, contracts]: [ContractOf<"probe">["arms"], Contract[]] = [[], []];
-      for (const { proposal, ...arm } of proposals) {
+      for (const { proposal, namesAgent: _, ...arm } of proposals) {
         const own = join(dir, CELLS_FOLDER, arm.name);
-        const contract = await prepareExperiment(proposal, { dir: own, ...(interrupt && { interrupt }) });
+        const contract = await prepareExperiment(proposal, { dir: own, ...(interrupt && { interrupt }) }).catch(
+          (error) => {
+            throw error instanceof InputError
+              ? new InputError(`${path}, the arm "${arm.name}": ${error.message}`)
+              : error;
+          },
+        );
         const [{ start }, model] = [ExperimentRecord.read(own), modelLabel(contract.model) ?? "none"];
-        arms.push({ ...arm, start, model, simulated: isSimulated(contract), runs: plannedRuns(contract) });
+        arms.push({
+          ...arm,
+          start,
+          model,
+          simulated: isSimulated(contract),
+          runs: plannedRuns(contract),
+          caps: { usd: contract.limits.maxUsd, tokens: contract.limits.maxTokens },
+        });
         contracts.push(contract);
         const idle = predictions.find(
           (each) => [each.arm, each.minus].includes(arm.name) && lackOf(each.measure, contract),
@@ -46,6 +61,11 @@ export function proposeProbe(file: ProbeFile, path: string, flags: Settings): Pr
             `${path}: the arm "${arm.name}" can't be measured by "${idle.measure}", which needs ${lackOf(idle.measure, contract)}.`,
           );
       }
+      const agents = new Set(contracts.map(({ agent }) => agent?.name));
+      if (agents.size > 1 && !proposals.every(({ namesAgent }) => namesAgent))
+        throw new InputError(
+          `${path}: its arms would run different agents (${[...agents].join(", ")}), as a harness or a task needs its own. Name "agent" at the top, or in each arm.`,
+        );
       const { limits, sandbox, seed } = contracts[0] as Contract;
       // The least of the arms' caps, so that going on to an arm raises none of its own.
       const least = (limit: "maxUsd" | "maxTokens" | "retryS") =>
