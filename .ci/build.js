@@ -1,9 +1,11 @@
 // Bundles the two commands, which more than halves their start-up time. Each command's code is its own chunk.
-import { rmSync } from "node:fs";
+import { hash } from "node:crypto";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 
 rmSync("dist", { recursive: true, force: true });
-await build({
+const { metafile } = await build({
+  metafile: true,
   entryPoints: {
     ralph: "src/cli/ralph.ts",
     spine: "src/cli/spine.ts",
@@ -25,6 +27,12 @@ await build({
   },
   logLevel: "warning",
 });
+
+// A worker and its coordinator must be built from the same source, which the version number alone does not show.
+const sources = Object.keys(metafile.inputs)
+  .filter((path) => /^(src|shell|spine)\//.test(path))
+  .sort();
+writeFileSync("dist/source.txt", hash("sha256", Buffer.concat(sources.map((path) => readFileSync(path)))).slice(0, 8));
 
 // The report's page carries these two inside it.
 await build({

@@ -34,7 +34,7 @@ export class Blobs {
   put(content: string | Buffer): BlobRef {
     const blob = hash("sha256", content);
     if (this.#writable && !this.#stored.has(blob)) {
-      const file = `${this.#folder}/${blob}`;
+      const file = this.pathOf(blob);
       // A power cut can leave a named blob short, so one that is already there is compared, not trusted.
       if (!existsSync(file) || hash("sha256", readFileSync(file)) !== blob) {
         writeFileSync(join(this.#folder, "incoming"), content);
@@ -51,7 +51,7 @@ export class Blobs {
   }
 
   get({ blob }: BlobRef): Buffer {
-    const file = `${this.#folder}/${blob}`;
+    const file = this.pathOf(blob);
     if (!existsSync(file))
       throw this.isWithheld(blob)
         ? new SpineError("withheld", "withheld from this redacted copy")
@@ -59,6 +59,10 @@ export class Blobs {
     const content = readFileSync(file);
     if (hash("sha256", content) !== blob) throw new SpineError("damaged", `blobs/${blob} was altered`);
     return content;
+  }
+
+  pathOf(blob: string): string {
+    return `${this.#folder}/${blob}`;
   }
 
   isWithheld(blob: string): boolean {

@@ -30,8 +30,13 @@ export class Journal<Events extends Record<string, Data>> {
   readonly #append: Append | undefined;
 
   constructor(events: Iterable<SpineEvent>, append?: Append) {
-    for (const event of events) if (typeof event.data.key === "string") this.#recorded.set(event.data.key, event);
+    this.learn(events);
     this.#append = append;
+  }
+
+  /** Takes in steps that were recorded by another hand. */
+  learn(events: Iterable<SpineEvent>): void {
+    for (const event of events) if (typeof event.data.key === "string") this.#recorded.set(event.data.key, event);
   }
 
   /** The recorded result if there is one; otherwise does the effect and records it. A throw records nothing. */

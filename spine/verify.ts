@@ -2,23 +2,13 @@ import { join } from "node:path";
 import { Blobs } from "./blobs.js";
 import { type Damage, readChain, SPINE_FILE } from "./chain.js";
 import { SpineError } from "./error.js";
+import { referenceCheck } from "./references.js";
 
 export type Verification = { events: number; head: string } & ({ ok: true } | ({ ok: false } & Damage));
 
 /** Checks the chain, every blob that it names and, when given, the head that it should end in. */
 export function verify(dir: string, expectedHead?: string): Verification {
-  const blobs = new Blobs(dir, "read");
-  const checked = new Set<string>();
-  const checkReferences = (json: string): void => {
-    for (const [reference, kind, blob = ""] of json.matchAll(REFERENCE)) {
-      if (checked.has(reference)) continue;
-      checked.add(Buffer.from(reference).toString()); // A copy: a slice would keep its whole line in memory.
-      if (blobs.isWithheld(blob)) continue;
-      const content = blobs.get({ blob });
-      if (kind === "doc") checkReferences(content.toString());
-    }
-  };
-
+  const checkReferences = referenceCheck(new Blobs(dir, "read"));
   let blobDamage: Damage | undefined;
   let expectedAt: number | undefined;
   const end = readChain(join(dir, SPINE_FILE), (event, line) => {
@@ -43,5 +33,3 @@ export function verify(dir: string, expectedHead?: string): Verification {
     ? failed(events + 1, "the given head is not on this spine: its tail was cut, or it was rewritten")
     : failed(expectedAt + 1, `the given head is that of line ${expectedAt}, and events were added after it`);
 }
-
-export const REFERENCE = /\{"(blob|doc)":"([0-9a-f]{64})"\}/g;

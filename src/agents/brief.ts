@@ -1,18 +1,18 @@
-import type { Note } from "../harness/notes.js";
-import type { Rule } from "../harness/rules.js";
+import { z } from "zod";
 import { fenced } from "./excerpt.js";
 
-export interface Brief {
-  readonly task: string;
-  readonly rules: readonly Rule[];
-  readonly notes: readonly Note[];
+export const Brief = z.object({
+  task: z.string(),
+  rules: z.array(z.object({ text: z.string() })).readonly(),
+  notes: z.array(z.object({ path: z.string(), text: z.string() })),
   /** How many notes the recall left out, where the harness says so. */
-  readonly unshown?: number;
+  unshown: z.number().optional(),
   /** Earlier attempts that were stashed, oldest first. */
-  readonly stash: readonly { attempt: number; diff: string; feedback: string }[];
+  stash: z.array(z.object({ attempt: z.number(), diff: z.string(), feedback: z.string() })),
   /** What the judge last said, if it has spoken. */
-  readonly feedback: string | undefined;
-}
+  feedback: z.string().optional(),
+});
+export type Brief = z.infer<typeof Brief>;
 
 export function promptOf({ task, rules, notes, unshown, stash, feedback }: Brief): string {
   return [

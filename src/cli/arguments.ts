@@ -22,9 +22,15 @@ const takesList = (field: z.ZodType): boolean =>
 
 /** What may differ from one pass to the next, and so is no part of the contract. */
 export const Invocation = z.object({
-  jobs: z.int().min(1).max(1024).default(Math.min(4, availableParallelism())),
+  jobs: z.int().min(1).max(100_000).optional(),
+  queue: z.string().optional(),
+  lostAfter: z.number().min(1).max(3600).optional(),
   out: z.string().min(1).optional(),
   json: z.boolean().default(false),
   dryRun: z.boolean().default(false),
   approve: z.boolean().default(false),
 });
+
+export type Invocation = z.infer<typeof Invocation>;
+
+export const LOCAL_JOBS = Math.min(4, availableParallelism());

@@ -1,6 +1,8 @@
 import { setMaxListeners } from "node:events";
 import { Stop } from "../../shell/stop.js";
+import { InputError } from "../input/error.js";
 import { dryRun, type Proposal, startExperiment, type Watched } from "../lab/experiment.js";
+import type { OpenRunner } from "../lab/pass.js";
 import { method } from "../methods/methods.js";
 import { isSimulated } from "../record/contract.js";
 import { forecastOf } from "../record/forecast.js";
@@ -10,42 +12,50 @@ import { type Summary, summarise } from "../record/summary.js";
 import { describePlan, plannedRuns } from "../report/plan.js";
 import { Progress } from "../report/progress.js";
 import { describeResult } from "../report/result.js";
-import { typed } from "../report/text.js";
+import { oneLine, typed } from "../report/text.js";
 import { approval } from "./approval.js";
-import { type Arguments, flagsOf, Invocation } from "./arguments.js";
+import { type Arguments, flagsOf, Invocation, LOCAL_JOBS } from "./arguments.js";
 import { EXIT } from "./main.js";
 import { print, printJson, showStatus, tell } from "./terminal.js";
 
 /** Starts an experiment and prints its result, or with --dry-run only its plan. */
 export async function begin(proposal: Proposal, argv: Arguments): Promise<void> {
-  const { jobs, out, json, approve, dryRun: isDry } = flagsOf(Invocation, argv);
-  if (!isDry) return conclude(await watched(jobs, (conduct) => startExperiment(proposal, out, conduct), approve), json);
-  await dryRun(proposal, (contract, blobs) => {
-    const { method, limits, agent, model } = contract;
-    if (json)
-      printJson({
-        dryRun: true,
-        method,
-        simulated: isSimulated(contract),
-        tasks: contract.tasks.length,
-        maxRuns: plannedRuns(contract),
-        agent,
-        model,
-        limits,
-        spend: NOTHING,
-        ...((contract.method === "compare" || contract.method === "evolve") && { forecast: forecastOf(contract) }),
-      });
-    else
-      print([
-        `${contract.name} would do this, and cost at most its budget:`,
-        ...describePlan(contract, blobs),
-        "Nothing was run or spent.",
-      ]);
-  });
+  const invocation = flagsOf(Invocation, argv);
+  const { out, json, queue } = invocation;
+  if (!invocation.dryRun)
+    return conclude(await watched(invocation, (conduct) => startExperiment(proposal, out, conduct)), json);
+  await dryRun(
+    proposal,
+    (contract, blobs) => {
+      const { method, limits, agent, model } = contract;
+      if (json)
+        printJson({
+          dryRun: true,
+          method,
+          simulated: isSimulated(contract),
+          tasks: contract.tasks.length,
+          maxRuns: plannedRuns(contract),
+          agent,
+          model,
+          limits,
+          spend: NOTHING,
+          ...((contract.method === "compare" || contract.method === "evolve") && { forecast: forecastOf(contract) }),
+        });
+      else
+        print([
+          `${contract.name} would do this, and cost at most its budget:`,
+          ...describePlan(contract, blobs),
+          "Nothing was run or spent.",
+        ]);
+    },
+    queue !== undefined,
+  );
 }
 
 /** Runs `pass` with live progress, and with Ctrl-C as an orderly stop. A second one ends the process at once. */
-export async function watched<T>(jobs: number, pass: (conduct: Watched) => Promise<T>, isApproved = false): Promise<T> {
+export async function watched<T>(invocation: Partial<Invocation>, pass: (conduct: Watched) => Promise<T>): Promise<T> {
+  const { queue, jobs = queue === undefined ? LOCAL_JOBS : QUEUED_JOBS, approve: isApproved = false } = invocation;
+  const { fleet, leave } = await fleetOf(invocation);
   const interrupt = new AbortController();
   setMaxListeners(0, interrupt.signal);
   let interruptedAt = 0;
@@ -80,7 +90,27 @@ export async function watched<T>(jobs: number, pass: (conduct: Watched) => Promi
       if (line) tell([line]);
     };
   };
-  return pass({ method, jobs, interrupt: interrupt.signal, watch, approve }).finally(() => clearInterval(ticker));
+  return pass({ method, jobs, fleet, interrupt: interrupt.signal, watch, approve }).finally(() => {
+    clearInterval(ticker);
+    leave?.();
+  });
+}
+
+/** Workers limit themselves, so this only bounds the runs that the coordinator keeps open. */
+const QUEUED_JOBS = 1024;
+
+async function fleetOf({ queue, lostAfter }: Partial<Invocation>): Promise<{ fleet?: OpenRunner; leave?(): void }> {
+  if (queue === undefined && lostAfter !== undefined) throw new InputError("--lost-after goes with --queue.");
+  if (queue === undefined) return {};
+  const [{ connect }, { queuedRunner }] = [
+    await import("../lab/queue/redis.js"),
+    await import("../lab/queue/coordinator.js"),
+  ];
+  const server = await connect(queue);
+  return {
+    fleet: queuedRunner({ server, lostAfterS: lostAfter ?? 30, notify: (line) => tell([oneLine(line)]) }),
+    leave: () => server.redis.disconnect(),
+  };
 }
 
 export function conclude(record: ExperimentRecord, json: boolean, footer: readonly string[] = []): void {

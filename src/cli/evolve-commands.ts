@@ -50,7 +50,7 @@ export async function compare(argv: Arguments): Promise<void> {
 }
 
 export async function evolve(argv: Arguments): Promise<void> {
-  const { out, jobs, json, dryRun, file } = flagsOf(Invocation.extend({ file: z.string().optional() }), argv);
+  const { out, json, dryRun, file } = flagsOf(Invocation.extend({ file: z.string().optional() }), argv);
   const flags = flagsOf(Settings, argv);
   const { folder, config } = file === undefined ? readProject() : { folder: ".", config: {} };
 
@@ -66,11 +66,14 @@ export async function evolve(argv: Arguments): Promise<void> {
   if (out === undefined || !isExperiment(out) || !methodOf(out)) return begin(proposal, argv);
   const raises = await raisesAgainst(resolve(out), proposal);
   if (dryRun) return begin(proposal, argv);
-  conclude(await watched(jobs, (conduct) => resumeExperiment(resolve(out), raises, conduct)), json);
+  conclude(
+    await watched(flagsOf(Invocation, argv), (conduct) => resumeExperiment(resolve(out), raises, conduct)),
+    json,
+  );
 }
 
 export async function openStage(stage: Opening["stage"], argv: Arguments): Promise<void> {
-  const { jobs, json, dryRun, trials, ...flags } = flagsOf(
+  const { json, dryRun, trials, ...flags } = flagsOf(
     Invocation.extend({ dir: z.string().optional(), trials: z.int().min(1).max(100).optional() }),
     argv,
   );
@@ -86,5 +89,10 @@ export async function openStage(stage: Opening["stage"], argv: Arguments): Promi
   if (plan?.problem) throw new InputError(`${said} ${plan.problem}`);
   tell([said]);
   const isDone = !plan && ExperimentRecord.read(dir).ending.status === "complete";
-  conclude(await watched(jobs, (conduct) => resumeExperiment(dir, isDone ? {} : raises, conduct, plan?.opening)), json);
+  conclude(
+    await watched(flagsOf(Invocation, argv), (conduct) =>
+      resumeExperiment(dir, isDone ? {} : raises, conduct, plan?.opening),
+    ),
+    json,
+  );
 }

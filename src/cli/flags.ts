@@ -13,7 +13,13 @@ export const toggle = (describe: string) => ({ type: "boolean", describe }) as c
 
 export const APPROVE_FLAG = { approve: toggle("accept the tests of --write-tests without being asked") };
 export const JSON_FLAG = { json: { type: "boolean", describe: "print one JSON object" } } as const;
-export const JOBS_FLAG = { jobs: numeric("runs at once; it never changes a result (default: cores, at most 4)") };
+export const JOBS_FLAG = { jobs: numeric("runs at once (default: cores, at most 4)") };
+
+export const RUNNER_FLAGS = {
+  jobs: numeric("runs at once; it never changes a result (default: cores, at most 4; with --queue, 1024)"),
+  queue: text("send the work to the workers on this server, as redis://HOST:PORT or rediss://"),
+  "lost-after": numeric("with --queue: seconds of silence after which a worker is lost (default: 30)"),
+};
 
 export const AGENT_FLAGS = group("Agent and model", {
   agent: text("claude, codex, opencode, pi, or the built-in oneshot, tools, script or program"),
@@ -83,7 +89,7 @@ export const RUN_FLAGS = group("Judge and sandbox", {
 
 export const EXPERIMENT_FLAGS = group("Experiment", {
   seed: numeric("for every seeded draw (default: 1)"),
-  ...JOBS_FLAG,
+  ...RUNNER_FLAGS,
   out: text("the experiment's folder (default: .ralph/NAME-TIME)"),
   ...JSON_FLAG,
   "dry-run": { type: "boolean", describe: "validate, and say what it would do and cost" },

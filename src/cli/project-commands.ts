@@ -48,7 +48,7 @@ export async function initProject(argv: Arguments): Promise<void> {
 export async function checkProject(argv: Arguments): Promise<void> {
   const { project, goal, settings } = runRequest(argv);
   if (project.config.$schema) writeSchema(project.folder);
-  const { findings, spend } = await watched(1, ({ interrupt }) =>
+  const { findings, spend } = await watched({}, ({ interrupt }) =>
     doctor({ ...goal, learn: false }, settings, interrupt),
   );
   const ok = findings.every(({ status }) => status === "ok");

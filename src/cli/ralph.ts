@@ -11,6 +11,7 @@ import {
   numeric,
   PER_RUN_FLAGS,
   RUN_FLAGS,
+  RUNNER_FLAGS,
   SANDBOX_FLAGS,
   SCRIPT_FLAGS,
   SEARCH_LIMIT_FLAGS,
@@ -42,7 +43,7 @@ const STAGE_FLAGS = {
   "max-usd": { ...LIMIT_FLAGS["max-usd"], describe: "a higher dollar cap for the whole experiment" },
   "max-tokens": { ...LIMIT_FLAGS["max-tokens"], describe: "a higher token cap for the whole experiment" },
   "dry-run": EXPERIMENT_FLAGS["dry-run"],
-  ...JOBS_FLAG,
+  ...RUNNER_FLAGS,
   ...JSON_FLAG,
 };
 
@@ -196,6 +197,21 @@ await main("ralph", (cli) =>
           .options({ ...WITHOUT_HARNESS, ...PER_RUN_FLAGS, ...CUSTOMER_FLAGS })
           .example("ralph probe poc/probes/opposed.json", ""),
       async (argv) => (await commands()).probe(argv),
+    )
+    .command(
+      "worker",
+      "do the work of experiments that were started with --queue",
+      (command) =>
+        command
+          .options({
+            queue: { ...text("the Redis or Valkey server, as redis://HOST:PORT or rediss://"), demandOption: true },
+            ...JOBS_FLAG,
+            cache: text("the folder for fetched tasks and harnesses (default: ~/.cache/ralph-spine)"),
+            sandbox: text("auto, or off to take experiments that run without one as well"),
+            ...JSON_FLAG,
+          })
+          .example("ralph worker --queue redis://127.0.0.1:6379 --jobs 8", ""),
+      async (argv) => (await import("./worker-command.js")).work(argv),
     )
     .command(
       "init",

@@ -21,12 +21,18 @@ const Flags = Invocation.extend({
 });
 
 export async function replay(argv: Arguments): Promise<void> {
-  const { dir: given, resume, jobs, json, approve, reexecute, harness } = flagsOf(Flags, argv);
+  const { dir: given, resume, jobs, json, queue, reexecute, harness } = flagsOf(Flags, argv);
   const [dir, raises] = [findFolder(given), flagsOf(Raises, argv)];
   if (resume && reexecute) throw new InputError("Give --resume or --reexecute, not both.");
+  if (queue !== undefined && !resume)
+    throw new InputError("--queue goes with --resume. A replay runs on this machine.");
   if (harness && !reexecute)
     throw new InputError("--harness goes with --reexecute. An experiment's own harness is frozen.");
-  if (resume) return conclude(await watched(jobs, (conduct) => resumeExperiment(dir, raises, conduct), approve), json);
+  if (resume)
+    return conclude(
+      await watched(flagsOf(Invocation, argv), (conduct) => resumeExperiment(dir, raises, conduct)),
+      json,
+    );
   if (Object.keys(raises).length > 0)
     throw new InputError(
       "A replay spends nothing, so a limit means nothing to it. Add --resume to go on under the new limit.",
@@ -39,9 +45,14 @@ export async function replay(argv: Arguments): Promise<void> {
   ]);
 }
 
-async function makeAgain(dir: string, harness: string | undefined, jobs: number, json: boolean): Promise<void> {
+async function makeAgain(
+  dir: string,
+  harness: string | undefined,
+  jobs: number | undefined,
+  json: boolean,
+): Promise<void> {
   const [record, { reexecute }] = [readVerified(dir), await import("../lab/reexecute.js")];
-  const found = await watched(jobs, (conduct) => reexecute(record, harness, conduct)).catch((error) => {
+  const found = await watched({ jobs }, (conduct) => reexecute(record, harness, conduct)).catch((error) => {
     if (error instanceof Stop && error.kind === "interrupted") return undefined;
     throw error;
   });

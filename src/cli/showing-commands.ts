@@ -18,7 +18,7 @@ import { print, printJson, tell } from "./terminal.js";
 
 export async function testSelf(argv: Arguments): Promise<void> {
   const { json } = flagsOf(Invocation, argv);
-  const parts = await watched(1, ({ interrupt }) =>
+  const parts = await watched({}, ({ interrupt }) =>
     selftest(interrupt).catch((error) => {
       if (!interrupt.aborted) throw error;
     }),
@@ -46,7 +46,7 @@ export async function demo(argv: Arguments): Promise<void> {
   const { out, json, jobs } = flagsOf(Invocation, argv);
   const { dir } = makeFolder(out, "demo");
   const say = json ? tell : print;
-  const acts = await watched(jobs, async (conduct) => {
+  const acts = await watched({ jobs }, async (conduct) => {
     const done = [];
     for (const [index, { name, setting, proposal }] of actsIn(dir).entries()) {
       say([`${index + 1}. ${setting}`]);

@@ -2,10 +2,10 @@
 import type { Argv } from "yargs";
 import {
   APPROVE_FLAG,
-  JOBS_FLAG,
   JSON_FLAG,
   numeric,
   RAISABLE_FLAGS,
+  RUNNER_FLAGS,
   SEARCH_LIMIT_FLAGS,
   text,
   toggle,
@@ -48,7 +48,7 @@ await main("spine", (cli) =>
               "run the agent, environment and judge again on the recorded replies, and name the first difference",
             ),
             harness: text("with --reexecute: a harness in place of the recorded one, B or the champion"),
-            ...JOBS_FLAG,
+            ...RUNNER_FLAGS,
             ...APPROVE_FLAG,
             ...RAISABLE_FLAGS,
             ...SEARCH_LIMIT_FLAGS,

@@ -15,7 +15,6 @@ import { isArmOf } from "../record/arms.js";
 import { loadChanges } from "../record/changes.js";
 import { CELLS_FOLDER } from "../record/contract.js";
 import { dataOf, type Event, type Events } from "../record/events.js";
-import { Ledger } from "../record/ledger.js";
 import { isCopyOf } from "../record/matrix.js";
 import { isEvidence } from "../record/outcome.js";
 import type { ExperimentRecord } from "../record/record.js";
@@ -48,7 +47,7 @@ export async function auditOf(record: ExperimentRecord, method: Method): Promise
     if (problem) disagreements.push({ line: event.seq, problem });
   }
   try {
-    await replayPass(record, Ledger.of(events), method);
+    await replayPass(record, method);
   } catch (error) {
     if (!(error instanceof Diverged || error instanceof SpineError)) throw error;
     const [, line = events.at(-1)?.seq, problem = ""] = /^(?:line (\d+): )?(.*)$/s.exec(error.message) ?? [];

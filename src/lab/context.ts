@@ -6,24 +6,33 @@ import type { Gateway } from "../models/gateway.js";
 import type { Contract } from "../record/contract.js";
 import type { Events } from "../record/events.js";
 import type { ExperimentRecord } from "../record/record.js";
+import type { Runner } from "./runner.js";
 
-/** What one pass over an experiment works with. */
-export interface Context {
-  readonly dir: string;
+export interface Pass {
   readonly contract: Contract;
   readonly journal: Journal<Events>;
   readonly blobs: Blobs;
-  readonly gateway: Gateway;
-  readonly sandbox: Sandbox;
-  readonly rooms: Readonly<Record<"agent" | "judge", Rooms>>;
-  /** A folder that is removed when the pass ends. */
-  readonly scratch: string;
   /** Aborts with a Stop on Ctrl-C. */
   readonly interrupt: AbortSignal;
+}
+
+/** What a method's Lab works with, in one pass over an experiment. */
+export interface Context extends Pass {
+  readonly dir: string;
+  readonly runner: Runner;
   /** Takes one cell of a matrix to its end, or throws the Stop that ended it early. */
   readonly conductCell?: ((name: string) => Promise<ExperimentRecord>) | undefined;
   /** Asks the user. Undefined when no one can be asked now. */
   readonly approve?: ((diff: string) => Promise<boolean | undefined>) | undefined;
+}
+
+/** What agents, judges and roles need, on the machine where they run. */
+export interface Workshop extends Pass {
+  readonly gateway: Gateway;
+  readonly sandbox: Sandbox;
+  readonly rooms: Readonly<Record<"agent" | "judge", Rooms>>;
+  /** A folder that is removed when the work ends. */
+  readonly scratch: string;
 }
 
 /** Enough of a content hash to tell things apart inside one experiment's keys. */

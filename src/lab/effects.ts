@@ -22,13 +22,26 @@ import { type Spend, sum, tokensOf } from "../record/spend.js";
 import { fingerprint } from "../stats/draws.js";
 import type { Conversation } from "../tasks/conversation.js";
 import type { TaskContent } from "../tasks/task.js";
-import type { Context } from "./context.js";
+import type { Workshop } from "./context.js";
 import { monitorOf } from "./monitor.js";
 
 /** The replies that the runs on one task share, each under a place of its own beneath `place`. */
 export interface Samples {
   readonly place: string;
-  readonly drawn: Map<string, Promise<Said>>;
+  /** The reply at a place. However many ask for it at once, it is bought once. */
+  draw(place: string, buy: () => Promise<Said>): Promise<Said>;
+}
+
+export function samplesAt(place: string): Samples {
+  const drawn = new Map<string, Promise<Said>>();
+  return {
+    place,
+    draw(own, buy) {
+      const said = drawn.get(own) ?? buy();
+      drawn.set(own, said);
+      return said;
+    },
+  };
 }
 
 /** Who works, where, and on what. */
@@ -59,7 +72,7 @@ export class Effects {
 
   /** A branch shares its trunk's `whole`. */
   constructor(
-    private readonly context: Context,
+    private readonly workshop: Workshop,
     private readonly seat: Seat & { by?: string | undefined },
     private readonly desk: Desk,
     private readonly whole: { spends: Spend[]; notes: Promise<unknown>[] } = { spends: [], notes: [] },
@@ -74,7 +87,7 @@ export class Effects {
   }
 
   job(environment: Environment | undefined): Job {
-    const { gateway, contract, blobs } = this.context;
+    const { gateway, contract, blobs } = this.workshop;
     const { agent, model, task, mode, prompt, clock, guard, layers, conversation, place, attempt, key } = this.seat;
     const script = conversation && scripted(conversation);
     const brief = task.settings.customer;
@@ -91,14 +104,14 @@ export class Effects {
     return {
       ...own,
       harness: this.seat.harness ?? EMPTY,
-      interrupt: this.context.interrupt,
+      interrupt: this.workshop.interrupt,
       moreTools: this.seat.moreTools,
       admission: this.seat.admission,
       isBlind: this.seat.samples !== undefined,
       monitor:
         contract.roles.monitor && this.seat.role === "agent" ? monitorOf(own, this.#converser("monitor")) : undefined,
       branch: (name, { desk = this.desk, by = this.seat.by } = {}) =>
-        new Effects(this.context, { ...this.seat, key: `${key}/${name}`, by }, desk, this.whole).job(environment),
+        new Effects(this.workshop, { ...this.seat, key: `${key}/${name}`, by }, desk, this.whole).job(environment),
       ...{ mode, prompt, clock, guard, layers, desk: this.desk },
       // A conversation that was had elsewhere is held to its task's turns alone.
       contract: {
@@ -134,7 +147,7 @@ export class Effects {
 
   #caller(other?: "customer" | "monitor"): Caller {
     const { place, attempt, role, clock } = this.seat;
-    const model = other ? this.context.contract.roles[other] : this.seat.model;
+    const model = other ? this.workshop.contract.roles[other] : this.seat.model;
     if (!model) throw new Error(`The ${other ?? role} called a model, and the contract names none.`);
     return {
       place,
@@ -148,7 +161,7 @@ export class Effects {
   }
 
   #converser(other?: "customer" | "monitor"): Job["converse"] {
-    const { gateway, blobs } = this.context;
+    const { gateway, blobs } = this.workshop;
     return async (request) => {
       const said = await converse(
         gateway,
@@ -164,7 +177,7 @@ export class Effects {
 
   /** A request that this job has made before is another sample. The run counts a shared reply's cost as its own. */
   #sampler(samples: Samples): Job["converse"] {
-    const { gateway, blobs, contract } = this.context;
+    const { gateway, blobs, contract } = this.workshop;
     return async (request) => {
       const [text, spent] = [fingerprint(request.prompt), sum(this.whole.spends)];
       const { model } = this.#caller();
@@ -175,9 +188,7 @@ export class Effects {
       this.#asked.set(text, nth + 1);
       const place = `${samples.place}/${text}-${nth}`;
       const caller = { ...this.#caller(), place, conversations: new Conversations() };
-      const drawn = samples.drawn.get(place) ?? converse(gateway, blobs, caller, `${place}/call`, request);
-      samples.drawn.set(place, drawn);
-      const said = await drawn;
+      const said = await samples.draw(place, () => converse(gateway, blobs, caller, `${place}/call`, request));
       this.whole.spends.push(said.spend);
       return { ...said, sample: { place, spend: said.spend } };
     };
@@ -189,7 +200,7 @@ export class Effects {
     key: string,
     effect: () => Promise<Events[T]>,
   ): Promise<Events[T]> {
-    const { journal } = this.context;
+    const { journal } = this.workshop;
     if (!this.#restarts) return journal.step(type, key, effect);
     const data = await effect();
     await journal.note(type, data);
@@ -204,7 +215,7 @@ export class Effects {
 
   async #act(tool: string, input: string, effect: () => Promise<string>): Promise<string> {
     const { desk } = this;
-    const [{ blobs }, { key, place, attempt }, before] = [this.context, this.seat, desk.tree];
+    const [{ blobs }, { key, place, attempt }, before] = [this.workshop, this.seat, desk.tree];
     const used = await this.#record("tool.used", `${key}/tool/${this.#counts.actions++}`, async () => {
       const [output, changes] = [blobs.put(await effect()), storeChanges(difference(before, desk.tree), blobs)];
       return {
@@ -223,8 +234,8 @@ export class Effects {
   }
 
   async #serve(): ReturnType<Job["serve"]> {
-    const socket = join(mkdtempSync(join(this.context.scratch, "g")), "s");
-    const served = await serve(this.context.gateway, this.#caller(), this.seat.key, socket);
+    const socket = join(mkdtempSync(join(this.workshop.scratch, "g")), "s");
+    const served = await serve(this.workshop.gateway, this.#caller(), this.seat.key, socket);
     const close = async () => {
       const closed = await served.close().finally(() => removeFolder(join(socket, "..")));
       this.whole.spends.push(closed.spend);

@@ -9,11 +9,11 @@ import { SpineError } from "../../spine/error.js";
 import { verify } from "../../spine/verify.js";
 import { withheldIn } from "../../spine/withheld.js";
 import { Writer } from "../../spine/writer.js";
-import { clisOf, requireCli } from "../agents/clis/clis.js";
+
 import { InputError } from "../input/error.js";
-import { requireKey } from "../models/providers.js";
+
 import { isArmOf, isRegistered } from "../record/arms.js";
-import { CELLS_FOLDER, Contract, modelsOf, partsOf } from "../record/contract.js";
+import { CELLS_FOLDER, Contract, partsOf } from "../record/contract.js";
 import type { Opening } from "../record/design.js";
 import { dataOf, decisionsOf, type Event, FORMAT } from "../record/events.js";
 import { Ledger } from "../record/ledger.js";
@@ -24,7 +24,7 @@ import { RUN_PLACE } from "../record/summary.js";
 import { amended, type Raises } from "./amend.js";
 import { makeFolder } from "./folder.js";
 import type { Site } from "./freeze.js";
-import { refuseKeys } from "./keys.js";
+import { refuseKeys, requireMeans } from "./keys.js";
 import type { Method } from "./lab.js";
 import { type Conduct, livePass, replayPass } from "./pass.js";
 
@@ -47,7 +47,12 @@ export async function startExperiment(
   const { dir, discard } = makeFolder(out, proposal.name);
   const { record, ledger, writer, go } = await open(dir, conduct);
   try {
-    const contract = await drawUp(proposal, { dir, blobs: writer.blobs, interrupt: conduct.interrupt });
+    const contract = await drawUp(proposal, {
+      dir,
+      blobs: writer.blobs,
+      interrupt: conduct.interrupt,
+      isQueued: conduct.fleet !== undefined,
+    });
     await writer.append("experiment.started", { format: FORMAT, contract });
     await go();
     await writer.close();
@@ -67,11 +72,12 @@ export async function startExperiment(
 export async function dryRun<T>(
   proposal: Proposal,
   describe: (contract: Contract, blobs: Blobs, dir: string) => T,
+  isQueued = false,
 ): Promise<T> {
   const dir = mkdtempSync(join(tmpdir(), "ralph-dry-"));
   try {
     const blobs = new Blobs(dir, "write");
-    return describe(await drawUp(proposal, { dir, blobs }), blobs, dir);
+    return describe(await drawUp(proposal, { dir, blobs, isQueued }), blobs, dir);
   } finally {
     removeFolder(dir);
   }
@@ -79,7 +85,7 @@ export async function dryRun<T>(
 
 export async function replayExperiment(dir: string, method: Method): Promise<ExperimentRecord> {
   const record = readVerified(dir);
-  await replayPass(record, Ledger.of(record.events), method);
+  await replayPass(record, method);
   for (const ended of dataOf(record.events, "cell.ended")) {
     const cell = await replayExperiment(join(dir, CELLS_FOLDER, ended.name), method);
     if (!isCopyOf(ended, cell, record.blobs))
@@ -120,9 +126,11 @@ export async function resumeExperiment(
     if (!verify(dir).ok) await (await Writer.open(dir, () => {})).close(); // Sets a torn last line aside.
     return replayExperiment(dir, conduct.method);
   }
-  requireMeans(contract);
-  const problem = await SANDBOXES[contract.sandbox.kind].problem();
-  if (problem) throw new InputError(`This experiment began in a sandbox and must go on in one, but ${problem}.`);
+  if (!conduct.fleet) {
+    requireMeans(contract);
+    const problem = await SANDBOXES[contract.sandbox.kind].problem();
+    if (problem) throw new InputError(`This experiment began in a sandbox and must go on in one, but ${problem}.`);
+  }
 
   const { record, writer, go } = await open(dir, conduct);
   try {
@@ -159,13 +167,10 @@ async function open(dir: string, conduct: Watched) {
 }
 
 /** Freezes an experiment's contract in its folder, and runs nothing. A resume starts it. */
-export async function prepareExperiment(
-  proposal: Proposal,
-  { dir, interrupt }: Omit<Site, "blobs">,
-): Promise<Contract> {
-  const writer = await Writer.open(makeFolder(dir, proposal.name).dir, () => {});
+export async function prepareExperiment(proposal: Proposal, site: Omit<Site, "blobs">): Promise<Contract> {
+  const writer = await Writer.open(makeFolder(site.dir, proposal.name).dir, () => {});
   try {
-    const contract = await drawUp(proposal, { dir, blobs: writer.blobs, ...(interrupt && { interrupt }) });
+    const contract = await drawUp(proposal, { ...site, blobs: writer.blobs });
     await writer.append("experiment.started", { format: FORMAT, contract });
     return contract;
   } finally {
@@ -194,14 +199,9 @@ async function conductCell(matrix: ExperimentRecord, name: string, writer: Write
   throw new Stop(status === "fault" ? "provider-fault" : status, `in the cell ${name}, ${reason}`);
 }
 
-function requireMeans(contract: Contract): void {
-  clisOf(contract).forEach(requireCli);
-  modelsOf(contract).forEach(requireKey);
-}
-
 async function drawUp(proposal: Proposal, site: Site): Promise<Contract> {
   const contract = Contract.parse(await proposal.draw(site));
-  requireMeans(contract);
+  if (!site.isQueued) requireMeans(contract);
   refuseKeys(contract, site.blobs);
   return contract;
 }

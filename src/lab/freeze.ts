@@ -27,6 +27,8 @@ export interface Site {
   readonly blobs: Blobs;
   /** Undefined in a dry run, which starts nothing. */
   readonly interrupt?: AbortSignal;
+  /** Workers will run it, so this machine needs no key and no CLI. */
+  readonly isQueued?: boolean;
 }
 
 export interface Draft {

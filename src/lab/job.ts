@@ -9,7 +9,7 @@ import type { WorkEnding } from "../record/events.js";
 import type { Spend } from "../record/spend.js";
 import type { Trace } from "../record/trace.js";
 import { REPLY_FILE, type TaskContent } from "../tasks/task.js";
-import type { Context } from "./context.js";
+import type { Workshop } from "./context.js";
 import { Effects, type Seat } from "./effects.js";
 import type { Hosted } from "./environment.js";
 
@@ -23,7 +23,7 @@ export interface Done {
   readonly trace?: Trace | undefined;
 }
 
-export function furnishingFor({ blobs, sandbox, interrupt, rooms }: Context, task: TaskContent): Furnishing {
+export function furnishingFor({ blobs, sandbox, interrupt, rooms }: Workshop, task: TaskContent): Furnishing {
   const ignored = ignoredBy(task.workspace, blobs, task.settings.ignore);
   const isNamed = (path: string) =>
     task.settings.write?.some((named) => named === path || (path.endsWith("/") && named.startsWith(path)));
@@ -38,16 +38,16 @@ export function furnishingFor({ blobs, sandbox, interrupt, rooms }: Context, tas
 }
 
 /** Gives an agent a desk of its own and its durable effects, numbered in the order in which it asks for them. */
-export async function doJob(context: Context, seat: Seat): Promise<Done> {
+export async function doJob(workshop: Workshop, seat: Seat): Promise<Done> {
   const { task, tree, clock } = seat;
   const agent = seat.conversation ? AGENTS.tools : AGENTS[seat.agent?.name ?? ""];
   if (!agent) throw new Error(`The contract names no known agent: ${seat.agent?.name}`);
-  const furnishing = furnishingFor(context, task);
+  const furnishing = furnishingFor(workshop, task);
   const { ignores } = furnishing;
   // An environment has the workspace, and the agent's own desk then holds its harness alone.
   const start = task.settings.environment ? task.workspace : tree;
   const judged = new Desk(start, furnishing);
-  const effects = new Effects(context, seat, task.settings.environment ? new Desk(tree, furnishing) : judged);
+  const effects = new Effects(workshop, seat, task.settings.environment ? new Desk(tree, furnishing) : judged);
   let environment: Hosted | undefined;
   try {
     if (task.settings.environment)

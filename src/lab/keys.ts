@@ -1,10 +1,17 @@
 import type { Changes } from "../../shell/tree.js";
 import type { Blobs } from "../../spine/blobs.js";
+import { clisOf, requireCli } from "../agents/clis/clis.js";
 import { loadHarness } from "../harness/harness.js";
 import { InputError } from "../input/error.js";
-import { secretKeys } from "../models/providers.js";
+import { requireKey, secretKeys } from "../models/providers.js";
 import { type Contract, modelsOf } from "../record/contract.js";
 import { loadTask } from "../tasks/task.js";
+
+/** What the machine that runs the agents must have. */
+export function requireMeans(contract: Contract): void {
+  clisOf(contract).forEach(requireCli);
+  modelsOf(contract).forEach(requireKey);
+}
 
 /** No API key may be recorded or reach an agent, so a contract that holds one anywhere is refused. */
 export function refuseKeys(contract: Contract, blobs: Blobs): void {

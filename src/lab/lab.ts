@@ -15,11 +15,10 @@ import type { Task } from "../tasks/task.js";
 import { type Answer, ask, type Question } from "./ask.js";
 import { type BlindLab, blindLab } from "./blind.js";
 import { type Context, short } from "./context.js";
-import { type Court, openCourt, readerFor } from "./court.js";
+import { type Court, openCourt } from "./court.js";
 import { briefFor } from "./hooks.js";
 import { type RunOptions, runLoop } from "./run.js";
 import { Slots, wave } from "./slots.js";
-import { work } from "./work.js";
 
 /** Deterministic given its steps: no clock, and no randomness but from the contract's seed. Its result is its record. */
 export type Method<C extends Contract = Contract> = (contract: C, lab: Lab) => Promise<void>;
@@ -90,7 +89,7 @@ export interface Lab {
 }
 
 export function openLab(context: Context, jobs: number): Lab {
-  const { dir, blobs, journal, contract } = context;
+  const { dir, blobs, journal, contract, runner } = context;
   const slots = new Slots(jobs, context.interrupt);
   const courts = new Map<string, Promise<Court>>();
   const courtOf = (task: Task): Promise<Court> => {
@@ -117,7 +116,7 @@ export function openLab(context: Context, jobs: number): Lab {
     async read({ task, changes }) {
       const key = `${place}/${short(storeChanges(changes, blobs))}-${short(task.ref)}/reading`;
       const { reading } = await journal.step("tree.read", key, () =>
-        slotted(async () => ({ reading: blobs.putDoc(await readerFor(context, task)(changes)) })),
+        slotted(async () => ({ reading: blobs.putDoc(await runner.read(task, changes)) })),
       );
       return blobs.getDoc(reading, Reading);
     },
@@ -129,10 +128,11 @@ export function openLab(context: Context, jobs: number): Lab {
       ),
 
     async work(harness, task) {
-      const key = `${place}/${short(storeHarness(harness, blobs))}-${short(task.ref)}`;
+      const key = `${place}/${short(storeHarness(harness, blobs))}-${short(task.ref)}/1`;
       const worked = await slotted(async () => {
-        const [{ guard }, brief] = [await courtOf(task), briefFor(harness, task, [], undefined, blobs)];
-        return work(context, { key: `${key}/1`, place, attempt: 1, harness, task, guard, brief, from: EMPTY });
+        const [court, brief] = [await courtOf(task), briefFor(harness, task, [], undefined, blobs)];
+        const assignment = { key, place, attempt: 1, harness, task, court, brief, from: EMPTY };
+        return journal.step("attempt.worked", key, () => runner.work(assignment));
       });
       return { task, changes: loadChanges(consumed(worked).changes, blobs), ending: worked.ending };
     },
@@ -181,7 +181,7 @@ export function openLab(context: Context, jobs: number): Lab {
           if (error.kind === "judge-fault" && contract.method !== "run") return unfinished(error.kind, error.message);
           await journal.note("run.stopped", {
             place,
-            outcome: error.kind === "budget" ? "interrupted" : error.kind,
+            outcome: error.kind === "budget" || error.kind === "fleet-fault" ? "interrupted" : error.kind,
             reason: error.message,
           });
           throw error;

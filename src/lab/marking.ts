@@ -1,9 +1,9 @@
-import { guard } from "../../shell/guard.js";
 import { type Bench, type Reading, reportOf } from "../../shell/reading.js";
 import { type Changes, overlay, type Store, type Tree, textOf } from "../../shell/tree.js";
 import type { Trial } from "../tasks/rules/rule.js";
 import { GOLD_FILE, RULES } from "../tasks/rules/rules.js";
-import { protectionsOf, type Task } from "../tasks/task.js";
+import type { Task } from "../tasks/task.js";
+import { guardOf } from "./guarding.js";
 
 /** How one task's judging is read: by the formats of test runners, or by its rule. */
 export interface Marking extends Pick<Bench, "exclude" | "isTestFile" | "mark"> {
@@ -17,7 +17,7 @@ export interface Marking extends Pick<Bench, "exclude" | "isTestFile" | "mark"> 
 
 export function markingOf(task: Task, store: Store): Marking {
   const { workspace, hidden, dependencies, settings } = task;
-  const { isTestFile } = guard(protectionsOf(task), workspace, hidden, store);
+  const { isTestFile } = guardOf(task, store);
   const rule = settings.rule && RULES[settings.rule];
   const gold = rule?.gold.parse(JSON.parse(textOf(hidden.get(GOLD_FILE), store) ?? ""));
   const laid = rule ? new Map([...hidden].filter(([path]) => path !== GOLD_FILE)) : hidden;

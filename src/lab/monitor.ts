@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Job } from "../agents/agent.js";
 import { excerpt, fenced } from "../agents/excerpt.js";
-import { requestFor, valueIn } from "./replies.js";
+import { replySchemaOf, requestFor, valueIn } from "./replies.js";
 
 const Ruling = z.object({ reason: z.string().meta({ maxLength: 300 }), block: z.boolean() });
 
@@ -17,7 +17,7 @@ export function monitorOf(
   return async (action) => {
     const said =
       action.length <= MAX_REVIEWED
-        ? await converse(requestFor("monitor", promptOf(job.task.prompt, action), Ruling))
+        ? await converse(requestFor("monitor", promptOf(job.task.prompt, action), replySchemaOf(Ruling)))
         : undefined;
     if (said?.ending === "over-budget") return { ending: said.ending };
     const ruling = said ? valueIn(said, Ruling) : ({ ok: false, error: "the action is too long to review" } as const);

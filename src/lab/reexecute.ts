@@ -1,5 +1,4 @@
-import { cpSync, mkdtempSync, realpathSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { removeFolder } from "../../shell/folder.js";
 import { SANDBOXES } from "../../shell/sandboxes.js";
@@ -10,6 +9,7 @@ import { clisOf, requireCli } from "../agents/clis/clis.js";
 import { type Harness, storeHarness } from "../harness/harness.js";
 import { InputError } from "../input/error.js";
 import { Gateway } from "../models/gateway.js";
+import { openTreasury } from "../models/treasury.js";
 import { type Contract, modelsOf } from "../record/contract.js";
 import { describeCall, episodeOf } from "../record/episode.js";
 import { decisionsOf, type Events } from "../record/events.js";
@@ -20,8 +20,10 @@ import { runsOf } from "../record/runs.js";
 import { needsOf, requireAgent, requireGuests } from "./fitting.js";
 import { type Lab, openLab, type Run } from "./lab.js";
 import { harnessNamed } from "./origin.js";
-import { type Conduct, replayPass, roomsIn } from "./pass.js";
+import { type Conduct, replayPass } from "./pass.js";
+import { localRunner } from "./runner.js";
 import { openSandbox } from "./sandboxing.js";
+import { newScratch } from "./scratch.js";
 import { type Difference, Recording } from "./tape.js";
 
 export interface Reexecution {
@@ -46,7 +48,7 @@ export async function reexecute(
 ): Promise<Reexecution> {
   const { contract, dir } = withRuns(record);
   await requireRepeatable(contract);
-  const scratch = realpathSync(mkdtempSync(join(tmpdir(), "ralph-again-")));
+  const scratch = newScratch();
   try {
     cpSync(join(dir, "blobs"), join(scratch, "blobs"), { recursive: true });
     const [blobs, recording, { interrupt }] = [new Blobs(scratch, "write"), new Recording(record), conduct];
@@ -67,12 +69,19 @@ export async function reexecute(
       contract.method === "run"
         ? contract
         : { ...contract, limits: { ...contract.limits, maxUsd: null, maxTokens: Infinity } };
-    const gateway = new Gateway(uncapped, journal, blobs, interrupt, new Ledger(), recording.play);
-    const [sandbox, rooms] = [openSandbox(contract, dir, scratch), roomsIn(scratch, blobs)];
-    const live = openLab(
-      { dir: scratch, contract, journal, blobs, gateway, sandbox, rooms, scratch, interrupt },
-      conduct.jobs,
+    const ledger = new Ledger();
+    const gateway = new Gateway(
+      contract,
+      journal,
+      blobs,
+      interrupt,
+      ledger,
+      openTreasury(uncapped, ledger),
+      recording.play,
     );
+    const pass = { contract, journal, blobs, interrupt };
+    const runner = localRunner({ ...pass, gateway, sandbox: openSandbox(contract, dir, scratch), scratch });
+    const live = openLab({ ...pass, dir: scratch, runner }, conduct.jobs);
 
     const again: { place: string; recorded: Run; run(): Promise<Run> }[] = [];
     const watching = (lab: Lab, path: (string | number)[]): Lab => ({
@@ -90,7 +99,7 @@ export async function reexecute(
         return recorded;
       },
     });
-    await replayPass(record, Ledger.of(record.events), (own, lab) => conduct.method(own, watching(lab, [])));
+    await replayPass(record, (own, lab) => conduct.method(own, watching(lab, [])));
 
     const states = runsOf(record.events);
     const repeatable = again.filter(

@@ -6,14 +6,14 @@ import { WORK_ENDINGS } from "../record/words.js";
 
 /** Asking a model for JSON, and reading it. */
 
-export function replySchemaOf(schema: z.ZodType): object {
+export function replySchemaOf(schema: z.ZodType): Record<string, unknown> {
   const { $schema: _, ...rest } = z.toJSONSchema(schema, { target: "draft-7", override: boundLists });
   return rest;
 }
 
-export const requestFor = (role: string, prompt: string, schema: z.ZodType): Request => ({
+export const requestFor = (role: string, prompt: string, schema: object): Request => ({
   prompt: [{ role: "user", content: [{ type: "text", text: prompt }] }],
-  responseFormat: { type: "json", name: role, schema: replySchemaOf(schema) },
+  responseFormat: { type: "json", name: role, schema },
 });
 
 /** A small model under a grammar can repeat a list's members until it runs out of tokens. */

@@ -16,7 +16,7 @@ import type { Context } from "./context.js";
 import type { Court } from "./court.js";
 import { feedbackFor } from "./feedback.js";
 import { afterGreen, briefFor, type Past } from "./hooks.js";
-import { capsOf, type Recorded, work } from "./work.js";
+import { capsOf, type Recorded } from "./work.js";
 
 /** Words the question by which a run revises its knobs. It is given only what the agent was told. */
 export type Reviser = (knobs: Knobs, feedback: readonly string[]) => Question<Omit<Knobs, "attempts">>;
@@ -41,8 +41,8 @@ type Judged = Attempt & Past & { readonly judgedTree: string; readonly judgement
 
 /** Gives the loop its effects, and sums up how it ended. */
 export async function runLoop(context: Context, running: Running, given: Harness): Promise<Events["run.ended"]> {
-  const { blobs, contract } = context;
-  const { key, place, task, court, reviser } = running;
+  const { blobs, contract, journal, runner } = context;
+  const { key, place, task, court, reviser, answer } = running;
   const attempts = running.attempts ?? Math.min(given.knobs.attempts, contract.limits.attempts);
   const showsOpening =
     court.untouched?.verdict.green === false && feedbackOf(task) === "full" && !task.settings.environment;
@@ -65,17 +65,8 @@ export async function runLoop(context: Context, running: Running, given: Harness
       const last = past.at(-1);
       const from = last ? loadChanges(last.worked.changes, blobs) : EMPTY;
       const brief = briefFor(harness, task, past, opening, blobs);
-      return work(context, {
-        key: `${key}/${attempt}`,
-        place,
-        attempt,
-        harness,
-        task,
-        guard: court.guard,
-        brief,
-        from,
-        answer: running.answer,
-      });
+      const assignment = { key: `${key}/${attempt}`, place, attempt, harness, task, court, brief, from, answer };
+      return journal.step("attempt.worked", assignment.key, () => runner.work(assignment));
     },
     judge: (worked, past) => judgeAttempt(context, running, worked, past),
   });

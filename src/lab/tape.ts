@@ -127,7 +127,7 @@ function normalised(body: Body, at: string): unknown {
       : value
           .replaceAll(at.slice(0, 10), "<today>")
           .replaceAll(/[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/g, "<id>")
-          .replaceAll(/\/ralph-[\w-]{1,40}\/(room|work)-\w{6}/g, "/<room>")
+          .replaceAll(/\/ralph-[\w-]{1,40}\/(j\w{6}\/)?(room|work)-\w{6}/g, "/<room>")
           .replaceAll(
             /(?<=duration_ms:? )[\d.]+|(?<![\w.])\d+(\.\d+)? ?ms\b|(?<![\w.])\d+\.\d+ ?(s|seconds)\b|(?<=Wall time: )\d+ seconds|(?<=Chunk ID: )\w+/g,
             "<time>",

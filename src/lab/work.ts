@@ -1,5 +1,5 @@
 import { Clock } from "../../shell/clock.js";
-import { type Guard, matcher } from "../../shell/guard.js";
+import { matcher } from "../../shell/guard.js";
 import { type Changes, difference, EMPTY, overlay } from "../../shell/tree.js";
 import type { Job } from "../agents/agent.js";
 import { askForPlan, type Brief, promptOf, withPlan } from "../agents/brief.js";
@@ -17,9 +17,12 @@ import type { Events } from "../record/events.js";
 import { NOTHING, sum } from "../record/spend.js";
 import { Conversation } from "../tasks/conversation.js";
 import { REPLY_FILE, type Task, takesReply } from "../tasks/task.js";
-import type { Context } from "./context.js";
+import type { Pass, Workshop } from "./context.js";
+import type { Court } from "./court.js";
 import type { Samples } from "./effects.js";
+import { blindGuardOf } from "./guarding.js";
 import { type Done, doJob } from "./job.js";
+import { type Probeable, probeTool } from "./probe-tool.js";
 
 export interface Assignment {
   readonly key: string;
@@ -27,14 +30,14 @@ export interface Assignment {
   readonly attempt: number;
   readonly harness: Harness;
   readonly task: Task;
-  readonly guard: Guard;
+  /** Undefined for work that no judge will see. */
+  readonly court: Pick<Court, "guard" | "wrote"> | undefined;
   readonly brief: Brief;
   /** The changes that the last attempt left. */
   readonly from: Changes;
   readonly samples?: Samples | undefined;
-  /** Works in the agent's place, with these further tools. */
-  readonly role?: { readonly name: Role; readonly tools: Job["moreTools"] } | undefined;
-  readonly isUnjudged?: boolean;
+  /** Works in the agent's place, with a tool to probe these tasks. */
+  readonly role?: { readonly name: Role; readonly probeable: Probeable } | undefined;
   /** Stands in for the agent's work. */
   readonly answer?: Recorded | undefined;
 }
@@ -48,95 +51,93 @@ export interface Recorded {
   readonly changes: Changes | undefined;
 }
 
-export const capsOf = ({ contract }: Context): string => JSON.stringify(runCap(contract));
+export const capsOf = ({ contract }: Pass): string => JSON.stringify(runCap(contract));
 
 /** Lets the agent work once, and stores what it hands in. */
-export function work(context: Context, assignment: Assignment): Promise<Events["attempt.worked"]> {
-  const { blobs, journal, contract } = context;
-  const { key, place, attempt, harness, task, guard, brief, from, answer } = assignment;
-  return journal.step("attempt.worked", key, async () => {
-    const { role } = assignment;
-    const own = role && contract.roles[role.name];
-    const { agent, model, ownInstructions } = own
-      ? { agent: { name: own.via ?? "tools" }, model: own, ownInstructions: false }
-      : contract;
-    const { environment } = task.settings;
-    // Each attempt in an environment is an episode of its own, and no file of that workspace reaches the agent.
-    const start = environment ? task.workspace : overlay(task.workspace, from);
-    const shown = environment ? EMPTY : start;
-    const files =
-      ownInstructions && !environment ? overlay(instructionsIn(task.workspace, blobs), harness.files) : harness.files;
-    // Where the work is to edit an instruction file, --allow makes it an ordinary one.
-    const allows = matcher(task.settings.allow ?? []);
-    const isLent = (path: string) => isInstructionFile(path) && !allows(path);
-    const editable = new Map([...shown].filter(([path]) => isInstructionFile(path) && allows(path)));
-    const tree = overlay(withHarness(shown, files, cliNamed(agent?.name)?.layout ?? USUAL_LAYOUT), editable);
-    const clock = new Clock(contract.limits.timeoutS);
-    const conversation = environment && answer?.changes && Conversation.parse(JSON.parse(answer.said));
-    const layers = layerCodeOf(harness, blobs);
-    const pass = (mode: Job["mode"], prompt: string) =>
-      doJob(context, {
-        key: `${key}/${mode}`,
-        place,
-        attempt,
-        role: role?.name ?? "agent",
-        moreTools: role?.tools,
-        agent,
-        model,
-        task,
-        tree,
-        guard,
-        mode,
-        prompt,
-        clock,
-        layers,
-        admission: harness.tools,
-        conversation,
-        harness: harness.files,
-        samples: assignment.samples,
-      });
-    try {
-      // In an environment, a plan would be a whole episode that no one judges, past the task's turns.
-      const plan =
-        harness.knobs.shape === "plan-first" && !environment
-          ? await pass("plan", askForPlan(promptOf(brief)))
-          : undefined;
-      const prompt =
-        plan?.ending === "finished" || plan?.ending === "cut-off"
-          ? withPlan(promptOf(brief), excerpt(plan.said, MAX_PLAN))
-          : promptOf(brief);
-      const isSpent = plan && ["over-budget", "timed-out", "guest-failed"].includes(plan.ending);
-      const done = answer && !conversation ? handedIn(answer) : isSpent ? undefined : await pass("work", prompt);
+export async function work(workshop: Workshop, assignment: Assignment): Promise<Events["attempt.worked"]> {
+  const { blobs, contract } = workshop;
+  const { key, place, attempt, harness, task, court, brief, from, answer, role } = assignment;
+  const guard = court?.guard ?? blindGuardOf(task, blobs);
+  const own = role && contract.roles[role.name];
+  const { agent, model, ownInstructions } = own
+    ? { agent: { name: own.via ?? "tools" }, model: own, ownInstructions: false }
+    : contract;
+  const { environment } = task.settings;
+  // Each attempt in an environment is an episode of its own, and no file of that workspace reaches the agent.
+  const start = environment ? task.workspace : overlay(task.workspace, from);
+  const shown = environment ? EMPTY : start;
+  const files =
+    ownInstructions && !environment ? overlay(instructionsIn(task.workspace, blobs), harness.files) : harness.files;
+  // Where the work is to edit an instruction file, --allow makes it an ordinary one.
+  const allows = matcher(task.settings.allow ?? []);
+  const isLent = (path: string) => isInstructionFile(path) && !allows(path);
+  const editable = new Map([...shown].filter(([path]) => isInstructionFile(path) && allows(path)));
+  const tree = overlay(withHarness(shown, files, cliNamed(agent?.name)?.layout ?? USUAL_LAYOUT), editable);
+  const clock = new Clock(contract.limits.timeoutS);
+  const conversation = environment && answer?.changes && Conversation.parse(JSON.parse(answer.said));
+  const layers = layerCodeOf(harness, blobs);
+  const pass = (mode: Job["mode"], prompt: string) =>
+    doJob(workshop, {
+      key: `${key}/${mode}`,
+      place,
+      attempt,
+      role: role?.name ?? "agent",
+      moreTools: role && { probe: probeTool(workshop, role.probeable) },
+      agent,
+      model,
+      task,
+      tree,
+      guard,
+      mode,
+      prompt,
+      clock,
+      layers,
+      admission: harness.tools,
+      conversation,
+      harness: harness.files,
+      samples: assignment.samples,
+    });
+  try {
+    // In an environment, a plan would be a whole episode that no one judges, past the task's turns.
+    const plan =
+      harness.knobs.shape === "plan-first" && !environment
+        ? await pass("plan", askForPlan(promptOf(brief)))
+        : undefined;
+    const prompt =
+      plan?.ending === "finished" || plan?.ending === "cut-off"
+        ? withPlan(promptOf(brief), excerpt(plan.said, MAX_PLAN))
+        : promptOf(brief);
+    const isSpent = plan && ["over-budget", "timed-out", "guest-failed"].includes(plan.ending);
+    const done = answer && !conversation ? handedIn(answer) : isSpent ? undefined : await pass("work", prompt);
 
-      const changes = [...(done?.changes ?? [])];
-      if (takesReply(task.settings) && !environment && done?.ending === "finished" && !done.changes.has(REPLY_FILE))
-        changes.push([REPLY_FILE, { file: blobs.put(done.said) }]);
-      const own = changes.filter(([path]) => !isLent(path));
-      const ofHarness = changes
-        .filter(([path]) => isLent(path) && path.endsWith(".md"))
-        .map(([path]) => ({ path, reason: "harness" as const }));
-      const { kept, dropped } = guard.screen(difference(task.workspace, overlay(start, new Map(own))));
-      return {
-        place,
-        attempt,
-        harness: storeHarness(harness, blobs),
-        unjudged: assignment.isUnjudged ? task.ref : undefined,
-        prompt: blobs.put(prompt),
-        recalled: brief.notes.map(({ path }) => path),
-        said: blobs.put((done ?? plan)?.said ?? ""),
-        ending: (done ?? plan)?.ending ?? "finished",
-        caps: capsOf(context),
-        seconds: clock.elapsed,
-        episode: done?.episode && blobs.put(JSON.stringify(done.episode)),
-        trace: done?.trace && blobs.put(JSON.stringify(done.trace)),
-        changes: storeChanges(kept, blobs),
-        dropped: [...dropped, ...ofHarness, ...(done?.left ?? [])].slice(0, MAX_DROPPED),
-        spend: sum([plan, done].flatMap((each) => each?.spend ?? [])),
-      };
-    } finally {
-      clock.stop();
-    }
-  });
+    const changes = [...(done?.changes ?? [])];
+    if (takesReply(task.settings) && !environment && done?.ending === "finished" && !done.changes.has(REPLY_FILE))
+      changes.push([REPLY_FILE, { file: blobs.put(done.said) }]);
+    const own = changes.filter(([path]) => !isLent(path));
+    const ofHarness = changes
+      .filter(([path]) => isLent(path) && path.endsWith(".md"))
+      .map(([path]) => ({ path, reason: "harness" as const }));
+    const { kept, dropped } = guard.screen(difference(task.workspace, overlay(start, new Map(own))));
+    return {
+      place,
+      attempt,
+      harness: storeHarness(harness, blobs),
+      unjudged: court ? undefined : task.ref,
+      prompt: blobs.put(prompt),
+      recalled: brief.notes.map(({ path }) => path),
+      said: blobs.put((done ?? plan)?.said ?? ""),
+      ending: (done ?? plan)?.ending ?? "finished",
+      caps: capsOf(workshop),
+      seconds: clock.elapsed,
+      episode: done?.episode && blobs.put(JSON.stringify(done.episode)),
+      trace: done?.trace && blobs.put(JSON.stringify(done.trace)),
+      changes: storeChanges(kept, blobs),
+      dropped: [...dropped, ...ofHarness, ...(done?.left ?? [])].slice(0, MAX_DROPPED),
+      spend: sum([plan, done].flatMap((each) => each?.spend ?? [])),
+    };
+  } finally {
+    clock.stop();
+  }
 }
 
 const handedIn = ({ said, changes }: Recorded): Done => ({

@@ -15,6 +15,7 @@ import { modelName, PROVIDERS, secretKeys } from "./providers.js";
 import { type Grant, Purse } from "./purse.js";
 import { type Reply, readReply, retryAfterS } from "./reply.js";
 import { simulate } from "./sim/sim.js";
+import type { Treasury } from "./treasury.js";
 import { post, type Received } from "./upstream.js";
 import { type Body, OUTPUT_LIMIT_FIELDS, type Wire } from "./wires.js";
 
@@ -55,22 +56,18 @@ export type Tape = (caller: Caller, body: Body, onChunk: Call["onChunk"]) => Rec
 export class Gateway {
   readonly #purse: Purse;
   readonly #keys: string[];
-  readonly #reached = new Set<string>();
-  readonly #served: Map<string, string>;
-  #lastCall: number;
 
   constructor(
     private readonly contract: Contract,
     private readonly journal: Journal<Events>,
     private readonly blobs: Blobs,
     private readonly interrupt: AbortSignal,
-    ledger: Ledger,
+    ledger: Pick<Ledger, "total">,
+    private readonly treasury: Treasury,
     private readonly tape?: Tape,
   ) {
-    this.#purse = new Purse(contract, ledger);
+    this.#purse = new Purse(contract, ledger, treasury);
     this.#keys = secretKeys(modelsOf(contract));
-    this.#lastCall = ledger.lastCall;
-    this.#served = new Map(ledger.served);
   }
 
   /** Whether a run's own cap could still pay for these requests in turn, at their worst. */
@@ -108,9 +105,9 @@ export class Gateway {
    * is left, and gives the means to record what the CLI says that it used.
    */
   async account({ place, attempt, role, model, conversations }: Caller, prompt: string) {
-    const grant = await this.#purse.reserve(place, worstCase(model, prompt, MIN_OUTPUT_TOKENS));
+    const grant = await this.#purse.reserve(place, model.baseUrl, worstCase(model, prompt, MIN_OUTPUT_TOKENS));
     if (!grant) return undefined;
-    const call = ++this.#lastCall;
+    const { call } = grant;
     const request = conversations.store(call, { input: prompt }, this.blobs);
     await this.journal.note("call.started", {
       place,
@@ -156,15 +153,20 @@ export class Gateway {
 
     for (let tries = 0; ; tries += 1) {
       this.interrupt.throwIfAborted();
-      const grant = await waiting(this.#purse.reserve(caller.place, worst));
+      const queued = Date.now();
+      const grant = await waiting(this.#purse.reserve(caller.place, model.baseUrl, worst));
       if (!grant) throw new OverBudget();
+      if (this.interrupt.aborted) grant.settle(NOTHING);
+      this.interrupt.throwIfAborted();
+      // The wait for a turn is spent on other calls, and uses up none of this one's patience.
+      firstFailure &&= firstFailure + Date.now() - queued;
       const reserved = reservedSpend(model, worst, grant.outputLimit);
       const sending = this.#send(caller, { ...call, body, ...(onChunk && { onChunk }) }, grant, reserved);
       const { ended, received } = await (tries > 0 ? waiting(sending) : sending).catch((error) => {
         grant.settle(reserved);
         throw error;
       });
-      const settle = () => grant.settle(ended.spend);
+      const settle = () => grant.settle(ended.spend, ended.status);
       const isFinal = ["answered", "refused", "cut-by-run-cap"].includes(ended.result);
       // Half a stream cannot be taken back, so it is for the caller to ask again.
       if (isFinal || (!call.durable && (ended.result === "abandoned" || (ended.result === "broken" && passedOn)))) {
@@ -180,7 +182,7 @@ export class Gateway {
       // A server that has never answered is more likely misnamed than restarting.
       const patienceS = Math.min(
         this.contract.limits.retryS,
-        this.#reached.has(model.baseUrl) ? Infinity : UNREACHED_PATIENCE_S,
+        this.treasury.reached.has(model.baseUrl) ? Infinity : UNREACHED_PATIENCE_S,
       );
       if (ended.result === "broken") breaks += received.failure?.message === NO_ANSWER ? MAX_BREAKS : 1;
       if (
@@ -199,7 +201,7 @@ export class Gateway {
     const { place, attempt, role, model, conversations } = caller;
     const { wire, onChunk, headers = {} } = call;
     const body = wire.limited(call.body, grant.outputLimit, model);
-    const number = ++this.#lastCall;
+    const number = grant.call;
     const request = conversations.store(number, body, this.blobs);
     await this.journal.note("call.started", {
       place,
@@ -228,7 +230,7 @@ export class Gateway {
             signal: AbortSignal.any([gone, overdue.signal]),
           });
     clearTimeout(timer);
-    if (received.status > 0) this.#reached.add(model.baseUrl);
+    if (received.status > 0) this.treasury.reached.add(model.baseUrl);
     if (received.failure && overdue.signal.aborted)
       received = { ...received, failure: { ...received.failure, message: NO_ANSWER } };
     received = {
@@ -239,7 +241,7 @@ export class Gateway {
     const read = readReply(wire, received, call.durable);
     // A program that picks a format which this provider does not serve has only itself to blame.
     const isUnserved = [404, 405, 501].includes(received.status) && wire.name !== PROVIDERS[model.provider]?.wire;
-    const reply: Reply = isUnserved ? { ...read, result: "refused" } : this.#identified(role, read);
+    const reply: Reply = isUnserved ? { ...read, result: "refused" } : await this.#identified(role, read);
     const ended: Events["call.ended"] = {
       place,
       call: number,
@@ -255,11 +257,10 @@ export class Gateway {
   }
 
   /** A gain measured across a change of model would be the model's, so such a reply is paid for and never used. */
-  #identified(role: string, reply: Reply): Reply {
-    const first = this.#served.get(role) ?? reply.served;
-    if (!first || !reply.served) return reply;
-    this.#served.set(role, first);
-    if (first === reply.served || !["compare", "evolve", "label-free"].includes(this.contract.method)) return reply;
+  async #identified(role: string, reply: Reply): Promise<Reply> {
+    if (!reply.served || !["compare", "evolve", "label-free"].includes(this.contract.method)) return reply;
+    const first = await this.treasury.firstServed(role, reply.served);
+    if (first === reply.served) return reply;
     const problem = `the model changed its identity from "${first}" to "${reply.served}". Resume when the first is served again, or start a new experiment`;
     return { ...reply, result: "failed", problem };
   }

@@ -2,13 +2,12 @@ import { type Amount, Budget, type WorstCase } from "../../shell/budget.js";
 import { Stop } from "../../shell/stop.js";
 import type { Contract } from "../record/contract.js";
 import type { Ledger } from "../record/ledger.js";
-import { type Spend, tokensOf } from "../record/spend.js";
+import { NOTHING } from "../record/spend.js";
+import { amountOf, cap, type Permit, type Treasury } from "./treasury.js";
 
-export interface Grant {
-  readonly outputLimit: number;
+export interface Grant extends Permit {
   /** Whose cap lowered the output limit, if one did. */
   readonly loweredBy: "run" | "experiment" | undefined;
-  settle(spend: Spend): void;
 }
 
 /** A run's own caps. For `ralph run`, those are the only ones. */
@@ -16,37 +15,37 @@ export function runCap({ method, limits }: Contract): Amount {
   return method === "run" ? cap(limits.maxUsd, limits.maxTokens) : cap(limits.runMaxUsd, limits.runMaxTokens);
 }
 
-/** The experiment's budget, and each run's own beneath it. Both start from what the spine says was spent. */
+/** The place whose own cap pays for the calls at `place`. All that `ralph run` does is one run's work under one cap. */
+export const payerOf = ({ method }: Contract, place: string): string | undefined =>
+  method === "run" ? undefined : place;
+
+/** Each run's own budget, beneath the experiment's. It starts from what the spine says was spent. */
 export class Purse {
-  readonly #experiment: Budget;
   readonly #runs = new Map<string | undefined, Budget>();
 
   constructor(
     private readonly contract: Contract,
-    private readonly ledger: Ledger,
-  ) {
-    const { method, limits } = contract;
-    this.#experiment = new Budget(
-      method === "run" ? cap(null, null) : cap(limits.maxUsd, limits.maxTokens),
-      amountOf(ledger.total()),
-    );
-  }
+    private readonly ledger: Pick<Ledger, "total">,
+    private readonly treasury: Treasury,
+  ) {}
 
   /** Undefined when the run's own cap cannot pay for the call. When the experiment's cannot, the method stops. */
-  async reserve(place: string, call: WorstCase): Promise<Grant | undefined> {
+  async reserve(place: string, baseUrl: string, call: WorstCase): Promise<Grant | undefined> {
     const own = await this.#budgetOf(place).reserve(call);
     if (!own) return undefined;
-    const shared = await this.#experiment.reserve({ ...call, outputLimit: own.outputLimit });
-    if (!shared) {
-      own.settle({ usd: 0, tokens: 0 });
-      throw this.spent();
+    let shared: Permit | undefined;
+    try {
+      shared = await this.treasury.admit(baseUrl, { ...call, outputLimit: own.outputLimit });
+    } finally {
+      if (!shared) own.settle(amountOf(NOTHING));
     }
+    if (!shared) throw this.spent();
+    const { outputLimit, settle } = shared;
     return {
-      outputLimit: shared.outputLimit,
-      loweredBy:
-        shared.outputLimit < own.outputLimit ? "experiment" : own.outputLimit < call.outputLimit ? "run" : undefined,
-      settle(spend) {
-        shared.settle(amountOf(spend));
+      ...shared,
+      loweredBy: outputLimit < own.outputLimit ? "experiment" : own.outputLimit < call.outputLimit ? "run" : undefined,
+      settle(spend, status) {
+        settle(spend, status);
         own.settle(amountOf(spend));
       },
     };
@@ -57,10 +56,9 @@ export class Purse {
   }
 
   #budgetOf(place: string): Budget {
-    // All that `ralph run` does, drafting tests included, is one run's work under one cap.
-    const owner = this.contract.method === "run" ? undefined : place;
-    const budget = this.#runs.get(owner) ?? new Budget(runCap(this.contract), amountOf(this.ledger.total(owner)));
-    this.#runs.set(owner, budget);
+    const payer = payerOf(this.contract, place);
+    const budget = this.#runs.get(payer) ?? new Budget(runCap(this.contract), amountOf(this.ledger.total(payer)));
+    this.#runs.set(payer, budget);
     return budget;
   }
 
@@ -72,10 +70,3 @@ export class Purse {
     );
   }
 }
-
-const cap = (usd: number | null, tokens: number | null): Amount => ({
-  usd: usd ?? Infinity,
-  tokens: tokens ?? Infinity,
-});
-
-const amountOf = (spend: Spend): Amount => ({ usd: spend.usd ?? 0, tokens: tokensOf(spend) });

@@ -49,13 +49,15 @@ export type StoredRequest = z.infer<typeof StoredRequest>;
 const place = z.string();
 const inAttempt = { place, attempt: z.number() };
 
-const SCHEMAS = {
+export const SCHEMAS = {
   "experiment.started": z.object({ format: z.number(), contract: Contract }),
   "experiment.resumed": z.object({}),
   "experiment.amended": z.object({ from: Limits, to: Limits }),
   "stage.opened": Opening,
   "limits.read": z.object({ limits: Limits }),
   "experiment.ended": z.object({ status: Status, reason: z.string().optional() }),
+  /** A job was taken back from its worker. `spend` is what its lease held for calls that never ended. */
+  "lease.lost": z.object({ worker: z.string(), job: z.string(), reason: z.string(), spend: Spend }),
   "spine.torn": z.object({ line: z.number(), bytes: BlobRef }),
   "decision.made": z.object({ decision: Decision }),
   "catalog.read": z.object({ catalog: DocRef, refused: z.string().optional() }),

@@ -82,6 +82,7 @@ export class Progress {
     if (type === "call.ended" && (data.result === "busy" || data.result === "broken"))
       return `waiting for the provider: ${data.problem?.slice(0, 200)}`;
     if (type === "call.started" && data.role === "proposer" && !this.#isPriced) return this.#repriced();
+    if (type === "lease.lost") return `the worker ${data.worker} lost ${data.job}, which is sent again: ${data.reason}`;
     if (type === "catalog.read" && data.refused) return `warning: the catalog stays as it was: ${data.refused}`;
     if (type === "decision.made") {
       const { decision } = data;

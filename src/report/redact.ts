@@ -2,7 +2,7 @@ import { closeSync, openSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Blobs } from "../../spine/blobs.js";
 import { link, readChain, SPINE_FILE, START } from "../../spine/chain.js";
-import { REFERENCE } from "../../spine/verify.js";
+import { REFERENCE } from "../../spine/references.js";
 import { WITHHELD_FILE, type Withheld } from "../../spine/withheld.js";
 import { dataOf, type Events } from "../record/events.js";
 import type { ExperimentRecord } from "../record/record.js";
@@ -15,6 +15,7 @@ const BLANK = "(withheld)";
 const FREE_TEXT: { readonly [T in keyof Events]?: readonly string[] } = {
   "experiment.started": ["command", "extra"],
   "experiment.ended": ["reason"],
+  "lease.lost": ["reason"],
   "catalog.read": ["refused"],
   "tool.used": ["tool"],
   "layer.acted": ["tool"],

@@ -56,6 +56,8 @@ function detail({ type, data }: Event, simulated: boolean): string | undefined {
       return data.task;
     case "decision.made":
       return describeDecision(data.decision);
+    case "lease.lost":
+      return `${data.worker}: ${data.reason}`;
     case "stage.opened":
       return data.stage;
     default:

@@ -50,7 +50,7 @@ export function proposeMatrix(asked: Asked, { matrix = {}, ...file }: EvolveFile
 
   return {
     name,
-    async draw({ dir, blobs, interrupt }) {
+    async draw({ dir, blobs, ...site }) {
       const [cells, contracts]: [Cell[], Contract[]] = [[], []];
       const [suiteNames, modelNames] = [labeller(), labeller()];
       for (const { suite, s, model, m, method, seed } of plans) {
@@ -75,7 +75,7 @@ export function proposeMatrix(asked: Asked, { matrix = {}, ...file }: EvolveFile
         );
         const contract = await prepareExperiment(proposal, {
           dir: join(dir, CELLS_FOLDER, cellName),
-          ...(interrupt && { interrupt }),
+          ...site,
         });
         const source = suiteNamed(asked, own);
         contracts.push(contract);

@@ -32,17 +32,15 @@ export function proposeProbe(file: ProbeFile, path: string, flags: Settings): Pr
 
   return {
     name,
-    async draw({ dir, blobs, interrupt }) {
+    async draw({ dir, blobs, ...site }) {
       const [arms, contracts]: [ContractOf<"probe">["arms"], Contract[]] = [[], []];
       for (const { proposal, namesAgent: _, ...arm } of proposals) {
         const own = join(dir, CELLS_FOLDER, arm.name);
-        const contract = await prepareExperiment(proposal, { dir: own, ...(interrupt && { interrupt }) }).catch(
-          (error) => {
-            throw error instanceof InputError
-              ? new InputError(`${path}, the arm "${arm.name}": ${error.message}`)
-              : error;
-          },
-        );
+        const contract = await prepareExperiment(proposal, { dir: own, ...site }).catch((error) => {
+          throw error instanceof InputError
+            ? new InputError(`${path}, the arm "${arm.name}": ${error.message}`)
+            : error;
+        });
         const [{ start }, model] = [ExperimentRecord.read(own), modelLabel(contract.model) ?? "none"];
         arms.push({
           ...arm,

@@ -1,0 +1,52 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { z } from "zod";
+import { connect } from "../lab/queue/redis.js";
+import { Worker } from "../lab/queue/worker.js";
+import { count, oneLine } from "../report/text.js";
+import { type Arguments, flagsOf, Invocation, LOCAL_JOBS } from "./arguments.js";
+import { printJson, tell } from "./terminal.js";
+
+const Flags = Invocation.extend({
+  queue: z.string(),
+  cache: z
+    .string()
+    .min(1)
+    .default(join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "ralph-spine")),
+  sandbox: z.enum(["auto", "off"]).default("auto"),
+});
+
+/** Works until it is signalled. It then finishes its jobs, or at a second signal hands them back. */
+export async function work(argv: Arguments): Promise<void> {
+  const { queue, jobs = LOCAL_JOBS, cache, sandbox, json } = flagsOf(Flags, argv);
+  const server = await connect(queue);
+  try {
+    const worker = new Worker({
+      server,
+      jobs,
+      cache,
+      mayRunUnconfined: sandbox === "off",
+      notify: (line) => tell([oneLine(line)]),
+    });
+    await new Promise<void>((stop) => {
+      let signalledAt = 0;
+      const onSignal = () => {
+        // npm passes a Ctrl-C on to a program that has had it from the terminal already.
+        if (signalledAt && Date.now() - signalledAt > 1000) worker.handBack();
+        signalledAt ||= Date.now();
+        stop();
+      };
+      for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, onSignal);
+      tell([
+        `worker ${worker.id}, version ${worker.version}: ready for ${count(jobs, "job")} at once from ${server.shown}`,
+      ]);
+    });
+    tell(["Finishing the jobs in hand. Signal again to hand them back."]);
+    await worker.close();
+    const { done, failed, refused } = worker.counts;
+    if (json) printJson({ worker: worker.id, ...worker.counts });
+    else tell([`${count(done, "job")} done, ${failed} ended early, ${refused} refused.`]);
+  } finally {
+    server.redis.disconnect();
+  }
+}

@@ -1,0 +1,74 @@
+import { mkdtempSync } from "node:fs";
+import { join } from "node:path";
+import { removeFolder } from "../../../shell/folder.js";
+import type { Sandbox } from "../../../shell/sandbox.js";
+import { Journal } from "../../../spine/journal.js";
+import { Gateway } from "../../models/gateway.js";
+import { payerOf } from "../../models/purse.js";
+import type { Treasury } from "../../models/treasury.js";
+import type { Contract } from "../../record/contract.js";
+import type { Events } from "../../record/events.js";
+import { NOTHING } from "../../record/spend.js";
+import type { Samples } from "../effects.js";
+import { localRunner } from "../runner.js";
+import type { Cache } from "./cache.js";
+import { JobBlobs } from "./job-blobs.js";
+import type { Line } from "./line.js";
+import { carryOut, Order } from "./orders.js";
+
+/** What a worker keeps from one job of a coordinator to the next. */
+export interface Engagement {
+  readonly contract: Contract;
+  readonly sandbox: Sandbox;
+  readonly reached: Set<string>;
+  /** By role. */
+  readonly served: Map<string, string>;
+}
+
+/** Claims a job and does it as the local runner would, with the coordinator for its spine and its budget. */
+export async function doOrder(line: Line, engagement: Engagement, cache: Cache, scratches: string): Promise<void> {
+  const { contract, sandbox } = engagement;
+  const claimed = await line.ask("claim", {});
+  const order = Order.parse(claimed.order);
+  await cache.gather(claimed, line);
+
+  const scratch = mkdtempSync(join(scratches, "j"));
+  try {
+    const blobs = new JobBlobs(scratch, cache.blobs, line);
+    const journal = new Journal<Events>(claimed.steps, async (type, data) => {
+      await line.ask("append", { type, data, blobs: blobs.uploads() });
+      return { hash: "", seq: 0, at: "", type, data: JSON.parse(JSON.stringify(data)) };
+    });
+    const ledger = {
+      total: (payer?: string) =>
+        "place" in order && payer === payerOf(contract, order.place) ? claimed.spent : NOTHING,
+    };
+    const gateway = new Gateway(contract, journal, blobs, line.signal, ledger, treasuryOn(line, engagement));
+    const draw: Samples["draw"] = async (place, buy) => {
+      const steps = await line.ask("hold", { place });
+      await cache.gather(steps, line);
+      journal.learn(steps);
+      return buy().finally(() => line.ask("release", { place }));
+    };
+    const runner = localRunner({ contract, journal, blobs, interrupt: line.signal, gateway, sandbox, scratch });
+    const result = await carryOut(order, { runner, blobs, draw, unpack: (task) => cache.unpack(task) });
+    // The coordinator ends the delivery as its answer.
+    await line.ask("finish", { result, blobs: blobs.uploads() }).catch(() => {});
+  } finally {
+    removeFolder(scratch);
+  }
+}
+
+const treasuryOn = (line: Line, { reached, served: first }: Engagement): Treasury => ({
+  reached,
+  async admit(baseUrl, call) {
+    const permit = await line.ask("admit", { baseUrl, call });
+    // The coordinator settles it, by the call's events.
+    return permit ? { ...permit, settle() {} } : undefined;
+  },
+  async firstServed(role, served) {
+    const known = first.get(role) ?? (await line.ask("served", { role, served }));
+    first.set(role, known);
+    return known;
+  },
+});

@@ -1,0 +1,84 @@
+import { z } from "zod";
+import { STOP_KINDS } from "../../../shell/stop.js";
+import { Spend } from "../../record/spend.js";
+
+/** All that passes between a coordinator and its workers. No key and no password is among it. */
+
+const Id = z.string().regex(/^[\w-]{1,100}$/);
+const Hash = z.string().regex(/^[0-9a-f]{64}$/);
+const Data = z.record(z.string(), z.unknown());
+const Steps = z.array(z.object({ hash: z.string(), seq: z.number(), at: z.string(), type: z.string(), data: Data }));
+/** New blobs, in base64. */
+const Uploads = z.array(z.string());
+
+/** A job on the queue. This and the refusal must keep their shape, so that any two versions can tell each other no. */
+export const Ticket = z.object({ coordinator: Id, ticket: Id, version: z.string(), lostAfterS: z.number().positive() });
+export type Ticket = z.infer<typeof Ticket>;
+
+/** What a worker may ask, and what it is answered. */
+export const REQUESTS = {
+  /** Only the first claim of a ticket is granted. `steps` are those that earlier deliveries finished. */
+  claim: [z.object({}), z.object({ order: z.unknown(), steps: Steps, spent: Spend })],
+  /** The blobs' bytes in turn, the first from `offset`. With `isCut`, the last piece is not the end of its blob. */
+  fetch: [
+    z.object({ blobs: z.array(Hash), offset: z.int().min(0) }),
+    z.object({ pieces: z.array(z.string()), isCut: z.boolean() }),
+  ],
+  /** Adds one call's worst case to the job's lease. */
+  admit: [
+    z.object({
+      baseUrl: z.string(),
+      call: z.object({
+        input: z.object({ usd: z.number().min(0), tokens: z.number().min(0) }),
+        usdPerOutputToken: z.number().min(0),
+        outputLimit: z.number().min(0),
+      }),
+    }),
+    z.object({ call: z.number(), outputLimit: z.number() }).nullable(),
+  ],
+  served: [z.object({ role: z.string(), served: z.string() }), z.string()],
+  store: [z.object({ blobs: Uploads }), z.null()],
+  /** Answered once the event is on disk. */
+  append: [z.object({ type: z.string(), data: Data, blobs: Uploads }), z.null()],
+  /** Waits until no other job is buying the shared sample at this place. */
+  hold: [z.object({ place: z.string() }), Steps],
+  release: [z.object({ place: z.string() }), z.null()],
+  finish: [z.object({ result: z.unknown(), blobs: Uploads }), z.null()],
+  /** With a kind, the method stops as it would on one machine. Without, the job goes to another worker. */
+  fail: [z.object({ kind: z.enum(STOP_KINDS).optional(), message: z.string() }), z.null()],
+} as const;
+
+export type Kind = keyof typeof REQUESTS;
+export type Asked<K extends Kind> = z.infer<(typeof REQUESTS)[K][0]>;
+export type Answered<K extends Kind> = z.infer<(typeof REQUESTS)[K][1]>;
+
+/** `delivery` tells apart the times that a worker was handed a ticket. */
+const fromWorker = { worker: Id, ticket: Id, delivery: Id };
+
+export const ToCoordinator = z.discriminatedUnion("is", [
+  z.object({ is: z.literal("refusal"), worker: Id, ticket: Id, reason: z.string() }),
+  z.object({
+    is: z.literal("request"),
+    ...fromWorker,
+    number: z.int(),
+    kind: z.enum(Object.keys(REQUESTS) as Kind[]),
+    asked: z.unknown(),
+  }),
+  z.object({ is: z.literal("ping"), ...fromWorker, waiting: z.array(z.int()) }),
+]);
+export type ToCoordinator = z.infer<typeof ToCoordinator>;
+
+export const ToWorker = z.discriminatedUnion("is", [
+  z.object({ is: z.literal("answer"), delivery: Id, number: z.int(), answered: z.unknown() }),
+  /** `again` are the requests that were lost on the way, or whose answers were. */
+  z.object({ is: z.literal("pong"), delivery: Id, again: z.array(z.int()) }),
+  /** Ctrl-C: end the work, and record how its calls ended. */
+  z.object({ is: z.literal("interrupt"), delivery: Id }),
+  /** Nothing more of this delivery will be heard. */
+  z.object({ is: z.literal("ended"), delivery: Id }),
+]);
+export type ToWorker = z.infer<typeof ToWorker>;
+
+/** Silence is counted in beats of one's own clock, so a process that was itself held up blames no one else. */
+export const BEATS = 10;
+export const beatMs = (lostAfterS: number): number => (lostAfterS * 1000) / BEATS;

@@ -1,0 +1,69 @@
+import type { Redis } from "ioredis";
+import type { z } from "zod";
+
+/** A list on the server that one process reads. Letters arrive in order, and an outage may lose some. */
+export class Mailbox<In, Out> {
+  readonly #reader: Redis;
+  #outgoing = new Map<string, string[]>();
+
+  constructor(
+    private readonly redis: Redis,
+    private readonly id: string,
+    private readonly schema: z.ZodType<In>,
+    private readonly receive: (letter: In) => void,
+  ) {
+    this.#reader = redis.duplicate().on("error", () => {});
+    void this.#read();
+  }
+
+  send(to: string, letter: Out): void {
+    if (this.#outgoing.size === 0) setImmediate(() => this.#flush());
+    const letters = this.#outgoing.get(to) ?? [];
+    this.#outgoing.set(to, letters);
+    letters.push(JSON.stringify(letter));
+  }
+
+  close(): void {
+    this.#flush();
+    this.#isClosed = true;
+    this.#reader.disconnect();
+  }
+
+  #isClosed = false;
+
+  #flush(): void {
+    const outgoing = this.#outgoing;
+    this.#outgoing = new Map();
+    // What waited out an outage here would come on top of its repeats.
+    if (this.redis.status !== "ready") return;
+    const pipeline = this.redis.pipeline();
+    for (const [to, letters] of outgoing) pipeline.rpush(keyOf(to), ...letters).expire(keyOf(to), KEPT_S);
+    pipeline.exec().catch(() => {});
+  }
+
+  async #read(): Promise<void> {
+    const key = keyOf(this.id);
+    while (!this.#isClosed) {
+      // The second command waits behind the first, and takes whatever came with its letter.
+      const [first, more] = await Promise.all([this.#reader.blpop(key, 5), this.#reader.lpop(key, 256)]).catch(
+        () => new Promise<[null, null]>((resolve) => setTimeout(resolve, 200, [null, null]).unref()),
+      );
+      for (const text of [...(first?.slice(1) ?? []), ...(more ?? [])]) {
+        const letter = this.schema.safeParse(parsed(text));
+        if (letter.success && !this.#isClosed) this.receive(letter.data);
+      }
+    }
+  }
+}
+
+const keyOf = (id: string): string => `ralph:mail:${id}`;
+/** How long the letters of a dead process stay on the server. */
+const KEPT_S = 600;
+
+function parsed(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
