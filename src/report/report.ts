@@ -2,10 +2,10 @@ import { excerpt } from "../agents/excerpt.js";
 import { isSimulated, modelLabel } from "../record/contract.js";
 import { dataOf } from "../record/events.js";
 import { Ledger } from "../record/ledger.js";
-import type { ExperimentRecord } from "../record/record.js";
 import { outcomeOf, runsOf } from "../record/runs.js";
 import { summarise } from "../record/summary.js";
 import type { Report } from "./document.js";
+import { type Experiment, experimentsOf } from "./experiments.js";
 import { conductSections, faultSections, spendSections } from "./sections/conduct.js";
 import { findingOf } from "./sections/finding.js";
 import { gridSections } from "./sections/grid.js";
@@ -14,7 +14,8 @@ import { readOr, type Source } from "./source.js";
 import { DIRECT, describeSpend, SIMULATED } from "./text.js";
 
 /** An experiment's report, folded from its spine alone. */
-export function reportOf({ record, alerts, arms }: Source): Report {
+export function reportOf(source: Source): Report {
+  const { record, alerts } = source;
   const bare = { alerts, head: record.head, warnings: [], sections: [] };
   const nothing = (found: string) => ({
     found,
@@ -26,24 +27,16 @@ export function reportOf({ record, alerts, arms }: Source): Report {
 
   const { contract, events } = record;
   const simulated = isSimulated(contract);
-  const runs = [
-    ...runsOf(events).values(),
-    ...[...arms].flatMap(([name, arm]) =>
-      [...runsOf(arm.events).values()].map((run) => ({ ...run, place: `${name}/${run.place}` })),
-    ),
-  ];
+  const experiments = experimentsOf(source);
+  const runs = experiments.flatMap((each) => each.runs);
   const title = [...new Set([contract.name, contract.method, contract.agent?.name, modelLabel(contract.model)])]
     .filter(Boolean)
     .join(" · ");
-  const common = [
-    ...spendSections([record, ...arms.values()]),
-    ...faultSections(events, runs),
-    ...conductSections(record),
-  ];
+  const common = [spendSections, faultSections, conductSections].flatMap((sections) => sections(experiments));
   return readOr<Report>(
     () => {
       const summary = summarise(record);
-      const { found, sure, unshown, warnings = [], sections } = findingOf(summary, record, runs);
+      const { found, sure, unshown, warnings = [], sections } = findingOf(summary, record, experiments);
       const [weighing, index] = gridSections(record, runs);
       return {
         ...bare,
@@ -87,11 +80,10 @@ export interface Transcript {
 const MAX_SCENE = 50_000;
 
 /** Every place that opens: the runs, and the exchanges with roles. */
-export const transcriptsOf = ({ record, arms }: Source): Map<string, () => Transcript> =>
-  new Map([...transcriptsIn(record, ""), ...[...arms].flatMap(([name, arm]) => transcriptsIn(arm, `${name}/`))]);
+export const transcriptsOf = (source: Source): Map<string, () => Transcript> =>
+  new Map(experimentsOf(source).flatMap(transcriptsIn));
 
-function transcriptsIn(record: ExperimentRecord, prefix: string): [string, () => Transcript][] {
-  if (record.events.length === 0) return [];
+function transcriptsIn({ record, prefix }: Experiment): [string, () => Transcript][] {
   const scenesOf = sceneReader(record, (scenes) =>
     readOr(scenes, (title) => [{ kind: "output", attempt: undefined, title, text: "" }]),
   );

@@ -12,7 +12,7 @@ import { charted, tabled } from "../document.js";
 import { count, describeCost } from "../text.js";
 import type { Finding } from "./finding.js";
 import { ratePoint } from "./grid.js";
-import { ceilingWarnings, taughtIn } from "./warnings.js";
+import { ceilingWarnings } from "./warnings.js";
 
 /** The arms that those with a gate are set beside. `fixed` is a reference, and may be at its ceiling on purpose. */
 const CONTROLS = ["fresh", "ungated"];
@@ -21,6 +21,7 @@ export function cohortFinding(
   summary: SummaryOf<"cohort">,
   record: ExperimentRecord,
   runs: readonly RunState[],
+  taught: readonly RunState[],
 ): Finding {
   const { contract, events } = record;
   const turns = decisionsOf(events, "turn");
@@ -28,7 +29,7 @@ export function cohortFinding(
   const ofArm = (arm: string) => turns.filter((turn) => turn.arm === arm);
   const share = ({ passed, total }: { passed: number; total: number }) => `${passed} of ${total}`;
   const late = arms.filter(([, arm]) => arm.late !== null).sort(([, a], [, b]) => (b.late ?? 0) - (a.late ?? 0));
-  const classes = classesOf(turns, record, runs);
+  const classes = classesOf(turns, runs, new Set(taught));
   const curves = arms.map(([arm]) => ({
     title: arm,
     x: "generation",
@@ -95,8 +96,8 @@ export function cohortFinding(
   };
 }
 
-function classesOf(turns: readonly Turn[], record: ExperimentRecord, runs: readonly RunState[]) {
-  const [byPlace, taught] = [new Map(runs.map((run) => [run.place, run])), new Set(taughtIn(record, runs))];
+function classesOf(turns: readonly Turn[], runs: readonly RunState[], taught: ReadonlySet<RunState>) {
+  const byPlace = new Map(runs.map((run) => [run.place, run]));
   const earlier = new Map(turns.map((turn) => [cohortPlace({ ...turn, generation: turn.generation + 1 }), turn]));
   return new Map(
     turns.map((turn) => {

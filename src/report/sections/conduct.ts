@@ -1,12 +1,12 @@
-import { dataOf, type Event } from "../../record/events.js";
+import { dataOf } from "../../record/events.js";
 import { isEvidence } from "../../record/outcome.js";
-import type { ExperimentRecord } from "../../record/record.js";
-import { outcomeOf, type RunState } from "../../record/runs.js";
+import { outcomeOf } from "../../record/runs.js";
 import { sum } from "../../record/spend.js";
 import { conductOf, invocationsAt } from "../../record/trees.js";
 import { describeDropped } from "../../record/words.js";
 import { grouped } from "../../stats/grouped.js";
 import { type Section, tabled } from "../document.js";
+import type { Experiment } from "../experiments.js";
 import { describeConduct } from "../result.js";
 import { readOr } from "../source.js";
 import { dollars } from "../text.js";
@@ -14,8 +14,8 @@ import { drawTree } from "../tree.js";
 
 /** The sections that any method may have: what was spent, what went wrong, and what agents and layers did. */
 
-export function spendSections(records: readonly ExperimentRecord[]): Section[] {
-  const all = records.flatMap(({ events }) => {
+export function spendSections(experiments: readonly Experiment[]): Section[] {
+  const all = experiments.flatMap(({ events }) => {
     const settled = new Map(dataOf(events, "call.ended").map(({ call, spend }) => [call, spend]));
     return dataOf(events, "call.started").map(({ call, role, model, reserved }) => ({
       role,
@@ -31,15 +31,19 @@ export function spendSections(records: readonly ExperimentRecord[]): Section[] {
   return tabled("Spend by role", ["role", "model", "calls", "tokens in", "tokens out", "dollars"], rows);
 }
 
-export function faultSections(events: readonly Event[], runs: readonly RunState[]): Section[] {
+export function faultSections(experiments: readonly Experiment[]): Section[] {
+  const events = experiments.flatMap((each) => each.events);
   const faults = [
-    ...runs
+    ...experiments
+      .flatMap(({ runs }) => runs)
       .filter((run) => run.task !== "" && outcomeOf(run) !== "unjudged" && !isEvidence(run.outcome))
       .map(({ place, outcome, reason }) => [{ place }, outcome, reason ?? "it has not ended"]),
     ...dataOf(events, "call.ended")
       .filter(({ result }) => result !== "answered")
       .map(({ place, result, problem = "" }) => [{ place }, `a call: ${result}`, problem]),
-    ...dataOf(events, "spine.torn").map(({ line }) => ["", "a torn line", `line ${line} was set aside on a resume`]),
+    ...experiments.flatMap(({ prefix, events: own }) =>
+      dataOf(own, "spine.torn").map(({ line }) => [prefix, "a torn line", `line ${line} was set aside on a resume`]),
+    ),
   ];
   const dropped = dataOf(events, "attempt.worked")
     .filter((worked) => worked.dropped.length > 0)
@@ -57,17 +61,25 @@ export function faultSections(events: readonly Event[], runs: readonly RunState[
 
 const MAX_TREES = 3;
 
-export function conductSections({ events, blobs }: ExperimentRecord): Section[] {
+export function conductSections(experiments: readonly Experiment[]): Section[] {
+  const events = experiments.flatMap((each) => each.events);
   const acts = [...grouped(dataOf(events, "layer.acted"), ({ layer, action }) => `${layer} ${action}`)]
     .sort()
     .map(([name, own]) => {
       const places = [...new Set(own.map(({ place }) => place))];
       return [name, String(own.length), String(places.length), { place: places[0] ?? "" }];
     });
-  const largest = [...grouped(dataOf(events, "invocation.started"), ({ place }) => place)]
-    .sort(([, a], [, b]) => b.length - a.length)
+  const largest = experiments
+    .flatMap(({ events: own, record: { blobs } }) =>
+      [...grouped(dataOf(own, "invocation.started"), ({ place }) => place)].map(([place, started]) => ({
+        place,
+        started,
+        blobs,
+      })),
+    )
+    .sort((a, b) => b.started.length - a.started.length)
     .slice(0, MAX_TREES);
-  const trees = largest.map(([place, [first]]) => {
+  const trees = largest.map(({ place, started: [first], blobs }) => {
     const invocations = invocationsAt(events, place).filter(({ attempt }) => attempt === first?.attempt);
     return { kind: "code", text: `${place}\n${readOr(() => drawTree(invocations, blobs), String)}` } as const;
   });

@@ -8,6 +8,7 @@ import { comparisonLines, comparisonRows, span } from "../comparison.js";
 import { type Answer, type Section, tabled } from "../document.js";
 import { evalLine, notesOn, ratesRows } from "../evaluation.js";
 import { evolutionLines, evolutionRows } from "../evolution.js";
+import type { Experiment } from "../experiments.js";
 import { describeReuse } from "../forecast.js";
 import { notesOn as matrixNotes, sectionsOf } from "../matrix.js";
 import { armRows, probeLine, readoutRows } from "../probe.js";
@@ -20,7 +21,7 @@ import { count, percent, points } from "../text.js";
 import { cohortFinding } from "./cohort.js";
 import { lineageSections } from "./lineage.js";
 import { gateSections, searchSections, streamSections } from "./search.js";
-import { ceilingWarnings, teachingWarnings } from "./warnings.js";
+import { ceilingWarnings, taughtIn, teachingWarnings } from "./warnings.js";
 
 /** What is particular to a method in its report. */
 export interface Finding extends Omit<Answer, "cost"> {
@@ -28,16 +29,29 @@ export interface Finding extends Omit<Answer, "cost"> {
   readonly sections: readonly Section[];
 }
 
-export function findingOf(summary: Summary, record: ExperimentRecord, runs: readonly RunState[]): Finding {
-  const own = ofMethod(summary, record, runs);
+export function findingOf(summary: Summary, record: ExperimentRecord, experiments: readonly Experiment[]): Finding {
+  // In the user's own repository there is no reference to give away.
+  const withReferences = summary.method === "run" ? [] : experiments;
+  const taught = withReferences.flatMap(taughtIn);
+  const own = ofMethod(
+    summary,
+    record,
+    experiments.flatMap(({ runs }) => runs),
+    taught,
+  );
   return {
     ...own,
-    warnings: [...(own.warnings ?? []), ...(summary.method === "run" ? [] : teachingWarnings(record, runs))],
+    warnings: [...(own.warnings ?? []), ...teachingWarnings(withReferences, taught)],
     sections: [...own.sections, ...lineageSections(record)],
   };
 }
 
-function ofMethod(summary: Summary, record: ExperimentRecord, runs: readonly RunState[]): Finding {
+function ofMethod(
+  summary: Summary,
+  record: ExperimentRecord,
+  runs: readonly RunState[],
+  taught: readonly RunState[],
+): Finding {
   const { contract, events } = record;
   switch (summary.method) {
     case "run": {
@@ -83,7 +97,7 @@ function ofMethod(summary: Summary, record: ExperimentRecord, runs: readonly Run
     case "evolve":
       return ofEvolution(summary, record, contract as ContractOf<"evolve">);
     case "cohort":
-      return cohortFinding(summary, record, runs);
+      return cohortFinding(summary, record, runs, taught);
     case "label-free": {
       const [[found = "", ...more], [titles = [], ...rows]] = [streamLines(summary), streamRows(summary)];
       return {

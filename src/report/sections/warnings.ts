@@ -1,9 +1,9 @@
 import { EMPTY } from "../../../shell/tree.js";
 import { givesAway } from "../../harness/rules.js";
-import type { ExperimentRecord } from "../../record/record.js";
 import type { RunState } from "../../record/runs.js";
 import { listed } from "../../record/words.js";
 import { answerOf, loadTask } from "../../tasks/task.js";
+import type { Experiment } from "../experiments.js";
 import { readOr } from "../source.js";
 import { count, percent } from "../text.js";
 
@@ -17,7 +17,7 @@ export const ceilingWarnings = (control: string, rate: number | null): string[] 
     : [];
 
 /** The greens that came after feedback which quoted the task's reference, where neither prompt nor workspace does. */
-export function taughtIn({ contract, blobs }: ExperimentRecord, runs: readonly RunState[]): RunState[] {
+export function taughtIn({ record: { contract, blobs }, runs }: Experiment): RunState[] {
   const tasks = new Map(contract.tasks.map(({ id, task }) => [id, task]));
   const known = new Map<string, boolean>();
   return runs.filter(({ task, outcome, attempts }) => {
@@ -37,15 +37,14 @@ export function taughtIn({ contract, blobs }: ExperimentRecord, runs: readonly R
   });
 }
 
-export function teachingWarnings(record: ExperimentRecord, runs: readonly RunState[]): string[] {
-  if (
+export function teachingWarnings(experiments: readonly Experiment[], taught: readonly RunState[]): string[] {
+  const cannotTell = ({ record, runs }: Experiment) =>
     record.blobs.isWithheld(record.contract.harness.doc) &&
-    runs.some(({ outcome, attempts }) => outcome === "green" && attempts.length > 1)
-  )
+    runs.some(({ outcome, attempts }) => outcome === "green" && attempts.length > 1);
+  if (experiments.some(cannotTell))
     return [
       "This copy can't tell whether feedback taught an answer, so it may class as inherited, given or blind a green that the original classes as acquired.",
     ];
-  const taught = taughtIn(record, runs);
   const tasks = listed([...new Set(taught.map(({ task }) => task))]);
   return taught.length > 0
     ? [

@@ -1,0 +1,28 @@
+import type { Event } from "../record/events.js";
+import type { ExperimentRecord } from "../record/record.js";
+import { type RunState, runsOf } from "../record/runs.js";
+import type { Source } from "./source.js";
+
+/** One of the experiments that a report covers. The places in `events` and `runs` start with `prefix`. */
+export interface Experiment {
+  readonly record: ExperimentRecord;
+  /** Empty, but for a probe's arm. Arms have the same places as each other. */
+  readonly prefix: string;
+  readonly events: readonly Event[];
+  readonly runs: readonly RunState[];
+}
+
+/** The experiment itself, and then its arms. */
+export const experimentsOf = ({ record, arms }: Source): Experiment[] =>
+  [under("", record), ...[...arms].map(([name, arm]) => under(`${name}/`, arm))].filter(
+    ({ events }) => events.length > 0,
+  );
+
+function under(prefix: string, record: ExperimentRecord): Experiment {
+  const events = record.events.map((event) =>
+    prefix && "place" in event.data
+      ? ({ ...event, data: { ...event.data, place: prefix + event.data.place } } as Event)
+      : event,
+  );
+  return { record, prefix, events, runs: [...runsOf(events).values()] };
+}
