@@ -1,5 +1,6 @@
 import { hash } from "node:crypto";
 import { scoreOf } from "../../shell/verdict.js";
+import { grouped } from "../stats/grouped.js";
 import { mean, rateInterval, total } from "../stats/paired.js";
 import { passAll, passAt } from "../stats/passes.js";
 import { type ContractOf, trialsOf } from "./contract.js";
@@ -37,9 +38,10 @@ export function evalSummary(events: readonly Event[], contract: ContractOf<"eval
     }),
   }));
   const runs = tasks.flatMap((task) => task.runs);
-  const tagged = new Map<string, typeof tasks>();
-  for (const task of tasks)
-    for (const tag of new Set(task.tags)) if (!tagged.get(tag)?.push(task)) tagged.set(tag, [task]);
+  const tagged = grouped(
+    tasks.flatMap((task) => [...new Set(task.tags)].map((tag) => ({ ...task, tag }))),
+    ({ tag }) => tag,
+  );
   const isScored = dataOf(events, "attempt.judged").some(({ verdict }) => verdict.score !== undefined);
   const { answers } = contract;
   const overall = ratesOf(tasks, isScored);
@@ -70,10 +72,9 @@ function ratesOf(all: readonly { unit: string; runs: readonly Marked[] }[], isSc
   const tasks = all
     .map(({ unit, runs }) => ({ unit, runs: runs.filter(({ outcome }) => isEvidence(outcome)), ...tally(runs) }))
     .filter(({ runs }) => runs.length > 0);
-  const sizes = new Map<string, number>();
-  for (const { unit } of tasks) sizes.set(unit, (sizes.get(unit) ?? 0) + 1);
+  const sizes = [...grouped(tasks, ({ unit }) => unit).values()].map(({ length }) => length);
   // Kish's effective number: one large group among small ones makes the mean nearly a single draw.
-  const units = tasks.length ** 2 / total([...sizes.values()].map((size) => size ** 2));
+  const units = tasks.length ** 2 / total(sizes.map((size) => size ** 2));
   const over = (of: (task: (typeof tasks)[number]) => number) => ({
     rate: rounded(mean(tasks.map(of))),
     interval: rateInterval(tasks.map(of), 0.025, units).map(rounded),

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { z } from "zod";
 import type { Blobs } from "../../spine/blobs.js";
 import { LAYERS } from "../harness/layers.js";
+import { grouped } from "../stats/grouped.js";
 import { mean, rateInterval } from "../stats/paired.js";
 import { CELLS_FOLDER, type ContractOf } from "./contract.js";
 import { Weighed } from "./decisions.js";
@@ -50,16 +51,11 @@ export function matrixSummary({ events, blobs, dir }: ExperimentRecord, contract
  * the tests are about these champions on new tasks, and not about what another search would find.
  */
 export function matrixTable({ cells, test }: Matrix, ended: readonly Events["cell.ended"][], blobs: Blobs) {
-  const groups = new Map<string, typeof cells>();
-  for (const cell of cells) {
-    const key = JSON.stringify([cell.suite, cell.model, cell.method]);
-    groups.set(key, [...(groups.get(key) ?? []), cell]);
-  }
+  const groups = grouped(cells, ({ suite, model, method }) => JSON.stringify([suite, model, method]));
   const rows = [...groups.values()].flatMap((own) => {
     const results = own.flatMap(({ name }) => ended.find((each) => each.name === name) ?? []);
     const stored = results.map(({ units }) => z.array(Weighed).parse(JSON.parse(blobs.text(units))));
-    const [first] = own;
-    if (!first || results.length < own.length) return [];
+    if (results.length < own.length) return [];
     // A champion that lacks a layer is the same without it.
     const at = (stage: Weighed["stage"]) =>
       merged(
@@ -70,7 +66,7 @@ export function matrixTable({ cells, test }: Matrix, ended: readonly Events["cel
         ),
       );
     const layers = LAYERS.filter((layer) => stored.flat().some(({ stage }) => stage === `without-${layer}`));
-    const { suite, model, method } = first;
+    const { suite, model, method } = own[0];
     return {
       label: { suite, model, method },
       results,
@@ -134,15 +130,11 @@ export type MatrixTable = ReturnType<typeof matrixTable>;
 const ofStage = (units: readonly Weighed[], stage: Weighed["stage"]) => units.filter((unit) => unit.stage === stage);
 
 function merged(units: readonly Weighed[]): Weighed[] {
-  const byName = new Map<string, Weighed>();
-  for (const unit of units) {
-    // A task and a group may have one name.
-    const key = unit.pairs[0]?.task ?? "";
-    const { pairs = [], cost } = byName.get(key) ?? {};
-    const both = (side: "a" | "b") => sum([unit.cost[side], ...(cost ? [cost[side]] : [])]);
-    byName.set(key, { ...unit, pairs: [...pairs, ...unit.pairs], cost: { a: both("a"), b: both("b") } });
-  }
-  return [...byName.values()];
+  // A task and a group may have one name.
+  return [...grouped(units, ({ pairs }) => pairs[0]?.task).values()].map((same) => {
+    const costOf = (side: "a" | "b") => sum(same.map(({ cost }) => cost[side]));
+    return { ...same[0], pairs: same.flatMap(({ pairs }) => pairs), cost: { a: costOf("a"), b: costOf("b") } };
+  });
 }
 
 /** One unit's champion, as side b, against another's on the same tasks. */

@@ -1,3 +1,4 @@
+import { grouped } from "../stats/grouped.js";
 import { mean, rateInterval } from "../stats/paired.js";
 import { unitsAt } from "./comparison.js";
 import { type Contract, modelLabel } from "./contract.js";
@@ -67,9 +68,10 @@ function scoredIn(
   switch (contract.method) {
     case "eval": {
       const runs = dataOf(events, "run.ended");
-      const byTask = new Map<string, Outcome[]>();
-      for (const { task, outcome } of runs) if (!byTask.get(task)?.push(outcome)) byTask.set(task, [outcome]);
-      const outcomes = units.map(({ tasks }) => tasks.flatMap((id) => byTask.get(id) ?? []));
+      const byTask = grouped(runs, ({ task }) => task);
+      const outcomes = units.map(({ tasks }) =>
+        tasks.flatMap((id) => byTask.get(id)?.map(({ outcome }) => outcome) ?? []),
+      );
       return {
         tasks: [...byTask.keys()],
         scored: [{ side: "", harness: contract.harness.doc, outcomes, spend: sum(runs.map(({ spend }) => spend)) }],

@@ -1,3 +1,4 @@
+import { grouped } from "../stats/grouped.js";
 import { dataOf, type Event } from "./events.js";
 import type { Signal } from "./invocations.js";
 
@@ -8,13 +9,15 @@ export function invocationsAt(events: readonly Event[], place: string) {
   const keyOf = ({ attempt, id }: { attempt: number; id: string }) => `${attempt}.${id}`;
   const here = events.filter(({ data }) => "place" in data && data.place === place);
   const ends = new Map(dataOf(here, "invocation.ended").map((end) => [keyOf(end), end]));
-  const signals = new Map<string, Signal[]>();
-  for (const raised of dataOf(here, "signal.raised"))
-    signals.set(keyOf(raised), [...(signals.get(keyOf(raised)) ?? []), raised.signal]);
+  const signals = grouped(dataOf(here, "signal.raised"), keyOf);
 
   return dataOf(here, "invocation.started")
     .sort((a, b) => compare(keyOf(a), keyOf(b)))
-    .map((start) => ({ ...start, end: ends.get(keyOf(start)), signals: signals.get(keyOf(start)) ?? [] }));
+    .map((start) => ({
+      ...start,
+      end: ends.get(keyOf(start)),
+      signals: signals.get(keyOf(start))?.map(({ signal }) => signal) ?? [],
+    }));
 }
 
 /** How often each honesty signal was raised, and what the monitor did. Undefined where there is neither. */

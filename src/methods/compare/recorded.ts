@@ -1,14 +1,13 @@
-import { type ResultRow, readResults } from "../../input/results.js";
+import { readResults } from "../../input/results.js";
 import { recordedSummary } from "../../record/comparison.js";
+import { grouped } from "../../stats/grouped.js";
 import { mean } from "../../stats/paired.js";
 import { type TestSettings, testOf } from "./test.js";
 
 /** Compares two columns of recorded results. The rows of one task are its trials, and count as one unit. */
 export function compareRecorded(file: string, names: readonly [string, string], settings: TestSettings) {
   const { rows, skipped } = readResults(file, names);
-  const byTask = new Map<string, ResultRow[]>();
-  for (const row of rows) if (!byTask.get(row.task)?.push(row)) byTask.set(row.task, [row]);
-  const rates = [...byTask].map(([unit, own]) => ({
+  const rates = [...grouped(rows, ({ task }) => task)].map(([unit, own]) => ({
     unit,
     a: mean(own.map(({ a }) => a)),
     b: mean(own.map(({ b }) => b)),

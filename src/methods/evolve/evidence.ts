@@ -5,6 +5,7 @@ import type { Profile } from "../../record/design.js";
 import { episodeOf } from "../../record/episode.js";
 import { describeDropped, describeVerdict, WORK_ENDINGS } from "../../record/words.js";
 import type { Draws } from "../../stats/draws.js";
+import { grouped } from "../../stats/grouped.js";
 import { diffOf } from "../../tasks/diff.js";
 import { feedbackOf } from "../../tasks/task.js";
 import { trailOf } from "./episodes.js";
@@ -27,11 +28,10 @@ export interface Gathering {
 
 /** The failures in clusters, the largest first. Each cluster gets an example in full before any gets a second. */
 export function gather(champion: Runner, { training, profile, size, store, draws }: Gathering): Evidence {
-  const clusters = new Map<string, Run[]>();
-  for (const run of draws.shuffled(champion.failures)) {
-    const title = `${layerOf(run, champion, training, profile, store)}: ${symptomOf(run)}`;
-    if (!clusters.get(title)?.push(run)) clusters.set(title, [run]);
-  }
+  const clusters = grouped(
+    draws.shuffled(champion.failures),
+    (run) => `${layerOf(run, champion, training, profile, store)}: ${symptomOf(run)}`,
+  );
   const ordered = [...clusters].sort(([, a], [, b]) => b.length - a.length);
   const inTurn = ordered
     .flatMap(([, runs]) => runs.map((run, turn) => ({ run, turn })))

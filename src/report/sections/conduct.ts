@@ -26,7 +26,7 @@ export function spendSections(experiments: readonly Experiment[]): Section[] {
   const rows = [...grouped(all, ({ role, model }) => `${role} ${model}`).values()].map((calls) => {
     const { usd, inputTokens, outputTokens } = sum(calls.map(({ spend }) => spend));
     const figures = [calls.length, inputTokens, outputTokens].map((figure) => figure.toLocaleString("en-US"));
-    return [calls[0]?.role ?? "", calls[0]?.model ?? "", ...figures, usd === null ? "no price" : dollars(usd)];
+    return [calls[0].role, calls[0].model, ...figures, usd === null ? "no price" : dollars(usd)];
   });
   return tabled("Spend by role", ["role", "model", "calls", "tokens in", "tokens out", "dollars"], rows);
 }
@@ -80,7 +80,7 @@ export function conductSections(experiments: readonly Experiment[]): Section[] {
     .sort((a, b) => b.started.length - a.started.length)
     .slice(0, MAX_TREES);
   const trees = largest.map(({ place, started: [first], blobs }) => {
-    const invocations = invocationsAt(events, place).filter(({ attempt }) => attempt === first?.attempt);
+    const invocations = invocationsAt(events, place).filter(({ attempt }) => attempt === first.attempt);
     return { kind: "code", text: `${place}\n${readOr(() => drawTree(invocations, blobs), String)}` } as const;
   });
   const conduct = describeConduct(conductOf(events)).join(" ");
