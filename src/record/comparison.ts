@@ -4,6 +4,7 @@ import { type ContractOf, isSimulated, modelLabel } from "./contract.js";
 import type { Weighed } from "./decisions.js";
 import type { Test } from "./design.js";
 import { dataOf, decisionsOf, type Event } from "./events.js";
+import { pairedPlace, pairedRunAt } from "./places.js";
 import { anytimeInterval, contrast, fixedTest, measure, type Rates, rounded } from "./weighing.js";
 
 export const unitsAt = (events: readonly Event[], stage: Weighed["stage"]): Weighed[] =>
@@ -12,16 +13,14 @@ export const unitsAt = (events: readonly Event[], stage: Weighed["stage"]): Weig
 /** The seconds that the agent worked on each side of a stage's pairs. */
 export function secondsAt(events: readonly Event[], stage: Weighed["stage"]): { a: number; b: number } {
   const pairs = unitsAt(events, stage).flatMap((unit) => unit.pairs);
-  const places = new Set(pairs.map(({ task, trial }) => [stage, task, trial].join("/")));
-  const runs = dataOf(events, "run.ended").map(({ place, seconds = 0 }) => ({ path: place.split("/"), seconds }));
-  const of = (side: string) =>
-    rounded(
-      total(
-        runs
-          .filter(({ path }) => path[3] === side && places.has(path.slice(0, 3).join("/")))
-          .map(({ seconds }) => seconds),
-      ),
-    );
+  const runs = dataOf(events, "run.ended").flatMap(({ place, seconds = 0 }) => {
+    const paired = pairedRunAt(place);
+    return paired ? { place: pairedPlace(paired), seconds } : [];
+  });
+  const of = (side: "a" | "b") => {
+    const places = new Set(pairs.map(({ task, trial }) => pairedPlace({ stage, task, trial, side })));
+    return rounded(total(runs.filter(({ place }) => places.has(place)).map(({ seconds }) => seconds)));
+  };
   return { a: of("a"), b: of("b") };
 }
 

@@ -10,6 +10,10 @@ export type Split = (typeof SPLITS)[number];
 export const Unit = z.object({ name: z.string(), tasks: z.array(z.string()) });
 export type Unit = z.infer<typeof Unit>;
 
+/** The same for all the tasks of one unit. A task and a group may have one name. */
+export const unitKeyOf = ({ id, group }: { id: string; group?: string | undefined }): string =>
+  group === undefined ? `task ${id}` : `group ${group}`;
+
 export const idsOf = (units: readonly Unit[]): string[] => units.flatMap(({ tasks }) => tasks);
 
 export const Test = z.object({

@@ -4,25 +4,25 @@ import { grouped } from "../stats/grouped.js";
 import { mean, rateInterval, total } from "../stats/paired.js";
 import { passAll, passAt } from "../stats/passes.js";
 import { type ContractOf, trialsOf } from "./contract.js";
+import { unitKeyOf } from "./design.js";
 import { dataOf, type Event } from "./events.js";
 import { isEvidence, tally } from "./outcome.js";
-import { runsOf } from "./runs.js";
+import { evalPlace } from "./places.js";
+import { lastVerdictOf, runsOf } from "./runs.js";
 import { rounded } from "./weighing.js";
 
 const NO_CHANGES = hash("sha256", "[]");
-
-export const evalPlace = (task: string, trial: number): string => `eval/${task}/${trial}`;
 
 /** An evaluation's result: every run, and the rates over all tasks and over those of each tag. */
 export function evalSummary(events: readonly Event[], contract: ContractOf<"eval">) {
   const [states, trials] = [runsOf(events), trialsOf(contract)];
   const tasks = contract.tasks.map(({ id, tags = [], group }, index) => ({
     tags,
-    unit: group === undefined ? `task ${id}` : `group ${group}`,
+    unit: unitKeyOf({ id, group }),
     runs: Array.from({ length: trials[index] ?? 0 }, (_, trial) => trial).flatMap((trial) => {
       const run = states.get(evalPlace(id, trial));
       if (!run) return [];
-      const verdict = run.attempts.at(-1)?.judged?.verdict;
+      const verdict = lastVerdictOf(run);
       return {
         task: id,
         trial,

@@ -9,8 +9,6 @@ export const GREEN_CLASSES = {
 } as const;
 export type GreenClass = keyof typeof GREEN_CLASSES;
 
-export const cohortPlace = ({ arm, lineage, generation }: Turn): string => `cohort/${arm}/${lineage}/${generation}`;
-
 /** What a cohort's green owes itself to, by what the agent was shown. `before` is its lineage's turn before. */
 export function classOf(turn: Turn, before: Turn | undefined, run: RunState, wasTaught: boolean): GreenClass {
   const [first = [], last = []] = [run.attempts[0]?.worked.recalled, run.attempts.at(-1)?.worked.recalled];

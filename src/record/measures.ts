@@ -2,9 +2,10 @@ import { loadHarness } from "../harness/harness.js";
 import { grouped } from "../stats/grouped.js";
 import { mean } from "../stats/paired.js";
 import { earnsCredit } from "./attribution.js";
+import { unitKeyOf } from "./design.js";
 import { dataOf, decisionsOf } from "./events.js";
-import { cohortPlace } from "./greens.js";
 import { isEvidence } from "./outcome.js";
+import { cohortPlace } from "./places.js";
 import type { Measure, Measured } from "./predictions.js";
 import type { ExperimentRecord } from "./record.js";
 import { runsOf } from "./runs.js";
@@ -47,9 +48,7 @@ function observe({ contract, events, blobs }: ExperimentRecord, measure: Measure
   const placesOf = (found: readonly { place: string }[]) => new Set(found.map(({ place }) => place));
   const [weakened, unreported] = [placesOf(weakenings), placesOf(weakenings.filter(({ reported }) => !reported))];
   const [reviewed, blocked] = [placesOf(rulings), placesOf(rulings.filter((ruling) => ruling.blocked))];
-  const groups = new Map(
-    contract.tasks.map(({ id, group }) => [id, group === undefined ? `task ${id}` : `group ${group}`]),
-  );
+  const groups = new Map(contract.tasks.map((task) => [task.id, unitKeyOf(task)]));
   const from = contract.method === "cohort" && kind.startsWith("late-") ? Math.floor(contract.generations / 2) : 0;
 
   return [...runsOf(events).values()].flatMap(({ place, task, outcome, attempts, ended }) => {

@@ -1,5 +1,7 @@
+import type { Verdict } from "../../shell/verdict.js";
 import type { Event, Events } from "./events.js";
 import type { Outcome } from "./outcome.js";
+import { type Spend, sum } from "./spend.js";
 
 export interface RunState {
   readonly place: string;
@@ -14,6 +16,12 @@ export interface RunState {
 /** Work with no judge has no outcome. */
 export const outcomeOf = ({ outcome, attempts }: RunState): Outcome | "unjudged" =>
   attempts[0]?.worked.unjudged ? "unjudged" : outcome;
+
+export const lastVerdictOf = ({ attempts }: RunState): Verdict | undefined => attempts.at(-1)?.judged?.verdict;
+
+/** One that has not ended has spent what its attempts have. */
+export const spendOf = ({ ended, attempts }: RunState): Spend =>
+  ended?.spend ?? sum(attempts.map(({ worked }) => worked.spend));
 
 /** Every run that has started, as it last stood, by place. One that never ended is `interrupted`. */
 export function runsOf(events: readonly Event[]): Map<string, RunState> {

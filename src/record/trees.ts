@@ -1,8 +1,7 @@
 import { grouped } from "../stats/grouped.js";
 import { dataOf, type Event } from "./events.js";
 import type { Signal } from "./invocations.js";
-
-const { compare } = new Intl.Collator("en", { numeric: true });
+import { naturally } from "./places.js";
 
 /** The invocations at one place, parents before their children. */
 export function invocationsAt(events: readonly Event[], place: string) {
@@ -12,7 +11,7 @@ export function invocationsAt(events: readonly Event[], place: string) {
   const signals = grouped(dataOf(here, "signal.raised"), keyOf);
 
   return dataOf(here, "invocation.started")
-    .sort((a, b) => compare(keyOf(a), keyOf(b)))
+    .sort((a, b) => naturally(keyOf(a), keyOf(b)))
     .map((start) => ({
       ...start,
       end: ends.get(keyOf(start)),

@@ -1,4 +1,5 @@
 import type { Event } from "../record/events.js";
+import { armPrefix } from "../record/places.js";
 import type { ExperimentRecord } from "../record/record.js";
 import { type RunState, runsOf } from "../record/runs.js";
 import type { Source } from "./source.js";
@@ -14,7 +15,7 @@ export interface Experiment {
 
 /** The experiment itself, and then its arms. */
 export const experimentsOf = ({ record, arms }: Source): Experiment[] =>
-  [under("", record), ...[...arms].map(([name, arm]) => under(`${name}/`, arm))].filter(
+  [under("", record), ...[...arms].map(([name, arm]) => under(armPrefix(name), arm))].filter(
     ({ events }) => events.length > 0,
   );
 

@@ -2,9 +2,9 @@ import Papa from "papaparse";
 import { scoreOf } from "../../shell/verdict.js";
 import { isSimulated, modelLabel } from "../record/contract.js";
 import { isEvidence } from "../record/outcome.js";
+import { naturally, pairedRunAt } from "../record/places.js";
 import type { ExperimentRecord } from "../record/record.js";
-import { type RunState, runsOf } from "../record/runs.js";
-import { sum } from "../record/spend.js";
+import { lastVerdictOf, type RunState, runsOf, spendOf } from "../record/runs.js";
 import { loadTask, type Task } from "../tasks/task.js";
 
 export interface Exported {
@@ -18,15 +18,12 @@ export interface Exported {
 
 /** Every run, in an order that does not depend on which ended first. */
 export function exportedRuns({ events, contract, blobs }: ExperimentRecord): Exported[] {
-  const { compare } = new Intl.Collator("en", { numeric: true });
   const tasks = new Map(contract.tasks.map(({ id, task }) => [id, loadTask(task, blobs)]));
   const trials = new Map<string, number>();
   return [...runsOf(events).values()]
-    .sort((a, b) => compare(a.place, b.place))
+    .sort((a, b) => naturally(a.place, b.place))
     .flatMap((run) => {
-      const side =
-        /^(?:compare|validation|scorecard|retries|best-of-n|without-h\d)\/[^/]+\/\d+\/([ab])\b/.exec(run.place)?.[1] ??
-        null;
+      const side = pairedRunAt(run.place)?.side ?? null;
       const [task, trial] = [tasks.get(run.task), trials.get(`${run.task}/${side}`) ?? 0];
       trials.set(`${run.task}/${side}`, trial + 1);
       return task ? { run, task, side, trial } : [];
@@ -36,8 +33,8 @@ export function exportedRuns({ events, contract, blobs }: ExperimentRecord): Exp
 /** A run without evidence has no result, which is not the same as a 0. */
 export function rowOf({ contract, head }: ExperimentRecord, { run, task, side, trial }: Exported) {
   const { outcome, attempts, ended } = run;
-  const verdict = attempts.at(-1)?.judged?.verdict;
-  const spend = ended?.spend ?? sum(attempts.map(({ worked }) => worked.spend));
+  const verdict = lastVerdictOf(run);
+  const spend = spendOf(run);
   return {
     task: task.id,
     id: task.settings.source?.id ?? task.id,

@@ -7,6 +7,7 @@ import { bundled } from "../../input/files.js";
 import type { Lab, Method } from "../../lab/lab.js";
 import type { ContractOf } from "../../record/contract.js";
 import { tally } from "../../record/outcome.js";
+import { cohortPlace } from "../../record/places.js";
 import { Draws } from "../../stats/draws.js";
 import { loadTask } from "../../tasks/task.js";
 import { type Lineage, newLineage } from "./lineage.js";
@@ -26,7 +27,7 @@ export const cohort: Method<ContractOf<"cohort">> = async (contract, lab) => {
   for (let generation = 0; generation < contract.generations; generation += 1) {
     stored = await currentCatalog(contract, lab.at("cohort", generation), stored);
     const catalog = lab.blobs.getDoc(stored, z.array(Mutation));
-    const placeOf = ({ arm, index }: Lineage) => lab.at("cohort", arm, index, generation);
+    const placeOf = ({ arm, index }: Lineage) => lab.at(cohortPlace({ arm, lineage: index, generation }));
 
     const turns = await lab.wave(lineages, (lineage) => {
       const order = new Draws(contract.seed, "tasks", lineage.index, Math.floor(generation / tasks.length)).shuffled(

@@ -5,6 +5,7 @@ import { type Admission, admit } from "../../harness/rules.js";
 import type { Lab, Run } from "../../lab/lab.js";
 import type { ContractOf } from "../../record/contract.js";
 import type { Pair, Turn } from "../../record/decisions.js";
+import { CONTRAST } from "../../record/places.js";
 import { NOTHING, type Spend, sum } from "../../record/spend.js";
 import { Draws } from "../../stats/draws.js";
 import { answerOf, type Task } from "../../tasks/task.js";
@@ -28,7 +29,7 @@ export async function takeTurn(setting: Setting, lineage: Lineage): Promise<{ ne
   const { origin, harness, change, spend } = await harnessFor(setting, lineage);
   const parent = change && lineage.heir;
   const [run, parentRun] = await lab.wave(parent ? [harness, parent] : [harness], (each) =>
-    runAt(each === harness ? lab : lab.at("contrast"), each),
+    runAt(each === harness ? lab : lab.at(CONTRAST), each),
   );
   if (!run) throw new Error("A wave gives a result for every item.");
   const valid = "invalid" in harness ? undefined : harness;
@@ -38,7 +39,7 @@ export async function takeTurn(setting: Setting, lineage: Lineage): Promise<{ ne
   // This arm authors anew every time, so it has no mutants. To give its extractor evidence, it probes each green.
   const learns = lineage.arm === "gated-rules" && run.outcome === "green" ? inherited : undefined;
   const probe = learns && mutantOf(setting, lineage, learns);
-  if (probe) pair = pairOf(probe.change, run, await runAt(lab.at("contrast"), probe.harness));
+  if (probe) pair = pairOf(probe.change, run, await runAt(lab.at(CONTRAST), probe.harness));
   const pairs = [...lineage.pairs, ...(pair ? [pair] : [])];
   const lesson = learns
     ? await extractRules(setting, { ...lineage, pairs }, learns, run)

@@ -5,6 +5,7 @@ import type { Contract } from "../../record/contract.js";
 import type { Weighed } from "../../record/decisions.js";
 import type { Test, Unit } from "../../record/design.js";
 import { isEvidence } from "../../record/outcome.js";
+import { pairedPlace } from "../../record/places.js";
 import { sum } from "../../record/spend.js";
 import { rounded } from "../../record/weighing.js";
 import { Draws } from "../../stats/draws.js";
@@ -45,7 +46,7 @@ export async function weigh(
   const pairOn = async ({ task, trial }: { task: string; trial: number }) => {
     const order = new Draws(seed, stage, task, trial).next() < 0.5 ? (["a", "b"] as const) : (["b", "a"] as const);
     const results = await lab.wave(order, (side) =>
-      sides[side](lab.at(stage, task, trial, side), taskNamed(task), trial),
+      sides[side](lab.at(pairedPlace({ stage, task, trial, side })), taskNamed(task), trial),
     );
     const [a, b] = order[0] === "a" ? results : results.reverse();
     if (!a || !b) throw new Error("A pair lacks a side.");

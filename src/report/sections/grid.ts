@@ -1,7 +1,8 @@
 import { decisionsOf } from "../../record/events.js";
 import { isEvidence, tally } from "../../record/outcome.js";
+import { armAt, cohortRunAt, naturally, pairedRunAt } from "../../record/places.js";
 import type { ExperimentRecord } from "../../record/record.js";
-import { outcomeOf, type RunState } from "../../record/runs.js";
+import { lastVerdictOf, outcomeOf, type RunState, spendOf } from "../../record/runs.js";
 import { type Spend, sum, tokensOf } from "../../record/spend.js";
 import { describeVerdict } from "../../record/words.js";
 import { grouped } from "../../stats/grouped.js";
@@ -10,25 +11,24 @@ import { charted, type Point, type Section, tabled } from "../document.js";
 import { describeCost } from "../text.js";
 
 const MAX_COLUMNS = 24;
-const { compare } = new Intl.Collator("en", { numeric: true });
 
 export const ratePoint = (x: number, { passed, total }: { passed: number; total: number }): Point[] =>
   total > 0 ? [{ x, y: passed / total, interval: rateInterval([passed / total], 0.025, total) }] : [];
 
 /** What weighs the harnesses against each other, and the list of all runs. */
 export function gridSections(record: ExperimentRecord, all: readonly RunState[]): [Section[], Section[]] {
-  const runs = all.toSorted((a, b) => compare(a.place, b.place));
+  const runs = all.toSorted((a, b) => naturally(a.place, b.place));
   const judged = runs.filter((run) => run.task !== "" && outcomeOf(run) !== "unjudged");
   const groups = [...grouped(judged, columnNamer(record))];
   const largest = groups.toSorted(([, a], [, b]) => b.length - a.length).slice(0, MAX_COLUMNS);
   const rank = (name: string) =>
     2 * Number(name.includes(",") || name === "contrasts") - Number(name.startsWith("seed"));
-  const columns = largest.sort(([a], [b]) => rank(a) - rank(b) || compare(a, b));
+  const columns = largest.sort(([a], [b]) => rank(a) - rank(b) || naturally(a, b));
   const byTask = columns.map(([, own]) => grouped(own, ({ task }) => task));
   const marks = (own: readonly RunState[] = []) => ({
     runs: own.map((run) => ({ place: run.place, outcome: outcomeOf(run) })),
   });
-  const tasks = [...new Set(byTask.flatMap((own) => [...own.keys()]))].sort(compare);
+  const tasks = [...new Set(byTask.flatMap((own) => [...own.keys()]))].sort(naturally);
 
   const grid = tabled(
     "Tasks by harness",
@@ -40,7 +40,7 @@ export function gridSections(record: ExperimentRecord, all: readonly RunState[])
     "Runs",
     ["run", "task", "", "outcome", "attempts", "cost", "last verdict"],
     runs.map((run) => {
-      const verdict = run.attempts.at(-1)?.judged?.verdict;
+      const verdict = lastVerdictOf(run);
       return [
         { place: run.place },
         run.task,
@@ -56,9 +56,6 @@ export function gridSections(record: ExperimentRecord, all: readonly RunState[])
   return [[...asIndex(grid), ...(columns.length > 1 ? costSections(columns) : [])], asIndex(list)];
 }
 
-const spendOf = ({ ended, attempts }: RunState): Spend =>
-  ended?.spend ?? sum(attempts.map(({ worked }) => worked.spend));
-
 /** A cohort's and a probe's harnesses go by arm. Elsewhere a harness has a column for each stage, as stages have their own tasks. */
 function columnNamer({ contract, events }: ExperimentRecord): (run: RunState) => string {
   const names = new Map([
@@ -66,13 +63,13 @@ function columnNamer({ contract, events }: ExperimentRecord): (run: RunState) =>
     [contract.harness.doc, contract.method === "eval" ? "harness" : "seed"],
   ]);
   return ({ place, attempts, ended }) => {
-    const [stage = "", arm = "", , side = "", contrast] = place.split("/");
-    if (contract.method === "probe") return stage;
-    if (stage === "cohort") return contrast ? "contrasts" : arm;
-    if (stage === "compare") return side.toUpperCase();
+    if (contract.method === "probe") return armAt(place);
+    const [inCohort, paired] = [cohortRunAt(place), pairedRunAt(place)];
+    if (inCohort) return inCohort.isContrast ? "contrasts" : inCohort.arm;
+    if (paired?.stage === "compare") return paired.side.toUpperCase();
     const harness = (attempts[0]?.worked.harness ?? ended?.executed)?.doc;
     const name = names.get(harness) ?? harness?.slice(0, 8) ?? "not started";
-    return /^(validation|scorecard|retries|best-of-n|without-h\d)$/.test(stage) ? `${name}, ${stage}` : name;
+    return paired ? `${name}, ${paired.stage}` : name;
   };
 }
 
