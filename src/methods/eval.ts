@@ -5,12 +5,13 @@ import { freeze } from "../lab/freeze.js";
 import type { Method } from "../lab/lab.js";
 import type { Settings } from "../lab/settings.js";
 import { loadChanges } from "../record/changes.js";
-import { type ContractOf, Given, trialsOf } from "../record/contract.js";
+import { type Contract, type ContractOf, Given, trialsOf } from "../record/contract.js";
 import { tally } from "../record/outcome.js";
 import { evalPlace } from "../record/places.js";
 import type { Slice } from "../tasks/slice.js";
+import { unitsOf } from "../tasks/splits.js";
 import { locateSuite, readSuite, suiteRoot } from "../tasks/suite.js";
-import { loadTask } from "../tasks/task.js";
+import { loadTask, type TaskContent } from "../tasks/task.js";
 import { CHOOSING, withChosenTools } from "./tool-author.js";
 
 /** One harness over a suite, or answers that were made elsewhere. Every task has its first trial before any has its second. */
@@ -54,20 +55,40 @@ export function proposeEval(
       const tasks = [...readSuite(source, site.blobs, slice)];
 
       const draft = { name, settings, attempts: 1, source, tasks };
-      if (file === undefined)
+      if (file === undefined) {
+        const common = await freeze(
+          { ...draft, agent: "oneshot", usesRepository: true, ...(authorTools && CHOOSING) },
+          site,
+        );
         return {
           method: "eval",
-          ...(await freeze({ ...draft, agent: "oneshot", usesRepository: true, ...(authorTools && CHOOSING) }, site)),
+          ...common,
+          tasks: withCopiesJoined(common.tasks, tasks),
           trials,
           ...(authorTools && { authorTools }),
         };
+      }
       const { readAnswers } = await import("../tasks/answers.js");
       const answers = await readAnswers(file, suiteRoot(source), tasks, site.blobs);
       const common = await freeze(
         { ...draft, settings: { ...settings, attempts: 1 }, agent: null, harness: NO_HARNESS },
         site,
       );
-      return { method: "eval", ...common, trials: 1, answers };
+      return { method: "eval", ...common, tasks: withCopiesJoined(common.tasks, tasks), trials: 1, answers };
     },
   };
+}
+
+/** A task and its copies are one draw. They get a group in the contract, as a redacted copy has no task left to compare. */
+function withCopiesJoined(frozen: Contract["tasks"], contents: readonly TaskContent[]): Contract["tasks"] {
+  const declared = new Map(frozen.map(({ id, group }) => [id, group]));
+  const groups = new Map(
+    unitsOf(contents, 0).flatMap(({ name, tasks }) => {
+      const [group = tasks.length > 1 ? `${name} and its copies` : undefined] = tasks.flatMap(
+        (id) => declared.get(id) ?? [],
+      );
+      return tasks.map((id) => [id, group] as const);
+    }),
+  );
+  return frozen.map((task) => ({ ...task, group: groups.get(task.id) }));
 }

@@ -35,3 +35,15 @@ t.test("a probe's report has its arms' trees, and what the monitor blocked in th
   t.match(report, /^Blocked by the monitor\n.*\n( +calls\/eval\/.*\n)+ +scripts\/eval\//m);
   t.match(report, /^Invocations.*\n +[\w-]+\/eval\/.*\n +0 "/m);
 });
+
+t.test("exact copies of a task narrow an evaluation's interval no more than the task does", async (t) => {
+  const intervalOn = async (...prompts) => {
+    const files = prompts.flatMap((prompt, n) => [
+      [`t${n}/task.json`, { judge: "test -e done" }],
+      [`t${n}/prompt.md`, prompt],
+    ]);
+    const { json } = await ralph(["eval", folder(Object.fromEntries(files)), "--agent-cmd", "touch done", "--json"]);
+    return json.passAtK[1].interval;
+  };
+  t.same(await intervalOn("A", "A", "B", "B"), [0.34238, 1], "Wilson's for two draws");
+});
