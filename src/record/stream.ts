@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { grouped } from "../stats/grouped.js";
 import { total } from "../stats/paired.js";
 import type { ContractOf } from "./contract.js";
 import { dataOf, decisionsOf, type Event } from "./events.js";
@@ -6,24 +7,28 @@ import { dataOf, decisionsOf, type Event } from "./events.js";
 /** In a label-free experiment's folder: the last commit, as a harness folder. */
 export const COMMITTED_FOLDER = "harness";
 
-export const lastCommit = (events: readonly Event[], contract: ContractOf<"label-free">) =>
-  decisionsOf(events, "commit").at(-1)?.committed ?? contract.harness;
-
 /** A label-free evolution's result. It promotes nothing, as nothing in it is a proof. */
 export function streamSummary(events: readonly Event[], contract: ContractOf<"label-free">, dir: string) {
-  const [children, hindsights] = [decisionsOf(events, "child"), decisionsOf(events, "hindsight")];
+  const hindsights = decisionsOf(events, "hindsight");
+  const hindsightOf = new Map(hindsights.map((each) => [each.batch, each]));
+  const rejected = grouped(
+    decisionsOf(events, "child").filter(({ harness }) => !harness),
+    ({ batch }) => batch,
+  );
   const batches = decisionsOf(events, "commit").map(
     ({ batch, incoming, committed, candidates, evidence, problem, failure, spend }) => {
-      const found = hindsights.find((each) => each.batch === batch);
+      const found = hindsightOf.get(batch);
       return {
         batch,
         tasks: contract.batches[batch] ?? [],
         incoming: incoming.doc,
         committed: committed.doc,
         candidates: candidates.length,
-        rejected: children
-          .filter((child) => child.batch === batch && !child.harness)
-          .map(({ round, branch, problem: why }) => ({ round, branch, problem: why })),
+        rejected: (rejected.get(batch) ?? []).map(({ round, branch, problem: why }) => ({
+          round,
+          branch,
+          problem: why,
+        })),
         evidence,
         problem,
         failure,
@@ -48,7 +53,7 @@ export function streamSummary(events: readonly Event[], contract: ContractOf<"la
     maxSamples: contract.maxSamples,
     unseen: { judged: unseen("judged"), incoming: unseen("incoming"), seed: unseen("seed") },
     seed: contract.harness.doc,
-    committed: lastCommit(events, contract).doc,
+    committed: batches.at(-1)?.committed ?? contract.harness.doc,
     harness: dataOf(events, "harness.written").length > 0 ? join(dir, COMMITTED_FOLDER) : null,
     batches,
     totals: {

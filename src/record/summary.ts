@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { grouped } from "../stats/grouped.js";
 import { attribution } from "./attribution.js";
 import { comparisonSummary } from "./comparison.js";
 import { type ContractOf, isSimulated, modelsOf } from "./contract.js";
@@ -138,8 +139,9 @@ function cohortSummary(events: readonly Event[], contract: ContractOf<"cohort">)
       tally(own.filter(({ generation }) => generation < half)),
       tally(own.filter(({ generation }) => generation >= half)),
     ];
+    const byLineage = grouped(own, ({ lineage }) => lineage);
     const lineages = Array.from({ length: contract.lineages }, (_, index) => {
-      const lineage = own.filter((turn) => turn.lineage === index);
+      const lineage = byLineage.get(index) ?? [];
       const last = lineage.at(-1);
       return {
         outcomes: lineage.map(({ outcome }) => outcome),

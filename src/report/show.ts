@@ -98,12 +98,13 @@ function scenesAt(place: string, here: readonly Event[], { blobs, contract, call
   });
 
   // An attempt's last interventions are those of its episode. Any before them are of a plan, or of a start that was cut short.
+  const actsIn = grouped(dataOf(here, "layer.acted"), ({ attempt }) => attempt);
   let details: Map<Events["layer.acted"], Intervention | undefined> | undefined;
   const detailOf = (act: Events["layer.acted"]) => {
     details ??= new Map(
       dataOf(here, "attempt.worked").flatMap((worked) => {
         const { interventions = [] } = episodeOf({ last: { episode: worked.episode } }, blobs) ?? {};
-        const acts = dataOf(here, "layer.acted").filter(({ attempt }) => attempt === worked.attempt);
+        const acts = actsIn.get(worked.attempt) ?? [];
         return acts.map((each, index) => [each, interventions[index - acts.length + interventions.length]] as const);
       }),
     );

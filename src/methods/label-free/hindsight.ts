@@ -3,8 +3,8 @@ import type { Harness } from "../../harness/harness.js";
 import type { BlindLab, BlindTask, Unjudged } from "../../lab/blind.js";
 import type { Lab } from "../../lab/lab.js";
 import { costRatio } from "../../record/spend.js";
-
 import { fingerprint } from "../../stats/draws.js";
+import { grouped } from "../../stats/grouped.js";
 import type { Task } from "../../tasks/task.js";
 import { costOf, type Entrant, type Evolved, enter } from "./batch.js";
 import { behaviourOf } from "./roles.js";
@@ -88,6 +88,6 @@ export async function hindsight(lab: Lab, { number, tasks, blind, sharing, ...ba
 /** With no labels: of the answers that run, the first with the commonest behaviour. */
 function votedAmong(answers: readonly Unjudged[]): Unjudged | undefined {
   const running = answers.filter(({ ending, trace }) => ending === "finished" && trace?.final?.ok !== false);
-  const votes = (answer: Unjudged) => running.filter((other) => behaviourOf(other) === behaviourOf(answer)).length;
-  return running.toSorted((a, b) => votes(b) - votes(a))[0] ?? answers[0];
+  const [commonest] = [...grouped(running, behaviourOf).values()].sort((a, b) => b.length - a.length);
+  return commonest?.[0] ?? answers[0];
 }

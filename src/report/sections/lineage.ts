@@ -92,11 +92,15 @@ function treeOf(births: readonly Birth[]): (Birth & { depth: number })[] {
     makers.set(birth.harness.doc, makers.get(birth.harness.doc) ?? birth);
     return above;
   });
-  const walk = (birth: Birth, depth: number): (Birth & { depth: number })[] => [
-    { ...birth, depth },
-    ...(below.get(birth) ?? []).flatMap((child) => walk(child, depth + 1)),
-  ];
-  return (below.get(undefined) ?? []).flatMap((root) => walk(root, 0));
+  const placed: (Birth & { depth: number })[] = [];
+  const walk = (above: Birth | undefined, depth: number) => {
+    for (const birth of below.get(above) ?? []) {
+      placed.push({ ...birth, depth });
+      walk(birth, depth + 1);
+    }
+  };
+  walk(undefined, 0);
+  return placed;
 }
 
 function harnessDiff(parent: DocRef | null, harness: DocRef, blobs: Blobs): string {
