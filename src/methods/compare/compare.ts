@@ -1,7 +1,8 @@
+import { chunk } from "simple-statistics";
 import { loadHarness } from "../../harness/harness.js";
 import type { Method } from "../../lab/lab.js";
 import type { ContractOf } from "../../record/contract.js";
-import { inWaves, type Pairing, sideOf, tasksOf, weigh } from "./pairs.js";
+import { type Pairing, sideOf, tasksOf, weigh } from "./pairs.js";
 import { finiteOrNull, Scale } from "./scale.js";
 
 /** Is B better than A? Visits each unit once, until the answer is clear or hopeless. */
@@ -19,7 +20,7 @@ export const compare: Method<ContractOf<"compare">> = async (contract, lab) => {
   };
   const scale = new Scale(test);
   let stopped: ReturnType<typeof reasonToStop>;
-  for (const wave of inWaves(units, test.wave)) {
+  for (const wave of chunk(units, test.wave)) {
     for (const unit of await weigh(lab, pairing, wave)) scale.add(unit);
     stopped = reasonToStop(scale, contract);
     if (stopped) break;

@@ -1,3 +1,4 @@
+import { chunk } from "simple-statistics";
 import { scoreOf } from "../../../shell/verdict.js";
 import type { Harness } from "../../harness/harness.js";
 import type { Lab, Run } from "../../lab/lab.js";
@@ -17,6 +18,8 @@ export type Result = Pick<Run, "outcome" | "spend" | "seconds" | "last">;
 /** A run without evidence is worth nothing. Scores are rounded, as decisions are compared on replay. */
 export const worthOf = ({ outcome, last }: Result, metric: Test["metric"]): number =>
   metric ? rounded(scoreOf(last?.verdict)) : Number(outcome === "green");
+
+export type Timed = Weighed & { readonly seconds: { a: number; b: number } };
 
 /** One side of a pair. */
 export type Side = (lab: Lab, task: Task, trial: number) => Promise<Result>;
@@ -42,7 +45,7 @@ export async function weigh(
   lab: Lab,
   { stage, trials, seed, metric, taskNamed, ...sides }: Pairing,
   units: readonly Unit[],
-): Promise<(Weighed & { seconds: { a: number; b: number } })[]> {
+): Promise<Timed[]> {
   const pairOn = async ({ task, trial }: { task: string; trial: number }) => {
     const order = new Draws(seed, stage, task, trial).next() < 0.5 ? (["a", "b"] as const) : (["b", "a"] as const);
     const results = await lab.wave(order, (side) =>
@@ -84,8 +87,12 @@ export async function weigh(
   });
 }
 
-export const inWaves = <T>(items: readonly T[], size: number): T[][] =>
-  Array.from({ length: Math.ceil(items.length / size) }, (_, wave) => items.slice(wave * size, (wave + 1) * size));
+/** Visits every unit, a wave at a time, whatever the results. */
+export async function weighAll(lab: Lab, pairing: Pairing, units: readonly Unit[], wave: number): Promise<Timed[]> {
+  const weighed: Timed[] = [];
+  for (const some of chunk(units, wave)) weighed.push(...(await weigh(lab, pairing, some)));
+  return weighed;
+}
 
 /** The contract's tasks by id, each read when it is first wanted. */
 export function tasksOf({ tasks }: Pick<Contract, "tasks">, lab: Lab): (id: string) => Task {

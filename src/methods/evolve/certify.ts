@@ -8,12 +8,11 @@ import { agreeing, anytimeInterval, type Interval, measure, missingIn, worstCase
 import { Wealth } from "../../stats/betting.js";
 import { Draws } from "../../stats/draws.js";
 import { bootstrap, isNonZero, signFlip, total } from "../../stats/paired.js";
-import { inWaves, type Pairing, weigh } from "../compare/pairs.js";
+import { type Pairing, type Timed, weigh, weighAll } from "../compare/pairs.js";
 import { finiteOrNull, Scale } from "../compare/scale.js";
 import type { Means } from "./means.js";
 
 type Certification = Extract<Decision, { kind: "certification" }>;
-type Timed = Awaited<ReturnType<typeof weigh>>[number];
 
 interface Gate {
   readonly contract: ContractOf<"evolve">;
@@ -92,8 +91,7 @@ export const UNITS_TO_BOOTSTRAP = 30;
 async function byFixedSize(lab: Lab, { contract, pairing, means, markup }: Gate): Promise<Found> {
   const { test, splits, seed } = contract;
   const chosen = affordable(splits.validation, pairing.trials, means.left(markup));
-  const units: Timed[] = [];
-  for (const wave of inWaves(chosen, test.wave)) units.push(...(await weigh(lab, pairing, wave)));
+  const units = await weighAll(lab, pairing, chosen, test.wave);
   const worst = units.map((unit) => worstCase(unit).x);
   const isFew = worst.length < UNITS_TO_BOOTSTRAP || worst.filter(isNonZero).length < UNITS_TO_BOOTSTRAP / 3;
   const p = isFew ? signFlip(worst) : bootstrap(worst, Math.ceil(200 / test.alpha), new Draws(seed, "bootstrap"));

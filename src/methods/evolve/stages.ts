@@ -8,7 +8,7 @@ import { costRatio, type Spend, sum } from "../../record/spend.js";
 import { rounded } from "../../record/weighing.js";
 import { Draws } from "../../stats/draws.js";
 import { mean, total } from "../../stats/paired.js";
-import { inWaves, once, type Pairing, type Side, sideOf, weigh, worthOf } from "../compare/pairs.js";
+import { once, type Pairing, type Side, sideOf, weighAll, worthOf } from "../compare/pairs.js";
 import { rehearse } from "./rehearse.js";
 import type { Runner } from "./training.js";
 
@@ -27,12 +27,8 @@ export async function runStage(lab: Lab, frozen: Frozen, { stage, trials }: Open
   const { contract, seed, champion, taskNamed } = frozen;
   const visit = async (name: Pairing["stage"], a: Side, b: Side, tries: number) => {
     const units = contract.splits[stage === "scorecard" ? "scorecard" : "validation"];
-    for (const wave of inWaves(units, contract.test.wave))
-      await weigh(
-        lab,
-        { stage: name, a, b, trials, seed: contract.seed, metric: contract.test.metric, taskNamed },
-        wave,
-      );
+    const pairing = { stage: name, a, b, trials, seed: contract.seed, metric: contract.test.metric, taskNamed };
+    await weighAll(lab, pairing, units, contract.test.wave);
     await lab.at(name).decide({ kind: "closed", stage: name, tries: rounded(tries) });
   };
   // Every control and every ablation faces the same runs of the champion.
@@ -49,7 +45,8 @@ export async function runStage(lab: Lab, frozen: Frozen, { stage, trials }: Open
   const whole = (tries: number, task: string, trial: number) =>
     Math.floor(tries + new Draws(contract.seed, "tries", task, trial).next());
   const attempts = Math.min(seed.harness.knobs.attempts, contract.limits.attempts);
-  const [samples, retries] = [allowance(frozen), retriesFor(allowance(frozen), seed)];
+  const samples = allowance(frozen);
+  const retries = retriesFor(samples, seed);
   const retrying: Side = (here, task, trial) =>
     sideOf(seed.harness, attempts * whole(retries, task.id, trial))(here, task, trial);
   const bestOf: Side = async (here, task, trial) => {

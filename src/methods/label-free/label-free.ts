@@ -11,7 +11,7 @@ import { idsOf } from "../../record/design.js";
 import { type Spend, sum, tokensOf } from "../../record/spend.js";
 import { COMMITTED_FOLDER } from "../../record/stream.js";
 import { applyChanges } from "../../tasks/apply.js";
-import { inWaves, once, sideOf, tasksOf, weigh } from "../compare/pairs.js";
+import { once, sideOf, tasksOf, weighAll } from "../compare/pairs.js";
 import { costOf, type Evolved, evolveOn } from "./batch.js";
 import { hindsight } from "./hindsight.js";
 
@@ -51,7 +51,7 @@ export const labelFree: Method<Contract> = async (contract, lab) => {
     metric: test.metric,
     taskNamed,
   } as const;
-  for (const wave of inWaves(units, test.wave)) await weigh(lab, pairing, wave);
+  await weighAll(lab, pairing, units, test.wave);
 };
 
 function written(harness: Harness, { dir, blobs }: Lab) {

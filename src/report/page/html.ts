@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
+import { chunk } from "simple-statistics";
 import { isEvidence } from "../../record/outcome.js";
 import { ANSWER_PARTS, type Block, type Cell, type Chart, type Mark, type Report, type Section } from "../document.js";
 import { chartRows } from "../plain.js";
@@ -50,9 +51,10 @@ ${isLive ? "" : packs([...backing.transcripts.values()])}<script>${script}</scri
 
 function packs(transcripts: readonly (() => Transcript)[]): string {
   let packed = "";
-  for (let start = 0; start < transcripts.length && packed.length < MAX_PACKED_BYTES; start += PACK) {
-    const bytes = gzipSync(shown(transcripts.slice(start, start + PACK).map((read) => read())));
-    packed += `<script type="application/gzip" id="pack-${start / PACK}">${bytes.toString("base64")}</script>\n`;
+  for (const [number, pack] of chunk(transcripts, PACK).entries()) {
+    if (packed.length >= MAX_PACKED_BYTES) break;
+    const bytes = gzipSync(shown(pack.map((read) => read())));
+    packed += `<script type="application/gzip" id="pack-${number}">${bytes.toString("base64")}</script>\n`;
   }
   return packed;
 }
