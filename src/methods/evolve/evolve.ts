@@ -9,6 +9,7 @@ import { certify } from "./certify.js";
 import { Frontier } from "./frontier.js";
 import { Means } from "./means.js";
 import { Pool } from "./pool.js";
+import { Proposals } from "./proposals.js";
 import { Screen } from "./screen.js";
 import { Search } from "./search.js";
 import { runStage } from "./stages.js";
@@ -31,10 +32,11 @@ export const evolve: Method<ContractOf<"evolve">> = async (contract, lab) => {
     lab.blobs,
   );
   const seed = new Runner(loadHarness(contract.harness, lab.blobs), lab);
+  const proposals = new Proposals(secrets, seed, lab.blobs);
   const [track, { pooling, closing }] = [{ contract, training, means }, contract];
   const search = pooling
-    ? new POOLED[pooling.selector](new Pool(lab, track, pooling, secrets, seed))
-    : new Search(lab, track, secrets, seed);
+    ? new POOLED[pooling.selector](new Pool(lab, track, pooling, proposals, seed))
+    : new Search(lab, track, proposals, seed);
   const openStages = async (searched: Spend) => {
     for (const opening of contract.opened)
       await runStage(lab, { contract, seed, champion: search.champion, taskNamed, searched }, opening);

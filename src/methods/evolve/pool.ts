@@ -1,20 +1,16 @@
 import { fenced } from "../../agents/excerpt.js";
-import { rewritten, textsOf } from "../../harness/edits.js";
 import type { Lab, Run } from "../../lab/lab.js";
 import type { Proposed, SearchEnding } from "../../record/decisions.js";
 import type { Pooling } from "../../record/design.js";
 import { episodeOf } from "../../record/episode.js";
-import type { Secrets } from "../../tasks/leaks.js";
+import { total } from "../../stats/paired.js";
 import type { Task } from "../../tasks/task.js";
 import { type Consultation, consult, type Offer } from "./consult.js";
 import { trailOf } from "./episodes.js";
 import { example } from "./evidence.js";
-import { gistOf, guarded } from "./guards.js";
-import { type Earlier, MAX_CAUSE } from "./proposer.js";
+import type { Fate, Proposals } from "./proposals.js";
 import { overpriced, type Track } from "./race.js";
-import { Runner } from "./training.js";
-
-export type Fate = Pick<Proposed, "fate" | "detail"> & Partial<Pick<Proposed, "race">>;
+import type { Runner } from "./training.js";
 
 /** What sets one selector's round apart. */
 export interface Round extends Pick<Consultation, "shown" | "read"> {
@@ -27,19 +23,15 @@ export interface Round extends Pick<Consultation, "shown" | "read"> {
 
 /** What the screen and the frontier share: runs on the whole train split, and a round from proposal to record. */
 export class Pool {
-  readonly #earlier: Earlier[] = [];
-  readonly #tried = new Set<string>();
   #scouted = 0;
 
   constructor(
     readonly lab: Lab,
     readonly track: Track,
     readonly pooling: Pooling,
-    private readonly secrets: Secrets,
+    private readonly proposals: Proposals,
     readonly seed: Runner,
-  ) {
-    this.#tried.add(gistOf(textsOf(seed.harness, lab.blobs)));
-  }
+  ) {}
 
   get tasks(): readonly Task[] {
     return this.track.training.tasks;
@@ -60,7 +52,7 @@ export class Pool {
       if (!(await this.#scout())) return "budget";
       const planned = next();
       if (!planned) return "no-failures";
-      if (this.#earlier.length >= rounds) return "rounds";
+      if (this.proposals.round >= rounds) return "rounds";
       if (means.spare < planned.needed) return "budget";
       idle = (await this.#play(planned.round)).race ? 0 : idle + 1;
     }
@@ -76,7 +68,7 @@ export class Pool {
   /** A child's results beside another's, on the tasks that the child has run. */
   contrast(child: Runner, other: Runner): NonNullable<Proposed["race"]> {
     const tasks = [...child.runs.keys()].map((task) => ({ task, difference: child.rateOn(task) - other.rateOn(task) }));
-    return { runs: tasks.length, score: tasks.reduce((score, { difference }) => score + difference, 0), tasks };
+    return { runs: tasks.length, score: total(tasks.map(({ difference }) => difference)), tasks };
   }
 
   detail(run: Run, size: number): string {
@@ -98,41 +90,28 @@ export class Pool {
 
   async #play(own: Round): Promise<Proposed> {
     const { contract } = this.track;
-    const round = this.#earlier.length;
+    const { proposals } = this;
+    const { round, earlier } = proposals;
     const lab = this.lab.at("search", round);
-    const answer = await consult(lab, { contract, pooling: this.pooling, earlier: this.#earlier, ...own });
+    const answer = await consult(lab, { contract, pooling: this.pooling, earlier, ...own });
     const offer = answer.ok ? answer.value : { read: [], layer: "", hypothesis: "", edits: [] };
     const parent = own.parentOf(offer);
-    const fateOf = async (): Promise<Fate & Partial<Proposed>> => {
+    const fateOf = async (): Promise<Fate> => {
       if (!answer.ok) return { fate: "malformed", detail: answer.error };
       if (!parent) return { fate: "malformed", detail: "its parent is no candidate" };
       if (offer.edits.length === 0) return { fate: "abstained", detail: "" };
-      for (const { task, last } of parent.failures)
-        if (last?.verdict.reason === "tests-failed") this.secrets.learn(task.id, last.verdict.names);
-      const texts = textsOf(parent.harness, lab.blobs);
-      const after = guarded(texts, offer.edits, { ...contract, secrets: this.secrets, tried: this.#tried });
-      if ("fate" in after) return after;
-      const child = new Runner(rewritten(parent.harness, texts, after.texts, lab.blobs), lab);
+      proposals.guardFailuresOf(parent);
+      const made = proposals.childOf(lab, parent, offer.edits, contract);
+      if ("fate" in made) return made;
+      const { child, markTried } = made;
       const fate = await own.select(lab, child, offer, round);
-      if (fate.race) this.#tried.add(gistOf(after.texts));
+      if (fate.race) markTried();
       return { ...fate, harness: fate.race ? child.ref : null };
     };
-    const proposed: Proposed = {
-      kind: "proposal",
-      round,
-      parent: (parent ?? this.seed).ref,
-      harness: null,
-      layer: offer.layer.slice(0, 40),
-      cause: offer.hypothesis.slice(0, 2 * MAX_CAUSE),
-      evidence: [...new Set(answer.read.flatMap((name) => own.taskNamed(name) ?? []))],
-      flips: [],
-      risks: [],
-      race: null,
-      ...(await fateOf()),
-    };
-    await lab.decide(proposed);
-    this.#earlier.push({ ...proposed, edits: offer.edits });
-    return proposed;
+    const { layer, hypothesis: cause, edits } = offer;
+    const evidence = [...new Set(answer.read.flatMap((name) => own.taskNamed(name) ?? []))];
+    const stated = { parent: (parent ?? this.seed).ref, layer, cause, edits, evidence, flips: [], risks: [] };
+    return proposals.record(lab, stated, await fateOf());
   }
 }
 

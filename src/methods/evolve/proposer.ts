@@ -6,6 +6,7 @@ import type { Question } from "../../lab/ask.js";
 import type { ContractOf } from "../../record/contract.js";
 import type { Proposed } from "../../record/decisions.js";
 import type { Sizes } from "../../record/design.js";
+import { total } from "../../stats/paired.js";
 import { LAYERS_GUIDE } from "./layers-guide.js";
 
 /** What the proposer is asked. It is given no task but through `evidence`, which holds train tasks alone. */
@@ -122,7 +123,7 @@ const editableIn = (texts: Texts, surfaces: readonly Surface[]) =>
 export function describeTexts(texts: Texts, surfaces: readonly Surface[], size: number): string {
   const editable = editableIn(texts, surfaces);
   const share = Math.floor(size / Math.max(1, editable.length));
-  const isWhole = editable.reduce((length, [, text]) => length + text.length, 0) <= size;
+  const isWhole = total(editable.map(([, text]) => text.length)) <= size;
   return (
     editable.map(([path, text]) => `${path}:\n${fenced(isWhole ? text : excerpt(text, share))}`).join("\n\n") ||
     "It is empty."

@@ -1,11 +1,11 @@
 import type { Lab } from "../../lab/lab.js";
 import type { ContractOf } from "../../record/contract.js";
-import type { Proposed } from "../../record/decisions.js";
 import type { Recipe } from "../../record/design.js";
 import { rounded } from "../../record/weighing.js";
 import { Draws } from "../../stats/draws.js";
 import { total } from "../../stats/paired.js";
 import type { Means } from "./means.js";
+import type { Fate } from "./proposals.js";
 import type { Runner, Training } from "./training.js";
 
 export interface Track {
@@ -13,8 +13,6 @@ export interface Track {
   readonly training: Training;
   readonly means: Means;
 }
-
-type Ending = Pick<Proposed, "fate" | "detail">;
 
 /** A cost is not held against a child on fewer runs than this. */
 const RUNS_TO_PRICE = 6;
@@ -28,7 +26,7 @@ export async function race(
   { contract, training, means }: Track,
   terms: Recipe["races"][number],
   { champion, child, round }: { champion: Runner; child: Runner; round: number },
-): Promise<Ending & Pick<Proposed, "race">> {
+): Promise<Fate> {
   const { recipe, goal, test, seed } = contract;
   const draws = new Draws(seed, "race", round);
   const moves = () =>
@@ -38,17 +36,17 @@ export async function race(
     }));
   let [runs, childRuns, score] = [0, 0, 0];
 
-  const adopted = (): Ending => {
+  const adopted = (): Fate => {
     const own = child.against(champion);
     child.ratios = { cost: own.cost * champion.ratios.cost, time: own.time * champion.ratios.time };
     return overpriced(child, contract) ?? { fate: "adopted", detail: "" };
   };
-  const forBetter = (isLast: boolean): Ending | undefined => {
+  const forBetter = (isLast: boolean): Fate | undefined => {
     if (score >= terms.adoptAt || (isLast && score >= terms.adoptAt / 2)) return adopted();
     if (score <= recipe.dropAt) return { fate: "dropped", detail: "it fell behind" };
     return isLast ? { fate: "dropped", detail: "it did not pull ahead" } : undefined;
   };
-  const forCheaper = (isLast: boolean): Ending | undefined => {
+  const forCheaper = (isLast: boolean): Fate | undefined => {
     if (score <= 2 * recipe.dropAt - test.margin * childRuns) return { fate: "dropped", detail: "it fell behind" };
     if (childRuns < RUNS_TO_PRICE && !isLast) return undefined;
     if (child.against(champion).cost > 1 - recipe.saving.least)
@@ -75,7 +73,7 @@ export async function race(
   }
 }
 
-export function overpriced({ ratios }: Runner, { maxCostRatio, maxTimeRatio }: Track["contract"]): Ending | undefined {
+export function overpriced({ ratios }: Runner, { maxCostRatio, maxTimeRatio }: Track["contract"]): Fate | undefined {
   if (ratios.cost > maxCostRatio)
     return { fate: "dropped", detail: `its runs cost ${ratios.cost.toFixed(1)} times the seed's` };
   return maxTimeRatio !== null && ratios.time > maxTimeRatio

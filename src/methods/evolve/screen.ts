@@ -8,7 +8,8 @@ import { episodeOf } from "../../record/episode.js";
 import { Draws } from "../../stats/draws.js";
 import { summaryOf } from "./episodes.js";
 import { layerOf } from "./evidence.js";
-import { type Fate, fitting, type Pool, type Round } from "./pool.js";
+import { fitting, type Pool, type Round } from "./pool.js";
+import type { Fate } from "./proposals.js";
 import { describeTexts } from "./proposer.js";
 import { rehearse } from "./rehearse.js";
 import { Runner, type Selector } from "./training.js";
@@ -73,7 +74,7 @@ export class Screen implements Selector {
 
   async #select(lab: Lab, child: Runner, target: string, round: number): Promise<Fate> {
     const { champion, pool } = this;
-    const runs = [...champion.runs.values()].flat().flatMap((run) => {
+    const runs = champion.allRuns.flatMap((run) => {
       const episode = episodeOf(run, lab.blobs);
       return episode ? { episode, isGreen: run.outcome === "green" } : [];
     });

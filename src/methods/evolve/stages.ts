@@ -73,7 +73,7 @@ export async function runStage(lab: Lab, frozen: Frozen, { stage, trials }: Open
  * taken to cost all that it may.
  */
 function allowance({ contract, seed, champion, searched }: Frozen): number {
-  const runs = [...seed.runs.values()].flat();
+  const runs = seed.allRuns;
   const searchInRuns = costRatio(searched, sum(runs.map(({ spend }) => spend))) * runs.length;
   const cost = champion.runs.size > 0 ? champion.ratios.cost : contract.maxCostRatio;
   return Math.min(MAX_TRIES, Math.max(1, cost + searchInRuns / contract.horizon));

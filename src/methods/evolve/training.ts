@@ -34,8 +34,12 @@ export class Runner {
     return mean(this.on(task).map((run) => worthOf(run, metric)));
   }
 
+  get allRuns(): Run[] {
+    return [...this.runs.values()].flat();
+  }
+
   get greens(): number {
-    return [...this.runs.values()].flat().filter(({ outcome }) => outcome === "green").length;
+    return this.allRuns.filter(({ outcome }) => outcome === "green").length;
   }
 
   /** Its latest failure on each task where it has one. */

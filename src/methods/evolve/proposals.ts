@@ -1,0 +1,77 @@
+import type { Store } from "../../../shell/tree.js";
+import { type Edit, rewritten, textsOf } from "../../harness/edits.js";
+import type { Lab } from "../../lab/lab.js";
+import type { Proposed } from "../../record/decisions.js";
+import type { Secrets } from "../../tasks/leaks.js";
+import { type Guards, gistOf, guarded } from "./guards.js";
+import { type Earlier, MAX_CAUSE } from "./proposer.js";
+import { Runner } from "./training.js";
+
+/** What became of a proposal. */
+export type Fate = Pick<Proposed, "fate" | "detail"> & Partial<Pick<Proposed, "race" | "harness">>;
+
+/** What a proposal said of itself. */
+type Stated = Pick<Proposed, "parent" | "layer" | "cause" | "evidence" | "flips" | "risks"> & Pick<Earlier, "edits">;
+
+/** A search's proposals so far, whichever its selector: the guards before each, and its record after. */
+export class Proposals {
+  readonly earlier: Earlier[] = [];
+  readonly #tried = new Set<string>();
+
+  constructor(
+    private readonly secrets: Secrets,
+    seed: Runner,
+    store: Store,
+  ) {
+    this.#tried.add(gistOf(textsOf(seed.harness, store)));
+  }
+
+  /** The number of the round to come. */
+  get round(): number {
+    return this.earlier.length;
+  }
+
+  /** Whether any harness but the seed has been tried. */
+  get hasTried(): boolean {
+    return this.#tried.size > 1;
+  }
+
+  /** From now on, an edit that names one of the tests that it failed is a leak. */
+  guardFailuresOf({ failures }: Runner): void {
+    for (const { task, last } of failures)
+      if (last?.verdict.reason === "tests-failed") this.secrets.learn(task.id, last.verdict.names);
+  }
+
+  /** The parent after the edits, if the guards let them through. After `markTried`, the same again is a duplicate. */
+  childOf(
+    lab: Lab,
+    parent: Runner,
+    edits: readonly Edit[],
+    { surfaces, sizes }: Pick<Guards, "surfaces" | "sizes">,
+  ): Fate | { child: Runner; markTried(): void } {
+    const before = textsOf(parent.harness, lab.blobs);
+    const after = guarded(before, edits, { surfaces, sizes, secrets: this.secrets, tried: this.#tried });
+    if ("fate" in after) return after;
+    return {
+      child: new Runner(rewritten(parent.harness, before, after.texts, lab.blobs), lab),
+      markTried: () => this.#tried.add(gistOf(after.texts)),
+    };
+  }
+
+  async record(lab: Lab, { parent, layer, cause, edits, ...tasks }: Stated, fate: Fate): Promise<Proposed> {
+    const proposed: Proposed = {
+      kind: "proposal",
+      round: this.round,
+      parent,
+      harness: null,
+      layer: layer.slice(0, 40),
+      cause: cause.slice(0, 2 * MAX_CAUSE),
+      ...tasks,
+      race: null,
+      ...fate,
+    };
+    await lab.decide(proposed);
+    this.earlier.push({ ...proposed, edits });
+    return proposed;
+  }
+}
