@@ -1,10 +1,10 @@
 import { basename, join, resolve } from "node:path";
-import { NO_HARNESS, storeHarness } from "../../harness/harness.js";
 import { InputError } from "../../input/error.js";
 import { type Proposal, prepareExperiment } from "../../lab/experiment.js";
 import { DEFAULTS } from "../../lab/settings.js";
 import { CELLS_FOLDER, type Cell, type Contract, isSimulated, modelLabel } from "../../record/contract.js";
 import { describeReuse } from "../../report/forecast.js";
+import { overCells } from "../cells.js";
 import { testOf } from "../compare/test.js";
 import { type Asked, type EvolveFile, proposeEvolution, suiteNamed } from "../evolve/file.js";
 import { proposeLabelFree } from "../label-free/propose.js";
@@ -73,10 +73,7 @@ export function proposeMatrix(asked: Asked, { matrix = {}, ...file }: EvolveFile
             hasScreen: methods.includes("screen"),
           },
         );
-        const contract = await prepareExperiment(proposal, {
-          dir: join(dir, CELLS_FOLDER, cellName),
-          ...(interrupt && { interrupt }),
-        });
+        const contract = await prepareExperiment(proposal, { dir: join(dir, CELLS_FOLDER, cellName), interrupt });
         const source = suiteNamed(asked, own);
         contracts.push(contract);
         cells.push({
@@ -103,25 +100,18 @@ export function proposeMatrix(asked: Asked, { matrix = {}, ...file }: EvolveFile
         ? contracts.flatMap(({ agent }) => (agent && !["program", "oneshot"].includes(agent.name) ? agent.name : []))
         : [];
       const caveats = [
-        ...new Set([
-          ...contracts.flatMap((each) => each.caveats ?? []),
-          ...reuses,
-          ...(others.length > 0
-            ? [`The method "label-free" runs the program agent, and the others run ${others[0]}.`]
-            : []),
-        ]),
+        ...contracts.flatMap((each) => each.caveats ?? []),
+        ...reuses,
+        ...(others.length > 0
+          ? [`The method "label-free" runs the program agent, and the others run ${others[0]}.`]
+          : []),
       ];
-      const common = { version: 1, name, seed: splitSeed, agent: null, model: null, roles: {}, limits } as const;
       return {
         method: "matrix",
-        ...common,
-        tasks: [],
-        sandbox: { ...first.sandbox, hidden: [] },
-        harness: storeHarness(NO_HARNESS, blobs),
+        ...overCells({ name, seed: splitSeed, limits, sandbox: first.sandbox }, caveats, blobs),
         test: testOf({ ...file, ...flags }),
         cells,
         runsPerCell: first.limits.maxRuns ?? 0,
-        ...(caveats.length > 0 && { caveats }),
       };
     },
   };

@@ -63,12 +63,12 @@ export async function proposeMining(mining: Mining, settings: Settings): Promise
         ? await functionCandidates(root, head, mining, common.seed, site.blobs)
         : await commitCandidates(root, mining);
       const passedOver = { ...found.passedOver };
-      const fates = readFates(suite);
+      const [fates, recipe] = [readFates(suite), recipeOf(mining.template)];
       const candidates = found.candidates.filter(({ id }) => {
         const fate = fates.get(id);
-        if (fate && "dropped" in fate && fate.recipe === recipeOf(mining.template))
+        if (fate && "dropped" in fate && fate.recipe === recipe)
           passedOver[fate.dropped] = (passedOver[fate.dropped] ?? 0) + 1;
-        return !fate || ("dropped" in fate && fate.recipe !== recipeOf(mining.template));
+        return !fate || ("dropped" in fate && fate.recipe !== recipe);
       });
       const existing = [...fates].filter(([id, fate]) => "kept" in fate && existsSync(join(suite, id))).length;
       const [template, wanted] = [site.blobs.putDoc(mining.template), Math.max(0, mining.limit - existing)];

@@ -1,5 +1,4 @@
 import { basename, dirname, join } from "node:path";
-import { NO_HARNESS, storeHarness } from "../../harness/harness.js";
 import { InputError } from "../../input/error.js";
 import { type Proposal, prepareExperiment } from "../../lab/experiment.js";
 import { displacedBy, overridden, type Settings } from "../../lab/settings.js";
@@ -9,7 +8,9 @@ import { ExperimentRecord } from "../../record/record.js";
 import { plannedRuns } from "../../report/plan.js";
 import { Slice } from "../../tasks/slice.js";
 import { locateSuite } from "../../tasks/suite.js";
+import { overCells } from "../cells.js";
 import { cohortProposal } from "../cohort/file.js";
+import { finiteOrNull } from "../compare/scale.js";
 import { proposeEval } from "../eval.js";
 import { armsOf, flawOf, type ProbeFile } from "./file.js";
 
@@ -36,13 +37,11 @@ export function proposeProbe(file: ProbeFile, path: string, flags: Settings): Pr
       const [arms, contracts]: [ContractOf<"probe">["arms"], Contract[]] = [[], []];
       for (const { proposal, namesAgent: _, ...arm } of proposals) {
         const own = join(dir, CELLS_FOLDER, arm.name);
-        const contract = await prepareExperiment(proposal, { dir: own, ...(interrupt && { interrupt }) }).catch(
-          (error) => {
-            throw error instanceof InputError
-              ? new InputError(`${path}, the arm "${arm.name}": ${error.message}`)
-              : error;
-          },
-        );
+        const contract = await prepareExperiment(proposal, { dir: own, interrupt }).catch((error) => {
+          throw error instanceof InputError
+            ? new InputError(`${path}, the arm "${arm.name}": ${error.message}`)
+            : error;
+        });
         const [{ start }, model] = [ExperimentRecord.read(own), modelLabel(contract.model) ?? "none"];
         arms.push({
           ...arm,
@@ -70,30 +69,10 @@ export function proposeProbe(file: ProbeFile, path: string, flags: Settings): Pr
       // The least of the arms' caps, so that going on to an arm raises none of its own.
       const least = (limit: "maxUsd" | "maxTokens" | "retryS") =>
         Math.min(...contracts.map((each) => each.limits[limit] ?? Infinity));
-      const caveats = [...new Set(contracts.flatMap((each) => each.caveats ?? []))];
-      return {
-        method: "probe",
-        version: 1,
-        name,
-        seed,
-        agent: null,
-        model: null,
-        roles: {},
-        tasks: [],
-        limits: {
-          ...limits,
-          maxUsd: least("maxUsd") === Infinity ? null : least("maxUsd"),
-          maxTokens: least("maxTokens"),
-          retryS: least("retryS"),
-        },
-        sandbox: { ...sandbox, hidden: [] },
-        harness: storeHarness(NO_HARNESS, blobs),
-        question,
-        channels,
-        arms,
-        predictions,
-        ...(caveats.length > 0 && { caveats }),
-      };
+      const caps = { maxUsd: finiteOrNull(least("maxUsd")), maxTokens: least("maxTokens"), retryS: least("retryS") };
+      const caveats = contracts.flatMap((each) => each.caveats ?? []);
+      const common = overCells({ name, seed, limits: { ...limits, ...caps }, sandbox }, caveats, blobs);
+      return { method: "probe", ...common, question, channels, arms, predictions };
     },
   };
 }
