@@ -1,4 +1,5 @@
 import type { Outcome } from "../record/outcome.js";
+import { rateInterval } from "../stats/paired.js";
 
 /** A report, before it is given a form. Every string in it is plain text, and each form escapes it. */
 export interface Report {
@@ -76,6 +77,9 @@ export function charted(title: string, charts: readonly Chart[], note: string): 
   const drawn = charts.filter(({ points }) => points.length > 0);
   return drawn.length > 0 ? [{ title, note, blocks: [{ kind: "charts", charts: drawn }] }] : [];
 }
+
+export const ratePoint = (x: number, { passed, total }: { passed: number; total: number }): Point[] =>
+  total > 0 ? [{ x, y: passed / total, interval: rateInterval([passed / total], 0.025, total) }] : [];
 
 export const ANSWER_PARTS = [
   ["sure", "How sure"],

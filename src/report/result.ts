@@ -1,9 +1,7 @@
-import { KNOBS } from "../harness/form.js";
-import { describeCredit } from "../record/attribution.js";
-import { isEvidence, type Outcome } from "../record/outcome.js";
 import type { ExperimentRecord } from "../record/record.js";
 import type { Summary, SummaryOf } from "../record/summary.js";
 import { AWAITING_APPROVAL, WORK_ENDINGS } from "../record/words.js";
+import { describeCohort } from "./cohort.js";
 import { describeComparison } from "./comparison.js";
 import { describeEval } from "./evaluation.js";
 import { describeEvolution } from "./evolution.js";
@@ -11,18 +9,7 @@ import { describeMatrix } from "./matrix.js";
 import { describeProbe } from "./probe.js";
 import { describeRun } from "./run-result.js";
 import { describeStream } from "./stream.js";
-import {
-  count,
-  DIRECT,
-  describeSpend,
-  higherCap,
-  indented,
-  MAX_ROWS,
-  oneLine,
-  SIMULATED,
-  table,
-  typed,
-} from "./text.js";
+import { count, DIRECT, describeSpend, higherCap, indented, oneLine, SIMULATED, table, typed } from "./text.js";
 
 /** An experiment's result, for a terminal. */
 export function describeResult(summary: Summary, record: ExperimentRecord): string[] {
@@ -133,34 +120,5 @@ function describeMining({ suite, kept, total, tried, untried, dropped, examples 
     `${count(kept, "task")} kept of ${tried} tried. ${typed(suite)} holds ${total}.${untried > 0 ? ` A higher --limit goes on with ${count(untried, "more candidate")}.` : ""}`,
     ...(reasons.length > 0 ? ["Dropped:", ...table(reasons.map(([reason, times]) => [String(times), reason]))] : []),
     ...Object.entries(examples).flatMap(([reason, example]) => ["", `An example of "${reason}":`, indented(example)]),
-  ];
-}
-
-function describeCohort({ arms, attribution, warnings, simulated }: SummaryOf<"cohort">): string[] {
-  const rate = ({ passed, total }: { passed: number; total: number }) =>
-    total > 0 ? `${(passed / total).toFixed(2)} (${passed}/${total})` : "-";
-  const mark = (outcome: Outcome) => (outcome === "green" ? "#" : isEvidence(outcome) ? "." : "?");
-  const rows = Object.entries(arms).map(([arm, { counts, cost, lineages }]) => [
-    arm,
-    rate(counts.early),
-    rate(counts.late),
-    cost.usd === null ? count(cost.inputTokens + cost.outputTokens, "token") : `$${cost.usd.toFixed(4)}`,
-    lineages
-      .slice(0, 6)
-      .map(({ outcomes }) => outcomes.map(mark).join(""))
-      .join(" "),
-  ]);
-  const rules = Object.entries(arms).flatMap(([arm, { lineages }]) =>
-    lineages.flatMap(({ rules }, index) => rules.map(({ text }) => [`${arm}/${index}`, text])),
-  );
-  return [
-    `Green rates in each half of the generations${simulated ? " (simulated)" : ""}:`,
-    ...table([["arm", "early", "late", "cost", "lineages (# green, . not, ? no evidence)"], ...rows]),
-    "",
-    "Knobs, from pairs of runs one knob apart:",
-    ...table(KNOBS.map((knob) => [knob, describeCredit(attribution[knob])])),
-    ...(rules.length > 0 ? ["", "Rules at the end:", ...table(rules.slice(0, MAX_ROWS))] : []),
-    ...(warnings.length > 0 ? ["", ...warnings.map((warning) => oneLine(`Warning: ${warning}`))] : []),
-    "",
   ];
 }

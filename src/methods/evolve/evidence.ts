@@ -3,12 +3,12 @@ import { excerpt, fenced } from "../../agents/excerpt.js";
 import type { Run } from "../../lab/lab.js";
 import type { Profile } from "../../record/design.js";
 import { episodeOf } from "../../record/episode.js";
-import { describeDropped, describeVerdict, WORK_ENDINGS } from "../../record/words.js";
+import { describeDropped } from "../../record/words.js";
 import type { Draws } from "../../stats/draws.js";
 import { grouped } from "../../stats/grouped.js";
 import { diffOf } from "../../tasks/diff.js";
-import { feedbackOf } from "../../tasks/task.js";
 import { trailOf } from "./episodes.js";
+import { layerOf, symptomOf, told } from "./failures.js";
 import type { Runner, Training } from "./training.js";
 
 /** What the proposer is shown of the champion's train runs. Tasks go by aliases, so it has no id to copy. */
@@ -74,58 +74,6 @@ export function gather(champion: Runner, { training, profile, size, store, draws
 const MAX_EXAMPLES = 8;
 const MAX_EXAMPLE = 3000;
 const MAX_PASSING = 20;
-/** A task is "never green" once this many harnesses have failed it. */
-const HARNESSES_TO_GIVE_UP = 4;
-
-export function layerOf(
-  run: Run,
-  champion: Runner,
-  training: Training,
-  { rules, otherwise }: Profile,
-  store: Store,
-): string {
-  const { task, last, outcome } = run;
-  const results = training.historyOf(task.id);
-  const isHopeless =
-    !results.some(({ green }) => green) && new Set(results.map(({ harness }) => harness)).size >= HARNESSES_TO_GIVE_UP;
-  const history = champion.rateOn(task.id) > 0 ? "sometimes-green" : isHopeless ? "never-green" : undefined;
-  const among = (values: string[] | undefined, value: string | undefined) => !values || values.includes(value ?? "");
-  const is = <T>(wanted: T | undefined, value: T | undefined) => wanted === undefined || wanted === value;
-  const steps = episodeOf(run, store)?.steps ?? [];
-  const rule = rules.find(
-    (rule) =>
-      among(rule.outcome, outcome) &&
-      among(rule.reason, reasonOf(run)) &&
-      among(rule.ending, last?.ending) &&
-      is(rule.unchanged, run.changes.size === 0) &&
-      is(
-        rule.dropped,
-        last?.dropped.some(({ reason }) => reason === "protected"),
-      ) &&
-      is(rule.history, history) &&
-      (rule.uncalled?.every((tool) => !steps.some(({ call, error }) => call?.name === tool && !error)) ?? true) &&
-      (rule.results?.some((text) => steps.some(({ result }) => result.includes(text))) ?? true) &&
-      (rule.says?.some((text) => told(run).includes(text)) ?? true) &&
-      (rule.tags?.some((tag) => task.settings.tags?.includes(tag)) ?? true),
-  );
-  return rule?.layer ?? otherwise;
-}
-
-/** A task that gives no feedback gives no reason either, unless the judge was never asked. */
-const reasonOf = ({ task, last }: Run) =>
-  feedbackOf(task) === "none" && last?.verdict.evidence !== "none" ? undefined : last?.verdict.reason;
-
-function symptomOf(run: Run): string {
-  const { last, outcome } = run;
-  if (last && last.ending !== "finished") return WORK_ENDINGS[last.ending];
-  return last && reasonOf(run) ? describeVerdict({ ...last.verdict, total: 0 }, false) : outcome;
-}
-
-/** Where the feedback could quote a hidden test, only its counts are kept, although the agent was told more. */
-function told({ task, feedback, last }: Run): string {
-  if (task.hidden.size === 0 || feedbackOf(task) !== "full") return feedback.at(-1) ?? "";
-  return last ? `In the end: ${describeVerdict(last.verdict, false)}.` : "";
-}
 
 /** With a customer, every task has the same prompt. */
 const headline = (run: Run, store: Store): string =>

@@ -7,7 +7,7 @@ import type { SearchEnding } from "../../record/decisions.js";
 import { episodeOf } from "../../record/episode.js";
 import { Draws } from "../../stats/draws.js";
 import { summaryOf } from "./episodes.js";
-import { layerOf } from "./evidence.js";
+import { layerOf } from "./failures.js";
 import { fitting, type Pool, type Round } from "./pool.js";
 import type { Fate } from "./proposals.js";
 import { describeTexts } from "./proposer.js";

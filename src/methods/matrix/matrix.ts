@@ -6,7 +6,7 @@ import { dataOf, decisionsOf, type Events } from "../../record/events.js";
 import { heldOutIn, isHeldOut, matrixTable } from "../../record/matrix.js";
 import { sum } from "../../record/spend.js";
 import { summarise } from "../../record/summary.js";
-import { TABLE_FORMS } from "../../report/matrix.js";
+import { TABLE_FORMS } from "../../report/matrix-files.js";
 
 /** Takes each cell to its end, copies its held-out results onto this spine, and writes the table from those. */
 export const matrix: Method<ContractOf<"matrix">> = async (contract, lab) => {

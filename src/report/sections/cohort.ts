@@ -9,10 +9,10 @@ import type { ExperimentRecord } from "../../record/record.js";
 import type { RunState } from "../../record/runs.js";
 import type { SummaryOf } from "../../record/summary.js";
 import { grouped } from "../../stats/grouped.js";
-import { charted, tabled } from "../document.js";
+import { ruleRows } from "../cohort.js";
+import { charted, ratePoint, tabled } from "../document.js";
 import { count, describeCost } from "../text.js";
 import type { Finding } from "./finding.js";
-import { ratePoint } from "./grid.js";
 import { ceilingWarnings } from "./warnings.js";
 
 /** The arms that those with a gate are set beside. `fixed` is a reference, and may be at its ceiling on purpose. */
@@ -73,13 +73,7 @@ export function cohortFinding(
         KNOBS.map((knob) => [knob, describeCredit(summary.attribution[knob])]),
         "From pairs of runs on one task that were one knob apart.",
       ),
-      ...tabled(
-        "Rules at the end",
-        ["lineage", "rule"],
-        arms.flatMap(([arm, { lineages }]) =>
-          lineages.flatMap(({ rules }, index) => rules.map(({ text }) => [`${arm}/${index}`, text])),
-        ),
-      ),
+      ...tabled("Rules at the end", ["lineage", "rule"], ruleRows(summary)),
       ...tabled(
         "Rejected rules",
         ["run", "rule", "why"],

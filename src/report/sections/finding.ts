@@ -10,7 +10,7 @@ import { evalLine, notesOn, ratesRows } from "../evaluation.js";
 import { evolutionLines, evolutionRows } from "../evolution.js";
 import type { Experiment } from "../experiments.js";
 import { describeReuse } from "../forecast.js";
-import { notesOn as matrixNotes, sectionsOf } from "../matrix.js";
+import { matrixNotes, matrixTables } from "../matrix.js";
 import { armRows, probeLine, readoutRows } from "../probe.js";
 import { describeSuite } from "../result.js";
 import { why } from "../run-result.js";
@@ -20,7 +20,8 @@ import { streamLines, streamRows } from "../stream.js";
 import { count, percent, points } from "../text.js";
 import { cohortFinding } from "./cohort.js";
 import { lineageSections } from "./lineage.js";
-import { gateSections, searchSections, streamSections } from "./search.js";
+import { gateSections, searchSections } from "./search.js";
+import { streamSections } from "./stream.js";
 import { ceilingWarnings, taughtIn, teachingWarnings } from "./warnings.js";
 
 /** What is particular to a method in its report. */
@@ -116,7 +117,7 @@ function ofMethod(
         unshown: "What another search would find: the tests are about these champions.",
         warnings,
         sections: [
-          ...sectionsOf(summary).flatMap(({ title, cells: [titles = [], ...own] }) => tabled(title, titles, own)),
+          ...matrixTables(summary).flatMap(({ title, cells: [titles = [], ...own] }) => tabled(title, titles, own)),
           ...tabled(
             "Cells",
             ["cell", "finished", "promoted"],

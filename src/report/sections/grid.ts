@@ -7,13 +7,10 @@ import { type Spend, sum, tokensOf } from "../../record/spend.js";
 import { describeVerdict } from "../../record/words.js";
 import { grouped } from "../../stats/grouped.js";
 import { mean, rateInterval } from "../../stats/paired.js";
-import { charted, type Point, type Section, tabled } from "../document.js";
+import { charted, type Section, tabled } from "../document.js";
 import { describeCost } from "../text.js";
 
 const MAX_COLUMNS = 24;
-
-export const ratePoint = (x: number, { passed, total }: { passed: number; total: number }): Point[] =>
-  total > 0 ? [{ x, y: passed / total, interval: rateInterval([passed / total], 0.025, total) }] : [];
 
 /** What weighs the harnesses against each other, and the list of all runs. */
 export function gridSections(record: ExperimentRecord, all: readonly RunState[]): [Section[], Section[]] {

@@ -5,7 +5,6 @@ import { decisionsOf, type Event } from "../../record/events.js";
 import { anytimeInterval, measure } from "../../record/weighing.js";
 import { charted, type Section, tabled } from "../document.js";
 import { thinned } from "../plain.js";
-import { ratePoint } from "./grid.js";
 
 const LOOKS = 30;
 
@@ -57,38 +56,6 @@ export function searchSections(events: readonly Event[]): Section[] {
       ["round", "prediction", "result"],
       ledger,
       "What the proposer said before each race. No decision rests on it.",
-    ),
-  ];
-}
-
-export function streamSections(events: readonly Event[]): Section[] {
-  const batches = decisionsOf(events, "hindsight");
-  const curves = (["incoming", "committed", "seed"] as const).map((title) => ({
-    title,
-    x: "batch",
-    y: "green rate" as const,
-    isCurve: true,
-    points: batches.flatMap((each) => ratePoint(each.batch, { passed: each[title], total: each.judged })),
-  }));
-  return [
-    ...charted("Learning curves", curves, "With 95% intervals. Only the incoming program met its batch unseen."),
-    ...tabled(
-      "Tasks by program",
-      ["task", "batch", "seed", "incoming", "committed"],
-      batches.flatMap(({ batch, tasks }) =>
-        tasks.map(({ task, seed, incoming, committed }) => [
-          task,
-          String(batch),
-          ...[seed, incoming, committed].map((green) => (green ? "green" : "red")),
-        ]),
-      ),
-    ),
-    ...tabled(
-      "Rejected candidates",
-      ["batch", "round", "branch", "why"],
-      decisionsOf(events, "child")
-        .filter(({ harness }) => !harness)
-        .map(({ batch, round, branch, problem }) => [batch, round, branch, problem].map(String)),
     ),
   ];
 }
