@@ -34,7 +34,7 @@ export const evaluate: Method<ContractOf<"eval">> = async (contract, lab) => {
   await lab.at("eval").decide({ kind: "score", ...tally(runs), spend: lab.spent() });
 };
 
-export interface Evaluating {
+interface Evaluating {
   readonly suite: string;
   readonly slice: Slice;
   readonly trials: number;

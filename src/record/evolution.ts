@@ -7,13 +7,13 @@ import { dataOf, decisionsOf, type Event } from "./events.js";
 import { costRatio, sum } from "./spend.js";
 import { anytimeInterval, measure, weighFixed } from "./weighing.js";
 
-export const CONTROLS = ["retries", "best-of-n"] as const;
+const CONTROLS = ["retries", "best-of-n"] as const;
 
 /** A control never gets more tries than this. */
 export const MAX_TRIES = 8;
 
 /** Whether the limit on tries kept a control from spending as much as the champion. */
-export const isOutspent = ({ tries, cost }: { tries: number; cost: { ratio: number } }): boolean =>
+const isOutspent = ({ tries, cost }: { tries: number; cost: { ratio: number } }): boolean =>
   tries >= MAX_TRIES && cost.ratio > 1;
 
 /** An evolution's result, also where it was cut short. */
@@ -96,7 +96,7 @@ export function evolutionSummary(events: readonly Event[], contract: ContractOf<
 }
 
 /** How well the proposer foresaw its races. Nothing reads this but people: no decision rests on a prediction. */
-export function scorePredictions(proposals: readonly Proposed[]) {
+function scorePredictions(proposals: readonly Proposed[]) {
   const raced = proposals.flatMap(({ flips, risks, race }) =>
     (race?.tasks ?? []).map(({ task, difference }) => ({
       difference,

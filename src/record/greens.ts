@@ -7,7 +7,7 @@ export const GREEN_CLASSES = {
   acquired: "it came after a revision, after further notes, or after feedback that quoted the reference",
   blind: "no note was in view, and nothing changed during the run",
 } as const;
-export type GreenClass = keyof typeof GREEN_CLASSES;
+type GreenClass = keyof typeof GREEN_CLASSES;
 
 /** What a cohort's green owes itself to, by what the agent was shown. `before` is its lineage's turn before. */
 export function classOf(turn: Turn, before: Turn | undefined, run: RunState, wasTaught: boolean): GreenClass {

@@ -18,7 +18,7 @@ export function describeEval(summary: Evaluation): string[] {
     ]);
   return [
     evalLine(summary),
-    ...notesOn(summary),
+    ...evalNotes(summary),
     ...(total > 0
       ? ["", "In percent, over tasks, with 95% intervals:", ...firstOf(ratesRows(summary), "tag"), ""]
       : []),
@@ -34,7 +34,7 @@ const firstOf = (rows: readonly string[][], noun: string): string[] => [
   ...(rows.length > MAX_ROWS ? [`  and ${rows.length - MAX_ROWS} more; --json lists every ${noun}`] : []),
 ];
 
-export function notesOn({ noEvidence, planned, runs, answers, redReferences }: Evaluation): string[] {
+export function evalNotes({ noEvidence, planned, runs, answers, redReferences }: Evaluation): string[] {
   const idle = runs.filter(({ outcome, unchanged }) => outcome === "green" && unchanged).length;
   const unbacked = runs.filter(({ outcome, evidence }) => outcome === "green" && evidence === "exit-code").length;
   const trimmed = runs.filter(({ dropped }) => dropped > 0).length;

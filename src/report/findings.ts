@@ -10,7 +10,7 @@ import { reportOf } from "./report.js";
 import { readSource } from "./source.js";
 import { SIMULATED, typed } from "./text.js";
 
-export const FINDINGS_FILE = "findings.json";
+const FINDINGS_FILE = "findings.json";
 
 /** What no spine says, in Markdown. A probe's spine has its own question and predictions. */
 const Words = z.strictObject({

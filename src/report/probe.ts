@@ -1,9 +1,9 @@
 import type { SummaryOf } from "../record/summary.js";
 import { count, percent, points, table } from "./text.js";
 
-type Probed = SummaryOf<"probe">;
+type Readout = SummaryOf<"probe">;
 
-export function probeLine({ question, void: isVoid, predictions }: Probed): string {
+export function probeLine({ question, void: isVoid, predictions }: Readout): string {
   const tested = predictions.filter(({ isControl }) => !isControl);
   const [held, wrong, undecided] = ["held", "wrong", "undecided"].map(
     (name) => tested.filter(({ mark }) => mark === name).length,
@@ -11,7 +11,7 @@ export function probeLine({ question, void: isVoid, predictions }: Probed): stri
   return `${question} ${isVoid ? "Void: a control failed or lacks evidence, so this probe says nothing." : `Of ${count(tested.length, "prediction")}, ${held} held, ${wrong} wrong and ${undecided} undecided.`}`;
 }
 
-export const readoutRows = ({ predictions }: Probed): string[][] => [
+export const readoutRows = ({ predictions }: Readout): string[][] => [
   ["result", "prediction", "checked as", "observed"],
   ...predictions.map(({ says, measure, arm, minus, atLeast, atMost, estimate, mark, isControl }) => {
     const shown = minus === undefined ? percent : points;
@@ -30,7 +30,7 @@ export const readoutRows = ({ predictions }: Probed): string[][] => [
   }),
 ];
 
-export const armRows = ({ arms }: Probed): string[][] => [
+export const armRows = ({ arms }: Readout): string[][] => [
   ["arm", "role", "measured"],
   ...arms.map(({ name, role, measures }) => [
     name,
@@ -39,7 +39,7 @@ export const armRows = ({ arms }: Probed): string[][] => [
   ]),
 ];
 
-export const describeProbe = (summary: Probed): string[] => [
+export const describeProbe = (summary: Readout): string[] => [
   probeLine(summary),
   ...table(readoutRows(summary)),
   "",

@@ -43,7 +43,7 @@ export function describeRun(
     last?.verdict.reason === "exit-code" ? record.blobs.getDoc(last.judgement, Judgement).readings.at(-1) : undefined;
   const output = reading && record.blobs.text(reading.output).trim().split("\n").slice(-10).join("\n").slice(-1000);
   const lines = [
-    `${outcome}: ${oneLine(why(summary, run))}`,
+    `${outcome}: ${oneLine(whyEnded(summary, run))}`,
     ...table(tried),
     ...(output ? ["The judge's output ended:", indented(output)] : []),
     ...(unjudged.length > 0
@@ -84,7 +84,7 @@ export function describeRun(
   return { lines, next };
 }
 
-export function why({ outcome, attempts, reason }: SummaryOf<"run">, run: RunState | undefined): string {
+export function whyEnded({ outcome, attempts, reason }: SummaryOf<"run">, run: RunState | undefined): string {
   switch (outcome) {
     case "green":
       return `the judge passed attempt ${attempts}.`;

@@ -80,13 +80,17 @@ export function sceneReader(
     });
 }
 
-interface Stage extends Pick<ExperimentRecord, "blobs" | "contract"> {
+interface Surroundings extends Pick<ExperimentRecord, "blobs" | "contract"> {
   readonly calls: Map<number, Events["call.started"]>;
   readonly task: DocRef | undefined;
   read(scenes: () => Scene[]): Scene[];
 }
 
-function scenesAt(place: string, here: readonly Event[], { blobs, contract, calls, task, read }: Stage): Scene[] {
+function scenesAt(
+  place: string,
+  here: readonly Event[],
+  { blobs, contract, calls, task, read }: Surroundings,
+): Scene[] {
   const workspaceOf = (own = task) => (own ? loadTask(own, blobs).workspace : new Map());
   const knobs = (ref: DocRef) => JSON.stringify(loadHarness(ref, blobs).knobs);
   const isCommand = !isBuiltIn(contract.agent?.name);

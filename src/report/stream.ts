@@ -41,7 +41,7 @@ export function streamLines({ batches, totals, committed, seed, unseen }: Stream
 }
 
 export function streamRows({ batches, totals: { judged } }: Stream): string[][] {
-  const rows = batches.map(({ batch, tasks, candidates, spend, greens, ...own }) => [
+  const rows = batches.map(({ batch, candidates, spend, greens, ...own }) => [
     String(batch),
     own.committed === own.incoming ? "kept" : own.committed.slice(0, 12),
     String(candidates),

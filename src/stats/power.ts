@@ -3,9 +3,9 @@ import { total, zOf } from "./paired.js";
 
 /** What a betting test can detect, for planning. It assumes tasks about as noisy as PAIR_VARIANCE says. */
 
-export const POWER = 0.8;
+const POWER = 0.8;
 
-export interface Design {
+interface Design {
   readonly bets: Bets;
   readonly alpha: number;
   /** Of runs, on each task. */

@@ -24,7 +24,7 @@ export const CohortTerms = z.strictObject({
 });
 
 /** A cohort's experiment file. Its paths are relative to the file. */
-export const CohortFile = Settings.extend({
+const CohortFile = Settings.extend({
   $schema: z.string().optional(),
   name: z.string().min(1).optional(),
   tasks: z.string().min(1),

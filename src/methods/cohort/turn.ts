@@ -12,7 +12,7 @@ import { answerOf, type Task } from "../../tasks/task.js";
 import { heirOf, type Lineage } from "./lineage.js";
 import { author, extractor, reviser } from "./roles.js";
 
-export interface Setting {
+interface Occasion {
   readonly contract: ContractOf<"cohort">;
   readonly lab: Lab;
   readonly generation: number;
@@ -21,12 +21,12 @@ export interface Setting {
 }
 
 /** One generation of one lineage: get a harness, run it, run its contrast, and settle what is passed on. */
-export async function takeTurn(setting: Setting, lineage: Lineage): Promise<{ next: Lineage; turn: Turn }> {
-  const { contract, lab, generation, task } = setting;
+export async function takeTurn(occasion: Occasion, lineage: Lineage): Promise<{ next: Lineage; turn: Turn }> {
+  const { contract, lab, generation, task } = occasion;
   const runAt = (here: Lab, harness: Harness | { invalid: string }) =>
     here.run(harness, task, contract.revision ? { reviser: reviser(task) } : {});
 
-  const { origin, harness, change, spend } = await harnessFor(setting, lineage);
+  const { origin, harness, change, spend } = await harnessFor(occasion, lineage);
   const parent = change && lineage.heir;
   const [run, parentRun] = await lab.wave(parent ? [harness, parent] : [harness], (each) =>
     runAt(each === harness ? lab : lab.at(CONTRAST), each),
@@ -36,13 +36,13 @@ export async function takeTurn(setting: Setting, lineage: Lineage): Promise<{ ne
   const inherited = contract.inherit === "executed" ? run.executed : valid;
   let pair = change && parentRun && pairOf(change, parentRun, run);
 
-  // This arm authors anew every time, so it has no mutants. To give its extractor evidence, it probes each green.
+  // This arm authors anew every time, so it has no mutants. To give its extractor evidence, one is made of each green.
   const learns = lineage.arm === "gated-rules" && run.outcome === "green" ? inherited : undefined;
-  const probe = learns && mutantOf(setting, lineage, learns);
-  if (probe) pair = pairOf(probe.change, run, await runAt(lab.at(CONTRAST), probe.harness));
+  const mutant = learns && mutantOf(occasion, lineage, learns);
+  if (mutant) pair = pairOf(mutant.change, run, await runAt(lab.at(CONTRAST), mutant.harness));
   const pairs = [...lineage.pairs, ...(pair ? [pair] : [])];
   const lesson = learns
-    ? await extractRules(setting, { ...lineage, pairs }, learns, run)
+    ? await extractRules(occasion, { ...lineage, pairs }, learns, run)
     : { rules: [...lineage.rules], rejected: [], spend: NOTHING };
 
   const cost = sum([spend, run.spend, lesson.spend]);
@@ -77,12 +77,12 @@ interface Obtained {
   readonly spend: Spend;
 }
 
-async function harnessFor(setting: Setting, lineage: Lineage): Promise<Obtained> {
-  const { contract, lab, task } = setting;
+async function harnessFor(occasion: Occasion, lineage: Lineage): Promise<Obtained> {
+  const { contract, lab, task } = occasion;
   if (lineage.arm === "fixed")
     return { origin: "given", harness: loadHarness(contract.harness, lab.blobs), spend: NOTHING };
   if (lineage.heir) {
-    const mutant = mutantOf(setting, lineage, lineage.heir);
+    const mutant = mutantOf(occasion, lineage, lineage.heir);
     return mutant
       ? { origin: "mutant", ...mutant, spend: NOTHING }
       : { origin: "inherited", harness: lineage.heir, spend: NOTHING };
@@ -97,7 +97,7 @@ async function harnessFor(setting: Setting, lineage: Lineage): Promise<Obtained>
 
 /** Undefined when the catalog offers no legal change. */
 function mutantOf(
-  { contract, catalog, generation }: Setting,
+  { contract, catalog, generation }: Occasion,
   lineage: Lineage,
   parent: Harness,
 ): { harness: Harness; change: Change } | undefined {
@@ -116,7 +116,7 @@ function pairOf(change: Change, parent: Run, mutant: Run): Pair {
 }
 
 async function extractRules(
-  { lab, task }: Setting,
+  { lab, task }: Occasion,
   { rules, pairs }: Lineage,
   { knobs }: Harness,
   run: Run,

@@ -86,7 +86,7 @@ async function byBetting(lab: Lab, { contract, pairing, means, markup }: Gate): 
 }
 
 /** The bootstrap promotes too often on fewer units than this, or where fewer than a third as many differ. */
-export const UNITS_TO_BOOTSTRAP = 30;
+const UNITS_TO_BOOTSTRAP = 30;
 
 async function byFixedSize(lab: Lab, { contract, pairing, means, markup }: Gate): Promise<Found> {
   const { test, splits, seed } = contract;

@@ -12,12 +12,12 @@ import { layerOf, symptomOf, told } from "./failures.js";
 import type { Runner, Training } from "./training.js";
 
 /** What the proposer is shown of the champion's train runs. Tasks go by aliases, so it has no id to copy. */
-export interface Evidence {
+interface Evidence {
   readonly text: string;
   readonly tasks: ReadonlyMap<string, string>;
 }
 
-export interface Gathering {
+interface Gathering {
   readonly training: Training;
   readonly profile: Profile;
   /** In characters. */

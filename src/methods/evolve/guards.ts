@@ -15,7 +15,7 @@ export interface Guards {
   readonly tried: ReadonlySet<string>;
 }
 
-export type Screened = { texts: Texts } | { fate: Rejection; detail: string };
+type Screened = { texts: Texts } | { fate: Rejection; detail: string };
 
 /** Spacing makes no new candidate, and outside code neither does letter case. */
 export const gistOf = (texts: Texts): string =>

@@ -11,7 +11,7 @@ import { LAYERS_GUIDE } from "./layers-guide.js";
 
 /** What the proposer is asked. It is given no task but through `evidence`, which holds train tasks alone. */
 
-export interface Briefing {
+interface Briefing {
   readonly contract: Pick<ContractOf<"evolve">, "goal" | "surfaces" | "profile" | "limits">;
   readonly texts: Texts;
   readonly evidence: string;
@@ -47,7 +47,7 @@ const replyWithin = (layers: string[], paths: string[] | undefined, { edits, cha
     risks: aliases,
   });
 };
-export type Candidate = z.infer<ReturnType<typeof replyWithin>>;
+type Reply = z.infer<ReturnType<typeof replyWithin>>;
 
 export const MAX_CAUSE = 300;
 export const MAX_EARLIER = 12;
@@ -62,7 +62,7 @@ export function proposer({
   sizes,
   isRewrite,
   tokensPerRun,
-}: Briefing): Question<Candidate> {
+}: Briefing): Question<Reply> {
   const { goal, surfaces, profile, limits } = contract;
   const unfixable = profile.layers.filter(({ fixable }) => !fixable).map(({ name }) => name);
   const editable = editableIn(texts, surfaces);

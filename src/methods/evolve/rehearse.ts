@@ -8,7 +8,7 @@ import type { Lab } from "../../lab/lab.js";
 import type { Episode, Intervention } from "../../record/episode.js";
 import { fingerprint } from "../../stats/draws.js";
 
-export interface Rehearsal {
+interface Rehearsal {
   /** Those that are on. */
   readonly layers: readonly Layer[];
   /** For each history, a fingerprint of what each layer did. */

@@ -103,9 +103,9 @@ export class Screen implements Selector {
     const sentries = new Draws(pool.track.contract.seed, "sentries", round)
       .shuffled(pool.tasks.filter(isGreen))
       .slice(0, pool.pooling.sentries);
-    const trial = new Runner(child.harness, lab);
-    await pool.run(lab.at("screen"), trial, [...pool.tasks.filter((task) => !isGreen(task)), ...sentries]);
-    const screened = pool.contrast(trial, champion);
+    const onScreen = new Runner(child.harness, lab);
+    await pool.run(lab.at("screen"), onScreen, [...pool.tasks.filter((task) => !isGreen(task)), ...sentries]);
+    const screened = pool.contrast(onScreen, champion);
     if (screened.score <= 0) return { fate: "dropped", detail: "at the screen", race: screened };
 
     // The screen chose its tasks by the champion's results, so its runs count for nothing here.

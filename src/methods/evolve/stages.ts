@@ -14,7 +14,7 @@ import type { Runner } from "./training.js";
 
 /** What a user can open once the champion is frozen. Each visits all of its tasks, so that no stop selects its result. */
 
-export interface Frozen {
+interface Frozen {
   readonly contract: ContractOf<"evolve">;
   readonly seed: Runner;
   readonly champion: Runner;

@@ -20,7 +20,7 @@ export interface Entrant {
   readonly results: readonly Unjudged[];
 }
 
-export interface Batch extends Pick<ContractOf<"label-free">, "branches" | "rounds" | "maxProgram" | "seed"> {
+interface Batch extends Pick<ContractOf<"label-free">, "branches" | "rounds" | "maxProgram" | "seed"> {
   readonly number: number;
   readonly tasks: readonly BlindTask[];
 }

@@ -9,7 +9,7 @@ import type { Task } from "../../tasks/task.js";
 import { costOf, type Entrant, type Evolved, enter } from "./batch.js";
 import { behaviourOf } from "./roles.js";
 
-export interface Committed extends Evolved {
+interface Committed extends Evolved {
   readonly number: number;
   readonly seed: Harness;
   readonly maxSamples: number;

@@ -12,7 +12,7 @@ import { testOf } from "../compare/test.js";
 import { type Asked, DEFAULT_RUNS, type EvolveFile, type InMatrix, suiteNamed } from "../evolve/file.js";
 import { SIZES } from "../evolve/recipe.js";
 
-export const MAX_ROUNDS = 20;
+const MAX_ROUNDS = 20;
 
 const OF_SEARCH = [
   "goal",

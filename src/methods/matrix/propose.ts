@@ -9,7 +9,7 @@ import { testOf } from "../compare/test.js";
 import { type Asked, type EvolveFile, proposeEvolution, suiteNamed } from "../evolve/file.js";
 import { proposeLabelFree } from "../label-free/propose.js";
 
-export const MAX_CELLS = 200;
+const MAX_CELLS = 200;
 
 /** One evolution for each suite, model, method and seed. Every contract is frozen before the first of them runs. */
 export function proposeMatrix(asked: Asked, { matrix = {}, ...file }: EvolveFile): Proposal {

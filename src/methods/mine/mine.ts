@@ -15,9 +15,9 @@ export const mine: Method<ContractOf<"mine">> = async (contract, lab) => {
   const read = candidateReader(contract, template, lab.blobs);
 
   for (let next = 0, kept = 0; next < candidates.length && kept < wanted; ) {
-    const batch = candidates.slice(next, next + Math.min(wave, wanted - kept));
-    next += batch.length;
-    const results = await lab.wave(batch, async (candidate) => {
+    const some = candidates.slice(next, next + Math.min(wave, wanted - kept));
+    next += some.length;
+    const results = await lab.wave(some, async (candidate) => {
       const here = lab.at("mine", candidate.id);
       const found = await here.outside("candidate.read", ({ interrupt }) => read(candidate, interrupt));
       const vetted = await vet(here, found, repeats);

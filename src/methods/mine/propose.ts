@@ -17,7 +17,7 @@ import { History, headOf, listCommits } from "../../tasks/mining/history.js";
 import { readFates } from "../../tasks/mining/mined-suite.js";
 import type { TaskSettings } from "../../tasks/task.js";
 
-export interface Mining {
+interface Mining {
   readonly repository: string;
   readonly to: string;
   /** What every task's task.json starts from. */

@@ -7,7 +7,7 @@ import { examine } from "../check.js";
 import { SETUP_FAILED } from "./candidates.js";
 
 /** `mayPass` marks a cause that can go away by itself, such as a registry that was down. */
-export type Vetted = { task: Task } | { dropped: string; detail?: string | undefined; mayPass?: boolean };
+type Vetted = { task: Task } | { dropped: string; detail?: string | undefined; mayPass?: boolean };
 
 /** Settles a candidate's judge and the tests to leave out, and then checks it as `ralph tasks check` would. */
 export async function vet(lab: Lab, found: Events["candidate.read"], repeats: number): Promise<Vetted> {

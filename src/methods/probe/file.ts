@@ -13,7 +13,7 @@ const Work = Settings.extend({
   cohort: CohortTerms.optional(),
 });
 
-export const MAX_ARMS = 20;
+const MAX_ARMS = 20;
 
 export const ProbeFile = Work.extend({
   $schema: z.string().optional(),

@@ -10,7 +10,7 @@ import { inert } from "../text.js";
 import { drawChart } from "./chart.js";
 
 /** Where a page finds its transcripts: in itself, or at the server that lists these experiments. */
-export type Backing =
+type Backing =
   | { readonly transcripts: ReadonlyMap<string, () => Transcript> }
   | {
       readonly places: readonly string[];

@@ -8,7 +8,7 @@ import { reportOf, transcriptsOf } from "../report.js";
 import { cellsIn, readSource } from "../source.js";
 import { asHtml, shown } from "./html.js";
 
-export interface Shelf {
+interface Shelf {
   /** The experiment at the root address. */
   readonly first: string;
   /** Asked at each request, so that a new experiment appears. */

@@ -6,14 +6,14 @@ import { RUN_PLACE, type Summary, type SummaryOf } from "../../record/summary.js
 import { describeVerdict } from "../../record/words.js";
 import { comparisonLines, comparisonRows, span } from "../comparison.js";
 import { type Answer, type Section, tabled } from "../document.js";
-import { evalLine, notesOn, ratesRows } from "../evaluation.js";
+import { evalLine, evalNotes, ratesRows } from "../evaluation.js";
 import { evolutionLines, evolutionRows } from "../evolution.js";
 import type { Experiment } from "../experiments.js";
 import { describeReuse } from "../forecast.js";
 import { matrixNotes, matrixTables } from "../matrix.js";
 import { armRows, probeLine, readoutRows } from "../probe.js";
 import { describeSuite } from "../result.js";
-import { why } from "../run-result.js";
+import { whyEnded } from "../run-result.js";
 import { scenesOf } from "../show.js";
 import { readOr } from "../source.js";
 import { streamLines, streamRows } from "../stream.js";
@@ -62,7 +62,7 @@ function ofMethod(
         String,
       );
       return {
-        found: `The run is ${summary.outcome}: ${why(summary, runs.at(-1))}`,
+        found: `The run is ${summary.outcome}: ${whyEnded(summary, runs.at(-1))}`,
         sure: verdict ? `The last verdict: ${describeVerdict(verdict, true)}.` : "The judge gave no verdict.",
         unshown: "Whether the change is right where the judge does not look.",
         sections: diff ? [{ title: "The change", blocks: [{ kind: "code", text: diff }] }] : [],
@@ -77,7 +77,7 @@ function ofMethod(
           ? `Over ${count(summary.tasks, "task")}, the 95% interval of pass@1 is ${interval}.`
           : "No run gave evidence.",
         unshown: "That another harness would do worse. That takes a comparison.",
-        warnings: notesOn(summary),
+        warnings: evalNotes(summary),
         sections: tabled("Rates", titles, summary.total > 0 ? rows : [], "In percent, over tasks, with 95% intervals."),
       };
     }
