@@ -1,10 +1,10 @@
 import Papa from "papaparse";
 import { scoreOf } from "../../shell/verdict.js";
-import { isSimulated, modelLabel } from "../record/contract.js";
+import { type Contract, isSimulated, modelLabel } from "../record/contract.js";
 import { isEvidence } from "../record/outcome.js";
+import { naturally, pairedRunAt } from "../record/places.js";
 import type { ExperimentRecord } from "../record/record.js";
-import { type RunState, runsOf } from "../record/runs.js";
-import { sum } from "../record/spend.js";
+import { lastVerdictOf, type RunState, runsOf, spendOf } from "../record/runs.js";
 import { loadTask, type Task } from "../tasks/task.js";
 
 export interface Exported {
@@ -14,30 +14,29 @@ export interface Exported {
   readonly side: string | null;
   /** Counts the runs of its task and side, from 0, in the order of their places. */
   readonly trial: number;
+  /** Kept here, as the record folds it from all its events each time that it is asked. */
+  readonly contract: Contract;
 }
 
 /** Every run, in an order that does not depend on which ended first. */
 export function exportedRuns({ events, contract, blobs }: ExperimentRecord): Exported[] {
-  const { compare } = new Intl.Collator("en", { numeric: true });
   const tasks = new Map(contract.tasks.map(({ id, task }) => [id, loadTask(task, blobs)]));
   const trials = new Map<string, number>();
   return [...runsOf(events).values()]
-    .sort((a, b) => compare(a.place, b.place))
+    .sort((a, b) => naturally(a.place, b.place))
     .flatMap((run) => {
-      const side =
-        /^(?:compare|validation|scorecard|retries|best-of-n|without-h\d)\/[^/]+\/\d+\/([ab])\b/.exec(run.place)?.[1] ??
-        null;
+      const side = pairedRunAt(run.place)?.side ?? null;
       const [task, trial] = [tasks.get(run.task), trials.get(`${run.task}/${side}`) ?? 0];
       trials.set(`${run.task}/${side}`, trial + 1);
-      return task ? { run, task, side, trial } : [];
+      return task ? { run, task, side, trial, contract } : [];
     });
 }
 
 /** A run without evidence has no result, which is not the same as a 0. */
-export function rowOf({ contract, head }: ExperimentRecord, { run, task, side, trial }: Exported) {
+export function rowOf({ head }: ExperimentRecord, { run, task, side, trial, contract }: Exported) {
   const { outcome, attempts, ended } = run;
-  const verdict = attempts.at(-1)?.judged?.verdict;
-  const spend = ended?.spend ?? sum(attempts.map(({ worked }) => worked.spend));
+  const verdict = lastVerdictOf(run);
+  const spend = spendOf(run);
   return {
     task: task.id,
     id: task.settings.source?.id ?? task.id,

@@ -80,13 +80,17 @@ export function sceneReader(
     });
 }
 
-interface Stage extends Pick<ExperimentRecord, "blobs" | "contract"> {
+interface Surroundings extends Pick<ExperimentRecord, "blobs" | "contract"> {
   readonly calls: Map<number, Events["call.started"]>;
   readonly task: DocRef | undefined;
   read(scenes: () => Scene[]): Scene[];
 }
 
-function scenesAt(place: string, here: readonly Event[], { blobs, contract, calls, task, read }: Stage): Scene[] {
+function scenesAt(
+  place: string,
+  here: readonly Event[],
+  { blobs, contract, calls, task, read }: Surroundings,
+): Scene[] {
   const workspaceOf = (own = task) => (own ? loadTask(own, blobs).workspace : new Map());
   const knobs = (ref: DocRef) => JSON.stringify(loadHarness(ref, blobs).knobs);
   const isCommand = !isBuiltIn(contract.agent?.name);
@@ -98,12 +102,13 @@ function scenesAt(place: string, here: readonly Event[], { blobs, contract, call
   });
 
   // An attempt's last interventions are those of its episode. Any before them are of a plan, or of a start that was cut short.
+  const actsIn = grouped(dataOf(here, "layer.acted"), ({ attempt }) => attempt);
   let details: Map<Events["layer.acted"], Intervention | undefined> | undefined;
   const detailOf = (act: Events["layer.acted"]) => {
     details ??= new Map(
       dataOf(here, "attempt.worked").flatMap((worked) => {
         const { interventions = [] } = episodeOf({ last: { episode: worked.episode } }, blobs) ?? {};
-        const acts = dataOf(here, "layer.acted").filter(({ attempt }) => attempt === worked.attempt);
+        const acts = actsIn.get(worked.attempt) ?? [];
         return acts.map((each, index) => [each, interventions[index - acts.length + interventions.length]] as const);
       }),
     );

@@ -6,11 +6,12 @@ import type { Question } from "../../lab/ask.js";
 import type { ContractOf } from "../../record/contract.js";
 import type { Proposed } from "../../record/decisions.js";
 import type { Sizes } from "../../record/design.js";
+import { total } from "../../stats/paired.js";
 import { LAYERS_GUIDE } from "./layers-guide.js";
 
 /** What the proposer is asked. It is given no task but through `evidence`, which holds train tasks alone. */
 
-export interface Briefing {
+interface Briefing {
   readonly contract: Pick<ContractOf<"evolve">, "goal" | "surfaces" | "profile" | "limits">;
   readonly texts: Texts;
   readonly evidence: string;
@@ -46,7 +47,7 @@ const replyWithin = (layers: string[], paths: string[] | undefined, { edits, cha
     risks: aliases,
   });
 };
-export type Candidate = z.infer<ReturnType<typeof replyWithin>>;
+type Reply = z.infer<ReturnType<typeof replyWithin>>;
 
 export const MAX_CAUSE = 300;
 export const MAX_EARLIER = 12;
@@ -61,7 +62,7 @@ export function proposer({
   sizes,
   isRewrite,
   tokensPerRun,
-}: Briefing): Question<Candidate> {
+}: Briefing): Question<Reply> {
   const { goal, surfaces, profile, limits } = contract;
   const unfixable = profile.layers.filter(({ fixable }) => !fixable).map(({ name }) => name);
   const editable = editableIn(texts, surfaces);
@@ -122,7 +123,7 @@ const editableIn = (texts: Texts, surfaces: readonly Surface[]) =>
 export function describeTexts(texts: Texts, surfaces: readonly Surface[], size: number): string {
   const editable = editableIn(texts, surfaces);
   const share = Math.floor(size / Math.max(1, editable.length));
-  const isWhole = editable.reduce((length, [, text]) => length + text.length, 0) <= size;
+  const isWhole = total(editable.map(([, text]) => text.length)) <= size;
   return (
     editable.map(([path, text]) => `${path}:\n${fenced(isWhole ? text : excerpt(text, share))}`).join("\n\n") ||
     "It is empty."

@@ -7,8 +7,9 @@ import type { SearchEnding } from "../../record/decisions.js";
 import { episodeOf } from "../../record/episode.js";
 import { Draws } from "../../stats/draws.js";
 import { summaryOf } from "./episodes.js";
-import { layerOf } from "./evidence.js";
-import { type Fate, fitting, type Pool, type Round } from "./pool.js";
+import { layerOf } from "./failures.js";
+import { fitting, type Pool, type Round } from "./pool.js";
+import type { Fate } from "./proposals.js";
 import { describeTexts } from "./proposer.js";
 import { rehearse } from "./rehearse.js";
 import { Runner, type Selector } from "./training.js";
@@ -73,7 +74,7 @@ export class Screen implements Selector {
 
   async #select(lab: Lab, child: Runner, target: string, round: number): Promise<Fate> {
     const { champion, pool } = this;
-    const runs = [...champion.runs.values()].flat().flatMap((run) => {
+    const runs = champion.allRuns.flatMap((run) => {
       const episode = episodeOf(run, lab.blobs);
       return episode ? { episode, isGreen: run.outcome === "green" } : [];
     });
@@ -102,9 +103,9 @@ export class Screen implements Selector {
     const sentries = new Draws(pool.track.contract.seed, "sentries", round)
       .shuffled(pool.tasks.filter(isGreen))
       .slice(0, pool.pooling.sentries);
-    const trial = new Runner(child.harness, lab);
-    await pool.run(lab.at("screen"), trial, [...pool.tasks.filter((task) => !isGreen(task)), ...sentries]);
-    const screened = pool.contrast(trial, champion);
+    const onScreen = new Runner(child.harness, lab);
+    await pool.run(lab.at("screen"), onScreen, [...pool.tasks.filter((task) => !isGreen(task)), ...sentries]);
+    const screened = pool.contrast(onScreen, champion);
     if (screened.score <= 0) return { fate: "dropped", detail: "at the screen", race: screened };
 
     // The screen chose its tasks by the champion's results, so its runs count for nothing here.

@@ -2,17 +2,18 @@ import { KNOBS } from "../../harness/form.js";
 import { describeCredit } from "../../record/attribution.js";
 import type { Turn } from "../../record/decisions.js";
 import { decisionsOf } from "../../record/events.js";
-import { classOf, cohortPlace, GREEN_CLASSES } from "../../record/greens.js";
+import { classOf, GREEN_CLASSES } from "../../record/greens.js";
 import { tally } from "../../record/outcome.js";
+import { cohortPlace } from "../../record/places.js";
 import type { ExperimentRecord } from "../../record/record.js";
 import type { RunState } from "../../record/runs.js";
 import type { SummaryOf } from "../../record/summary.js";
 import { grouped } from "../../stats/grouped.js";
-import { charted, tabled } from "../document.js";
+import { ruleRows } from "../cohort.js";
+import { charted, ratePoint, tabled } from "../document.js";
 import { count, describeCost } from "../text.js";
 import type { Finding } from "./finding.js";
-import { ratePoint } from "./grid.js";
-import { ceilingWarnings, taughtIn } from "./warnings.js";
+import { ceilingWarnings } from "./warnings.js";
 
 /** The arms that those with a gate are set beside. `fixed` is a reference, and may be at its ceiling on purpose. */
 const CONTROLS = ["fresh", "ungated"];
@@ -21,6 +22,7 @@ export function cohortFinding(
   summary: SummaryOf<"cohort">,
   record: ExperimentRecord,
   runs: readonly RunState[],
+  taught: readonly RunState[],
 ): Finding {
   const { contract, events } = record;
   const turns = decisionsOf(events, "turn");
@@ -28,7 +30,7 @@ export function cohortFinding(
   const ofArm = (arm: string) => turns.filter((turn) => turn.arm === arm);
   const share = ({ passed, total }: { passed: number; total: number }) => `${passed} of ${total}`;
   const late = arms.filter(([, arm]) => arm.late !== null).sort(([, a], [, b]) => (b.late ?? 0) - (a.late ?? 0));
-  const classes = classesOf(turns, record, runs);
+  const classes = classesOf(turns, runs, new Set(taught));
   const curves = arms.map(([arm]) => ({
     title: arm,
     x: "generation",
@@ -71,13 +73,7 @@ export function cohortFinding(
         KNOBS.map((knob) => [knob, describeCredit(summary.attribution[knob])]),
         "From pairs of runs on one task that were one knob apart.",
       ),
-      ...tabled(
-        "Rules at the end",
-        ["lineage", "rule"],
-        arms.flatMap(([arm, { lineages }]) =>
-          lineages.flatMap(({ rules }, index) => rules.map(({ text }) => [`${arm}/${index}`, text])),
-        ),
-      ),
+      ...tabled("Rules at the end", ["lineage", "rule"], ruleRows(summary)),
       ...tabled(
         "Rejected rules",
         ["run", "rule", "why"],
@@ -95,8 +91,8 @@ export function cohortFinding(
   };
 }
 
-function classesOf(turns: readonly Turn[], record: ExperimentRecord, runs: readonly RunState[]) {
-  const [byPlace, taught] = [new Map(runs.map((run) => [run.place, run])), new Set(taughtIn(record, runs))];
+function classesOf(turns: readonly Turn[], runs: readonly RunState[], taught: ReadonlySet<RunState>) {
+  const byPlace = new Map(runs.map((run) => [run.place, run]));
   const earlier = new Map(turns.map((turn) => [cohortPlace({ ...turn, generation: turn.generation + 1 }), turn]));
   return new Map(
     turns.map((turn) => {

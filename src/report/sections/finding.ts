@@ -6,21 +6,23 @@ import { RUN_PLACE, type Summary, type SummaryOf } from "../../record/summary.js
 import { describeVerdict } from "../../record/words.js";
 import { comparisonLines, comparisonRows, span } from "../comparison.js";
 import { type Answer, type Section, tabled } from "../document.js";
-import { evalLine, notesOn, ratesRows } from "../evaluation.js";
+import { evalLine, evalNotes, ratesRows } from "../evaluation.js";
 import { evolutionLines, evolutionRows } from "../evolution.js";
+import type { Experiment } from "../experiments.js";
 import { describeReuse } from "../forecast.js";
-import { notesOn as matrixNotes, sectionsOf } from "../matrix.js";
+import { matrixNotes, matrixTables } from "../matrix.js";
 import { armRows, probeLine, readoutRows } from "../probe.js";
 import { describeSuite } from "../result.js";
-import { why } from "../run-result.js";
+import { whyEnded } from "../run-result.js";
 import { scenesOf } from "../show.js";
 import { readOr } from "../source.js";
 import { streamLines, streamRows } from "../stream.js";
 import { count, percent, points } from "../text.js";
 import { cohortFinding } from "./cohort.js";
 import { lineageSections } from "./lineage.js";
-import { gateSections, searchSections, streamSections } from "./search.js";
-import { ceilingWarnings, teachingWarnings } from "./warnings.js";
+import { gateSections, searchSections } from "./search.js";
+import { streamSections } from "./stream.js";
+import { ceilingWarnings, taughtIn, teachingWarnings } from "./warnings.js";
 
 /** What is particular to a method in its report. */
 export interface Finding extends Omit<Answer, "cost"> {
@@ -28,16 +30,29 @@ export interface Finding extends Omit<Answer, "cost"> {
   readonly sections: readonly Section[];
 }
 
-export function findingOf(summary: Summary, record: ExperimentRecord, runs: readonly RunState[]): Finding {
-  const own = ofMethod(summary, record, runs);
+export function findingOf(summary: Summary, record: ExperimentRecord, experiments: readonly Experiment[]): Finding {
+  // In the user's own repository there is no reference to give away.
+  const withReferences = summary.method === "run" ? [] : experiments;
+  const taught = withReferences.flatMap(taughtIn);
+  const own = ofMethod(
+    summary,
+    record,
+    experiments.flatMap(({ runs }) => runs),
+    taught,
+  );
   return {
     ...own,
-    warnings: [...(own.warnings ?? []), ...(summary.method === "run" ? [] : teachingWarnings(record, runs))],
+    warnings: [...(own.warnings ?? []), ...teachingWarnings(withReferences, taught)],
     sections: [...own.sections, ...lineageSections(record)],
   };
 }
 
-function ofMethod(summary: Summary, record: ExperimentRecord, runs: readonly RunState[]): Finding {
+function ofMethod(
+  summary: Summary,
+  record: ExperimentRecord,
+  runs: readonly RunState[],
+  taught: readonly RunState[],
+): Finding {
   const { contract, events } = record;
   switch (summary.method) {
     case "run": {
@@ -47,7 +62,7 @@ function ofMethod(summary: Summary, record: ExperimentRecord, runs: readonly Run
         String,
       );
       return {
-        found: `The run is ${summary.outcome}: ${why(summary, runs.at(-1))}`,
+        found: `The run is ${summary.outcome}: ${whyEnded(summary, runs.at(-1))}`,
         sure: verdict ? `The last verdict: ${describeVerdict(verdict, true)}.` : "The judge gave no verdict.",
         unshown: "Whether the change is right where the judge does not look.",
         sections: diff ? [{ title: "The change", blocks: [{ kind: "code", text: diff }] }] : [],
@@ -62,7 +77,7 @@ function ofMethod(summary: Summary, record: ExperimentRecord, runs: readonly Run
           ? `Over ${count(summary.tasks, "task")}, the 95% interval of pass@1 is ${interval}.`
           : "No run gave evidence.",
         unshown: "That another harness would do worse. That takes a comparison.",
-        warnings: notesOn(summary),
+        warnings: evalNotes(summary),
         sections: tabled("Rates", titles, summary.total > 0 ? rows : [], "In percent, over tasks, with 95% intervals."),
       };
     }
@@ -83,7 +98,7 @@ function ofMethod(summary: Summary, record: ExperimentRecord, runs: readonly Run
     case "evolve":
       return ofEvolution(summary, record, contract as ContractOf<"evolve">);
     case "cohort":
-      return cohortFinding(summary, record, runs);
+      return cohortFinding(summary, record, runs, taught);
     case "label-free": {
       const [[found = "", ...more], [titles = [], ...rows]] = [streamLines(summary), streamRows(summary)];
       return {
@@ -102,7 +117,7 @@ function ofMethod(summary: Summary, record: ExperimentRecord, runs: readonly Run
         unshown: "What another search would find: the tests are about these champions.",
         warnings,
         sections: [
-          ...sectionsOf(summary).flatMap(({ title, cells: [titles = [], ...own] }) => tabled(title, titles, own)),
+          ...matrixTables(summary).flatMap(({ title, cells: [titles = [], ...own] }) => tabled(title, titles, own)),
           ...tabled(
             "Cells",
             ["cell", "finished", "promoted"],
