@@ -1,11 +1,22 @@
-import { existsSync, lstatSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  realpathSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { removeFolder } from "./folder.js";
 import { kill, runTrusted, start } from "./process.js";
+import { DEFAULT_RESOURCES } from "./resources.js";
 import type { Room } from "./room.js";
 import { fitsIn, LENT_NODE, ROOT_PATH, rootMounts } from "./root.js";
-import { cleanEnvironment, merged, type Sandbox, untilAborted, type Visibility } from "./sandbox.js";
+import { cleanEnvironment, merged, type Sandbox, type Visibility } from "./sandbox.js";
 import { Stop } from "./stop.js";
 import {
   goBuildCache,
@@ -20,6 +31,7 @@ import {
   toolchainVariables,
 } from "./toolchains.js";
 import { foldersOf } from "./tree.js";
+import { Watchdog } from "./watchdog.js";
 
 export async function bubblewrapProblem(): Promise<string | undefined> {
   const { exitCode, stderr } = await runTrusted(
@@ -31,7 +43,8 @@ export async function bubblewrapProblem(): Promise<string | undefined> {
   return `bubblewrap cannot start here (${stderr}); on Ubuntu 24.04 and later it needs: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`;
 }
 
-export function bubblewrap({ mounts, hidden }: Visibility): Sandbox {
+export function bubblewrap({ mounts, hidden, resources = DEFAULT_RESOURCES }: Visibility): Sandbox {
+  const watchdog = new Watchdog(resources);
   const path = searchPath();
   const tools = toolchainFolders(path);
   const shown = [...systemFolders(), ...tools, ...mounts];
@@ -87,7 +100,7 @@ export function bubblewrap({ mounts, hidden }: Visibility): Sandbox {
           ...dependencyMounts(room, canOverlay),
           ...(gateway ? ["--ro-bind", gateway.socket, SOCKET] : []),
           // The outer shell is process 1: it reaps orphans, and when it ends the kernel kills whatever is left.
-          ...["/bin/sh", "-c", `"$@" ${merged({ talk })}; exit $?`, "sh"],
+          ...["/bin/sh", "-c", `${watchdog.backstops(room, true)}"$@" ${merged({ talk })}; exit $?`, "sh"],
           ...(gateway
             ? [root ? LENT_NODE : process.execPath, "-e", FORWARDER, "--", script]
             : ["/bin/sh", "-c", script]),
@@ -108,23 +121,49 @@ export function bubblewrap({ mounts, hidden }: Visibility): Sandbox {
         talk,
       });
       let status = "";
+      const first = () => (status.includes("exit-code") ? undefined : /"child-pid": (\d+)\D/.exec(status)?.[1]);
       // Killing process 1, not bubblewrap, makes bubblewrap wait until the namespace is empty.
+      let isEnding = false;
       const end = () => {
-        const first = /"child-pid": (\d+)\D/.exec(status)?.[1];
-        if (first && signal.aborted && !status.includes("exit-code")) kill(Number(first));
+        isEnding = true;
+        if (first() && !child.hasExited()) kill(Number(first()));
       };
       child.status.on("data", (chunk) => {
         status += chunk;
-        end();
+        if (isEnding) end();
       });
-      const aborted = await untilAborted(child.exited, signal, end);
-      const { exitCode, output } = await child.finished;
-      if (!aborted && !status.includes("exit-code") && exitCode < 128) {
-        throw new Stop("judge-fault", `the sandbox could not start: ${output.trim()}`);
+      const covers = ["/", "/dev", ...mounted.filter((_, index) => mounted[index - 1] === "--tmpfs")];
+      const exit = await watchdog.watch(
+        room,
+        {
+          child,
+          end,
+          processes: () =>
+            inside(first(), (top) =>
+              readdirSync(`${top}/proc`)
+                .filter(Number)
+                .map((pid) => `${top}/proc/${pid}`),
+            ),
+          inMemory: () => inside(first(), (top) => covers.map((mount) => top + mount)),
+        },
+        signal,
+      );
+      if (!exit.aborted && !status.includes("exit-code") && exit.exitCode < 128) {
+        throw new Stop("judge-fault", `the sandbox could not start: ${exit.output.trim()}`);
       }
-      return { exitCode, output, aborted };
+      return exit;
     },
   };
+}
+
+/** Paths in the sandbox whose process 1 this is. There are none until it has a /proc of its own, or once it has ended. */
+function inside(first: string | undefined, list: (top: string) => string[]): string[] {
+  try {
+    const top = `/proc/${first}/root`;
+    return statSync(`${top}/proc`).dev === statSync("/proc").dev ? [] : list(top);
+  } catch {
+    return [];
+  }
 }
 
 const ISOLATION = [

@@ -19,6 +19,9 @@ export interface Started {
   readonly pid: number | undefined;
   /** The program's descriptor 3. */
   readonly status: Readable;
+  hasExited(): boolean;
+  /** The bytes of output so far. */
+  printed(): number;
   /** When the program itself has ended; its children may still hold its output open. */
   readonly exited: Promise<void>;
   /** When its output has closed too. A program killed by signal N has exit code 128 + N, as in a shell. */
@@ -62,7 +65,14 @@ export function start({ argv: [file, ...args], cwd, env, input, talk }: Launch):
     });
     void finished.then(() => resolve());
   });
-  return { pid: child.pid, status: child.stdio[3], exited, finished };
+  return {
+    pid: child.pid,
+    status: child.stdio[3],
+    printed: output.size,
+    hasExited: () => child.exitCode !== null || child.signalCode !== null,
+    exited,
+    finished,
+  };
 }
 
 /** Runs one of the host's own programs, such as git, with the user's environment. Never for untrusted work. */
@@ -99,7 +109,7 @@ export function kill(pid: number): void {
   }
 }
 
-function boundedOutput(): { add: (chunk: Buffer) => void; text: () => string } {
+function boundedOutput(): { add: (chunk: Buffer) => void; text: () => string; size: () => number } {
   const head: Buffer[] = [];
   const tail: Buffer[] = [];
   let [headBytes, tailBytes, lostBytes] = [0, 0, 0];
@@ -118,6 +128,7 @@ function boundedOutput(): { add: (chunk: Buffer) => void; text: () => string } {
         lostBytes += size;
       }
     },
+    size: () => headBytes + tailBytes + lostBytes,
     text: () =>
       Buffer.concat([...head, Buffer.from(lostBytes ? `\n[${lostBytes} bytes cut]\n` : ""), ...tail]).toString(),
   };

@@ -24,6 +24,8 @@ export class Room implements Fittings {
   readonly tmp: string;
   readonly mountPoint: string;
   readonly dependencies: readonly Dependency[];
+  /** A command passed a limit in it, so its workspace is not kept for another. */
+  isSpoilt = false;
 
   constructor(
     scratch: string,
@@ -63,7 +65,8 @@ export class Room implements Fittings {
 
   leave(): void {
     removeFolder(this.dir);
-    this.onLeave();
+    if (this.isSpoilt) removeFolder(this.workspace);
+    else this.onLeave();
   }
 }
 

@@ -26,14 +26,14 @@ export async function sandboxRuntimeProblem(): Promise<string | undefined> {
  * Seatbelt on macOS. It shows the whole machine but what is denied, where bubblewrap shows nothing but what is
  * mounted, and its only way to the gateway is an HTTP proxy.
  */
-export function sandboxRuntime({ mounts, hidden }: Visibility): Sandbox {
+export function sandboxRuntime({ mounts, hidden, resources }: Visibility): Sandbox {
   const folder = packageFolder() ?? PACKAGE;
   const real = (paths: readonly string[]) => paths.filter((path) => existsSync(path)).map((path) => realpathSync(path));
   const secret = real(hidden);
   const shown = real([...toolchainFolders(searchPath()), ...mounts, folder]).filter(
     (path) => !secret.some((each) => isWithin(each, path)),
   );
-  return onHost((room, command, port) => {
+  return onHost(resources, (room, command, port) => {
     const sources = room.dependencies.map(({ source }) => source);
     const own = [room.workspace, room.home, room.tmp];
     const settings = join(room.dir, "sandbox.json");

@@ -1,7 +1,9 @@
 import type { Talk } from "./process.js";
+import type { Resources } from "./resources.js";
 import type { Room } from "./room.js";
 
 export interface Visibility {
+  readonly resources?: Resources | undefined;
   /** Extra paths to show, read-only. */
   readonly mounts: readonly string[];
   /** Folders to keep out of sight even where they lie inside a mounted one: the suite, the experiment. */
@@ -36,6 +38,8 @@ export interface Exit {
   readonly output: string;
   /** Whether `signal` ended it. */
   readonly aborted: boolean;
+  /** The limit that it was stopped for passing. */
+  readonly exceeded?: string;
 }
 
 export interface Sandbox {
@@ -64,12 +68,3 @@ export const cleanEnvironment = (
   // Otherwise pnpm downloads the very version of itself that a project names.
   ...(checkout.holds("pnpm-lock.yaml") && { npm_config_manage_package_manager_versions: "false" }),
 });
-
-/** Runs `onAbort` if `signal` aborts before `work` settles, and says whether it did. */
-export async function untilAborted(work: Promise<void>, signal: AbortSignal, onAbort: () => void): Promise<boolean> {
-  if (signal.aborted) onAbort();
-  signal.addEventListener("abort", onAbort);
-  await work;
-  signal.removeEventListener("abort", onAbort);
-  return signal.aborted;
-}

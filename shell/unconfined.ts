@@ -4,16 +4,22 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "n
 import { type AddressInfo, connect, createServer, type Server } from "node:net";
 import { dirname, join } from "node:path";
 import { kill, type Launch, start } from "./process.js";
+import { DEFAULT_RESOURCES } from "./resources.js";
 import type { Room } from "./room.js";
-import { type Command, cleanEnvironment, merged, type Sandbox, untilAborted } from "./sandbox.js";
+import { type Command, cleanEnvironment, merged, type Sandbox, type Visibility } from "./sandbox.js";
 import { networkAccess, packageCaches, searchPath, toolchainVariables } from "./toolchains.js";
+import { Watchdog } from "./watchdog.js";
 
 /** No sandbox: a private copy, a clean environment and an empty home, with the rest of the machine in reach. */
-export const unconfined = (): Sandbox =>
-  onHost((_room, command) => ["/bin/sh", "-c", `exec /bin/sh -c "$0" ${merged(command)}`, command.script]);
+export const unconfined = ({ resources }: Partial<Visibility> = {}): Sandbox =>
+  onHost(resources, (_room, command) => ["/bin/sh", "-c", `exec /bin/sh -c "$0" ${merged(command)}`, command.script]);
 
 /** Runs commands in their room's own folders. `launch` gives the program for one, knowing the gateway's port. */
-export function onHost(launch: (room: Room, command: Command, port: number | undefined) => Launch["argv"]): Sandbox {
+export function onHost(
+  resources: Visibility["resources"],
+  launch: (room: Room, command: Command, port: number | undefined) => Launch["argv"],
+): Sandbox {
+  const watchdog = new Watchdog(resources ?? DEFAULT_RESOURCES);
   const path = searchPath();
   const variables = toolchainVariables();
   return {
@@ -26,7 +32,7 @@ export function onHost(launch: (room: Room, command: Command, port: number | und
       const port = (forwarder?.address() as AddressInfo | undefined)?.port;
       const mark = randomUUID();
       const child = start({
-        argv: launch(room, command, port),
+        argv: launch(room, { ...command, script: watchdog.backstops(room, false) + command.script }, port),
         cwd: room.workspace,
         env: {
           ...cleanEnvironment(room, path, room.home, room.tmp),
@@ -43,10 +49,10 @@ export function onHost(launch: (room: Room, command: Command, port: number | und
         if (child.pid !== undefined) kill(-child.pid);
         for (const pid of marked(mark)) kill(pid);
       };
-      const aborted = await untilAborted(child.exited, signal, end);
-      end();
-      forwarder?.close();
-      return { ...(await child.finished), aborted };
+      const processes = () => marked(mark).map((pid) => `/proc/${pid}`);
+      return watchdog
+        .watch(room, { child, end, processes, inMemory: () => [] }, signal)
+        .finally(() => forwarder?.close());
     },
   };
 }

@@ -5,7 +5,7 @@ import type { Agent, Job } from "./agent.js";
 /** Any program: it runs by `sh -c` in the workspace, with the prompt on its standard input. */
 export const command: Agent = async (job) => {
   const { ending, exit, problem } = await runProgram(job, job.contract.agent?.command ?? "");
-  const status = exit.exitCode !== 0 && !exit.aborted && `[exit code ${exit.exitCode}]`;
+  const status = exit.exitCode !== 0 && !stopOf(exit) && `[exit code ${exit.exitCode}]`;
   return { ending, said: [exit.output.trimEnd(), problem, status].filter(Boolean).join("\n") };
 };
 
@@ -39,6 +39,10 @@ export async function runProgram(
     });
   // The gateway knows why a program stopped. Exit codes differ from one program to the next, and can lie.
   const { ending, problem, spend } = (await served?.close()) ?? {};
-  const own = exit.aborted ? "timed-out" : exit.exitCode === 126 || exit.exitCode === 127 ? "cannot-start" : "finished";
+  const own = stopOf(exit) ?? (exit.exitCode === 126 || exit.exitCode === 127 ? "cannot-start" : "finished");
   return { ending: ending ?? own, exit, problem, calls: spend?.calls ?? 0 };
 }
+
+/** Why the host ended a program, if it did. */
+export const stopOf = ({ aborted, exceeded }: Exit): WorkEnding | undefined =>
+  exceeded ? "over-limit" : aborted ? "timed-out" : undefined;

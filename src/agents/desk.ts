@@ -80,6 +80,8 @@ export class Desk {
       ...left.filter(({ path }) => !mounted.has(path) && !isLitter(path)),
       ...room.editedDependencies().map((path) => ({ path, reason: "protected" as const })),
     ]);
+    // What filled the room goes with it, so that the next command has space.
+    if (exit.exceeded) this.close();
     return { ...exit, output: exit.output.replaceAll(`${room.workspace}/`, "") };
   }
 

@@ -50,7 +50,7 @@ export async function compare(argv: Arguments): Promise<void> {
 }
 
 export async function evolve(argv: Arguments): Promise<void> {
-  const { out, json, dryRun, file } = flagsOf(Invocation.extend({ file: z.string().optional() }), argv);
+  const { out, json, dryRun, file, queue } = flagsOf(Invocation.extend({ file: z.string().optional() }), argv);
   const flags = flagsOf(Settings, argv);
   const { folder, config } = file === undefined ? readProject() : { folder: ".", config: {} };
 
@@ -64,7 +64,7 @@ export async function evolve(argv: Arguments): Promise<void> {
   const isLabelFree = (asked.flags.method ?? written.method) === "label-free";
   const proposal = (written.matrix ? proposeMatrix : isLabelFree ? proposeLabelFree : proposeEvolution)(asked, written);
   if (out === undefined || !isExperiment(out) || !methodOf(out)) return begin(proposal, argv);
-  const raises = await raisesAgainst(resolve(out), proposal);
+  const raises = await raisesAgainst(resolve(out), proposal, queue !== undefined);
   if (dryRun) return begin(proposal, argv);
   conclude(
     await watched(flagsOf(Invocation, argv), (conduct) => resumeExperiment(resolve(out), raises, conduct)),

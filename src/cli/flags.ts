@@ -80,6 +80,10 @@ export const SANDBOX_FLAGS = group("Judge and sandbox", {
   mount: list("a path to show in the sandbox, read-only; may be repeated"),
   "judge-network": toggle("open the network to the judge, and so to the code under test"),
   sandbox: text("auto, bubblewrap, sandbox-runtime, or off to run without one"),
+  "max-processes": numeric("processes of one agent or judge (default: 1024)"),
+  "max-memory-mb": numeric("their memory together (default: 8192)"),
+  "max-disk-mb": numeric("their workspace, home and temporary files (default: 8192)"),
+  "max-printed-mb": numeric("one command's output (default: 256)"),
 });
 
 export const RUN_FLAGS = group("Judge and sandbox", {

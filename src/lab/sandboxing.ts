@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import { DEFAULT_RESOURCES, Resources } from "../../shell/resources.js";
 import type { Sandbox } from "../../shell/sandbox.js";
 import { SANDBOXES, type SandboxKind, USUAL_SANDBOX } from "../../shell/sandboxes.js";
 import { findProgram, programFolder } from "../../shell/toolchains.js";
@@ -26,7 +27,9 @@ export async function chooseSandbox(
       `${direct ? "--direct" : "--judge-network"} needs the whole network, which sandbox-runtime cannot open. Use bubblewrap, or --sandbox off.`,
     );
   }
-  return { kind: problem ? "off" : wanted, mounts: mount.map(mountOf), judgeNetwork };
+  const given = Object.entries(settings).filter(([, value]) => value !== undefined);
+  const resources = Resources.parse({ ...DEFAULT_RESOURCES, ...Object.fromEntries(given) });
+  return { kind: problem ? "off" : wanted, mounts: mount.map(mountOf), judgeNetwork, resources };
 }
 
 export function openSandbox(
@@ -34,10 +37,11 @@ export function openSandbox(
   dir: string,
   scratch: string,
 ): Sandbox {
-  const { kind, mounts, hidden } = contract.sandbox;
+  const { kind, mounts, hidden, resources } = contract.sandbox;
   // A CLI on PATH is often a link into a package or a versioned folder.
   const programs = clisOf(contract).flatMap(({ cli }) => findProgram(cli.program) ?? []);
   return SANDBOXES[kind].open({
+    resources,
     mounts: [...mounts, ...programs.map(programFolder)],
     hidden: [dir, scratch, ...hidden.map((path) => resolve(dir, path))],
   });

@@ -20,8 +20,8 @@ export const SETUP_TIMEOUT_S = 1800;
 export type Installed = { dependencies: Dependency[] } | { failure: string };
 
 /** A set-up needs the network, which only bubblewrap can open to a sandbox. */
-export const sandboxForSetUp = ({ kind, mounts }: Contract["sandbox"]): Sandbox =>
-  SANDBOXES[kind === "bubblewrap" ? kind : "off"].open({ mounts, hidden: [] });
+export const sandboxForSetUp = ({ kind, mounts, resources }: Contract["sandbox"]): Sandbox =>
+  SANDBOXES[kind === "bubblewrap" ? kind : "off"].open({ mounts, resources, hidden: [] });
 
 /** Runs tasks' set-up commands, once for each lock file, and keeps the dependency folders that they make in the suite. */
 export class Installer {

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { z } from "zod";
 import { Glob } from "../../shell/guard.js";
+import { Resources } from "../../shell/resources.js";
 import { BUILT_IN_AGENTS } from "../agents/agents.js";
 import { CLI_NAMES } from "../agents/clis/clis.js";
 import { MAX_ATTEMPTS } from "../harness/form.js";
@@ -47,6 +48,7 @@ export const Settings = ModelSettings.extend({
   seed: z.int(),
   sandbox: z.enum(["auto", "off", "bubblewrap", "sandbox-runtime"]),
   judgeNetwork: z.boolean(),
+  ...Resources.shape,
   mount: z.array(z.string().min(1)),
   protect: z.array(Glob),
   allow: z.array(Glob),

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Resources } from "../../shell/resources.js";
 import { BlobRef, DocRef } from "../../spine/blobs.js";
 import { SURFACES } from "../harness/edits.js";
 import {
@@ -135,6 +136,8 @@ const common = {
   sandbox: z.object({
     kind: z.enum(["bubblewrap", "sandbox-runtime", "off"]),
     judgeNetwork: z.boolean().optional(),
+    /** Without it, the defaults hold. */
+    resources: Resources.optional(),
     mounts: z.array(z.string()),
     /** The root file systems and the Pythons that tasks name. */
     systems: z.array(z.string()).optional(),

@@ -25,6 +25,7 @@ export type Status = z.infer<typeof Status>;
 export const WorkEnding = z.enum([
   "finished",
   "timed-out",
+  "over-limit",
   "out-of-turns",
   "no-answer",
   "cut-off",

@@ -7,6 +7,7 @@ import type { WorkEnding } from "./events.js";
 export const WORK_ENDINGS: Readonly<Record<WorkEnding, string>> = {
   finished: "the agent finished",
   "timed-out": "the agent ran out of time",
+  "over-limit": "the agent was stopped for taking too many processes or too much memory, disk or output",
   "out-of-turns": "the agent ran out of turns",
   "no-answer": RED_REASONS["no-answer"],
   "cut-off": RED_REASONS["cut-off"],

@@ -1,4 +1,5 @@
 import { guard } from "../../shell/guard.js";
+import { DEFAULT_RESOURCES, type Resources } from "../../shell/resources.js";
 import { textOf } from "../../shell/tree.js";
 import { Blobs, type DocRef } from "../../spine/blobs.js";
 import { MAX_ATTEMPTS } from "../harness/form.js";
@@ -64,6 +65,7 @@ export function describePlan(contract: Contract, blobs: Blobs, isResumed = false
     ...limitRows(contract, blobs),
     ...harnessRows(contract, blobs),
     ["sandbox", describeSandbox(contract)],
+    ["machine", describeResources(sandbox.resources ?? DEFAULT_RESOURCES)],
     ...(sandbox.mounts.length > 0 ? [["mounted", sandbox.mounts.join(", ")]] : []),
     ...(sandbox.systems ? [["systems", listed(sandbox.systems, 3)]] : []),
     ...repositoryRows(contract, blobs),
@@ -160,6 +162,9 @@ function describeHarness(
   ];
   return [harness.doc.slice(0, 12), ...parts].filter(Boolean).join(", ");
 }
+
+const describeResources = ({ maxProcesses, maxMemoryMb, maxDiskMb, maxPrintedMb }: Resources): string =>
+  `for each agent and judge: ${maxProcesses} processes, ${maxMemoryMb} MB of memory, ${maxDiskMb} MB of disk, ${maxPrintedMb} MB of output`;
 
 function describeSandbox({ sandbox: { kind, judgeNetwork } }: Contract): string {
   if (kind === "off")

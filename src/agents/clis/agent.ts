@@ -7,7 +7,7 @@ import type { Usage } from "../../models/prices.js";
 import { PROVIDERS } from "../../models/providers.js";
 import type { Model } from "../../record/contract.js";
 import type { Agent, Job } from "../agent.js";
-import { runProgram } from "../command.js";
+import { runProgram, stopOf } from "../command.js";
 import { excerpt } from "../excerpt.js";
 import type { Cli, Told } from "./cli.js";
 import { loginFile } from "./clis.js";
@@ -37,7 +37,7 @@ async function throughGateway(cli: Cli, script: string, model: Model, job: Job):
   // One that ended without asking the model anything has tripped over its own set-up.
   return {
     ending: ending === "finished" && calls === 0 ? "cannot-start" : ending,
-    said: problem ?? error ?? text ?? other,
+    said: exit.exceeded ?? problem ?? error ?? text ?? other,
   };
 }
 
@@ -69,8 +69,8 @@ async function direct(cli: Cli, script: string, { desk, clock, prompt, account }
   if (error && !/context|too long/i.test(error))
     throw new Stop("provider-fault", `${cli.program}: ${error.slice(0, 500)}`);
   return {
-    ending: exit.aborted ? "timed-out" : error ? "refused" : usage ? "finished" : "cannot-start",
-    said: error ?? text ?? other,
+    ending: stopOf(exit) ?? (error ? "refused" : usage ? "finished" : "cannot-start"),
+    said: exit.exceeded ?? error ?? text ?? other,
   };
 }
 

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { DEFAULT_RESOURCES } from "../../../shell/resources.js";
 import { sorted } from "../../../shell/tree.js";
 import type { Blobs } from "../../../spine/blobs.js";
 import { InputError } from "../../input/error.js";
@@ -15,12 +16,16 @@ import { identityOf } from "../../tasks/splits.js";
 import { loadTask } from "../../tasks/task.js";
 
 /** What a command asks of the evolution that is in its folder already: higher limits at most. Any other change is refused. */
-export async function raisesAgainst(dir: string, proposal: Proposal): Promise<Raises> {
+export async function raisesAgainst(dir: string, proposal: Proposal, isQueued: boolean): Promise<Raises> {
   const { contract, blobs, events } = ExperimentRecord.read(dir);
-  const asked = await dryRun(proposal, (drawn, own, scratch) => ({
-    limits: drawn.limits,
-    terms: termsOf(drawn, own, scratch),
-  }));
+  const asked = await dryRun(
+    proposal,
+    (drawn, own, scratch) => ({
+      limits: drawn.limits,
+      terms: termsOf(drawn, own, scratch),
+    }),
+    isQueued,
+  );
   const changes = changesIn(termsOf(contract, blobs, dir), asked.terms, []);
   if (changes.length > 0)
     throw new InputError(
@@ -61,7 +66,7 @@ function termsOf(contract: Contract, blobs: Blobs, dir: string): unknown {
       JSON.stringify({
         ...rest,
         ...fixed,
-        sandbox: { ...sandbox, hidden: undefined },
+        sandbox: sandboxTerms(sandbox),
         tasks: Object.fromEntries(content),
       }),
     );
@@ -132,7 +137,7 @@ function termsOf(contract: Contract, blobs: Blobs, dir: string): unknown {
     },
     harness: contract.harness.doc.slice(0, 12),
     trials: contract.closing?.trials,
-    sandbox: { ...contract.sandbox, hidden: undefined },
+    sandbox: sandboxTerms(contract.sandbox),
     tasks: Object.fromEntries(tasks),
     splits: Object.fromEntries(SPLITS.map((split) => [split, idsOf(contract.splits[split])])),
   };
@@ -157,3 +162,9 @@ function changesIn(was: unknown, now: unknown, path: readonly string[]): string[
 
 const isRecord = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value);
+
+const sandboxTerms = ({ resources = DEFAULT_RESOURCES, ...rest }: Contract["sandbox"]) => ({
+  ...rest,
+  ...resources,
+  hidden: undefined,
+});

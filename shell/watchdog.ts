@@ -1,0 +1,132 @@
+import { readdirSync, readFileSync, statfsSync, statSync } from "node:fs";
+import { release } from "node:os";
+import { DiskGauge } from "./disk.js";
+import type { Started } from "./process.js";
+import { MB, type Resources } from "./resources.js";
+import type { Room } from "./room.js";
+import type { Exit } from "./sandbox.js";
+
+/** A running command, as far as its sandbox can show it. */
+export interface Subject {
+  readonly child: Started;
+  /** The /proc folder of each of its processes. */
+  processes(): string[];
+  /** Its mounts whose files are held in memory. */
+  inMemory(): string[];
+  /** Kills it and all its children. It is called again until they have gone. */
+  end(): void;
+}
+
+export const WATCH_MS = 200;
+
+/**
+ * Holds commands to their limits. It needs no privilege, as cgroups would, and so it can only look often: a command may
+ * pass a limit by what it takes between two looks.
+ */
+export class Watchdog {
+  readonly #gauges = new WeakMap<Room, DiskGauge>();
+
+  constructor(private readonly limits: Resources) {}
+
+  /** Shell commands that have the kernel stop what is too fast to be watched, and pick this tree when memory runs out. */
+  backstops(room: Room, isOwnUser: boolean): string {
+    // Before Linux 5.14, a user's processes outside the sandbox count too. Threads count in any case, and root is exempt.
+    const threads =
+      isOwnUser && COUNTS_BY_NAMESPACE
+        ? `ulimit -u ${8 * this.limits.maxProcesses} || ulimit -p ${8 * this.limits.maxProcesses}; `
+        : "";
+    const blocks = Math.ceil(this.#gaugeOf(room).limit / 512);
+    return `{ ulimit -c 0; ulimit -f ${blocks}; ${threads}echo 1000 >/proc/self/oom_score_adj; } 2>/dev/null; `;
+  }
+
+  /** Waits for the command's end, and brings it about if `signal` aborts or a limit is passed. */
+  async watch(room: Room, subject: Subject, signal: AbortSignal): Promise<Exit> {
+    const { child, end } = subject;
+    let exceeded: string | undefined;
+    const timer = setInterval(() => {
+      exceeded ??= this.#excessOf(room, subject);
+      if (exceeded || signal.aborted) end();
+    }, WATCH_MS);
+    const aborted = await untilAborted(child.exited, signal, end);
+    clearInterval(timer);
+    end();
+    const { exitCode, output } = await child.finished;
+    exceeded ??= this.#excessOf(room, { child, processes: () => [], inMemory: () => [] });
+    if (!exceeded) return { exitCode, output, aborted };
+    room.isSpoilt = true;
+    return { exitCode: KILLED, output: `${output}\n[stopped: ${exceeded}]\n`, aborted, exceeded };
+  }
+
+  #excessOf(room: Room, { child, processes, inMemory }: Omit<Subject, "end">): string | undefined {
+    const { maxProcesses, maxMemoryMb, maxPrintedMb } = this.limits;
+    if (child.printed() > maxPrintedMb * MB) return `it printed more than ${maxPrintedMb} MB (--max-printed-mb)`;
+    const all = processes();
+    if (all.length > maxProcesses) return `it had more than ${maxProcesses} processes (--max-processes)`;
+    const allowed = maxMemoryMb * MB - sumOver(inMemory(), usedOn);
+    // Resident memory is quick to read, and counts a shared page once for each process.
+    if (sumOver(all, resident) > allowed && sumOver(all, proportional) > allowed)
+      return `it used more than ${maxMemoryMb} MB of memory (--max-memory-mb)`;
+    const gauge = this.#gaugeOf(room);
+    if (!gauge.isOver(() => deletedBytes(all))) return undefined;
+    const why = gauge.limit < this.limits.maxDiskMb * MB ? "half of what was free" : "--max-disk-mb";
+    return `it filled ${Math.round(gauge.limit / MB)} MB of disk (${why})`;
+  }
+
+  #gaugeOf(room: Room): DiskGauge {
+    const gauge = this.#gauges.get(room) ?? new DiskGauge([room.dir, room.workspace], this.limits.maxDiskMb * MB);
+    this.#gauges.set(room, gauge);
+    return gauge;
+  }
+}
+
+const KILLED = 137;
+const COUNTS_BY_NAMESPACE = release().localeCompare("5.14", "en", { numeric: true }) >= 0;
+
+/** A process may end at any moment, and then counts for nothing. */
+function sumOver(paths: readonly string[], bytesOf: (path: string) => number): number {
+  return paths.reduce((sum, path) => {
+    try {
+      return sum + bytesOf(path);
+    } catch {
+      return sum;
+    }
+  }, 0);
+}
+
+const kilobytesIn = (file: string, fields: RegExp): number =>
+  [...readFileSync(file, "latin1").matchAll(fields)].reduce((sum, [, count]) => sum + Number(count) * 1024, 0);
+
+const resident = (proc: string): number => kilobytesIn(`${proc}/status`, /^(?:RssAnon|RssShmem|VmSwap):\s+(\d+)/gm);
+
+/** A process can hide this figure, but not the rougher one. */
+const proportional = (proc: string): number =>
+  sumOver([`${proc}/smaps_rollup`], (file) => kilobytesIn(file, /^(?:Pss_Anon|Pss_Shmem|SwapPss):\s+(\d+)/gm)) ||
+  sumOver([proc], resident);
+
+function usedOn(mount: string): number {
+  const { blocks, bfree, bsize } = statfsSync(mount);
+  return (blocks - bfree) * bsize;
+}
+
+function deletedBytes(processes: readonly string[]): number {
+  const seen = new Set<number>();
+  const sizeOf = (descriptor: string) => {
+    const { nlink, ino, blocks } = statSync(descriptor);
+    return nlink === 0 && !seen.has(ino) && seen.add(ino) ? blocks * 512 : 0;
+  };
+  return sumOver(processes, (proc) =>
+    sumOver(
+      readdirSync(`${proc}/fd`).map((name) => `${proc}/fd/${name}`),
+      sizeOf,
+    ),
+  );
+}
+
+/** Runs `onAbort` if `signal` aborts before `work` settles, and says whether it did. */
+async function untilAborted(work: Promise<void>, signal: AbortSignal, onAbort: () => void): Promise<boolean> {
+  if (signal.aborted) onAbort();
+  signal.addEventListener("abort", onAbort);
+  await work;
+  signal.removeEventListener("abort", onAbort);
+  return signal.aborted;
+}
