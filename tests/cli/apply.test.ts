@@ -3,7 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import t from "tap";
 import { editedParts } from "../../src/harness/parts.js";
-import { adding, evolved, forged, proposal, quickSuite } from "../support/evolving.js";
+import { adding, evolved, forged, proposal, ruledSuite } from "../support/evolving.js";
 import { everythingIn, folder, git, ralph, read, repository, spine, write } from "../support/world.js";
 
 const FEW = ["--max-runs", 52];
@@ -90,7 +90,7 @@ t.test("an unproven champion needs a flag, and a harness folder keeps its names 
     { path: "harness.json", old: "", new: '{"recallCount": 5, "attempts": 1}' },
   ];
   const { cwd } = await evolved(t, [proposal(edits)], ["--max-runs", 12, "--harness", harness], {
-    suite: quickSuite({ train: 2, validation: 2 }),
+    suite: ruledSuite({ train: 2, validation: 2 }),
   });
   const before = everythingIn(harness);
   t.match(await ralph(["apply"], { cwd }), { code: 1, stdout: /Unproven.*--unproven/s });

@@ -1,11 +1,11 @@
 import { existsSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import t from "tap";
-import { answering, decisionsIn, quickSuite, scripted } from "../support/evolving.js";
+import { answering, decisionsIn, ruledSuite, scripted } from "../support/evolving.js";
 import { chat } from "../support/provider.js";
 import { dataIn, everythingIn, folder, git, needs, ROOT, ralph, repository, spine, write } from "../support/world.js";
 
-const suite = quickSuite({ task: 16 });
+const suite = ruledSuite({ task: 16 });
 const magic = join(folder({ "AGENTS.md": "Say MAGIC." }), "AGENTS.md");
 const comparing = async (t, a, b, flags = [], { cwd = folder(), agent, tasks = suite } = {}) => {
   const server = await scripted(t, [], agent);
@@ -47,7 +47,7 @@ t.test("equal harnesses are equivalent within a wide margin, and inconclusive wi
 });
 
 t.test("a group is one unit of evidence, and trials add none", async (t) => {
-  const tasks = quickSuite({ task: 8 }, (index) => ({ group: `g${index % 2}` }));
+  const tasks = ruledSuite({ task: 8 }, (index) => ({ group: `g${index % 2}` }));
   const { json, stderr } = await comparing(t, "none", magic, ["--trials", 2], { tasks });
   t.match(json, { decision: "inconclusive", units: 2, pairs: 16, gain: 1 });
   t.match(stderr, "nothing can be proven on 2 tasks");
@@ -94,7 +94,7 @@ t.test("a harness may be a git ref, a path in one, or the repository itself", as
   git(cwd, "add", "-A");
   git(cwd, "commit", "-qm", "instructions");
   write(cwd, { "docs/rules.md": "Say nothing." });
-  const tasks = quickSuite({ task: 1 });
+  const tasks = ruledSuite({ task: 1 });
   for (const [a, b, gain] of [
     ["HEAD~1", "HEAD", 1],
     ["HEAD:h", ".", -1],

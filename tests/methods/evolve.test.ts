@@ -2,7 +2,16 @@ import { join } from "node:path";
 import t from "tap";
 import { guarded } from "../../src/methods/evolve/guards.js";
 import { SIZES } from "../../src/methods/evolve/recipe.js";
-import { adding, answering, decisionsIn, evolved, proposal, quickSuite, scripted } from "../support/evolving.js";
+import {
+  adding,
+  answering,
+  decisionsIn,
+  evolved,
+  proposal,
+  quickSuite,
+  ruledSuite,
+  scripted,
+} from "../support/evolving.js";
 import { chat, textOf } from "../support/provider.js";
 import { dataIn, eventsIn, folder, ralph, spine, start, until, write } from "../support/world.js";
 
@@ -49,6 +58,8 @@ t.test("each guard rejects before any run, and the rejection stays on the spine"
     const { code, json } = await evolved(
       t,
       cases.map(([reply]) => reply),
+      [],
+      { suite: quickSuite({ train: 3, validation: 6 }) },
     );
     t.same(
       json.proposals.map(({ fate }) => fate),
@@ -102,7 +113,7 @@ t.test("a dear or slow champion is not promoted, and a cheap one is where that i
       .obstacles,
     ["too-slow"],
   );
-  const suite = quickSuite({ train: 2, validation: 8 });
+  const suite = ruledSuite({ train: 2, validation: 8 });
   const cheap = await evolved(t, [MAGIC], ["--max-runs", 70, "--goal", "cheaper"], { suite, agent: priced(5) });
   t.match(cheap.json, { promoted: String, goal: "cheaper" });
 });
@@ -120,16 +131,21 @@ t.test(
 );
 
 t.test("a kill and a resume, with other jobs, give the same decisions and buy nothing twice", async (t) => {
-  const suite = quickSuite({ train: 3, validation: 6 });
+  const suite = ruledSuite({ train: 3, validation: 6 });
   const whole = await evolved(t, [MAGIC], [...FEW, "--jobs", 1], { suite });
-  const [server, out] = [await scripted(t, [MAGIC]), join(folder(), "e")];
+  const out = join(folder(), "e");
+  let killAt = Infinity;
+  const isDue = () => dataIn(out, "run.ended").length >= killAt;
+  // Once a kill is due the model falls silent, so that the experiment cannot end before it.
+  const server = await scripted(t, [MAGIC], (body) => (isDue() ? () => {} : answering(body)));
   const args = ["evolve", "--tasks", suite, ...server.flags, ...FEW, "--out", out, "--jobs", 3];
-  for (const runs of [5, 20]) {
+  for (killAt of [5, 20]) {
     const { child, done } = start("ralph", args);
-    await until(() => dataIn(out, "run.ended").length >= runs);
+    await until(isDue);
     child.kill("SIGKILL");
     await done;
   }
+  killAt = Infinity;
   t.equal((await ralph(args)).code, 0);
   const spendless = (dir) =>
     JSON.stringify(decisionsIn(dir), (key, value) => (key === "spend" || key === "cost" ? undefined : value));
@@ -151,8 +167,8 @@ t.test("a changed contract is refused by name, and more rounds are an amendment 
     code: 2,
     stderr: /model.temperature is new, alpha was 0.05 and is now 0.1/,
   });
-  write(suite, { "train-0/task.json": { judge: "true", split: "train" } });
-  t.match(await ralph(args), { code: 2, stderr: /tasks.train-0.judge was "sh check.sh" and is now "true"/ });
+  write(suite, { "train-0/task.json": { rule: "caseless", split: "train" } });
+  t.match(await ralph(args), { code: 2, stderr: /tasks.train-0.rule was "exact" and is now "caseless"/ });
   t.match(await spine(["replay", out, "--resume", "--max-runs", 100]), { code: 2, stderr: /can only be raised/ });
   t.equal(server.requests.length, calls);
 
@@ -165,7 +181,7 @@ t.test("a changed contract is refused by name, and more rounds are an amendment 
 t.test(
   "the scorecard and the controls open once, raise the claim, and a champion is never tried on its own train tasks",
   async (t) => {
-    const suite = quickSuite({ train: 3, validation: 6, scorecard: 6 });
+    const suite = ruledSuite({ train: 3, validation: 6, scorecard: 6 });
     const { json, cwd, server } = await evolved(t, [MAGIC], [...FEW, "--max-tokens", 60_000], { suite });
     t.match(json, { claim: { level: 3 }, scorecard: null });
     const versus = (...flags) =>

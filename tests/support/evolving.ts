@@ -10,20 +10,32 @@ grep -q right answer.txt && echo "ok 1 - checks ${id} closely" || { echo "not ok
 `;
 
 /** A suite with a quick judge: a task is green if the answer is "right". Its tasks are named for their splits. */
-export function quickSuite(sizes, settings = () => ({})) {
-  const ids = Object.entries(sizes).flatMap(([split, size]) =>
-    Array.from({ length: size }, (_, n) => [split, `${split}-${n}`]),
-  );
-  return folder(
-    Object.fromEntries(
-      ids.flatMap(([split, id], index) => [
-        [`${id}/task.json`, { judge: "sh check.sh", ...(split !== "task" && { split }), ...settings(index) }],
-        [`${id}/prompt.md`, `Question ${split.toUpperCase()}${index}: what is it?`],
-        [`${id}/hidden/check.sh`, CHECK(id)],
-        [`${id}/solution/answer.txt`, `right, as the reference of ${id} has it`],
-      ]),
-    ),
-  );
+export const quickSuite = suiteMaker({ judge: "sh check.sh" }, (id) => ({
+  "hidden/check.sh": CHECK(id),
+  "solution/answer.txt": `right, as the reference of ${id} has it`,
+}));
+
+/** The same tasks under a rule, which starts no process. It has no test names and no output. */
+export const ruledSuite = suiteMaker({ rule: "exact" }, () => ({
+  "hidden/gold.json": { answer: "right" },
+  "solution/answer.txt": "right",
+}));
+
+function suiteMaker(judging, filesOf) {
+  return (sizes, settings = () => ({})) => {
+    const ids = Object.entries(sizes).flatMap(([split, size]) =>
+      Array.from({ length: size }, (_, n) => [split, `${split}-${n}`]),
+    );
+    return folder(
+      Object.fromEntries(
+        ids.flatMap(([split, id], index) => [
+          [`${id}/task.json`, { ...judging, ...(split !== "task" && { split }), ...settings(index) }],
+          [`${id}/prompt.md`, `Question ${split.toUpperCase()}${index}: what is it?`],
+          ...Object.entries(filesOf(id)).map(([path, content]) => [`${id}/${path}`, content]),
+        ]),
+      ),
+    );
+  };
 }
 
 export const proposal = (edits, rest = {}) =>
@@ -56,7 +68,7 @@ export async function evolved(
   t,
   replies,
   flags = [],
-  { cwd = folder(), suite = quickSuite({ train: 3, validation: 6 }), agent } = {},
+  { cwd = folder(), suite = ruledSuite({ train: 3, validation: 6 }), agent } = {},
 ) {
   const server = await scripted(t, replies, agent);
   const args = ["evolve", "--tasks", suite, ...server.flags, "--json", ...flags];
