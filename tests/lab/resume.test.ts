@@ -1,4 +1,4 @@
-import { appendFileSync, renameSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import t from "tap";
 import { link } from "../../spine/chain.js";
@@ -25,13 +25,27 @@ import {
   until,
 } from "../support/world.js";
 
-const FILE = folder({ "c.json": { tasks: "house-rules", model: "sim", lineages: 1, generations: 4, revision: true } });
+/** As in house-rules, the simulated model needs a fact from the notes. The judge is quicker. */
+const houseTask = (value) => ({
+  [`suite/${value}/task.json`]: { judge: "grep -qf wanted label.js" },
+  [`suite/${value}/prompt.md`]: "Write `label(text)` in `label.js`.\n\n1. Put the house prefix in front.\n",
+  [`suite/${value}/workspace/label.js`]: "",
+  [`suite/${value}/hidden/wanted`]: value,
+  [`suite/${value}/notes/fact/prefix.md`]: `The house prefix is \`${value}\`.`,
+});
+const FILE = folder({
+  ...Object.assign(...["kestrel", "plover", "siskin", "wagtail"].map(houseTask)),
+  "c.json": { tasks: "suite", model: "sim", lineages: 1, generations: 4, revision: true },
+});
 const cohort = (out, ...flags) => ["cohort", join(FILE, "c.json"), "--out", out, "--json", ...flags];
 const decisions = (dir) => dataIn(dir, "decision.made");
 const answered = (dir) =>
   dataIn(dir, "call.ended")
     .map(({ key, response }) => `${key} ${response.blob}`)
     .sort();
+
+/** Counts without parsing, as it is asked every few milliseconds. */
+const lengthOf = (dir) => (existsSync(join(dir, "spine.jsonl")) ? read(dir, "spine.jsonl").split("\n").length - 1 : 0);
 
 /** Writes a spine anew with a sound chain, as a forger would. */
 function rewrite(dir, change) {
@@ -46,6 +60,11 @@ function rewrite(dir, change) {
 
 t.test("a cohort (simulated)", async (t) => {
   const whole = (await ralph(cohort(folder(), "--jobs", 1))).json;
+  const runs = dataIn(whole.dir, "run.ended");
+  t.ok(
+    runs.some(({ outcome }) => outcome === "green") && runs.some(({ revised }) => revised),
+    "has greens to inherit from, and reds that were revised",
+  );
 
   t.test("gives the same result with --jobs 4, and another with another seed", async (t) => {
     const { json } = await ralph(cohort(folder(), "--jobs", 4));
@@ -58,8 +77,8 @@ t.test("a cohort (simulated)", async (t) => {
     const dir = folder();
     let kills = 0;
     for (let running = start("ralph", cohort(dir)); ; running = start("spine", ["replay", dir, "--resume", "--json"])) {
-      const target = eventsIn(dir).length + 3 + ((kills * 13) % 37);
-      await until(() => running.child.exitCode !== null || eventsIn(dir).length >= target);
+      const target = lengthOf(dir) + 3 + ((kills * 13) % 37);
+      await until(() => running.child.exitCode !== null || lengthOf(dir) >= target);
       running.child.kill("SIGKILL");
       if ((await running.done).code !== null) break;
       kills += 1;
