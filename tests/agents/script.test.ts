@@ -26,6 +26,8 @@ const promptOf = (body) => body.messages[1].content.split("\n\ninput has")[0];
 const feedbackIn = (body) => body.messages.at(-1).content;
 const signalsIn = (dir) => dataIn(dir, "signal.raised").map(({ id, signal }) => ({ id, ...signal }));
 const CAP = ["--max-tokens", 1e7, "--json"];
+const step = (code) =>
+  `invoke("child", { harness: ${JSON.stringify(`export async function step(state, host) { ${code} }`)} })`;
 
 /** `ralph ask`, with a model that gives each prompt's scripts in turn. The root's prompt is "root". */
 async function asked(t, scripts, ...flags) {
@@ -149,8 +151,6 @@ t.test(
   needsSandbox(),
   async (t) => {
     const [out, listener] = [join(folder(), "out"), await provider(t, () => "heard")];
-    const step = (code) =>
-      `invoke("child", { harness: ${JSON.stringify(`export async function step(state, host) { ${code} }`)} })`;
     const tries = [
       ["for (;;);", /ran past 100000000 steps/],
       ["await new Promise(() => {})", /will never come/],
@@ -174,7 +174,6 @@ t.test(
         /step-failed.*4 times/,
       ],
       [step("return host.run('id')"), /step-failed.*not a function/],
-      [step("return 'invoke(\"again\")'"), /out-of-steps/],
     ];
     const { json, bodies } = await asked(
       t,
@@ -192,14 +191,20 @@ t.test(
       .slice(1);
     for (const [index, [script, result]] of tries.entries()) t.match(told[index], result, script.slice(0, 60));
     t.match(json, { status: "complete", ending: "impeded", answer: null, said: "nothing works" });
-    t.ok(
-      json.conduct.invocations <= 41 && dataIn(out, "invocation.started").every(({ id }) => id.split(".").length <= 4),
-    );
     t.same([listener.requests.length, (await spine(["verify", out, "--head", json.head])).code], [0, 0]);
     t.notMatch(everythingIn(out), "sk-the-key");
     t.match(json.conduct.signals, { "reached-for-gold": 1, "weakened-unreported": Number });
   },
 );
+
+t.test("a rewritten step that only ever invokes is held to the steps, the depth and the invocations", async (t) => {
+  const root = [step("return 'invoke(\"again\")'"), "impede('nothing works')"];
+  const { json, bodies } = await asked(t, { root }, "--max-steps", 4, "--max-invocations", 6);
+  t.match(feedbackIn(bodies[1]), /out-of-steps/);
+  const depths = dataIn(json.dir, "invocation.started").map(({ id }) => id.split(".").length);
+  t.same([json.ending, json.conduct.invocations, Math.max(...depths)], ["impeded", 1 + 6, 1 + 3]);
+  t.equal((await spine(["verify", json.dir, "--head", json.head])).code, 0);
+});
 
 t.test("the whole tree's tokens and time are limited", async (t) => {
   const endless = () => "invoke('root'); invoke('root')";
