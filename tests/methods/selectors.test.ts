@@ -3,6 +3,7 @@ import { join } from "node:path";
 import Papa from "papaparse";
 import t from "tap";
 import { layered, stockroom, turnOf } from "../support/episodes.js";
+import { ruledSuite } from "../support/evolving.js";
 import { calling, provider, roleOf, textOf } from "../support/provider.js";
 import { dataIn, folder, ROOT, ralph, read, spine } from "../support/world.js";
 
@@ -28,6 +29,9 @@ const SIZES = {
   validation: { quoted: 12 },
   scorecard: { quoted: 8, easy: 2 },
 };
+/** For what does not turn on the pool. These runs pay for one proposal, and one pair on each validation task. */
+const SMALL = { ...SIZES, train: { easy: 1, quoted: 2 } };
+const SMALL_RUNS = 50;
 
 function agent(body) {
   const task = body.messages[1].content;
@@ -48,13 +52,15 @@ const setting = (fields) =>
   `export const h2 = ({ call }) => call && { call: { ...call, input: { ...call.input, ${fields} } } };`;
 const UNQUOTE = setting("quantity: Number(call.input.quantity)");
 
+const SUITE = suiteOf(SIZES);
+
 async function evolved(t, replies, file, ...flags) {
   const asked = [];
   const server = await provider(t, (body) =>
     roleOf(body) === "agent" ? agent(body) : (replies(asked.push(textOf(body)) - 1, textOf(body)) ?? offer("h2")),
   );
   const path = join(
-    folder({ "e.json": { tasks: suiteOf(SIZES), harness: "none", maxRuns: 400, maxTokens: 1e7, ...file } }),
+    folder({ "e.json": { tasks: SUITE, harness: "none", maxRuns: 400, maxTokens: 1e7, ...file } }),
     "e.json",
   );
   const args = ["evolve", path, ...server.flags, "--out", join(folder(), "out"), "--json"];
@@ -93,7 +99,7 @@ t.test("a screen rehearses for free, only rejects, accepts on the whole pool, an
 
   t.equal((await ralph(["apply", json.dir])).code, 0);
   t.match([read(seed, "layers.js"), JSON.parse(read(seed, "harness.json"))], [UNQUOTE, { layersOff: ["h3"] }]);
-  t.match((await ralph(["scorecard", json.dir, "--json"])).json.scorecard, { gain: 0.8 });
+  t.match((await ralph(["scorecard", json.dir, "--trials", 1, "--json"])).json.scorecard, { gain: 0.8 });
   t.match((await spine(["replay", json.dir, "--reexecute", "--harness", seed, "--json"])).json, { equivalent: true });
 });
 
@@ -110,14 +116,17 @@ t.test("a change that wins its screen, and no more of the pool, is not accepted"
 t.test("the mending of a layer that throws is neither inert nor too dear", async (t) => {
   const harness = layered("export const h4 = ({ history }) => history.at(-1).error && 'Mind the error.';");
   const mending = offer("h4", "", { edits: [{ path: "layers.js", old: ").error", new: ")?.error" }] });
-  const { json } = await evolved(t, () => mending, { selector: "screen", harness, rounds: 1 });
-  t.match(json.proposals, [{ fate: "adopted", race: { score: 10 } }]);
+  const tasks = suiteOf({ train: { easy: 3, quoted: 1 }, validation: { quoted: 1 } });
+  const { json } = await evolved(t, () => mending, { selector: "screen", tasks, harness, rounds: 1 });
+  t.match(json.proposals, [{ fate: "adopted", race: { score: 3 } }]);
 });
 
 t.test("the cells of a matrix have one agent, and its table warns of tasks that were used before", async (t) => {
+  // Left to itself, a race would give these tasks to the agent "oneshot".
+  const tasks = ruledSuite({ train: 2, validation: 6, scorecard: 2 });
   const cwd = folder({
     "m.json": {
-      tasks: "house-style",
+      tasks,
       model: "sim",
       harness: "none",
       rounds: 1,
@@ -125,16 +134,13 @@ t.test("the cells of a matrix have one agent, and its table warns of tasks that 
       matrix: { methods: ["race", "screen"] },
     },
   });
-  await ralph(
-    ["compare", "none", "none", "--tasks", "house-style", "--model", "sim", "--wave", 12, "--max-tokens", 20_000],
-    { cwd },
-  );
+  const earlier = await ralph(["compare", "none", "none", "--tasks", tasks, "--model", "sim", "--json"], { cwd });
   const { json } = await ralph(["evolve", "m.json", "--max-tokens", 100, "--json"], { cwd });
   t.same(
-    json.cells.map(({ dir }) => dataIn(dir, "experiment.started")[0].contract.agent.name),
-    ["tools", "tools"],
+    [earlier.json, ...json.cells].map(({ dir }) => dataIn(dir, "experiment.started")[0].contract.agent.name),
+    ["oneshot", "tools", "tools"],
   );
-  t.match(json.caveats, [/^Warning: /]);
+  t.match(json.caveats, [/^Warning: these held-out tasks are reused/]);
 });
 
 t.test("a frontier runs every candidate on the whole pool, keeps the best by tag, and builds on any", async (t) => {
@@ -175,11 +181,11 @@ t.test(
   "a matrix runs its cells on the same splits, shares the error rate, and writes one table in three forms",
   async (t) => {
     const suite = join(folder(), "=a_b&c|d");
-    cpSync(suiteOf(SIZES), suite, { recursive: true });
+    cpSync(suiteOf(SMALL), suite, { recursive: true });
     const onlyScreen = (_, text) =>
       /one change, to one layer/.test(text) && !text.includes("Earlier") ? offer("h2", UNQUOTE) : undefined;
     const matrix = { methods: ["frontier", "screen"], seeds: [1, 2], suites: [suite] };
-    const { json, args, server } = await evolved(t, onlyScreen, { matrix, rounds: 1 });
+    const { json, args, server } = await evolved(t, onlyScreen, { matrix, rounds: 1, maxRuns: SMALL_RUNS });
     const contracts = json.cells.map(({ dir }) => dataIn(dir, "experiment.started")[0].contract);
     for (const { splits, limits, test } of contracts)
       t.same([splits, limits, test.alpha], [contracts[0].splits, contracts[0].limits, 0.05 / 4]);
@@ -196,7 +202,7 @@ t.test(
           seed: { mean: 0.2 },
           champion: { mean: 1 },
           p: (4 * 2) / 2 ** 8,
-          searchTokens: 240 * (15 + 13 + 15 + 15) + 120,
+          searchTokens: 240 * (3 + 3 + 3 + 3) + 120,
           runTokens: 240,
         },
       ],
@@ -234,7 +240,7 @@ t.test("a matrix that a provider's fault stops goes on from there, and a bad one
   t.equal(server.requests.filter(({ body }) => roleOf(body) === "agent").length, 2 * (15 + 10));
 
   for (const [file, message] of [
-    [{ matrix: { suites: [suiteOf(SIZES), "no-such-suite"] } }, /no such suite/],
+    [{ matrix: { suites: [SUITE, "no-such-suite"] } }, /no such suite/],
     [{ matrix: { seeds: [1, 1] } }, /lists one twice/],
     [{ selector: "screen", maxRuns: 100 }, /needs 60 runs/],
     [{ selector: "screen", goal: "cheaper" }, /needs the selector "race"/],
