@@ -59,7 +59,12 @@ function explain(error: unknown): [status: number, message: string] {
   const { code, message, stack } = error as NodeJS.ErrnoException;
   if (code && /^(ENOENT|EACCES|EPERM|ENOTDIR|EISDIR|EEXIST|EROFS|ELOOP|ENAMETOOLONG)$/.test(code))
     return [EXIT.badInput, message];
-  const hint = code ? "" : " This is a bug in ralph-spine; RALPH_DEBUG=1 shows where.";
+  const hint =
+    code === "ENOSPC" || code === "EDQUOT"
+      ? " The disk is full: make room, or move the experiment's folder."
+      : code
+        ? ""
+        : " This is a bug in ralph-spine; RALPH_DEBUG=1 shows where.";
   return [
     EXIT.resumable,
     `${process.env.RALPH_DEBUG ? stack : message}.${hint} What had finished is on the spine, and "spine replay --resume" goes on from there.`,

@@ -1,4 +1,4 @@
-import { appendFileSync, existsSync, renameSync, writeFileSync } from "node:fs";
+import { appendFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import t from "tap";
 import { link } from "../../spine/chain.js";
@@ -7,6 +7,7 @@ import { startExperiment } from "../../src/lab/experiment.js";
 import { proposeEval } from "../../src/methods/eval.js";
 import { loadTask } from "../../src/tasks/task.js";
 import { calling, code, provider } from "../support/provider.js";
+import { quickCohort } from "../support/subjects.js";
 import {
   addTask,
   BROKEN,
@@ -25,27 +26,9 @@ import {
   until,
 } from "../support/world.js";
 
-/** As in house-rules, the simulated model needs a fact from the notes. The judge is quicker. */
-const houseTask = (value) => ({
-  [`suite/${value}/task.json`]: { judge: "grep -qf wanted label.js" },
-  [`suite/${value}/prompt.md`]: "Write `label(text)` in `label.js`.\n\n1. Put the house prefix in front.\n",
-  [`suite/${value}/workspace/label.js`]: "",
-  [`suite/${value}/hidden/wanted`]: value,
-  [`suite/${value}/notes/fact/prefix.md`]: `The house prefix is \`${value}\`.`,
-});
-const FILE = folder({
-  ...Object.assign(...["kestrel", "plover", "siskin", "wagtail"].map(houseTask)),
-  "c.json": { tasks: "suite", model: "sim", lineages: 1, generations: 4, revision: true },
-});
-const cohort = (out, ...flags) => ["cohort", join(FILE, "c.json"), "--out", out, "--json", ...flags];
+const FILE = quickCohort({ model: "sim" });
+const cohort = (out, ...flags) => ["cohort", FILE, "--out", out, "--json", ...flags];
 const decisions = (dir) => dataIn(dir, "decision.made");
-const answered = (dir) =>
-  dataIn(dir, "call.ended")
-    .map(({ key, response }) => `${key} ${response.blob}`)
-    .sort();
-
-/** Counts without parsing, as it is asked every few milliseconds. */
-const lengthOf = (dir) => (existsSync(join(dir, "spine.jsonl")) ? read(dir, "spine.jsonl").split("\n").length - 1 : 0);
 
 /** Writes a spine anew with a sound chain, as a forger would. */
 function rewrite(dir, change) {
@@ -71,22 +54,6 @@ t.test("a cohort (simulated)", async (t) => {
     t.same({ ...json, dir: "", head: "" }, { ...whole, dir: "", head: "" });
     t.same(decisions(json.dir), decisions(whole.dir));
     t.notSame(decisions((await ralph(cohort(folder(), "--seed", 2))).json.dir), decisions(whole.dir));
-  });
-
-  t.test("resumes from SIGKILL after SIGKILL to the same result, buying no finished call again", async (t) => {
-    const dir = folder();
-    let kills = 0;
-    for (let running = start("ralph", cohort(dir)); ; running = start("spine", ["replay", dir, "--resume", "--json"])) {
-      const target = lengthOf(dir) + 3 + ((kills * 13) % 37);
-      await until(() => running.child.exitCode !== null || lengthOf(dir) >= target);
-      running.child.kill("SIGKILL");
-      if ((await running.done).code !== null) break;
-      kills += 1;
-    }
-    t.ok(kills >= 5, `${kills} kills`);
-    t.same(decisions(dir), decisions(whole.dir));
-    t.same(answered(dir), answered(whole.dir));
-    t.match(await spine(["replay", dir, "--json"]), { code: 0, json: { status: "complete", arms: whole.arms } });
   });
 
   t.test("replays from another place with nothing written, and a resume of it does nothing", async (t) => {

@@ -17,8 +17,14 @@ export async function provider(t, script) {
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   t.teardown(() => server.close().closeAllConnections());
-  const url = `http://127.0.0.1:${server.address().port}/v1`;
-  return { url, requests, flags: ["--model", "openai/scripted", "--base-url", url] };
+  const { port } = server.address();
+  const url = `http://127.0.0.1:${port}/v1`;
+  const restart = async (outage) => {
+    server.close().closeAllConnections();
+    await outage;
+    await once(server.listen(port, "127.0.0.1"), "listening");
+  };
+  return { url, requests, restart, flags: ["--model", "openai/scripted", "--base-url", url] };
 }
 
 export const chat = (content, { finish = "stop", input = 100, output = 20, calls, usage } = {}) => ({

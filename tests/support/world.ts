@@ -88,9 +88,9 @@ export const addTask = (id, files = {}) =>
 
 /**
  * Starts a built command with a clean environment, so that no real key is ever in reach. On a machine with no
- * sandbox it runs without one; tests of the sandbox itself are skipped there.
+ * sandbox it runs without one; tests of the sandbox itself are skipped there. `under` is a program that starts it.
  */
-export function start(command, args, { cwd = folder(), env = {}, root = ROOT } = {}) {
+export function start(command, args, { cwd = folder(), env = {}, root = ROOT, under = [] } = {}) {
   const off =
     command === "ralph" && !hasSandbox && !env.PATH && !args.includes("--sandbox") ? ["--sandbox", "off"] : [];
   // Through `env -i`, because tap adds its own loaders to the environment of whatever a test spawns.
@@ -99,7 +99,7 @@ export function start(command, args, { cwd = folder(), env = {}, root = ROOT } =
   );
   const child = spawn(
     "env",
-    ["-i", ...variables, process.execPath, join(root, "dist", `${command}.js`), ...args.map(String), ...off],
+    ["-i", ...variables, ...under, process.execPath, join(root, "dist", `${command}.js`), ...args.map(String), ...off],
     { cwd },
   );
   const output = { stdout: "", stderr: "" };
