@@ -71,7 +71,7 @@ t.test("a task whose judge is broken gives no evidence, costs nothing and does n
 
 t.test("tasks check names what is wrong with each task", async (t) => {
   const coin = {
-    "task.json": { judge: `test -f done || node -e 'process.exit(Math.random() < 0.5 ? 0 : 1)'` },
+    "task.json": { judge: "test -f done || test $(od -An -N1 -tu1 /dev/urandom) -lt 128" },
     "solution/done": "",
   };
   const suite = folder({
@@ -96,7 +96,9 @@ t.test("tasks check names what is wrong with each task", async (t) => {
 });
 
 t.test("the bundled suites are sound", async (t) => {
-  for (const suite of [...readdirSync("tasks"), `${ROOT}/poc/real-model/suite`]) {
+  // tasks/sql.test.ts and tasks/environments.test.ts check these two, task for task.
+  const others = readdirSync("tasks").filter((suite) => suite !== "ferries" && suite !== "stockroom");
+  for (const suite of [...others, `${ROOT}/poc/real-model/suite`]) {
     // One generator writes all of house-style, so every fourth task stands for it.
     const some =
       suite === "house-style"

@@ -282,5 +282,8 @@ t.test("the calculator does arithmetic and nothing else", async (t) => {
 });
 
 t.test("the bundled stockroom is sound", async (t) => {
-  t.match((await ralph(["tasks", "check", "stockroom", "--repeats", 2, "--json"])).json, { sound: 80, total: 80 });
+  t.match(await ralph(["tasks", "check", "stockroom", "--repeats", 2, "--json"]), {
+    code: 0,
+    json: { sound: 80, total: 80 },
+  });
 });

@@ -87,7 +87,7 @@ t.test("Spider's rule judges on every database of a folder, and minds the order 
 });
 
 t.test("the bundled text-to-SQL suite is sound, and runs offline", async (t) => {
-  t.match((await ralph(["tasks", "check", "ferries", "--json"])).json, { total: 18, sound: 18 });
+  t.match(await ralph(["tasks", "check", "ferries", "--json"]), { code: 0, json: { total: 18, sound: 18 } });
   t.match((await ralph(["eval", "ferries", "--model", "sim", "--json"])).json, {
     simulated: true,
     tags: { easy: { passed: 6 }, hard: { passed: 0 } },
