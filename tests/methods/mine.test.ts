@@ -44,7 +44,7 @@ const mine = (cwd, suite, ...flags) =>
       "--repeats",
       2,
       "--json",
-      ...(flags.includes("--judge") ? [] : ["--judge", "npm test"]),
+      ...(flags.includes("--judge") ? [] : ["--judge", "node --test"]),
       ...flags,
     ],
     { cwd },
@@ -79,10 +79,11 @@ t.test("a history", async (t) => {
   });
   commit(cwd, "New instructions", { "CLAUDE.md": "NEW-INSTRUCTIONS" });
   const suite = join(folder(), "my suité");
+  const mineOn = (...flags) => mine(cwd, suite, "--judge", "npm test", ...flags);
 
   t.test("is mined newest first, and mining again goes on where it stopped", async (t) => {
-    t.match((await mine(cwd, suite, "--limit", 1)).json, { tasks: [followUp], tried: 1, total: 1 });
-    const { json } = await mine(cwd, suite);
+    t.match((await mineOn("--limit", 1)).json, { tasks: [followUp], tried: 1, total: 1 });
+    const { json } = await mineOn();
     t.same([json.tasks, json.tried, json.total], [[double, fix], 4, 3]);
     t.same(json.dropped, {
       "changes no tests": 2,
@@ -90,7 +91,7 @@ t.test("a history", async (t) => {
       "has no parent": 1,
       "the untouched task is green": 2,
     });
-    t.match(await mine(cwd, suite), { code: 0, json: { tried: 0, total: 3, dropped: json.dropped } });
+    t.match(await mineOn(), { code: 0, json: { tried: 0, total: 3, dropped: json.dropped } });
     t.same((await spine(["replay", json.dir, "--json"])).json, json);
   });
 
@@ -142,6 +143,8 @@ t.test("a history", async (t) => {
       "node --test",
       "--path",
       "double.js",
+      "--repeats",
+      2,
       "--to",
       folder(),
       "--out",
@@ -215,7 +218,7 @@ t.test("the set-up runs once for each lock file, and again on a machine that has
     });
   }
   const suite = folder();
-  t.equal((await mine(cwd, suite, "--setup", setup, "--judge", "node --test")).json.kept, 3);
+  t.equal((await mine(cwd, suite, "--setup", setup)).json.kept, 3);
   t.equal(requests.length, 2);
   rmSync(join(suite, ".dependencies"), { recursive: true });
   t.equal((await ralph(["tasks", "check", suite, "--repeats", 2, "--json"])).json.sound, 3);
@@ -229,8 +232,6 @@ t.test("--synthesize blanks the functions that a test depends on", async (t) => 
     repository({ "add.js": `${body("add")}${body("unused")}module.exports = { add };\n` }),
     suite,
     "--synthesize",
-    "--judge",
-    "node --test",
   );
   t.match(json, { kept: 1, tasks: [/^add-/], dropped: { "the untouched task is green": 1 } });
   t.match(read(suite, json.tasks[0], "prompt.md"), "`add` in `add.js`");
@@ -310,7 +311,7 @@ t.test("a failure that is left out excuses no other test of its name", async (t)
     "testdata/x": "",
   });
   const suite = folder();
-  await mine(cwd, suite, "--judge", "node --test");
+  await mine(cwd, suite);
   const passed = async (source) =>
     (await ralph(["eval", suite, "--agent-cmd", `echo '${source}' > a.js`, "--json"])).json.passed;
   t.same([await passed("exports.b = true"), await passed("exports.b = exports.c = 1")], [0, 1]);
