@@ -188,6 +188,12 @@ t.test(
       ralph(["compare", `${json.dir}#seed`, json.dir, "--tasks", suite, ...server.flags, "--json", ...flags], { cwd });
     t.equal((await versus("--dry-run")).json.tasks, 6);
 
+    const { pairs } = decisionsIn(json.dir).find(({ decision }) => decision.kind === "frozen").decision;
+    t.match(
+      await ralph(["scorecard", "--dry-run"], { cwd }),
+      { stdout: `${pairs} pairs on 6 tasks` },
+      "unless told otherwise, as many pairs as in validation",
+    );
     t.match(await ralph(["scorecard", "--trials", 100], { cwd }), {
       code: 2,
       stderr: /Raise it with --max-tokens \d+/,

@@ -26,11 +26,11 @@ function suiteOf(sizes) {
 }
 const SIZES = {
   train: { easy: 10, quoted: 3, misspelt: 2 },
-  validation: { quoted: 12 },
+  validation: { quoted: 5 },
   scorecard: { quoted: 8, easy: 2 },
 };
 /** For what does not turn on the pool. These runs pay for one proposal, and one pair on each validation task. */
-const SMALL = { ...SIZES, train: { easy: 1, quoted: 2 } };
+const SMALL = { ...SIZES, train: { easy: 1, quoted: 2 }, validation: { quoted: 12 } };
 const SMALL_RUNS = 50;
 
 function agent(body) {
