@@ -4,8 +4,10 @@ import { build } from "esbuild";
 
 const ROOT = join(import.meta.dirname, "../..");
 
-/** Imports a TypeScript file of this repository. It is built inside dist/, from where the dependencies are found. */
-export async function loadSource(path) {
+export const loadSource = async (path) => import(await buildSource(path));
+
+/** Builds a TypeScript file of this repository inside dist/, from where the dependencies are found. */
+export async function buildSource(path) {
   mkdirSync(join(ROOT, "dist"), { recursive: true });
   const scratch = mkdtempSync(join(ROOT, "dist", "source-"));
   process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
@@ -18,5 +20,5 @@ export async function loadSource(path) {
     format: "esm",
     platform: "node",
   });
-  return import(outfile);
+  return outfile;
 }
