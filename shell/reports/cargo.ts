@@ -5,7 +5,7 @@ export const readCargo: ReportReader = (text) => {
   const results: TestResult[] = [];
   let [target, started, ended] = ["", 0, 0];
   for (const line of text.split("\n")) {
-    target = /^ +(?:Running (?:unittests )?|(?=Doc-tests))(.+?)(?: \(.*\))?$/.exec(line)?.[1] ?? target;
+    target = /^ +(?:Running (?:unittests )?|(?=Doc-tests))(.+?)(?: \(|$)/.exec(line)?.[1] ?? target;
     if (/^running \d+ tests?$/.test(line)) started += 1;
     if (line.startsWith("test result: ")) ended += 1;
     const [, name, mark] = /^test (.+) \.\.\. (ok|FAILED|ignored)\b/.exec(line) ?? [];

@@ -3,7 +3,7 @@ import { nested, type ReportReader, type TestResult } from "./result.js";
 /** node:test's "spec" output, which is its default from Node 23 on. */
 export const readNodeSpec: ReportReader = (text) => {
   const results: TestResult[] = [];
-  const groups: { name: string; indent: number }[] = [];
+  const groups: { name: string; path: string; indent: number }[] = [];
   let previous = "";
   for (const line of text.split("\n")) {
     const [, spaces = "", mark, rest = ""] = /^( *)([✔✖﹣⚠▶]) (.*)$/.exec(line) ?? [];
@@ -13,13 +13,13 @@ export const readNodeSpec: ReportReader = (text) => {
     const timed = /^(.*) \(\d+(?:\.\d+)?ms\)( # .*)?$/.exec(rest);
     const name = timed?.[1] ?? rest;
     if (mark === "▶" && !timed) {
-      groups.push({ name, indent: spaces.length });
+      groups.push({ name, path: nested(groups.at(-1)?.path ?? "", name), indent: spaces.length });
       continue;
     }
     const closes = groups.at(-1)?.indent === spaces.length && groups.at(-1)?.name === name;
     if (closes) groups.pop();
     results.push({
-      name: nested(groups.map((group) => group.name).join(" > "), name),
+      name: nested(groups.at(-1)?.path ?? "", name),
       status: timed?.[2] || mark === "﹣" || mark === "⚠" ? "skip" : mark === "✖" ? "fail" : "pass",
       kind: closes ? "group" : "test",
     });

@@ -17,16 +17,20 @@ export NODE_OPTIONS="--require \\"$TMPDIR/ralph-reporter.cjs\\" $NODE_OPTIONS"
 `;
 }
 
-/** The reports that the runners wrote, up to `maxBytes` each. */
+/** The reports that the runners wrote, up to `maxBytes` in all. */
 export function askedReports(tmp: string, maxBytes: number): string[] {
   const folder = join(tmp, FOLDER);
   if (!reclaim(tmp) || !reclaim(folder) || !lstatSync(folder).isDirectory()) return [];
+  let room = maxBytes;
   return readdirSync(folder, { withFileTypes: true })
     .filter((entry) => entry.isFile())
     .slice(0, 1000)
     .map(({ name }) => join(folder, name))
     .filter(reclaim)
-    .map((file) => (lstatSync(file).size > maxBytes ? UNFINISHED : readFileSync(file, "utf8")));
+    .map((file) => {
+      room -= lstatSync(file).size;
+      return room < 0 ? UNFINISHED : readFileSync(file, "utf8");
+    });
 }
 
 /** Stands in a report's place from the runner's start, so that one which never finishes is not taken for none. */

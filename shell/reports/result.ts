@@ -22,7 +22,11 @@ export type Report = z.infer<typeof Report>;
 /** One format. Gives undefined for text that is not in it. */
 export type ReportReader = (text: string) => Report | undefined;
 
-export const nested = (group: string, name: string): string => (group ? `${group} > ${name}` : name);
+/** A group's name is repeated for each of its tests, so a long or deep one is cut. */
+export const nested = (group: string, name: string): string =>
+  group ? `${group.slice(0, MAX_GROUP_NAME)} > ${name}` : name;
+
+const MAX_GROUP_NAME = 1000;
 
 export function merged(reports: readonly (Report | undefined)[]): Report | undefined {
   const present = reports.filter((report) => report !== undefined);

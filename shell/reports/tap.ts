@@ -8,8 +8,16 @@ export const readTap: ReportReader = (text) => {
   )
     return undefined;
   // A command may run several producers, one after another.
-  return merged(text.split(/^(?=TAP version \d+$)/m).map(readStream));
+  return merged(
+    text
+      .replaceAll(TOO_DEEP, "$1")
+      .split(/^(?=TAP version \d+$)/m)
+      .map(readStream),
+  );
 };
+
+/** Each level of subtests gets a parser that reads all below it. Past 32, they count as tests of the 32nd. */
+const TOO_DEEP = /^( {128}) +/gm;
 
 function readStream(text: string): Report | undefined {
   // The plan is checked below. The parser would turn repeated numbers, which Node 20 prints, into failures,

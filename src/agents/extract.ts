@@ -84,7 +84,7 @@ function blocksIn(text: string): Block[] {
       ...open,
       lines: open.lines
         .join("\n")
-        .replace(/`{3,}\s*$/, "")
+        .replace(/(?<!`)`{3,}\s*$/, "")
         .trimEnd()
         .split("\n"),
     });
@@ -136,10 +136,11 @@ const bareCode = (text: string): string | undefined =>
     ? text.trim()
     : undefined;
 
-function markedAnswer(text: string): string | undefined {
+/** A mark may follow a mark, as in "Answer: \boxed{4}". A model that is stuck repeats one without end. */
+function markedAnswer(text: string, depth = 0): string | undefined {
   const marks = /\\boxed\{([^{}\n]+)\}|<answer>([^<]+)<\/answer>|\banswer(?:\**:| is:?)\**[ \t]+([^\n]+)/gi;
   const [, boxed, tagged, said] = [...text.matchAll(marks)].at(-1) ?? [];
-  const inner = said && markedAnswer(said);
+  const inner = said && depth < 8 ? markedAnswer(said, depth + 1) : undefined;
   return (
     (
       boxed ??
@@ -148,7 +149,7 @@ function markedAnswer(text: string): string | undefined {
       said
         ?.trim()
         .replace(/\.$/, "")
-        .replaceAll(/^[*`$]+|[*`$]+$/g, "")
+        .replaceAll(/^[*`$]+|(?<![*`$])[*`$]+$/g, "")
     )?.trim() || undefined
   );
 }

@@ -10,7 +10,7 @@ export interface Found {
 
 const OPENING = /^ {0,3}(`{3,}) *(?:js|javascript|mjs|node|ts|typescript)? *\n/im;
 const OUTPUT_LINE =
-  /^\s*(?:[*#>]+ *)?(?:output|result|feedback|observation|returns?|stdout|answer)\b[* ]*:|^\s*(?:=>|<(?:output|result|feedback|tool_response))/im;
+  /^[ \t]*(?:[*#>]+ *)?(?:output|result|feedback|observation|returns?|stdout|answer)\b[* ]*:|^[ \t]*(?:=>|<(?:output|result|feedback|tool_response))/im;
 
 /** The first code block, or else the whole reply if that is a program which does something. */
 export function scriptIn(reply: string): Found | undefined {
