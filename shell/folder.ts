@@ -59,4 +59,4 @@ export function removeEmptyFolders(root: string, path: string): void {
 }
 
 /** Leaves room under Linux's 4,096 for one more name. */
-const MAX_PATH_BYTES = 3000;
+export const MAX_PATH_BYTES = 3000;

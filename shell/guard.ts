@@ -53,6 +53,7 @@ export interface Guard {
 export const Glob = z
   .string()
   .min(1)
+  .max(4096)
   .refine(
     (glob) => !glob.startsWith("!"),
     'expected a glob with no leading "!": name what it covers, not what it leaves out',

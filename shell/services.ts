@@ -2,12 +2,15 @@ import { dirname } from "node:path";
 import { z } from "zod";
 import type { Command, Sandbox } from "./sandbox.js";
 
+/** A shell command. Linux passes at most 128 KiB in one argument. */
+export const Script = z.string().trim().min(1).max(100_000);
+
 export const Service = z.strictObject({
   name: z.string().regex(/^[\w.-]+$/, "expected a short name with no spaces"),
   /** May stay in the foreground. SERVICE_DIR names an empty folder for it. */
-  start: z.string().trim().min(1),
+  start: Script,
   /** Exits 0 once the service is ready. */
-  ready: z.string().trim().min(1),
+  ready: Script,
   timeoutS: z.int().min(1).max(3600).optional(),
 });
 export type Service = z.infer<typeof Service>;

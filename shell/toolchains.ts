@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, realpathSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { basename, delimiter, dirname, isAbsolute, join, sep } from "node:path";
 
@@ -84,7 +84,9 @@ export const programFolder = (program: string): string => /^.*?\/node_modules(?=
 /** The folder of the interpreter that a Python virtual environment links to, if `folder` is one. */
 export function interpreterFolders(folder: string): string[] {
   const file = join(folder, "pyvenv.cfg");
-  const home = existsSync(file) ? /^home\s*=\s*(.+?)\s*$/m.exec(readFileSync(file, "utf8"))?.[1] : undefined;
+  // A real one is a few lines, and reading a named pipe would never end.
+  const isReal = existsSync(file) && statSync(file).isFile() && statSync(file).size <= 65_536;
+  const home = isReal ? /^home\s*=\s*(.+)$/m.exec(readFileSync(file, "utf8"))?.[1]?.trim() : undefined;
   return home && existsSync(home) ? [home] : [];
 }
 

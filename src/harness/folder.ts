@@ -1,10 +1,11 @@
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { MAX_FILE_BYTES } from "../../shell/checkout.js";
 import { type Entry, fileEntry, type Store, type Tree } from "../../shell/tree.js";
 import { InputError } from "../input/error.js";
-import { findIn, isFolder, listFolder, readTree } from "../input/files.js";
+import { findIn, isFolder, listFolder, listThroughLinks, requireRoom } from "../input/files.js";
 import { readJson } from "../input/json.js";
-import { readText } from "../input/text.js";
+import { readBytes, readText } from "../input/text.js";
 import { FORM_FILE } from "./edits.js";
 import { FormFile } from "./form.js";
 import { BUNDLED_HARNESSES, bundledHarness, GUEST_FILES } from "./guests.js";
@@ -56,18 +57,16 @@ export const nameOfSingle = (path: string): string =>
   (/\.json$/i.test(path) ? FORM_FILE : /\.m?js$/i.test(path) ? LAYERS_FILE : "AGENTS.md");
 
 /** Links are followed here, as a harness must hold its content to be moved or hashed. */
-function readSkills(folder: string, store: Store, prefix = "skills", depth = 0): Tree {
-  if (depth > 4) throw new InputError(`${folder}: links to folders are nested too deeply, or go round in a circle.`);
-  const files = new Map<string, Entry>();
-  for (const [path, entry] of readTree(folder, store)) {
-    const [file, name] = [join(folder, path), `${prefix}/${path}`.replace(/\/skill\.md$/i, "/SKILL.md")];
-    if (isFolder(file)) for (const [inner, each] of readSkills(file, store, name, depth + 1)) files.set(inner, each);
-    else if (/\.md$/i.test(path)) files.set(name, { file: store.put(readText(file)) });
-    else
-      files.set(
-        name,
-        "file" in entry ? entry : fileEntry(store.put(readFileSync(file)), (statSync(file).mode & 0o100) !== 0),
-      );
-  }
-  return files;
+function readSkills(folder: string, store: Store): Tree {
+  const paths = listThroughLinks(folder);
+  requireRoom(folder, paths, statSync);
+  return new Map(
+    paths.map((path) => {
+      const file = join(folder, path);
+      const entry = /\.md$/i.test(path)
+        ? { file: store.put(readText(file)) }
+        : fileEntry(store.put(readBytes(file, MAX_FILE_BYTES)), (statSync(file).mode & 0o100) !== 0);
+      return [`skills/${path}`.replace(/\/skill\.md$/i, "/SKILL.md"), entry];
+    }),
+  );
 }

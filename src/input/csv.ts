@@ -1,9 +1,23 @@
 import Papa from "papaparse";
 import { InputError } from "./error.js";
+import { requireFew } from "./gauge.js";
 import { requireShort, textIn } from "./stream.js";
 
 export const SEPARATORS = [",", ";", "\t", "|"];
 export const MAX_TITLE_ROWS = 50;
+/** A spreadsheet holds 16,384. */
+const MAX_COLUMNS = 20_000;
+
+export function requireNarrow(file: string, cells: readonly string[]): void {
+  if (cells.length > MAX_COLUMNS)
+    throw new InputError(`${file}: a row has ${cells.length} columns, and the limit is ${MAX_COLUMNS}.`);
+}
+
+export function countIn(text: string, mark: string): number {
+  let count = 0;
+  for (let at = text.indexOf(mark); at !== -1; at = text.indexOf(mark, at + 1)) count += 1;
+  return count;
+}
 
 /** A row's cells under the header's titles. */
 export interface CsvRow {
@@ -22,6 +36,7 @@ export async function* csvRows(
   let [titles, row]: [string[] | undefined, number] = [undefined, 0];
   for await (const { data, errors } of parsed(file, separator)) {
     row += 1;
+    requireNarrow(file, data);
     if (!titles) {
       if (isHeader(data)) titles = data.map((title) => title.trim());
       const twice = titles?.find((title, column) => title && titles?.indexOf(title) !== column);
@@ -61,14 +76,17 @@ async function* parsed(file: string, delimiter: string): AsyncGenerator<Papa.Par
     Papa.parse<string[]>(text, { delimiter, newline: "\n", step: (row) => rows.push(row) });
     return rows;
   };
-  let [rest, enough] = ["", 0];
+  let [rest, enough, cells] = ["", 0, 0];
   for await (const text of textIn(file)) {
     rest += text;
+    cells += countIn(text, delimiter);
     requireShort(rest.length);
+    requireFew(cells);
     if (rest.length < enough) continue;
     const whole = rowsOf(rest).slice(0, -1);
     yield* whole;
     rest = rest.slice(whole.at(-1)?.meta.cursor ?? 0);
+    cells = countIn(rest, delimiter);
     enough = 2 * rest.length;
   }
   yield* rowsOf(rest);

@@ -1,11 +1,24 @@
 import { distance } from "fastest-levenshtein";
 
 /** Bad input. The message names the file or flag, what was expected and what to do. Nothing has been spent. */
-export class InputError extends Error {}
+export class InputError extends Error {
+  /** A message quotes the input, which may be megabytes long. Its two ends say where it is and what to do. */
+  constructor(message: string) {
+    super(message.length > 2 * KEPT ? `${message.slice(0, KEPT)} [...] ${message.slice(-KEPT)}` : message);
+  }
+}
+
+const KEPT = 4000;
+/** Nobody types a longer one, and comparing two costs the product of their lengths. */
+const MAX_NAME = 200;
 
 /** A hint for a misspelt name, or nothing. */
 export function didYouMean(name: string, known: readonly string[]): string {
   const plain = (text: string) => text.toLowerCase().replaceAll(/[-_ ]/g, "");
-  const [nearest] = known.toSorted((a, b) => distance(plain(name), plain(a)) - distance(plain(name), plain(b)));
-  return nearest && distance(plain(name), plain(nearest)) <= 2 ? ` Did you mean "${nearest}"?` : "";
+  if (name.length > MAX_NAME) return "";
+  const [nearest] = known
+    .filter((each) => each.length <= MAX_NAME)
+    .map((each) => ({ each, apart: distance(plain(name), plain(each)) }))
+    .sort((a, b) => a.apart - b.apart);
+  return nearest?.each && nearest.apart <= 2 ? ` Did you mean "${nearest.each}"?` : "";
 }

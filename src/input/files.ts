@@ -10,6 +10,8 @@ import { InputError } from "./error.js";
 
 export const MAX_TREE_FILES = 200_000;
 export const MAX_TREE_BYTES = 2 * 1024 ** 3;
+const MAX_FOLDER_LINKS = 1000;
+const MAX_LINK_DEPTH = 4;
 
 /** A path inside the installed package, such as "tasks" or "mutations". */
 export const bundled = (path: string): string =>
@@ -47,12 +49,42 @@ export function listFolder(folder: string): string[] {
   return paths.sort();
 }
 
+/** The same, with what links to folders lead to. A few links can lead to one folder in countless ways, so they are counted. */
+export function listThroughLinks(folder: string): string[] {
+  const paths: string[] = [];
+  let links = 0;
+  const follow = (prefix: string, depth: number) => {
+    if (depth > MAX_LINK_DEPTH)
+      throw new InputError(`${join(folder, prefix)}: links to folders are nested too deeply, or go round in a circle.`);
+    for (const path of listFolder(join(folder, prefix))) {
+      if (!isFolder(join(folder, prefix, path))) paths.push(prefix + path);
+      else if (++links <= MAX_FOLDER_LINKS) follow(`${prefix}${path}/`, depth + 1);
+      else
+        throw new InputError(`${folder}: it holds more than ${MAX_FOLDER_LINKS} links to folders, which is the limit.`);
+      if (paths.length > MAX_TREE_FILES) throw tooMany(folder);
+    }
+  };
+  follow("", 0);
+  return paths;
+}
+
 /** Stores the given files of a folder, byte for byte. The limits are checked before anything is read. */
 export function readTree(folder: string, store: Store, paths = listFolder(folder)): Tree {
+  requireRoom(folder, paths, lstatSync);
+  const tree = new Map<string, Entry>();
+  for (const path of paths) {
+    const entry = readEntry(join(folder, path), store);
+    if (entry) tree.set(path, entry);
+  }
+  return tree;
+}
+
+/** `stat` decides whether a link counts as itself, or as what it leads to. */
+export function requireRoom(folder: string, paths: readonly string[], stat: typeof statSync): void {
   if (paths.length > MAX_TREE_FILES) throw tooMany(folder);
   let total = 0;
   for (const path of paths) {
-    const size = lstatSync(join(folder, path), { throwIfNoEntry: false })?.size ?? 0;
+    const size = stat(join(folder, path), { throwIfNoEntry: false })?.size ?? 0;
     total += size;
     if (size > MAX_FILE_BYTES) {
       throw new InputError(
@@ -62,12 +94,6 @@ export function readTree(folder: string, store: Store, paths = listFolder(folder
   }
   if (total > MAX_TREE_BYTES)
     throw new InputError(`${folder}: it holds ${total} bytes, and the limit is ${MAX_TREE_BYTES}.`);
-  const tree = new Map<string, Entry>();
-  for (const path of paths) {
-    const entry = readEntry(join(folder, path), store);
-    if (entry) tree.set(path, entry);
-  }
-  return tree;
 }
 
 const tooMany = (folder: string) =>

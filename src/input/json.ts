@@ -4,6 +4,9 @@ import { didYouMean, InputError } from "./error.js";
 import { readText } from "./text.js";
 
 export const MAX_JSON_DEPTH = 32;
+/** For data, which unlike settings has a shape that others choose. */
+export const MAX_VALUE_DEPTH = 64;
+export const TOO_DEEP = `it is nested more than ${MAX_VALUE_DEPTH} deep`;
 
 /** Reads a JSON file against a schema. Comments and trailing commas are accepted; a repeated key is not. */
 export function readJson<T>(file: string, schema: z.ZodType<T>): T {
@@ -47,6 +50,7 @@ export type Checked<T> = { ok: true; value: T } | { ok: false; error: string };
 
 /** Validates a value, and words what is wrong with it for a person. */
 export function check<T>(schema: z.ZodType<T>, value: unknown, nameOf = (path: string) => `"${path}"`): Checked<T> {
+  if (!isShallow(value)) return { ok: false, error: `${TOO_DEEP}.` };
   const result = schema.safeParse(value, { reportInput: true });
   if (result.success) return { ok: true, value: result.data };
   const problems = result.error.issues.slice(0, 5).map((issue) => {
@@ -70,7 +74,7 @@ export function check<T>(schema: z.ZodType<T>, value: unknown, nameOf = (path: s
 }
 
 /** Whether a value from outside is shallow enough for code that walks it by recursion, as JSON.stringify does. */
-export const isShallow = (value: unknown, room = 2 * MAX_JSON_DEPTH): boolean =>
+export const isShallow = (value: unknown, room = MAX_VALUE_DEPTH): boolean =>
   typeof value !== "object" ||
   value === null ||
   (room > 0 && Object.values(value).every((inner) => isShallow(inner, room - 1)));

@@ -1,9 +1,11 @@
 import { JSONParser } from "@streamparser/json";
+import type { RowGroup } from "hyparquet";
 import type { z } from "zod";
 import { csvRows } from "./csv.js";
 import { InputError } from "./error.js";
-import { check } from "./json.js";
-import { linesIn, Malformed, requireShort, textIn } from "./stream.js";
+import { Gauge } from "./gauge.js";
+import { check, isShallow, TOO_DEEP } from "./json.js";
+import { linesIn, MAX_RECORDS, Malformed, requireShort, textIn } from "./stream.js";
 import { requireFile } from "./text.js";
 
 export const DATA_FILE = /\.((jsonl?|ndjson|csv|tsv)(\.gz)?|parquet)$/i;
@@ -102,6 +104,7 @@ async function* inLines(file: string): Values {
   for await (const text of linesIn(file)) {
     line += 1;
     if (text.trim() === "") continue;
+    new Gauge().add(text);
     let value: unknown;
     try {
       value = JSON.parse(text);
@@ -117,6 +120,7 @@ async function* inLines(file: string): Values {
 /** A list's items, or an object's nested records, or else the values that follow each other in the file. */
 async function* inJson(file: string, nesting: Nesting | undefined): Values {
   const ready: { value: unknown; key: string | number | undefined }[] = [];
+  const gauge = new Gauge();
   let [parser, unread]: [JSONParser | undefined, number] = [undefined, 0];
   const open = (text: string) => {
     const isList = text.trimStart().startsWith("[");
@@ -134,8 +138,10 @@ async function* inJson(file: string, nesting: Nesting | undefined): Values {
   };
   for await (const text of textIn(file)) {
     parser ??= text.trim() ? open(text) : undefined;
+    gauge.add(text);
     const problem = attempt(() => parser?.write(text));
     unread = ready.length > 0 ? 0 : unread + text.length;
+    if (ready.length > 0) gauge.next();
     yield* ready.splice(0);
     if (problem) throw problem;
     requireShort(unread);
@@ -152,16 +158,41 @@ async function* inParquet(file: string, { knows }: Columns): Values {
     Promise.reject(new Malformed(`it is cut off, or is not Parquet (${error.message})`));
   const buffer = await asyncBufferFromFile(file);
   const metadata = await parquetMetadataAsync(buffer).catch(damaged);
-  const titles = parquetSchema(metadata).children.map(({ element }) => element.name);
+  const schema = await Promise.resolve(metadata).then(parquetSchema).catch(damaged);
+  const titles = schema.children.map(({ element }) => element.name);
   const columns = titles.some(knows) ? titles.filter(knows) : titles;
   let rowStart = 0;
   for (const group of metadata.row_groups) {
+    requireFitting(group, new Set(columns));
     const rowEnd = rowStart + Number(group.num_rows);
     const rows = await parquetReadObjects({ file: buffer, metadata, columns, rowStart, rowEnd, compressors }).catch(
       damaged,
     );
-    for (const row of rows) yield { value: asJson(row) };
+    for (const row of rows) {
+      if (!isShallow(row)) throw new Malformed(TOO_DEEP);
+      yield { value: asJson(row) };
+    }
     rowStart = rowEnd;
+  }
+}
+
+const MAX_GROUP_BYTES = 2 * 1024 ** 3;
+const MAX_GROUP_VALUES = 50_000_000;
+
+/** A few bytes of Parquet can stand for any number of values, so a group is judged by what the footer says of it. */
+function requireFitting(group: RowGroup, wanted: ReadonlySet<string>): void {
+  const chunks = group.columns.flatMap(({ meta_data: chunk }) =>
+    chunk && wanted.has(chunk.path_in_schema[0] ?? "") ? [chunk] : [],
+  );
+  const total = (field: "num_values" | "total_uncompressed_size") =>
+    chunks.reduce((sum, chunk) => sum + Number(chunk[field]), 0);
+  for (const [count, limit, unit] of [
+    [Number(group.num_rows), MAX_RECORDS, "rows"],
+    [total("num_values"), MAX_GROUP_VALUES, "values"],
+    [total("total_uncompressed_size"), MAX_GROUP_BYTES, "bytes"],
+  ] as const) {
+    if (count > limit)
+      throw new Malformed(`a row group has ${count} ${unit}, and the limit is ${limit}. Save it with smaller groups`);
   }
 }
 

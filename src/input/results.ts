@@ -1,6 +1,7 @@
 import Papa from "papaparse";
-import { MAX_TITLE_ROWS, SEPARATORS } from "./csv.js";
+import { countIn, MAX_TITLE_ROWS, requireNarrow, SEPARATORS } from "./csv.js";
 import { didYouMean, InputError } from "./error.js";
+import { MAX_RECORDS } from "./stream.js";
 import { readText } from "./text.js";
 
 export const MAX_RESULTS_BYTES = 64 * 1024 * 1024;
@@ -15,6 +16,8 @@ export interface ResultRow {
 /** Two columns of a CSV whose first column names the task. The header is the first row that names both. */
 export function readResults(file: string, names: readonly [string, string]): { rows: ResultRow[]; skipped: string[] } {
   const text = readText(file, MAX_RESULTS_BYTES);
+  if (countIn(text, "\n") > MAX_RECORDS + MAX_TITLE_ROWS)
+    throw new InputError(`${file}: it has more than ${MAX_RECORDS} rows, which is the limit.`);
   const { delimiter, header, columns } = findHeader(file, text, names);
   const { data, errors } = Papa.parse<string[]>(text, { delimiter });
   const fail = (row: number, problem: string): never => {
@@ -23,6 +26,7 @@ export function readResults(file: string, names: readonly [string, string]): { r
   const broken = errors.find(({ row = 0 }) => row >= header);
   if (broken) fail(broken.row ?? 0, broken.message.toLowerCase());
   const titles = data[header] ?? [];
+  const titleRow = titles.join();
   const first = Math.min(
     ...[header, header + 1]
       .map((row) => data[row]?.findIndex((cell) => cell.trim() !== "") ?? -1)
@@ -32,7 +36,7 @@ export function readResults(file: string, names: readonly [string, string]): { r
   const skipped: string[] = [];
   const rows = data.flatMap((cells, row) => {
     const [task = "", ...given] = [first, ...columns].map((column) => cells[column]?.trim() ?? "");
-    const isHeader = row <= header || cells.join() === titles.join();
+    const isHeader = row <= header || cells.join() === titleRow;
     if (isHeader || given.every((cell) => cell === "")) return [];
     // A task may well be named "sum", but then it has plain results.
     if (SUMMARY.test(task) && !given.every((cell) => Number.isInteger(rateOf(cell)))) {
@@ -65,9 +69,10 @@ const SUMMARY = /^(grand )?(totals?|sum|mean|average):?$/i;
 function findHeader(file: string, text: string, names: readonly [string, string]) {
   const tables = SEPARATORS.map((delimiter) => ({
     delimiter,
-    rows: Papa.parse<string[]>(text, { delimiter, preview: MAX_TITLE_ROWS }).data.map((cells) =>
-      cells.map((cell) => cell.trim()),
-    ),
+    rows: Papa.parse<string[]>(text, { delimiter, preview: MAX_TITLE_ROWS }).data.map((cells) => {
+      requireNarrow(file, cells);
+      return cells.map((cell) => cell.trim());
+    }),
   }));
   for (const { delimiter, rows } of tables) {
     for (const [header, cells] of rows.entries()) {
@@ -112,7 +117,7 @@ function columnsNamed(name: string, cells: readonly string[]): number[] {
 function rateOf(cell: string): number | undefined {
   if (/^(true|yes|pass(ed)?|green|resolved)$/i.test(cell)) return 1;
   if (/^(false|no|fail(ed)?|red|unresolved)$/i.test(cell)) return 0;
-  const [, digits, percent] = /^\+?((?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?)\s*(%?)$/i.exec(cell) ?? [];
+  const [, digits, percent] = /^\+?((?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d+)?)\s*(%?)$/i.exec(cell) ?? [];
   const rate = Number(digits?.replace(",", ".")) / (percent ? 100 : 1);
   return rate <= 1 ? rate : undefined;
 }

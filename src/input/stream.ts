@@ -5,17 +5,28 @@ import { createGunzip } from "node:zlib";
 /** In characters. LiveCodeBench has records of about 100 MB. */
 export const MAX_RECORD_LENGTH = 256 * 1024 * 1024;
 
+export const MAX_RECORDS = 1_000_000;
+
+/** Benchmarks shrink to a tenth, and one sentence said over and over to a three-hundredth. */
+const MAX_GZIP_RATIO = 500;
+const SMALL_BYTES = 1024 * 1024;
+
 /** What is wrong with a file, found by a reader that knows better where it is. */
 export class Malformed extends Error {}
 
 /** A text file piece by piece, unzipped if its name ends in .gz. A byte-order mark and CRLF make no difference. */
 export async function* textIn(file: string): AsyncGenerator<string> {
   const stored = createReadStream(file);
-  const bytes = /\.gz$/i.test(file) ? pipeline(stored, createGunzip(), () => {}) : stored;
+  const gunzip = /\.gz$/i.test(file) ? pipeline(stored, createGunzip(), () => {}) : undefined;
   const decoder = new TextDecoder("utf-8", { fatal: true });
-  let held = "";
+  let [held, size] = ["", 0];
   try {
-    for await (const chunk of bytes) {
+    for await (const chunk of gunzip ?? stored) {
+      size += chunk.length;
+      if (gunzip && size > SMALL_BYTES + MAX_GZIP_RATIO * gunzip.bytesWritten)
+        throw new Malformed(
+          `the gzip unpacks to more than ${MAX_GZIP_RATIO} times its size, which is the limit. If that is right, unpack it first`,
+        );
       const text = held + decoder.decode(chunk, { stream: true });
       held = text.endsWith("\r") ? "\r" : "";
       if (text.includes("\0")) throw new Malformed(NOT_TEXT);

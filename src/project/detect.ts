@@ -1,15 +1,16 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { findProgram } from "../../shell/toolchains.js";
 import { isBuiltIn } from "../agents/agents.js";
 import { CLI_NAMES, CLIS, loginFile } from "../agents/clis/clis.js";
+import { readBytes } from "../input/text.js";
 import { PROVIDERS } from "../models/providers.js";
 import type { Config } from "./config.js";
 
 /** The project's test command and how its dependencies are installed, from the files that it has. */
 export function detectCommands(folder: string): Pick<Config, "judge" | "setup"> {
   const has = (name: string) => existsSync(join(folder, name));
-  const text = (name: string) => (has(name) ? readFileSync(join(folder, name), "utf8") : "");
+  const text = (name: string) => (has(name) ? String(readBytes(join(folder, name))) : "");
 
   if (/"test"\s*:\s*"(?!echo \\"Error: no test)/.test(text("package.json"))) {
     if (has("pnpm-lock.yaml")) return { judge: "pnpm test", setup: "pnpm install --frozen-lockfile" };

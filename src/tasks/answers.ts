@@ -7,12 +7,13 @@ import type { Blobs } from "../../spine/blobs.js";
 import { InputError } from "../input/error.js";
 import { readJson } from "../input/json.js";
 import { readRecords } from "../input/records.js";
+import { MAX_RECORDS } from "../input/stream.js";
 import { storeChanges } from "../record/changes.js";
 import type { Answers, Given } from "../record/contract.js";
 import { Conversation } from "./conversation.js";
 import { type Answer, firstText, Generated, Id, maybeJson } from "./formats/format.js";
 import { FORMATS } from "./formats/formats.js";
-import { MANIFEST_FILE, MAX_RECORDS, Manifest } from "./import.js";
+import { MANIFEST_FILE, Manifest } from "./import.js";
 import { changesBy } from "./patch.js";
 import type { TaskContent } from "./task.js";
 

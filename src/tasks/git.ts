@@ -1,8 +1,9 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { runTrusted } from "../../shell/process.js";
 import { InputError } from "../input/error.js";
+import { readBytes } from "../input/text.js";
 
 /** Runs git and gives its output. `okCodes` are the exit codes that are no failure. */
 export async function git(
@@ -46,10 +47,11 @@ export async function excludeLines(root: string): Promise<string[]> {
     (await pathFrom("config", "--path", "core.excludesFile")) || usual,
     await pathFrom("rev-parse", "--git-path", "info/exclude"),
   ];
+  // Some name /dev/null, to have no rules.
   return files
     .map((file) => resolve(root, file))
-    .filter((file) => existsSync(file))
-    .flatMap((file) => readFileSync(file, "utf8").split(/\r?\n/))
+    .filter((file) => existsSync(file) && statSync(file).isFile())
+    .flatMap((file) => String(readBytes(file)).split(/\r?\n/))
     .filter((line) => /^[^#]/.test(line));
 }
 

@@ -9,6 +9,7 @@ import { Blobs } from "../../spine/blobs.js";
 import { didYouMean, InputError } from "../input/error.js";
 import { isFolder, listFolder } from "../input/files.js";
 import { check } from "../input/json.js";
+import { MAX_RECORDS } from "../input/stream.js";
 import { MAX_TEXT_BYTES } from "../input/text.js";
 import type { Split } from "../record/design.js";
 import type { Candidate, Draft, Format, FormatFlags, Site } from "./formats/format.js";
@@ -18,8 +19,6 @@ import type { Slice } from "./slice.js";
 import { STORE_FOLDER, SuiteStore } from "./store.js";
 import { TaskFile, type TaskSettings } from "./task.js";
 import { writeTaskFolder } from "./write.js";
-
-export const MAX_RECORDS = 1_000_000;
 
 /** In an imported suite. Only `--answers` reads it, to know the owner's form of predictions. */
 export const MANIFEST_FILE = ".import.json";

@@ -17,7 +17,8 @@ export class Slice {
   /** Each of `ids` is a list with commas, or a file of them: one on each line, or a JSON list. */
   constructor({ ids, tag }: z.infer<typeof SliceFlags>) {
     const listed = ids.flatMap((each) => (existsSync(each) ? readText(each) : each).split(/[\n,;]/));
-    this.#ids = new Set(listed.flatMap((id) => id.replaceAll(/^[\s["]+|[\s\]"]+$/g, "") || []));
+    // The look-behind tries a run of closing marks once, and not from each of them.
+    this.#ids = new Set(listed.flatMap((id) => id.replaceAll(/^[\s["]+|(?<![\s\]"])[\s\]"]+$/g, "") || []));
     this.#tags = new Set(tag.map((each) => each.toLowerCase()));
     if (ids.length > 0 && this.#ids.size === 0) throw new InputError(`--ids: ${ids.join(", ")} names no id.`);
   }

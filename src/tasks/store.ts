@@ -1,6 +1,7 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
+import { MAX_PATH_BYTES } from "../../shell/folder.js";
 import { Entry, isTreePath, type Store, sorted, type Tree } from "../../shell/tree.js";
 import { Blobs, DocRef } from "../../spine/blobs.js";
 import { SpineError } from "../../spine/error.js";
@@ -51,7 +52,13 @@ export class SuiteStore {
   read(hash: string): Tree {
     const blobs = new Blobs(this.#dir, "read");
     const tree = new Map<string, Entry>();
+    // Folders are counted too: a few listings that name each other can stand for any number of them.
+    let folders = 0;
     const readFolder = (ref: DocRef, prefix: string) => {
+      if (++folders > MAX_TREE_FILES || prefix.length > MAX_PATH_BYTES)
+        throw new InputError(
+          `${this.#dir}: a workspace holds more than ${MAX_TREE_FILES} folders, or a path of more than ${MAX_PATH_BYTES} characters.`,
+        );
       for (const [name, entry] of blobs.getDoc(ref, Listing)) {
         if ("doc" in entry) readFolder(entry, `${prefix + name}/`);
         else tree.set(prefix + name, entry);
@@ -64,7 +71,7 @@ export class SuiteStore {
     try {
       readFolder({ doc: hash }, "");
     } catch (error) {
-      if (!(error instanceof SpineError || error instanceof z.ZodError)) throw error;
+      if (!(error instanceof SpineError || error instanceof z.ZodError || error instanceof SyntaxError)) throw error;
       throw new InputError(`${this.#dir}: ${error.message}. The task needs its suite's .store folder, byte for byte.`);
     }
     return tree;

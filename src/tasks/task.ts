@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Glob } from "../../shell/guard.js";
 import type { Dependency } from "../../shell/room.js";
-import { quoted, Service } from "../../shell/services.js";
+import { quoted, Script, Service } from "../../shell/services.js";
 import {
   type Changes,
   EMPTY,
@@ -29,7 +29,7 @@ const Globs = z.preprocess((value) => (typeof value === "string" ? [value] : val
 
 export const TaskFile = z.strictObject({
   $schema: z.string().optional(),
-  judge: z.string().trim().min(1).optional(),
+  judge: Script.optional(),
   /** Decides by hidden/gold.json: on the judge's output, or with no judge on the one file in `write`. */
   rule: z.enum(RULE_NAMES).optional(),
   timeoutS: Seconds.optional(),
@@ -44,7 +44,7 @@ export const TaskFile = z.strictObject({
   tags: z.array(z.string()).optional(),
   env: z.record(z.string().regex(/^[A-Za-z_]\w*$/), z.string()).optional(),
   services: z.array(Service).max(20).optional(),
-  setup: z.string().trim().min(1).optional(),
+  setup: Script.optional(),
   exclude: z.array(z.string()).optional(),
   /** The hash of a tree in the suite's store, which workspace/ is laid over. */
   base: z
@@ -70,7 +70,7 @@ export const TaskFile = z.strictObject({
       [
         z.enum(BUILT_IN_NAMES),
         z.strictObject({
-          command: z.string().trim().min(1),
+          command: Script,
           timeoutS: Seconds.optional(),
           finalTool: z.string().min(1).optional(),
         }),
@@ -79,7 +79,7 @@ export const TaskFile = z.strictObject({
     )
     .optional(),
   /** A command that tries an answer with no gold, such as by the public tests. It sees nothing of hidden/. */
-  probe: z.string().trim().min(1).optional(),
+  probe: Script.optional(),
   /** The brief of the simulated customer. */
   customer: z.string().trim().min(1).optional(),
   turns: z.int().min(1).max(1000).optional(),

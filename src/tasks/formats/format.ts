@@ -3,6 +3,8 @@ import { z } from "zod";
 import { quoted } from "../../../shell/services.js";
 import { type Changes, EMPTY, type Store, type Tree } from "../../../shell/tree.js";
 import { bundled } from "../../input/files.js";
+import { Gauge } from "../../input/gauge.js";
+import { Malformed } from "../../input/stream.js";
 import { GOLD_FILE, type RuleName } from "../rules/rules.js";
 import { REPLY_FILE, type TaskSettings } from "../task.js";
 
@@ -86,10 +88,13 @@ export const Id = z.union([z.string().trim().min(1), z.number().transform(String
 
 /** A field that some copies of a set hold as it is, and others as a text of JSON. */
 export const maybeJson = <S extends z.ZodType>(schema: S) =>
-  z.preprocess((value) => {
+  z.preprocess((value, { issues }) => {
+    if (typeof value !== "string") return value;
     try {
-      return typeof value === "string" ? JSON.parse(value) : value;
-    } catch {
+      new Gauge().add(value);
+      return JSON.parse(value);
+    } catch (error) {
+      if (error instanceof Malformed) issues.push({ code: "custom", message: error.message, input: value });
       return value;
     }
   }, schema);

@@ -1,11 +1,11 @@
-import { readFileSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { z } from "zod";
+import { MAX_FILE_BYTES } from "../../../shell/checkout.js";
 import { isTreePath, type Store, type Tree } from "../../../shell/tree.js";
 import { InputError } from "../../input/error.js";
 import { inside } from "../../input/files.js";
 import { DATA_FILE, readRecords } from "../../input/records.js";
-import { readText, requireFile } from "../../input/text.js";
+import { readBytes, readText } from "../../input/text.js";
 import { REWARD_MARK } from "../rules/reward.js";
 import { type Draft, type Format, Id, maybeJson, PYTHON, runner, treeOf } from "./format.js";
 import { hiddenOf } from "./hosted.js";
@@ -65,8 +65,10 @@ export const textworld: Format = {
 const PLAY = "Win this text game. Give each command, such as go east or take key, to the tool act.";
 
 function filesOf(folder: string, paths: readonly string[], store: Store): Tree {
-  for (const path of paths) requireFile(inside(folder, path));
-  return treeOf(store, Object.fromEntries(paths.map((path) => [path, readFileSync(inside(folder, path))])));
+  return treeOf(
+    store,
+    Object.fromEntries(paths.map((path) => [path, readBytes(inside(folder, path), MAX_FILE_BYTES)])),
+  );
 }
 
 const REWARD_FILE = "reward.txt";

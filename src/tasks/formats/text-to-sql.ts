@@ -5,7 +5,7 @@ import type { Store } from "../../../shell/tree.js";
 import { InputError } from "../../input/error.js";
 import { findIn, isFolder } from "../../input/files.js";
 import { readRecords, readValues } from "../../input/records.js";
-import { readText } from "../../input/text.js";
+import { readText, requireFile } from "../../input/text.js";
 import { fingerprint } from "../../stats/draws.js";
 import { hashOf, SCHEMA_FILE } from "../rules/sql.js";
 import { inSqlite } from "../rules/sqlite.js";
@@ -129,6 +129,7 @@ async function copyDatabase(folder: string, { db_id: name, usesAll }: Asked, { d
     : [];
   const [first] = files.includes(main) ? [main] : files.sort();
   if (!first) return undefined;
+  for (const each of files) requireFile(join(folder, each));
   const schema = await inSqlite({ database: { file: join(folder, first) } }, 60, interrupt);
   if (!schema.startsWith("CREATE")) throw new InputError(`${join(folder, first)}: ${schema || "it has no tables"}.`);
   const hashes: Record<string, string> = {};

@@ -1,0 +1,37 @@
+import { MAX_VALUE_DEPTH, TOO_DEEP } from "./json.js";
+import { Malformed } from "./stream.js";
+
+/** A value takes far more memory than its text, so a limit on length alone would let `[{},{},…]` use up the heap. */
+export const MAX_VALUES = 10_000_000;
+
+export function requireFew(values: number): void {
+  if (values > MAX_VALUES) throw new Malformed(`a record holds more than the limit of ${MAX_VALUES} values`);
+}
+
+/** Measures JSON piece by piece, so that a record past a limit is refused before a parser has built it. */
+export class Gauge {
+  #values = 0;
+  #depth = 0;
+  #isQuoted = false;
+  #isEscaped = false;
+
+  add(text: string): void {
+    for (let at = 0; at < text.length; at++) {
+      const mark = text[at];
+      if (this.#isEscaped) this.#isEscaped = false;
+      else if (mark === '"') this.#isQuoted = !this.#isQuoted;
+      else if (this.#isQuoted) this.#isEscaped = mark === "\\";
+      else if (mark === "]" || mark === "}") this.#depth -= 1;
+      else if (mark === ",") requireFew(++this.#values);
+      else if (mark === "[" || mark === "{") {
+        requireFew(++this.#values);
+        if (++this.#depth > MAX_VALUE_DEPTH) throw new Malformed(TOO_DEEP);
+      }
+    }
+  }
+
+  /** A record has been handed on, and the next begins. */
+  next(): void {
+    this.#values = 0;
+  }
+}
