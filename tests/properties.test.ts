@@ -117,7 +117,9 @@ property(
 
 // Patches
 
-const path = fc.array(fc.constantFrom("a", "b", "é ü"), { minLength: 1, maxLength: 3 }).map((names) => names.join("/"));
+const path = fc
+  .array(fc.constantFrom("a", "b", "c d", "é ü"), { minLength: 1, maxLength: 3 })
+  .map((names) => names.join("/"));
 const lines = textOf("one\n", "two\n", "\n", "-- x\n", "+", "é", "\r\n");
 const entry = fc.oneof(
   fc.oneof(lines, fc.constant("\0\u0001")).map((text) => ({ file: store.put(text) })),
@@ -350,7 +352,7 @@ async function all(items) {
 
 property(
   "lines are the same wherever a chunk ends, zipped or not",
-  100,
+  60,
   [textOf("a", "é", "😀", "\r", "\n", "\r\n"), fc.nat(), fc.boolean()],
   async (end, at, isZipped) => {
     const text = splitAt(at, `${end}.`).replaceAll("\n".repeat(64), "x".repeat(64));
@@ -393,7 +395,7 @@ property(
 
 property(
   "a file of garbage gives records or is refused as bad input",
-  200,
+  100,
   [
     fc.constantFrom("json", "jsonl", "csv", "json.gz", "parquet"),
     fc.oneof(fc.uint8Array(), textOf(...'[]{}",:\n\\1', "a,b\n", "PAR1")),

@@ -46,7 +46,10 @@ export async function changesBy(patch: string, tree: Tree, from: Store, to: Stor
 /** Only the files that a patch's headers name are written out, as a repository has thousands. */
 function pathsIn(patch: string): Set<string> {
   const headers = patch.matchAll(/^(?:--- |\+\+\+ |diff --git |(?:rename|copy) (?:from|to) )([^\t\r\n]+)/gm);
-  const names = [...headers].flatMap(([, rest = ""]) => [rest.trimEnd(), ...rest.split(" ")]).map(unquoted);
+  // A binary file or a new mode is named only after "diff --git": twice, and so in halves, whatever spaces it has.
+  const names = [...headers]
+    .flatMap(([, rest = ""]) => [rest.trimEnd(), rest.slice(0, rest.length >> 1), ...rest.split(" ")])
+    .map(unquoted);
   return new Set(names.flatMap((name) => [name, name.slice(name.indexOf("/") + 1)]));
 }
 
