@@ -1,9 +1,9 @@
 import { hash } from "node:crypto";
-import { closeSync, existsSync, fsync, mkdirSync, openSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { closeSync, fsync, mkdirSync, openSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import pLimit from "p-limit";
-import { z } from "zod";
+import * as z from "zod";
 import { SpineError } from "./error.js";
 import { withheldIn } from "./withheld.js";
 
@@ -17,11 +17,16 @@ export type BlobRef = z.infer<typeof BlobRef>;
 export const DocRef = z.object({ doc: Hex });
 export type DocRef = z.infer<typeof DocRef>;
 
+const MAX_BLOB_BYTES = 2 ** 31 - 1;
+const [RECENT_COUNT, RECENT_BYTES] = [16_384, 2048];
+
 /** Large values, named by SHA-256. Opened read-only, it names values and stores nothing. */
 export class Blobs {
   readonly #folder: string;
   readonly #writable: boolean;
   readonly #stored = new Set<string>();
+  /** Small values that were just put. Most are read again at once. */
+  readonly #recent = new Map<string, Buffer>();
   #unsynced: string[] = [];
   #withheld: ReadonlySet<string> | undefined;
 
@@ -34,14 +39,10 @@ export class Blobs {
   put(content: string | Buffer): BlobRef {
     const blob = hash("sha256", content);
     if (this.#writable && !this.#stored.has(blob)) {
-      const file = this.pathOf(blob);
-      // A power cut can leave a named blob short, so one that is already there is compared, not trusted.
-      if (!existsSync(file) || hash("sha256", readFileSync(file)) !== blob) {
-        writeFileSync(join(this.#folder, "incoming"), content);
-        renameSync(join(this.#folder, "incoming"), file);
-      }
+      this.#write(blob, content);
       this.#stored.add(blob);
-      this.#unsynced.push(file);
+      this.#unsynced.push(this.pathOf(blob));
+      this.#remember(blob, content);
     }
     return { blob };
   }
@@ -51,14 +52,14 @@ export class Blobs {
   }
 
   get({ blob }: BlobRef): Buffer {
-    const file = this.pathOf(blob);
-    if (!existsSync(file))
-      throw this.isWithheld(blob)
-        ? new SpineError("withheld", "withheld from this redacted copy")
-        : new SpineError("damaged", `blobs/${blob} is missing`);
-    const content = readFileSync(file);
-    if (hash("sha256", content) !== blob) throw new SpineError("damaged", `blobs/${blob} was altered`);
-    return content;
+    const recent = this.#recent.get(blob);
+    if (recent) return Buffer.from(recent);
+    const content = this.#read(blob);
+    if (content) return content;
+    if (content === false) throw new SpineError("damaged", `blobs/${blob} was altered`);
+    throw this.isWithheld(blob)
+      ? new SpineError("withheld", "withheld from this redacted copy")
+      : new SpineError("damaged", `blobs/${blob} is missing`);
   }
 
   pathOf(blob: string): string {
@@ -85,10 +86,33 @@ export class Blobs {
     this.#unsynced = [];
     await pLimit(16).map([...files, this.#folder], syncPath);
   }
+
+  #write(blob: string, content: string | Buffer): void {
+    // A power cut can leave a named blob short, so one that is already there is compared, not trusted.
+    if (this.#read(blob)) return;
+    writeFileSync(this.pathOf("incoming"), content);
+    renameSync(this.pathOf("incoming"), this.pathOf(blob));
+  }
+
+  /** Undefined when there is none, and false when it is not what its name says. */
+  #read(blob: string): Buffer | false | undefined {
+    const stat = statSync(this.pathOf(blob), { throwIfNoEntry: false });
+    if (!stat) return undefined;
+    const content = stat.isFile() && stat.size <= MAX_BLOB_BYTES && readFileSync(this.pathOf(blob));
+    return content && hash("sha256", content) === blob && content;
+  }
+
+  #remember(blob: string, content: string | Buffer): void {
+    if (content.length > RECENT_BYTES) return;
+    if (this.#recent.size === RECENT_COUNT) this.#recent.clear();
+    this.#recent.set(blob, Buffer.from(content));
+  }
 }
 
 export async function syncPath(path: string): Promise<void> {
   // Only the sync itself is slow enough to be worth a trip to the thread pool.
   const descriptor = openSync(path, "r");
-  await promisify(fsync)(descriptor).finally(() => closeSync(descriptor));
+  await syncDescriptor(descriptor).finally(() => closeSync(descriptor));
 }
+
+const syncDescriptor = promisify(fsync);

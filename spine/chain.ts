@@ -1,8 +1,9 @@
 import { hash } from "node:crypto";
-import { closeSync, openSync, readSync } from "node:fs";
+import { closeSync, openSync, readSync, statSync } from "node:fs";
 
 export const SPINE_FILE = "spine.jsonl";
 export const MAX_LINE_BYTES = 16 * 1024 * 1024;
+export const MAX_LINE_DEPTH = 1000;
 
 export interface SpineEvent {
   readonly hash: string;
@@ -40,30 +41,41 @@ export function link(previous: string, event: Omit<SpineEvent, "hash">): string 
 
 /** Checks each line on its raw bytes and hands it to `visit`, up to the first damage. Memory use is one chunk. */
 export function readChain(file: string, visit: (event: SpineEvent, line: string) => void, from = START): ChainEnd {
+  // Opening a named pipe would wait for ever.
+  if (!statSync(file).isFile()) return { ...from, damage: { line: from.events + 1, reason: "it is not a plain file" } };
   const descriptor = openSync(file, "r");
   let { head, events, bytes } = from;
   const damaged = (reason: string): ChainEnd => ({ head, events, bytes, damage: { line: events + 1, reason } });
   try {
-    const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
     let rest = Buffer.alloc(0);
-    for (;;) {
-      const size = readSync(descriptor, chunk, 0, CHUNK_BYTES, bytes + rest.length);
-      if (size === 0) break;
-      rest = Buffer.concat([rest, chunk.subarray(0, size)]);
-      for (let end = rest.indexOf(NEWLINE); end !== -1; end = rest.indexOf(NEWLINE)) {
-        const checked = checkLine(rest.subarray(0, end), head, events + 1);
-        if (typeof checked === "string") return damaged(checked);
-        visit(checked.event, checked.line);
-        head = checked.event.hash;
-        events += 1;
-        bytes += end + 1;
-        rest = rest.subarray(end + 1);
+    for (let chunk = Buffer.allocUnsafe(CHUNK_BYTES); ; ) {
+      if (rest.length > chunk.length / 2) chunk = Buffer.allocUnsafe(2 * chunk.length);
+      rest.copy(chunk);
+      const size = readSync(descriptor, chunk, rest.length, chunk.length - rest.length, bytes + rest.length);
+      if (size === 0) {
+        rest = chunk.subarray(0, rest.length);
+        break;
       }
-      if (rest.length > MAX_LINE_BYTES) return damaged(`the line is longer than ${MAX_LINE_BYTES} bytes`);
+      const read = chunk.subarray(0, rest.length + size);
+      let start = 0;
+      for (let end = read.indexOf(NEWLINE); end !== -1; end = read.indexOf(NEWLINE, start)) {
+        if (end - start > MAX_LINE_BYTES) return damaged(TOO_LONG);
+        const line = read.toString("utf8", start, end);
+        const event = eventIn(line, hashOf(read, start, end, head), events + 1);
+        if (typeof event === "string") return damaged(event);
+        visit(event, line);
+        head = event.hash;
+        events += 1;
+        bytes += end + 1 - start;
+        start = end + 1;
+      }
+      rest = read.subarray(start);
+      if (rest.length > MAX_LINE_BYTES) return damaged(TOO_LONG);
     }
     if (rest.length === 0) return { head, events, bytes };
     // A cut write never adds a byte, so a whole line plus one is an altered newline.
-    if (typeof checkLine(rest.subarray(0, -1), head, events + 1) !== "string")
+    const whole = Buffer.from(rest.subarray(0, -1));
+    if (typeof eventIn(whole.toString(), hashOf(whole, 0, whole.length, head), events + 1) !== "string")
       return damaged("its newline was altered");
     return { head, events, bytes, torn: rest };
   } finally {
@@ -75,14 +87,23 @@ const CHUNK_BYTES = 1024 * 1024;
 const PREFIX_BYTES = 75;
 const NEWLINE = 10;
 
-function checkLine(bytes: Buffer, previous: string, seq: number): { event: SpineEvent; line: string } | string {
-  const expected = hash("sha256", Buffer.concat([Buffer.from(previous, "latin1"), bytes.subarray(PREFIX_BYTES)]));
-  if (bytes.toString("latin1", 0, PREFIX_BYTES) !== `{"hash":"${expected}",`) {
-    return bytes.at(-1) === 13
+const TOO_LONG = `the line is longer than ${MAX_LINE_BYTES} bytes`;
+
+/** The hash that a line should have. To save a copy, it writes the previous hash over the end of the line's prefix. */
+function hashOf(bytes: Buffer, start: number, end: number, previous: string): string {
+  if (end - start < PREFIX_BYTES) return "";
+  const from = start + PREFIX_BYTES - previous.length;
+  bytes.write(previous, from, "latin1");
+  return hash("sha256", new Uint8Array(bytes.buffer, bytes.byteOffset + from, end - from));
+}
+
+/** The event, or why the line is none. */
+function eventIn(line: string, expected: string, seq: number): SpineEvent | string {
+  if (!expected || line.slice(0, PREFIX_BYTES) !== `{"hash":"${expected}",`) {
+    return line.endsWith("\r")
       ? "it ends in a carriage return: something converted the line endings, and a spine must keep its bytes"
       : "its hash does not match its bytes and the line before";
   }
-  const line = bytes.toString();
   let event: Partial<SpineEvent>;
   try {
     event = JSON.parse(line);
@@ -94,5 +115,12 @@ function checkLine(bytes: Buffer, previous: string, seq: number): { event: Spine
   if (own !== expected || typeof at !== "string" || typeof type !== "string" || typeof data !== "object" || !data) {
     return "it is not an event: expected hash, seq, at, type and data";
   }
-  return { event: { hash: own, seq, at, type, data }, line };
+  if (line.length > 2 * MAX_LINE_DEPTH && isDeeper(event, MAX_LINE_DEPTH))
+    return `it is nested more than ${MAX_LINE_DEPTH} deep`;
+  return { hash: expected, seq, at, type, data };
 }
+
+const isDeeper = (value: unknown, levels: number): boolean =>
+  typeof value === "object" &&
+  value !== null &&
+  (levels === 0 || Object.values(value).some((each) => isDeeper(each, levels - 1)));

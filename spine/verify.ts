@@ -1,17 +1,18 @@
 import { join } from "node:path";
 import { Blobs } from "./blobs.js";
-import { type Damage, readChain, SPINE_FILE } from "./chain.js";
+import { type Damage, readChain, SPINE_FILE, type SpineEvent } from "./chain.js";
 import { SpineError } from "./error.js";
 import { referenceCheck } from "./references.js";
 
 export type Verification = { events: number; head: string } & ({ ok: true } | ({ ok: false } & Damage));
 
-/** Checks the chain, every blob that it names and, when given, the head that it should end in. */
-export function verify(dir: string, expectedHead?: string): Verification {
+/** Checks the chain, every blob that it names and, when given, the head that it should end in. `visit` sees each event. */
+export function verify(dir: string, expectedHead?: string, visit?: (event: SpineEvent) => void): Verification {
   const checkReferences = referenceCheck(new Blobs(dir, "read"));
   let blobDamage: Damage | undefined;
   let expectedAt: number | undefined;
   const end = readChain(join(dir, SPINE_FILE), (event, line) => {
+    visit?.(event);
     if (event.hash === expectedHead) expectedAt = event.seq;
     try {
       if (!blobDamage) checkReferences(line);
