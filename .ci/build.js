@@ -21,6 +21,9 @@ const { metafile } = await build({
   platform: "node",
   target: "node20.19",
   mainFields: ["module", "main"],
+  // Names are kept, for stack traces.
+  minifyWhitespace: true,
+  minifySyntax: true,
   // CommonJS dependencies call require() for Node's own modules.
   banner: {
     js: 'import { createRequire as bundleRequire } from "node:module"; const require = bundleRequire(import.meta.url);',

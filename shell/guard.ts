@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
-import { z } from "zod";
+import * as z from "zod";
 import { isGlob, launchedBy } from "./launched.js";
 import { LAUNCH_FILES, PYTHON_SHADOWS, TEST_FILES } from "./protected.js";
 import {
@@ -62,8 +62,13 @@ export const Glob = z
 /** A glob that names a folder covers what is in it. */
 export function matcher(globs: readonly string[]): (path: string) => boolean {
   const bare = globs.map((glob) => glob.replace(/^\.?\//, "").replace(/\/$/, ""));
-  const matches = picomatch([...bare, ...bare.map((glob) => `${glob}/**`)].filter(Boolean), { dot: true });
-  return (path) => bare.includes(path) || matches(path);
+  let matches: picomatch.Matcher | undefined;
+  // Most paths that are asked about are named outright, and compiling a glob is slow.
+  return (path) => {
+    if (bare.includes(path)) return true;
+    matches ??= picomatch([...bare, ...bare.map((glob) => `${glob}/**`)].filter(Boolean), { dot: true });
+    return matches(path);
+  };
 }
 
 export const isLiteral = (glob: string): boolean => !picomatch.scan(glob).isGlob;
@@ -77,7 +82,9 @@ export function guard(
   judgeOutputs: readonly string[] = [],
 ): Guard {
   const whole = overlay(original, hidden);
-  const commands = [rules.judge, ...(rules.services ?? []).flatMap(({ start, ready }) => [start, ready])];
+  const commands = [rules.judge, ...(rules.services ?? []).flatMap(({ start, ready }) => [start, ready])].filter(
+    Boolean,
+  );
   const read = (path: string) => textOf(whole.get(resolveIn(whole, path) ?? path), store);
   const launched = new Set(commands.flatMap((command) => [...launchedBy(command, read)]));
   const isGlobbed = matcher([...launched].filter(isGlob));

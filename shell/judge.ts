@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Reading } from "./reading.js";
 import { Stop } from "./stop.js";
 import { redWithoutTests, sameBehaviour, Verdict, verdictOf } from "./verdict.js";

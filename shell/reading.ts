@@ -1,5 +1,5 @@
 import { lstatSync, readFileSync } from "node:fs";
-import { z } from "zod";
+import * as z from "zod";
 import type { Checkout } from "./checkout.js";
 import { reclaim, walk } from "./folder.js";
 import { isLitter } from "./ignored.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 /** What one command may take of the machine, with all its children. The disk is counted over its room's whole life. */
 export const Resources = z.object({

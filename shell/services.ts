@@ -1,5 +1,5 @@
 import { dirname } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import type { Command, Sandbox } from "./sandbox.js";
 
 /** A shell command. Linux passes at most 128 KiB in one argument. */

@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { hash } from "node:crypto";
-import { z } from "zod";
+import * as z from "zod";
 
 /** A path that stays inside its tree and out of any .git. */
 export const isTreePath = (path: string): boolean =>

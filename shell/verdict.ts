@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Reading } from "./reading.js";
 import { Report, type TestResult } from "./reports/result.js";
 

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import type { z } from "zod";
+import type * as z from "zod";
 import { InputError } from "./input/error.js";
 import { check } from "./input/json.js";
 import { startExperiment } from "./lab/experiment.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { nested, type ReportReader, type TestResult } from "./result.js";
 
 /** Jest's JSON report. Vitest writes the same, and so does our plugin for Mocha. */

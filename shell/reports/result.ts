@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 export const TestResult = z.object({
   /** With the names of its groups: "parser > reads dates". */

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { fenced } from "./excerpt.js";
 
 export const Brief = z.object({

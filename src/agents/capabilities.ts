@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import { z } from "zod";
+import * as z from "zod";
 import { check } from "../input/json.js";
 import type { Job } from "./agent.js";
 import { describeThrown, GuestFailure, type GuestLimits, openGuest } from "./guest.js";

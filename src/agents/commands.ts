@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Job } from "./agent.js";
 import { type Capability, capability, Refused } from "./capabilities.js";
 import { excerpt } from "./excerpt.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type Store, sorted, textOf } from "../../shell/tree.js";
 import type { Harness } from "../harness/harness.js";
 import { LAYERS, LAYERS_FILE, type Layer } from "../harness/layers.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { isTreePath, sorted } from "../../shell/tree.js";
 import { guestText, PROGRAM_FILE } from "../harness/guests.js";
 import { isInstructionFile } from "../harness/instructions.js";

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { foldersOf, isTreePath, resolveIn } from "../../shell/tree.js";
 import { check, jsonSchemaOf } from "../input/json.js";
 import type { Environment, Job } from "./agent.js";

@@ -1,5 +1,5 @@
 import type { LanguageModelV3Content, LanguageModelV3Message } from "@ai-sdk/provider";
-import { z } from "zod";
+import * as z from "zod";
 import { isShallow } from "../input/json.js";
 import type { Request } from "../models/converse.js";
 import type { Call, ToolSpec } from "../record/episode.js";

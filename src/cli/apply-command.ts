@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { textsOf } from "../harness/edits.js";
 import { loadHarness } from "../harness/harness.js";
 import { InputError } from "../input/error.js";

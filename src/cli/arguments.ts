@@ -1,5 +1,5 @@
 import { availableParallelism } from "node:os";
-import { z } from "zod";
+import * as z from "zod";
 import { InputError } from "../input/error.js";
 import { check } from "../input/json.js";
 

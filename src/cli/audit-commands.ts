@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { SpineError } from "../../spine/error.js";
 import { auditOf } from "../lab/audit.js";
 import { readVerified } from "../lab/experiment.js";

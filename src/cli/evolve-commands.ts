@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { InputError } from "../input/error.js";
 import { readJson } from "../input/json.js";
 import { Raises } from "../lab/amend.js";

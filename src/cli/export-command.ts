@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { text as readAll } from "node:stream/consumers";
 import ndjson from "ndjson";
-import { z } from "zod";
+import * as z from "zod";
 import { EMPTY } from "../../shell/tree.js";
 import { InputError } from "../input/error.js";
 import { readVerified } from "../lab/experiment.js";

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { Stop } from "../../shell/stop.js";
 import { count, table, typed } from "../report/text.js";
 import { total } from "../stats/paired.js";

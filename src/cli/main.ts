@@ -28,7 +28,8 @@ export async function main(name: string, define: (cli: Argv) => Argv): Promise<v
       "greedy-arrays": false,
       "parse-positional-numbers": false,
     })
-    .wrap(Math.min(120, process.stdout.columns || 120))
+    // yargs lays out the help of every command that it runs, and wrapping it is slow.
+    .wrap(args.some((arg) => /^(--)?help$|^-h$/.test(arg)) ? Math.min(120, process.stdout.columns || 120) : null)
     .strict()
     .recommendCommands()
     .demandCommand(1, "Name a command")

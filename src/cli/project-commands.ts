@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { CLIS } from "../agents/clis/clis.js";
 import { lineageFile, readLineage, writeLineage } from "../harness/lineage.js";
 import { InputError } from "../input/error.js";

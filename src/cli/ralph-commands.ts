@@ -1,17 +1,10 @@
 import { relative } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { InputError } from "../input/error.js";
 import { isFolder } from "../input/files.js";
 import { readJson } from "../input/json.js";
 import { Settings } from "../lab/settings.js";
-import { proposeAsk } from "../methods/ask.js";
-import { proposeCheck } from "../methods/check.js";
-import { proposeCohort } from "../methods/cohort/file.js";
-import { proposeEval } from "../methods/eval.js";
-import { proposeMining } from "../methods/mine/propose.js";
-import { ProbeFile } from "../methods/probe/file.js";
-import { proposeProbe } from "../methods/probe/propose.js";
-import { proposeRun } from "../methods/run/propose.js";
+
 import { Config, readProject, runSettings, suiteSettings, withoutAgent } from "../project/config.js";
 import { repositoryRoot } from "../tasks/git.js";
 import { Slice, SliceFlags } from "../tasks/slice.js";
@@ -47,25 +40,28 @@ export async function run(argv: Arguments): Promise<void> {
   const [goal, { judge }] = [String(argv.goal).trim(), request];
   if (goal === "") throw new InputError("The goal is empty. Say what the agent is to do.");
   if (!judge) throw new InputError(NO_JUDGE);
+  const { proposeRun } = await import("../methods/run/propose.js");
   await begin(await proposeRun({ ...request, goal, judge }, settings), argv);
 }
 
-export function evaluate(argv: Arguments): Promise<void> {
+export async function evaluate(argv: Arguments): Promise<void> {
   const Flags = z.object({ trials: z.int().min(1).max(10_000).default(1), answers: z.string().min(1).optional() });
   const { trials, answers } = flagsOf(Flags, argv);
   const stray = ["trials", "attempts", ...Object.keys(AGENT_FLAGS)].find((flag) => argv[flag] !== undefined);
   if (answers && stray) throw new InputError(`--${stray} means nothing with --answers, which runs no agent.`);
   const evaluating = { suite: String(argv.suite), slice: sliceOf(argv), trials, answers };
+  const { proposeEval } = await import("../methods/eval.js");
   return begin(proposeEval(evaluating, suiteSettings(readProject(), flagsOf(Settings, argv))), argv);
 }
 
-export function ask(argv: Arguments): Promise<void> {
+export async function ask(argv: Arguments): Promise<void> {
   const { question, input } = flagsOf(
     z.object({ question: z.coerce.string().trim(), input: z.string().min(1).optional() }),
     argv,
   );
   if (question === "") throw new InputError("The question is empty. Say what the agent is to answer.");
   const { folder, config } = readProject();
+  const { proposeAsk } = await import("../methods/ask.js");
   return begin(
     proposeAsk(question, input, suiteSettings({ folder, config: withoutAgent(config) }, flagsOf(Settings, argv))),
     argv,
@@ -74,21 +70,25 @@ export function ask(argv: Arguments): Promise<void> {
 
 const sliceOf = (argv: Arguments): Slice => new Slice(flagsOf(SliceFlags, argv));
 
-export function cohort(argv: Arguments): Promise<void> {
+export async function cohort(argv: Arguments): Promise<void> {
+  const { proposeCohort } = await import("../methods/cohort/file.js");
   return begin(proposeCohort(String(argv.file), flagsOf(Settings, argv)), argv);
 }
 
-export function probe(argv: Arguments): Promise<void> {
+export async function probe(argv: Arguments): Promise<void> {
   const file = String(argv.file);
   if (/\.[cm]?[jt]s$/i.test(file))
     throw new InputError(
       `${file}: a probe that is a script calls the library, so run it with Node. This command takes JSON.`,
     );
+  const { ProbeFile } = await import("../methods/probe/file.js");
+  const { proposeProbe } = await import("../methods/probe/propose.js");
   return begin(proposeProbe(readJson(file, ProbeFile), file, flagsOf(Settings, argv)), argv);
 }
 
-export function checkTasks(argv: Arguments): Promise<void> {
+export async function checkTasks(argv: Arguments): Promise<void> {
   const { repeats } = flagsOf(z.object({ repeats: Repeats }), argv);
+  const { proposeCheck } = await import("../methods/check.js");
   return begin(
     proposeCheck(String(argv.suite), sliceOf(argv), repeats, suiteSettings(readProject(), flagsOf(Settings, argv))),
     argv,
@@ -124,5 +124,6 @@ export async function fromGit(argv: Arguments): Promise<void> {
   const { protect, allow, judgeTimeout, ...settings } = runSettings(project, flagsOf(Settings, argv));
   const some = (globs: string[] = []) => (globs.length > 0 ? globs : undefined);
   const template = { judge, setup, env, services, timeoutS: judgeTimeout, protect: some(protect), allow: some(allow) };
+  const { proposeMining } = await import("../methods/mine/propose.js");
   await begin(await proposeMining({ ...mining, repository, template }, settings), argv);
 }

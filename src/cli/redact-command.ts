@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { isWithin } from "../../shell/toolchains.js";
 import { SpineError } from "../../spine/error.js";
 import { InputError } from "../input/error.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Stop } from "../../shell/stop.js";
 import { InputError } from "../input/error.js";
 import { Raises } from "../lab/amend.js";

@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { basename, dirname, extname, join, resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { InputError } from "../input/error.js";
 import { experimentsIn, findFolder, isExperiment } from "../lab/folder.js";
 

@@ -1,5 +1,5 @@
 import ndjson from "ndjson";
-import { z } from "zod";
+import * as z from "zod";
 import { readChain, type SpineEvent } from "../../spine/chain.js";
 import { SpineError } from "../../spine/error.js";
 import { follow } from "../../spine/follow.js";

@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { connect } from "../lab/queue/redis.js";
 import { Worker } from "../lab/queue/worker.js";
 import { count, oneLine } from "../report/text.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type Store, sorted, type Tree, textOf } from "../../shell/tree.js";
 import { type Checked, check } from "../input/json.js";
 import { FormFile, NOTE_KINDS } from "./form.js";

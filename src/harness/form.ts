@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { z } from "zod";
+import * as z from "zod";
 import { Layers } from "./layers.js";
 
 export const NOTE_KINDS = ["code", "doc", "fact", "episode"] as const;

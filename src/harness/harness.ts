@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { EMPTY, StoredTree, sorted, type Tree } from "../../shell/tree.js";
 import type { Blobs, DocRef } from "../../spine/blobs.js";
 import { DEFAULT_KNOBS, FormFile, type Knobs, knobsApart, withDefaults } from "./form.js";

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { overlay, type Store, textOf } from "../../shell/tree.js";
 import { readJson } from "../input/json.js";
 import { DEFAULT_KNOBS, type Knobs, KnobsFile, knobsApart, withDefaults } from "./form.js";

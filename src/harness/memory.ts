@@ -16,6 +16,7 @@ export function recall(notes: readonly Note[], query: string, { recallCount, com
 
 /** Those that share a word with the query, the best match first (BM25). */
 export function matching<T extends { readonly text: string }>(documents: readonly T[], query: string): T[] {
+  if (documents.length === 0) return [];
   const index = new MiniSearch({ fields: ["text"] });
   index.addAll(documents.map(({ text }, id) => ({ id, text })));
   return index

@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { z } from "zod";
+import * as z from "zod";
 import { InputError } from "../input/error.js";
 import { isFolder } from "../input/files.js";
 import { check, readJson } from "../input/json.js";

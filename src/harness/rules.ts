@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 export const MAX_RULES = 6;
 export const MAX_RULE_LENGTH = 200;

@@ -27,15 +27,16 @@ export function inside(folder: string, path: string): string {
   return file;
 }
 
-/** What a folder holds under `name` in any letter case. */
-export function findIn(folder: string, name: string): string | undefined {
-  const found = readdirSync(folder).filter((each) => each.toLowerCase() === name.toLowerCase());
+/** What a folder holds under `name` in any letter case. `names` saves listing it again. */
+export function findIn(folder: string, name: string, names = readdirSync(folder)): string | undefined {
+  const found = names.filter((each) => each.toLowerCase() === name.toLowerCase());
   if (found.length > 1) throw new InputError(`${folder}: it holds both ${found.join(" and ")}. Keep one.`);
   return found[0] && join(folder, found[0]);
 }
 
 /** The same, or else where it belongs, for the error to name. */
-export const pathIn = (folder: string, name: string): string => findIn(folder, name) ?? join(folder, name);
+export const pathIn = (folder: string, name: string, names?: string[]): string =>
+  findIn(folder, name, names) ?? join(folder, name);
 
 /** The paths under a folder, without following links. */
 export function listFolder(folder: string): string[] {

@@ -1,5 +1,5 @@
 import { parse, printParseErrorCode, visit } from "jsonc-parser";
-import { z } from "zod";
+import * as z from "zod";
 import { didYouMean, InputError } from "./error.js";
 import { readText } from "./text.js";
 

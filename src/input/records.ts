@@ -1,6 +1,6 @@
 import { JSONParser } from "@streamparser/json";
 import type { RowGroup } from "hyparquet";
-import type { z } from "zod";
+import type * as z from "zod";
 import { csvRows } from "./csv.js";
 import { InputError } from "./error.js";
 import { Gauge } from "./gauge.js";

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import { InputError } from "../input/error.js";
 import { type Contract, DEFAULT_JUDGE_TIMEOUT_S, type Limits } from "../record/contract.js";
 import { SearchLimits, Settings } from "./settings.js";

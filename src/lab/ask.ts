@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import type { Checked } from "../input/json.js";
 import type { Role } from "../record/contract.js";
 import type { Spend } from "../record/spend.js";

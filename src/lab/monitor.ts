@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Job } from "../agents/agent.js";
 import { excerpt, fenced } from "../agents/excerpt.js";
 import { replySchemaOf, requestFor, valueIn } from "./replies.js";

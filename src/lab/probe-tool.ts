@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Clock } from "../../shell/clock.js";
 import { type Changes, EMPTY, overlay } from "../../shell/tree.js";
 import { Desk } from "../agents/desk.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type Checked, check } from "../input/json.js";
 import type { Request } from "../models/converse.js";
 import type { WorkEnding } from "../record/events.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Clock } from "../../shell/clock.js";
 import { converse } from "../models/converse.js";
 import { ROLES } from "../record/contract.js";

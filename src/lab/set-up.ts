@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join, posix } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { Checkout } from "../../shell/checkout.js";
 import { removeFolder, walk } from "../../shell/folder.js";
 import { type Dependency, Room } from "../../shell/room.js";

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { Glob } from "../../shell/guard.js";
 import { Resources } from "../../shell/resources.js";
 import { BUILT_IN_AGENTS } from "../agents/agents.js";

@@ -1,40 +1,20 @@
 import type { Method } from "../lab/lab.js";
-import { ask } from "./ask.js";
-import { check } from "./check.js";
-import { cohort } from "./cohort/cohort.js";
-import { compare } from "./compare/compare.js";
-import { evaluate } from "./eval.js";
-import { evolve } from "./evolve/evolve.js";
-import { labelFree } from "./label-free/label-free.js";
-import { matrix } from "./matrix/matrix.js";
-import { mine } from "./mine/mine.js";
-import { probe } from "./probe/probe.js";
-import { run } from "./run/run.js";
+import type { Contract, ContractOf } from "../record/contract.js";
+
+/** Each is loaded only by the command that needs it. */
+const METHODS: { readonly [Name in Contract["method"]]: () => Promise<Method<ContractOf<Name>>> } = {
+  run: async () => (await import("./run/run.js")).run,
+  eval: async () => (await import("./eval.js")).evaluate,
+  check: async () => (await import("./check.js")).check,
+  mine: async () => (await import("./mine/mine.js")).mine,
+  cohort: async () => (await import("./cohort/cohort.js")).cohort,
+  compare: async () => (await import("./compare/compare.js")).compare,
+  ask: async () => (await import("./ask.js")).ask,
+  "label-free": async () => (await import("./label-free/label-free.js")).labelFree,
+  probe: async () => (await import("./probe/probe.js")).probe,
+  matrix: async () => (await import("./matrix/matrix.js")).matrix,
+  evolve: async () => (await import("./evolve/evolve.js")).evolve,
+};
 
 /** The method that a contract names. */
-export const method: Method = (contract, lab) => {
-  switch (contract.method) {
-    case "run":
-      return run(contract, lab);
-    case "eval":
-      return evaluate(contract, lab);
-    case "check":
-      return check(contract, lab);
-    case "mine":
-      return mine(contract, lab);
-    case "cohort":
-      return cohort(contract, lab);
-    case "compare":
-      return compare(contract, lab);
-    case "ask":
-      return ask(contract, lab);
-    case "label-free":
-      return labelFree(contract, lab);
-    case "probe":
-      return probe(contract, lab);
-    case "matrix":
-      return matrix(contract, lab);
-    case "evolve":
-      return evolve(contract, lab);
-  }
-};
+export const method: Method = async (contract, lab) => ((await METHODS[contract.method]()) as Method)(contract, lab);

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Harness } from "../harness/harness.js";
 import type { Lab } from "../lab/lab.js";
 import { WORKSPACE_TOOLS } from "../record/predictions.js";

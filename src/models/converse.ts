@@ -28,21 +28,22 @@ export async function converse(
   const { model } = caller;
   const wire = WIRES[PROVIDERS[model.provider]?.wire ?? "chat"];
   let sent: Promise<Exchange> | undefined;
-  const fetch = async (_url: unknown, init?: RequestInit): Promise<Response> => {
-    const beta = new Headers(init?.headers).get("anthropic-beta");
+  const { signal } = new AbortController();
+  senders.set(signal, async (init) => {
+    const beta = wire.name === "messages" && new Headers(init.headers).get("anthropic-beta");
     sent = gateway.call(caller, {
       key,
       durable: true,
       wire,
-      body: JSON.parse(String(init?.body)),
+      body: JSON.parse(String(init.body)),
       headers: beta ? { "anthropic-beta": beta } : {},
     });
     const exchange = await sent;
     return exchange?.result === "answered" ? new Response(blobs.text(exchange.response)) : Response.error();
-  };
+  });
 
   const generated = await Promise.resolve(
-    (await languageModel(model, wire.name, fetch)).doGenerate(options(model, request)),
+    (await translatorOf(model, wire.name)).doGenerate({ ...options(model, request), abortSignal: signal }),
   ).catch((error: Error) => error);
   if (!sent)
     throw new Stop(
@@ -66,7 +67,19 @@ export async function converse(
   return { ending: finishReason.unified === "length" ? "cut-off" : "finished", text, content, spend };
 }
 
-async function languageModel({ name }: Model, wire: string, fetch: typeof globalThis.fetch): Promise<LanguageModelV3> {
+/** A translator is slow to make, so calls share it, and each is known by the signal that it passes. */
+const translators = new Map<string, Promise<LanguageModelV3>>();
+const senders = new WeakMap<AbortSignal, (init: RequestInit) => Promise<Response>>();
+
+function translatorOf({ name }: Model, wire: string): Promise<LanguageModelV3> {
+  const translator = translators.get(`${wire}/${name}`) ?? newTranslator(name, wire);
+  translators.set(`${wire}/${name}`, translator);
+  return translator;
+}
+
+async function newTranslator(name: string, wire: string): Promise<LanguageModelV3> {
+  const fetch = async (_url: unknown, init?: RequestInit) =>
+    (init?.signal && senders.get(init.signal)?.(init)) ?? Response.error();
   const settings = { baseURL: "http://gateway.invalid/v1", apiKey: "held by the gateway", fetch };
   if (wire === "messages") return (await import("@ai-sdk/anthropic")).createAnthropic(settings)(name);
   return (await import("@ai-sdk/openai-compatible")).createOpenAICompatible({

@@ -1,5 +1,5 @@
 import { createParser } from "eventsource-parser";
-import { z } from "zod";
+import * as z from "zod";
 import { isStream, type Received } from "./upstream.js";
 import type { Metered, Wire } from "./wires.js";
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { didYouMean, InputError } from "../input/error.js";
 import type { Model } from "../record/contract.js";
 import { flatPrice, listedPrice } from "./prices.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Model } from "../record/contract.js";
 import type { Usage } from "./prices.js";
 

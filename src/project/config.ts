@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { Glob } from "../../shell/guard.js";
 import { readJson } from "../input/json.js";
 import { overridden, Settings } from "../lab/settings.js";

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { InputError } from "../input/error.js";
 import { repositoryRoot } from "../tasks/git.js";
 import { instructionPaths } from "../tasks/working-tree.js";

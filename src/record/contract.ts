@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Resources } from "../../shell/resources.js";
 import { BlobRef, DocRef } from "../../spine/blobs.js";
 import { SURFACES } from "../harness/edits.js";

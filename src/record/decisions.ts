@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { DocRef } from "../../spine/blobs.js";
 import { KNOBS } from "../harness/form.js";
 import { LAYERS } from "../harness/layers.js";

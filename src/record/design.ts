@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Spend } from "./spend.js";
 
 /** The parts of a contract that say how two harnesses are weighed, and how a better one is searched for. */

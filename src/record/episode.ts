@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Store } from "../../shell/tree.js";
 import type { BlobRef } from "../../spine/blobs.js";
 import { LAYERS } from "../harness/layers.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Dropped } from "../../shell/guard.js";
 import { Verdict } from "../../shell/verdict.js";
 import { BlobRef, DocRef } from "../../spine/blobs.js";
@@ -237,7 +237,10 @@ export function parseEvent({ type, seq, at, data }: SpineEvent): Event | undefin
     );
   }
   if (!Object.hasOwn(SCHEMAS, type)) return undefined;
-  const checked = check<unknown>(SCHEMAS[type as keyof Events], data);
+  const schema = SCHEMAS[type as keyof Events];
+  const parsed = schema.safeParse(data);
+  if (parsed.success) return { type, seq, at, data: parsed.data } as Event;
+  const checked = check<unknown>(schema, data);
   if (!checked.ok) throw new SpineError("damaged", `line ${seq} is not a valid ${type} event: ${checked.error}`);
   return { type, seq, at, data: checked.value } as Event;
 }

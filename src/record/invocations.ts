@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { BlobRef } from "../../spine/blobs.js";
 
 /** The script agent's tree. The root's id is "0", and its second child's is "0.2". */

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import type { Blobs } from "../../spine/blobs.js";
 import { LAYERS } from "../harness/layers.js";
 import { grouped } from "../stats/grouped.js";

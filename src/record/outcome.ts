@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 /** What each outcome of a run counts as. */
 export const COUNTS_AS = {

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { KNOBS } from "../harness/form.js";
 
 export const WORKSPACE_TOOLS = ["read", "edit", "shell"] as const;

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 export const Spend = z.object({
   /** Null when a model with no price was called: an unknown price is never zero. */

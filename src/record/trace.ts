@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Spend } from "./spend.js";
 
 /** One reply of a model that several runs may have shared. */

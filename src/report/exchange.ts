@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { valuesIn } from "../models/reply.js";
 
 /** The messages of a request, in any of the three formats, as role and text. */

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { SpineError } from "../../spine/error.js";
 import { InputError } from "../input/error.js";
 import { readJson } from "../input/json.js";

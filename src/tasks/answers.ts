@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { isLiteral } from "../../shell/guard.js";
 import { type Changes, EMPTY, type Store, textOf } from "../../shell/tree.js";
 import type { Blobs } from "../../spine/blobs.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type Store, type Tree, textOf } from "../../shell/tree.js";
 
 /** A conversation that was had elsewhere, in the form of Chat Completions. Tool results are left out: ours give them. */

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { MAX_FILE_BYTES } from "../../shell/checkout.js";
 import { removeEmptyFolders, removeFolder } from "../../shell/folder.js";
 import { runTrusted } from "../../shell/process.js";

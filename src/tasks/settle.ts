@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
-import type { z } from "zod";
+import type * as z from "zod";
 import { isLiteral } from "../../shell/guard.js";
 import type { Dependency } from "../../shell/room.js";
 import { isRoot } from "../../shell/root.js";

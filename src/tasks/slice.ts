@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { z } from "zod";
+import * as z from "zod";
 import { InputError } from "../input/error.js";
 import { readText } from "../input/text.js";
 

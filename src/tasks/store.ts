@@ -1,6 +1,6 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { MAX_PATH_BYTES } from "../../shell/folder.js";
 import { Entry, isTreePath, type Store, sorted, type Tree } from "../../shell/tree.js";
 import { Blobs, DocRef } from "../../spine/blobs.js";

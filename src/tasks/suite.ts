@@ -35,11 +35,13 @@ export function* readSuite(folder: string, store: Store, slice?: Slice, mayLackJ
   const stored = new SuiteStore(suiteRoot(folder), store);
   let held = 0;
   for (const each of folders) {
-    const settings = readJson(pathIn(each, "task.json"), TaskFile);
+    const entries = readdirSync(each);
+    const file = pathIn(each, "task.json", entries);
+    const settings = readJson(file, TaskFile);
     const names = [basename(each), settings.source?.id ?? []].flat();
     if (slice && !slice.holds(names, settings.tags)) continue;
     held += 1;
-    yield readTask(each, settled(settings, pathIn(each, "task.json"), mayLackJudge), store, stored);
+    yield readTask(each, entries, settled(settings, file, mayLackJudge), store, stored);
   }
   slice?.requireAllSeen(folder);
   if (held === 0) throw new InputError(`${folder}: no task has both one of the ids and one of the tags.`);
@@ -50,14 +52,20 @@ const PARTS = ["workspace", "hidden", "solution", "notes"];
 /** Where a suite keeps what its tasks share, also when it is named by one task's folder. */
 export const suiteRoot = (folder: string): string => (findIn(folder, "task.json") ? dirname(folder) : folder);
 
-function readTask(folder: string, settings: TaskSettings, store: Store, stored: SuiteStore): TaskContent {
+function readTask(
+  folder: string,
+  entries: string[],
+  settings: TaskSettings,
+  store: Store,
+  stored: SuiteStore,
+): TaskContent {
   const tree = (name: string) => {
-    const part = findIn(folder, name);
+    const part = findIn(folder, name, entries);
     return part ? readTree(part, store) : EMPTY;
   };
   // A misspelt hidden/ would silently leave a task without its tests.
-  for (const name of readdirSync(folder).filter(
-    (each) => isFolder(join(folder, each)) && !PARTS.includes(each.toLowerCase()),
+  for (const name of entries.filter(
+    (each) => !/\.(json|md)$/.test(each) && !PARTS.includes(each.toLowerCase()) && isFolder(join(folder, each)),
   )) {
     const hint = didYouMean(
       name,
@@ -65,9 +73,8 @@ function readTask(folder: string, settings: TaskSettings, store: Store, stored: 
     );
     if (hint) throw new InputError(`${join(folder, name)}: this is no part of a task.${hint}`);
   }
-  const file = pathIn(folder, "task.json");
-
-  const prompt = readText(pathIn(folder, "prompt.md")).trim();
+  const file = pathIn(folder, "task.json", entries);
+  const prompt = readText(pathIn(folder, "prompt.md", entries)).trim();
   if (prompt === "")
     throw new InputError(`${pathIn(folder, "prompt.md")}: it is empty. Say there what the agent is to do.`);
   return {
@@ -83,6 +90,6 @@ function readTask(folder: string, settings: TaskSettings, store: Store, stored: 
       ...(settings.deletes ?? []).filter(isTreePath).map((path) => [path, null] as const),
       ...tree("solution"),
     ]),
-    notes: readNotes(folder, store),
+    notes: findIn(folder, "notes", entries) ? readNotes(folder, store) : EMPTY,
   };
 }

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Glob } from "../../shell/guard.js";
 import type { Dependency } from "../../shell/room.js";
 import { quoted, Script, Service } from "../../shell/services.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type Cli, usageOf } from "./cli.js";
 
 const Count = z.number().default(0);

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import type { Usage } from "../../models/prices.js";
 import type { Model } from "../../record/contract.js";
 

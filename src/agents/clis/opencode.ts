@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type Cli, USUAL_LAYOUT, usageOf } from "./cli.js";
 
 export const opencode: Cli = {

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { total } from "../../stats/paired.js";
 import type { Job } from "../agent.js";
 import { capability, perform, Refused } from "../capabilities.js";

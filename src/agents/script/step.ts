@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { InvocationOutcome, ScriptLimits, Signal } from "../../record/invocations.js";
 import type { Job } from "../agent.js";
 import { capability, Messages, perform, promptFrom, Refused } from "../capabilities.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { STOP_KINDS } from "../../../shell/stop.js";
 import { Spend } from "../../record/spend.js";
 

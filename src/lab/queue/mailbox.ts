@@ -1,5 +1,5 @@
 import type { Redis } from "ioredis";
-import type { z } from "zod";
+import type * as z from "zod";
 
 /** A list on the server that one process reads. Letters arrive in order, and an outage may lose some. */
 export class Mailbox<In, Out> {

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Judgement } from "../../../shell/judge.js";
 import { Reading } from "../../../shell/reading.js";
 import { type Changes, StoredChanges, sorted } from "../../../shell/tree.js";

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import type { DocRef } from "../../../spine/blobs.js";
 import { Mutation, readCatalog } from "../../harness/mutations.js";
 import { InputError } from "../../input/error.js";

@@ -1,5 +1,5 @@
 import { basename, dirname, relative, resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { readCatalog } from "../../harness/mutations.js";
 import { bundled } from "../../input/files.js";
 import { readJson } from "../../input/json.js";

@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { storeHarness } from "../../harness/harness.js";
 import { InputError } from "../../input/error.js";
 import type { Proposal } from "../../lab/experiment.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Test } from "../../record/design.js";
 
 /** What a user may say about how two harnesses are weighed. Gains and margins are fractions: 0.1 is ten points. */

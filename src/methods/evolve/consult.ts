@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Edit } from "../../harness/edits.js";
 import { LAYER_NAMES, LAYERS } from "../../harness/layers.js";
 import type { Answer } from "../../lab/ask.js";

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { SURFACES, type Surface } from "../../harness/edits.js";
 import { InputError } from "../../input/error.js";
 import { bundled } from "../../input/files.js";

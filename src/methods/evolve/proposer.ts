@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { excerpt, fenced } from "../../agents/excerpt.js";
 import { Edit, FORM_FILE, type Surface, surfaceOf, type Texts } from "../../harness/edits.js";
 import { describeForm, formWithin, NOTE_KINDS } from "../../harness/form.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type Entry, type Store, textOf } from "../../../shell/tree.js";
 import { excerpt, fenced } from "../../agents/excerpt.js";
 import { PROGRAM_FILE } from "../../harness/guests.js";

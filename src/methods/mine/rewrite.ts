@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { excerpt, fenced } from "../../agents/excerpt.js";
 import { quotesRun } from "../../harness/rules.js";
 import type { Lab } from "../../lab/lab.js";

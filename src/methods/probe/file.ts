@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { displacedBy, Settings } from "../../lab/settings.js";
 import { ArmRole, MEASURES, Prediction } from "../../record/predictions.js";
 import { CohortTerms } from "../cohort/file.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Draws } from "../../stats/draws.js";
 import type { Received } from "../upstream.js";
 import type { Body, Wire } from "../wires.js";

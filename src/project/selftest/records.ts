@@ -1,6 +1,6 @@
 import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { SPINE_FILE } from "../../../spine/chain.js";
 import { verify } from "../../../spine/verify.js";
 import { Writer } from "../../../spine/writer.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { total } from "../../stats/paired.js";
 import { type BuiltIn, type Ground, refuse, tool } from "./built-in.js";
 import { stateOf, Table } from "./records.js";

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import type { Command, Exit } from "../../../shell/sandbox.js";
 import { type Store, type Tree, textOf } from "../../../shell/tree.js";
 import { check } from "../../input/json.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { textOf } from "../../../shell/tree.js";
 import { inSqlite, type SqlJob, type StatementResult } from "../rules/sqlite.js";
 import { type BuiltIn, type Ground, refuse, tool, Unusable } from "./built-in.js";

@@ -1,5 +1,5 @@
 import MiniSearch from "minisearch";
-import { z } from "zod";
+import * as z from "zod";
 import { fingerprint } from "../../stats/draws.js";
 import { calculate, MAX_EXPRESSION } from "./arithmetic.js";
 import { type BuiltIn, cached, type Ground, refuse, tool } from "./built-in.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { calculate, MAX_EXPRESSION } from "./arithmetic.js";
 import { cached, fileIn, type Ground, tool } from "./built-in.js";
 import { cents } from "./records.js";

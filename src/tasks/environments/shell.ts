@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Writable } from "node:stream";
-import { z } from "zod";
+import * as z from "zod";
 import { quoted } from "../../../shell/services.js";
 import { type BuiltIn, fileIn, type Ground, refuse, tool, Unusable } from "./built-in.js";
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type BuiltIn, refuse, tool } from "./built-in.js";
 import { stateOf, Table } from "./records.js";
 

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { basename, join, posix, resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { hasTestName } from "../../../shell/guard.js";
 import { quoted } from "../../../shell/services.js";
 import { type Entry, isTreePath, type Store, textOf } from "../../../shell/tree.js";

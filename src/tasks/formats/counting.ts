@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Draws } from "../../stats/draws.js";
 import { INPUT_FILES } from "../task.js";
 import { type Format, replyTask, treeOf } from "./format.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { DATA_FILE, readRecords } from "../../input/records.js";
 import { Unusable } from "../environments/built-in.js";
 import { quotedName, SCRIPT_FILE } from "../environments/database.js";

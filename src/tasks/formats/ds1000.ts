@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { readRecords } from "../../input/records.js";
 import { type Format, maybeJson, pythonRunning } from "./format.js";
 import { programTask, SOLUTION } from "./program.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Store, Tree } from "../../../shell/tree.js";
 import { readTree } from "../../input/files.js";
 import { DATA_FILE, readRecords } from "../../input/records.js";

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { z } from "zod";
+import * as z from "zod";
 import { quoted } from "../../../shell/services.js";
 import { type Changes, EMPTY, type Store, type Tree } from "../../../shell/tree.js";
 import { bundled } from "../../input/files.js";

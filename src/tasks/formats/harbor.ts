@@ -2,7 +2,7 @@ import { existsSync, mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join, posix, resolve } from "node:path";
 import { parse, TomlError } from "smol-toml";
-import { z } from "zod";
+import * as z from "zod";
 import { bubblewrap, bubblewrapProblem } from "../../../shell/bubblewrap.js";
 import { removeFolder } from "../../../shell/folder.js";
 import { isLitter } from "../../../shell/ignored.js";

@@ -1,5 +1,5 @@
 import { gzipSync, inflateSync } from "node:zlib";
-import { z } from "zod";
+import * as z from "zod";
 import { InputError } from "../../input/error.js";
 import { DATA_FILE, readRecords } from "../../input/records.js";
 import { type Format, Id, maybeJson, PYTHON, pythonRunning, runner, treeOf } from "./format.js";

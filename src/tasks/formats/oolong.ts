@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { InputError } from "../../input/error.js";
 import { DATA_FILE, readRecords } from "../../input/records.js";
 import { type Format, firstText, Generated, Id, replyTask, treeOf } from "./format.js";

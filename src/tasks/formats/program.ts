@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Store } from "../../../shell/tree.js";
 import { InputError } from "../../input/error.js";
 import { readRecords } from "../../input/records.js";

@@ -1,5 +1,5 @@
 import { basename, dirname } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { MAX_FILE_BYTES } from "../../../shell/checkout.js";
 import { isTreePath, type Store, type Tree } from "../../../shell/tree.js";
 import { InputError } from "../../input/error.js";

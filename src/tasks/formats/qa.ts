@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { EMPTY } from "../../../shell/tree.js";
 import { InputError } from "../../input/error.js";
 import { DATA_FILE, type Found, readRecords } from "../../input/records.js";

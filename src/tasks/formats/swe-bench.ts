@@ -1,6 +1,6 @@
 import { existsSync, lstatSync } from "node:fs";
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { guard } from "../../../shell/guard.js";
 import { quoted } from "../../../shell/services.js";
 import { EMPTY, overlay, type Store } from "../../../shell/tree.js";

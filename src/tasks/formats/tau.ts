@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import type { Store } from "../../../shell/tree.js";
 import { InputError } from "../../input/error.js";
 import { isFolder } from "../../input/files.js";

@@ -1,6 +1,6 @@
 import { constants, copyFileSync, mkdirSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import type { Store } from "../../../shell/tree.js";
 import { InputError } from "../../input/error.js";
 import { findIn, isFolder } from "../../input/files.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type Store, textOf } from "../../../shell/tree.js";
 import { fingerprint } from "../../stats/draws.js";
 import type { TaskContent } from "../task.js";

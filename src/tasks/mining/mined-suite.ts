@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { removeFolder } from "../../../shell/folder.js";
 import { EMPTY, type Store } from "../../../shell/tree.js";
 import { readJson } from "../../input/json.js";

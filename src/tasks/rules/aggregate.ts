@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type Rule, scored } from "./rule.js";
 
 /** `boxed` reads the reply's \boxed{}. The others read what follows its last colon. */

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { matching, stateIn } from "./rule.js";
 
 const plain = (text: string) => text.replaceAll(/\r\n?/g, "\n").trim();

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { total } from "../../stats/paired.js";
 import { type Rule, resultsOf } from "./rule.js";
 

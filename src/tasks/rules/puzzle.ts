@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { z } from "zod";
+import * as z from "zod";
 import { matching } from "./rule.js";
 
 const Rows = z.array(z.array(z.int()));

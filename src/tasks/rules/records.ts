@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { z } from "zod";
+import * as z from "zod";
 import { type Rule, resultsOf, stateIn } from "./rule.js";
 
 const Changes = z.record(z.string(), z.unknown());

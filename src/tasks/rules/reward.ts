@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type Rule, resultsOf } from "./rule.js";
 
 /** The judge's output ends with this line and then the reward: a number, or a JSON object of them. */

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import type { Report } from "../../../shell/reports/result.js";
 import type { Dependency } from "../../../shell/room.js";
 

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { createReadStream, existsSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { Stop } from "../../../shell/stop.js";
 import { isTreePath } from "../../../shell/tree.js";
 import { type Rule, rightIf } from "./rule.js";

@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { z } from "zod";
+import * as z from "zod";
 import { matching, type Rule, stateIn } from "./rule.js";
 
 const Gold = z.union([

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import { z } from "zod";
+import * as z from "zod";
 import { type Rule, resultsOf } from "./rule.js";
 
 type Status = "passed" | "skipped" | "failed";
