@@ -3,7 +3,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import {
   Client,
   InMemoryTransport,
+  type JSONRPCMessage,
   ProtocolError,
+  ProtocolErrorCode,
   ReadBuffer,
   SdkError,
   SdkErrorCode,
@@ -18,8 +20,7 @@ import type { Environment, ToolResult } from "../agents/agent.js";
 import { Desk, type Furnishing } from "../agents/desk.js";
 import { excerpt } from "../agents/excerpt.js";
 import { MAX_RESULT } from "../agents/toolbox.js";
-import { isShallow } from "../input/json.js";
-
+import { isShallow, TOO_DEEP } from "../input/json.js";
 import { type Ending, Unusable } from "../tasks/environments/built-in.js";
 import { openBuiltIn } from "../tasks/environments/environments.js";
 import { DONE, serverOf } from "../tasks/environments/server.js";
@@ -158,6 +159,15 @@ function overStdio(
 ): Served {
   const [buffer, stop] = [new ReadBuffer({ maxBufferSize: MAX_MESSAGE_BYTES }), new AbortController()];
   let [input, exited]: [Writable | undefined, Promise<Exit> | undefined] = [undefined, undefined];
+  const deliver = (message: JSONRPCMessage) => {
+    if (isShallow(message)) return transport.onmessage?.(message);
+    if (!("id" in message)) return;
+    // One side waits on this id: the server if it asked, and otherwise the client.
+    const error = { code: ProtocolErrorCode.ParseError, message: `the server's message is refused, as ${TOO_DEEP}` };
+    const failure = { jsonrpc: "2.0", id: message.id, error } as const;
+    if ("method" in message) void transport.send(failure);
+    else transport.onmessage?.(failure);
+  };
   const hear = (output: Readable) =>
     output.on("data", (chunk: Buffer) => {
       try {
@@ -168,7 +178,7 @@ function overStdio(
       for (let more = true; more; ) {
         try {
           const message = buffer.readMessage();
-          if (message && isShallow(message)) transport.onmessage?.(message);
+          if (message) deliver(message);
           more = message !== null;
         } catch {} // Servers do print other lines.
       }

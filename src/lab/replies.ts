@@ -26,14 +26,16 @@ export function valueIn<T>({ ending, text }: { ending: WorkEnding; text: string 
   if (ending !== "finished") return { ok: false, error: ending === "refused" ? text : WORK_ENDINGS[ending] };
   // A server that ignores the schema lets the model wrap its JSON in thoughts, prose or a fence.
   const reply = text.replace(/^.*<\/think(ing)?>/s, "");
-  for (const candidate of [
-    reply,
-    /```(?:json)?\s*(\{.*?\})\s*```/s.exec(reply)?.[1],
-    reply.slice(reply.indexOf("{"), reply.lastIndexOf("}") + 1),
-  ]) {
+  for (const candidate of [reply, fencedIn(reply), reply.slice(reply.indexOf("{"), reply.lastIndexOf("}") + 1)]) {
     try {
       return check(schema, JSON.parse(candidate ?? ""));
     } catch {}
   }
   return { ok: false, error: "the reply holds no JSON object" };
+}
+
+/** In two searches, as one would read to the end again from every fence that is never closed. */
+function fencedIn(reply: string): string | undefined {
+  const opened = /```(?:json)?\s*(\{.*)/s.exec(reply)?.[1];
+  return /^.*?\}(?=\s*```)/s.exec(opened ?? "")?.[0];
 }

@@ -1,11 +1,13 @@
 import { createParser } from "eventsource-parser";
 import * as z from "zod";
+import { isShallow } from "../input/json.js";
 import { isStream, type Received } from "./upstream.js";
 import type { Metered, Wire } from "./wires.js";
 
 export interface Reply extends Metered {
   /**
-   * - refused: the request itself was at fault, as with a context overflow. That is the agent's failure.
+   * - refused: the request itself was at fault, as with a context overflow, or the reply is too deep to read.
+   *   That is the agent's failure.
    * - busy: nothing was billed, and waiting may help.
    * - broken: it may have been billed, and there is no whole answer.
    * - failed: waiting will not help.
@@ -16,6 +18,9 @@ export interface Reply extends Metered {
   /** The model that an answer names as its author. */
   readonly served?: string | undefined;
 }
+
+/** Anthropic's tool input is part of the reply's own JSON, and the provider package walks it by recursion. */
+const MAX_REPLY_DEPTH = 1000;
 
 /**
  * Classifies a reply by its status and its error object, never by what the model wrote. `ownRequest` says that we
@@ -33,7 +38,12 @@ export function readReply(wire: Wire, received: Received, ownRequest: boolean): 
   }
 
   const metered = values.reduce(wire.meter, {});
-  if (metered.complete && !error) return { result: "answered", billed: true, served: servedIn(values), ...metered };
+  if (metered.complete && !error) {
+    const whole = { billed: true, served: servedIn(values), ...metered };
+    return ownRequest && !values.every((value) => isShallow(value, MAX_REPLY_DEPTH))
+      ? { ...whole, result: "refused", problem: `the reply is nested more than ${MAX_REPLY_DEPTH} deep` }
+      : { ...whole, result: "answered" };
+  }
   // Some providers report a failure inside a 200.
   const inner =
     error && (OVERFLOW.test(describe(error)) ? "refused" : classify(Number(error.code) || 500, error, ownRequest));

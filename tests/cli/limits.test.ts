@@ -4,6 +4,7 @@ import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import t from "tap";
+import { z } from "zod";
 import { readReport } from "../../shell/reports/read.js";
 import { askedReports } from "../../shell/reports/reporters.js";
 import { interpreterFolders } from "../../shell/toolchains.js";
@@ -17,15 +18,19 @@ import { InputError } from "../../src/input/error.js";
 import { Gauge } from "../../src/input/gauge.js";
 import { readValues } from "../../src/input/records.js";
 import { readResults } from "../../src/input/results.js";
+import { valueIn } from "../../src/lab/replies.js";
 import { proposeAsk } from "../../src/methods/ask.js";
 import { readProject } from "../../src/project/config.js";
 import { detectCommands } from "../../src/project/detect.js";
 import { importSuite } from "../../src/tasks/import.js";
+import { checks } from "../../src/tasks/rules/checks.js";
+import { puzzle } from "../../src/tasks/rules/puzzle.js";
 import { Slice } from "../../src/tasks/slice.js";
 import { STORE_FOLDER } from "../../src/tasks/store.js";
 import { readSuite } from "../../src/tasks/suite.js";
-import { provider } from "../support/provider.js";
-import { addTask, folder, ralph } from "../support/world.js";
+import { counterSuite, played, stockroom } from "../support/episodes.js";
+import { calling, provider } from "../support/provider.js";
+import { addTask, blob, dataIn, folder, ralph } from "../support/world.js";
 
 // A start of a command costs most of a second, so a few cases go through one, and the rest straight to its readers.
 // Nothing here asserts a time: where work would grow with the square of the input, the test would never end.
@@ -230,4 +235,66 @@ t.test("the reply of a model that is stuck on one token is read", async (t) => {
   t.ok(written(`answer: 4${stuck("*")}4`, "a.txt"));
   t.ok(written(`\`\`\`\na${stuck("`")}a`, "a.js"));
   t.equal(scriptIn(`Let me see${stuck("\n")}.`), undefined);
+  t.equal(scriptIn(`\`\`\`${stuck("  ")}.`), undefined);
+  t.equal(scriptIn(`${stuck("`")}\nf()\n${stuck("`")}`).script, "f()");
+  const value = (text) => valueIn({ ending: "finished", text }, z.object({ a: z.number() }));
+  t.match(value(stuck("```{")), { ok: false });
+  t.match(value(`{b} \`\`\`json\n{"a":1}\n\`\`\`${stuck("```{")}`), { value: { a: 1 } });
+  const blocked = { kind: "sokoban", walls: [[-2, 0]], boxes: [], goals: [], player: [0, 0] };
+  t.match(puzzle.mark(stuck("U ").repeat(8), blocked).results, [{ status: "fail" }]);
+  const state = JSON.stringify({ answer: `${stuck("a")}!`, outputs: [], codes: [] });
+  t.match(checks.mark(state, { pattern: "^(a+)+$" }).results, [{ status: "fail" }]);
+});
+
+t.test("guest code that is too deep to parse is refused", async (t) => {
+  const cases = [
+    ["layers.js", `export const h4 = () => ${DEEP}`],
+    ["agent.js", `export const solve = () => ${"() => ".repeat(100_000)}1`],
+    ["step.js", `export const step = () => ${"!".repeat(100_000)}1`],
+  ];
+  for (const [name, source] of cases) {
+    const { flags, requests } = await provider(t, () => "never");
+    const cwd = world({ [`harness/${name}`]: source });
+    const result = await ralph(["eval", "suite", "--harness", "./harness", ...flags], { cwd });
+    t.match([result, requests.length], [{ code: 2, stderr: `${name}: it is nested too deeply to be read. Keep` }, 0]);
+  }
+});
+
+t.test("an MCP message that is too deep fails whichever side waits for it", async (t) => {
+  const server = `
+    const deep = '{"a":' + "[".repeat(100000) + "]".repeat(100000) + "}";
+    const say = (id, rest) => console.log('{"jsonrpc":"2.0","id":' + JSON.stringify(id) + "," + rest + "}");
+    const give = (id, result) => say(id, '"result":' + JSON.stringify(result));
+    let asking;
+    require("readline").createInterface(process.stdin).on("line", (line) => {
+      const { id, method, params, error } = JSON.parse(line);
+      if (method === "initialize")
+        give(id, { ...params, capabilities: { tools: {} }, serverInfo: { name: "deep", version: "1" } });
+      else if (method === "tools/list")
+        give(id, { tools: ["gives", "asks"].map((name) => ({ name, inputSchema: { type: "object" } })) });
+      else if (params?.name === "gives") say(id, '"result":{"content":[],"structuredContent":' + deep + "}");
+      else if (params?.name === "asks") (asking = id), say("own", '"method":"ping","params":' + deep);
+      else if (id === "own") give(asking, { content: [{ type: "text", text: "Told: " + error.message }] });
+    });`;
+  const suite = counterSuite({ environment: { command: "node deep.cjs", timeoutS: 15 } });
+  writeFileSync(join(suite, "five/workspace/deep.cjs"), server);
+  const { bodies } = await played(t, suite, [calling(["gives", {}], ["asks", {}])]);
+  t.match(bodies[1].messages.slice(-2), [{ content: /^Error: .*more than 64 deep/ }, { content: /^Told: .*64 deep/ }]);
+});
+
+t.test("Anthropic's tool input is malformed if it is too deep, and far past that its reply is refused", async (t) => {
+  const { url, requests } = await provider(t, (_, n) => (response) => {
+    const input = `{"a":${n === 0 ? DEEP.slice(99_100, -99_100) : DEEP}}`;
+    const content = `[{"type":"tool_use","id":"t","name":"find_item","input":${input}}]`;
+    const usage = '{"input_tokens":10,"output_tokens":20}';
+    response.end(`{"type":"message","content":${content},"stop_reason":"tool_use","usage":${usage}}`);
+  });
+  const model = ["--model", "anthropic/claude-sonnet-4-5", "--base-url", url];
+  const { json } = await ralph(["eval", stockroom("add-s410"), ...model, "--json"], {
+    env: { ANTHROPIC_API_KEY: "sk-ant-0123456789" },
+  });
+  t.match(JSON.stringify(requests[1].body.messages.at(-1)), "not a JSON object");
+  const [{ ending, said }] = dataIn(json.dir, "attempt.worked");
+  t.same([ending, blob(json.dir, said)], ["refused", "the reply is nested more than 1000 deep"]);
+  t.match(json, { runs: [{ outcome: "red" }], spend: { outputTokens: 40 } });
 });

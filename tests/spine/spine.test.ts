@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { appendFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -82,6 +82,19 @@ t.test("a missing or altered blob is reported with the line that needs it, also 
   t.match(verify(dir), { ok: false, line: 2, reason: /altered/ });
   rmSync(join(dir, "blobs", inner.blob));
   t.match(verify(dir), { ok: false, line: 2, reason: /missing/ });
+});
+
+t.test("a pipe in place of a file is damage, and so is a line that is nested without end", async (t) => {
+  for (const name of ["spine.jsonl", "blob", "withheld.json"]) {
+    const { dir } = await spineOf((blobs) => ({ text: blobs.put("a") }));
+    const file = name === "blob" ? join(dir, "blobs", eventsIn(dir)[0].data.text.blob) : join(dir, name);
+    rmSync(file, { force: true });
+    spawnSync("mkfifo", [file]);
+    t.match(verify(dir), { ok: false, reason: name === "blob" ? "was altered" : "not a plain file" }, name);
+  }
+  const nested = (depth) => JSON.parse(`{"a":${"[".repeat(depth)}${"]".repeat(depth)}}`);
+  t.match(verify((await spineOf(nested(990))).dir), { ok: true });
+  t.match(verify((await spineOf(nested(1010))).dir), { ok: false, line: 1, reason: "nested more than 1000 deep" });
 });
 
 t.test("a torn last line is set aside and noted, and other damage is never repaired", async (t) => {

@@ -8,7 +8,7 @@ export interface Found {
   readonly after: "fabricated" | "trailing" | undefined;
 }
 
-const OPENING = /^ {0,3}(`{3,}) *(?:js|javascript|mjs|node|ts|typescript)? *\n/im;
+const OPENING = /^ {0,3}(`{3,}) *(?:(?:js|javascript|mjs|node|ts|typescript) *)?\n/im;
 const OUTPUT_LINE =
   /^[ \t]*(?:[*#>]+ *)?(?:output|result|feedback|observation|returns?|stdout|answer)\b[* ]*:|^[ \t]*(?:=>|<(?:output|result|feedback|tool_response))/im;
 
@@ -19,7 +19,9 @@ export function scriptIn(reply: string): Found | undefined {
   const isFenced = opening !== null && !/^ {0,3}```/m.test(text.slice(0, opening.index));
   const body = isFenced ? text.slice(opening.index + opening[0].length) : text;
   // "Output: 3" is JavaScript too, so a bare script is first tried without such lines.
-  const end = isFenced ? new RegExp(`^ {0,3}${opening[1]}+[ \t]*$`, "m").exec(body) : OUTPUT_LINE.exec(body);
+  const end = isFenced
+    ? new RegExp(`^ {0,3}\`{${opening[1]?.length},}[ \t]*$`, "m").exec(body)
+    : OUTPUT_LINE.exec(body);
   const cuts = [...(end ? [[end.index, isFenced ? end[0].length : 0] as const] : []), [body.length, 0] as const];
   for (const [at, skipped] of isFenced ? cuts.slice(0, 1) : cuts) {
     const [script, rest] = [body.slice(0, at).trim(), body.slice(at + skipped).trim()];

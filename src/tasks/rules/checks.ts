@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { isFound } from "./match.js";
 import { matching, stateIn } from "./rule.js";
 
 const plain = (text: string) => text.replaceAll(/\r\n?/g, "\n").trim();
@@ -42,7 +43,7 @@ export const checks = matching(Gold, (text, { equals, pattern, compare }) => {
   const [answer, wanted] = [state.answer, state.outputs[0]];
   return (
     (equals === undefined || plain(answer) === plain(equals)) &&
-    (pattern === undefined || new RegExp(pattern).test(plain(answer))) &&
+    (pattern === undefined || isFound(new RegExp(pattern), plain(answer))) &&
     (compare === undefined || (wanted !== undefined && COMPARISONS[compare](answer, wanted)))
   );
 });

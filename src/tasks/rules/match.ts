@@ -26,19 +26,17 @@ export const numeric = matching(
 
 export const pattern = matching(
   z.strictObject({ answer: z.string().min(1).refine(isPattern, "expected a regular expression") }),
-  (answer, gold) => {
-    // An answer can make a pattern backtrack for ever, and only a script can be given a time limit.
-    try {
-      return runInNewContext(
-        "pattern.test(text)",
-        { pattern: compiled(gold.answer), text: answer.trim() },
-        { timeout: 2000 },
-      );
-    } catch {
-      return false;
-    }
-  },
+  (answer, gold) => isFound(compiled(gold.answer), answer.trim()),
 );
+
+/** An answer can make a pattern backtrack for ever, and only a script can be given a time limit. */
+export function isFound(pattern: RegExp, text: string): boolean {
+  try {
+    return runInNewContext("pattern.test(text)", { pattern, text }, { timeout: 2000 });
+  } catch {
+    return false;
+  }
+}
 
 /**
  * The one number in a text, with words or a unit around it that leave its value alone. Commas group thousands where they

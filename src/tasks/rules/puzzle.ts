@@ -45,7 +45,7 @@ export const puzzle = matching(Gold, (reply, gold) => {
     case "sudoku":
       return completes(rowsIn(text) ?? [], gold.grid);
     case "sokoban":
-      return pushesHome(/\b[UDLR]+\b(?:[\s,"']+[UDLR]+\b)*/.exec(text)?.[0].match(/[UDLR]/g) ?? [], gold);
+      return pushesHome(/\b[UDLR]+\b(?:[UDLR\s,"']*[UDLR]\b)?/.exec(text)?.[0].match(/[UDLR]/g) ?? [], gold);
   }
 });
 
