@@ -19,6 +19,8 @@ export class ExperimentRecord {
   head = START.head;
   /** The hash of the first line, which holds the contract. */
   start = START.head;
+/** Few, and needed whenever the contract is. */
+readonly #amendments: Event[] = [];
 
   constructor(readonly dir: string) {
     this.blobs = new Blobs(dir, "read");
@@ -37,6 +39,7 @@ export class ExperimentRecord {
     this.head = stored.hash;
     if (stored.seq === 1) this.start = stored.hash;
     if (event) this.events.push(event);
+if (event?.type === "experiment.amended" || event?.type === "stage.opened") this.#amendments.push(event);
     if (event && typeof stored.data.key === "string") this.steps.push(stored);
     else if (RESULTS.has(stored.type))
       throw new SpineError("damaged", `line ${stored.seq}: this ${stored.type} event has no key`);
@@ -51,14 +54,14 @@ export class ExperimentRecord {
         `${this.dir}: the experiment was stopped before it began, and nothing was spent. Run its command again.`,
       );
     }
-    const limits = dataOf(this.events, "experiment.amended").at(-1)?.to ?? first.data.contract.limits;
+    const limits = dataOf(this.#amendments, "experiment.amended").at(-1)?.to ?? first.data.contract.limits;
     const contract = { ...first.data.contract, limits };
     return contract.method === "evolve"
       ? {
           ...contract,
           opened: [
             ...(contract.closing ? [{ stage: "scorecard" as const, ...contract.closing }] : []),
-            ...dataOf(this.events, "stage.opened"),
+            ...dataOf(this.#amendments, "stage.opened"),
           ],
         }
       : contract;
