@@ -3,6 +3,18 @@ import { hash } from "node:crypto";
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 
+/** Modules that every start would pay for, and that nothing needs. */
+const STAND_INS = [
+  // yargs measures its help with this. The help is ASCII, and the tables of emoji take 100 ms to compile.
+  [/node_modules[/\\]string-width[/\\]index\.js$/, "export default (text) => text.length;"],
+  // zod's messages in sixty languages.
+  [/zod[/\\]v4[/\\]locales[/\\]index\.js$/, 'export { default as en } from "./en.js";'],
+];
+const standIns = {
+  name: "stand-ins",
+  setup: ({ onLoad }) => void STAND_INS.map(([filter, contents]) => onLoad({ filter }, () => ({ contents }))),
+};
+
 rmSync("dist", { recursive: true, force: true });
 const { metafile } = await build({
   metafile: true,
@@ -21,6 +33,7 @@ const { metafile } = await build({
   platform: "node",
   target: "node20.19",
   mainFields: ["module", "main"],
+  plugins: [standIns],
   // Names are kept, for stack traces.
   minifyWhitespace: true,
   minifySyntax: true,

@@ -62,7 +62,7 @@ export function bubblewrap({ mounts, hidden, resources = DEFAULT_RESOURCES }: Vi
       const interpreters = [
         ...toolchainFolders(room.dependencies.flatMap(({ source }) => interpreterFolders(source))),
         ...(root ? [] : pythonFolders(python)),
-].filter((folder) => !shown.includes(folder));
+      ].filter((folder) => !shown.includes(folder));
       // In a system of the task's own, only an agent's program needs anything of this machine.
       const lent = root && [...mounts, ...(gateway ? tools : [])].filter((each) => fitsIn(root, each, canOverlay));
       const mounted = lent
@@ -224,7 +224,7 @@ function identity(room: Room): string[] {
     writeFileSync(passwd, `root:x:0:0::/root:/bin/sh\nagent:x:${uid}:${gid}::${HOME}:/bin/sh\n`);
     writeFileSync(group, `root:x:0:\nagent:x:${gid}:\n`);
   }
-return ["--uid", `${uid}`, "--gid", `${gid}`, "--ro-bind", passwd, "/etc/passwd", "--ro-bind", group, "/etc/group"];
+  return ["--uid", `${uid}`, "--gid", `${gid}`, "--ro-bind", passwd, "/etc/passwd", "--ro-bind", group, "/etc/group"];
 }
 
 const byLength = (a: string, b: string): number => a.length - b.length;

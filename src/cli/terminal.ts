@@ -1,4 +1,4 @@
-import { inert } from "../report/text.js";
+import { inert } from "../report/inert.js";
 
 /** All that the commands print passes here, so that no text can steer the terminal. */
 

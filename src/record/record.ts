@@ -19,8 +19,8 @@ export class ExperimentRecord {
   head = START.head;
   /** The hash of the first line, which holds the contract. */
   start = START.head;
-/** Few, and needed whenever the contract is. */
-readonly #amendments: Event[] = [];
+  /** Few, and needed whenever the contract is. */
+  readonly #amendments: Event[] = [];
 
   constructor(readonly dir: string) {
     this.blobs = new Blobs(dir, "read");
@@ -39,7 +39,7 @@ readonly #amendments: Event[] = [];
     this.head = stored.hash;
     if (stored.seq === 1) this.start = stored.hash;
     if (event) this.events.push(event);
-if (event?.type === "experiment.amended" || event?.type === "stage.opened") this.#amendments.push(event);
+    if (event?.type === "experiment.amended" || event?.type === "stage.opened") this.#amendments.push(event);
     if (event && typeof stored.data.key === "string") this.steps.push(stored);
     else if (RESULTS.has(stored.type))
       throw new SpineError("damaged", `line ${stored.seq}: this ${stored.type} event has no key`);

@@ -1,4 +1,5 @@
-import { inert, oneLine } from "./text.js";
+import { inert } from "./inert.js";
+import { oneLine } from "./text.js";
 
 /** Text that Markdown, and a forge that renders it, takes for nothing but text: no markup, link or mention. */
 export const markdownText = (text: string): string => inline(text).replace(/^(\d*)([-+=]|(?<=\d)[.)](?= ))/, "$1\\$2");

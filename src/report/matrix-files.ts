@@ -1,9 +1,10 @@
 import { type ContractOf, isSimulated } from "../record/contract.js";
 import type { MatrixTable } from "../record/matrix.js";
 import { asCsv } from "./export.js";
+import { inert } from "./inert.js";
 import { markdownTable } from "./markdown.js";
 import { matrixNotes, matrixTables, type Tested } from "./matrix.js";
-import { inert, oneLine, SIMULATED } from "./text.js";
+import { oneLine, SIMULATED } from "./text.js";
 
 /** A matrix's tables, in the forms that a paper takes them in. */
 

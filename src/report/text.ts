@@ -3,15 +3,6 @@ import { quote } from "shell-quote";
 import type { Limits } from "../record/contract.js";
 import { type Spend, tokensOf } from "../record/spend.js";
 
-/** Text from tasks, agents and models must not steer a terminal: control characters are shown, not obeyed. */
-export const inert = (text: string): string =>
-  text
-    .replaceAll("\r\n", "\n")
-    .replaceAll(
-      /[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu,
-      (character) => `\\u{${character.charCodeAt(0).toString(16)}}`,
-    );
-
 /** For a name inside a line of ours, where a line break could forge the next line. */
 export const oneLine = (text: string): string => text.replaceAll(/\s*\n\s*/g, " ");
 

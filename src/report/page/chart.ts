@@ -1,7 +1,8 @@
 import * as Plot from "@observablehq/plot";
 import { parseHTML } from "linkedom";
 import type { Chart, Point } from "../document.js";
-import { clipped, inert } from "../text.js";
+import { inert } from "../inert.js";
+import { clipped } from "../text.js";
 
 const { document } = parseHTML("<html></html>");
 
