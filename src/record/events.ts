@@ -237,13 +237,21 @@ export function parseEvent({ type, seq, at, data }: SpineEvent): Event | undefin
     );
   }
   if (!Object.hasOwn(SCHEMAS, type)) return undefined;
-  const schema = SCHEMAS[type as keyof Events];
+  const schema = schemaOf(type as keyof Events, seq);
   const parsed = schema.safeParse(data);
   if (parsed.success) return { type, seq, at, data: parsed.data } as Event;
   const checked = check<unknown>(schema, data);
   if (!checked.ok) throw new SpineError("damaged", `line ${seq} is not a valid ${type} event: ${checked.error}`);
   return { type, seq, at, data: checked.value } as Event;
 }
+
+/** A compiled schema is several times as quick. Compiling it pays only on a long spine. */
+function schemaOf(type: keyof Events, seq: number): z.ZodType {
+  if (seq < 1000) return SCHEMAS[type];
+  COMPILED[type] ??= z.compile(SCHEMAS[type]);
+  return COMPILED[type];
+}
+const COMPILED: { [T in keyof Events]?: z.ZodType } = {};
 
 export const dataOf = <T extends keyof Events>(events: readonly Event[], type: T): Events[T][] =>
   events.filter((event) => event.type === type).map((event) => event.data as Events[T]);
