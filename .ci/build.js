@@ -1,6 +1,6 @@
 // Bundles the two commands, which more than halves their start-up time. Each command's code is its own chunk.
 import { hash } from "node:crypto";
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 
 /** Modules that every start would pay for, and that nothing needs. */
@@ -49,6 +49,18 @@ const sources = Object.keys(metafile.inputs)
   .filter((path) => /^(src|shell|spine)\//.test(path))
   .sort();
 writeFileSync("dist/source.txt", hash("sha256", Buffer.concat(sources.map((path) => readFileSync(path)))).slice(0, 8));
+
+// What is bundled is no dependency of the package, so its licences must travel with it.
+const inBundle = Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs));
+const packages = new Set(inBundle.flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []));
+const notices = [...packages].map((folder) => {
+  const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
+  const files = readdirSync(folder).filter((file) => /^(licen[cs]e|notice|copying)[^/]*$/i.test(file));
+  return [`# ${name} ${version} (${license})`, ...files.map((file) => readFileSync(`${folder}/${file}`, "utf8"))].join(
+    "\n\n",
+  );
+});
+writeFileSync("dist/THIRD-PARTY.txt", notices.sort().join("\n\n"));
 
 // The report's page carries these two inside it.
 await build({
