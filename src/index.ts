@@ -1,30 +1,37 @@
-import { resolve } from "node:path";
-import type * as z from "zod";
-import { InputError } from "./input/error.js";
-import { check } from "./input/json.js";
-import { startExperiment } from "./lab/experiment.js";
-import { method } from "./methods/methods.js";
-import { ProbeFile } from "./methods/probe/file.js";
-import { proposeProbe } from "./methods/probe/propose.js";
-import { type SummaryOf, summarise } from "./record/summary.js";
-
-/** What a probe's JSON file holds. */
-export type Probe = z.input<typeof ProbeFile>;
-export type Readout = SummaryOf<"probe">;
-
-export interface ProbeOptions {
-  /** Where the probe's paths start. The default is the working folder. */
-  readonly folder?: string;
-  readonly out?: string | undefined;
-  readonly jobs?: number;
-}
-
-/** Does what `ralph probe` does, and gives what its `--json` prints. */
-export async function probe(declared: Probe, { folder = ".", out, jobs = 2 }: ProbeOptions = {}): Promise<Readout> {
-  const checked = check(ProbeFile, declared);
-  if (!checked.ok) throw new InputError(`probe: ${checked.error}`);
-  const conduct = { method, jobs, interrupt: new AbortController().signal, watch: () => () => {} };
-  return summarise(
-    await startExperiment(proposeProbe(checked.value, resolve(folder, "probe"), {}), out, conduct),
-  ) as Readout;
-}
+export type { SpineEvent } from "../spine/chain.js";
+export { SpineError } from "../spine/error.js";
+export type { Verification } from "../spine/verify.js";
+export { InputError } from "./input/error.js";
+export {
+  type ExperimentOptions,
+  experiment,
+  type Probe,
+  type ProbeOptions,
+  probe,
+  type Readout,
+  type Result,
+  type ResumeOptions,
+  replay,
+  resume,
+} from "./library/experiments.js";
+export { type Format, importTasks, type TaskDraft } from "./library/formats.js";
+export { openSpine, readSpine, report, type Spine, verifySpine } from "./library/spines.js";
+export type {
+  Agent,
+  Contract,
+  Harness,
+  Job,
+  Json,
+  Lab,
+  Method,
+  Params,
+  Run,
+  Spend,
+  Submission,
+  Task,
+} from "./methods/custom/types.js";
+export { type Bets, type Difference, lowerBound, upperBound, Wealth } from "./stats/betting.js";
+export { Draws } from "./stats/draws.js";
+export { bootstrap, pairedInterval, rateInterval, signFlip } from "./stats/paired.js";
+export { passAll, passAt } from "./stats/passes.js";
+export { detectableGain, tasksToDetect } from "./stats/power.js";

@@ -15,6 +15,9 @@ export const AGENTS: Readonly<Record<string, Agent>> = {
   ...Object.fromEntries(CLI_NAMES.map((name) => [name, cliAgent(CLIS[name])])),
 };
 
+/** The name under which a contract records an agent that a user's own method brings. */
+export const CUSTOM_AGENT = "custom";
+
 export const BUILT_IN_AGENTS = ["oneshot", "tools", "script", "program"] as const;
 export type BuiltInAgent = (typeof BUILT_IN_AGENTS)[number];
 

@@ -3,7 +3,7 @@ import { SpineError } from "../../spine/error.js";
 import { auditOf } from "../lab/audit.js";
 import { readVerified } from "../lab/experiment.js";
 import { findFolder } from "../lab/folder.js";
-import { method } from "../methods/methods.js";
+import { codeNamed } from "../methods/custom/code.js";
 import { leaderboardOf } from "../project/leaderboard.js";
 import { isSimulated } from "../record/contract.js";
 import { count, dollars, percent, SIMULATED, table, typed } from "../report/text.js";
@@ -15,11 +15,15 @@ const Json = z.object({ json: z.boolean().default(false) });
 const MAX_DISAGREEMENTS = 20;
 
 export async function audit(argv: Arguments): Promise<void> {
-  const { dir: given, json } = flagsOf(Json.extend({ dir: z.string().optional() }), argv);
+  const {
+    dir: given,
+    json,
+    method,
+  } = flagsOf(Json.extend({ dir: z.string().optional(), method: z.string().min(1).optional() }), argv);
   const dir = findFolder(given);
   try {
     const record = readVerified(dir);
-    const result = await auditOf(record, method);
+    const result = await auditOf(record, (await codeNamed(dir, method)).method);
     const { ok, verdicts, runs, decisions, disagreements } = result;
     const simulated = isSimulated(record.contract);
     process.exitCode = ok ? EXIT.done : EXIT.no;

@@ -1,8 +1,8 @@
 import { setMaxListeners } from "node:events";
 import { Stop } from "../../shell/stop.js";
-import { InputError } from "../input/error.js";
 import { dryRun, type Proposal, startExperiment, type Watched } from "../lab/experiment.js";
-import type { OpenRunner } from "../lab/pass.js";
+import { fleetOf, QUEUED_JOBS } from "../lab/fleet.js";
+import type { Conduct } from "../lab/pass.js";
 import { method } from "../methods/methods.js";
 import { isSimulated } from "../record/contract.js";
 import { forecastOf } from "../record/forecast.js";
@@ -16,14 +16,21 @@ import { oneLine, typed } from "../report/text.js";
 import { approval } from "./approval.js";
 import { type Arguments, flagsOf, Invocation, LOCAL_JOBS } from "./arguments.js";
 import { EXIT } from "./main.js";
-import { print, printJson, showStatus, tell } from "./terminal.js";
+import { CAN_SHOW_STATUS, print, printJson, showStatus, tell } from "./terminal.js";
 
 /** Starts an experiment and prints its result, or with --dry-run only its plan. */
-export async function begin(proposal: Proposal, argv: Arguments): Promise<void> {
+export async function begin(
+  proposal: Proposal,
+  argv: Arguments,
+  code?: Pick<Conduct, "method" | "agent">,
+): Promise<void> {
   const invocation = flagsOf(Invocation, argv);
   const { out, json, queue } = invocation;
   if (!invocation.dryRun)
-    return conclude(await watched(invocation, (conduct) => startExperiment(proposal, out, conduct)), json);
+    return conclude(
+      await watched(invocation, (conduct) => startExperiment(proposal, out, { ...conduct, ...code })),
+      json,
+    );
   await dryRun(
     proposal,
     (contract, blobs) => {
@@ -34,7 +41,7 @@ export async function begin(proposal: Proposal, argv: Arguments): Promise<void> 
           method,
           simulated: isSimulated(contract),
           tasks: contract.tasks.length,
-          maxRuns: plannedRuns(contract),
+          maxRuns: method === "custom" ? null : plannedRuns(contract),
           agent,
           model,
           limits,
@@ -55,7 +62,7 @@ export async function begin(proposal: Proposal, argv: Arguments): Promise<void> 
 /** Runs `pass` with live progress, and with Ctrl-C as an orderly stop. A second one ends the process at once. */
 export async function watched<T>(invocation: Partial<Invocation>, pass: (conduct: Watched) => Promise<T>): Promise<T> {
   const { queue, jobs = queue === undefined ? LOCAL_JOBS : QUEUED_JOBS, approve: isApproved = false } = invocation;
-  const { fleet, leave } = await fleetOf(invocation);
+  const { fleet, leave } = await fleetOf(invocation, (line) => tell([oneLine(line)]));
   const interrupt = new AbortController();
   setMaxListeners(0, interrupt.signal);
   let interruptedAt = 0;
@@ -82,9 +89,9 @@ export async function watched<T>(invocation: Partial<Invocation>, pass: (conduct
     ]);
     const [progress, began] = [new Progress(record.contract, ledger, record.events), Date.now()];
     const status = () => `${progress.status}; ${Math.round((Date.now() - began) / 1000)} s`;
-    const tick = process.stderr.isTTY ? showStatus : (line: string) => tell([line]);
+    const tick = CAN_SHOW_STATUS ? showStatus : (line: string) => tell([line]);
     clearInterval(ticker);
-    ticker = setInterval(() => isAsking || tick(status()), process.stderr.isTTY ? 250 : 30_000);
+    ticker = setInterval(() => isAsking || tick(status()), CAN_SHOW_STATUS ? 250 : 30_000);
     return (event) => {
       const line = progress.line(event);
       if (line) tell([line]);
@@ -94,23 +101,6 @@ export async function watched<T>(invocation: Partial<Invocation>, pass: (conduct
     clearInterval(ticker);
     leave?.();
   });
-}
-
-/** Workers limit themselves, so this only bounds the runs that the coordinator keeps open. */
-const QUEUED_JOBS = 1024;
-
-async function fleetOf({ queue, lostAfter }: Partial<Invocation>): Promise<{ fleet?: OpenRunner; leave?(): void }> {
-  if (queue === undefined && lostAfter !== undefined) throw new InputError("--lost-after goes with --queue.");
-  if (queue === undefined) return {};
-  const [{ connect }, { queuedRunner }] = [
-    await import("../lab/queue/redis.js"),
-    await import("../lab/queue/coordinator.js"),
-  ];
-  const server = await connect(queue);
-  return {
-    fleet: queuedRunner({ server, lostAfterS: lostAfter ?? 30, notify: (line) => tell([oneLine(line)]) }),
-    leave: () => server.redis.disconnect(),
-  };
 }
 
 export function conclude(record: ExperimentRecord, json: boolean, footer: readonly string[] = []): void {

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import * as z from "zod";
 import { InputError } from "../input/error.js";
+import { orBundled } from "../input/files.js";
 import { readJson } from "../input/json.js";
 import { Raises } from "../lab/amend.js";
 import { resumeExperiment } from "../lab/experiment.js";
@@ -50,7 +51,10 @@ export async function compare(argv: Arguments): Promise<void> {
 }
 
 export async function evolve(argv: Arguments): Promise<void> {
-  const { out, json, dryRun, file, queue } = flagsOf(Invocation.extend({ file: z.string().optional() }), argv);
+  const { out, json, dryRun, file, queue } = flagsOf(
+    Invocation.extend({ file: z.string().transform(orBundled).optional() }),
+    argv,
+  );
   const flags = flagsOf(Settings, argv);
   const { folder, config } = file === undefined ? readProject() : { folder: ".", config: {} };
 

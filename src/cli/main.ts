@@ -30,6 +30,7 @@ export async function main(name: string, define: (cli: Argv) => Argv): Promise<v
     })
     // yargs lays out the help of every command that it runs, and wrapping it is slow.
     .wrap(args.some((arg) => /^(--)?help$|^-h$/.test(arg)) ? Math.min(120, process.stdout.columns || 120) : null)
+    .completion("completion", "print a script that completes these commands in bash or zsh")
     .strict()
     .recommendCommands()
     .demandCommand(1, "Name a command")

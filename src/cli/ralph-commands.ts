@@ -1,7 +1,7 @@
 import { relative } from "node:path";
 import * as z from "zod";
 import { InputError } from "../input/error.js";
-import { isFolder } from "../input/files.js";
+import { isFolder, orBundled } from "../input/files.js";
 import { readJson } from "../input/json.js";
 import { Settings } from "../lab/settings.js";
 
@@ -72,11 +72,11 @@ const sliceOf = (argv: Arguments): Slice => new Slice(flagsOf(SliceFlags, argv))
 
 export async function cohort(argv: Arguments): Promise<void> {
   const { proposeCohort } = await import("../methods/cohort/file.js");
-  return begin(proposeCohort(String(argv.file), flagsOf(Settings, argv)), argv);
+  return begin(proposeCohort(orBundled(String(argv.file)), flagsOf(Settings, argv)), argv);
 }
 
 export async function probe(argv: Arguments): Promise<void> {
-  const file = String(argv.file);
+  const file = orBundled(String(argv.file));
   if (/\.[cm]?[jt]s$/i.test(file))
     throw new InputError(
       `${file}: a probe that is a script calls the library, so run it with Node. This command takes JSON.`,

@@ -199,6 +199,24 @@ await main("ralph", (cli) =>
       async (argv) => (await commands()).probe(argv),
     )
     .command(
+      "method <file>",
+      "run a method of your own, with resume, budget, workers and a report",
+      (command) =>
+        command
+          .positional("file", { type: "string", describe: "a JavaScript module whose default export is the method" })
+          .options({
+            tasks: { ...text(SUITE.describe), demandOption: true },
+            harness: list(`${HARNESS.describe}; may be repeated`),
+            param: list("NAME=VALUE, in place of one of the method's defaults; may be repeated"),
+            ...SLICE_FLAGS,
+            ...WITHOUT_HARNESS,
+            ...PER_RUN_FLAGS,
+            ...CUSTOMER_FLAGS,
+          })
+          .example("ralph method poc/halving.js --tasks house-rules --harness none --model sim", ""),
+      async (argv) => (await import("./method-command.js")).runMethod(argv),
+    )
+    .command(
       "worker",
       "do the work of experiments that were started with --queue",
       (command) =>

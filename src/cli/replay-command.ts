@@ -4,7 +4,7 @@ import { InputError } from "../input/error.js";
 import { Raises } from "../lab/amend.js";
 import { readVerified, replayExperiment, resumeExperiment } from "../lab/experiment.js";
 import { findFolder } from "../lab/folder.js";
-import { method } from "../methods/methods.js";
+import { type Code, codeNamed } from "../methods/custom/code.js";
 import { dataOf } from "../record/events.js";
 import { NOTHING } from "../record/spend.js";
 import { count, table } from "../report/text.js";
@@ -18,27 +18,29 @@ const Flags = Invocation.extend({
   resume: z.boolean().default(false),
   reexecute: z.boolean().default(false),
   harness: z.string().min(1).optional(),
+  method: z.string().min(1).optional(),
 });
 
 export async function replay(argv: Arguments): Promise<void> {
-  const { dir: given, resume, jobs, json, queue, reexecute, harness } = flagsOf(Flags, argv);
+  const { dir: given, resume, jobs, json, queue, reexecute, harness, method } = flagsOf(Flags, argv);
   const [dir, raises] = [findFolder(given), flagsOf(Raises, argv)];
   if (resume && reexecute) throw new InputError("Give --resume or --reexecute, not both.");
   if (queue !== undefined && !resume)
     throw new InputError("--queue goes with --resume. A replay runs on this machine.");
   if (harness && !reexecute)
     throw new InputError("--harness goes with --reexecute. An experiment's own harness is frozen.");
+  const code = await codeNamed(dir, method, queue !== undefined);
   if (resume)
     return conclude(
-      await watched(flagsOf(Invocation, argv), (conduct) => resumeExperiment(dir, raises, conduct)),
+      await watched(flagsOf(Invocation, argv), (conduct) => resumeExperiment(dir, raises, { ...conduct, ...code })),
       json,
     );
   if (Object.keys(raises).length > 0)
     throw new InputError(
       "A replay spends nothing, so a limit means nothing to it. Add --resume to go on under the new limit.",
     );
-  if (reexecute) return makeAgain(dir, harness, jobs, json);
-  const record = await replayExperiment(dir, method);
+  if (reexecute) return makeAgain(dir, code, harness, jobs, json);
+  const record = await replayExperiment(dir, code.method);
   conclude(record, json, [
     "",
     `Replayed with nothing run or spent: ${count(dataOf(record.events, "decision.made").length, "decision")} came out as recorded.`,
@@ -47,15 +49,18 @@ export async function replay(argv: Arguments): Promise<void> {
 
 async function makeAgain(
   dir: string,
+  code: Code,
   harness: string | undefined,
   jobs: number | undefined,
   json: boolean,
 ): Promise<void> {
   const [record, { reexecute }] = [readVerified(dir), await import("../lab/reexecute.js")];
-  const found = await watched({ jobs }, (conduct) => reexecute(record, harness, conduct)).catch((error) => {
-    if (error instanceof Stop && error.kind === "interrupted") return undefined;
-    throw error;
-  });
+  const found = await watched({ jobs }, (conduct) => reexecute(record, harness, { ...conduct, ...code })).catch(
+    (error) => {
+      if (error instanceof Stop && error.kind === "interrupted") return undefined;
+      throw error;
+    },
+  );
   if (!found) return;
   const { runs, requests, skipped, differing, difference } = found;
   process.exitCode = difference ? EXIT.no : EXIT.done;

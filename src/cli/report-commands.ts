@@ -3,14 +3,11 @@ import { basename, dirname, extname, join, resolve } from "node:path";
 import * as z from "zod";
 import { InputError } from "../input/error.js";
 import { experimentsIn, findFolder, isExperiment } from "../lab/folder.js";
-
 import { spineFile } from "../record/record.js";
-import type { Report } from "../report/document.js";
 import { findingsOf } from "../report/findings.js";
-import { inert } from "../report/inert.js";
-import { asMarkdown, asText } from "../report/plain.js";
-import { reportOf, transcriptsOf } from "../report/report.js";
-import { cellsIn, readSource, type Source } from "../report/source.js";
+import { rendered } from "../report/rendered.js";
+import { reportOf } from "../report/report.js";
+import { cellsIn, readSource } from "../report/source.js";
 import { typed } from "../report/text.js";
 import { type Arguments, flagsOf } from "./arguments.js";
 import { EXIT } from "./main.js";
@@ -70,12 +67,6 @@ export async function report(argv: Arguments): Promise<void> {
   else if (file) tell([...alerts, `Written: ${typed(file)}`, `head ${head}`]);
   else process.stdout.write(await rendered(format, found, source));
   process.exitCode = source.damage ? EXIT.no : EXIT.done;
-}
-
-export async function rendered(format: Format, found: Report, source: Source): Promise<string> {
-  if (format === "text") return `${inert(asText(found).join("\n"))}\n`;
-  if (format === "markdown") return asMarkdown(found);
-  return (await import("../report/page/html.js")).asHtml(found, { transcripts: transcriptsOf(source) });
 }
 
 export async function view(argv: Arguments): Promise<void> {

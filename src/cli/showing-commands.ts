@@ -7,13 +7,13 @@ import { selftest } from "../project/selftest/selftest.js";
 import { dataOf } from "../record/events.js";
 import { summarise } from "../record/summary.js";
 import { describeDropped } from "../record/words.js";
+import { rendered } from "../report/rendered.js";
 import { reportOf } from "../report/report.js";
 import { readSource } from "../report/source.js";
 import { clipped, count, SIMULATED, table, typed } from "../report/text.js";
 import { type Arguments, flagsOf, Invocation } from "./arguments.js";
 import { watched } from "./conduct.js";
 import { EXIT } from "./main.js";
-import { rendered } from "./report-commands.js";
 import { print, printJson, tell } from "./terminal.js";
 
 export async function testSelf(argv: Arguments): Promise<void> {

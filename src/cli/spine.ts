@@ -18,6 +18,8 @@ const withDir = (command: Argv) =>
     .positional("dir", { type: "string", describe: "the experiment's folder (default: the newest in .ralph)" })
     .options(JSON_FLAG);
 
+const METHOD_FLAG = { method: text("the file of your own method, for an experiment of `ralph method`") };
+
 await main("spine", (cli) =>
   cli
     .usage("Check, replay and read the log of an experiment.")
@@ -48,6 +50,7 @@ await main("spine", (cli) =>
               "run the agent, environment and judge again on the recorded replies, and name the first difference",
             ),
             harness: text("with --reexecute: a harness in place of the recorded one, B or the champion"),
+            ...METHOD_FLAG,
             ...RUNNER_FLAGS,
             ...APPROVE_FLAG,
             ...RAISABLE_FLAGS,
@@ -83,7 +86,7 @@ await main("spine", (cli) =>
     .command(
       "audit [dir]",
       "work out every verdict again from the judge's stored output, and every decision from the verdicts",
-      (command) => withDir(command).example("spine audit", ""),
+      (command) => withDir(command).options(METHOD_FLAG).example("spine audit", ""),
       async (argv) => (await import("./audit-commands.js")).audit(argv),
     )
     .command(

@@ -19,7 +19,9 @@ export function tell(lines: readonly string[]): void {
   process.stderr.write(`${inert(lines.join("\n"))}\n`);
 }
 
-/** A line that the next output replaces. Only a terminal can show one. */
+export const CAN_SHOW_STATUS = process.stderr.isTTY && process.env.TERM !== "dumb";
+
+/** A line that the next output replaces. */
 export function showStatus(line: string): void {
   clearStatus();
   process.stderr.write(inert(line).slice(0, (process.stderr.columns || 80) - 1));

@@ -17,6 +17,10 @@ const MAX_LINK_DEPTH = 4;
 export const bundled = (path: string): string =>
   join(dirname(createRequire(import.meta.url).resolve("ralph-spine/package.json")), path);
 
+/** A path such as poc/m6.json names the package's own file, wherever there is no other. */
+export const orBundled = (path: string): string =>
+  path.startsWith("poc/") && !existsSync(path) && existsSync(bundled(path)) ? bundled(path) : path;
+
 export const isFolder = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
 
 /** A path in a folder that came from elsewhere. A link there could otherwise bring any file of this machine into a prompt. */

@@ -2,6 +2,7 @@ import type { Rooms } from "../../shell/room.js";
 import type { Sandbox } from "../../shell/sandbox.js";
 import type { Blobs, DocRef } from "../../spine/blobs.js";
 import type { Journal } from "../../spine/journal.js";
+import type { Agent } from "../agents/agent.js";
 import type { Gateway } from "../models/gateway.js";
 import type { Contract } from "../record/contract.js";
 import type { Events } from "../record/events.js";
@@ -14,6 +15,8 @@ export interface Pass {
   readonly blobs: Blobs;
   /** Aborts with a Stop on Ctrl-C. */
   readonly interrupt: AbortSignal;
+  /** The agent that a user's own method brings. */
+  readonly agent?: Agent | undefined;
 }
 
 /** What a method's Lab works with, in one pass over an experiment. */

@@ -40,7 +40,7 @@ export function furnishingFor({ blobs, sandbox, interrupt, rooms }: Workshop, ta
 /** Gives an agent a desk of its own and its durable effects, numbered in the order in which it asks for them. */
 export async function doJob(workshop: Workshop, seat: Seat): Promise<Done> {
   const { task, tree, clock } = seat;
-  const agent = seat.conversation ? AGENTS.tools : AGENTS[seat.agent?.name ?? ""];
+  const agent = seat.conversation ? AGENTS.tools : (AGENTS[seat.agent?.name ?? ""] ?? workshop.agent);
   if (!agent) throw new Error(`The contract names no known agent: ${seat.agent?.name}`);
   const furnishing = furnishingFor(workshop, task);
   const { ignores } = furnishing;

@@ -36,6 +36,9 @@ export function refuseKeys(contract: Contract, blobs: Blobs): void {
   check("the command or its settings", JSON.stringify(contract));
   checkFiles("the harness", loadHarness(contract.harness, blobs).files);
   if (contract.method === "compare") checkFiles("harness B", loadHarness(contract.challenger, blobs).files);
+  if (contract.method === "custom")
+    for (const { name, harness } of contract.harnesses)
+      checkFiles(`the harness ${name}`, loadHarness(harness, blobs).files);
   for (const { id, task: ref } of contract.tasks) {
     const { prompt, settings, workspace, hidden, solution, notes } = loadTask(ref, blobs);
     check(`the prompt or the judge of the task "${id}"`, prompt + JSON.stringify(settings));

@@ -27,6 +27,7 @@ export type OpenRunner = (coordination: Coordination) => Promise<Runner & { clos
 
 export interface Conduct {
   readonly method: Method;
+  readonly agent?: Pass["agent"];
   readonly jobs: number;
   /** Sends the work to other machines, which then hold the keys and the CLIs. */
   readonly fleet?: OpenRunner | undefined;
@@ -41,11 +42,11 @@ export async function livePass(
   record: ExperimentRecord,
   ledger: Ledger,
   writer: Writer,
-  { method, jobs, fleet = here, interrupt, approve, conductCell }: Conduct,
+  { method, agent, jobs, fleet = here, interrupt, approve, conductCell }: Conduct,
 ): Promise<void> {
   const { dir, contract } = record;
   const journal = new Journal<Events>(record.steps, (type, data) => writer.append(type, data));
-  const pass = { contract, journal, blobs: writer.blobs, interrupt };
+  const pass = { contract, journal, blobs: writer.blobs, interrupt, agent };
   const runner = await fleet({ ...pass, record, ledger, writer, treasury: openTreasury(contract, ledger) });
   try {
     await method(contract, openLab({ ...pass, dir, runner, approve, conductCell }, jobs)).finally(runner.close);
@@ -56,12 +57,12 @@ export async function livePass(
   }
 }
 
-const here: OpenRunner = async ({ contract, journal, blobs, interrupt, record: { dir }, ledger, treasury }) => {
+const here: OpenRunner = async ({ contract, journal, blobs, interrupt, agent, record: { dir }, ledger, treasury }) => {
   const scratch = newScratch();
   const gateway = new Gateway(contract, journal, blobs, interrupt, ledger, treasury);
   const sandbox = openSandbox(contract, dir, scratch);
   return {
-    ...localRunner({ contract, journal, blobs, interrupt, gateway, sandbox, scratch }),
+    ...localRunner({ contract, journal, blobs, interrupt, agent, gateway, sandbox, scratch }),
     close: async () => removeFolder(scratch),
   };
 };

@@ -79,7 +79,7 @@ export async function reexecute(
       openTreasury(uncapped, ledger),
       recording.play,
     );
-    const pass = { contract, journal, blobs, interrupt };
+    const pass = { contract, journal, blobs, interrupt, agent: conduct.agent };
     const runner = localRunner({ ...pass, gateway, sandbox: openSandbox(contract, dir, scratch), scratch });
     const live = openLab({ ...pass, dir: scratch, runner }, conduct.jobs);
 

@@ -2,7 +2,7 @@ import type { Method } from "../lab/lab.js";
 import type { Contract, ContractOf } from "../record/contract.js";
 
 /** Each is loaded only by the command that needs it. */
-const METHODS: { readonly [Name in Contract["method"]]: () => Promise<Method<ContractOf<Name>>> } = {
+const METHODS: { readonly [Name in Exclude<Contract["method"], "custom">]: () => Promise<Method<ContractOf<Name>>> } = {
   run: async () => (await import("./run/run.js")).run,
   eval: async () => (await import("./eval.js")).evaluate,
   check: async () => (await import("./check.js")).check,
@@ -16,5 +16,8 @@ const METHODS: { readonly [Name in Contract["method"]]: () => Promise<Method<Con
   evolve: async () => (await import("./evolve/evolve.js")).evolve,
 };
 
-/** The method that a contract names. */
-export const method: Method = async (contract, lab) => ((await METHODS[contract.method]()) as Method)(contract, lab);
+/** The method that a contract names. A spine never causes code to be loaded, so a user's own must be handed in. */
+export const method: Method = async (contract, lab) => {
+  if (contract.method === "custom") throw new Error("A user's own method was not handed in.");
+  return ((await METHODS[contract.method]()) as Method)(contract, lab);
+};

@@ -283,6 +283,14 @@ export const Contract = z.discriminatedUnion("method", [
     arms: z.array(ProbeArm),
     predictions: z.array(Prediction),
   }),
+  z.object({
+    method: z.literal("custom"),
+    ...common,
+    /** A user's own method. Its code is not recorded, and `file` is never loaded unless the user names it again. */
+    own: z.object({ name: z.string(), version: z.number(), file: z.string().optional() }),
+    params: z.record(z.string(), z.unknown()),
+    harnesses: z.array(z.object({ name: z.string(), harness: DocRef })),
+  }),
 ]);
 export type Contract = z.infer<typeof Contract>;
 export type ContractOf<M extends Contract["method"]> = Extract<Contract, { method: M }>;

@@ -192,6 +192,8 @@ export const Decision = z.discriminatedUnion("kind", [
   }),
   /** A stage that was opened has had all its runs. `tries` is how many a control got for each of the champion's. */
   z.object({ kind: z.literal("closed"), stage: Weighed.shape.stage, tries: z.number() }),
+  /** Of a user's own method. */
+  z.object({ kind: z.literal("custom"), name: z.string(), json: z.string() }),
   z.object({ kind: z.literal("all-red"), generation: z.number(), stop: z.boolean() }),
   z.object({
     kind: z.literal("candidate"),

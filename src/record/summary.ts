@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { cohortSummary } from "./cohort.js";
 import { comparisonSummary } from "./comparison.js";
 import { type ContractOf, isSimulated, modelsOf } from "./contract.js";
+import { customSummary } from "./custom.js";
 import { evalSummary } from "./evaluation.js";
 import { dataOf, decisionsOf, type Event } from "./events.js";
 import { evolutionSummary } from "./evolution.js";
@@ -67,6 +68,8 @@ export function summarise(record: ExperimentRecord) {
       return { method: contract.method, ...common, ...matrixSummary(record, contract) };
     case "probe":
       return { method: contract.method, ...common, ...probeSummary(record, contract) };
+    case "custom":
+      return { method: contract.method, ...common, ...customSummary(events, contract, common.status === "complete") };
     case "evolve":
       return { method: contract.method, ...common, ...evolutionSummary(events, contract) };
   }

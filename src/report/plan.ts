@@ -15,7 +15,7 @@ import { loadTask, protectionsOf } from "../tasks/task.js";
 import { describeForecast } from "./forecast.js";
 import { count, DIRECT, dollars, MAX_ROWS, SIMULATED, table } from "./text.js";
 
-/** The most runs that an experiment can make. */
+/** The most runs that an experiment can make. A user's own method does not say, and counts as none. */
 export function plannedRuns(contract: Contract): number {
   switch (contract.method) {
     case "ask":
@@ -28,6 +28,7 @@ export function plannedRuns(contract: Contract): number {
       );
     case "eval":
       return total(trialsOf(contract));
+    case "custom":
     case "check":
     case "mine":
       return 0;
@@ -118,6 +119,8 @@ function describeWork(contract: Contract): string {
           : "";
       return `${tasks}${contract.units.length < contract.tasks.length ? ` in ${count(contract.units.length, "unit")}` : ""} x ${count(contract.trials, "pair")}: at most ${count(plannedRuns(contract), "run")}${leftOut}`;
     }
+    case "custom":
+      return `the method ${contract.own.name} on ${tasks}, with ${JSON.stringify(contract.params)}`;
     case "probe":
       return `${count(contract.arms.length, "arm")} and ${count(contract.predictions.length, "prediction")}: at most ${count(plannedRuns(contract), "run")}`;
     case "matrix":
@@ -146,6 +149,8 @@ function harnessRows(contract: Contract, blobs: Blobs): string[][] {
   };
   if (contract.method === "compare")
     return [named("A", contract.origins.a, contract.harness), named("B", contract.origins.b, contract.challenger)];
+  if (contract.method === "custom")
+    return contract.harnesses.map((each) => ["harness", `${each.name}: ${describeHarness(each, blobs)}`]);
   if (contract.method === "evolve") return [named("seed", contract.origin, contract.harness)];
   return contract.agent && contract.method !== "cohort" ? [["harness", describeHarness(contract, blobs)]] : [];
 }

@@ -13,13 +13,13 @@ const BLANK = "(withheld)";
 
 /** The fields, at any depth of an event, in which a model, a judge or a provider may have quoted code or gold. */
 const FREE_TEXT: { readonly [T in keyof Events]?: readonly string[] } = {
-  "experiment.started": ["command", "extra"],
+  "experiment.started": ["command", "extra", "params"],
   "experiment.ended": ["reason"],
   "lease.lost": ["reason"],
   "catalog.read": ["refused"],
   "tool.used": ["tool"],
   "layer.acted": ["tool"],
-  "decision.made": ["layer", "text", "cause", "detail", "evidence", "problem", "problems", "failure"],
+  "decision.made": ["layer", "text", "cause", "detail", "evidence", "problem", "problems", "failure", "json"],
   "candidate.read": ["detail", "narrowed"],
   "change.delivered": ["problem"],
   "lineage.saved": ["text"],

@@ -1,8 +1,10 @@
+import { resolve } from "node:path";
 import type { ExperimentRecord } from "../record/record.js";
 import type { Summary, SummaryOf } from "../record/summary.js";
 import { AWAITING_APPROVAL, WORK_ENDINGS } from "../record/words.js";
 import { describeCohort } from "./cohort.js";
 import { describeComparison } from "./comparison.js";
+import { describeCustom } from "./custom.js";
 import { describeEval } from "./evaluation.js";
 import { describeEvolution } from "./evolution.js";
 import { describeMatrix } from "./matrix.js";
@@ -21,8 +23,12 @@ export function describeResult(summary: Summary, record: ExperimentRecord): stri
       : describeOther(summary, record);
   const raise =
     status === "budget" ? higherCap(contract.limits, spend) : reason === AWAITING_APPROVAL ? " --approve" : "";
+  const named =
+    contract.method === "custom"
+      ? ` --method ${contract.own.file ? typed(resolve(dir, contract.own.file)) : "FILE"}`
+      : "";
   const steps = [
-    ...(status === "complete" ? [] : [`Go on where it stopped: spine replay ${typed(dir)} --resume${raise}`]),
+    ...(status === "complete" ? [] : [`Go on where it stopped: spine replay ${typed(dir)} --resume${raise}${named}`]),
     ...next,
   ];
   return [
@@ -74,6 +80,8 @@ export function describeSuite(summary: Summary): string[] {
       return describeProbe(summary);
     case "matrix":
       return describeMatrix(summary);
+    case "custom":
+      return describeCustom(summary);
     case "evolve":
     case "run":
       return [];

@@ -1,6 +1,6 @@
 import { Judgement } from "../../shell/judge.js";
 import type { DocRef } from "../../spine/blobs.js";
-import { isBuiltIn } from "../agents/agents.js";
+import { CUSTOM_AGENT, isBuiltIn } from "../agents/agents.js";
 import { excerpt } from "../agents/excerpt.js";
 import { loadHarness } from "../harness/harness.js";
 import { InputError } from "../input/error.js";
@@ -93,7 +93,7 @@ function scenesAt(
 ): Scene[] {
   const workspaceOf = (own = task) => (own ? loadTask(own, blobs).workspace : new Map());
   const knobs = (ref: DocRef) => JSON.stringify(loadHarness(ref, blobs).knobs);
-  const isCommand = !isBuiltIn(contract.agent?.name);
+  const isCommand = !isBuiltIn(contract.agent?.name) && contract.agent?.name !== CUSTOM_AGENT;
   const scene = (kind: Scene["kind"], attempt: number | undefined, title: string, text = ""): Scene => ({
     kind,
     attempt,

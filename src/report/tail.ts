@@ -83,6 +83,8 @@ export function describeDecision(decision: Decision): string {
       return `${decision.layer} ${decision.dropped ? "is switched off" : "stays"}`;
     case "frozen":
       return `the champion ${decision.champion.doc.slice(0, 12)} is frozen, and goes to validation`;
+    case "custom":
+      return `${decision.name}: ${decision.json.slice(0, 120)}`;
     case "comparison":
       return decision.decision;
     case "certification":

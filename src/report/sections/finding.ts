@@ -5,6 +5,7 @@ import type { RunState } from "../../record/runs.js";
 import { RUN_PLACE, type Summary, type SummaryOf } from "../../record/summary.js";
 import { describeVerdict } from "../../record/words.js";
 import { comparisonLines, comparisonRows, span } from "../comparison.js";
+import { customLine, decisionRows, harnessRows } from "../custom.js";
 import { type Answer, type Section, tabled } from "../document.js";
 import { evalLine, evalNotes, ratesRows } from "../evaluation.js";
 import { evolutionLines, evolutionRows } from "../evolution.js";
@@ -146,6 +147,18 @@ function ofMethod(
             ["what can reach the agent"],
             summary.channels.map((channel) => [channel]),
           ),
+        ],
+      };
+    }
+    case "custom": {
+      const [titles = [], ...rows] = harnessRows(summary);
+      return {
+        found: customLine(summary),
+        sure: "That is the method's own word. The greens are the judge's.",
+        unshown: "That one harness is better than another, unless the method tests it soundly.",
+        sections: [
+          ...tabled("Harnesses", titles, rows, "Each on the tasks that it ran, which may differ."),
+          ...tabled("Decisions", ["name", "value"], decisionRows(summary)),
         ],
       };
     }

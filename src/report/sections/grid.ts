@@ -1,3 +1,4 @@
+import { harnessNames } from "../../record/custom.js";
 import { decisionsOf } from "../../record/events.js";
 import { isEvidence, tally } from "../../record/outcome.js";
 import { armAt, cohortRunAt, naturally, pairedRunAt } from "../../record/places.js";
@@ -58,6 +59,7 @@ function columnNamer({ contract, events }: ExperimentRecord): (run: RunState) =>
   const names = new Map([
     ...decisionsOf(events, "proposal").map(({ round, harness }) => [harness?.doc, `round ${round}`] as const),
     [contract.harness.doc, contract.method === "eval" ? "harness" : "seed"],
+    ...(contract.method === "custom" ? harnessNames(contract) : []),
   ]);
   return ({ place, attempts, ended }) => {
     if (contract.method === "probe") return armAt(place);

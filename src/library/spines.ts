@@ -1,0 +1,52 @@
+import { mkdirSync } from "node:fs";
+import { readChain, type SpineEvent } from "../../spine/chain.js";
+import { SpineError } from "../../spine/error.js";
+import { Journal } from "../../spine/journal.js";
+import { type Verification, verify } from "../../spine/verify.js";
+import { Writer } from "../../spine/writer.js";
+import { spineFile } from "../record/record.js";
+
+/** Checks the chain and every blob. Only `head` shows a cut tail or a rewrite. */
+export function verifySpine(dir: string, head?: string): Verification {
+  spineFile(dir);
+  return verify(dir, head);
+}
+
+/** Hands over each event once its hash is checked. It throws at damage, and leaves out a torn last line. */
+export function readSpine(dir: string, visit: (event: SpineEvent) => void): void {
+  const { damage } = readChain(spineFile(dir), (event) => visit(event));
+  if (damage) throw new SpineError("damaged", `${spineFile(dir)}, line ${damage.line}: ${damage.reason}`);
+}
+
+type Data = Record<string, unknown>;
+
+export interface Spine {
+  /** Resolves once the event is on disk. */
+  append(type: string, data: Data): Promise<SpineEvent>;
+  /** The recorded result if the spine has this key. Otherwise it does the effect, and records that. */
+  step<T extends Data>(type: string, key: string, effect: () => Promise<T>): Promise<T>;
+  close(): Promise<void>;
+}
+
+/** A hash-chained log of your own, with durable steps. It holds the folder's lock until it is closed. */
+export async function openSpine(dir: string): Promise<Spine> {
+  mkdirSync(dir, { recursive: true });
+  const stored: SpineEvent[] = [];
+  let visit = (event: SpineEvent): unknown => stored.push(event);
+  const writer = await Writer.open(dir, (event) => visit(event));
+  visit = () => {};
+  const append: Spine["append"] = (type, data) => writer.append(type, data);
+  const journal = new Journal<Record<string, Data>>(stored, append);
+  return { append, step: journal.step.bind(journal) as Spine["step"], close: () => writer.close() };
+}
+
+/** What `spine report` prints, for any experiment. */
+export async function report(dir: string, format: "text" | "markdown" | "html" = "text"): Promise<string> {
+  const [{ readSource }, { reportOf }, { rendered }] = [
+    await import("../report/source.js"),
+    await import("../report/report.js"),
+    await import("../report/rendered.js"),
+  ];
+  const source = readSource(dir);
+  return rendered(format, reportOf(source), source);
+}

@@ -1,0 +1,57 @@
+import type { Agent as Seated } from "../../agents/agent.js";
+import { instructionsOn } from "../../agents/harness-files.js";
+import { workspaceOf } from "../../agents/toolbox.js";
+import type { WorkEnding } from "../../record/events.js";
+import { Latch } from "./latch.js";
+import type { Agent, Job } from "./types.js";
+
+class Ended extends Error {
+  constructor(
+    readonly ending: WorkEnding,
+    readonly said = "",
+  ) {
+    super(`the attempt has ended: ${ending}`);
+  }
+}
+
+/** A user's agent, held to the limits of a built-in one. */
+export const seated =
+  (agent: Agent): Seated =>
+  async (job) => {
+    const [latch, workspace] = [new Latch(), workspaceOf(job)];
+    const effect = <T>(work: () => Promise<T>) =>
+      latch.guard(async () => {
+        latch.check();
+        if (job.clock.signal.aborted) throw new Ended("timed-out");
+        return work();
+      });
+    const use = (tool: string, input: Record<string, string>) =>
+      effect(async () => (await workspace.call(tool, input)).text);
+    let turns = 0;
+    const own: Job = {
+      prompt: job.prompt,
+      instructions: instructionsOn(job.desk, "whole").join("\n\n"),
+      read: (path) => use("read", { path }),
+      write: (path, text) => use("edit", { path, new: text }),
+      shell: (command) => use("shell", { command }),
+      say: (messages) =>
+        effect(async () => {
+          if (++turns > job.contract.limits.turns) throw new Ended("out-of-turns");
+          const { ending, text } = await job.converse({
+            prompt: messages.map(({ role, content }) =>
+              role === "system" ? { role, content } : { role, content: [{ type: "text", text: content }] },
+            ),
+          });
+          if (ending === "refused" || ending === "over-budget") throw new Ended(ending, text);
+          return text;
+        }),
+    };
+    try {
+      const said = await latch.guard(() => agent(own)).catch(() => "");
+      latch.check();
+      return { ending: "finished", said: String(said ?? "") };
+    } catch (error) {
+      if (error instanceof Ended) return { ending: error.ending, said: error.said };
+      throw error;
+    }
+  };

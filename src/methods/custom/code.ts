@@ -1,0 +1,55 @@
+import { resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import { InputError } from "../../input/error.js";
+import { orBundled } from "../../input/files.js";
+import { methodOf } from "../../lab/folder.js";
+import type { Method as Inner } from "../../lab/lab.js";
+import type { Conduct } from "../../lab/pass.js";
+import { ExperimentRecord, spineFile } from "../../record/record.js";
+import { method as builtIn } from "../methods.js";
+import { seated } from "./agent.js";
+import { custom } from "./custom.js";
+import { requireMethod } from "./propose.js";
+import type { Method } from "./types.js";
+
+export type Code = Pick<Conduct, "method" | "agent">;
+
+/** The default export of a module that the user names. It is their own code, and runs with their rights. */
+export async function loadMethod(file: string): Promise<Method> {
+  const module = await import(pathToFileURL(resolve(file)).href).catch(({ message }: Error) => {
+    throw new InputError(`${file}: it cannot be loaded as a JavaScript module: ${message}`);
+  });
+  return requireMethod(module.default, `${file}, its default export`);
+}
+
+export function codeOf(method: Method, isQueued: boolean): Code {
+  if (method.agent && isQueued)
+    throw new InputError(
+      `The method "${method.name}" brings its own agent, which workers do not have. Give it as a program, with --agent-cmd.`,
+    );
+  return { method: custom(method) as Inner, agent: method.agent && seated(method.agent) };
+}
+
+/** The code for a stored experiment. One of a user's own method needs that very method. */
+export function codeFor(dir: string, method: Method | undefined, isQueued = false): Code {
+  spineFile(dir);
+  const contract = methodOf(dir) === "custom" ? ExperimentRecord.read(dir).contract : undefined;
+  if (contract?.method !== "custom") {
+    if (method) throw new InputError(`${dir}: its method is a built-in one, and not "${method.name}".`);
+    return { method: builtIn };
+  }
+  const { name, version, file } = contract.own;
+  if (!method)
+    throw new InputError(
+      `${dir}: its method "${name}" is a user's own, and a spine never loads code. Name its file with --method${file ? `; it was ${resolve(dir, file)}` : ""}.`,
+    );
+  if (method.name !== name || (method.version ?? 1) !== version)
+    throw new InputError(
+      `${dir}: it began under version ${version} of "${name}", and this is version ${method.version ?? 1} of "${method.name}".`,
+    );
+  return codeOf(method, isQueued);
+}
+
+/** For a command's `--method`. */
+export const codeNamed = async (dir: string, file: string | undefined, isQueued = false): Promise<Code> =>
+  codeFor(dir, file === undefined ? undefined : await loadMethod(orBundled(file)), isQueued);

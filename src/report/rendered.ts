@@ -1,0 +1,11 @@
+import type { Report } from "./document.js";
+import { inert } from "./inert.js";
+import { asMarkdown, asText } from "./plain.js";
+import { transcriptsOf } from "./report.js";
+import type { Source } from "./source.js";
+
+export async function rendered(format: "text" | "markdown" | "html", found: Report, source: Source): Promise<string> {
+  if (format === "text") return `${inert(asText(found).join("\n"))}\n`;
+  if (format === "markdown") return asMarkdown(found);
+  return (await import("./page/html.js")).asHtml(found, { transcripts: transcriptsOf(source) });
+}
