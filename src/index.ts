@@ -30,7 +30,7 @@ export type {
   Submission,
   Task,
 } from "./methods/custom/types.js";
-export { type Bets, type Difference, lowerBound, upperBound, Wealth } from "./stats/betting.js";
+export { type Bets, betsFor, type Difference, lowerBound, upperBound, Wealth } from "./stats/betting.js";
 export { Draws } from "./stats/draws.js";
 export { bootstrap, pairedInterval, rateInterval, signFlip } from "./stats/paired.js";
 export { passAll, passAt } from "./stats/passes.js";

@@ -15,6 +15,17 @@ export interface Bets {
   readonly mix: readonly { readonly times: number; readonly weight: number }[];
 }
 
+/** Most goes on the gain worth finding. The bold bet settles a sweep in six tasks, and the timid ones narrow a long run's interval. */
+export const betsFor = (gain: number): Bets => ({
+  gain,
+  mix: [
+    { times: 1, weight: 0.72 },
+    { times: 100, weight: 0.2 },
+    { times: 0.5, weight: 0.06 },
+    { times: 0.15, weight: 0.02 },
+  ],
+});
+
 /** One lost task then costs nine tenths of the wealth, and never all of it. */
 const MAX_STAKE = 0.9;
 

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { Test } from "../../record/design.js";
+import { betsFor } from "../../stats/betting.js";
 
 /** What a user may say about how two harnesses are weighed. Gains and margins are fractions: 0.1 is ten points. */
 export const TestSettings = z
@@ -14,15 +15,16 @@ export const TestSettings = z
 export type TestSettings = z.infer<typeof TestSettings>;
 
 export function testOf({ alpha = 0.05, gain = 0.1, margin = 0.05, wave = 4, metric }: TestSettings): Test {
-  return { alpha, gain, margin, wave, mix: MIX, futility: 0.2, maxMissing: 0.1, ...(metric === "score" && { metric }) };
+  return {
+    alpha,
+    gain,
+    margin,
+    wave,
+    mix: [...betsFor(gain).mix],
+    futility: 0.2,
+    maxMissing: 0.1,
+    ...(metric === "score" && { metric }),
+  };
 }
-
-/** Most goes on the gain worth finding. The bold bet settles a sweep in six tasks, and the timid ones narrow a long run's interval. */
-const MIX = [
-  { times: 1, weight: 0.72 },
-  { times: 100, weight: 0.2 },
-  { times: 0.5, weight: 0.06 },
-  { times: 0.15, weight: 0.02 },
-];
 
 export const PATIENCE = { worse: 10, equivalent: 60 };
