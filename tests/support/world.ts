@@ -14,6 +14,7 @@ import { dirname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { removeFolder } from "../../shell/folder.js";
 import { findProgram } from "../../shell/toolchains.js";
+import { runWarm } from "./warm.js";
 
 export const ROOT = resolve(".");
 
@@ -87,37 +88,42 @@ export const addTask = (id, files = {}) =>
   );
 
 /**
- * Starts a built command with a clean environment, so that no real key is ever in reach. On a machine with no
- * sandbox it runs without one; tests of the sandbox itself are skipped there. `under` is a program that starts it.
+ * A built command with a clean environment, so that no real key is ever in reach. On a machine with no sandbox it runs
+ * without one; tests of the sandbox itself are skipped there.
  */
-export function start(command, args, { cwd = folder(), env = {}, root = ROOT, under = [] } = {}) {
+function invocation(command, args, { cwd = folder(), env = {}, root = ROOT } = {}) {
   const off =
     command === "ralph" && !hasSandbox && !env.PATH && !args.includes("--sandbox") ? ["--sandbox", "off"] : [];
+  const variables = { PATH: process.env.PATH, HOME: process.env.HOME, RALPH_DEBUG: "1", ...env };
+  return [join(root, "dist", `${command}.js`), [...args.map(String), ...off], cwd, variables];
+}
+
+const withJson = (args, ended) => ({
+  ...ended,
+  json: args.includes("--json") && ended.code !== null ? JSON.parse(ended.stdout) : undefined,
+});
+
+/** Starts a command in a process of its own. `under` is a program that starts it. */
+export function start(command, args, { under = [], ...options } = {}) {
+  const [file, words, cwd, env] = invocation(command, args, options);
   // Through `env -i`, because tap adds its own loaders to the environment of whatever a test spawns.
-  const variables = Object.entries({ PATH: process.env.PATH, HOME: process.env.HOME, RALPH_DEBUG: "1", ...env }).map(
-    (pair) => pair.join("="),
-  );
-  const child = spawn(
-    "env",
-    ["-i", ...variables, ...under, process.execPath, join(root, "dist", `${command}.js`), ...args.map(String), ...off],
-    { cwd },
-  );
+  const variables = Object.entries(env).map((pair) => pair.join("="));
+  const child = spawn("env", ["-i", ...variables, ...under, process.execPath, file, ...words], { cwd });
   const output = { stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"]) child[name].setEncoding("utf8").on("data", (text) => (output[name] += text));
-  const done = new Promise((resolve) => {
-    child.on("close", (code) =>
-      resolve({
-        code,
-        ...output,
-        json: args.includes("--json") && code !== null ? JSON.parse(output.stdout) : undefined,
-      }),
-    );
-  });
+  const done = new Promise((resolve) => child.on("close", (code) => resolve(withJson(args, { code, ...output }))));
   return { child, output, done };
 }
 
-export const ralph = (args, options) => start("ralph", args, options).done;
-export const spine = (args, options) => start("spine", args, options).done;
+/** Runs a command to its end. It gets a process of its own if it needs one, or if RALPH_TESTS_COLD is set. */
+const finished =
+  (command) =>
+  async (args, options = {}) =>
+    options.under || options.root || /\bNODE_/.test(Object.keys(options.env ?? {})) || process.env.RALPH_TESTS_COLD
+      ? start(command, args, options).done
+      : withJson(args, await runWarm(...invocation(command, args, options)));
+
+export const [ralph, spine] = [finished("ralph"), finished("spine")];
 
 /** `ralph run` with a shell command as the agent. */
 export const runAgent = (cwd, script, ...flags) =>
