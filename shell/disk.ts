@@ -3,10 +3,12 @@ import { join } from "node:path";
 
 /** What the least of files takes up. */
 const BLOCK = 4096;
+/** Between two routine counts: this long, and fifty times what a count took. */
+const PAUSE_MS = 2000;
 
 /**
- * Tells when some folders have outgrown their limit. Adding up their files is slow, so it is done only once the file system
- * has lost enough space for that to be possible.
+ * Tells when some folders have outgrown their limit. Adding up their files is slow, so it is done once the file system
+ * has lost enough space for that to be possible, and otherwise now and then, as others may free what these take.
  */
 export class DiskGauge {
   /** The limit, or half of what was free at the start if that is less: the spine needs the rest. */
@@ -16,6 +18,7 @@ export class DiskGauge {
   /** What they held when last added up, and what the file system has lost since. */
   #known = 0;
   #lost = 0;
+  #due = performance.now() + PAUSE_MS;
 
   constructor(
     private readonly folders: readonly [string, ...string[]],
@@ -27,13 +30,14 @@ export class DiskGauge {
   }
 
   /** `unlisted` gives the bytes of files that are deleted and still open. */
-  isOver(unlisted: () => number): boolean {
+  isOver(unlisted: () => number, isSuspect = false): boolean {
     const free = this.#freeNow();
     this.#lost += Math.max(0, this.#free - free);
     this.#free = free;
-    // Half, as others may have freed space in the meantime.
-    if (this.#lost < (this.limit - this.#known) / 2) return false;
+    const now = performance.now();
+    if (!isSuspect && now < this.#due && this.#lost < (this.limit - this.#known) / 2) return false;
     [this.#known, this.#lost] = [unlisted() + this.#used(), 0];
+    this.#due = now + PAUSE_MS + 50 * (performance.now() - now);
     return this.#known >= this.limit;
   }
 

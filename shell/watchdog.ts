@@ -51,13 +51,13 @@ export class Watchdog {
     clearInterval(timer);
     end();
     const { exitCode, output } = await child.finished;
-    exceeded ??= this.#excessOf(room, { child, processes: () => [], inMemory: () => [] });
+    exceeded ??= this.#excessOf(room, { child, processes: () => [], inMemory: () => [] }, exitCode === FILE_TOO_LARGE);
     if (!exceeded) return { exitCode, output, aborted };
     room.isSpoilt = true;
     return { exitCode: KILLED, output: `${output}\n[stopped: ${exceeded}]\n`, aborted, exceeded };
   }
 
-  #excessOf(room: Room, { child, processes, inMemory }: Omit<Subject, "end">): string | undefined {
+  #excessOf(room: Room, { child, processes, inMemory }: Omit<Subject, "end">, isSuspect = false): string | undefined {
     const { maxProcesses, maxMemoryMb, maxPrintedMb } = this.limits;
     if (child.printed() > maxPrintedMb * MB) return `it printed more than ${maxPrintedMb} MB (--max-printed-mb)`;
     const all = processes();
@@ -67,7 +67,7 @@ export class Watchdog {
     if (sumOver(all, resident) > allowed && sumOver(all, proportional) > allowed)
       return `it used more than ${maxMemoryMb} MB of memory (--max-memory-mb)`;
     const gauge = this.#gaugeOf(room);
-    if (!gauge.isOver(() => deletedBytes(all))) return undefined;
+    if (!gauge.isOver(() => deletedBytes(all), isSuspect)) return undefined;
     const why = gauge.limit < this.limits.maxDiskMb * MB ? "half of what was free" : "--max-disk-mb";
     return `it filled ${Math.round(gauge.limit / MB)} MB of disk (${why})`;
   }
@@ -80,6 +80,8 @@ export class Watchdog {
 }
 
 const KILLED = 137;
+/** 128 and SIGXFSZ, by which the kernel ends the writing of one file at the limit. */
+const FILE_TOO_LARGE = 153;
 const COUNTS_BY_NAMESPACE = release().localeCompare("5.14", "en", { numeric: true }) >= 0;
 
 /** A process may end at any moment, and then counts for nothing. */
