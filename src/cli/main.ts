@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import yargs, { type Argv } from "yargs";
+import yargs, { type Argv, type FallbackCompletionFunction } from "yargs";
 import { SpineError } from "../../spine/error.js";
 import { Diverged } from "../../spine/journal.js";
 import { InputError } from "../input/error.js";
@@ -30,7 +30,8 @@ export async function main(name: string, define: (cli: Argv) => Argv): Promise<v
     })
     // yargs lays out the help of every command that it runs, and wrapping it is slow.
     .wrap(args.some((arg) => /^(--)?help$|^-h$/.test(arg)) ? Math.min(120, process.stdout.columns || 120) : null)
-    .completion("completion", "print a script that completes these commands in bash or zsh")
+
+    .completion("completion", `print the completion script for bash or zsh: source <(${name} completion)`, complete)
     .strict()
     .recommendCommands()
     .demandCommand(1, "Name a command")
@@ -72,3 +73,7 @@ function explain(error: unknown): [status: number, message: string] {
     `${process.env.RALPH_DEBUG ? stack : message}.${hint} What had finished is on the spine, and "spine replay --resume" goes on from there.`,
   ];
 }
+
+/** Flags are offered only after a dash, so that the shell completes file names otherwise. */
+const complete: FallbackCompletionFunction = (word, _, offer, done) =>
+  offer((_, words = []) => done(words.filter((each) => each.startsWith("-") === word.startsWith("-"))));

@@ -284,6 +284,7 @@ await main("ralph", (cli) =>
     .command("tasks", "work on a suite", (tasks) =>
       tasks
         .demandCommand(1, "Name what to do: check, from-git, import or generate")
+        .example("ralph tasks check house-rules", "")
         .command(
           "generate <kind>",
           "make a suite of long-context counting tasks, at any size",

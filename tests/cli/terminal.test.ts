@@ -1,0 +1,42 @@
+import { execFileSync } from "node:child_process";
+import { symlinkSync } from "node:fs";
+import { join } from "node:path";
+import t from "tap";
+import { ruledSuite } from "../support/evolving.js";
+import { folder, needs, ROOT, spine, works } from "../support/world.js";
+
+const bin = folder();
+for (const name of ["ralph", "spine"]) symlinkSync(join(ROOT, `dist/${name}.js`), join(bin, name));
+const cwd = folder();
+const bash = (script) =>
+  execFileSync("env", ["-i", `PATH=${bin}:${process.env.PATH}`, "TERM=xterm", "bash", "--norc", "-c", script], {
+    cwd,
+    encoding: "utf8",
+  });
+const EVAL = `ralph eval ${ruledSuite({ task: 3 })} --model sim`;
+
+t.test("bash completes commands and flags, and leaves file names to the shell", async (t) => {
+  const offers = bash(`source <(ralph completion)
+    offer() { COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _ralph_yargs_completions; echo "\${COMPREPLY[@]}"; }
+    offer ralph ev; offer ralph tasks fr; offer ralph eval x --max-u; offer ralph eval ""`);
+  t.same(offers.split("\n"), ["eval evolve", "from-git", "--max-usd", "", ""]);
+});
+
+t.test("a reader that leaves early ends no experiment, and a pipe gets plain lines", async (t) => {
+  t.equal(bash(`${EVAL} --out cut 2>&1 | true; echo \${PIPESTATUS[0]}`), "0\n");
+  t.match((await spine(["replay", "cut", "--json"], { cwd })).json, { status: "complete", total: 3 });
+  t.match(bash("set -o pipefail; spine tail cut -n 100 2>&1 | head -n 1"), /^.*experiment\.started.*\n$/);
+  t.notMatch(bash(`${EVAL} 2>&1`), /[^\P{Cc}\n]/u);
+});
+
+t.test("a terminal gets a status line and no colour", needs("script", works("script", "-V")), async (t) => {
+  const escapesOf = (env) =>
+    new Set(
+      bash(`${env} script -qec 'ralph eval ${ruledSuite({ task: 1 })} --agent-cmd "sleep 1" --sandbox off' /dev/null`)
+        .split("\u001b")
+        .slice(1)
+        .map((rest) => rest.slice(0, 2)),
+    );
+  t.same(escapesOf("NO_COLOR=1"), new Set(["[K"]));
+  t.same(escapesOf("TERM=dumb"), new Set());
+});
