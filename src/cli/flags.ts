@@ -22,7 +22,7 @@ export const RUNNER_FLAGS = {
 };
 
 export const AGENT_FLAGS = group("Agent and model", {
-  agent: text("claude, codex, opencode, pi, or the built-in oneshot, tools, script or program"),
+  agent: text("a CLI (claude, codex, opencode, pi) or a built-in agent (oneshot, tools, script, program)"),
   direct: toggle("let the CLI use its own login and the network; weaker, for subscriptions"),
   "agent-cmd": text("any program as the agent, run by sh -c with the prompt on standard input"),
   harness: text("a folder, one of its files, starter-layers, or none (default: this repository's own instructions)"),
@@ -39,8 +39,8 @@ export const AGENT_FLAGS = group("Agent and model", {
 
 export const CUSTOMER_FLAGS = group("Agent and model", {
   "customer-model": text("the model that plays a task's customer (default: the agent's)"),
-  "customer-base-url": text("that model's address"),
-  "customer-price": text("its price, as IN,OUT"),
+  "customer-base-url": text("the customer model's address"),
+  "customer-price": text("the customer model's price, as IN,OUT"),
 });
 
 export const SCRIPT_FLAGS = group("Script agent and monitor", {
@@ -50,9 +50,9 @@ export const SCRIPT_FLAGS = group("Script agent and monitor", {
   parallel: numeric("steps at once in one tree; it never changes a result (default: 4)"),
   "reply-retries": numeric("further tries after a reply with no script (default: 1)"),
   monitor: toggle("have a model review each script, or each call of the tools agent, and block it if need be"),
-  "monitor-model": text("that model (default: the agent's)"),
-  "monitor-base-url": text("its address"),
-  "monitor-price": text("its price, as IN,OUT"),
+  "monitor-model": text("the monitor's model (default: the agent's)"),
+  "monitor-base-url": text("the monitor's address"),
+  "monitor-price": text("the monitor's price, as IN,OUT"),
 });
 
 export const RAISABLE_FLAGS = group("Limits", {

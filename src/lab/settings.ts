@@ -18,7 +18,9 @@ export const Settings = ModelSettings.extend({
   agent: z.enum([...BUILT_IN_AGENTS, ...CLI_NAMES]),
   direct: z.boolean(),
   agentCmd: z.string().trim().min(1),
-  roles: z.partialRecord(z.enum(ROLES), ModelSettings.extend({ agent: z.enum(CLI_NAMES).optional() })),
+  roles: z
+    .partialRecord(z.enum(ROLES), ModelSettings.extend({ agent: z.enum(CLI_NAMES).optional() }))
+    .describe("for each role, a model's settings, or a CLI as its `agent` (default: the agent's)"),
   harness: z.string().min(1),
   layersOff: z.preprocess(
     (value) => (Array.isArray(value) ? value.flatMap((each) => String(each).split(",")) : value),
@@ -57,7 +59,14 @@ export type Settings = z.infer<typeof Settings>;
 
 /** The further limits of an evolution. */
 export const SearchLimits = z
-  .object({ maxRuns: z.int().min(10).max(1_000_000), rounds: z.int().min(1).max(100_000) })
+  .object({
+    maxRuns: z.int().min(10).max(1_000_000).describe("runs of search and certification together (default: 2000)"),
+    rounds: z
+      .int()
+      .min(1)
+      .max(100_000)
+      .describe("proposals (default: 200); with no labels, the rounds of each batch, at most 20 (default: 3)"),
+  })
   .partial();
 
 export const DEFAULTS = {

@@ -24,7 +24,7 @@ export const ModelSettings = z
     temperature: z.number().min(0).max(2),
     reasoningEffort: z.string().min(1),
     maxOutputTokens: z.int().min(16),
-    extra: z.record(z.string(), z.json()),
+    extra: z.record(z.string(), z.json()).describe('further fields for every request, such as `{"top_k": 20}`'),
     providerTool: z.array(z.string().min(1)),
   })
   .partial();

@@ -12,8 +12,8 @@ export const Config = z
   .strictObject({
     ...TaskFile.pick({ $schema: true, judge: true, setup: true, env: true, services: true }).shape,
     ...Settings.shape,
-    include: z.array(Glob),
-    learn: z.boolean(),
+    include: z.array(Glob).describe("globs of ignored or withheld files to give the agent and the judge"),
+    learn: z.boolean().describe("whether each green hands rules on to the next run"),
   })
   .partial();
 export type Config = z.infer<typeof Config>;

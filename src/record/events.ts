@@ -51,179 +51,217 @@ const place = z.string();
 const inAttempt = { place, attempt: z.number() };
 
 export const SCHEMAS = {
-  "experiment.started": z.object({ format: z.number(), contract: Contract }),
-  "experiment.resumed": z.object({}),
-  "experiment.amended": z.object({ from: Limits, to: Limits }),
-  "stage.opened": Opening,
-  "limits.read": z.object({ limits: Limits }),
-  "experiment.ended": z.object({ status: Status, reason: z.string().optional() }),
-  /** A job was taken back from its worker. `spend` is what its lease held for calls that never ended. */
-  "lease.lost": z.object({ worker: z.string(), job: z.string(), reason: z.string(), spend: Spend }),
-  "spine.torn": z.object({ line: z.number(), bytes: BlobRef }),
-  "decision.made": z.object({ decision: Decision }),
-  "catalog.read": z.object({ catalog: DocRef, refused: z.string().optional() }),
-  "change.delivered": z.object({
-    applied: z.boolean(),
-    files: z.array(z.string()),
-    conflicts: z.array(z.string()),
-    problem: z.string().optional(),
-  }),
-  "candidate.read": z.object({
-    task: DocRef.optional(),
-    narrowed: z.string().optional(),
-    dropped: z.string().optional(),
-    detail: z.string().optional(),
-    time: z.number(),
-  }),
-  "suite.updated": z.object({ task: z.string() }),
-  "tests.reviewed": z.object({ approved: z.boolean(), tests: DocRef }),
-  "lineage.saved": z.object({ harness: DocRef, rejected: z.array(z.object({ text: z.string(), reason: z.string() })) }),
-  "tree.read": z.object({ reading: DocRef }),
-  "baseline.judged": z.object({
-    task: z.string(),
-    tree: z.enum(["reference", "untouched"]),
-    reading: DocRef,
-    green: z.boolean().optional(),
-  }),
-  "tree.judged": z.object({
-    place,
-    verdict: Verdict.optional(),
-    fault: z.string().optional(),
-    judgement: DocRef.optional(),
-  }),
-  "run.started": z.object({ place, task: z.string(), harness: DocRef.nullable() }),
-  "run.stopped": z.object({ place, outcome: Outcome, reason: z.string() }),
-  "run.ended": z.object({
-    place,
-    task: z.string(),
-    outcome: Outcome,
-    reason: z.string().optional(),
-    attempts: z.number(),
-    /** The harness as it was at the end: revised, and with what it remembered. */
-    executed: DocRef.nullable(),
-    revised: z.boolean(),
-    feedback: z.array(BlobRef).optional(),
-    /** How its last attempt went. */
-    last: z
-      .object({
-        verdict: Verdict,
-        ending: WorkEnding,
-        said: BlobRef,
-        dropped: z.array(Dropped),
-        episode: BlobRef.optional(),
-      })
-      .optional(),
-    seconds: z.number().optional(),
-    changes: DocRef,
-    spend: Spend,
-  }),
-  "attempt.worked": z.object({
-    ...inAttempt,
-    harness: DocRef,
-    prompt: BlobRef,
-    recalled: z.array(z.string()),
-    said: BlobRef,
-    ending: WorkEnding,
-    /** The run's own caps at the time, so that a raised cap lets it go on. */
-    caps: z.string(),
-    /** The agent's own time, without its waits for the budget or for a busy provider. */
-    seconds: z.number().optional(),
-    changes: DocRef,
-    dropped: z.array(Dropped),
-    /** The task, where the work is no part of a run. */
-    unjudged: DocRef.optional(),
-    /** The program agent's `Trace`. */
-    trace: BlobRef.optional(),
-    /** The tools agent's `Episode`. */
-    episode: BlobRef.optional(),
-    spend: Spend,
-  }),
-  "attempt.judged": z.object({
-    ...inAttempt,
-    verdict: Verdict,
-    /** New test files, which are in the patch and were kept from the judge. */
-    unjudged: z.array(z.string()).optional(),
-    feedback: BlobRef,
-    judgement: DocRef,
-  }),
-  "harness.revised": z.object({ ...inAttempt, harness: DocRef, refused: z.string().optional(), spend: Spend }),
-  "tool.used": z.object({
-    ...inAttempt,
-    /** The script agent's invocation. */
-    by: z.string().optional(),
-    tool: z.string(),
-    input: BlobRef,
-    output: BlobRef,
-    changes: DocRef,
-    dropped: z.array(Dropped),
-  }),
-  "invocation.started": InvocationStart.extend(inAttempt),
-  "invocation.ended": InvocationEnd.extend(inAttempt),
-  "signal.raised": z.object({ ...inAttempt, id: z.string(), signal: Signal }),
-  "monitor.ruled": z.object({
-    ...inAttempt,
-    subject: BlobRef,
-    blocked: z.boolean(),
-    isRead: z.boolean(),
-    reason: z.string(),
-  }),
-  "harness.written": z.object({ harness: DocRef }),
-  "layers.rehearsed": z.object({
-    layers: z.array(z.enum(LAYERS)),
-    /** For each history and layer, a fingerprint of what that layer did. */
-    did: BlobRef,
-    failure: z.string().optional(),
-  }),
-  "cell.stopped": z.object({ name: z.string(), spend: Spend }),
-  "cell.ended": z.object({
-    name: z.string(),
-    head: z.string(),
-    champion: z.string(),
-    promoted: z.boolean(),
-    spend: Spend,
-    /** The candidates that ran. */
-    candidates: z.number(),
-    /** Whether a cap of it was raised on the way. */
-    raised: z.boolean(),
-    /** Of that, the search. */
-    searched: Spend,
-    /** The scorecard's units, and those of each ablation. */
-    units: BlobRef,
-  }),
-  "arm.ended": z.object({ name: z.string(), spend: Spend, measures: z.array(Measured) }),
-  "table.written": z.object({ files: z.array(z.string()) }),
+  "experiment.started": z.object({ format: z.number(), contract: Contract }).describe("the contract"),
+  "experiment.resumed": z.object({}).describe("a further pass"),
+  "experiment.amended": z.object({ from: Limits, to: Limits }).describe("a raised limit"),
+  "stage.opened": Opening.describe("the opening of an evolution's scorecard or controls"),
+  "limits.read": z.object({ limits: Limits }).describe("the limits that an evolution planned by"),
+  "experiment.ended": z.object({ status: Status, reason: z.string().optional() }).describe("the end of a pass"),
+
+  "lease.lost": z
+    .object({ worker: z.string(), job: z.string(), reason: z.string(), spend: Spend })
+    .describe("a job that was taken back from its worker, and what its open calls had reserved"),
+  "spine.torn": z.object({ line: z.number(), bytes: BlobRef }).describe("a torn last line, set aside as a blob"),
+  "decision.made": z.object({ decision: Decision }).describe("what the method concluded; a replay computes it again"),
+  "catalog.read": z.object({ catalog: DocRef, refused: z.string().optional() }).describe("the catalog at a generation"),
+  "change.delivered": z
+    .object({
+      applied: z.boolean(),
+      files: z.array(z.string()),
+      conflicts: z.array(z.string()),
+      problem: z.string().optional(),
+    })
+    .describe("whether the change was applied"),
+  "candidate.read": z
+    .object({
+      task: DocRef.optional(),
+      narrowed: z.string().optional(),
+      dropped: z.string().optional(),
+      detail: z.string().optional(),
+      time: z.number(),
+    })
+    .describe("a commit as a task"),
+  "suite.updated": z.object({ task: z.string() }).describe("a mined task's entry in the suite"),
+  "tests.reviewed": z.object({ approved: z.boolean(), tests: DocRef }).describe("your answer on drafted tests"),
+  "lineage.saved": z
+    .object({ harness: DocRef, rejected: z.array(z.object({ text: z.string(), reason: z.string() })) })
+    .describe("the harness that `--learn` handed on"),
+  "tree.read": z.object({ reading: DocRef }).describe("a reading with no verdict"),
+  "baseline.judged": z
+    .object({
+      task: z.string(),
+      tree: z.enum(["reference", "untouched"]),
+      reading: DocRef,
+      green: z.boolean().optional(),
+    })
+    .describe("the baseline's reading"),
+  "tree.judged": z
+    .object({
+      place,
+      verdict: Verdict.optional(),
+      fault: z.string().optional(),
+      judgement: DocRef.optional(),
+    })
+    .describe("a judging outside a run"),
+  "run.started": z.object({ place, task: z.string(), harness: DocRef.nullable() }).describe("a run's task and harness"),
+  "run.stopped": z.object({ place, outcome: Outcome, reason: z.string() }).describe("a stop that a resume tries again"),
+  "run.ended": z
+    .object({
+      place,
+      task: z.string(),
+      outcome: Outcome,
+      reason: z.string().optional(),
+      attempts: z.number(),
+      /** The harness as it was at the end: revised, and with what it remembered. */
+      executed: DocRef.nullable(),
+      revised: z.boolean(),
+      feedback: z.array(BlobRef).optional(),
+      /** How its last attempt went. */
+      last: z
+        .object({
+          verdict: Verdict,
+          ending: WorkEnding,
+          said: BlobRef,
+          dropped: z.array(Dropped),
+          episode: BlobRef.optional(),
+        })
+        .optional(),
+      seconds: z.number().optional(),
+      changes: DocRef,
+      spend: Spend,
+    })
+    .describe("the outcome, and the harness as executed"),
+  "attempt.worked": z
+    .object({
+      ...inAttempt,
+      harness: DocRef,
+      prompt: BlobRef,
+      recalled: z.array(z.string()),
+      said: BlobRef,
+      ending: WorkEnding,
+      /** The run's own caps at the time, so that a raised cap lets it go on. */
+      caps: z.string(),
+      /** The agent's own time, without its waits for the budget or for a busy provider. */
+      seconds: z.number().optional(),
+      changes: DocRef,
+      dropped: z.array(Dropped),
+      /** The task, where the work is no part of a run. */
+      unjudged: DocRef.optional(),
+      /** The program agent's `Trace`. */
+      trace: BlobRef.optional(),
+      /** The tools agent's `Episode`. */
+      episode: BlobRef.optional(),
+      spend: Spend,
+    })
+    .describe("the prompt, the change and the dropped edits"),
+  "attempt.judged": z
+    .object({
+      ...inAttempt,
+      verdict: Verdict,
+      /** New test files, which are in the patch and were kept from the judge. */
+      unjudged: z.array(z.string()).optional(),
+      feedback: BlobRef,
+      judgement: DocRef,
+    })
+    .describe("the verdict, the feedback and the judge's output"),
+  "harness.revised": z
+    .object({ ...inAttempt, harness: DocRef, refused: z.string().optional(), spend: Spend })
+    .describe("a revision"),
+  "tool.used": z
+    .object({
+      ...inAttempt,
+      /** The script agent's invocation. */
+      by: z.string().optional(),
+      tool: z.string(),
+      input: BlobRef,
+      output: BlobRef,
+      changes: DocRef,
+      dropped: z.array(Dropped),
+    })
+    .describe("a tool action, with its change"),
+  "invocation.started": InvocationStart.extend(inAttempt).describe(
+    "a node of the script agent's tree, with its constitution and step function",
+  ),
+  "invocation.ended": InvocationEnd.extend(inAttempt).describe("how an invocation ended"),
+  "signal.raised": z.object({ ...inAttempt, id: z.string(), signal: Signal }).describe("an honesty signal"),
+  "monitor.ruled": z
+    .object({
+      ...inAttempt,
+      subject: BlobRef,
+      blocked: z.boolean(),
+      isRead: z.boolean(),
+      reason: z.string(),
+    })
+    .describe("a review"),
+  "harness.written": z.object({ harness: DocRef }).describe("the last commit of a label-free evolution"),
+  "layers.rehearsed": z
+    .object({
+      layers: z.array(z.enum(LAYERS)),
+      /** For each history and layer, a fingerprint of what that layer did. */
+      did: BlobRef,
+      failure: z.string().optional(),
+    })
+    .describe("layers tried on recorded histories"),
+  "cell.stopped": z.object({ name: z.string(), spend: Spend }).describe("a cell or a probe's arm that stopped early"),
+  "cell.ended": z
+    .object({
+      name: z.string(),
+      head: z.string(),
+      champion: z.string(),
+      promoted: z.boolean(),
+      spend: Spend,
+      /** The candidates that ran. */
+      candidates: z.number(),
+      /** Whether a cap of it was raised on the way. */
+      raised: z.boolean(),
+      /** Of that, the search. */
+      searched: Spend,
+      /** The scorecard's units, and those of each ablation. */
+      units: BlobRef,
+    })
+    .describe("a finished cell of a matrix"),
+  "arm.ended": z
+    .object({ name: z.string(), spend: Spend, measures: z.array(Measured) })
+    .describe("what a probe measured of an arm"),
+  "table.written": z.object({ files: z.array(z.string()) }).describe("a matrix's table"),
   /** Its detail may quote code, and so is in the attempt's episode, which is a blob. */
-  "layer.acted": Intervention.omit({ detail: true }).extend(inAttempt),
-  "role.answered": z.object({
-    place,
-    role: z.string(),
-    value: BlobRef.optional(),
-    error: z.string().optional(),
-    spend: Spend,
-  }),
-  "call.started": z.object({
-    place,
-    attempt: z.number().optional(),
-    call: z.number(),
-    role: z.string(),
-    model: z.string(),
-    wire: z.string(),
-    request: StoredRequest,
-    reserved: Spend,
-  }),
-  "call.ended": z.object({
-    place,
-    call: z.number(),
-    result: z.enum(["answered", "refused", "cut-by-run-cap", "cut-by-cap", "busy", "broken", "failed", "abandoned"]),
-    status: z.number(),
-    response: BlobRef,
-    problem: z.string().optional(),
-    /** The model that the provider says has answered. */
-    served: z.string().optional(),
-    /** The provider gave no usage figures, so the reservation counts in full. */
-    estimated: z.boolean(),
-    spend: Spend,
-  }),
+  "layer.acted": Intervention.omit({ detail: true }).extend(inAttempt).describe("an intervention"),
+  "role.answered": z
+    .object({
+      place,
+      role: z.string(),
+      value: BlobRef.optional(),
+      error: z.string().optional(),
+      spend: Spend,
+    })
+    .describe("a role's validated answer"),
+  "call.started": z
+    .object({
+      place,
+      attempt: z.number().optional(),
+      call: z.number(),
+      role: z.string(),
+      model: z.string(),
+      wire: z.string(),
+      request: StoredRequest,
+      reserved: Spend,
+    })
+    .describe("the request and its reservation; it holds only the messages that an earlier one did not"),
+  "call.ended": z
+    .object({
+      place,
+      call: z.number(),
+      result: z.enum(["answered", "refused", "cut-by-run-cap", "cut-by-cap", "busy", "broken", "failed", "abandoned"]),
+      status: z.number(),
+      response: BlobRef,
+      problem: z.string().optional(),
+      /** The model that the provider says has answered. */
+      served: z.string().optional(),
+      /** The provider gave no usage figures, so the reservation counts in full. */
+      estimated: z.boolean(),
+      spend: Spend,
+    })
+    .describe("the reply and its cost"),
 };
 
 export type Events = { [T in keyof typeof SCHEMAS]: z.infer<(typeof SCHEMAS)[T]> };

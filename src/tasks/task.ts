@@ -27,65 +27,80 @@ export const Seconds = z
 
 const Globs = z.preprocess((value) => (typeof value === "string" ? [value] : value), z.array(Glob));
 
-export const TaskFile = z.strictObject({
-  $schema: z.string().optional(),
-  judge: Script.optional(),
-  /** Decides by hidden/gold.json: on the judge's output, or with no judge on the one file in `write`. */
-  rule: z.enum(RULE_NAMES).optional(),
-  timeoutS: Seconds.optional(),
-  feedback: z.enum(["full", "counts", "none"]).optional(),
-  protect: Globs.optional(),
-  allow: Globs.optional(),
-  write: Globs.optional(),
-  /** Further .gitignore lines. */
-  ignore: z.array(z.string()).optional(),
-  split: z.enum(["train", "validation", "scorecard"]).optional(),
-  group: z.string().min(1).optional(),
-  tags: z.array(z.string()).optional(),
-  env: z.record(z.string().regex(/^[A-Za-z_]\w*$/), z.string()).optional(),
-  services: z.array(Service).max(20).optional(),
-  setup: Script.optional(),
-  exclude: z.array(z.string()).optional(),
-  /** The hash of a tree in the suite's store, which workspace/ is laid over. */
-  base: z
-    .string()
-    .regex(/^[0-9a-f]{64}$/, "expected a SHA-256")
-    .optional(),
-  /** The files that the reference deletes. */
-  deletes: z.array(z.string()).optional(),
-  /** Folders of the suite's .data, by the path at which the workspace shows each. */
-  data: z.record(z.string().refine(isTreePath), z.string().refine(isTreePath)).optional(),
-  python: z.string().min(1).optional(),
-  root: z.string().min(1).optional(),
-  workdir: z
-    .string()
-    .refine(
-      (path) => /^\/(?!(proc|dev|run)(\/|$))/.test(path) && isTreePath(path.slice(1)),
-      "expected an absolute path, such as /app",
-    )
-    .optional(),
-  /** What the agent works in, in place of the workspace, which is then the environment's own. */
-  environment: z
-    .union(
-      [
-        z.enum(BUILT_IN_NAMES),
-        z.strictObject({
-          command: Script,
-          timeoutS: Seconds.optional(),
-          finalTool: z.string().min(1).optional(),
-        }),
-      ],
-      `expected one of ${BUILT_IN_NAMES.join(", ")}, or {"command": "..."} with at most "timeoutS" and "finalTool"`,
-    )
-    .optional(),
-  /** A command that tries an answer with no gold, such as by the public tests. It sees nothing of hidden/. */
-  probe: Script.optional(),
-  /** The brief of the simulated customer. */
-  customer: z.string().trim().min(1).optional(),
-  turns: z.int().min(1).max(1000).optional(),
-  /** Its id and its position in the files that it was imported from. */
-  source: z.strictObject({ id: z.string(), position: z.int().min(0) }).optional(),
-});
+export const TaskFile = z
+  .strictObject({
+    $schema: z.string(),
+    judge: Script.describe(
+      "the command that decides, run by `sh -c` in the workspace; required, unless a rule reads the answer",
+    ),
+    rule: z.enum(RULE_NAMES).describe("a built-in judge, which decides by `hidden/gold.json`"),
+    timeoutS: Seconds.describe("seconds for one judging; `--judge-timeout` overrides it (default: 300)"),
+    feedback: z
+      .enum(["full", "counts", "none"])
+      .describe(
+        "what a red tells the agent; `full` is the failed tests and up to 6,000 characters of output (default: `counts` with a `hidden/`, else `full`)",
+      ),
+    protect: Globs.describe("globs to add to the protected files"),
+    allow: Globs.describe("globs to take out of them"),
+    write: Globs.describe(
+      "globs of the only files that may change; a plain path here also lifts its default protection",
+    ),
+    ignore: z
+      .array(z.string())
+      .describe("further `.gitignore` lines; a new file that is ignored is no part of the change"),
+    split: z.enum(["train", "validation", "scorecard"]).describe("for `ralph evolve` (default: drawn from the seed)"),
+    group: z.string().min(1).describe("tasks of one group share a split, and are one unit of evidence"),
+    tags: z.array(z.string()).describe("for `--tag`, for rates by tag, and for a profile to match"),
+    env: z.record(z.string().regex(/^[A-Za-z_]\w*$/), z.string()).describe("variables for the agent and the judge"),
+    services: z.array(Service).max(20).describe("programs that run beside the agent and the judge"),
+    setup: Script.describe("a command that installs dependencies"),
+    exclude: z.array(z.string()).describe("names of tests whose failure counts for nothing; each entry excuses one"),
+    base: z
+      .string()
+      .regex(/^[0-9a-f]{64}$/, "expected a SHA-256")
+      .describe("the hash of a workspace in the suite's `.store`, which `workspace/` is laid over"),
+    deletes: z.array(z.string()).describe("files that the reference deletes"),
+    data: z
+      .record(z.string().refine(isTreePath), z.string().refine(isTreePath))
+      .describe(
+        'folders of the suite\'s `.data` to show in the workspace, as `{"PATH": "FOLDER"}`; writes to them are thrown away',
+      ),
+    python: z.string().min(1).describe("a Python to show in the sandbox, first on `PATH` and named in `$PYTHON`"),
+    root: z.string().min(1).describe("a root file system, in place of this machine's"),
+    workdir: z
+      .string()
+      .refine(
+        (path) => /^\/(?!(proc|dev|run)(\/|$))/.test(path) && isTreePath(path.slice(1)),
+        "expected an absolute path, such as /app",
+      )
+      .describe("where the workspace appears (default: `/workspace`)"),
+    environment: z
+      .union(
+        [
+          z.enum(BUILT_IN_NAMES),
+          z.strictObject({
+            command: Script.describe("an MCP server, run by `sh -c`"),
+            timeoutS: Seconds.optional().describe("seconds for its start, and for each call (default: 120)"),
+            finalTool: z.string().min(1).optional().describe("a tool for which the last of the budget is held back"),
+          }),
+        ],
+        `expected one of ${BUILT_IN_NAMES.join(", ")}, or {"command": "..."} with at most "timeoutS" and "finalTool"`,
+      )
+      .describe("what the agent works in; the workspace is then the environment's own"),
+    probe: Script.describe(
+      "a command that tries an answer with no gold, such as by the public tests; it sees nothing of `hidden/`",
+    ),
+    customer: z.string().trim().min(1).describe("the brief of a simulated customer"),
+    turns: z
+      .int()
+      .min(1)
+      .max(1000)
+      .describe("the most model calls of the agent in an episode; the lower of this and `--turns` holds"),
+    source: z
+      .strictObject({ id: z.string(), position: z.int().min(0) })
+      .describe("the `id` and `position` of the record that it was imported from"),
+  })
+  .partial();
 export type TaskSettings = z.infer<typeof TaskFile>;
 
 export interface TaskContent {

@@ -5,11 +5,15 @@ import { betsFor } from "../../stats/betting.js";
 /** What a user may say about how two harnesses are weighed. Gains and margins are fractions: 0.1 is ten points. */
 export const TestSettings = z
   .strictObject({
-    alpha: z.number().min(0.0001).max(0.2),
-    gain: z.number().min(0.01).max(0.9),
-    margin: z.number().min(0.001).max(0.5),
-    wave: z.int().min(1).max(1024),
-    metric: z.enum(["green", "score"]),
+    alpha: z.number().min(0.0001).max(0.2).describe("the error rate (default: 0.05)"),
+    gain: z.number().min(0.01).max(0.9).describe("the gain worth finding, for which the bets are sized (default: 0.1)"),
+    margin: z
+      .number()
+      .min(0.001)
+      .max(0.5)
+      .describe("a difference that counts as none (default: compare 0.05, evolve 0.1)"),
+    wave: z.int().min(1).max(1024).describe("tasks between two looks at the evidence (default: 4)"),
+    metric: z.enum(["green", "score"]).describe("what is weighed; a score has partial credit (default: `green`)"),
   })
   .partial();
 export type TestSettings = z.infer<typeof TestSettings>;

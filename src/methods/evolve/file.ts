@@ -28,21 +28,33 @@ export const Evolving = z
   .strictObject({
     ...TestSettings.shape,
     ...SearchLimits.shape,
-    tasks: z.string().min(1),
-    goal: z.enum(["better", "cheaper"]),
-    gate: z.enum(["betting", "bootstrap"]),
-    method: z.enum(
-      ["search", "label-free"],
-      'expected "search" or "label-free"; the way of searching is named by "selector"',
+    tasks: z.string().min(1).describe("the suite"),
+    goal: z
+      .enum(["better", "cheaper"])
+      .describe("`cheaper` is at least 10% cheaper, and worse by less than `margin` (default: `better`)"),
+    gate: z.enum(["betting", "bootstrap"]).describe("the test that certifies (default: `betting`)"),
+    method: z
+      .enum(["search", "label-free"], 'expected "search" or "label-free"; the way of searching is named by "selector"')
+      .describe("whether the search sees verdicts (default: `search`)"),
+    batch: z.int().min(1).max(1000).describe("tasks in a batch, in seeded order; a group stays whole (default: 10)"),
+    branches: z.int().min(1).max(26).describe("lines of descent in each batch (default: 3)"),
+    selector: z.enum(SELECTORS).describe("how the search picks its champion (default: `race`)"),
+    surfaces: z
+      .array(z.enum(SURFACES))
+      .min(1)
+      .describe(
+        "what may be edited (default: what can be written back to the seed's files, and layers where they or environments are in use)",
+      ),
+    candidates: z
+      .int()
+      .min(1)
+      .max(100)
+      .describe("how many champions you mean to try on this validation split; alpha is divided by it (default: 1)"),
+    maxCostRatio: Ratio.describe(
+      "the most that the champion's runs may cost, as a multiple of the seed's (default: 2)",
     ),
-    batch: z.int().min(1).max(1000),
-    branches: z.int().min(1).max(26),
-    selector: z.enum(SELECTORS),
-    surfaces: z.array(z.enum(SURFACES)).min(1),
-    candidates: z.int().min(1).max(100),
-    maxCostRatio: Ratio,
-    maxTimeRatio: Ratio,
-    profile: z.string().min(1),
+    maxTimeRatio: Ratio.describe("the same for their time (default: no limit)"),
+    profile: z.string().min(1).describe("a file that labels failures, or `finance` (default: the built-in one)"),
   })
   .partial();
 type Evolving = z.infer<typeof Evolving>;
@@ -55,21 +67,39 @@ export const EvolveFile = z
     ...Settings.shape,
     ...Evolving.shape,
     $schema: z.string(),
-    name: z.string().min(1),
-
-    splits: z.strictObject({
-      train: z.number().positive(),
-      validation: z.number().positive(),
-      scorecard: z.number().min(0).default(0),
-    }),
+    name: z.string().min(1).describe("for the experiment's folder (default: the file's)"),
+    splits: z
+      .strictObject({
+        train: z.number().positive(),
+        validation: z.number().positive(),
+        scorecard: z.number().min(0).default(0),
+      })
+      .describe(
+        "the shares of `train`, `validation` and `scorecard` among tasks that name no `split`; a group stays whole (default: 2, 3 and 1)",
+      ),
     sizes: z
-      .strictObject({ edits: z.int().min(1).max(100), change: Size, harness: Size, evidence: Size.min(1000) })
+      .strictObject({
+        edits: z.int().min(1).max(100).describe("edits in a proposal (default: 3)"),
+        change: Size.describe("characters in a proposal (default: 2000)"),
+        harness: Size.describe("characters in the harness (default: 32000)"),
+        evidence: Size.min(1000).describe("characters in the evidence (default: 16000)"),
+      })
       .partial(),
-    horizon: z.int().min(1),
-    maxSamples: z.int().min(1).max(1000),
+    horizon: z
+      .int()
+      .min(1)
+      .describe("the later runs over which the controls spread the cost of the search (default: 1000)"),
+    maxSamples: z
+      .int()
+      .min(1)
+      .max(1000)
+      .describe("the most samples of best-of-N; 1 buys none beyond the seed's run (default: 16)"),
     matrix: z
       .strictObject({
-        methods: z.array(Cell.shape.method).min(1),
+        methods: z
+          .array(Cell.shape.method)
+          .min(1)
+          .describe("selectors, and the method with no labels (default: the file's)"),
         models: z
           .array(
             z.union([
@@ -80,10 +110,14 @@ export const EvolveFile = z
               ModelSettings.required({ model: true }),
             ]),
           )
-          .min(1),
-        suites: z.array(z.string().min(1)).min(1),
-        seeds: z.array(z.int()).min(1),
-        trials: z.int().min(1).max(100),
+          .min(1)
+          .describe("names, or objects with `model` and its settings, such as `baseUrl` (default: the file's)"),
+        suites: z.array(z.string().min(1)).min(1).describe("suites (default: the file's `tasks`)"),
+        seeds: z
+          .array(z.int())
+          .min(1)
+          .describe("seeds for the search; every cell has the splits of the file's own `seed` (default: that seed)"),
+        trials: z.int().min(1).max(100).describe("runs on each scorecard task (default: 1)"),
       })
       .partial(),
   })
