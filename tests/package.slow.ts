@@ -1,0 +1,120 @@
+import { execFile } from "node:child_process";
+import { chmodSync, cpSync, existsSync, readdirSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { promisify } from "node:util";
+import t from "tap";
+import { folder, git, needsSandbox, ROOT, read, write } from "./support/world.js";
+
+const run = async (cwd, ...argv) => (await promisify(execFile)("env", argv, { cwd })).stdout;
+/** npm keeps the user's settings for the registry, and none of those that `npm test` and tap hand on. */
+const npm = (cwd, ...args) =>
+  run(
+    cwd,
+    "-u",
+    "NODE_OPTIONS",
+    "-u",
+    "npm_config_local_prefix",
+    "npm",
+    ...args,
+    "--no-audit",
+    "--no-fund",
+    "--prefer-offline",
+  );
+
+// The working tree as a repository of its own, so that nothing rebuilds the `dist` that other tests are using.
+const source = folder();
+for (const path of git(ROOT, "ls-files", "-z", "--cached", "--others", "--exclude-standard", ":!poc/evidence").split(
+  "\0",
+))
+  if (path && existsSync(path)) cpSync(path, join(source, path));
+git(source, "init", "-q");
+git(source, "add", "-A");
+git(source, "commit", "-qm", "source");
+symlinkSync(join(ROOT, "node_modules"), join(source, "node_modules"));
+
+/** Installs into an empty folder, and gives a shell of a user who is not root, at home in another. */
+async function installed(spec) {
+  const [prefix, home] = [folder(), folder()];
+  await npm(prefix, "install", "--prefix", prefix, spec);
+  for (const dir of [dirname(home), prefix, home]) chmodSync(dir, dir === home ? 0o777 : 0o755);
+  const user = process.getuid() === 0 ? ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"] : [];
+  const path = [join(prefix, "node_modules/.bin"), dirname(process.execPath), "/usr/bin:/bin"].join(":");
+  const sh = (script) => run(home, "-i", `PATH=${path}`, `HOME=${home}`, ...user, "bash", "-ec", script);
+  return { prefix, home, sh, json: async (script) => JSON.parse(await sh(`${script} --json`)) };
+}
+
+t.test("the tarball installs, and works from any folder for a user who is not root", needsSandbox(), async (t) => {
+  const to = folder();
+  await npm(source, "pack", "--pack-destination", to);
+  const { prefix, home, sh, json } = await installed(join(to, readdirSync(to)[0]));
+  const root = join(prefix, "node_modules/ralph-spine");
+  const files = readdirSync(root, { recursive: true });
+  t.same(
+    files.filter((path) => /^(tests|src|\.ci|poc\/(evidence|bench))/.test(path)),
+    [],
+  );
+  const code = files
+    .filter((path) => /^dist\/.*\.(js|d\.ts)$/.test(path))
+    .map((path) => read(root, path))
+    .join();
+  const { dependencies, optionalDependencies } = JSON.parse(read(root, "package.json"));
+  t.same(
+    Object.keys({ ...dependencies, ...optionalDependencies }).filter((name) => !code.includes(`"${name}`)),
+    [],
+  );
+
+  await sh(
+    `echo '{"tasks":"house-rules","model":"sim","arms":["gated-verbatim"],"lineages":1,"generations":2,"attempts":1}' > c.json`,
+  );
+  t.match(await json("ralph cohort c.json"), { status: "complete", sandbox: "bubblewrap" }, "a suite and the catalog");
+  t.match(await sh("spine audit; spine report --format html"), /<!doctype html>/i);
+  for (const [command, file] of [
+    ["cohort", "m6"],
+    ["evolve", "evolve"],
+    ["evolve", "matrix"],
+    ["probe", "probes/monitor"],
+  ])
+    t.match(await json(`ralph ${command} poc/${file}.json --dry-run`), { dryRun: true }, file);
+  t.match(await json("ralph eval ferries --harness react --model sim"), { total: 18 }, "SQLite and QuickJS");
+
+  t.test("a method of one's own type-checks and runs against it", async (t) => {
+    cpSync("poc/halving.js", join(prefix, "mine.mjs"));
+    const flags = "--tasks house-rules --harness none --harness poc/recall-facts --model sim";
+    t.match(await json(`ralph method ${prefix}/mine.mjs ${flags}`), { result: { winner: "poc/recall-facts" } });
+    const compilerOptions = {
+      strict: true,
+      allowJs: true,
+      noEmit: true,
+      module: "nodenext",
+      typeRoots: [join(ROOT, "node_modules/@types")],
+      types: ["node"],
+    };
+    write(prefix, {
+      "tsconfig.json": { compilerOptions, files: ["mine.mjs", "wrong.mts"] },
+      "wrong.mts": 'import type { Lab } from "ralph-spine";\nexport const wrong = (lab: Lab) => lab.run("a", "b");',
+    });
+    const { stdout } = await run(prefix, "-u", "NODE_OPTIONS", join(ROOT, "node_modules/.bin/tsc")).catch(
+      (error) => error,
+    );
+    t.match(stdout, /^wrong\.mts\(2,.*'Harness'.*\n$/);
+    await t.rejects(run(prefix, "node", "-e", 'import("ralph-spine/dist/ralph.js")'), /PATH_NOT_EXPORTED/);
+  });
+
+  t.test("the workflow's comparison gives a report to post", async (t) => {
+    const [, step] = /name: Compare\n.*?run: \|\n(.*?)\n +- name/s.exec(read("docs/compare-harness.yml"));
+    await sh(`git init -q repo; cd repo; export EMAIL=test@example.invalid; git config user.name test
+      commit() { git add -A; git commit -qm "$1"; }
+      echo '{"judge":"sh test.sh","model":"sim"}' > ralph.json; echo true > test.sh; echo 1 > n.js; commit start
+      echo 'grep -q 2 n.js' > test.sh; echo 2 > n.js; commit "Make n two"
+      export BASE=$(git rev-parse HEAD) RUNNER_TEMP=$HOME
+      echo "Be brief." > AGENTS.md; commit "Add instructions"
+      ${step}`);
+    t.match(read(home, "report.md"), /inconclusive.*simulated/is);
+  });
+});
+
+t.test("a git URL installs, and both commands work", async (t) => {
+  const { json } = await installed(`git+file://${source}`);
+  const { dir, head } = await json("ralph eval ferries --agent oneshot --model sim");
+  t.match(await json(`spine verify ${dir} --head ${head}`), { ok: true });
+});
