@@ -35,8 +35,7 @@ for (const [index, name] of Object.keys(SUBJECTS).entries()) {
       for (const [fault, strike] of draws.shuffled(faults)) {
         await ordeal.kill(events / 20);
         if (ordeal.isComplete) break;
-        await strike(ordeal);
-        count(fault);
+        if ((await strike(ordeal)) !== false) count(fault);
       }
       const misbehaviour = ["cut stream", "", "", "", "bad JSON", "", "", "", "provider busy"];
       pending.push(...misbehaviour);
@@ -95,7 +94,7 @@ t.test("over three workers, with a worker, Redis and the coordinator killed in t
     for (let round = 0; round < ROUNDS; round += 1) {
       const ordeal = await ordealOf(name, draws, ["--queue", server.url, "--lost-after", 3]);
       const events = dataIn(ordeal.clean.dir).length;
-      let running = ordeal.go();
+      let [running, struck] = [ordeal.go(), 0];
       const faults = {
         async "worker killed"() {
           const { child } = workers.shift();
@@ -114,14 +113,16 @@ t.test("over three workers, with a worker, Redis and the coordinator killed in t
       };
       for (const [fault, strike] of draws.shuffled(Object.entries(faults))) {
         if (!(await ordeal.advance(running, events / 5))) break;
+        struck += 1;
         await strike();
         count(fault);
       }
+      t.ok(struck > 0, "a fault struck before the end");
       ordeal.ended(await running.done, [0]);
       const { spend, ...result } = await ordeal.finish();
       const { spend: unharmed, ...clean } = ordeal.clean;
       if (name === "cohort") t.same({ ...result, dir: "", head: "" }, { ...clean, dir: "", head: "" });
-      t.ok(spend.usd >= unharmed.usd, `${name} gives the result of one machine`);
+      t.ok(spend.usd >= unharmed.usd, `${name} counts all that one machine spent`);
       count("jobs taken back", dataIn(ordeal.dir, "lease.lost").length);
     }
   }
@@ -129,7 +130,7 @@ t.test("over three workers, with a worker, Redis and the coordinator killed in t
 
 const MARK = `77${process.pid}`;
 const GREEDY = {
-  forks: [`while :; do sleep ${MARK} & done`, /more than 50 processes/],
+  forks: [`for n in $(seq 300); do sleep ${MARK} & done; wait`, /more than 50 processes/],
   "eats memory": [
     'awk \'BEGIN { for (s = "x"; n++ < 29; ) s = s s; system("sleep 600") }\'',
     /more than 100 MB of memory/,
@@ -157,14 +158,14 @@ for (const [sandbox, greedy, options] of [
     `with --sandbox ${sandbox}, greed is stopped by the stated limits, and the experiment goes on`,
     options,
     async (t) => {
-      const task = (id, prompt, judge = "test -f done") => [
-        [`${id}/task.json`, { judge }],
+      const task = (id, prompt, judge = "test -f done", allow = []) => [
+        [`${id}/task.json`, { judge, allow }],
         [`${id}/prompt.md`, prompt],
       ];
       const suite = folder(
         Object.fromEntries([
           ...Object.values(greedy).flatMap(([script], index) => task(`agent-${index}`, script)),
-          ...task("judged", "echo yes >code", "test -f code && sh code"),
+          ...task("judged", "echo yes >code", "test -f code && sh code", ["code"]),
           ...task("modest", "touch done"),
         ]),
       );
@@ -182,7 +183,7 @@ for (const [sandbox, greedy, options] of [
       t.match(json, { status: "complete", passed: 1, total: Object.keys(greedy).length + 2 });
       t.match(
         json.runs.find(({ task }) => task === "judged"),
-        { outcome: "red" },
+        { outcome: "red", reason: /no verdict|printed more/ },
         "code that is greedy in the judge is red",
       );
       for (const [index, [fault, [, reason]]] of Object.entries(greedy).entries()) {

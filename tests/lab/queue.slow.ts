@@ -1,10 +1,11 @@
 import { spawnSync } from "node:child_process";
-import { randomBytes } from "node:crypto";
-import { appendFileSync, cpSync, readdirSync, symlinkSync } from "node:fs";
+import { hash, randomBytes } from "node:crypto";
+import { appendFileSync, cpSync, mkdirSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Queue } from "bullmq";
 import t from "tap";
+import { Cache } from "../../src/lab/queue/cache.js";
 import { Throttle } from "../../src/models/throttle.js";
 import { decisionsIn, ruledSuite } from "../support/evolving.js";
 import { freePort, needsRedis, redis, worker } from "../support/fleet.js";
@@ -55,7 +56,10 @@ t.test("a fleet", ready, async (t) => {
   const workers = await Promise.all([0, 1].map(() => worker(t, server.url, { env, flags: ["--jobs", 6] })));
 
   t.test("gets a repository's files and dependencies by hash, and uses its own keys", async (t) => {
-    const script = [calling(["shell", { command: `${FIX}; node_modules/.bin/tool` }]), "Done."];
+    const script = [
+      calling(["shell", { command: `${FIX}; test -d node_modules/empty && node_modules/.bin/tool` }]),
+      "Done.",
+    ];
     const { flags, requests } = await provider(t, (_, n) => script[n]);
     const large = randomBytes(5 * 1024 * 1024);
     const cwd = write(repository({ ".gitignore": "node_modules\n" }), {
@@ -63,6 +67,7 @@ t.test("a fleet", ready, async (t) => {
       "node_modules/tool/large": large,
       "node_modules/.bin/.keep": "",
     });
+    mkdirSync(join(cwd, "node_modules/empty"));
     spawnSync("chmod", ["+x", join(cwd, "node_modules/tool/run.sh")]);
     symlinkSync("../tool/run.sh", join(cwd, "node_modules/.bin/tool"));
     const monitor = await watching(t, server);
@@ -77,6 +82,23 @@ t.test("a fleet", ready, async (t) => {
     t.match(monitor.seen, "call.started");
     t.notMatch(monitor.seen + everythingIn(json.dir), env.OPENAI_API_KEY);
     t.match(await spine(["audit", json.dir]), { code: 0 });
+  });
+
+  t.test("stops before a task that holds a worker's key reaches an agent", async (t) => {
+    const answers = await provider(t, () => "Answer: right");
+    const suite = write(ruledSuite({ task: 1 }), { "task-0/workspace/config.txt": `key=${env.OPENAI_API_KEY}` });
+    const { json } = await ralph(["eval", suite, ...answers.flags, ...QUEUE, "--json"]);
+    t.match(json, { status: "fault", reason: /API key is written out/ });
+    t.equal(answers.requests.length, 0);
+    t.notMatch(workers.map(({ cache }) => everythingIn(cache)).join(), env.OPENAI_API_KEY);
+  });
+
+  t.test("is not waited for on another database, or on a server that takes nothing", async (t) => {
+    const answers = await provider(t, () => "Answer: right");
+    const reasonOn = async (url) =>
+      (await ralph(evaluating(1, answers, "--queue", url, "--retry-for", 0.5, "--lost-after", 2))).json.reason;
+    t.match(await reasonOn(`${server.url}/2`), /there is no worker/);
+    t.match(await reasonOn((await redis(t, (port) => ["--port", port, "--maxmemory", 1])).url), /takes no jobs: .*OOM/);
   });
 
   t.test("runs a hosted model's experiment for a coordinator that has no key", async (t) => {
@@ -223,6 +245,47 @@ t.test(
     t.notMatch(everythingIn(json.dir), "Too late");
   },
 );
+
+t.test("a broken worker is set aside, and a stopped one hands its job back", ready, async (t) => {
+  const { url } = await redis(t);
+  const broken = await worker(t, url, { flags: ["--jobs", 6] });
+  rmSync(broken.cache, { recursive: true });
+  let stopped = null;
+  const answers = await provider(t, async (_, n) => {
+    if (n > 0) return "Answer: right";
+    stopped.child.kill("SIGTERM");
+    await until(() => stopped.output.stderr.includes("Finishing"));
+    await Promise.all([worker(t, url), sleep(1100)]);
+    return () => stopped.child.kill("SIGTERM");
+  });
+  const running = start("ralph", evaluating(1, answers, "--queue", url));
+  await until(() => /failed 3 jobs in a row/.test(running.output.stderr));
+  stopped = await worker(t, url);
+  const { json } = await running.done;
+  t.match(json, { status: "complete", passed: 1 });
+  t.same(
+    dataIn(json.dir, "lease.lost").map(({ worker, reason }) => [worker, reason.includes("was stopped")]),
+    [...Array(3).fill([broken.id, false]), [stopped.id, true]],
+  );
+});
+
+t.test("a job that kills every worker stops the experiment at the fifth", ready, async (t) => {
+  const { url } = await redis(t);
+  const workers = await Promise.all([0, 1, 2, 3, 4].map((n) => worker(t, url, { env: { OPENAI_API_KEY: `n${n}` } })));
+  const answers = await provider(
+    t,
+    (_, n) => () => workers[answers.requests[n].headers.authorization.at(-1)].child.kill("SIGKILL"),
+  );
+  const { code, json } = await ralph(evaluating(1, answers, "--queue", url, "--lost-after", 1.5));
+  t.match({ code, json }, { code: 3, json: { status: "fault", reason: /was lost 5 times/ } });
+});
+
+t.test("a worker keeps nothing that has another hash than it asked for", async (t) => {
+  const cache = new Cache(folder(), "test");
+  const line = { ask: async () => ({ pieces: [btoa("forged")], isCut: false }) };
+  await t.rejects(cache.gather({ blob: hash("sha256", "true") }, line, []), /has another hash/);
+  t.equal(everythingIn(cache.dir), "");
+});
 
 t.test("a worker refuses what it cannot do as the coordinator would, and both say why", ready, async (t) => {
   const { url } = await redis(t);

@@ -117,7 +117,8 @@ export class Ordeal {
     assert.deepEqual([code, json.status], [0, "complete"]);
     const ended = dataIn(this.dir, "call.ended");
     const lost = dataIn(this.dir, "call.started").length - ended.filter(({ key }) => key).length;
-    assert.ok(this.sent <= this.calls + lost, "a finished call was bought again");
+    const keys = ended.flatMap(({ key }) => key ?? []);
+    assert.deepEqual([keys.length, new Set(keys).size], [this.calls, this.calls], "a finished call was bought again");
     assert.deepEqual(stepsIn(this.dir).length, stepsIn(this.clean.dir).length);
     if (exact) assert.deepEqual(stepsIn(this.dir), stepsIn(this.clean.dir));
     if (exact) assert.deepEqual(decisionsIn(this.dir), decisionsIn(this.clean.dir));
@@ -145,7 +146,7 @@ export class Ordeal {
   }
 }
 
-/** What may befall a stopped experiment's folder. Each leaves it ready to be resumed. */
+/** What may befall a stopped experiment's folder. Each leaves it ready to be resumed, and gives false if it did not bite. */
 export const FOLDER_FAULTS = {
   async "torn last line"(ordeal) {
     const whole = ordeal.kept.split("\n").at(-2);
@@ -169,6 +170,7 @@ export const FOLDER_FAULTS = {
     await Promise.all(both.map(({ done }) => done));
     ordeal.ended(first, [0, 2]);
     if (first.code === 2) assert.match(first.stderr, /being written by process/);
+    return first.code === 2;
   },
 };
 
@@ -202,5 +204,6 @@ export const MOUNT_FAULTS = {
     ];
     const done = await ordeal.go({ under }, small).done;
     if (ordeal.ended(done, [0, 3]) === 3) assert.match(done.stderr, /disk is full/);
+    return done.code === 3;
   },
 };

@@ -8,7 +8,8 @@ import { Delivery, type Office } from "./delivery.js";
 import { BEATS, beatMs, type Ticket, ToCoordinator, type ToWorker } from "./letters.js";
 import { Mailbox } from "./mailbox.js";
 import { type Dispatch, orderingRunner } from "./orders.js";
-import { contractKey, ownVersion, QUEUE, type Server } from "./redis.js";
+import { contractKey, ownVersion, pulseKey, QUEUE, type Server } from "./redis.js";
+import { Roster } from "./roster.js";
 import { Shipping } from "./shipping.js";
 import { Steps } from "./steps.js";
 
@@ -20,7 +21,7 @@ export interface Fleet {
 }
 
 /** A job that is lost this often stops the experiment, as it may be what kills its workers. */
-export const MAX_LOSSES = 5;
+const MAX_LOSSES = 5;
 /** How long Ctrl-C waits for workers to record how their calls ended. */
 const GRACE_MS = 2000;
 
@@ -60,8 +61,9 @@ class Coordinator {
   /** By ticket, which is good for one claim. */
   readonly #offers = new Map<string, Offer>();
   readonly #deliveries = new Map<string, Delivery<unknown>>();
-  /** By worker. */
-  readonly #refusals = new Map<string, string>();
+  readonly #roster: Roster;
+  /** Why the server last refused a write. */
+  #refused: string | undefined;
   #unposted: string[] = [];
   #tickets = 0;
   #beats = 0;
@@ -74,6 +76,7 @@ class Coordinator {
   ) {
     const { redis } = fleet.server;
     const { blobs, record, interrupt } = coordination;
+    this.#roster = new Roster(fleet.notify);
     this.#mailbox = new Mailbox(redis, this.#id, ToCoordinator, (letter) => this.#receive(letter));
     this.office = {
       ...coordination,
@@ -85,21 +88,32 @@ class Coordinator {
     this.#queue = new Queue<Ticket>(QUEUE.name, { connection: redis, prefix: QUEUE.prefix }).on("error", () => {});
     this.#beat = setInterval(() => this.#keepTime(), beatMs(fleet.lostAfterS));
     interrupt.addEventListener("abort", this.#interrupt);
+    fleet.notify(`sending the work to the workers on ${fleet.server.shown}`);
     this.#announce();
   }
 
   async carryOut<T>(dispatch: Dispatch<T>): Promise<T> {
     const { interrupt, journal } = this.office;
-    for (let losses = 1; ; losses += 1) {
-      const delivery = await this.#deliver(dispatch);
-      const { ending, spend } = await delivery.ended;
-      if ("result" in ending) return ending.result as T;
+    const failedOn = new Set<string>();
+    for (let silences = 0; ; ) {
+      const { worker, ended } = await this.#deliver(dispatch);
+      const { ending, spend } = await ended;
       if ("error" in ending) throw this.#stop(ending.error);
+      if ("result" in ending) {
+        this.#roster.succeeded(worker);
+        return ending.result as T;
+      }
       interrupt.throwIfAborted();
-      await journal.note("lease.lost", { worker: delivery.worker, job: dispatch.name, reason: ending.lost, spend });
-      if (losses === MAX_LOSSES)
+      if (ending.by === "silence") silences += 1;
+      if (ending.by === "failure") this.#roster.failed(worker, ending.lost);
+      if (ending.by === "failure") failedOn.add(worker);
+      await journal.note("lease.lost", { worker, job: dispatch.name, reason: ending.lost, spend });
+      if (silences + failedOn.size === MAX_LOSSES)
         throw this.#stop(
-          new Stop("fleet-fault", `${dispatch.name} was lost ${losses} times, the last as ${ending.lost}`),
+          new Stop(
+            "fleet-fault",
+            `${dispatch.name} was lost ${MAX_LOSSES} times, the last by ${worker} as ${ending.lost}`,
+          ),
         );
     }
   }
@@ -138,7 +152,7 @@ class Coordinator {
         ? { name: order.do, data, opts: { jobId: ticket, lifo, removeOnComplete: true, removeOnFail: true } }
         : [];
     });
-    if (jobs.length > 0 && server.redis.status === "ready") this.#queue.addBulk(jobs).catch(() => {});
+    if (jobs.length > 0 && server.redis.status === "ready") this.#write(this.#queue.addBulk(jobs));
   }
 
   #announce(): void {
@@ -146,7 +160,15 @@ class Coordinator {
     // A worker on this very machine must hide the suite and the experiment as well.
     const hidden = [".", ...contract.sandbox.hidden].map((path) => resolve(record.dir, path));
     const sent = JSON.stringify({ ...contract, tasks: [], sandbox: { ...contract.sandbox, hidden } });
-    redis.set(contractKey(this.#id), sent, "PX", this.#lifeMs).catch(() => {});
+    this.#write(redis.set(contractKey(this.#id), sent, "PX", this.#lifeMs));
+  }
+
+  /** A write that fails is made again at a later beat. */
+  #write(writing: Promise<unknown>): void {
+    writing.then(
+      () => (this.#refused = undefined),
+      ({ message }: Error) => (this.#refused = message),
+    );
   }
 
   get #lifeMs(): number {
@@ -157,16 +179,16 @@ class Coordinator {
     const { worker, ticket } = letter;
     const offer = this.#offers.get(ticket);
     if (letter.is === "refusal") {
-      if (this.#refusals.get(worker) !== letter.reason)
-        this.fleet.notify(`the worker ${worker} refuses: ${letter.reason}`);
-      this.#refusals.set(worker, letter.reason);
+      this.#roster.refuses(worker, letter.reason);
       offer?.taken(undefined);
       return;
     }
-    if (offer && letter.is === "request" && letter.kind === "claim") {
+    const isClaim = offer && letter.is === "request" && letter.kind === "claim";
+    if (isClaim && this.#roster.isBarred(worker)) offer.taken(undefined);
+    else if (isClaim) {
       const claimed = new Delivery(this.office, offer.dispatch, worker, letter.delivery);
       this.#offers.delete(ticket);
-      this.#refusals.delete(worker);
+
       this.#deliveries.set(ticket, claimed);
       void claimed.ended.then(() => this.#deliveries.delete(ticket));
       this.#idleBeats = 0;
@@ -179,9 +201,10 @@ class Coordinator {
 
   #keepTime(): void {
     const { lostAfterS, server } = this.fleet;
-    for (const delivery of this.#deliveries.values())
-      if (++delivery.silence > BEATS) delivery.end({ lost: `nothing was heard of it for ${lostAfterS} s` });
     const isUp = server.redis.status === "ready";
+    const lost = isUp ? `nothing was heard of it for ${lostAfterS} s` : `${server.shown} did not answer`;
+    for (const delivery of this.#deliveries.values())
+      if (++delivery.silence > BEATS) delivery.end({ lost, by: "silence" });
     if (isUp)
       server.redis.pexpire(contractKey(this.#id), this.#lifeMs).then(
         (isThere) => {
@@ -196,20 +219,32 @@ class Coordinator {
 
   /** Workers that are busy with another experiment are worth waiting for. */
   async #lookForWorkers(isUp: boolean): Promise<void> {
-    const [{ server, lostAfterS }, { retryS }] = [this.fleet, this.office.contract.limits];
+    const [{ lostAfterS }, { retryS }] = [this.fleet, this.office.contract.limits];
     const isOverdue = this.#idleBeats * beatMs(lostAfterS) >= retryS * 1000;
     if (this.#idleBeats !== 2 && !isOverdue) return;
-    const workers = isUp ? await this.#queue.getWorkers().catch(() => []) : [];
-    const willing = workers.filter(({ rawname = "" }) => !this.#refusals.has(rawname.split(":").at(-1) ?? ""));
-    if (willing.length > 0 || this.#deliveries.size > 0) return;
-    const [refusal] = this.#refusals.values();
-    const cause = !isUp
-      ? `${server.shown} does not answer`
-      : refusal
-        ? `the workers refuse: ${refusal}`
-        : `there is no worker; start one with "ralph worker --queue ${server.shown}"`;
+    if (isUp && !this.#refused && (await this.#hasWillingWorker())) return;
+    if (this.#deliveries.size > 0) return;
+    const cause = this.#causeOfIdleness(isUp);
     if (isOverdue) this.#stop(new Stop("fleet-fault", `no job was taken for ${retryS} s, as ${cause}`));
     else this.fleet.notify(`waiting, as ${cause}`);
+  }
+
+  /** The server lists the clients of all its databases, and frozen ones, so only a pulse counts. */
+  async #hasWillingWorker(): Promise<boolean> {
+    const clients = await this.#queue.getWorkers().catch(() => []);
+    const willing = clients
+      .map(({ rawname = "" }) => rawname.split(":").at(-1) ?? "")
+      .filter((worker) => this.#roster.isWilling(worker));
+    return willing.length > 0 && (await this.fleet.server.redis.exists(willing.map(pulseKey)).catch(() => 0)) > 0;
+  }
+
+  #causeOfIdleness(isUp: boolean): string {
+    const [{ shown }, { refusal }] = [this.fleet.server, this.#roster];
+    if (!isUp) return `${shown} does not answer`;
+    if (this.#refused) return `${shown} takes no jobs: ${this.#refused}`;
+    return refusal
+      ? `no worker can do them: ${refusal}`
+      : `there is no worker; start one with "ralph worker --queue ${shown}"`;
   }
 
   /** After a stop, what is under way may finish and nothing new starts. */

@@ -17,7 +17,9 @@ export interface Office extends Coordination {
   send(worker: string, letter: ToWorker): void;
 }
 
-export type Ending<T> = { result: T } | { error: unknown } | { lost: string };
+/** How a job was lost: its worker fell silent, could not do it, or was stopped and gave it back. */
+export type Loss = "silence" | "failure" | "hand-back";
+export type Ending<T> = { result: T } | { error: unknown } | { lost: string; by: Loss };
 
 /** What happens inside an attempt. Outcomes, verdicts and decisions are the coordinator's to record. */
 const WORKERS_EVENTS = /^(call|invocation)\.(started|ended)$|^(tool\.used|layer\.acted|signal\.raised|monitor\.ruled)$/;
@@ -74,7 +76,11 @@ export class Delivery<T> {
     this.office.send(this.worker, { is: "pong", delivery: this.id, again });
   }
 
-  #request({ number, kind, asked }: Extract<ToCoordinator, { is: "request" }>): void {
+  #request({ number, oldest, kind, asked }: Extract<ToCoordinator, { is: "request" }>): void {
+    for (const earlier of this.#answers.keys()) {
+      if (earlier >= oldest) break;
+      this.#answers.delete(earlier);
+    }
     const known = this.#answers.get(number);
     if (known) this.office.send(this.worker, known);
     if (number !== this.#received + 1) return;
@@ -89,7 +95,9 @@ export class Delivery<T> {
       // An error with a code is this machine's own, such as a full disk, and no other worker would fare better.
       (error) =>
         this.end(
-          error.code ? { error } : { lost: `its "${kind}" was refused: ${String(error.message).slice(0, 300)}` },
+          error.code
+            ? { error }
+            : { lost: `its "${kind}" was refused: ${String(error.message).slice(0, 300)}`, by: "failure" },
         ),
     );
   }
@@ -124,6 +132,7 @@ export class Delivery<T> {
     },
     release: ({ place }) => {
       this.#holds.get(place)?.();
+      this.#holds.delete(place);
       return null;
     },
     finish: ({ result, blobs }) => {
@@ -133,7 +142,8 @@ export class Delivery<T> {
     },
     fail: ({ kind, message }) => {
       const said = kind === "provider-fault" ? `${message} (on the worker ${this.worker})` : message;
-      this.end(kind && kind !== "interrupted" ? { error: new Stop(kind, said) } : { lost: message });
+      if (kind && kind !== "interrupted") this.end({ error: new Stop(kind, said) });
+      else this.end({ lost: message, by: kind ? "hand-back" : "failure" });
       return null;
     },
   };

@@ -13,6 +13,7 @@ import type { Samples } from "../effects.js";
 import { localRunner } from "../runner.js";
 import type { Cache } from "./cache.js";
 import { JobBlobs } from "./job-blobs.js";
+import type { Answered } from "./letters.js";
 import type { Line } from "./line.js";
 import { carryOut, Order } from "./orders.js";
 
@@ -20,17 +21,24 @@ import { carryOut, Order } from "./orders.js";
 export interface Engagement {
   readonly contract: Contract;
   readonly sandbox: Sandbox;
+  /** This machine's keys, which the coordinator may not know and so cannot have kept out of the tasks. */
+  readonly keys: readonly string[];
   readonly reached: Set<string>;
   /** By role. */
   readonly served: Map<string, string>;
 }
 
-/** Claims a job and does it as the local runner would, with the coordinator for its spine and its budget. */
-export async function doOrder(line: Line, engagement: Engagement, cache: Cache, scratches: string): Promise<void> {
-  const { contract, sandbox } = engagement;
-  const claimed = await line.ask("claim", {});
+/** Does a claimed job as the local runner would, with the coordinator for its spine and its budget. */
+export async function doOrder(
+  claimed: Answered<"claim">,
+  line: Line,
+  engagement: Engagement,
+  cache: Cache,
+  scratches: string,
+): Promise<void> {
+  const { contract, sandbox, keys } = engagement;
   const order = Order.parse(claimed.order);
-  await cache.gather(claimed, line);
+  await cache.gather(claimed, line, keys);
 
   const scratch = mkdtempSync(join(scratches, "j"));
   try {
@@ -46,7 +54,7 @@ export async function doOrder(line: Line, engagement: Engagement, cache: Cache, 
     const gateway = new Gateway(contract, journal, blobs, line.signal, ledger, treasuryOn(line, engagement));
     const draw: Samples["draw"] = async (place, buy) => {
       const steps = await line.ask("hold", { place });
-      await cache.gather(steps, line);
+      await cache.gather(steps, line, keys);
       journal.learn(steps);
       return buy().finally(() => line.ask("release", { place }));
     };

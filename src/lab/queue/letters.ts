@@ -61,6 +61,8 @@ export const ToCoordinator = z.discriminatedUnion("is", [
     is: z.literal("request"),
     ...fromWorker,
     number: z.int(),
+    /** The first request that is still waited for. The answers to earlier ones can be forgotten. */
+    oldest: z.int(),
     kind: z.enum(Object.keys(REQUESTS) as Kind[]),
     asked: z.unknown(),
   }),

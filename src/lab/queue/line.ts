@@ -47,7 +47,8 @@ export class Line {
   async ask<K extends Kind>(kind: K, asked: Asked<K>): Promise<Answered<K>> {
     if (this.#cut) throw this.#cut;
     const number = ++this.#sent;
-    const letter = { is: "request", ...this.#from, number, kind, asked } as const;
+    const [oldest = number] = this.#waiting.keys();
+    const letter = { is: "request", ...this.#from, number, oldest, kind, asked } as const;
     const answered = await new Promise((resolve, reject) => {
       this.#waiting.set(number, { letter, resolve, reject });
       this.send(letter);

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { Judgement } from "../../../shell/judge.js";
 import { Reading } from "../../../shell/reading.js";
-import { type Changes, StoredChanges, sorted } from "../../../shell/tree.js";
+import { type Changes, isTreePath, StoredChanges, StoredTree, sorted } from "../../../shell/tree.js";
 import { type Blobs, DocRef } from "../../../spine/blobs.js";
 import { Brief } from "../../agents/brief.js";
 import { loadHarness, storeHarness } from "../../harness/harness.js";
@@ -19,6 +19,8 @@ import { Asking, Reply } from "../say.js";
 /** With the tree of each of its dependency folders, by the folder's path on the coordinator. */
 export const ShippedTask = z.object({ task: DocRef, folders: z.record(z.string(), DocRef) });
 export type ShippedTask = z.infer<typeof ShippedTask>;
+
+export const ShippedFolder = z.object({ files: StoredTree, folders: z.array(z.string().refine(isTreePath)) });
 
 export const Order = z.discriminatedUnion("do", [
   z.object({

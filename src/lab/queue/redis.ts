@@ -9,6 +9,9 @@ export const QUEUE = { name: "jobs", prefix: "ralph" } as const;
 /** Holds a pass's contract for as long as its coordinator renews it. */
 export const contractKey = (coordinator: string): string => `ralph:contract:${coordinator}`;
 
+/** Is there for as long as a worker is alive. */
+export const pulseKey = (worker: string): string => `ralph:pulse:${worker}`;
+
 /** The package's version, and a hash of the source that it was built from. */
 export const ownVersion = (): string =>
   `${JSON.parse(readFileSync(bundled("package.json"), "utf8")).version}+${readFileSync(bundled("dist/source.txt"), "utf8")}`;
@@ -42,7 +45,8 @@ export async function connect(address: string): Promise<Server> {
   } catch (error) {
     redis.disconnect();
     const { name, message, code } = error as NodeJS.ErrnoException;
-    const cause = name === "AbortError" ? "no answer in 10 s" : message || code || name;
+    const cause =
+      name === "AbortError" ? "no answer in 10 s" : (message || code || name).replace(/^NOAUTH.*/s, "NOAUTH");
     throw new InputError(
       `--queue: ${shown} cannot be used: ${cause.replace(/\.$/, "")}.${hintFor(`${code} ${cause}`)}`,
     );
@@ -51,6 +55,7 @@ export async function connect(address: string): Promise<Server> {
 
 function hintFor(cause: string): string {
   if (/NOAUTH|WRONGPASS/.test(cause)) return " Give its password in the address, or in RALPH_QUEUE_PASSWORD.";
+  if (/DB index/.test(cause)) return " Name a lower database, or none.";
   if (/certificate/i.test(cause)) return " To trust an authority of your own, name its file in NODE_EXTRA_CA_CERTS.";
   return " Check that Redis or Valkey listens there, and whether it wants redis:// or rediss://.";
 }

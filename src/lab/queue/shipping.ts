@@ -52,8 +52,9 @@ export class Shipping {
       this.#others.set(blob, file);
       tree.set(path, fileEntry({ blob }, (stat.mode & 0o100) !== 0));
     };
-    walk(folder, visit, isTreePath);
-    const bytes = Buffer.from(JSON.stringify(sorted(tree)));
+    const folders: string[] = [];
+    walk(folder, visit, (path) => isTreePath(path) && folders.push(path) > 0);
+    const bytes = Buffer.from(JSON.stringify({ files: sorted(tree), folders: folders.sort() }));
     const ref = { doc: createHash("sha256").update(bytes).digest("hex") };
     this.#others.set(ref.doc, bytes);
     this.#trees.set(folder, ref);

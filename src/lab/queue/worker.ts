@@ -7,7 +7,8 @@ import { removeFolder } from "../../../shell/folder.js";
 import { SANDBOXES } from "../../../shell/sandboxes.js";
 import { Stop } from "../../../shell/stop.js";
 import { InputError } from "../../input/error.js";
-import { Contract } from "../../record/contract.js";
+import { secretKeys } from "../../models/providers.js";
+import { Contract, modelsOf } from "../../record/contract.js";
 import { requireMeans } from "../keys.js";
 import { openSandbox } from "../sandboxing.js";
 import { newScratch } from "../scratch.js";
@@ -16,7 +17,7 @@ import { doOrder, type Engagement } from "./job.js";
 import { Ticket, type ToCoordinator, ToWorker } from "./letters.js";
 import { Line } from "./line.js";
 import { Mailbox } from "./mailbox.js";
-import { contractKey, ownVersion, QUEUE, type Server } from "./redis.js";
+import { contractKey, ownVersion, pulseKey, QUEUE, type Server } from "./redis.js";
 
 export interface WorkerOptions {
   readonly server: Server;
@@ -31,6 +32,8 @@ export interface WorkerOptions {
 const REST_MS = 2000;
 /** The coordinators whose contracts are kept. */
 const MAX_ENGAGEMENTS = 32;
+/** A pulse lasts this long, and is renewed at a third of it. */
+const PULSE_MS = 30_000;
 
 /** Takes jobs off the queue until it is closed. It writes no spine, and keeps nothing but its cache. */
 export class Worker {
@@ -46,12 +49,17 @@ export class Worker {
   /** By coordinator. A text is why its jobs are refused. */
   readonly #engagements = new Map<string, Promise<Engagement | string | undefined>>();
   readonly #closing = new AbortController();
+  readonly #pulse: NodeJS.Timeout;
   #deliveries = 0;
 
   constructor(private readonly options: WorkerOptions) {
     const { server, jobs, cache } = options;
     this.#cache = new Cache(cache, this.id);
     this.#scratch = newScratch();
+    const beat = () => void server.redis.set(pulseKey(this.id), "", "PX", PULSE_MS).catch(() => {});
+    this.#pulse = setInterval(beat, PULSE_MS / 3).unref();
+    server.redis.on("ready", beat);
+    beat();
     this.#mailbox = new Mailbox(server.redis, this.id, ToWorker, (letter) =>
       this.#lines.get(letter.delivery)?.receive(letter),
     );
@@ -75,6 +83,7 @@ export class Worker {
   /** Takes no more jobs, and resolves when those that it has are done. */
   async close(): Promise<void> {
     this.#closing.abort();
+    clearInterval(this.#pulse);
     const closed = this.#consumer.close().catch(() => {});
     await Promise.allSettled(this.#busy);
     // With the server down, BullMQ would wait for it without end.
@@ -104,7 +113,10 @@ export class Worker {
     const line = new Line(ticket, { worker: this.id, delivery }, send);
     this.#lines.set(delivery, line);
     try {
-      await doOrder(line, engagement, this.#cache, this.#scratch);
+      // A ticket may have been claimed already, or withdrawn.
+      const claimed = await line.ask("claim", {}).catch(() => undefined);
+      if (!claimed) return true;
+      await doOrder(claimed, line, engagement, this.#cache, this.#scratch);
       this.counts.done += 1;
       return false;
     } catch (error) {
@@ -158,6 +170,7 @@ export class Worker {
     return {
       contract,
       sandbox: openSandbox(contract, this.#cache.dir, this.#scratch),
+      keys: secretKeys(modelsOf(contract)),
       reached: new Set(),
       served: new Map(),
     };
