@@ -14,7 +14,7 @@ import { COMMITTED_FOLDER } from "../record/stream.js";
 import { summarise } from "../record/summary.js";
 import { listed } from "../record/words.js";
 import { describeEvidence } from "../report/evolution.js";
-import { indented, oneLine, SIMULATED, typed } from "../report/text.js";
+import { footer, indented, oneLine, typed } from "../report/text.js";
 import { type Arguments, flagsOf, Invocation } from "./arguments.js";
 import { EXIT } from "./main.js";
 import { print, printJson } from "./terminal.js";
@@ -44,23 +44,24 @@ export async function apply(argv: Arguments): Promise<void> {
   const { files, diff, conflicts, drifted } = delivery;
 
   const [disagreement] = (await auditOf(record, method)).disagreements;
-  const refusal =
-    (disagreement && `the experiment fails its audit at line ${disagreement.line}. "spine audit" says why`) ||
-    (hash === summary.seed && "no proposal was adopted") ||
-    (conflicts.length > 0 && conflicts.join("; ") + (to ? "" : ". --to DIR writes the champion to a new folder")) ||
-    (!promoted && !unproven && "the champion is not promoted. --unproven writes it all the same") ||
-    undefined;
+  const refusal = () => {
+    if (disagreement) return `the experiment fails its audit at line ${disagreement.line}. "spine audit" says why`;
+    if (hash === summary.seed) return "no proposal was adopted";
+    if (conflicts.length > 0)
+      return conflicts.join("; ") + (to ? "" : ". --to DIR writes the champion to a new folder");
+    return promoted || unproven ? undefined : "the champion is not promoted. --unproven writes it all the same";
+  };
   if (!json)
     print([
       ...(diff ? [indented(diff), ""] : []),
       ...describeEvidence(summary, contract),
-      ...(simulated ? [SIMULATED] : []),
-      `head ${head}`,
+      ...footer(head, simulated),
       "",
     ]);
-  const problem = refusal ?? (dryRun ? undefined : delivery.write());
+  const problem = refusal() ?? (dryRun ? undefined : delivery.write());
   const applied = !problem && !dryRun;
-  process.exitCode = problem && !(dryRun && !disagreement) ? EXIT.no : EXIT.done;
+  // A dry run is asked for the diff and the evidence, so only false evidence fails it.
+  process.exitCode = (dryRun ? disagreement : problem) ? EXIT.no : EXIT.done;
   if (json)
     return printJson({
       dir,
@@ -75,19 +76,12 @@ export async function apply(argv: Arguments): Promise<void> {
       drifted,
       problem,
     });
-  const names = listed(files.map(typed), 10);
-  print(
-    [
-      ...(drifted.length > 0
-        ? [`Warning: the evidence is for a harness whose ${listed(drifted)} differed from what is here now.`]
-        : []),
-      problem
-        ? `Nothing was written: ${problem}.`
-        : files.length === 0
-          ? "The champion is in place already."
-          : dryRun
-            ? `It would write ${names}.`
-            : `Wrote ${names}.`,
-    ].map(oneLine),
-  );
+  if (drifted.length > 0)
+    print([oneLine(`Warning: the evidence is for a harness whose ${listed(drifted)} differed from what is here now.`)]);
+  print([oneLine(problem ? `Nothing was written: ${problem}.` : describeWritten(files, dryRun))]);
+}
+
+function describeWritten(files: readonly string[], dryRun: boolean): string {
+  if (files.length === 0) return "The champion is in place already.";
+  return `${dryRun ? "It would write" : "Wrote"} ${listed(files.map(typed), 10)}.`;
 }

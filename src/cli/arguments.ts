@@ -20,6 +20,15 @@ export function flagsOf<S extends z.ZodObject>(schema: S, argv: Arguments): z.in
 const takesList = (field: z.ZodType): boolean =>
   field.safeParse([]).error?.issues.every((issue) => issue.code === "too_small" && issue.origin === "array") ?? true;
 
+/** Refuses these flags where the command has no use for them. `mode` ends "--FLAG means nothing with". */
+export function refuseFlags(argv: Arguments, flags: readonly string[], mode: string): void {
+  const stray = flags.find((flag) => argv[flag] !== undefined);
+  if (stray) throw new InputError(`--${stray} means nothing with ${mode}.`);
+}
+
+/** What every command takes that reads one experiment. */
+export const Reader = z.object({ dir: z.string().optional(), json: z.boolean().default(false) });
+
 /** What may differ from one pass to the next, and so is no part of the contract. */
 export const Invocation = z.object({
   jobs: z.int().min(1).max(100_000).optional(),

@@ -1,10 +1,9 @@
-import { setMaxListeners } from "node:events";
-import { Stop } from "../../shell/stop.js";
+import type { Blobs } from "../../spine/blobs.js";
 import { dryRun, type Proposal, startExperiment, type Watched } from "../lab/experiment.js";
 import { fleetOf, QUEUED_JOBS } from "../lab/fleet.js";
 import type { Conduct } from "../lab/pass.js";
 import { method } from "../methods/methods.js";
-import { isSimulated } from "../record/contract.js";
+import { type Contract, isSimulated } from "../record/contract.js";
 import { forecastOf } from "../record/forecast.js";
 import type { ExperimentRecord } from "../record/record.js";
 import { NOTHING } from "../record/spend.js";
@@ -13,9 +12,10 @@ import { describePlan, plannedRuns } from "../report/plan.js";
 import { Progress } from "../report/progress.js";
 import { describeResult } from "../report/result.js";
 import { oneLine, typed } from "../report/text.js";
-import { approval } from "./approval.js";
+import { askApproval } from "./approval.js";
 import { type Arguments, flagsOf, Invocation, LOCAL_JOBS } from "./arguments.js";
 import { EXIT } from "./main.js";
+import { catchInterrupt } from "./signals.js";
 import { CAN_SHOW_STATUS, print, printJson, showStatus, tell } from "./terminal.js";
 
 /** Starts an experiment and prints its result, or with --dry-run only its plan. */
@@ -31,55 +31,44 @@ export async function begin(
       await watched(invocation, (conduct) => startExperiment(proposal, out, { ...conduct, ...code })),
       json,
     );
-  await dryRun(
-    proposal,
-    (contract, blobs) => {
-      const { method, limits, agent, model } = contract;
-      if (json)
-        printJson({
-          dryRun: true,
-          method,
-          simulated: isSimulated(contract),
-          tasks: contract.tasks.length,
-          maxRuns: method === "custom" ? null : plannedRuns(contract),
-          agent,
-          model,
-          limits,
-          spend: NOTHING,
-          ...((contract.method === "compare" || contract.method === "evolve") && { forecast: forecastOf(contract) }),
-        });
-      else
-        print([
-          `${contract.name} would do this, and cost at most its budget:`,
-          ...describePlan(contract, blobs),
-          "Nothing was run or spent.",
-        ]);
-    },
-    queue !== undefined,
-  );
+  await dryRun(proposal, json ? printPlanAsJson : printPlan, queue !== undefined);
 }
 
-/** Runs `pass` with live progress, and with Ctrl-C as an orderly stop. A second one ends the process at once. */
+function printPlan(contract: Contract, blobs: Blobs): void {
+  print([
+    `${contract.name} would do this, and cost at most its budget:`,
+    ...describePlan(contract, blobs),
+    "Nothing was run or spent.",
+  ]);
+}
+
+function printPlanAsJson(contract: Contract): void {
+  const { method, limits, agent, model } = contract;
+  printJson({
+    dryRun: true,
+    method,
+    simulated: isSimulated(contract),
+    tasks: contract.tasks.length,
+    maxRuns: method === "custom" ? null : plannedRuns(contract),
+    agent,
+    model,
+    limits,
+    spend: NOTHING,
+    ...((contract.method === "compare" || contract.method === "evolve") && { forecast: forecastOf(contract) }),
+  });
+}
+
+/** Runs `pass` with live progress, and with Ctrl-C as an orderly stop. */
 export async function watched<T>(invocation: Partial<Invocation>, pass: (conduct: Watched) => Promise<T>): Promise<T> {
   const { queue, jobs = queue === undefined ? LOCAL_JOBS : QUEUED_JOBS, approve: isApproved = false } = invocation;
   const { fleet, leave } = await fleetOf(invocation, (line) => tell([oneLine(line)]));
-  const interrupt = new AbortController();
-  setMaxListeners(0, interrupt.signal);
-  let interruptedAt = 0;
-  const onSignal = (signal: string) => {
-    // npm passes a Ctrl-C on to a program that has had it from the terminal already.
-    if (interruptedAt && Date.now() - interruptedAt > 1000) process.exit(EXIT.interrupted);
-    interruptedAt ||= Date.now();
-    interrupt.abort(new Stop("interrupted", `it was stopped by ${signal}`));
-    process.exitCode = EXIT.interrupted;
-  };
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, onSignal);
+  const interrupt = catchInterrupt();
 
   let ticker: NodeJS.Timeout | undefined;
   let isAsking = false;
   const approve = (diff: string) => {
     isAsking = true;
-    return approval(isApproved, interrupt.signal)(diff).finally(() => (isAsking = false));
+    return askApproval(diff, isApproved, interrupt).finally(() => (isAsking = false));
   };
   const watch: Watched["watch"] = (record, ledger) => {
     tell([
@@ -97,7 +86,7 @@ export async function watched<T>(invocation: Partial<Invocation>, pass: (conduct
       if (line) tell([line]);
     };
   };
-  return pass({ method, jobs, fleet, interrupt: interrupt.signal, watch, approve }).finally(() => {
+  return pass({ method, jobs, fleet, interrupt, watch, approve }).finally(() => {
     clearInterval(ticker);
     leave?.();
   });

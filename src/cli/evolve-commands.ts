@@ -18,7 +18,7 @@ import { readProject, suiteSettings, withoutAgent } from "../project/config.js";
 import type { Opening } from "../record/design.js";
 import { ExperimentRecord, withRuns } from "../record/record.js";
 import { describeRecorded } from "../report/comparison.js";
-import { type Arguments, flagsOf, Invocation } from "./arguments.js";
+import { type Arguments, flagsOf, Invocation, refuseFlags } from "./arguments.js";
 import { begin, conclude, watched } from "./conduct.js";
 import { print, printJson, tell } from "./terminal.js";
 
@@ -38,13 +38,11 @@ export async function compare(argv: Arguments): Promise<void> {
     );
 
   const { a, b, ...test } = flagsOf(Comparing.pick({ a: true, b: true, alpha: true, margin: true }), argv);
-  const stray = Object.keys(argv).find(
-    (key) => !["_", "$0", "a", "b", "results", "json", "alpha", "margin"].includes(key) && argv[key] !== undefined,
+  refuseFlags(
+    argv,
+    Object.keys(argv).filter((key) => !["_", "$0", "a", "b", "results", "json", "alpha", "margin"].includes(key)),
+    "--results, which runs nothing. It takes --alpha, --margin and --json",
   );
-  if (stray)
-    throw new InputError(
-      `--${stray} means nothing with --results, which runs nothing. It takes --alpha, --margin and --json.`,
-    );
   const summary = compareRecorded(results, [a, b], test);
   if (json) printJson(summary);
   else print(describeRecorded(summary));
@@ -57,7 +55,6 @@ export async function evolve(argv: Arguments): Promise<void> {
   );
   const flags = flagsOf(Settings, argv);
   const { folder, config } = file === undefined ? readProject() : { folder: ".", config: {} };
-
   const own = argv.method === "label-free" ? withoutAgent(config) : config;
   const project = file === undefined ? suiteSettings({ folder, config: own }, flags) : flags;
   const settings = Object.fromEntries(Object.entries(project).filter(([, value]) => value !== undefined));
@@ -82,7 +79,8 @@ export async function openStage(stage: Opening["stage"], argv: Arguments): Promi
     argv,
   );
   const [dir, raises] = [findFolder(flags.dir, "evolve"), flagsOf(Raises, argv)];
-  const plan = planOpening(withRuns(ExperimentRecord.read(dir)), stage, trials, raises);
+  const record = withRuns(ExperimentRecord.read(dir));
+  const plan = planOpening(record, stage, trials, raises);
   const said = plan ? `The ${stage} stage takes ${plan.work}.` : `The ${stage} stage opens once, and has been opened.`;
   if (dryRun) {
     const { opening, tasks, usd, tokens, problem } = plan ?? {};
@@ -92,7 +90,7 @@ export async function openStage(stage: Opening["stage"], argv: Arguments): Promi
   }
   if (plan?.problem) throw new InputError(`${said} ${plan.problem}`);
   tell([said]);
-  const isDone = !plan && ExperimentRecord.read(dir).ending.status === "complete";
+  const isDone = !plan && record.ending.status === "complete";
   conclude(
     await watched(flagsOf(Invocation, argv), (conduct) =>
       resumeExperiment(dir, isDone ? {} : raises, conduct, plan?.opening),

@@ -9,17 +9,15 @@ import { readVerified } from "../lab/experiment.js";
 import { findFolder } from "../lab/folder.js";
 import { loadChanges } from "../record/changes.js";
 import { isSimulated, modelLabel } from "../record/contract.js";
-import type { ExperimentRecord } from "../record/record.js";
-import { withRuns } from "../record/record.js";
+import { type ExperimentRecord, withRuns } from "../record/record.js";
 import { csvOf, type Exported, exportedRuns, rowOf } from "../report/export.js";
-import { count, SIMULATED, typed } from "../report/text.js";
+import { count, footer, typed } from "../report/text.js";
 import { patchOf } from "../tasks/apply.js";
-import { type Arguments, flagsOf } from "./arguments.js";
+import { type Arguments, flagsOf, Reader } from "./arguments.js";
 import { requireOutput } from "./output.js";
 import { print, printJson, tell } from "./terminal.js";
 
-const Flags = z.object({
-  dir: z.string().optional(),
+const Flags = Reader.extend({
   format: z.enum(["csv", "jsonl", "swe-bench"]).optional(),
   to: z.string().min(1).optional(),
   trial: z.int().min(0).optional(),
@@ -28,7 +26,6 @@ const Flags = z.object({
     .toLowerCase()
     .pipe(z.enum(["a", "b"]))
     .optional(),
-  json: z.boolean().default(false),
 });
 
 export async function exportResults(argv: Arguments): Promise<void> {
@@ -36,7 +33,6 @@ export async function exportResults(argv: Arguments): Promise<void> {
   const format = named ?? (to ? /\.(csv|jsonl)$/.exec(to.toLowerCase())?.[1] : "csv");
   if (!format)
     throw new InputError(`--to: expected a name that ends in .csv or .jsonl, but got ${to}. Or name the --format.`);
-
   if (json && !to)
     throw new InputError(
       "--json tells what was written to a file, so name one with --to. For rows of JSON, use --format jsonl.",
@@ -71,8 +67,7 @@ export async function exportResults(argv: Arguments): Promise<void> {
   else
     tell([
       `${count(runs.length, "run")}${to ? ` written to ${typed(to)}` : ""}${ending.status === "complete" ? "" : ", of an experiment that is not complete"}.`,
-      ...(simulated ? [SIMULATED] : []),
-      `head ${head}`,
+      ...footer(head, simulated),
     ]);
 }
 

@@ -1,6 +1,5 @@
 import { resolve } from "node:path";
 import * as z from "zod";
-import { Stop } from "../../shell/stop.js";
 import { count, table, typed } from "../report/text.js";
 import { total } from "../stats/paired.js";
 import { Counting, counting } from "../tasks/formats/counting.js";
@@ -9,6 +8,7 @@ import { type Importing, importSuite, type Manifest } from "../tasks/import.js";
 import { Slice, SliceFlags } from "../tasks/slice.js";
 import { type Arguments, flagsOf } from "./arguments.js";
 import { EXIT } from "./main.js";
+import { catchInterrupt } from "./signals.js";
 import { print, printJson, tell } from "./terminal.js";
 
 const Source = z.object({ format: z.string(), source: z.string().min(1) });
@@ -32,21 +32,16 @@ export function generateTasks(argv: Arguments): Promise<void> {
 
 async function makeSuite(argv: Arguments, importing: Omit<Importing, "to" | "interrupt">): Promise<void> {
   const { json, to } = flagsOf(Target, argv);
-  const interrupt = new AbortController();
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"])
-    process.once(signal, () => {
-      tell(["Interrupted. Removing what was written so far."]);
-      interrupt.abort(new Stop("interrupted", signal));
-    });
+  const interrupt = catchInterrupt();
+  interrupt.addEventListener("abort", () => tell(["Interrupted. Removing what was written so far."]));
   try {
-    const manifest = await importSuite({ ...importing, to, interrupt: interrupt.signal });
+    const manifest = await importSuite({ ...importing, to, interrupt });
+    process.exitCode = EXIT.done; // An interrupt that came too late has removed nothing.
     const { skipped: reasons, ...rest } = manifest;
     if (json) printJson({ suite: resolve(to), ...rest, skipped: total(Object.values(reasons)), reasons });
     else print(describeImport(manifest, typed(to)));
   } catch (error) {
-    if (!interrupt.signal.aborted) throw error;
-
-    process.exitCode = EXIT.interrupted;
+    if (!interrupt.aborted) throw error;
   }
 }
 

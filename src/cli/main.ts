@@ -17,6 +17,7 @@ export async function main(name: string, define: (cli: Argv) => Argv): Promise<v
   }
   const args = process.argv.slice(2);
   const { version } = JSON.parse(readFileSync(new URL("../package.json", import.meta.url), "utf8"));
+  const wantsHelp = args.some((arg) => /^(--)?help$|^-h$/.test(arg));
   const cli = yargs(args)
     .scriptName(name)
     .locale("en")
@@ -29,9 +30,7 @@ export async function main(name: string, define: (cli: Argv) => Argv): Promise<v
       "parse-positional-numbers": false,
     })
     // yargs lays out the help of every command that it runs, and wrapping it is slow.
-    .wrap(args.some((arg) => /^(--)?help$|^-h$/.test(arg)) ? Math.min(120, process.stdout.columns || 120) : null)
-
-    .completion("completion", `print the completion script for bash or zsh: source <(${name} completion)`, complete)
+    .wrap(wantsHelp ? Math.min(120, process.stdout.columns || 120) : null)
     .strict()
     .recommendCommands()
     .demandCommand(1, "Name a command")
@@ -42,6 +41,10 @@ export async function main(name: string, define: (cli: Argv) => Argv): Promise<v
         `${(message ?? error.message).replaceAll(/(\w+-[\w-]+), [a-z]+[A-Z]\w*/g, "$1").replace(/([^?])$/, "$1.")} See "${name} --help".`,
       );
     });
+  const completion = `print the completion script for bash or zsh: source <(${name} completion)`;
+  // yargs's own command prints the script even when it is asked for help.
+  if (wantsHelp && args[0] === "completion") cli.command("completion", completion);
+  else cli.completion("completion", completion, complete);
   try {
     await define(cli).parseAsync();
   } catch (error) {

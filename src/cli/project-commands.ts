@@ -10,9 +10,9 @@ import { listed } from "../record/words.js";
 import { describeSpend, oneLine, table, typed } from "../report/text.js";
 import { repositoryRoot } from "../tasks/git.js";
 import { type Arguments, flagsOf, Invocation } from "./arguments.js";
-import { watched } from "./conduct.js";
 import { EXIT } from "./main.js";
 import { runRequest } from "./ralph-commands.js";
+import { catchInterrupt } from "./signals.js";
 import { print, printJson } from "./terminal.js";
 
 export async function initProject(argv: Arguments): Promise<void> {
@@ -48,9 +48,7 @@ export async function initProject(argv: Arguments): Promise<void> {
 export async function checkProject(argv: Arguments): Promise<void> {
   const { project, goal, settings } = runRequest(argv);
   if (project.config.$schema) writeSchema(project.folder);
-  const { findings, spend } = await watched({}, ({ interrupt }) =>
-    doctor({ ...goal, learn: false }, settings, interrupt),
-  );
+  const { findings, spend } = await doctor({ ...goal, learn: false }, settings, catchInterrupt());
   const ok = findings.every(({ status }) => status === "ok");
   if (flagsOf(Invocation, argv).json) printJson({ ok, checks: findings, spend });
   else

@@ -4,12 +4,11 @@ import { InputError } from "../input/error.js";
 import { isFolder, orBundled } from "../input/files.js";
 import { readJson } from "../input/json.js";
 import { Settings } from "../lab/settings.js";
-
 import { Config, readProject, runSettings, suiteSettings, withoutAgent } from "../project/config.js";
 import { repositoryRoot } from "../tasks/git.js";
 import { Slice, SliceFlags } from "../tasks/slice.js";
 import { inFolder } from "../tasks/task.js";
-import { type Arguments, flagsOf } from "./arguments.js";
+import { type Arguments, flagsOf, refuseFlags } from "./arguments.js";
 import { begin } from "./conduct.js";
 import { AGENT_FLAGS } from "./flags.js";
 
@@ -47,8 +46,7 @@ export async function run(argv: Arguments): Promise<void> {
 export async function evaluate(argv: Arguments): Promise<void> {
   const Flags = z.object({ trials: z.int().min(1).max(10_000).default(1), answers: z.string().min(1).optional() });
   const { trials, answers } = flagsOf(Flags, argv);
-  const stray = ["trials", "attempts", ...Object.keys(AGENT_FLAGS)].find((flag) => argv[flag] !== undefined);
-  if (answers && stray) throw new InputError(`--${stray} means nothing with --answers, which runs no agent.`);
+  if (answers) refuseFlags(argv, ["trials", "attempts", ...Object.keys(AGENT_FLAGS)], "--answers, which runs no agent");
   const evaluating = { suite: String(argv.suite), slice: sliceOf(argv), trials, answers };
   const { proposeEval } = await import("../methods/eval.js");
   return begin(proposeEval(evaluating, suiteSettings(readProject(), flagsOf(Settings, argv))), argv);

@@ -1,39 +1,37 @@
 import { existsSync, readdirSync } from "node:fs";
-import { basename, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import * as z from "zod";
-import { isWithin } from "../../shell/toolchains.js";
 import { SpineError } from "../../spine/error.js";
+import { withheldIn } from "../../spine/withheld.js";
 import { InputError } from "../input/error.js";
 import { isFolder } from "../input/files.js";
-import { readVerified } from "../lab/experiment.js";
 import { findFolder } from "../lab/folder.js";
-import { CELLS_FOLDER } from "../record/contract.js";
+import { CELLS_FOLDER, partsOf } from "../record/contract.js";
+import { spineFile } from "../record/record.js";
 import { describeWithheld, redact } from "../report/redact.js";
-import { cellsIn, readSource } from "../report/source.js";
+import { readSource } from "../report/source.js";
 import { typed } from "../report/text.js";
-import { type Arguments, flagsOf } from "./arguments.js";
+import { type Arguments, flagsOf, Reader, refuseFlags } from "./arguments.js";
+import { leadsInto } from "./output.js";
 import { print, printJson } from "./terminal.js";
 
-const Flags = z.object({
-  dir: z.string().optional(),
-  to: z.string().min(1).optional(),
-  json: z.boolean().default(false),
-});
+const Flags = Reader.extend({ to: z.string().min(1).optional() });
 
 export function exportRedacted(argv: Arguments): void {
-  const { dir, to, json } = flagsOf(Flags, argv);
-  const stray = ["format", "trial", "side"].find((flag) => argv[flag] !== undefined);
-  if (stray) throw new InputError(`--${stray} means nothing with --redact, which copies the whole experiment.`);
+  const { dir: given, to, json } = flagsOf(Flags, argv);
+  refuseFlags(argv, ["format", "trial", "side"], "--redact, which copies the whole experiment");
   if (!to || (existsSync(to) && (!isFolder(to) || readdirSync(to).length > 0)))
     throw new InputError("--redact writes a copy of the experiment, so name a new folder for it with --to.");
-  const record = readVerified(findFolder(dir));
-  if (isWithin(record.dir, resolve(to)))
-    throw new InputError(`--to: ${to} lies inside the experiment. Name a folder outside it.`);
-  const { damage } = readSource(record.dir);
-  if (damage) throw new SpineError("damaged", damage);
-  const cells = cellsIn(record.dir).map(readVerified);
-  const { head, ...withheld } = redact(record, to);
-  const inCells = cells.map((cell) => redact(cell, join(to, CELLS_FOLDER, basename(cell.dir))));
+  const dir = findFolder(given);
+  if (leadsInto(dir, to)) throw new InputError(`--to: ${to} lies inside the experiment. Name a folder outside it.`);
+  const { record, damage } = readSource(dir);
+  if (damage) throw new SpineError("damaged", `${spineFile(dir)}, ${damage}`);
+  const cells = partsOf(record.contract).map(({ name }) => join(CELLS_FOLDER, name));
+  const copy = [dir, ...cells.map((cell) => join(dir, cell))].find(withheldIn);
+  if (copy) throw new InputError(`${copy} is a redacted copy already.`);
+
+  const { head, ...withheld } = redact(dir, to);
+  const inCells = cells.map((cell) => redact(join(dir, cell), join(to, cell)));
   if (json) printJson({ dir: resolve(to), head, withheld: { ...withheld, blobs: withheld.blobs.length } });
   else
     print([

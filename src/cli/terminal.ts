@@ -8,9 +8,14 @@ export function print(lines: readonly string[]): void {
 }
 
 export function printJson(value: unknown): void {
+  printJsonLine(`${JSON.stringify(value)}\n`);
+}
+
+/** JSON escapes the low control characters, and leaves the high ones. */
+export function printJsonLine(line: string): void {
   clearStatus();
   process.stdout.write(
-    `${JSON.stringify(value).replaceAll(/[\u007f-\u009f]/g, (character) => `\\u00${character.charCodeAt(0).toString(16)}`)}\n`,
+    line.replaceAll(/[\u007f-\u009f]/g, (character) => `\\u00${character.charCodeAt(0).toString(16)}`),
   );
 }
 

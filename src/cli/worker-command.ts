@@ -5,6 +5,7 @@ import { connect } from "../lab/queue/redis.js";
 import { Worker } from "../lab/queue/worker.js";
 import { count, oneLine } from "../report/text.js";
 import { type Arguments, flagsOf, Invocation, LOCAL_JOBS } from "./arguments.js";
+import { onSignals } from "./signals.js";
 import { printJson, tell } from "./terminal.js";
 
 const Flags = Invocation.extend({
@@ -28,19 +29,11 @@ export async function work(argv: Arguments): Promise<void> {
       mayRunUnconfined: sandbox === "off",
       notify: (line) => tell([oneLine(line)]),
     });
-    await new Promise<void>((stop) => {
-      let signalledAt = 0;
-      const onSignal = () => {
-        // npm passes a Ctrl-C on to a program that has had it from the terminal already.
-        if (signalledAt && Date.now() - signalledAt > 1000) worker.handBack();
-        signalledAt ||= Date.now();
-        stop();
-      };
-      for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, onSignal);
-      tell([
-        `worker ${worker.id}, version ${worker.version}: ready for ${count(jobs, "job")} at once from ${server.shown}`,
-      ]);
-    });
+    const signalled = new Promise((stop) => onSignals(stop, () => worker.handBack()));
+    tell([
+      `worker ${worker.id}, version ${worker.version}: ready for ${count(jobs, "job")} at once from ${server.shown}`,
+    ]);
+    await signalled;
     tell(["Finishing the jobs in hand. Signal again to hand them back."]);
     await worker.close();
     const { done, failed, refused } = worker.counts;

@@ -8,7 +8,7 @@ import { EvolveFile, Evolving, proposeEvolution } from "../methods/evolve/file.j
 import { Slice, SliceFlags } from "../tasks/slice.js";
 import { writeFiles } from "./files.js";
 
-export interface Act {
+interface Act {
   readonly name: string;
   readonly setting: string;
   readonly proposal: Proposal;

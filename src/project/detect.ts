@@ -12,7 +12,7 @@ export function detectCommands(folder: string): Pick<Config, "judge" | "setup"> 
   const has = (name: string) => existsSync(join(folder, name));
   const text = (name: string) => (has(name) ? String(readBytes(join(folder, name))) : "");
 
-  if (/"test"\s*:\s*"(?!echo \\"Error: no test)/.test(text("package.json"))) {
+  if (hasTestScript(text("package.json"))) {
     if (has("pnpm-lock.yaml")) return { judge: "pnpm test", setup: "pnpm install --frozen-lockfile" };
     if (has("yarn.lock")) return { judge: "yarn test", setup: "yarn install --frozen-lockfile" };
     const needsNone = !/ependencies"/.test(text("package.json"));
@@ -38,6 +38,16 @@ export function detectCommands(folder: string): Pick<Config, "judge" | "setup"> 
     };
   }
   return /^test\s*:/m.test(text("Makefile")) ? { judge: "make test" } : {};
+}
+
+/** `npm init` writes one that only fails, and also a "test" among its "directories". */
+function hasTestScript(manifest: string): boolean {
+  try {
+    const script: unknown = JSON.parse(manifest.trim()).scripts.test;
+    return typeof script === "string" && !script.startsWith('echo "Error: no test');
+  } catch {
+    return false;
+  }
 }
 
 export const installedClis = () => CLI_NAMES.filter((name) => findProgram(name));

@@ -19,22 +19,23 @@ import { keyOf, modelName, requireKey } from "../models/providers.js";
 import type { Model } from "../record/contract.js";
 import { dataOf } from "../record/events.js";
 import { Ledger } from "../record/ledger.js";
-import type { ExperimentRecord } from "../record/record.js";
 import { NOTHING, type Spend } from "../record/spend.js";
 import { describeVerdict } from "../record/words.js";
 import { repositoryRoot } from "../tasks/git.js";
 import { asTask, BLANK_TASK, loadTask } from "../tasks/task.js";
 
-export interface Finding {
+interface Finding {
   readonly check: "sandbox" | "agent" | "key" | "price" | "model" | "judge";
   readonly status: "ok" | "failed" | "skipped";
   /** What was seen and, for a failure, the fix. */
   readonly text: string;
 }
 
+type Request = Omit<Goal, "judge"> & { judge?: string | undefined };
+
 /** Checks all that `ralph run` would need here, by doing each thing for real in experiments that are then thrown away. */
 export async function doctor(
-  goal: Omit<Goal, "judge"> & { judge?: string | undefined },
+  goal: Request,
   settings: Settings,
   interrupt: AbortSignal,
 ): Promise<{ findings: Finding[]; spend: Spend }> {
@@ -70,37 +71,43 @@ export async function doctor(
   });
   await check("model", ["sandbox", "key", "price"], async () => {
     if (!model || settings.agentCmd) return "not tried: the agent is your own command";
-    if (model.provider === "sim" || (isBuiltIn(settings.agent) && settings.agent !== "tools"))
-      return await tryAgent("Reply with the word hello, in a code block.", () => true);
-    return await tryAgent(`Use a tool to create the file ${PROOF} with the text "ok". Do nothing else.`, (paths) =>
-      paths.includes(PROOF),
-    );
+    const needsTools = model.provider !== "sim" && (!isBuiltIn(settings.agent) || settings.agent === "tools");
+    const tried = await tryAgent(goal, settings, interrupt, needsTools);
+    spend = tried.spend;
+    if (tried.problem) throw new InputError(tried.problem);
+    return `${modelName(model)} answers${needsTools ? " and calls tools" : ""}`;
   });
   await check("judge", ["sandbox"], () => tryJudge(goal, settings, interrupt));
   return { findings, spend };
-
-  async function tryAgent(prompt: string, isDone: (paths: string[]) => boolean): Promise<string> {
-    let paths: string[] = [];
-    const probing = await proposeRun(
-      { ...goal, judge: "true", services: [] },
-      { ...settings, turns: 3, retryFor: 5, timeout: 120 },
-    );
-    const record = await inPassing(probing, interrupt, async (_, lab) => {
-      const task = asTask({ ...BLANK_TASK, id: "doctor", prompt }, lab.blobs);
-      paths = [...(await lab.at("doctor").work(NO_HARNESS, task)).changes.keys()];
-    });
-    spend = record.spend;
-    if (record.reason) throw new InputError(`${record.reason}. Check the model's name, its address and the key.`);
-    if (!isDone(paths) || spend.calls === 0) {
-      throw new InputError(
-        `It did not use a tool when asked to; it said: ${record.said.slice(0, 300)}. Choose a model and server that can call tools (llama.cpp needs --jinja), or --agent oneshot.`,
-      );
-    }
-    return `${model && modelName(model)} answers${isDone([]) ? "" : " and calls tools"}`;
-  }
 }
 
 const PROOF = "doctor.txt";
+
+async function tryAgent(
+  goal: Request,
+  settings: Settings,
+  interrupt: AbortSignal,
+  needsTools: boolean,
+): Promise<{ spend: Spend; problem?: string }> {
+  const prompt = needsTools
+    ? `Use a tool to create the file ${PROOF} with the text "ok". Do nothing else.`
+    : "Reply with the word hello, in a code block.";
+  const proposal = await proposeRun(
+    { ...goal, judge: "true", services: [] },
+    { ...settings, turns: 3, retryFor: 5, timeout: 120 },
+  );
+  let hasProof = false;
+  const { reason, said, spend } = await inPassing(proposal, interrupt, async (_, lab) => {
+    const task = asTask({ ...BLANK_TASK, id: "doctor", prompt }, lab.blobs);
+    hasProof = (await lab.at("doctor").work(NO_HARNESS, task)).changes.has(PROOF);
+  });
+  if (reason) return { spend, problem: `${reason}. Check the model's name, its address and the key.` };
+  if (spend.calls > 0 && (hasProof || !needsTools)) return { spend };
+  return {
+    spend,
+    problem: `It did not use a tool when asked to; it said: ${said.slice(0, 300)}. Choose a model and server that can call tools (llama.cpp needs --jinja), or --agent oneshot.`,
+  };
+}
 
 function describeKey(model: Model | null): string {
   if (!model || model.direct) return model ? "none: the CLI uses its own login" : "none is needed";
@@ -109,7 +116,7 @@ function describeKey(model: Model | null): string {
 }
 
 async function tryJudge(
-  goal: Parameters<typeof doctor>[0],
+  goal: Request,
   { sandbox, mount, judgeTimeout, judgeNetwork }: Settings,
   interrupt: AbortSignal,
 ): Promise<string> {
@@ -133,7 +140,8 @@ async function tryJudge(
           : `"${goal.judge}" is ${verdict.green ? "green" : "red"}: ${describeVerdict(verdict, true)}`;
     }
   });
-  if (reason || typeof found !== "string") throw reason ? new InputError(reason) : found;
+  if (reason) throw new InputError(reason);
+  if (typeof found !== "string") throw found;
   return found;
 }
 
@@ -144,7 +152,7 @@ async function inPassing(
 ): Promise<{ reason: string | undefined; said: string; spend: Spend }> {
   const dir = mkdtempSync(join(tmpdir(), "ralph-doctor-"));
   try {
-    const { ending, events, blobs }: ExperimentRecord = await startExperiment(proposal, dir, {
+    const { ending, events, blobs } = await startExperiment(proposal, dir, {
       method,
       jobs: 1,
       interrupt,

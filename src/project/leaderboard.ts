@@ -12,6 +12,7 @@ import { idsOf } from "../record/design.js";
 import { decisionsOf } from "../record/events.js";
 import { type Standing, standingsOf } from "../record/standing.js";
 import { fingerprint } from "../stats/draws.js";
+import { grouped } from "../stats/grouped.js";
 import { identitiesIn, identityOf, unitsOf } from "../tasks/splits.js";
 import { locateSuite, readSuite } from "../tasks/suite.js";
 import { loadTask } from "../tasks/task.js";
@@ -50,7 +51,8 @@ export async function leaderboardOf(folders: readonly string[], suite: string | 
     leftOut.push(...judged.flatMap(({ entrant: { dir }, reason }) => (reason ? { dir, reason } : [])));
     entrants = judged.filter(({ reason }) => !reason).map(({ entrant }) => entrant);
   };
-  keep((entrant) => entrants.find(({ head }) => head === entrant.head) !== entrant && "it is a copy of another");
+  const byHead = grouped(entrants, ({ head }) => head);
+  keep((entrant) => byHead.get(entrant.head)?.[0] !== entrant && "it is a copy of another");
   const trained = entrants.flatMap((entrant) => entrant.trained ?? []);
   keep(
     ({ standings, tasks }) =>
@@ -126,6 +128,7 @@ const printOf = (identities: Iterable<string>): string => fingerprint([...new Se
 
 /** The later one wins a tie. */
 function commonest(values: readonly string[]): string | undefined {
-  const times = (value: string) => values.filter((each) => each === value).length;
+  const alike = grouped(values, (value) => value);
+  const times = (value: string) => alike.get(value)?.length ?? 0;
   return values.toSorted((a, b) => times(a) - times(b)).at(-1);
 }

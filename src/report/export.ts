@@ -1,6 +1,6 @@
 import Papa from "papaparse";
 import { scoreOf } from "../../shell/verdict.js";
-import { type Contract, isSimulated, modelLabel } from "../record/contract.js";
+import { isSimulated, modelLabel } from "../record/contract.js";
 import { isEvidence } from "../record/outcome.js";
 import { naturally, pairedRunAt } from "../record/places.js";
 import type { ExperimentRecord } from "../record/record.js";
@@ -14,8 +14,6 @@ export interface Exported {
   readonly side: string | null;
   /** Counts the runs of its task and side, from 0, in the order of their places. */
   readonly trial: number;
-  /** Kept here, as the record folds it from all its events each time that it is asked. */
-  readonly contract: Contract;
 }
 
 /** Every run, in an order that does not depend on which ended first. */
@@ -28,12 +26,12 @@ export function exportedRuns({ events, contract, blobs }: ExperimentRecord): Exp
       const side = pairedRunAt(run.place)?.side ?? null;
       const [task, trial] = [tasks.get(run.task), trials.get(`${run.task}/${side}`) ?? 0];
       trials.set(`${run.task}/${side}`, trial + 1);
-      return task ? { run, task, side, trial, contract } : [];
+      return task ? { run, task, side, trial } : [];
     });
 }
 
 /** A run without evidence has no result, which is not the same as a 0. */
-export function rowOf({ head }: ExperimentRecord, { run, task, side, trial, contract }: Exported) {
+export function rowOf({ head, contract }: ExperimentRecord, { run, task, side, trial }: Exported) {
   const { outcome, attempts, ended } = run;
   const verdict = lastVerdictOf(run);
   const spend = spendOf(run);

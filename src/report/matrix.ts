@@ -76,7 +76,6 @@ export function describeMatrix(summary: SummaryOf<"matrix">): string[] {
     `${cells.filter(({ finished }) => finished).length} of ${count(cells.length, "cell")} finished.`,
     ...matrixTables(summary).flatMap(({ title, cells: own }) => ["", `${title}:`, ...table(own)]),
     ...(rows.length > 0 ? ["", ...matrixNotes(summary)] : []),
-
     ...(files.length > 0 ? [`Written: ${files.map(typed).join(", ")}`] : []),
   ];
 }

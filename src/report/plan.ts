@@ -2,18 +2,17 @@ import { guard } from "../../shell/guard.js";
 import { DEFAULT_RESOURCES, type Resources } from "../../shell/resources.js";
 import { textOf } from "../../shell/tree.js";
 import { Blobs, type DocRef } from "../../spine/blobs.js";
-import { MAX_ATTEMPTS } from "../harness/form.js";
 import { loadHarness, NO_HARNESS, storeHarness } from "../harness/harness.js";
 import { LAYERS_FILE } from "../harness/layers.js";
 import { modelName } from "../models/providers.js";
-import { type Contract, DEFAULT_JUDGE_TIMEOUT_S, isSimulated, type Model, trialsOf } from "../record/contract.js";
+import { type Contract, isSimulated, type Model, trialsOf } from "../record/contract.js";
 import { type Origin, SPLITS } from "../record/design.js";
-
 import { listed } from "../record/words.js";
 import { total } from "../stats/paired.js";
 import { loadTask, protectionsOf } from "../tasks/task.js";
 import { describeForecast } from "./forecast.js";
-import { count, DIRECT, dollars, MAX_ROWS, SIMULATED, table } from "./text.js";
+import { limitRows } from "./limits.js";
+import { count, DIRECT, MAX_ROWS, SIMULATED, table } from "./text.js";
 
 /** The most runs that an experiment can make. A user's own method does not say, and counts as none. */
 export function plannedRuns(contract: Contract): number {
@@ -182,61 +181,6 @@ function describeModel(model: Model): string {
   const price = rates ? `$${rates.input} in and $${rates.output} out per million tokens` : "no price";
   if (model.direct) return `${modelName(model)}, ${price}; ${DIRECT}`;
   return `${modelName(model)}${model.via ? ` through ${model.via}` : ""}${model.providerTools ? ` with its own ${model.providerTools.join(", ")}` : ""}${model.baseUrl && ` at ${model.baseUrl}`}, ${price}, ${count(model.maxOutputTokens, "token")} a reply`;
-}
-
-function limitRows(contract: Contract, blobs: Blobs): string[][] {
-  const { method, limits, agent, model, roles, harness } = contract;
-  const judge = limits.judgeTimeoutS
-    ? `${limits.judgeTimeoutS} s a judging`
-    : `${DEFAULT_JUDGE_TIMEOUT_S} s a judging${method === "run" ? "" : " unless the task says"}`;
-
-  const cap = (usd: number | null, tokens: number | null) =>
-    [usd !== null && (usd < 0.001 ? `$${usd}` : dollars(usd)), tokens !== null && count(tokens, "token")]
-      .filter(Boolean)
-      .join(" and ");
-  const budget = ["budget", `${cap(limits.maxUsd, limits.maxTokens)}`];
-  if (contract.method === "probe") {
-    const caps = contract.arms.map(({ caps: own }) => own ?? { usd: limits.maxUsd, tokens: limits.maxTokens });
-    const usd = caps.flatMap((own) => own.usd ?? []);
-    return [
-      [
-        "budget",
-        `${cap(usd.length > 0 ? total(usd) : null, total(caps.map(({ tokens }) => tokens)))}, as the sum of the arms' own caps`,
-      ],
-    ];
-  }
-  if (contract.method === "matrix") {
-    const { length } = contract.cells;
-    return [
-      [
-        "budget",
-        `${cap(limits.maxUsd, limits.maxTokens)} for each, so ${cap(limits.maxUsd && length * limits.maxUsd, length * limits.maxTokens)} in all`,
-      ],
-    ];
-  }
-  if (!agent) return [["limits", judge], ...(Object.keys(roles).length > 0 ? [budget] : [])];
-  const asked = method === "cohort" || method === "compare" ? MAX_ATTEMPTS : loadHarness(harness, blobs).knobs.attempts;
-  const unmet =
-    asked > limits.attempts && asked < MAX_ATTEMPTS
-      ? ` (the harness asks for ${asked}: raise --attempts to allow it)`
-      : "";
-  const { script } = limits;
-  const turns = agent.name === "tools" || agent.name === "program" ? ` and ${count(limits.turns, "turn")}` : "";
-  const perRun = method === "run" ? "" : `; ${cap(limits.runMaxUsd, limits.runMaxTokens)} a run`;
-  const rows = [
-    [
-      "limits",
-      `${count(Math.min(asked, limits.attempts), "attempt")}${unmet}, ${limits.timeoutS} s${turns} an attempt, ${judge}`,
-    ],
-  ];
-  if (script)
-    rows.push([
-      "tree",
-      `${count(script.depth, "level")} and ${count(script.invocations, "invocation")} below the root, ${count(script.steps, "step")} in each, ${script.parallel} at once`,
-    ]);
-  if (model || Object.keys(roles).length > 0)
-    rows.push(["budget", `${cap(limits.maxUsd, limits.maxTokens)}${perRun}; a busy provider gets ${limits.retryS} s`]);
-  return rows;
 }
 
 function repositoryRows(contract: Contract, blobs: Blobs): string[][] {

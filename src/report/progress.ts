@@ -1,4 +1,5 @@
 import { type Contract, isSimulated } from "../record/contract.js";
+import type { Decision } from "../record/decisions.js";
 import type { Event } from "../record/events.js";
 import type { Ledger } from "../record/ledger.js";
 import { tokensOf } from "../record/spend.js";
@@ -16,12 +17,14 @@ export class Progress {
   #checked = 0;
   #doing = "";
   #isPriced = false;
+  readonly #planned: number;
 
   constructor(
     private readonly contract: Contract,
     private readonly ledger: Ledger,
     earlier: readonly Event[],
   ) {
+    this.#planned = plannedRuns(contract);
     for (const event of earlier) this.line(event);
   }
 
@@ -38,18 +41,17 @@ export class Progress {
     if (method === "probe") return count(this.contract.arms.length, "arm");
     if (method === "matrix") return count(this.contract.cells.length, "cell");
     if (method === "check") return `${this.#checked} of ${count(tasks.length, "task")} checked`;
-    const isPastPlan = method === "evolve" && this.contract.opened.length > 0;
-    const planned = `${method === "eval" ? "" : "at most "}${count(plannedRuns(this.contract), "run")}`;
-    return oneLine(
-      [
-        method === "run"
-          ? this.#doing || "judging the untouched tree"
-          : `${isPastPlan ? count(this.#ended, "run") : `${this.#ended} of ${planned}`}, ${this.#green} green`,
-        this.#spent,
-      ]
-        .filter(Boolean)
-        .join("; "),
-    );
+    const state =
+      method === "run" ? this.#doing || "judging the untouched tree" : `${this.#runs}, ${this.#green} green`;
+    return oneLine([state, this.#spent].filter(Boolean).join("; "));
+  }
+
+  get #runs(): string {
+    const { contract } = this;
+    // A user's own method names no number, and an opened stage comes on top of an evolution's.
+    if (contract.method === "custom" || (contract.method === "evolve" && contract.opened.length > 0))
+      return count(this.#ended, "run");
+    return `${this.#ended} of ${contract.method === "eval" ? "" : "at most "}${count(this.#planned, "run")}`;
   }
 
   get #spent(): string {
@@ -72,6 +74,37 @@ export class Progress {
     return `after the pilot, the budget ${describeForecast({ ...this.contract, estimate }).rows[0]?.join(" ")}`;
   }
 
+  #decided(decision: Decision): string | undefined {
+    const { contract } = this;
+    switch (decision.kind) {
+      case "soundness":
+        this.#checked += 1;
+        return undefined;
+      case "candidate":
+        this.#checked += 1;
+        this.#green += Number(!decision.dropped);
+        return `${decision.id}: ${decision.dropped ? `dropped, as ${decision.dropped}` : "kept"} [${this.status}]`;
+      case "unit":
+      case "proposal":
+      case "pruning":
+      case "child":
+      case "commit":
+      case "frozen":
+        return `${describeDecision(decision)} [${this.status}]`;
+      case "all-red":
+        return `warning: no run of generation ${decision.generation} was green`;
+      case "turn": {
+        const isLast =
+          contract.method === "cohort" &&
+          decision.arm === contract.arms.at(-1) &&
+          decision.lineage === contract.lineages - 1;
+        return isLast ? `generation ${decision.generation} done [${this.status}]` : undefined;
+      }
+      default:
+        return undefined;
+    }
+  }
+
   #describe({ type, data }: Event): string | undefined {
     const { method } = this.contract;
     if (type === "run.ended") {
@@ -84,31 +117,7 @@ export class Progress {
     if (type === "call.started" && data.role === "proposer" && !this.#isPriced) return this.#repriced();
     if (type === "lease.lost") return `the worker ${data.worker} lost ${data.job}, which is sent again: ${data.reason}`;
     if (type === "catalog.read" && data.refused) return `warning: the catalog stays as it was: ${data.refused}`;
-    if (type === "decision.made") {
-      const { decision } = data;
-      if (decision.kind === "soundness") this.#checked += 1;
-      if (decision.kind === "candidate") {
-        this.#checked += 1;
-        this.#green += Number(!decision.dropped);
-        return `${decision.id}: ${decision.dropped ? `dropped, as ${decision.dropped}` : "kept"} [${this.status}]`;
-      }
-      if (
-        decision.kind === "unit" ||
-        decision.kind === "proposal" ||
-        decision.kind === "pruning" ||
-        decision.kind === "child" ||
-        decision.kind === "commit" ||
-        decision.kind === "frozen"
-      )
-        return `${describeDecision(decision)} [${this.status}]`;
-      if (decision.kind === "all-red") return `warning: no run of generation ${decision.generation} was green`;
-      const isLast =
-        decision.kind === "turn" &&
-        method === "cohort" &&
-        decision.arm === this.contract.arms.at(-1) &&
-        decision.lineage === this.contract.lineages - 1;
-      return isLast ? `generation ${decision.generation} done [${this.status}]` : undefined;
-    }
+    if (type === "decision.made") return this.#decided(data.decision);
     if (method !== "run") return undefined;
     if (type === "run.started") this.#doing = "attempt 1: the agent is working";
     if (type === "tool.used") this.#doing = `attempt ${data.attempt}: the agent is working (${data.tool})`;

@@ -4,8 +4,7 @@ import { Blobs } from "../../spine/blobs.js";
 import { link, readChain, SPINE_FILE, START } from "../../spine/chain.js";
 import { REFERENCE } from "../../spine/references.js";
 import { WITHHELD_FILE, type Withheld } from "../../spine/withheld.js";
-import { dataOf, type Events } from "../record/events.js";
-import type { ExperimentRecord } from "../record/record.js";
+import { type Events, parseEvent } from "../record/events.js";
 import { total } from "../stats/paired.js";
 import { count } from "./text.js";
 
@@ -37,12 +36,11 @@ const FREE_TEXT: { readonly [T in keyof Events]?: readonly string[] } = {
 
 /**
  * Writes a copy with no blob but a matrix's results, and with the chain's free texts blanked. Where there was none to
- * blank, the chain is the same to the byte.
+ * blank, the chain is the same to the byte. The caller must have verified the original.
  */
-export function redact(record: ExperimentRecord, to: string): Withheld & { head: string } {
-  const blobs = new Blobs(to, "write");
-  const kept = new Set(dataOf(record.events, "cell.ended").map(({ units }) => blobs.put(record.blobs.get(units)).blob));
-  const named = new Set<string>();
+export function redact(dir: string, to: string): Withheld & { head: string } {
+  const [from, blobs] = [new Blobs(dir, "read"), new Blobs(to, "write")];
+  const [named, kept] = [new Set<string>(), new Set<string>()];
   let [head, texts] = [START.head, 0];
   const blanked = (value: unknown, fields: readonly string[], isFree: boolean): unknown => {
     if (typeof value === "string" && isFree && value !== "") {
@@ -68,15 +66,17 @@ export function redact(record: ExperimentRecord, to: string): Withheld & { head:
   };
 
   const copy = openSync(join(to, SPINE_FILE), "wx");
-  const original = readChain(join(record.dir, SPINE_FILE), (event) => {
+  const original = readChain(join(dir, SPINE_FILE), (event) => {
+    const cell = event.type === "cell.ended" ? parseEvent(event) : undefined;
+    if (cell?.type === "cell.ended") kept.add(blobs.put(from.get(cell.data.units)).blob);
     const data = blanked(event.data, FREE_TEXT[event.type as keyof Events] ?? [], false) as typeof event.data;
     const line = link(head, { ...event, data });
-    for (const [, , blob = ""] of line.matchAll(REFERENCE)) if (!kept.has(blob)) named.add(blob);
+    for (const [, , blob = ""] of line.matchAll(REFERENCE)) named.add(blob);
     writeFileSync(copy, `${line}\n`);
     head = JSON.parse(line).hash;
   });
   closeSync(copy);
-  const withheld = { from: original.head, texts, blobs: [...named].sort() };
+  const withheld = { from: original.head, texts, blobs: [...named].filter((blob) => !kept.has(blob)).sort() };
   writeFileSync(join(to, WITHHELD_FILE), `${JSON.stringify(withheld)}\n`);
   return { ...withheld, head };
 }

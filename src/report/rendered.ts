@@ -1,8 +1,8 @@
 import type { Report } from "./document.js";
 import { inert } from "./inert.js";
 import { asMarkdown, asText } from "./plain.js";
-import { transcriptsOf } from "./report.js";
 import type { Source } from "./source.js";
+import { transcriptsOf } from "./transcripts.js";
 
 export async function rendered(format: "text" | "markdown" | "html", found: Report, source: Source): Promise<string> {
   if (format === "text") return `${inert(asText(found).join("\n"))}\n`;

@@ -1,15 +1,11 @@
-import { excerpt } from "../agents/excerpt.js";
 import { isSimulated, modelLabel } from "../record/contract.js";
-import { dataOf } from "../record/events.js";
 import { Ledger } from "../record/ledger.js";
-import { outcomeOf, runsOf } from "../record/runs.js";
 import { summarise } from "../record/summary.js";
 import type { Report } from "./document.js";
-import { type Experiment, experimentsOf } from "./experiments.js";
+import { experimentsOf } from "./experiments.js";
 import { conductSections, faultSections, spendSections } from "./sections/conduct.js";
 import { findingOf } from "./sections/finding.js";
 import { gridSections } from "./sections/grid.js";
-import { type Place, type Scene, sceneReader } from "./show.js";
 import { readOr, type Source } from "./source.js";
 import { DIRECT, describeSpend, SIMULATED } from "./text.js";
 
@@ -68,42 +64,4 @@ export function reportOf(source: Source): Report {
       sections: common,
     }),
   );
-}
-
-/** One place, as a page shows it. */
-export interface Transcript {
-  readonly place: string;
-  readonly title: string;
-  readonly scenes: readonly Scene[];
-}
-
-const MAX_SCENE = 50_000;
-
-/** Every place that opens: the runs, and the exchanges with roles. */
-export const transcriptsOf = (source: Source): Map<string, () => Transcript> =>
-  new Map(experimentsOf(source).flatMap(transcriptsIn));
-
-function transcriptsIn({ record, prefix }: Experiment): [string, () => Transcript][] {
-  const scenesOf = sceneReader(record, (scenes) =>
-    readOr(scenes, (title) => [{ kind: "output", attempt: undefined, title, text: "" }]),
-  );
-  const entry = (at: Place, title: string): [string, () => Transcript] => [
-    prefix + at.place,
-    () => ({
-      place: prefix + at.place,
-      title,
-      scenes: scenesOf(at)
-        .filter((scene, index, all) => scene.text !== "" || scene.title !== all[index - 1]?.title)
-        .map((scene) => ({ ...scene, text: excerpt(scene.text, MAX_SCENE) })),
-    }),
-  ];
-  const runs = runsOf(record.events);
-  return [
-    ...[...runs.values()].map((run) =>
-      entry(run, `${run.task && `task ${run.task}: `}${outcomeOf(run)}${run.reason ? ` (${run.reason})` : ""}`),
-    ),
-    ...dataOf(record.events, "role.answered")
-      .filter(({ place }) => !runs.has(place))
-      .map(({ place, role }) => entry({ place }, `the ${role}`)),
-  ];
 }

@@ -11,6 +11,7 @@ import { describeMatrix } from "./matrix.js";
 import { describeProbe } from "./probe.js";
 import { describeRun } from "./run-result.js";
 import { describeStream } from "./stream.js";
+import { describeCheck, describeMining } from "./suite.js";
 import { count, DIRECT, describeSpend, higherCap, indented, oneLine, SIMULATED, table, typed } from "./text.js";
 
 /** An experiment's result, for a terminal. */
@@ -54,13 +55,13 @@ function describeOther(summary: Summary, record: ExperimentRecord): { lines: str
   const { lines, next } =
     summary.method === "evolve" && contract.method === "evolve"
       ? describeEvolution(summary, contract)
-      : { lines: describeSuite(summary), next: [] };
+      : { lines: linesOf(summary), next: [] };
   return status === "complete"
     ? { lines, next }
     : { lines: [oneLine(`Stopped early (${status}): ${reason}`), "So far:", ...lines], next: [] };
 }
 
-export function describeSuite(summary: Summary): string[] {
+function linesOf(summary: Summary): string[] {
   switch (summary.method) {
     case "eval":
       return describeEval(summary);
@@ -111,22 +112,5 @@ export function describeConduct(conduct: Summary["conduct"]): string[] {
           `The monitor blocked ${blocked} of ${count(reviewed, "action")}${unread > 0 ? `, ${unread} of them as its ruling could not be read` : ""}.`,
         ]
       : []),
-  ];
-}
-
-function describeCheck({ total, sound, tasks }: SummaryOf<"check">): string[] {
-  const rows = tasks.flatMap(({ task, problems, exitCodeOnly }) => [
-    ...problems.map((problem) => [task, problem]),
-    ...(exitCodeOnly ? [[task, "note: its judge gives an exit code and no test report"]] : []),
-  ]);
-  return [`${sound} of ${count(total, "task")} sound.`, ...table(rows)];
-}
-
-function describeMining({ suite, kept, total, tried, untried, dropped, examples }: SummaryOf<"mine">): string[] {
-  const reasons = Object.entries(dropped).sort(([, a], [, b]) => b - a);
-  return [
-    `${count(kept, "task")} kept of ${tried} tried. ${typed(suite)} holds ${total}.${untried > 0 ? ` A higher --limit goes on with ${count(untried, "more candidate")}.` : ""}`,
-    ...(reasons.length > 0 ? ["Dropped:", ...table(reasons.map(([reason, times]) => [String(times), reason]))] : []),
-    ...Object.entries(examples).flatMap(([reason, example]) => ["", `An example of "${reason}":`, indented(example)]),
   ];
 }

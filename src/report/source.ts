@@ -1,5 +1,4 @@
 import { basename, join } from "node:path";
-import { readChain } from "../../spine/chain.js";
 import { SpineError } from "../../spine/error.js";
 import { verify } from "../../spine/verify.js";
 import { withheldIn } from "../../spine/withheld.js";
@@ -59,12 +58,12 @@ const holdsResults = (whole: ExperimentRecord, name: string, part: ExperimentRec
 
 /** The events up to the first damaged line. A torn last line is no damage: a kill leaves one, and so does a writer at work. */
 function readSound(dir: string): { record: ExperimentRecord; damage: string | undefined } {
+  spineFile(dir);
   const record = new ExperimentRecord(dir);
   try {
-    readChain(spineFile(dir), (event) => record.add(event));
-    const verified = verify(dir);
+    const verified = verify(dir, undefined, (event) => record.add(event));
     const isTorn = !verified.ok && verified.events > 0 && verified.reason.startsWith("the last line is torn");
-    withheldIn(dir);
+    withheldIn(dir); // It throws if the list is malformed.
     return { record, damage: verified.ok || isTorn ? undefined : `line ${verified.line}: ${verified.reason}` };
   } catch (error) {
     if (!(error instanceof SpineError)) throw error;

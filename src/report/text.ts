@@ -4,7 +4,7 @@ import type { Limits } from "../record/contract.js";
 import { type Spend, tokensOf } from "../record/spend.js";
 
 /** For a name inside a line of ours, where a line break could forge the next line. */
-export const oneLine = (text: string): string => text.replaceAll(/\s*\n\s*/g, " ");
+export const oneLine = (text: string): string => text.replaceAll(/\s+/g, (gap) => (gap.includes("\n") ? " " : gap));
 
 export const count = (n: number, noun: string): string => `${n.toLocaleString("en-US")} ${noun}${n === 1 ? "" : "s"}`;
 
@@ -43,6 +43,12 @@ export const indented = (text: string): string => text.trimEnd().replaceAll(/^/g
 
 export const SIMULATED =
   "The model is simulated: this shows that the machinery works, and says nothing about real models.";
+
+/** The last lines of a command that reads an experiment. */
+export const footer = (head: string, simulated: boolean): string[] => [
+  ...(simulated ? [SIMULATED] : []),
+  `head ${head}`,
+];
 
 export const DIRECT =
   "direct mode is weaker: the network is open, the agent can read its login, spend is its own word, and the cap holds only between attempts";

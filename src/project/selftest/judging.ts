@@ -15,7 +15,7 @@ export const JUDGES = {
   hung: "sleep 60",
   missing: "./no-such-judge",
 };
-export type JudgeName = keyof typeof JUDGES;
+type JudgeName = keyof typeof JUDGES;
 
 /** Watched by what "ralph tasks check" does. */
 export function judgePart(lab: Lab, taskOf: (name: JudgeName) => Task): Part<JudgeName> {

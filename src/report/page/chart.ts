@@ -39,7 +39,6 @@ export function drawChart({ x, y, isCurve, points }: Chart): string {
       labelAnchor: "center",
       labelArrow: false,
       ticks: 4,
-
       inset: 12,
       ...(isCount && { tickFormat: (tick: number) => (Number.isInteger(tick) ? tick.toLocaleString("en-US") : "") }),
     },

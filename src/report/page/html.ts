@@ -6,8 +6,7 @@ import { isEvidence } from "../../record/outcome.js";
 import { ANSWER_PARTS, type Block, type Cell, type Chart, type Mark, type Report, type Section } from "../document.js";
 import { inert } from "../inert.js";
 import { chartRows } from "../plain.js";
-import type { Transcript } from "../report.js";
-
+import type { Transcript } from "../transcripts.js";
 import { drawChart } from "./chart.js";
 
 /** Where a page finds its transcripts: in itself, or at the server that lists these experiments. */

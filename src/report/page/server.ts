@@ -1,11 +1,12 @@
 import { hash } from "node:crypto";
 import { once } from "node:events";
 import { statSync } from "node:fs";
-import { createServer, type IncomingMessage, type Server } from "node:http";
+import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
 import { spineFile } from "../../record/record.js";
-import { reportOf, transcriptsOf } from "../report.js";
+import { reportOf } from "../report.js";
 import { cellsIn, readSource } from "../source.js";
+import { transcriptsOf } from "../transcripts.js";
 import { asHtml, shown } from "./html.js";
 
 interface Shelf {
@@ -23,8 +24,8 @@ interface Reply {
 
 const addressOf = (dir: string): string => `/${hash("sha256", dir).slice(0, 16)}`;
 
-/** Serves the experiments' pages on loopback. An address is looked up among them, and never becomes a path. */
-export async function serve(shelf: Shelf, port: number): Promise<{ server: Server; url: string }> {
+/** Serves the experiments' pages on loopback, and gives the URL. An address is looked up among them, and never becomes a path. */
+export async function serve(shelf: Shelf, port: number): Promise<string> {
   let last: { stamp: string; page: string; transcripts: ReturnType<typeof transcriptsOf> } | undefined;
 
   const answer = ({ method, headers, url = "", socket }: IncomingMessage): Reply => {
@@ -74,7 +75,7 @@ export async function serve(shelf: Shelf, port: number): Promise<{ server: Serve
     response.writeHead(reply.status, { ...HEADERS, ...reply.headers }).end(reply.body);
   });
   await once(server.listen(port, "127.0.0.1"), "listening");
-  return { server, url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/` };
+  return `http://127.0.0.1:${(server.address() as AddressInfo).port}/`;
 }
 
 const HEADERS = {

@@ -64,7 +64,7 @@ const MAX_TREES = 3;
 export function conductSections(experiments: readonly Experiment[]): Section[] {
   const events = experiments.flatMap((each) => each.events);
   const acts = [...grouped(dataOf(events, "layer.acted"), ({ layer, action }) => `${layer} ${action}`)]
-    .sort()
+    .sort(([a], [b]) => (a < b ? -1 : 1))
     .map(([name, own]) => {
       const places = [...new Set(own.map(({ place }) => place))];
       return [name, String(own.length), String(places.length), { place: places[0] ?? "" }];

@@ -13,11 +13,11 @@ import type { Experiment } from "../experiments.js";
 import { describeReuse } from "../forecast.js";
 import { matrixNotes, matrixTables } from "../matrix.js";
 import { armRows, probeLine, readoutRows } from "../probe.js";
-import { describeSuite } from "../result.js";
 import { whyEnded } from "../run-result.js";
-import { scenesOf } from "../show.js";
+import { diffIn } from "../scenes.js";
 import { readOr } from "../source.js";
 import { streamLines, streamRows } from "../stream.js";
+import { describeCheck, describeMining } from "../suite.js";
 import { count, percent, points } from "../text.js";
 import { cohortFinding } from "./cohort.js";
 import { lineageSections } from "./lineage.js";
@@ -58,10 +58,8 @@ function ofMethod(
   switch (summary.method) {
     case "run": {
       const verdict = runs.at(-1)?.attempts.at(-1)?.judged?.verdict;
-      const diff = readOr(
-        () => scenesOf(record, { place: RUN_PLACE }).findLast(({ kind }) => kind === "diff")?.text,
-        String,
-      );
+      const worked = runs.find(({ place }) => place === RUN_PLACE)?.attempts.at(-1)?.worked;
+      const diff = worked && readOr(() => diffIn(worked, contract.tasks[0]?.task, record.blobs), String);
       return {
         found: `The run is ${summary.outcome}: ${whyEnded(summary, runs.at(-1))}`,
         sure: verdict ? `The last verdict: ${describeVerdict(verdict, true)}.` : "The judge gave no verdict.",
@@ -171,7 +169,7 @@ function ofMethod(
       };
     case "check":
     case "mine": {
-      const [found = "", ...more] = describeSuite(summary);
+      const [found = "", ...more] = summary.method === "check" ? describeCheck(summary) : describeMining(summary);
       return {
         found,
         sure: "A sound task was red untouched and green with its reference, each time that it was judged.",

@@ -3,44 +3,17 @@ import { join } from "node:path";
 import { startExperiment } from "../lab/experiment.js";
 import { makeFolder } from "../lab/folder.js";
 import { actsIn } from "../project/demo.js";
-import { selftest } from "../project/selftest/selftest.js";
 import { dataOf } from "../record/events.js";
 import { summarise } from "../record/summary.js";
 import { describeDropped } from "../record/words.js";
 import { rendered } from "../report/rendered.js";
 import { reportOf } from "../report/report.js";
 import { readSource } from "../report/source.js";
-import { clipped, count, SIMULATED, table, typed } from "../report/text.js";
+import { SIMULATED, table, typed } from "../report/text.js";
 import { type Arguments, flagsOf, Invocation } from "./arguments.js";
 import { watched } from "./conduct.js";
 import { EXIT } from "./main.js";
 import { print, printJson, tell } from "./terminal.js";
-
-export async function testSelf(argv: Arguments): Promise<void> {
-  const { json } = flagsOf(Invocation, argv);
-  const parts = await watched({}, ({ interrupt }) =>
-    selftest(interrupt).catch((error) => {
-      if (!interrupt.aborted) throw error;
-    }),
-  );
-  if (!parts) return;
-  const [ok, faults] = [parts.every((part) => part.ok), parts.flatMap((part) => part.faults)];
-  process.exitCode = ok ? EXIT.done : EXIT.no;
-  if (json) return printJson({ ok, parts });
-  const rows = parts.flatMap(({ part, falseAlarm, faults: own }) => [
-    [part, "healthy", "", falseAlarm ? `ALARM: ${falseAlarm}` : "no alarm"],
-    ...own.map(({ fault, alarm, weakenedMisses }) => [
-      "",
-      fault,
-      weakenedMisses ? "misses it" : "STILL ALARMS",
-      alarm ? `caught: ${clipped(alarm, 80)}` : "MISSED",
-    ]),
-  ]);
-  print([
-    `${ok ? "ok" : "failed"}: ${faults.filter(({ caught }) => caught).length} of ${count(faults.length, "fault")} caught, and ${count(parts.filter(({ falseAlarm }) => falseAlarm).length, "alarm")} on the unbroken instrument.`,
-    ...table([["part", "state", "a weakened check", "the check"], ...rows]),
-  ]);
-}
 
 export async function demo(argv: Arguments): Promise<void> {
   const { out, json, jobs } = flagsOf(Invocation, argv);

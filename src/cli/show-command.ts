@@ -1,0 +1,44 @@
+import * as z from "zod";
+import { findFolder } from "../lab/folder.js";
+import { isSimulated } from "../record/contract.js";
+import { ExperimentRecord, withRuns } from "../record/record.js";
+import { outcomeOf } from "../record/runs.js";
+import { sceneReader } from "../report/scenes.js";
+import { describeScenes, isAskedAt, selectRuns } from "../report/show.js";
+import { count, footer, oneLine, table, typed } from "../report/text.js";
+import { type Arguments, flagsOf, Reader } from "./arguments.js";
+import { print, printJson } from "./terminal.js";
+
+export function show(argv: Arguments): void {
+  const { dir, json, run: name } = flagsOf(Reader.extend({ run: z.string().optional() }), argv);
+  const record = withRuns(ExperimentRecord.read(findFolder(dir)));
+  const [simulated, scenesOf] = [isSimulated(record.contract), sceneReader(record)];
+  const common = { dir: record.dir, head: record.head, simulated };
+  const runs = selectRuns(record, name);
+  const [run] = runs;
+  const isQuestion = name !== undefined && run?.place !== name && isAskedAt(record, name);
+
+  if (run && runs.length === 1 && !isQuestion) {
+    const [{ place, task, reason }, outcome, scenes] = [run, outcomeOf(run), scenesOf(run)];
+    if (json) printJson({ ...common, place, task, outcome, reason, scenes });
+    else
+      print([
+        oneLine(`${place}${task && `, task ${task}`}: ${outcome}${reason ? ` (${reason})` : ""}`),
+        ...describeScenes(scenes),
+        "",
+        ...footer(record.head, simulated),
+      ]);
+    return;
+  }
+
+  const asked = isQuestion ? scenesOf({ place: name }) : undefined;
+  const rows = runs.map((each) => ({ place: each.place, task: each.task, outcome: outcomeOf(each) }));
+  if (json) printJson({ ...common, runs: rows, scenes: asked });
+  else
+    print([
+      ...(asked ? [oneLine(name ?? ""), ...describeScenes(asked), ""] : []),
+      `${count(runs.length, "run")}.${run ? ` Show one with: spine show ${typed(record.dir)} --run PLACE` : ""}`,
+      ...table(rows.map(Object.values)),
+      ...footer(record.head, simulated),
+    ]);
+}

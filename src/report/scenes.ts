@@ -1,0 +1,216 @@
+import { Judgement } from "../../shell/judge.js";
+import { EMPTY } from "../../shell/tree.js";
+import type { Blobs, DocRef } from "../../spine/blobs.js";
+import { CUSTOM_AGENT, isBuiltIn } from "../agents/agents.js";
+import { excerpt } from "../agents/excerpt.js";
+import { loadHarness } from "../harness/harness.js";
+import { loadChanges } from "../record/changes.js";
+import type { Contract } from "../record/contract.js";
+import { episodeOf, type Intervention } from "../record/episode.js";
+import { dataOf, type Event, type Events } from "../record/events.js";
+import type { ExperimentRecord } from "../record/record.js";
+import { restoreRequest } from "../record/requests.js";
+import { describeTrace, Trace } from "../record/trace.js";
+import { invocationsAt } from "../record/trees.js";
+import { describeDropped, describeVerdict, WORK_ENDINGS } from "../record/words.js";
+import { grouped } from "../stats/grouped.js";
+import { diffOf } from "../tasks/diff.js";
+import { loadTask } from "../tasks/task.js";
+import { messagesOf, replyText } from "./exchange.js";
+import { drawTree } from "./tree.js";
+
+/** One thing that happened in a run. */
+export interface Scene {
+  readonly kind:
+    | "harness"
+    | "prompt"
+    | "reply"
+    | "tool"
+    | "layer"
+    | "tree"
+    | "monitor"
+    | "trace"
+    | "output"
+    | "diff"
+    | "verdict";
+  readonly attempt: number | undefined;
+  readonly title: string;
+  readonly text: string;
+}
+
+export interface Place {
+  readonly place: string;
+  readonly task?: string;
+}
+
+/**
+ * Tells what happened at a place, from start to end: prompts, replies, tool results, diffs and verdicts. `read` stands
+ * around each reading of blobs, and so decides what a missing one does.
+ */
+export function sceneReader(
+  { blobs, contract, events }: ExperimentRecord,
+  read: (scenes: () => Scene[]) => Scene[] = (scenes) => scenes(),
+): (at: Place) => Scene[] {
+  const calls = new Map(dataOf(events, "call.started").map((call) => [call.call, call]));
+  const tasks = new Map(contract.tasks.map(({ id, task }) => [id, task]));
+  const byPlace = grouped(events, ({ data }) => ("place" in data ? data.place : undefined));
+  return ({ place, task = "" }) => {
+    const here = byPlace.get(place) ?? [];
+    const around = {
+      blobs,
+      contract,
+      calls,
+      task: contract.method === "run" ? contract.tasks[0]?.task : tasks.get(task),
+      detailOf: detailReader(here, blobs),
+    };
+    const trees = [...grouped(invocationsAt(here, place), ({ attempt }) => attempt)].flatMap(([attempt, own]) =>
+      read(() => [scene("tree", attempt, "the tree of invocations", drawTree(own, blobs))]),
+    );
+    return [...trees, ...here.flatMap((event) => read(() => scenesOf(event, around)))];
+  };
+}
+
+/** What an attempt changed in its task's workspace. */
+export function diffIn(
+  { changes, unjudged }: Events["attempt.worked"],
+  task: DocRef | undefined,
+  blobs: Blobs,
+): string {
+  const stored = unjudged ?? task;
+  return (
+    diffOf(stored ? loadTask(stored, blobs).workspace : EMPTY, loadChanges(changes, blobs), blobs) || "(no change)"
+  );
+}
+
+interface Surroundings extends Pick<ExperimentRecord, "blobs" | "contract"> {
+  readonly calls: Map<number, Events["call.started"]>;
+  readonly task: DocRef | undefined;
+  detailOf(act: Events["layer.acted"]): string | undefined;
+}
+
+const MAX_OUTPUT_SHOWN = 20_000;
+
+const scene = (kind: Scene["kind"], attempt: number | undefined, title: string, text = ""): Scene => ({
+  kind,
+  attempt,
+  title,
+  text,
+});
+
+const isCommand = ({ agent }: Contract): boolean => !isBuiltIn(agent?.name) && agent?.name !== CUSTOM_AGENT;
+
+function scenesOf({ type, data }: Event, around: Surroundings): Scene[] {
+  const { blobs, calls, detailOf } = around;
+  const knobs = (ref: DocRef) => JSON.stringify(loadHarness(ref, blobs).knobs);
+  switch (type) {
+    case "run.started":
+      return data.harness
+        ? [scene("harness", undefined, `harness ${data.harness.doc.slice(0, 12)}`, knobs(data.harness))]
+        : [];
+    case "harness.revised":
+      return [
+        scene(
+          "harness",
+          data.attempt,
+          data.refused ? "revision refused" : "harness revised",
+          data.refused ?? knobs(data.harness),
+        ),
+      ];
+    case "call.started":
+      return promptScenes(data, around);
+    case "call.ended": {
+      const { role = "model", attempt } = calls.get(data.call) ?? {};
+      return [
+        scene(
+          "reply",
+          attempt,
+          `from the ${role}${data.result === "answered" ? "" : ` (${data.result})`}`,
+          data.problem ?? replyText(blobs.text(data.response)),
+        ),
+      ];
+    }
+    case "monitor.ruled":
+      return [
+        scene(
+          "monitor",
+          data.attempt,
+          data.blocked ? "the monitor blocks it" : "the monitor lets it through",
+          data.reason,
+        ),
+      ];
+    case "layer.acted":
+      return [scene("layer", data.attempt, `${data.layer} ${data.action}`, detailOf(data))];
+    case "tool.used":
+      if (data.by && data.tool === "script")
+        return [
+          scene("tool", data.attempt, `the script of ${data.by}`, blobs.text(data.input)),
+          scene("output", data.attempt, "its feedback", JSON.parse(blobs.text(data.output)).feedback),
+        ];
+      return [
+        scene(
+          "tool",
+          data.attempt,
+          `result of ${data.tool} ${excerpt(blobs.text(data.input), 200).replaceAll("\n", " ")}`,
+          blobs.text(data.output),
+        ),
+      ];
+    case "attempt.worked":
+      return workScenes(data, around);
+    case "attempt.judged": {
+      const output = blobs.getDoc(data.judgement, Judgement).readings.at(-1)?.output;
+      const title = `${data.verdict.green ? "green" : "red"}: ${describeVerdict(data.verdict, true)}`;
+      return [scene("verdict", data.attempt, title, output && excerpt(blobs.text(output), MAX_OUTPUT_SHOWN))];
+    }
+    default:
+      return [];
+  }
+}
+
+function promptScenes(
+  { request, attempt, role: asked }: Events["call.started"],
+  { blobs, contract, calls }: Surroundings,
+): Scene[] {
+  const before = request.after && calls.get(request.after.call);
+  // Replies and a built-in agent's tool results are shown when they happen, and not again when they are resent.
+  const isOwnLoop = !isCommand(contract) && contract.agent?.name !== "script" && contract.agent?.name !== "program";
+  if (before && isOwnLoop) return [];
+  const seen = before ? messagesOf(restoreRequest(before.request, calls, blobs)) : [];
+  return messagesOf(restoreRequest(request, calls, blobs))
+    .filter(({ role, text }, index) => text !== seen[index]?.text && role !== "assistant")
+    .map(({ role, text }) => scene("prompt", attempt, `to the ${asked} (${role})`, text));
+}
+
+function workScenes(worked: Events["attempt.worked"], { blobs, contract, task }: Surroundings): Scene[] {
+  const { attempt, ending, dropped, prompt, said, trace, unjudged } = worked;
+  const scenes: Scene[] = [];
+  if (isCommand(contract))
+    scenes.push(
+      scene("prompt", attempt, "to the agent", blobs.text(prompt)),
+      scene("output", attempt, "the agent printed", blobs.text(said)),
+    );
+  else if (ending === "environment-ended")
+    scenes.push(scene("output", attempt, "the environment printed", blobs.text(said)));
+  // A reply that runs share is recorded at a place of its own.
+  if (trace && unjudged)
+    scenes.push(
+      scene("trace", attempt, "what the program did", describeTrace(Trace.parse(JSON.parse(blobs.text(trace))))),
+    );
+  const title = `${WORK_ENDINGS[ending]}${dropped.length > 0 ? `; dropped ${describeDropped(dropped)}` : ""}`;
+  return [...scenes, scene("diff", attempt, title, diffIn(worked, task, blobs))];
+}
+
+/** An attempt's last interventions are those of its episode. Any before them are of a plan, or of a start that was cut short. */
+function detailReader(here: readonly Event[], blobs: Blobs): Surroundings["detailOf"] {
+  const actsIn = grouped(dataOf(here, "layer.acted"), ({ attempt }) => attempt);
+  let details: Map<Events["layer.acted"], Intervention | undefined> | undefined;
+  return (act) => {
+    details ??= new Map(
+      dataOf(here, "attempt.worked").flatMap((worked) => {
+        const { interventions = [] } = episodeOf({ last: { episode: worked.episode } }, blobs) ?? {};
+        const acts = actsIn.get(worked.attempt) ?? [];
+        return acts.map((each, index) => [each, interventions[index - acts.length + interventions.length]] as const);
+      }),
+    );
+    return details.get(act)?.detail;
+  };
+}
