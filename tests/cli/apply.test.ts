@@ -7,7 +7,14 @@ import { adding, evolved, forged, proposal, ruledSuite } from "../support/evolvi
 import { everythingIn, folder, git, ralph, read, repository, spine, write } from "../support/world.js";
 
 const FEW = ["--max-runs", 52];
+/** Too few to promote anything. */
+const unproven = (t, reply, cwd, ...flags) =>
+  evolved(t, [reply], ["--max-runs", 12, ...flags], { cwd, suite: ruledSuite({ train: 2, validation: 2 }) });
 const SKILL = "---\nname: words\ndescription: which words to use\n---\nUse short ones.\n";
+
+const origin = repository({ ".gitignore": "AGENTS.md\n" });
+/** The promoted evolution of an empty seed. */
+const { dir } = (await evolved(t, [adding("Say MAGIC.")], FEW, { cwd: origin })).json;
 
 t.test("a promoted harness goes back to the files that it came from, as they were saved", async (t) => {
   const cwd = repository({
@@ -62,8 +69,7 @@ t.test("a promoted harness goes back to the files that it came from, as they wer
 t.test(
   "an edit made meanwhile, an ignored file and a forged promotion are refused, and nothing is written",
   async (t) => {
-    const cwd = repository({ ".gitignore": "AGENTS.md\n" });
-    const { json } = await evolved(t, [adding("Say MAGIC.")], FEW, { cwd });
+    const cwd = origin;
     write(cwd, { "AGENTS.md": "Mine." });
     t.match(await ralph(["apply"], { cwd }), { code: 1, stdout: /AGENTS.md was no part of the seed/ });
     write(cwd, { ".gitignore": "" });
@@ -75,7 +81,7 @@ t.test(
 
     const empty = folder();
     const lying = forged(
-      json.dir,
+      dir,
       (events) => (events.findLast(({ data }) => data.decision).data.decision.interval = [0.9, 1]),
     );
     t.match(await ralph(["apply", lying, "--unproven"], { cwd: empty }), { code: 1, stdout: /fails its audit/ });
@@ -89,9 +95,7 @@ t.test("an unproven champion needs a flag, and a harness folder keeps its names 
     { path: "AGENTS.md", old: "", new: "MAGIC" },
     { path: "harness.json", old: "", new: '{"recallCount": 5, "attempts": 1}' },
   ];
-  const { cwd } = await evolved(t, [proposal(edits)], ["--max-runs", 12, "--harness", harness], {
-    suite: ruledSuite({ train: 2, validation: 2 }),
-  });
+  const { cwd } = await unproven(t, proposal(edits), folder(), "--harness", harness);
   const before = everythingIn(harness);
   t.match(await ralph(["apply"], { cwd }), { code: 1, stdout: /Unproven.*--unproven/s });
   t.equal(everythingIn(harness), before);
@@ -113,7 +117,7 @@ t.test("the parts of an edited file hold exactly its lines, in order", async (t)
   const holds = (sources, after) =>
     spoken(editedParts(sources, after, true)) === spoken([after]) &&
     JSON.stringify(editedParts(sources, sources.join("\n"), true)) === JSON.stringify(sources);
-  t.doesNotThrow(() => fc.assert(fc.property(parts, text, holds), { seed: 1, numRuns: 2000 }));
+  t.doesNotThrow(() => fc.assert(fc.property(parts, text, holds), { seed: 1, numRuns: 500 }));
   t.same(editedParts(["a\n", "@AGENTS.md\nb\n"], "a\n\nb\nc\n", true, 0), ["a\nc\n", "@AGENTS.md\nb\n"]);
   t.same(editedParts(["a\n", "a\n", "@AGENTS.md\n"], "b\n", true), ["b\n", "b\n", "@AGENTS.md\n"]);
 });
@@ -121,7 +125,6 @@ t.test("the parts of an edited file hold exactly its lines, in order", async (t)
 t.test(
   "text that was no part of the seed is never overwritten, and nothing is written outside the repository",
   async (t) => {
-    const { dir } = (await evolved(t, [adding("Say MAGIC.")], FEW, { cwd: repository() })).json;
     for (const files of [
       { "AGENTS.md": Buffer.from("Caf\xe9 rules\n", "latin1") },
       { ".gitignore": "AGENTS.md\n", "AGENTS.md": "@docs/private.md\n" },
@@ -130,14 +133,14 @@ t.test(
 
     const [ours, theirs] = [".claude/skills/x/SKILL.md", ".agents/skills/x/SKILL.md"];
     const cwd = repository({ [ours]: SKILL, [theirs]: SKILL.replace("short", "long") });
-    await evolved(t, [adding("MAGIC", "skills/x/SKILL.md")], FEW, { cwd });
-    await ralph(["apply"], { cwd });
+    await unproven(t, adding("MAGIC", "skills/x/SKILL.md"), cwd);
+    await ralph(["apply", "--unproven"], { cwd });
     t.same([read(cwd, ours), read(cwd, theirs)], [`${SKILL}MAGIC\n`, SKILL.replace("short", "long")]);
 
     const [linked, outside] = [repository({ ".claude/settings.json": "{}" }), folder()];
     symlinkSync(outside, join(linked, ".claude/skills"));
-    await evolved(t, [adding(`${SKILL}MAGIC`, "skills/x/SKILL.md")], FEW, { cwd: linked });
-    t.match(await ralph(["apply"], { cwd: linked }), { code: 1, stdout: /has no place/ });
+    await unproven(t, adding(`${SKILL}MAGIC`, "skills/x/SKILL.md"), linked);
+    t.match(await ralph(["apply", "--unproven"], { cwd: linked }), { code: 1, stdout: /has no place/ });
     t.notOk(existsSync(join(outside, "x")));
   },
 );

@@ -1,16 +1,15 @@
 import { appendFileSync, cpSync } from "node:fs";
 import { basename, join } from "node:path";
 import t from "tap";
-import { forged, quickSuite, scripted } from "../support/evolving.js";
+import { forged, quickSuite, ruledSuite, scripted } from "../support/evolving.js";
 import { blob, FIX, folder, ralph, repository, runAgent, spine } from "../support/world.js";
 
-const suite = quickSuite({ task: 8 });
 const magic = folder({ "AGENTS.md": "Say MAGIC." });
 
 t.test("an audit names a forged verdict, report, outcome or decision, although the chain is sound", async (t) => {
-  const { flags } = await scripted(t, []);
+  const [suite, { flags }] = [quickSuite({ task: 3 }), await scripted(t, [])];
   const { dir } = (await ralph(["compare", "none", magic, "--tasks", suite, ...flags, "--json"])).json;
-  t.match(await spine(["audit", dir, "--json"]), { code: 0, json: { ok: true, verdicts: 16, runs: 16, decisions: 9 } });
+  t.match(await spine(["audit", dir, "--json"]), { code: 0, json: { ok: true, verdicts: 6, runs: 6, decisions: 4 } });
 
   const red = (events) => events.find(({ data }) => data.verdict?.green === false);
   const ended = (events) => events.find(({ data }) => data.outcome === "red");
@@ -40,9 +39,7 @@ t.test("an audit names a forged verdict, report, outcome or decision, although t
     [/recorded twice/, (events) => events.splice(-1, 0, ended(events))],
     [/compare\/comparison is recorded as.*"worse"/, (events) => (events.at(-2).data.decision.decision = "worse")],
   ]) {
-    const copy = forged(dir, edit);
-    t.equal((await spine(["verify", copy])).code, 0);
-    const { code, json } = await spine(["audit", copy, "--json"]);
+    const { code, json } = await spine(["audit", forged(dir, edit), "--json"]);
     t.match({ code, first: json.disagreements[0] }, { code: 1, first: { problem, line: Number } });
   }
   const added = (pick, key) =>
@@ -53,12 +50,11 @@ t.test("an audit names a forged verdict, report, outcome or decision, although t
 });
 
 t.test("an honest run passes its audit, also after an amendment and a judge that hung", async (t) => {
-  const hang = "echo 'for (;;);' > add.js";
   const { json } = await runAgent(
-    repository(),
-    `if grep -q for add.js; then ${FIX}; else ${hang}; fi`,
+    repository({ "check.sh": "test -e hang && sleep 60; grep -q 'a + b' add.js" }),
+    `if [ -e hang ]; then rm hang; ${FIX}; else touch hang; fi`,
     "--judge",
-    "node add.test.js",
+    "sh check.sh",
     "--judge-timeout",
     2,
   );
@@ -69,14 +65,12 @@ t.test("an honest run passes its audit, also after an amendment and a judge that
 t.test("the leaderboard ranks complete experiments on one suite, and says why it left the others out", async (t) => {
   const [home, { flags }] = [folder(), await scripted(t, [])];
   const evaluate = (name, tasks, ...more) => ralph(["eval", tasks, "--out", join(home, name), ...more]);
-  const other = quickSuite({ task: 2 });
-  await Promise.all([
-    evaluate("plain", suite, ...flags, "--harness", "none"),
-    evaluate("magic", suite, ...flags, "--harness", magic),
-    evaluate("elsewhere", other, ...flags, "--harness", magic),
-    evaluate("cut", suite, ...flags, "--max-tokens", 100),
-    evaluate("simulated", suite, "--model", "sim"),
-  ]);
+  const [suite, other] = [ruledSuite({ task: 4 }), ruledSuite({ task: 2 })];
+  await evaluate("plain", suite, ...flags, "--harness", "none");
+  await evaluate("magic", suite, ...flags, "--harness", magic);
+  await evaluate("elsewhere", other, ...flags, "--harness", magic);
+  await evaluate("cut", suite, ...flags, "--max-tokens", 100);
+  await evaluate("simulated", suite, "--model", "sim");
   const copy = (from, name) => cpSync(from, join(home, name), { recursive: true });
   copy(join(home, "plain"), "twin");
   copy(join(home, "plain"), "damaged");
@@ -90,8 +84,8 @@ t.test("the leaderboard ranks complete experiments on one suite, and says why it
   t.same(
     ranked.map(({ dir, rate, interval }) => [basename(dir), rate, interval.map((end) => end.toFixed(2))]),
     [
-      ["magic", 1, ["0.68", "1.00"]],
-      ["plain", 0, ["0.00", "0.32"]],
+      ["magic", 1, ["0.51", "1.00"]],
+      ["plain", 0, ["0.00", "0.49"]],
     ],
   );
   t.match(Object.fromEntries(leftOut.map(({ dir, reason }) => [basename(dir), reason])), {

@@ -20,7 +20,8 @@ import {
   write,
 } from "../support/world.js";
 
-t.jobs = 2;
+/** For where the judge is not the point. It starts no Node. */
+const GREP = "grep -rq 'a + b' --include=add.js .";
 
 t.test("the test command is found from a project's files", async (t) => {
   const judgeOf = (files) => detectCommands(folder(files)).judge;
@@ -36,7 +37,10 @@ t.test("the test command is found from a project's files", async (t) => {
     ].map(judgeOf),
     ["npm test", "pnpm test", "go test ./...", "cargo test --offline", ".venv/bin/python -m pytest", "make test"],
   );
-  t.equal(judgeOf({ "package.json": { scripts: { test: 'echo "Error: no test specified" && exit 1' } } }), undefined);
+  const fromNpmInit = { directories: { test: "test" }, scripts: { test: 'echo "Error: no test specified" && exit 1' } };
+  t.equal(judgeOf({ "package.json": fromNpmInit }), undefined);
+  t.equal(judgeOf({ "package.json": { dependencies: { test: "1.0.0" } }, "go.mod": "" }), "go test ./...");
+  t.equal(judgeOf({ "package.json": `\ufeff${JSON.stringify(scripts)}` }), "npm test");
 });
 
 t.test("init picks an installed CLI that a key can serve, and writes one small file with a schema", async (t) => {
@@ -70,7 +74,7 @@ t.test("after init, a run needs no flags, from any folder, and flags still win",
     body.messages.length === 2 ? calling(["shell", { command: `${FIX}; echo {} > ralph.json` }]) : "Done.",
   );
   const cwd = repository({ "lib/keep": "" });
-  await ralph(["init", ...flags], { cwd, env: { PATH: onlyPrograms("git") } });
+  await ralph(["init", "--judge", GREP, ...flags], { cwd, env: { PATH: onlyPrograms("git") } });
   t.match((await ralph(["run", "Fix add", "--agent-cmd", "true", "--attempts", 1, "--json"], { cwd })).json, {
     outcome: "red",
   });
@@ -88,7 +92,7 @@ t.test("after init, a run needs no flags, from any folder, and flags still win",
 t.test("doctor tries each thing for real, and gives the fix for each failure", needsSandbox(), async (t) => {
   let reply = (body) => (body.messages.length === 2 ? calling(["edit", { path: "doctor.txt", new: "ok" }]) : "Done.");
   const { flags } = await provider(t, (body) => reply(body));
-  const cwd = repository({ "ralph.json": { judge: "node --test" } });
+  const cwd = repository({ "ralph.json": { judge: "true" } });
   const failures = async (args, env) => {
     const { code, json } = await ralph(["doctor", "--json", ...args], { cwd, env });
     const failed = json.checks
@@ -97,7 +101,7 @@ t.test("doctor tries each thing for real, and gives the fix for each failure", n
     t.same([code, json.checks.length], [failed.length > 0 ? 1 : 0, 6]);
     return failed.join("\n");
   };
-  t.equal(await failures(flags), "");
+  t.equal(await failures([...flags, "--judge", "node --test"]), "");
   t.match(await failures([...flags, "--judge", "no-such-runner"]), /^judge: .*could not start.*--mount/);
   t.match(await failures([...flags, "--max-usd", 1]), /^price: .*--price IN,OUT/);
   t.match(await failures(["--model", "anthropic/claude-sonnet-4-5"]), /^key: .*set ANTHROPIC_API_KEY/);
@@ -169,10 +173,9 @@ t.test("--learn hands on only greens, with receipts, and a rule can be dropped",
   const run = async () => {
     write(cwd, { "add.js": BROKEN });
     const first = requests.length;
-    await ralph(
-      ["run", "Fix add.js", "--judge", "node --test", "--agent", "oneshot", "--attempts", 1, "--learn", ...flags],
-      { cwd },
-    );
+    await ralph(["run", "Fix add.js", "--judge", GREP, "--agent", "oneshot", "--attempts", 1, "--learn", ...flags], {
+      cwd,
+    });
     return textOf(requests[first].body);
   };
   t.notMatch(await run(), /Run the tests first|earlier task/);

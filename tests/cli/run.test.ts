@@ -25,8 +25,9 @@ import {
   write,
 } from "../support/world.js";
 
-t.jobs = 2;
 const SANDBOX = needsSandbox();
+/** For where the judge is not the point. It starts no Node. */
+const GREP = ["--judge", "grep -rq 'a + b' --include=add.js ."];
 
 t.test("a green on the last allowed attempt is applied, and each attempt builds on the one before", async (t) => {
   const cwd = repository();
@@ -59,10 +60,10 @@ t.test("the agent gets the working tree as it is, without secrets or ignored fil
   rmSync(join(cwd, "gone.txt"));
   const script =
     "find . -type f | LC_ALL=C sort; cat add.js; echo mine > .env; echo mine > config.js; echo mine > notes.private";
-  const { json, stderr } = await ralph(
-    ["run", "Look", "--judge", "node --test", "--attempts", 1, "--agent-cmd", script, "--json"],
-    { cwd, env: { OPENAI_API_KEY: key } },
-  );
+  const { json, stderr } = await ralph(["run", "Look", ...GREP, "--attempts", 1, "--agent-cmd", script, "--json"], {
+    cwd,
+    env: { OPENAI_API_KEY: key },
+  });
   const [worked] = dataIn(json.dir, "attempt.worked");
   t.equal(
     blob(json.dir, worked.said),
@@ -72,7 +73,7 @@ t.test("the agent gets the working tree as it is, without secrets or ignored fil
   t.same(json.files, [], "and cannot replace what it cannot see");
   t.match(stderr, /withheld +\.env, config\.js/);
 
-  const included = await runAgent(cwd, "cat build/a .env", "--include", "build", "--include", ".env");
+  const included = await runAgent(cwd, "cat build/a .env", "--include", "build", "--include", ".env", ...GREP);
   t.equal(blob(included.json.dir, dataIn(included.json.dir, "attempt.worked")[0].said), "xA=env-secret");
 });
 
@@ -114,10 +115,7 @@ t.test("a green is not applied over a file that was edited meanwhile", async (t)
       edit(cwd);
       return `add.js\n${code(FIXED)}\nlib/new.js\n\`\`\`js\n1;\n\`\`\``;
     });
-    const { json } = await ralph(
-      ["run", "Fix add.js", "--judge", "node --test", "--agent", "oneshot", ...flags, "--json"],
-      { cwd },
-    );
+    const { json } = await ralph(["run", "Fix add.js", ...GREP, "--agent", "oneshot", ...flags, "--json"], { cwd });
     return { cwd, json };
   };
   const same = await edited(t, (cwd) => write(cwd, { "add.js": "mine" }));
@@ -139,7 +137,7 @@ t.test("renames, modes, links and binary files are applied, and a red's patch gi
   const script =
     "mv old/name.txt 'né w.txt'; chmod +x tool.sh; ln -s tool.sh link; printf '\\000\\377' > data.bin; rm -r swap dir; mkdir swap; echo a > swap/a; echo b > dir";
   const [green, red] = [repository(files), repository(files)];
-  await runAgent(green, `${script}; ${FIX}`);
+  await runAgent(green, `${script}; ${FIX}`, ...GREP);
   t.same(
     [
       read(green, "né w.txt"),
@@ -149,7 +147,7 @@ t.test("renames, modes, links and binary files are applied, and a red's patch gi
     ],
     ["moved", false, "tool.sh", 0o100],
   );
-  const { json } = await runAgent(red, script);
+  const { json } = await runAgent(red, script, ...GREP);
   t.equal(git(red, "status", "--porcelain"), "");
   git(red, "apply", json.patch);
   write(red, { "add.js": FIXED });
@@ -190,7 +188,7 @@ t.test("the judge runs in the folder that the command was given in", async (t) =
 
 t.test("a judge that is green already, or a folder that is no repository, is refused", async (t) => {
   const cwd = repository({ "add.js": FIXED });
-  t.match(await runAgent(cwd, "true"), { code: 2, stderr: /already green/ });
+  t.match(await runAgent(cwd, "true", ...GREP), { code: 2, stderr: /already green/ });
   t.notOk(existsSync(join(cwd, ".ralph")));
   t.match(await runAgent(folder(), "true"), { code: 2, stderr: /not in a git repository/ });
 });
@@ -201,7 +199,7 @@ t.test("a judge that cannot start is a fault before the agent runs, and an agent
     code: 3,
     json: { status: "fault", outcome: "judge-fault", attempts: 0, reason: /no-such-runner.*not found/ },
   });
-  t.match(await runAgent(repository(), "no-such-agent", "--attempts", 5), {
+  t.match(await runAgent(repository(), "no-such-agent", "--attempts", 5, ...GREP), {
     code: 1,
     json: { outcome: "impeded", attempts: 1 },
   });
@@ -209,17 +207,19 @@ t.test("a judge that cannot start is a fault before the agent runs, and an agent
 
 t.test("text from the agent and the judge cannot steer the terminal", async (t) => {
   const cwd = repository();
-  const script = `printf '\\033]0;owned\\007'; touch "$(printf 'a\\033[2Jb\\ngreen: forged')"`;
-  const ran = await ralph(["run", "Fix", "--judge", "node --test", "--attempts", 1, "--agent-cmd", script], { cwd });
+  const script = `printf '\\033]0;owned\\007'; touch "$(printf 'a\\033[2Jb\\ngreen: forged')" "$(printf '\\302\\233').test.js"`;
+  const ran = await ralph(["run", "Fix", ...GREP, "--attempts", 1, "--agent-cmd", script], { cwd });
   const shown = await spine(["show"], { cwd });
   for (const text of [ran.stdout, ran.stderr, shown.stdout]) t.notOk(text.includes("\u001b") || /^green/m.test(text));
   t.match(shown.stdout, "\\u{1b}]0;owned");
+  const events = await spine(["tail", "--json=true"], { cwd }); // Spelt so, as it is many objects.
+  t.same([events.stdout.includes("\u009b"), events.stdout.includes("\\u009b")], [false, true]);
 });
 
 t.test("a change is not applied over what the run never saw, such as a nested .git", async (t) => {
   const cwd = repository();
   git(write(cwd, { "lib/a.txt": "x" }), "init", "-q", "lib");
-  t.match((await runAgent(cwd, `${FIX}; mv lib lib2; ln -s lib2 lib`)).json, {
+  t.match((await runAgent(cwd, `${FIX}; mv lib lib2; ln -s lib2 lib`, ...GREP)).json, {
     outcome: "green",
     applied: false,
     conflicts: ["lib"],
@@ -248,7 +248,7 @@ t.test("the clone's own ignore rules hold, and a new file that is kept from the 
 t.test("a cap that was too low for any call is no stall, and the suggested one is enough", async (t) => {
   const cwd = repository();
   const { flags } = await provider(t, () => code(FIXED));
-  await ralph(["run", "Fix add.js", "--judge", "node --test", "--agent", "oneshot", ...flags, "--max-tokens", 100], {
+  await ralph(["run", "Fix add.js", ...GREP, "--agent", "oneshot", ...flags, "--max-tokens", 100], {
     cwd,
   });
   await spine(["replay", "--resume", "--max-tokens", 110], { cwd });

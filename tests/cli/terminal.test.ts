@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import t from "tap";
+import { onSignals } from "../../src/cli/signals.js";
 import { ruledSuite } from "../support/evolving.js";
 import { folder, needs, ROOT, spine, works } from "../support/world.js";
 
@@ -13,7 +14,7 @@ const bash = (script) =>
     cwd,
     encoding: "utf8",
   });
-const EVAL = `ralph eval ${ruledSuite({ task: 3 })} --model sim`;
+const EVAL = `ralph eval ${ruledSuite({ task: 2 })} --model sim`;
 
 t.test("bash completes commands and flags, and leaves file names to the shell", async (t) => {
   const offers = bash(`source <(ralph completion)
@@ -22,17 +23,35 @@ t.test("bash completes commands and flags, and leaves file names to the shell", 
   t.same(offers.split("\n"), ["eval evolve", "from-git", "--max-usd", "", ""]);
 });
 
+t.test("the completion command has help like any other", async (t) => {
+  t.match(bash("ralph completion --help"), /^ralph completion\n\nprint the completion script/);
+});
+
 t.test("a reader that leaves early ends no experiment, and a pipe gets plain lines", async (t) => {
   t.equal(bash(`${EVAL} --out cut 2>&1 | true; echo \${PIPESTATUS[0]}`), "0\n");
-  t.match((await spine(["replay", "cut", "--json"], { cwd })).json, { status: "complete", total: 3 });
+  t.match((await spine(["replay", "cut", "--json"], { cwd })).json, { status: "complete", total: 2 });
   t.match(bash("set -o pipefail; spine tail cut -n 100 2>&1 | head -n 1"), /^.*experiment\.started.*\n$/);
   t.notMatch(bash(`${EVAL} 2>&1`), /[^\P{Cc}\n]/u);
+});
+
+t.test("a Ctrl-C that npm passes on at once is the same one, and a later one insists", async (t) => {
+  const [heard, before] = [[], process.listeners("SIGINT")];
+  let now = 0;
+  t.capture(Date, "now", () => now);
+  onSignals(
+    (signal) => heard.push(signal),
+    () => heard.push("again"),
+  );
+  const listener = process.listeners("SIGINT").find((each) => !before.includes(each));
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.off(signal, listener);
+  for (now of [0, 5, 2000]) listener("SIGINT");
+  t.same(heard, ["SIGINT", "again"]);
 });
 
 t.test("a terminal gets a status line and no colour", needs("script", works("script", "-V")), async (t) => {
   const escapesOf = (env) =>
     new Set(
-      bash(`${env} script -qec 'ralph eval ${ruledSuite({ task: 1 })} --agent-cmd "sleep 1" --sandbox off' /dev/null`)
+      bash(`${env} script -qec 'ralph eval ${ruledSuite({ task: 1 })} --agent-cmd "sleep 0.6" --sandbox off' /dev/null`)
         .split("\u001b")
         .slice(1)
         .map((rest) => rest.slice(0, 2)),

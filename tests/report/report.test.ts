@@ -1,9 +1,12 @@
-import { cpSync, existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
 import { join } from "node:path";
 import t from "tap";
 import { classOf } from "../../src/record/greens.js";
+import { Ledger } from "../../src/record/ledger.js";
 import { markdownText } from "../../src/report/markdown.js";
+import { Progress } from "../../src/report/progress.js";
+import { oneLine } from "../../src/report/text.js";
 import { needsBrowser, openPage } from "../support/browser.js";
 import {
   addTask,
@@ -21,7 +24,7 @@ import {
 } from "../support/world.js";
 
 const HOSTILE = `</script><img src=x onerror=alert(1)><script>alert(2)</script> [link](x) @name \u001b[31m \u202e`;
-const KEPT = join(ROOT, "poc/evidence/real-model-cohort");
+const kept = (name) => join(ROOT, "poc/evidence", name);
 
 /** One green run, and one that edits a protected file and prints markup. A hidden test's name is markup too. */
 const home = folder({
@@ -40,11 +43,25 @@ const copy = (of = dir) => {
   cpSync(of, to, { recursive: true });
   return to;
 };
-async function htmlOf(experiment) {
-  const file = join(folder(), "report.html");
-  await spine(["report", experiment, "--to", file]);
-  return `file://${file}`;
+const reportOn = async (experiment) => (await spine(["report", experiment])).stdout;
+
+const pages = new Map();
+/** The JSON of a report that was written as HTML. Each is made once. */
+async function pageOf(experiment) {
+  if (!pages.has(experiment))
+    pages.set(experiment, (await spine(["report", experiment, "--to", join(folder(), "report.html"), "--json"])).json);
+  return pages.get(experiment);
 }
+const htmlOf = async (experiment) => `file://${(await pageOf(experiment)).file}`;
+
+/** A task whose judge prints the answer, and an agent that is right at its second attempt. */
+const telling = (id, settings) => ({
+  [`${id}/task.json`]: { judge: 'grep -q quokka answer.txt || { echo "expected quokka"; exit 1; }', ...settings },
+  [`${id}/prompt.md`]: "Name the animal.",
+  [`${id}/workspace/answer.txt`]: "",
+  [`${id}/solution/answer.txt`]: "quokka",
+});
+const SECOND_TRY = "test -e tried && echo quokka > answer.txt; touch tried";
 
 t.test("a report opens with the answer, its certainty, its cost, its limits and the head", async (t) => {
   const { stdout, code } = await spine(["report", dir]);
@@ -64,11 +81,27 @@ t.test("text stays text in Markdown", async (t) => {
   t.equal(markdownText("1. \u001b"), "1\\. \\\\u{1b}");
 });
 
+t.test("a line break and the space around it become one space, and other space stays, however long", async (t) => {
+  const gap = " ".repeat(1_000_000);
+  t.ok(oneLine(`a \r\n\n\tb${gap}c`) === `a b${gap}c`);
+});
+
+t.test("the status of a user's own method counts its runs, and names no total", async (t) => {
+  const ended = { type: "run.ended", data: { outcome: "green" } };
+  t.equal(new Progress({ method: "custom", tasks: [] }, new Ledger(), [ended, ended]).status, "2 runs, 2 green");
+});
+
 t.test("a report is never written over its experiment, or in a form that was not named", async (t) => {
-  t.match(await spine(["report", dir, "--format", "text", "--to", join(dir, "spine.jsonl")]), {
-    code: 2,
-    stderr: /part of the experiment/,
-  });
+  const [own, cwd] = [copy(), folder()];
+  symlinkSync(own, join(cwd, "latest"));
+  symlinkSync(join(own, "spine.jsonl"), join(cwd, "link"));
+  for (const args of [
+    ["report", own, "--format", "text", "--to", join(own, "spine.jsonl")],
+    ["report", "latest", "--format", "text", "--to", join(own, "spine.jsonl")],
+    ["export", own, "--format", "csv", "--to", "link"],
+    ["export", own, "--redact", "--to", "latest/blobs/new/copy"],
+  ])
+    t.match(await spine(args, { cwd }), { code: 2, stderr: /(part of|inside) the experiment/ }, args.join(" "));
   t.match(await spine(["report", dir, "--to", "report.pdf"]), { code: 2, stderr: /ends in .html/ });
 });
 
@@ -77,19 +110,21 @@ t.test("a damaged or unfinished spine says so at the top, in every form", async 
   const withLines = (own) => write(copy(), { "spine.jsonl": own.join("") });
   const noBlob = copy();
   rmSync(join(noBlob, "blobs", dataIn(dir, "attempt.worked")[0].said.blob));
-  for (const [broken, code, says] of [
-    [withLines(lines.toSpliced(4, 1)), 1, /This spine is damaged: line 5/],
-    [withLines([]), 1, /the spine is empty/],
+  const ALL = ["text", "markdown", "html"];
+  for (const [broken, code, says, formats = ["text"]] of [
+    [withLines(lines.toSpliced(4, 1)), 1, /This spine is damaged: line 5/, ALL],
+    [withLines([]), 1, /the spine is empty/, ALL],
     [withLines(["x", ...lines]), 1, /This spine is damaged: line 1/],
-    [noBlob, 1, /This spine is damaged: line \d+: blobs.* is missing/],
-    [withLines([...lines.slice(0, -3), lines.at(-3).slice(0, 40)]), 0, /This experiment is unfinished/],
+    [noBlob, 1, /This spine is damaged: line \d+: blobs.* is missing/, ["html"]],
+    [withLines([...lines.slice(0, -3), lines.at(-3).slice(0, 40)]), 0, /This experiment is unfinished/, ALL],
   ]) {
-    for (const format of ["text", "markdown", "html"]) {
+    for (const format of formats) {
       const report = await spine(["report", broken, "--format", format]);
       t.equal(report.code, code);
       t.match(report.stdout.replace(/^.*<main [^>]*>\n/s, "").split("\n")[0], says);
     }
   }
+  t.match(await spine(["export", noBlob, "--redact", "--to", "copy"]), { code: 1, stderr: /is missing/ });
 });
 
 t.test("a cohort's greens are classed by what the agent was shown", async (t) => {
@@ -102,37 +137,62 @@ t.test("a cohort's greens are classed by what the agent was shown", async (t) =>
   t.equal(classOf(mutant, undefined, run([], []), true), "acquired");
   t.equal(classOf(mutant, undefined, run(["a"], ["a", "b"]), false), "acquired");
   t.equal(classOf(mutant, undefined, { ...run(["a"]), ended: { revised: true } }, false), "acquired");
-  t.match((await spine(["report", KEPT])).stdout, /\n +fixed +5 of 8 +5 of 8 +0 +10 +0 +0 /);
+  const row = ["fixed", "5 of 8", "5 of 8", 0, 10, 0, 0].map((cell) => `<td>${cell}</td>`).join("");
+  t.ok(read((await pageOf(kept("real-model-cohort"))).file).includes(row));
 });
 
 t.test("it warns of a control at its ceiling, and of feedback that teaches the answer", async (t) => {
-  const task = (feedback) =>
-    folder({
-      "t/task.json": { judge: 'grep -q quokka answer.txt || { echo "expected quokka"; exit 1; }', feedback },
-      "t/prompt.md": "Name the animal.",
-      "t/workspace/answer.txt": "",
-      "t/solution/answer.txt": "quokka",
-    });
+  const suite = folder({ ...telling("full", { feedback: "full" }), ...telling("counts", { feedback: "counts" }) });
   const warnings = async (...args) =>
     (await spine(["report", (await ralph([...args, "--json"])).json.dir, "--json"])).json.warnings.join();
-  const second = "test -e tried && echo quokka > answer.txt; touch tried";
   t.match(
-    await warnings("eval", task("full"), "--agent-cmd", second, "--attempts", 2),
-    /feedback teaches the answer.* 1 green, on t\./,
+    await warnings("eval", suite, "--agent-cmd", SECOND_TRY, "--attempts", 2),
+    /feedback teaches the answer.* 1 green, on full\./,
   );
-  t.notMatch(await warnings("eval", task("counts"), "--agent-cmd", second, "--attempts", 2), /teaches/);
-  const compared = (agent) =>
-    warnings(
-      "compare",
-      "none",
-      join(folder({ "a.md": "Hello." }), "a.md"),
-      "--tasks",
-      task("counts"),
-      "--agent-cmd",
-      agent,
-    );
+  const [harness, tasks] = [folder({ "AGENTS.md": "Hello." }), join(suite, "counts")];
+  const compared = (agent) => warnings("compare", "none", harness, "--tasks", tasks, "--agent-cmd", agent);
   t.match(await compared("echo quokka > answer.txt"), /A is a control at its ceiling/);
   t.notMatch(await compared("true"), /ceiling/);
+});
+
+t.test("a probe's report has its arms' dropped edits, and warns where their feedback teaches", async (t) => {
+  const cwd = folder({
+    ...telling("t", { protect: ["rules.txt"] }),
+    "t/workspace/rules.txt": "",
+    "probe.json": {
+      question: "Does it learn?",
+      tasks: "t",
+      channels: ["The feedback."],
+      arms: {
+        learns: { role: "falsifier", attempts: 2, agentCmd: SECOND_TRY },
+        meddles: { role: "control", agentCmd: "echo none > rules.txt" },
+      },
+      predictions: ["learns", "meddles"].map((arm) => ({ says: "It fails.", arm, atMost: 0 })),
+    },
+  });
+  const { json } = await ralph(["probe", "probe.json", "--json"], { cwd });
+  t.match((await spine(["verify", json.dir])).stdout, /cells .* does not check/);
+  const report = await reportOn(json.dir);
+  t.match(report, /^Dropped edits.*\n.*\n +meddles\/eval\/t\/0 +1 +rules\.txt \(protected\)$/m);
+  t.match(report, /feedback teaches the answer.* 1 green, on t\./);
+});
+
+t.test("a probe's report has its arms' trees, and what the monitor blocked in them", async (t) => {
+  const report = await reportOn(kept("sim-monitor"));
+  t.match(report, /^Blocked by the monitor\n.*\n( +calls\/eval\/.*\n)+ +scripts\/eval\//m);
+  t.match(report, /^Invocations.*\n +[\w-]+\/eval\/.*\n +0 "/m);
+});
+
+t.test("exact copies of a task narrow an evaluation's interval no more than the task does", async (t) => {
+  const intervalOn = async (...prompts) => {
+    const files = prompts.flatMap((prompt, n) => [
+      [`t${n}/task.json`, { judge: "test -e done" }],
+      [`t${n}/prompt.md`, prompt],
+    ]);
+    const { json } = await ralph(["eval", folder(Object.fromEntries(files)), "--agent-cmd", "touch done", "--json"]);
+    return json.passAtK[1].interval;
+  };
+  t.same(await intervalOn("A", "A", "B", "B"), [0.34238, 1], "Wilson's for two draws");
 });
 
 t.test("a redacted copy holds no code, gold or transcript, and verifies and reports all the same", async (t) => {
@@ -151,6 +211,7 @@ t.test("a redacted copy holds no code, gold or transcript, and verifies and repo
     /^This is a redacted copy\. Withheld: .*\d+ blobs.*\n1 of 2 runs green/,
   );
   t.match(await spine(["replay", to]), { code: 2, stderr: /is a redacted copy/ });
+  t.match(await spine(["export", to, "--redact", "--to", "again"]), { code: 2, stderr: /is a redacted copy/ });
   t.match(await spine(["export", dir, "--redact", "--to", to]), { code: 2, stderr: /name a new folder/ });
 
   const altered = write(copy(to), {
@@ -163,10 +224,10 @@ t.test("a redacted copy holds no code, gold or transcript, and verifies and repo
 
 t.test("the kept spines report the same figures when redacted", async (t) => {
   for (const name of ["real-model-cohort", "real-model-evolve", "real-model-script", "real-model-opposed"]) {
-    const [kept, to] = [join(ROOT, "poc/evidence", name), join(folder(), name)];
-    await spine(["export", kept, "--redact", "--to", to]);
-    const [original, redacted] = await Promise.all([kept, to].map((each) => spine(["report", each, "--json"])));
-    t.same(redacted.json.answer, original.json.answer, name);
+    const to = join(folder(), name);
+    await spine(["export", kept(name), "--redact", "--to", to]);
+    const redacted = await spine(["report", to, "--to", "report.txt", "--json"]);
+    t.same(redacted.json.answer, (await pageOf(kept(name))).answer, name);
     t.same(readdirSync(join(to, "blobs")), []);
   }
 });
@@ -198,7 +259,7 @@ t.test(
   "a cohort's page has its curves, lineage and grid, filters its runs, and fits a phone in the dark",
   needsBrowser(),
   async (t) => {
-    const { page, trouble } = await openPage(t, await htmlOf(KEPT), {
+    const { page, trouble } = await openPage(t, await htmlOf(kept("real-model-cohort")), {
       viewport: { width: 360, height: 700 },
       colorScheme: "dark",
     });
@@ -219,7 +280,7 @@ t.test(
 );
 
 t.test("a probe's page opens the runs of its arms", needsBrowser(), async (t) => {
-  const { page } = await openPage(t, await htmlOf(join(ROOT, "poc/evidence/real-model-opposed")));
+  const { page } = await openPage(t, await htmlOf(kept("real-model-opposed")));
   await page.locator("#tasks-by-harness .mark.green").first().click();
   await page.locator(".verdict.green").waitFor();
   t.match(await page.locator("#place").textContent(), /^facts\/eval\//);
@@ -251,7 +312,7 @@ t.test("the view follows a running experiment, and lists its neighbours", needsB
   const [cwd, gate] = [folder(), folder()];
   cpSync(dir, join(cwd, ".ralph/earlier"), { recursive: true });
   const live = join(cwd, ".ralph/live");
-  const waits = `until test -e ${gate}/go; do sleep 0.05; done; ${FIX}`;
+  const waits = `until test -e ${gate}/go; do sleep 0.5; done; ${FIX}`;
   const running = start("ralph", ["eval", join(home, "suite"), "--agent-cmd", waits, "--mount", gate, "--out", live], {
     cwd,
   });
