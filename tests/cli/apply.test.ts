@@ -99,6 +99,9 @@ t.test("an unproven champion needs a flag, and a harness folder keeps its names 
   const before = everythingIn(harness);
   t.match(await ralph(["apply"], { cwd }), { code: 1, stdout: /Unproven.*--unproven/s });
   t.equal(everythingIn(harness), before);
+  write(harness, { "claude.md": "Hello, mine.\n" });
+  t.match(await ralph(["apply", "--unproven"], { cwd }), { code: 1, stdout: /claude.md has changed since/ });
+  write(harness, { "claude.md": "Hello.\n" });
   t.equal((await ralph(["apply", "--unproven"], { cwd })).code, 0);
   t.same(
     [read(harness, "claude.md"), read(harness, "harness.json")],
