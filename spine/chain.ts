@@ -1,9 +1,10 @@
 import { hash } from "node:crypto";
 import { closeSync, openSync, readSync, statSync } from "node:fs";
+import { SpineError } from "./error.js";
 
 export const SPINE_FILE = "spine.jsonl";
-export const MAX_LINE_BYTES = 16 * 1024 * 1024;
-export const MAX_LINE_DEPTH = 1000;
+const MAX_LINE_BYTES = 16 * 1024 * 1024;
+const MAX_LINE_DEPTH = 1000;
 
 export interface SpineEvent {
   readonly hash: string;
@@ -38,6 +39,10 @@ export function link(previous: string, event: Omit<SpineEvent, "hash">): string 
   const rest = JSON.stringify({ seq: event.seq, at: event.at, type: event.type, data: event.data }).slice(1);
   return `{"hash":"${hash("sha256", previous + rest)}",${rest}`;
 }
+
+/** What a reader will make of a line from `link`: the event, or why it would be damage. */
+export const readBack = (line: string, seq: number): SpineEvent | string =>
+  Buffer.byteLength(line) > MAX_LINE_BYTES ? TOO_LONG : eventIn(line, line.slice(HASH_AT, HASH_AT + 64), seq);
 
 /** Checks each line on its raw bytes and hands it to `visit`, up to the first damage. Memory use is one chunk. */
 export function readChain(file: string, visit: (event: SpineEvent, line: string) => void, from = START): ChainEnd {
@@ -83,8 +88,16 @@ export function readChain(file: string, visit: (event: SpineEvent, line: string)
   }
 }
 
+/** The same, for a reader that cannot go on past damage: it throws. A torn last line is no damage. */
+export function readIntact(file: string, visit: (event: SpineEvent) => void, from = START): ChainEnd {
+  const end = readChain(file, (event) => visit(event), from);
+  if (end.damage) throw new SpineError("damaged", `${file}, line ${end.damage.line}: ${end.damage.reason}`);
+  return end;
+}
+
 const CHUNK_BYTES = 1024 * 1024;
 const PREFIX_BYTES = 75;
+const HASH_AT = '{"hash":"'.length;
 const NEWLINE = 10;
 
 const TOO_LONG = `the line is longer than ${MAX_LINE_BYTES} bytes`;

@@ -1,6 +1,5 @@
 import { watch } from "chokidar";
-import { type Position, readChain, type SpineEvent } from "./chain.js";
-import { SpineError } from "./error.js";
+import { type Position, readIntact, type SpineEvent } from "./chain.js";
 
 /** Hands each event after `from` to `visit` as it is written, checking the chain, until `signal` aborts. */
 export async function follow(
@@ -15,9 +14,7 @@ export async function follow(
   try {
     await new Promise<void>((resolve, reject) => {
       const catchUp = () => {
-        const end = readChain(file, visit, position);
-        position = end;
-        if (end.damage) throw new SpineError("damaged", `${file}, line ${end.damage.line}: ${end.damage.reason}`);
+        position = readIntact(file, visit, position);
       };
       const onChange = () => void Promise.resolve().then(catchUp).catch(reject);
       watcher.on("all", onChange).on("ready", onChange).on("error", reject);

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { SpineEvent } from "./chain.js";
 
 type Data = SpineEvent["data"];
-export type Append = (type: string, data: Data) => Promise<SpineEvent>;
+type Append = (type: string, data: Data) => Promise<SpineEvent>;
 
 /** A replay reached a step that the spine does not hold. */
 export class NotRecorded extends Error {
@@ -51,8 +51,10 @@ export class Journal<Events extends Record<string, Data>> {
     if (recorded && recorded.type !== type) throw new Diverged(recorded, `it is now a ${type}`);
     if (recorded) return recorded.data as Events[T];
     if (!this.#append) throw new NotRecorded(key);
+    const data: Data = { key, ...(await effect()) };
+    if (data.key !== key) throw new Error(`The result of the step ${key} has a "key", which would replace the step's.`);
     // The caller gets the parsed copy, so that a first pass and a resumed one see the very same value.
-    return (await this.#append(type, { key, ...(await effect()) })).data as Events[T];
+    return (await this.#append(type, data)).data as Events[T];
   }
 
   /** Records a computed value, or checks it against the one on record. */

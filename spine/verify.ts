@@ -8,6 +8,16 @@ export type Verification = { events: number; head: string } & ({ ok: true } | ({
 
 /** Checks the chain, every blob that it names and, when given, the head that it should end in. `visit` sees each event. */
 export function verify(dir: string, expectedHead?: string, visit?: (event: SpineEvent) => void): Verification {
+  const { isTorn: _, ...verification } = examine(dir, expectedHead, visit);
+  return verification;
+}
+
+/** The same, with whether the only fault is a torn last line, which a kill leaves, and so does a writer at work. */
+export function examine(
+  dir: string,
+  expectedHead?: string,
+  visit?: (event: SpineEvent) => void,
+): Verification & { isTorn: boolean } {
   const checkReferences = referenceCheck(new Blobs(dir, "read"));
   let blobDamage: Damage | undefined;
   let expectedAt: number | undefined;
@@ -23,13 +33,13 @@ export function verify(dir: string, expectedHead?: string, visit?: (event: Spine
   });
 
   const { events, head } = end;
-  const failed = (line: number, reason: string): Verification => ({ ok: false, events, head, line, reason });
+  const failed = (line: number, reason: string, isTorn = false) => ({ ok: false, events, head, line, reason, isTorn });
   const damage = blobDamage ?? end.damage;
   if (damage) return failed(damage.line, damage.reason);
   if (end.torn)
-    return failed(events + 1, "the last line is torn, as a killed writer leaves it; resuming sets it aside");
+    return failed(events + 1, "the last line is torn, as a killed writer leaves it; resuming sets it aside", true);
   if (events === 0) return failed(1, "the spine is empty");
-  if (expectedHead === undefined || expectedHead === head) return { ok: true, events, head };
+  if (expectedHead === undefined || expectedHead === head) return { ok: true, events, head, isTorn: false };
   return expectedAt === undefined
     ? failed(events + 1, "the given head is not on this spine: its tail was cut, or it was rewritten")
     : failed(expectedAt + 1, `the given head is that of line ${expectedAt}, and events were added after it`);

@@ -2,8 +2,7 @@ import { appendFileSync } from "node:fs";
 import { type FileHandle, open } from "node:fs/promises";
 import { join } from "node:path";
 import { Blobs, syncPath } from "./blobs.js";
-import { link, MAX_LINE_BYTES, type Position, readChain, SPINE_FILE, type SpineEvent } from "./chain.js";
-import { SpineError } from "./error.js";
+import { link, type Position, readBack, readIntact, SPINE_FILE, type SpineEvent } from "./chain.js";
 import { lock } from "./lock.js";
 
 /** The one thing that appends to a spine. Events that arrive during a sync share the next one. */
@@ -24,8 +23,7 @@ export class Writer {
     try {
       const path = join(dir, SPINE_FILE);
       file = await open(path, "a");
-      const end = readChain(path, visit);
-      if (end.damage) throw new SpineError("damaged", `${path}, line ${end.damage.line}: ${end.damage.reason}`);
+      const end = readIntact(path, visit);
       const writer = new Writer(new Blobs(dir, "write"), file, release, visit, end);
       await syncPath(dir);
       if (end.torn) {
@@ -59,9 +57,11 @@ export class Writer {
 
   /** Resolves with the event as a reader will see it, once it is on disk. After a failed write, every append fails. */
   async append(type: string, data: SpineEvent["data"]): Promise<SpineEvent> {
-    const line = link(this.#head, { seq: this.#seq + 1, at: new Date().toISOString(), type, data });
-    if (Buffer.byteLength(line) > MAX_LINE_BYTES) throw new Error(`A ${type} event is too large; store it as a blob.`);
-    const event: SpineEvent = JSON.parse(line);
+    const seq = this.#seq + 1;
+    const line = link(this.#head, { seq, at: new Date().toISOString(), type, data });
+    // Damage is never repaired, so one line that readers refuse would end the spine for good.
+    const event = readBack(line, seq);
+    if (typeof event === "string") throw new Error(`A ${type} event cannot be recorded: ${event}.`);
     this.#head = event.hash;
     this.#seq = event.seq;
     this.#batch ??= this.#nextBatch();

@@ -6,9 +6,10 @@ import { hostname } from "node:os";
 import { join } from "node:path";
 import fc from "fast-check";
 import t from "tap";
+import { link, START } from "../../spine/chain.js";
 import { Journal } from "../../spine/journal.js";
 import { lock } from "../../spine/lock.js";
-import { verify } from "../../spine/verify.js";
+import { examine, verify } from "../../spine/verify.js";
 import { Writer } from "../../spine/writer.js";
 import { blob, eventsIn, folder, needs, read } from "../support/world.js";
 
@@ -84,6 +85,8 @@ t.test("a missing or altered blob is reported with the line that needs it, also 
   t.match(verify(dir), { ok: false, line: 2, reason: /missing/ });
 });
 
+const nested = (depth) => JSON.parse(`{"a":${"[".repeat(depth)}${"]".repeat(depth)}}`);
+
 t.test("a pipe in place of a file is damage, and so is a line that is nested without end", async (t) => {
   for (const name of ["spine.jsonl", "blob", "withheld.json"]) {
     const { dir } = await spineOf((blobs) => ({ text: blobs.put("a") }));
@@ -92,15 +95,31 @@ t.test("a pipe in place of a file is damage, and so is a line that is nested wit
     spawnSync("mkfifo", [file]);
     t.match(verify(dir), { ok: false, reason: name === "blob" ? "was altered" : "not a plain file" }, name);
   }
-  const nested = (depth) => JSON.parse(`{"a":${"[".repeat(depth)}${"]".repeat(depth)}}`);
   t.match(verify((await spineOf(nested(990))).dir), { ok: true });
-  t.match(verify((await spineOf(nested(1010))).dir), { ok: false, line: 1, reason: "nested more than 1000 deep" });
+  const line = link(START.head, { seq: 1, at: "now", type: "deep", data: nested(1010) });
+  t.match(verify(folder({ "spine.jsonl": `${line}\n` })), { ok: false, line: 1, reason: "nested more than 1000 deep" });
+});
+
+t.test("the writer refuses an event that a reader would take for damage, and goes on", async (t) => {
+  const dir = folder();
+  const writer = await Writer.open(dir, () => {});
+  for (const [type, data, reason] of [
+    ["deep", nested(1010), /nested more than/],
+    ["long", { text: "é".repeat(2 ** 23) }, /longer than/],
+    ["bare", undefined, /not an event/],
+    ["date", new Date(), /not an event/],
+    [7, {}, /not an event/],
+  ])
+    await t.rejects(writer.append(type, data), reason);
+  await writer.append("sound", {});
+  await writer.close();
+  t.match(verify(dir), { ok: true, events: 1 });
 });
 
 t.test("a torn last line is set aside and noted, and other damage is never repaired", async (t) => {
   const { dir, file } = await spineOf({ n: 1 });
   appendFileSync(file, '{"hash":"abc');
-  t.match(verify(dir), { ok: false, line: 2, reason: /torn/ });
+  t.match(examine(dir), { ok: false, line: 2, reason: /torn/, isTorn: true });
   await (await Writer.open(dir, () => {})).close();
   const [, noted] = eventsIn(dir);
   t.match(noted, { type: "spine.torn", data: { line: 2 } });
@@ -109,6 +128,7 @@ t.test("a torn last line is set aside and noted, and other damage is never repai
 
   for (const damaged of [read(file).replace('"n":1', '"n":2'), read(file).replace(/\n$/, "x")]) {
     writeFileSync(file, damaged);
+    t.match(examine(dir), { ok: false, isTorn: false });
     await t.rejects(
       Writer.open(dir, () => {}),
       /line \d/,
@@ -161,6 +181,12 @@ t.test("steps", async (t) => {
   const second = live();
   t.match(await second.step("bought", "a", buy), { n: 1 }, "a finished step is not done again");
   t.match(await second.step("bought", "b", buy), { n: 2 }, "a step that threw is tried again");
+
+  await t.rejects(
+    second.step("bought", "e", async () => ({ key: "a" })),
+    /has a "key"/,
+    "a result cannot take another step's place",
+  );
 
   await t.rejects(new Journal(events).step("bought", "c", buy), /has no step c/);
   t.equal(bought, 2, "a replay does nothing");
