@@ -10,10 +10,11 @@ import type { Ledger } from "../record/ledger.js";
 import type { Conversations } from "../record/requests.js";
 import { NOTHING, type Spend } from "../record/spend.js";
 import { fingerprint } from "../stats/draws.js";
+import { NO_ANSWER, Patience } from "./patience.js";
 import { reservedSpend, spendOf, type Usage, worstCase } from "./prices.js";
 import { modelName, PROVIDERS, secretKeys } from "./providers.js";
 import { type Grant, Purse } from "./purse.js";
-import { type Reply, readReply, retryAfterS } from "./reply.js";
+import { type Reply, readReply } from "./reply.js";
 import { simulate } from "./sim/sim.js";
 import type { Treasury } from "./treasury.js";
 import { post, type Received } from "./upstream.js";
@@ -104,21 +105,12 @@ export class Gateway {
    * For a CLI in direct mode. Nothing can be reserved for calls that we never see, so this only asks whether any budget
    * is left, and gives the means to record what the CLI says that it used.
    */
-  async account({ place, attempt, role, model, conversations }: Caller, prompt: string) {
+  async account(caller: Caller, prompt: string) {
+    const { place, model } = caller;
     const grant = await this.#purse.reserve(place, model.baseUrl, worstCase(model, prompt, MIN_OUTPUT_TOKENS));
     if (!grant) return undefined;
     const { call } = grant;
-    const request = conversations.store(call, { input: prompt }, this.blobs);
-    await this.journal.note("call.started", {
-      place,
-      attempt,
-      call,
-      role,
-      model: modelName(model),
-      wire: "direct",
-      request,
-      reserved: NOTHING,
-    });
+    await this.#announce(caller, call, "direct", { input: prompt }, NOTHING);
     return async (usage: Usage | undefined, output: string): Promise<Spend> => {
       const spend = usage ? spendOf(model, usage) : { ...NOTHING, usd: null, calls: 1 };
       const ended = {
@@ -143,7 +135,8 @@ export class Gateway {
     );
     const body = { ...call.body, ...model.extra, model: model.name };
     const worst = worstCase(model, JSON.stringify(body), Math.min(model.maxOutputTokens, ...asked));
-    let [firstFailure, breaks, passedOn] = [0, 0, false];
+    const patience = new Patience(this.contract.limits.retryS);
+    let passedOn = false;
     const onChunk =
       call.onChunk &&
       ((chunk: Buffer) => {
@@ -158,8 +151,7 @@ export class Gateway {
       if (!grant) throw new OverBudget();
       if (this.interrupt.aborted) grant.settle(NOTHING);
       this.interrupt.throwIfAborted();
-      // The wait for a turn is spent on other calls, and uses up none of this one's patience.
-      firstFailure &&= firstFailure + Date.now() - queued;
+      patience.excuse(Date.now() - queued);
       const reserved = reservedSpend(model, worst, grant.outputLimit);
       const sending = this.#send(caller, { ...call, body, ...(onChunk && { onChunk }) }, grant, reserved);
       const { ended, received } = await (tries > 0 ? waiting(sending) : sending).catch((error) => {
@@ -177,65 +169,26 @@ export class Gateway {
       await this.journal.note("call.ended", ended).finally(settle);
       this.interrupt.throwIfAborted();
       if (ended.result === "cut-by-cap") throw this.#purse.spent();
-      firstFailure ||= Date.now();
-      const pauseS = Math.max(retryAfterS(received) ?? 0, Math.min(0.25 * 2 ** tries, MAX_PAUSE_S));
-      // A server that has never answered is more likely misnamed than restarting.
-      const patienceS = Math.min(
-        this.contract.limits.retryS,
-        this.treasury.reached.has(model.baseUrl) ? Infinity : UNREACHED_PATIENCE_S,
-      );
-      if (ended.result === "broken") breaks += received.failure?.message === NO_ANSWER ? MAX_BREAKS : 1;
-      if (
-        ended.result === "failed" ||
-        breaks >= MAX_BREAKS ||
-        (Date.now() - firstFailure) / 1000 + pauseS > patienceS
-      ) {
+      const pauseS = patience.pauseAfter(ended.result, received, this.treasury.reached.has(model.baseUrl));
+      if (pauseS === undefined)
         throw new Stop("provider-fault", `${modelName(model)} at ${model.baseUrl}: ${ended.problem}`);
-      }
       await waiting(sleep(pauseS * 1000, undefined, { signal: this.#signal(call) }).catch(() => {}));
     }
   }
 
   /** One try. */
-  async #send(caller: Caller, call: Call, grant: Grant, reserved: Events["call.started"]["reserved"]) {
-    const { place, attempt, role, model, conversations } = caller;
-    const { wire, onChunk, headers = {} } = call;
+  async #send(caller: Caller, call: Call, grant: Grant, reserved: Spend) {
+    const { place, role, model } = caller;
+    const { wire } = call;
     const body = wire.limited(call.body, grant.outputLimit, model);
-    const number = grant.call;
-    const request = conversations.store(number, body, this.blobs);
-    await this.journal.note("call.started", {
-      place,
-      attempt,
-      call: number,
-      role,
-      model: modelName(model),
-      wire: wire.name,
-      request,
-      reserved,
-    });
+    await this.#announce(caller, grant.call, wire.name, body, reserved);
 
-    const overdue = new AbortController();
-    const timer = setTimeout(() => overdue.abort(), this.contract.limits.timeoutS * 1000);
     const gone = this.#signal(call);
-    let received: Received = this.tape
-      ? this.tape(caller, body, onChunk)
-      : model.provider === "sim"
-        ? simulate(wire, body, fingerprint(this.contract.seed, call.key), onChunk)
-        : await post({
-            model,
-            wire,
-            body: JSON.stringify(body),
-            headers,
-            onChunk,
-            signal: AbortSignal.any([gone, overdue.signal]),
-          });
-    clearTimeout(timer);
-    if (received.status > 0) this.treasury.reached.add(model.baseUrl);
-    if (received.failure && overdue.signal.aborted)
-      received = { ...received, failure: { ...received.failure, message: NO_ANSWER } };
-    received = {
-      ...received,
-      text: this.#keys.reduce((text, key) => text.replaceAll(key, "[key withheld]"), received.text),
+    const raw = await this.#receive(caller, { ...call, body }, gone);
+    if (raw.status > 0) this.treasury.reached.add(model.baseUrl);
+    const received = {
+      ...raw,
+      text: this.#keys.reduce((text, key) => text.replaceAll(key, "[key withheld]"), raw.text),
     };
 
     const read = readReply(wire, received, call.durable);
@@ -244,7 +197,7 @@ export class Gateway {
     const reply: Reply = isUnserved ? { ...read, result: "refused" } : await this.#identified(role, read);
     const ended: Events["call.ended"] = {
       place,
-      call: number,
+      call: grant.call,
       result: received.failure && gone.aborted && reply.result !== "answered" ? "abandoned" : resultOf(reply, grant),
       status: received.status,
       response: this.blobs.put(received.text),
@@ -254,6 +207,43 @@ export class Gateway {
       spend: reply.usage ? spendOf(model, reply.usage) : reply.billed ? reserved : NOTHING,
     };
     return { ended, received };
+  }
+
+  #announce(caller: Caller, call: number, wire: Events["call.started"]["wire"], body: Body, reserved: Spend) {
+    const { place, attempt, role, model, conversations } = caller;
+    const request = conversations.store(call, body, this.blobs);
+    return this.journal.note("call.started", {
+      place,
+      attempt,
+      call,
+      role,
+      model: modelName(model),
+      wire,
+      request,
+      reserved,
+    });
+  }
+
+  async #receive(
+    caller: Caller,
+    { key, wire, body, headers = {}, onChunk }: Call,
+    gone: AbortSignal,
+  ): Promise<Received> {
+    const { model } = caller;
+    if (this.tape) return this.tape(caller, body, onChunk);
+    if (model.provider === "sim") return simulate(wire, body, fingerprint(this.contract.seed, key), onChunk);
+    const overdue = new AbortController();
+    const timer = setTimeout(() => overdue.abort(), this.contract.limits.timeoutS * 1000);
+    try {
+      const signal = AbortSignal.any([gone, overdue.signal]);
+      const received = await post({ model, wire, body: JSON.stringify(body), headers, onChunk, signal });
+      const { failure } = received;
+      return failure && overdue.signal.aborted
+        ? { ...received, failure: { ...failure, message: NO_ANSWER } }
+        : received;
+    } finally {
+      clearTimeout(timer);
+    }
   }
 
   /** A gain measured across a change of model would be the model's, so such a reply is paid for and never used. */
@@ -271,12 +261,6 @@ export class Gateway {
 }
 
 class OverBudget extends Error {}
-
-const MAX_PAUSE_S = 30;
-const UNREACHED_PATIENCE_S = 4;
-/** Each of these may be billed. */
-const MAX_BREAKS = 3;
-const NO_ANSWER = "none within --timeout";
 
 /** A lowered limit that the reply never reached has changed nothing. */
 function resultOf({ result, cutOff, usage }: Reply, { loweredBy, outputLimit }: Grant): Events["call.ended"]["result"] {

@@ -1,7 +1,7 @@
 import { InputError } from "../input/error.js";
 import type { Model } from "../record/contract.js";
 
-export interface Provider {
+interface Provider {
   /** The format that the built-in agents and the roles speak to it. */
   readonly wire: "chat" | "messages";
   readonly baseUrl: string;

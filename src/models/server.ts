@@ -3,14 +3,13 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import * as z from "zod";
 import { Stop } from "../../shell/stop.js";
-
 import { type Spend, sum } from "../record/spend.js";
 import { refusalOf } from "./admission.js";
 import type { Caller, Exchange, Gateway } from "./gateway.js";
 import { modelName } from "./providers.js";
 import { WIRES } from "./wires.js";
 
-export const MAX_REQUEST_BYTES = 32 * 1024 * 1024;
+const MAX_REQUEST_BYTES = 32 * 1024 * 1024;
 
 /** The gateway as one attempt of another program sees it. */
 export interface Served {

@@ -4,9 +4,9 @@ import type { Model } from "../record/contract.js";
 import { keyOf } from "./providers.js";
 import type { Wire } from "./wires.js";
 
-export const MAX_RESPONSE_BYTES = 64 * 1024 * 1024;
+const MAX_RESPONSE_BYTES = 64 * 1024 * 1024;
 
-export interface Sending {
+interface Sending {
   readonly model: Model;
   readonly wire: Wire;
   readonly body: string;

@@ -1,0 +1,35 @@
+import type { Events } from "../record/events.js";
+import { retryAfterS } from "./reply.js";
+import type { Received } from "./upstream.js";
+
+export const NO_ANSWER = "none within --timeout";
+
+const MAX_PAUSE_S = 30;
+/** A server that has never answered is more likely misnamed than restarting. */
+const UNREACHED_PATIENCE_S = 4;
+/** Each of these may be billed. */
+const MAX_BREAKS = 3;
+
+/** Decides, for one call, whether to try again after a failure, and when. */
+export class Patience {
+  #failures = 0;
+  #breaks = 0;
+  #since: number | undefined;
+
+  constructor(private readonly retryS: number) {}
+
+  /** The wait for a turn is spent on other calls, and uses up none of this one's patience. */
+  excuse(waitedMs: number): void {
+    if (this.#since !== undefined) this.#since += waitedMs;
+  }
+
+  /** The seconds to wait before the next try, or undefined when the provider has failed for good. */
+  pauseAfter(result: Events["call.ended"]["result"], received: Received, hasAnswered: boolean): number | undefined {
+    this.#since ??= Date.now();
+    if (result === "broken") this.#breaks += received.failure?.message === NO_ANSWER ? MAX_BREAKS : 1;
+    if (result === "failed" || this.#breaks >= MAX_BREAKS) return undefined;
+    const pauseS = Math.max(retryAfterS(received) ?? 0, Math.min(0.25 * 2 ** this.#failures++, MAX_PAUSE_S));
+    const patienceS = hasAnswered ? this.retryS : Math.min(this.retryS, UNREACHED_PATIENCE_S);
+    return (Date.now() - this.#since) / 1000 + pauseS > patienceS ? undefined : pauseS;
+  }
+}
