@@ -3,7 +3,7 @@ import { type Store, sorted, type Tree, textOf } from "../../shell/tree.js";
 import { type Checked, check } from "../input/json.js";
 import { FormFile, NOTE_KINDS } from "./form.js";
 import { type Form, formOf, fromForm, type Harness } from "./harness.js";
-import { plainText } from "./instructions.js";
+import { ended, plainText } from "./instructions.js";
 import { LAYERS_FILE } from "./layers.js";
 
 /** A harness as text that can be edited. */
@@ -53,7 +53,7 @@ export function edited(texts: Texts, edits: readonly Edit[]): Checked<Texts> {
       next.set(path, formText(fromForm({ ...JSON.parse(before), ...knobs.value })));
       continue;
     }
-    const parts = old === "" ? [before.replace(/[^\n]$/, "$&\n"), added.endsWith("\n") ? "" : "\n"] : before.split(old);
+    const parts = old === "" ? [ended(before), added.endsWith("\n") ? "" : "\n"] : before.split(old);
     if (parts.length !== 2)
       return {
         ok: false,

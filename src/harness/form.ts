@@ -1,16 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
 import { Layers } from "./layers.js";
+import { setOf } from "./set-of.js";
 
 export const NOTE_KINDS = ["code", "doc", "fact", "episode"] as const;
 export type NoteKind = (typeof NOTE_KINDS)[number];
 
 export const MAX_ATTEMPTS = 1000;
-export const MAX_RECALL_COUNT = 8;
-
-/** A list in which order and repeats mean nothing, so that one setting has one hash. */
-const setOf = <const T extends readonly [string, ...string[]]>(members: T) =>
-  z.array(z.enum(members)).overwrite((chosen) => members.filter((member) => chosen.includes(member)));
+const MAX_RECALL_COUNT = 8;
 
 const fields = {
   shape: z

@@ -12,6 +12,9 @@ export const IMPORT_LINE = /^@(\.\/)?(AGENTS|CLAUDE)\.md$\n?/m;
 
 export const plainText = (text: string): string => text.replace(/^\ufeff/, "").replaceAll("\r\n", "\n");
 
+/** With a newline after its last line. */
+export const ended = (text: string): string => text.replace(/[^\n]$/, "$&\n");
+
 /**
  * A workspace's own instructions and skills as a harness's files, so that they reach any agent whichever one they were
  * written for. An agent's settings and hooks are not among them.

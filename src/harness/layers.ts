@@ -1,4 +1,4 @@
-import * as z from "zod";
+import { setOf } from "./set-of.js";
 
 export const LAYERS_FILE = "layers.js";
 
@@ -12,5 +12,4 @@ export const LAYER_NAMES: Readonly<Record<Layer, string>> = {
   h5: "procedural skills",
 };
 
-/** Order and repeats mean nothing, so that one setting has one hash. */
-export const Layers = z.array(z.enum(LAYERS)).overwrite((chosen) => LAYERS.filter((layer) => chosen.includes(layer)));
+export const Layers = setOf(LAYERS);

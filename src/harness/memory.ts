@@ -8,8 +8,7 @@ export const MAX_EPISODES = 20;
 
 /** The notes that best match `query` (BM25), as many and as short as the knobs say. */
 export function recall(notes: readonly Note[], query: string, { recallCount, compress }: Knobs): Note[] {
-  const matches = matching(notes, query);
-  return [...matches, ...notes.filter((note) => !matches.includes(note))]
+  return [...new Set([...matching(notes, query), ...notes])]
     .slice(0, recallCount)
     .map((note) => ({ ...note, text: compressed(note.text, compress) }));
 }

@@ -1,5 +1,5 @@
 import { diffLines } from "diff";
-import { IMPORT_LINE, plainText } from "./instructions.js";
+import { ended, IMPORT_LINE, plainText } from "./instructions.js";
 
 /**
  * Hands an edit of a harness's file back to the files that it was joined from. Each keeps its byte-order mark, its line
@@ -19,7 +19,6 @@ export function editedParts(sources: readonly string[], after: string, hasImport
 
 /** A new line goes to the part of the line before it. */
 function shared(parts: readonly string[], after: string, main: number): string[] {
-  const ended = (text: string) => text.replace(/[^\n]$/, "$&\n");
   const linesOf = (text: string): string[] => text.match(/[^\n]*\n/g) ?? [];
   // The newline that joins two parts ends the first one's last line, or else makes a blank line that is neither's.
   const owners = parts.flatMap((text, part) => [

@@ -73,16 +73,17 @@ function leak(text: string, { taskId, secret, open }: Answer): string | undefine
     words(value).trim().length > 1
       ? says(value) && isSecret(words(value))
       : value.trim() !== "" && [...`"'\``].some((quote) => text.includes(quote + value + quote));
-  return quotesRun(text, QUOTED_WORDS, secret, open) || values.some(quotes) ? "it quotes the task's answer" : undefined;
+  const isQuoted = runsIn(text, QUOTED_WORDS).some(isSecret) || [...new Set(values)].some(quotes);
+  return isQuoted ? "it quotes the task's answer" : undefined;
 }
 
 /** Whether `text` repeats `length` words in a row that stand in `secret` and not in `open`. */
-export function quotesRun(text: string, length: number, secret: readonly string[], open: readonly string[]): boolean {
+export const quotesRun = (text: string, length: number, secret: readonly string[], open: readonly string[]): boolean =>
+  runsIn(text, length).some(secrecy(secret, open));
+
+function runsIn(text: string, length: number): string[] {
   const own = words(text).trim().split(" ");
-  return own
-    .slice(length - 1)
-    .map((_, start) => ` ${own.slice(start, start + length).join(" ")} `)
-    .some(secrecy(secret, open));
+  return own.slice(length - 1).map((_, start) => ` ${own.slice(start, start + length).join(" ")} `);
 }
 
 function secrecy(secret: readonly string[], open: readonly string[]): (phrase: string) => boolean {

@@ -19,8 +19,18 @@ export function countIn(text: string, mark: string): number {
   return count;
 }
 
+/** The first name that stands twice. Empty ones do not count. */
+export function repeatedIn(names: readonly string[]): string | undefined {
+  const seen = new Set<string>();
+  for (const name of names) {
+    if (name && seen.has(name)) return name;
+    seen.add(name);
+  }
+  return undefined;
+}
+
 /** A row's cells under the header's titles. */
-export interface CsvRow {
+interface CsvRow {
   readonly row: number;
   readonly cells: Record<string, string>;
   readonly separator: string;
@@ -39,7 +49,7 @@ export async function* csvRows(
     requireNarrow(file, data);
     if (!titles) {
       if (isHeader(data)) titles = data.map((title) => title.trim());
-      const twice = titles?.find((title, column) => title && titles?.indexOf(title) !== column);
+      const twice = repeatedIn(titles ?? []);
       if (twice) throw new InputError(`${file}, row ${row}: two columns are named "${twice}". Rename one.`);
       continue;
     }

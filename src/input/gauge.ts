@@ -2,7 +2,7 @@ import { MAX_VALUE_DEPTH, TOO_DEEP } from "./json.js";
 import { Malformed } from "./stream.js";
 
 /** A value takes far more memory than its text, so a limit on length alone would let `[{},{},…]` use up the heap. */
-export const MAX_VALUES = 10_000_000;
+const MAX_VALUES = 10_000_000;
 
 export function requireFew(values: number): void {
   if (values > MAX_VALUES) throw new Malformed(`a record holds more than the limit of ${MAX_VALUES} values`);

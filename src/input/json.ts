@@ -3,7 +3,7 @@ import * as z from "zod";
 import { didYouMean, InputError } from "./error.js";
 import { readText } from "./text.js";
 
-export const MAX_JSON_DEPTH = 32;
+const MAX_JSON_DEPTH = 32;
 /** For data, which unlike settings has a shape that others choose. */
 export const MAX_VALUE_DEPTH = 64;
 export const TOO_DEEP = `it is nested more than ${MAX_VALUE_DEPTH} deep`;

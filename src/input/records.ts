@@ -1,7 +1,7 @@
 import { JSONParser } from "@streamparser/json";
 import type { RowGroup } from "hyparquet";
 import type * as z from "zod";
-import { csvRows } from "./csv.js";
+import { csvRows, repeatedIn } from "./csv.js";
 import { InputError } from "./error.js";
 import { Gauge } from "./gauge.js";
 import { check, isShallow, TOO_DEEP } from "./json.js";
@@ -21,7 +21,7 @@ export interface Found<T> {
 }
 
 /** Where the records lie in a JSON file that is one object: in the list under a key, or as its values. */
-export type Nesting = { under: string } | "values";
+type Nesting = { under: string } | "values";
 
 /** The records of a JSON, JSONL, CSV or Parquet file, one at a time. Its name says which. Fields match in any letter case. */
 export async function* readRecords<S extends z.ZodObject>(
@@ -39,8 +39,8 @@ export async function* readRecords<S extends z.ZodObject>(
       const field = fields.get(plain(title));
       return field && (cell !== null || schema.shape[field].safeParse(null).success) ? [[field, cell] as const] : [];
     });
-    const twice = own.find(([field], index) => own.findIndex(([other]) => other === field) !== index);
-    if (twice) throw new InputError(`${where}: two fields are named "${twice[0]}". Rename one.`);
+    const twice = repeatedIn(own.map(([field]) => field));
+    if (twice) throw new InputError(`${where}: two fields are named "${twice}". Rename one.`);
     const checked = check(schema, Object.fromEntries(own));
     if (checked.ok) yield { ...found, value: checked.value as z.infer<S> };
     else {

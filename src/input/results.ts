@@ -4,10 +4,10 @@ import { didYouMean, InputError } from "./error.js";
 import { MAX_RECORDS } from "./stream.js";
 import { readText } from "./text.js";
 
-export const MAX_RESULTS_BYTES = 64 * 1024 * 1024;
+const MAX_RESULTS_BYTES = 64 * 1024 * 1024;
 
 /** One row of recorded results. Each is a pass rate, from 0 to 1. */
-export interface ResultRow {
+interface ResultRow {
   readonly task: string;
   readonly a: number;
   readonly b: number;

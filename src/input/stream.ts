@@ -3,7 +3,7 @@ import { pipeline } from "node:stream";
 import { createGunzip } from "node:zlib";
 
 /** In characters. LiveCodeBench has records of about 100 MB. */
-export const MAX_RECORD_LENGTH = 256 * 1024 * 1024;
+const MAX_RECORD_LENGTH = 256 * 1024 * 1024;
 
 export const MAX_RECORDS = 1_000_000;
 
