@@ -1,117 +1,51 @@
-import {
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  realpathSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
-import { homedir, tmpdir } from "node:os";
+import { mkdirSync, mkdtempSync, readdirSync, statSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { removeFolder } from "./folder.js";
-import { kill, runTrusted, start } from "./process.js";
+import { HOME, mounting } from "./mounts.js";
+import { kill, runTrusted, type Started, start } from "./process.js";
 import { DEFAULT_RESOURCES } from "./resources.js";
-import type { Room } from "./room.js";
-import { fitsIn, LENT_NODE, ROOT_PATH, rootMounts } from "./root.js";
-import { cleanEnvironment, merged, type Sandbox, type Visibility } from "./sandbox.js";
+import { LENT_NODE, ROOT_PATH } from "./root.js";
+import { cleanEnvironment, redirection, type Sandbox, type Visibility } from "./sandbox.js";
 import { Stop } from "./stop.js";
-import {
-  goBuildCache,
-  interpreterFolders,
-  isWithin,
-  networkAccess,
-  packageCaches,
-  pythonFolders,
-  searchPath,
-  systemFolders,
-  toolchainFolders,
-  toolchainVariables,
-} from "./toolchains.js";
-import { foldersOf } from "./tree.js";
-import { Watchdog } from "./watchdog.js";
+import { networkAccess, searchPath, toolchainVariables } from "./toolchains.js";
+import { type Subject, Watchdog } from "./watchdog.js";
 
 export async function bubblewrapProblem(): Promise<string | undefined> {
-  const { exitCode, stderr } = await runTrusted(
-    ["bwrap", ...ISOLATION, "--ro-bind", "/", "/", "--proc", "/proc", "/bin/sh", "-c", ":"],
-    "/",
-  );
+  const { exitCode, stderr } = await tryWith("--proc", "/proc");
   if (exitCode === 0) return undefined;
   if (exitCode === undefined) return "bubblewrap is not installed (Debian and Ubuntu: sudo apt-get install bubblewrap)";
   return `bubblewrap cannot start here (${stderr}); on Ubuntu 24.04 and later it needs: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`;
 }
 
-export function bubblewrap({ mounts, hidden, resources = DEFAULT_RESOURCES }: Visibility): Sandbox {
+export function bubblewrap({ resources = DEFAULT_RESOURCES, ...visibility }: Visibility): Sandbox {
   const watchdog = new Watchdog(resources);
   const path = searchPath();
-  const tools = toolchainFolders(path);
-  const shown = [...systemFolders(), ...tools, ...mounts];
-  const secret = hidden.filter((folder) => existsSync(folder)).map((folder) => realpathSync(folder));
   const variables = toolchainVariables();
-  const view = viewOf(shown, secret);
   let overlays: Promise<boolean> | undefined;
+  const mountsFor = mounting(visibility, path, () => (overlays ??= hasOverlays()));
 
   return {
-    async run(room, { script, input, talk, env, gateway, signal, network, login, python, root }) {
-      // Without a warm cache, every Go judging would compile the standard library.
-      const buildCache = room.checkout.holds("go.mod") && !obstacle(room.home, GO_CACHE) ? goBuildCache() : undefined;
-      if (room.dependencies.length > 0 || buildCache || root) overlays ??= hasOverlays();
-      const canOverlay = (await overlays) ?? false;
-      const interpreters = [
-        ...toolchainFolders(room.dependencies.flatMap(({ source }) => interpreterFolders(source))),
-        ...(root ? [] : pythonFolders(python)),
-      ].filter((folder) => !shown.includes(folder));
-      // In a system of the task's own, only an agent's program needs anything of this machine.
-      const lent = root && [...mounts, ...(gateway ? tools : [])].filter((each) => fitsIn(root, each, canOverlay));
-      const mounted = lent
-        ? [
-            ...rootMounts(root, canOverlay),
-            ...viewOf(lent, secret),
-            ...(gateway ? ["--ro-bind", process.execPath, LENT_NODE] : []),
-          ]
-        : interpreters.length > 0
-          ? viewOf([...shown, ...interpreters], secret)
-          : view;
-      for (const target of [...mounted, room.mountPoint]) {
-        const inTheWay = target.startsWith("/tmp/") && obstacle(room.tmp, target.slice("/tmp/".length));
-        if (inTheWay) rmSync(inTheWay);
-      }
+    async run(room, command) {
+      const { script, input, talk, env, gateway, signal, network, root } = command;
       const online = network ? networkAccess() : undefined;
-      const inHome = [
-        ...packageCaches().map((cache) => ({ ...cache, flag: "--ro-bind" })),
-        ...(login ? [{ ...login, flag: "--bind" }] : []),
-      ];
+      const { flags, covers } = await mountsFor(room, command, online?.files ?? []);
+      const programs = root ? [...ROOT_PATH, ...(gateway ? [dirname(LENT_NODE), ...path] : [])] : path;
       const child = start({
         argv: [
           "bwrap",
           ...ISOLATION,
-          ...["--json-status-fd", "3", "--proc", "/proc", "--dev", "/dev"],
-          ...["--bind", room.tmp, "/tmp", "--bind", room.home, HOME],
-          ...mounted,
-          ...(root && !gateway ? ["--uid", "0", "--gid", "0"] : identity(room)),
-          ...(buildCache && canOverlay ? ["--overlay-src", buildCache, "--tmp-overlay", join(HOME, GO_CACHE)] : []),
-          ...(online ? ["--share-net", ...online.files.flatMap((file) => ["--ro-bind", file, file])] : []),
-          ...inHome.flatMap(({ flag, source, path }) =>
-            obstacle(room.home, dirname(path)) ? [] : [flag, source, join(HOME, path)],
-          ),
-          ...["--bind", room.workspace, room.mountPoint, "--chdir", room.mountPoint],
-          ...dependencyMounts(room, canOverlay),
+          ...(online ? ["--share-net"] : []),
+          ...["--json-status-fd", "3", ...flags, "--chdir", room.mountPoint],
           ...(gateway ? ["--ro-bind", gateway.socket, SOCKET] : []),
           // The outer shell is process 1: it reaps orphans, and when it ends the kernel kills whatever is left.
-          ...["/bin/sh", "-c", `${watchdog.backstops(room, true)}"$@" ${merged({ talk })}; exit $?`, "sh"],
+          ...["/bin/sh", "-c", `${watchdog.backstops(room, true)}"$@" ${redirection(command)}; exit $?`, "sh"],
           ...(gateway
             ? [root ? LENT_NODE : process.execPath, "-e", FORWARDER, "--", script]
             : ["/bin/sh", "-c", script]),
         ],
         env: {
-          ...cleanEnvironment(
-            room,
-            root ? [...ROOT_PATH, ...(gateway ? [dirname(LENT_NODE), ...path] : [])] : path,
-            HOME,
-            "/tmp",
-          ),
+          ...cleanEnvironment(room, programs, HOME, "/tmp"),
           ...(!root && variables),
           ...online?.variables,
           ...gateway?.env(`http://127.0.0.1:${PORT}`),
@@ -120,39 +54,40 @@ export function bubblewrap({ mounts, hidden, resources = DEFAULT_RESOURCES }: Vi
         input,
         talk,
       });
-      let status = "";
-      const first = () => (status.includes("exit-code") ? undefined : /"child-pid": (\d+)\D/.exec(status)?.[1]);
-      // Killing process 1, not bubblewrap, makes bubblewrap wait until the namespace is empty.
-      let isEnding = false;
-      const end = () => {
-        isEnding = true;
-        if (first() && !child.hasExited()) kill(Number(first()));
-      };
-      child.status.on("data", (chunk) => {
-        status += chunk;
-        if (isEnding) end();
-      });
-      const covers = ["/", "/dev", ...mounted.filter((_, index) => mounted[index - 1] === "--tmpfs")];
-      const exit = await watchdog.watch(
-        room,
-        {
-          child,
-          end,
-          processes: () =>
-            inside(first(), (top) =>
-              readdirSync(`${top}/proc`)
-                .filter(Number)
-                .map((pid) => `${top}/proc/${pid}`),
-            ),
-          inMemory: () => inside(first(), (top) => covers.map((mount) => top + mount)),
-        },
-        signal,
-      );
-      if (!exit.aborted && !status.includes("exit-code") && exit.exitCode < 128) {
+      const subject = subjectOf(child, covers);
+      const exit = await watchdog.watch(room, subject, signal);
+      if (!exit.aborted && !subject.hasRun() && exit.exitCode < 128) {
         throw new Stop("judge-fault", `the sandbox could not start: ${exit.output.trim()}`);
       }
       return exit;
     },
+  };
+}
+
+/** Follows bubblewrap's status, which names process 1 once there is one, and gives an exit code if the command ran. */
+function subjectOf(child: Started, covers: readonly string[]): Subject & { hasRun(): boolean } {
+  let [status, isEnding] = ["", false];
+  const hasRun = () => status.includes("exit-code");
+  const first = () => (hasRun() ? undefined : /"child-pid": (\d+)\D/.exec(status)?.[1]);
+  // Killing process 1, not bubblewrap, makes bubblewrap wait until the namespace is empty.
+  const end = () => {
+    isEnding = true;
+    if (first() && !child.hasExited()) kill(Number(first()));
+  };
+  child.status.on("data", (chunk) => {
+    status += chunk;
+    if (isEnding) end();
+  });
+  const processesIn = (top: string) =>
+    readdirSync(`${top}/proc`)
+      .filter(Number)
+      .map((pid) => `${top}/proc/${pid}`);
+  return {
+    child,
+    end,
+    hasRun,
+    processes: () => inside(first(), processesIn),
+    inMemory: () => inside(first(), (top) => ["/", "/dev", ...covers].map((mount) => top + mount)),
   };
 }
 
@@ -177,8 +112,6 @@ const ISOLATION = [
   "--hostname",
   "sandbox",
 ];
-const GO_CACHE = ".cache/go-build";
-const HOME = "/run/home";
 const SOCKET = "/run/gateway.sock";
 const PORT = 18080;
 
@@ -193,69 +126,15 @@ net.createServer({ noDelay: true, allowHalfOpen: true }, (client) => {
     .on("exit", (code) => process.exit(code ?? 137));
 });`;
 
-/** Mounts from the shallowest path to the deepest, so that a cover hides what is under it and no more. */
-function viewOf(shown: readonly string[], secret: readonly string[]): string[] {
-  const visible = [...new Set(shown)].filter((path) => !secret.some((folder) => isWithin(folder, realpathSync(path))));
-  const personal = [homedir(), process.cwd(), tmpdir()].filter(
-    (folder) => existsSync(folder) && !isWithin(folder, "/usr/local"),
-  );
-  const covers = visible.flatMap((path) => {
-    const real = realpathSync(path);
-    const inside = [...secret, ...personal].filter((folder) => folder !== real && isWithin(real, folder));
-    return inside.map((folder) => join(path, folder.slice(real.length)));
-  });
-  const above = (path: string) =>
-    [...visible, ...covers]
-      .filter((other) => other !== path && isWithin(other, path))
-      .sort(byLength)
-      .at(-1);
-  const needed = visible.filter((path) => above(path) === undefined || covers.includes(above(path) ?? ""));
-  return [...new Set([...needed, ...covers])]
-    .sort(byLength)
-    .flatMap((path) => (needed.includes(path) ? ["--ro-bind", path, path] : ["--tmpfs", path]));
-}
-
-/** PostgreSQL and Claude Code refuse to run as root, and many programs need their user to have a name. */
-function identity(room: Room): string[] {
-  const [uid, gid] = [process.getuid?.() || 1000, process.getgid?.() || 1000];
-  // Beside the rooms, and so written once for all of them.
-  const [passwd, group] = [join(room.dir, "../passwd"), join(room.dir, "../group")];
-  if (!existsSync(group)) {
-    writeFileSync(passwd, `root:x:0:0::/root:/bin/sh\nagent:x:${uid}:${gid}::${HOME}:/bin/sh\n`);
-    writeFileSync(group, `root:x:0:\nagent:x:${gid}:\n`);
-  }
-  return ["--uid", `${uid}`, "--gid", `${gid}`, "--ro-bind", passwd, "/etc/passwd", "--ro-bind", group, "/etc/group"];
-}
-
-const byLength = (a: string, b: string): number => a.length - b.length;
-
-/** Test runners write caches into dependency folders. An overlay lets them; without one the folder is read-only. */
-function dependencyMounts(room: Room, overlays: boolean): string[] {
-  return room.dependencies.flatMap(({ source, path }, index) => {
-    if (obstacle(room.workspace, path)) return [];
-    const target = join(room.mountPoint, path);
-    return overlays
-      ? ["--overlay-src", source, "--overlay", room.layer(index, "upper"), room.layer(index, "work"), target]
-      : ["--ro-bind", source, target];
-  });
-}
-
-/** A file or link where a mount needs a folder. Bubblewrap would follow a link that an earlier command left there. */
-function obstacle(root: string, path: string): string | undefined {
-  const steps = [...foldersOf(path), path].map((step) => join(root, step));
-  return steps.find((step) => lstatSync(step, { throwIfNoEntry: false })?.isDirectory() === false);
-}
-
 /** Overlays need bubblewrap 0.11, and a temporary folder that is not itself on one, as it is in a container. */
 async function hasOverlays(): Promise<boolean> {
   const dir = mkdtempSync(join(tmpdir(), "ralph-probe-"));
   const [lower, upper, work] = [join(dir, "lower"), join(dir, "upper"), join(dir, "work")] as const;
   for (const folder of [lower, upper, work]) mkdirSync(folder);
-  const overlay = ["--overlay-src", lower, "--overlay", upper, work, lower];
-  const { exitCode } = await runTrusted(
-    ["bwrap", ...ISOLATION, "--ro-bind", "/", "/", ...overlay, "/bin/sh", "-c", ":"],
-    "/",
-  );
+  const { exitCode } = await tryWith("--overlay-src", lower, "--overlay", upper, work, lower);
   removeFolder(dir);
   return exitCode === 0;
 }
+
+const tryWith = (...flags: string[]) =>
+  runTrusted(["bwrap", ...ISOLATION, "--ro-bind", "/", "/", ...flags, "/bin/sh", "-c", ":"], "/");

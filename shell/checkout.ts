@@ -14,10 +14,10 @@ import { difference, type Entry, fileEntry, foldersIn, foldersOf, isTreePath, ty
 
 export const MAX_FILE_BYTES = 100 * 1024 * 1024;
 /** How much one command may add or change. */
-export const MAX_NEW_FILES = 20_000;
-export const MAX_NEW_BYTES = 256 * 1024 * 1024;
+const MAX_NEW_FILES = 20_000;
+const MAX_NEW_BYTES = 256 * 1024 * 1024;
 
-export interface Scan {
+interface Scan {
   readonly tree: Tree;
   /** New paths that are not in `tree`, and why. */
   readonly left: readonly { path: string; reason: "ignored" | "too-large" }[];

@@ -33,28 +33,32 @@ export function reclaim(path: string): boolean {
 
 /** Removes a scratch folder. What cannot be removed is left to the system: it must not cost a run its verdict. */
 export function removeFolder(dir: string): void {
-  for (const prepare of [
-    () => {},
-    () =>
-      walk(
-        dir,
-        () => {},
-        (path) => reclaim(join(dir, path)),
-      ),
-  ]) {
+  const remove = () => rmSync(dir, { recursive: true, force: true });
+  try {
+    remove();
+  } catch {
     try {
-      prepare();
-      rmSync(dir, { recursive: true, force: true });
-      return;
+      reclaimAll(dir);
+      remove();
     } catch {}
   }
+}
+
+function reclaimAll(dir: string): void {
+  if (!reclaim(dir) || !lstatSync(dir).isDirectory()) return;
+  const enter = (path: string) => reclaim(join(dir, path));
+  walk(dir, () => {}, enter);
 }
 
 /** Removes the folders above a file that is gone, as far as they are empty. */
 export function removeEmptyFolders(root: string, path: string): void {
   for (const folder of foldersOf(path).reverse()) {
-    const full = join(root, folder);
-    if (lstatSync(full, { throwIfNoEntry: false })?.isDirectory() && readdirSync(full).length === 0) rmdirSync(full);
+    try {
+      // Listing the folder first would make it quadratic to delete its files one by one.
+      rmdirSync(join(root, folder));
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== "ENOENT") return;
+    }
   }
 }
 

@@ -15,7 +15,7 @@ import {
   textOf,
 } from "./tree.js";
 
-export interface Protections {
+interface Protections {
   readonly judge: string;
   /** Run in the judge's tree before it, and so just as able to change what it sees. */
   readonly services?: readonly { readonly start: string; readonly ready: string }[] | undefined;
@@ -120,7 +120,11 @@ export function guard(
       }
       return dropped.length > before;
     };
-    drop((path) => (["protected", "not-writable"] as const).find((reason) => reason === standing(path)));
+    drop((path) => {
+      const found = standing(path);
+      return found === "protected" || found === "not-writable" ? found : undefined;
+    });
+    const isHidden = leadsInto(hidden);
     // Dropping one change can alter where another link leads, so go on until nothing more is dropped.
     for (let again = kept.size > 0; again; ) {
       const staying: Tree = new Map([...original].filter(([path]) => !kept.has(path)));
@@ -128,7 +132,7 @@ export function guard(
       const judgedTree = overlay(original, kept, hidden);
       again = drop((path, entry) => {
         if (entry && (folders.has(path) || foldersOf(path).some((folder) => staying.has(folder)))) return "collides";
-        return entry && "link" in entry && leaks(path, entry.link, judgedTree, hidden) ? "link" : undefined;
+        return entry && "link" in entry && leaks(path, entry.link, judgedTree, isHidden) ? "link" : undefined;
       });
     }
     return { kept, judged: new Map([...kept].filter(([path]) => standing(path) === "free")), dropped };
@@ -148,11 +152,16 @@ const [testNames, launchFiles] = [picomatch(TEST_FILES, { dot: true }), picomatc
 export const hasTestName = (path: string): boolean => testNames(path);
 export const isLaunchFile = (path: string): boolean => launchFiles(path);
 
-function leaks(path: string, link: string, judgedTree: Tree, hidden: Tree): boolean {
+function leaks(path: string, link: string, judgedTree: Tree, isHidden: (target: string) => boolean): boolean {
   const target = link.startsWith("/") ? undefined : resolveIn(judgedTree, `${posix.dirname(path)}/${link}`);
-  if (target === undefined || /(^|\/)\.git(\/|$)/i.test(target)) return true;
-  if (hidden.size === 0) return false;
-  return target === "" || /^hidden(\/|$)/.test(target) || hidden.has(target) || foldersIn(hidden).has(target);
+  return target === undefined || /(^|\/)\.git(\/|$)/i.test(target) || isHidden(target);
+}
+
+/** Whether a link's target is a hidden file or holds one, as the top of the tree does. */
+function leadsInto(hidden: Tree): (target: string) => boolean {
+  const folders = foldersIn(hidden);
+  return (target) =>
+    hidden.size > 0 && (target === "" || /^hidden(\/|$)/.test(target) || hidden.has(target) || folders.has(target));
 }
 
 function pythonShadows(tree: Tree, launched: ReadonlySet<string>): (path: string) => boolean {
@@ -160,6 +169,6 @@ function pythonShadows(tree: Tree, launched: ReadonlySet<string>): (path: string
   const searched = new Set([".", ...scripts.map((path) => posix.dirname(path))]);
   return (path) => {
     const [, folder = ".", name = ""] = /^(?:(.*?)\/)??(\w+)(?:\/__init__)?\.(?:py|pyc|[\w.-]*so)$/.exec(path) ?? [];
-    return !tree.has(path) && searched.has(folder) && PYTHON_SHADOWS.includes(name);
+    return !tree.has(path) && searched.has(folder) && PYTHON_SHADOWS.has(name);
   };
 }

@@ -15,13 +15,13 @@ export function launchedBy(command: string, read: (path: string) => string | und
     followed.add(`${from}\0${script}`);
     let cwd = from;
     const at = (path: string) => posix.join(cwd, path);
+    const exists = (path: string) => isGlob(path) || read(at(path)) !== undefined;
     for (const { words, outputs } of simpleCommands(script)) {
       for (const output of outputs) found.add(at(output));
       const [program = "", ...args] = unwrapped(words);
       const name = posix.basename(program);
       const operands = args.filter((arg) => !arg.startsWith("-"));
-      const after = (flag: RegExp) =>
-        args.some((arg) => flag.test(arg)) ? args[args.findIndex((arg) => flag.test(arg)) + 1] : undefined;
+      const after = (flag: RegExp) => args.find((_, index) => flag.test(args[index - 1] ?? ""));
       const run = (path: string, isShell: boolean) => {
         found.add(at(path));
         const text = read(at(path));
@@ -31,26 +31,20 @@ export function launchedBy(command: string, read: (path: string) => string | und
 
       if (name === "cd") cwd = at(operands[0] ?? ".");
       else if (SHELL.test(name)) {
-        if (after(/^-\w*c$/)) follow(after(/^-\w*c$/), cwd);
-        else
-          run(
-            operands.find((operand) => isGlob(operand) || read(at(operand)) !== undefined) ?? operands[0] ?? "",
-            true,
-          );
+        const inline = after(/^-\w*c$/);
+        if (inline) follow(inline, cwd);
+        else run(operands.find(exists) ?? operands[0] ?? "", true);
       } else if (PACKAGE_MANAGER.test(name)) {
         const folder = at(after(/^(--prefix|-C|--cwd|--dir)$/) ?? ".");
         for (const body of packageScripts(read(posix.join(folder, "package.json")), operands)) follow(body, folder);
       } else if (name === "make") {
         const folder = at(after(/^-C$/) ?? ".");
-        for (const file of [after(/^-f$/), "GNUmakefile", "makefile", "Makefile"].filter(
-          (each) => each !== undefined,
-        )) {
+        for (const file of [after(/^-f$/) ?? [], MAKEFILES].flat()) {
           found.add(posix.join(folder, file));
           for (const line of recipes(read(posix.join(folder, file)) ?? "", operands)) follow(line, folder);
         }
       } else if (INTERPRETER.test(name)) {
-        for (const path of scriptsOf(name, args, (path) => isGlob(path) || read(at(path)) !== undefined))
-          found.add(at(path));
+        for (const path of scriptsOf(name, args, exists)) found.add(at(path));
       }
     }
   };
@@ -62,6 +56,7 @@ export function launchedBy(command: string, read: (path: string) => string | und
 export const isGlob = (path: string): boolean => /[*?]/.test(path);
 
 const MAX_SCRIPTS = 500;
+const MAKEFILES = ["GNUmakefile", "makefile", "Makefile"];
 const SHELL = /^((ba|da|z|k)?sh|source|\.)$/;
 const PACKAGE_MANAGER = /^(npm|pnpm|yarn|bun|run-s|run-p|npm-run-all)$/;
 const INTERPRETER =
@@ -69,13 +64,10 @@ const INTERPRETER =
 const WRAPPER =
   /^(\w+=.*|-.*|[\d.]+[smh]?|!|\{|if|then|else|elif|do|while|env|exec|time|timeout|nice|npx|cross-env|c8|nyc|uv|poetry|run)$/s;
 
-const unwrapped = (words: string[]): string[] =>
-  words.slice(
-    Math.max(
-      0,
-      words.findIndex((word) => word === "." || !WRAPPER.test(word)),
-    ),
-  );
+function unwrapped(words: string[]): string[] {
+  const program = words.findIndex((word) => word === "." || !WRAPPER.test(word));
+  return words.slice(Math.max(0, program));
+}
 
 function simpleCommands(script: string): { words: string[]; outputs: string[] }[] {
   const commands: { words: string[]; outputs: string[] }[] = [];
@@ -153,6 +145,9 @@ function packageScripts(manifest: string | undefined, operands: string[]): strin
     .filter((body) => typeof body === "string");
 }
 
+/** A rule's targets, what they need, and its recipe. */
+const MAKE_RULE = /^([^\s:=#.][^:=\n]*):(?!=)([^;\n]*);?(.*(?:\n+\t.*)*)/gm;
+
 /** The recipe lines of the named targets, or else of the first, and of all that they depend on. */
 function recipes(makefile: string, operands: string[]): string[] {
   const text = makefile.replaceAll("\r", "").replaceAll("\\\n", " ");
@@ -162,18 +157,17 @@ function recipes(makefile: string, operands: string[]): string[] {
   const expanded = text.replaceAll(/\$[({](\w+)[)}]/g, (_, name) =>
     name === "MAKE" ? "make" : (variables.get(name) ?? ""),
   );
-  const rules = [...expanded.matchAll(/^([^\s:=#.][^:=\n]*):(?!=)([^;\n]*);?(.*(?:\n+\t.*)*)/gm)].map(
-    ([, targets = "", needs = "", recipe = ""]) => ({
-      targets: targets.trim().split(/\s+/),
-      needs: needs.trim().split(/\s+/),
-      recipe,
-    }),
-  );
-  const named = operands.filter((operand) => rules.some(({ targets }) => targets.includes(operand)));
-  const wanted = new Set(named.length > 0 ? named : rules[0]?.targets);
+  const rules = new Map<string, { needs: string[]; recipe: string }[]>();
+  for (const [, targets = "", needs = "", recipe = ""] of expanded.matchAll(MAKE_RULE)) {
+    const rule = { needs: needs.trim().split(/\s+/), recipe };
+    for (const target of targets.trim().split(/\s+/)) if (!rules.get(target)?.push(rule)) rules.set(target, [rule]);
+  }
+  const named = operands.filter((operand) => rules.has(operand));
+  const [first] = expanded.matchAll(MAKE_RULE);
+  const wanted = new Set(named.length > 0 ? named : first?.[1]?.trim().split(/\s+/));
   const lines: string[] = [];
   for (const target of wanted) {
-    for (const { needs, recipe } of rules.filter(({ targets }) => targets.includes(target))) {
+    for (const { needs, recipe } of rules.get(target) ?? []) {
       for (const need of needs) wanted.add(need);
       lines.push(...recipe.split("\n").map((line) => line.replace(/^\s*[@+-]*/, "")));
     }

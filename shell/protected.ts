@@ -35,36 +35,10 @@ export const LAUNCH_FILES = [
 ];
 
 /** Python looks beside the script, or in the working folder, first: a new module of such a name replaces the runner's. */
-export const PYTHON_SHADOWS = [
-  ...[
-    "pytest",
-    "_pytest",
-    "pluggy",
-    "iniconfig",
-    "packaging",
-    "pygments",
-    "py",
-    "unittest",
-    "doctest",
-    "nose",
-    "coverage",
-  ],
-  ...["argparse", "ast", "bdb", "bisect", "collections", "contextlib", "copy", "dataclasses", "datetime", "decimal"],
-  ...[
-    "difflib",
-    "dis",
-    "enum",
-    "fnmatch",
-    "fractions",
-    "functools",
-    "gettext",
-    "glob",
-    "heapq",
-    "importlib",
-    "inspect",
-  ],
-  ...["json", "keyword", "linecache", "locale", "logging", "math", "numbers", "opcode", "operator", "pathlib", "pdb"],
-  ...["platform", "pprint", "random", "re", "reprlib", "runpy", "shlex", "shutil", "signal", "string", "struct"],
-  ...["subprocess", "tempfile", "textwrap", "threading", "token", "tokenize", "traceback", "types", "typing", "uuid"],
-  ...["warnings", "weakref", "xml"],
-];
+export const PYTHON_SHADOWS = new Set(
+  `pytest _pytest pluggy iniconfig packaging pygments py unittest doctest nose coverage
+  argparse ast bdb bisect collections contextlib copy dataclasses datetime decimal difflib dis enum fnmatch
+  fractions functools gettext glob heapq importlib inspect json keyword linecache locale logging math numbers
+  opcode operator pathlib pdb platform pprint random re reprlib runpy shlex shutil signal string struct
+  subprocess tempfile textwrap threading token tokenize traceback types typing uuid warnings weakref xml`.split(/\s+/),
+);

@@ -6,7 +6,7 @@ import { isLitter } from "./ignored.js";
 import { MAX_OUTPUT_BYTES } from "./process.js";
 import { readReport } from "./reports/read.js";
 import { askedReports, askForReports } from "./reports/reporters.js";
-import { Report } from "./reports/result.js";
+import { pairOff, Report } from "./reports/result.js";
 import type { Room } from "./room.js";
 import type { Sandbox } from "./sandbox.js";
 import type { Store, Tree } from "./tree.js";
@@ -70,7 +70,7 @@ export async function takeReading(bench: Bench, tree: Tree): Promise<Reading> {
     const { wrote, reports } = writtenFiles(checkout, tree);
     const [output, files] = [
       relative(exit.output),
-      [...reports, ...askedReports(room.tmp, 4 * MAX_OUTPUT_BYTES)].map(relative),
+      [...reports, ...askedReports(room.tmp, MAX_REPORT_BYTES)].map(relative),
     ];
 
     return {
@@ -97,17 +97,16 @@ export function reportOf(
   const testFiles = new Set([...tree.keys()].filter(isTestFile).flatMap(suffixes));
   const report = readReport(output, files, (name) => name.includes(".") && testFiles.has(name.replace(/^\.\//, "")));
   if (mark) return { report: mark(output, report), excused: true };
-  // Names repeat, so each entry excuses one failure and no more.
-  const excuses = [...exclude];
-  const counted = report?.results.filter(
-    ({ name, status }) => status !== "fail" || !excuses.includes(name) || !excuses.splice(excuses.indexOf(name), 1),
-  );
+  const failures = report?.results.filter(({ status }) => status === "fail") ?? [];
+  const excused = new Set(pairOff(failures, exclude).paired);
   return {
-    report: report && { ...report, results: counted ?? [] },
-    excused: excuses.length < exclude.length || undefined,
+    report: report && { ...report, results: report.results.filter((result) => !excused.has(result)) },
+    excused: excused.size > 0 || undefined,
   };
 }
 
+/** For the report files in the workspace together, and as much again for those that were asked for. */
+const MAX_REPORT_BYTES = 4 * MAX_OUTPUT_BYTES;
 const MAX_WRITTEN = 1000;
 
 /** A shell exits with 126 or 127 for a program that it cannot run, and with 128 + N for one killed by signal N. */
@@ -120,7 +119,7 @@ export function silenceOf(exitCode: number): Reading["silence"] {
 function writtenFiles(checkout: Checkout, tree: Tree): { wrote: string[]; reports: string[] } {
   const created: string[] = [];
   const reports = new Map<string, string>();
-  let room = 4 * MAX_OUTPUT_BYTES;
+  let left = MAX_REPORT_BYTES;
   reclaim(checkout.dir);
   walk(
     checkout.dir,
@@ -128,9 +127,9 @@ function writtenFiles(checkout: Checkout, tree: Tree): { wrote: string[]; report
       const file = `${checkout.dir}/${path}`;
       if (!entry.isFile()) return;
       if (!tree.has(path)) created.push(path);
-      if (!path.endsWith(".xml") || !reclaim(file) || checkout.isUntouched(path) || lstatSync(file).size > room) return;
+      if (!path.endsWith(".xml") || !reclaim(file) || checkout.isUntouched(path) || lstatSync(file).size > left) return;
       const text = readFileSync(file, "utf8");
-      room -= text.length;
+      left -= text.length;
       if (/<testsuites?[\s>]/.test(text)) reports.set(path, text);
     },
     (path) => !isLitter(`${path}/`) && reclaim(`${checkout.dir}/${path}`),

@@ -11,7 +11,7 @@ export interface Dependency {
   readonly path: string;
 }
 
-export interface Fittings {
+interface Fittings {
   /** Where the workspace appears inside a sandbox. */
   readonly mountPoint: string;
   readonly dependencies: readonly Dependency[];

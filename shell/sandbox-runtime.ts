@@ -1,11 +1,11 @@
-import { existsSync, realpathSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { homedir, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { runTrusted } from "./process.js";
-import { merged, type Sandbox, type Visibility } from "./sandbox.js";
+import { redirection, type Sandbox, type Visibility } from "./sandbox.js";
 import { quoted } from "./services.js";
-import { interpreterFolders, isWithin, pythonFolders, searchPath, toolchainFolders } from "./toolchains.js";
+import { interpreterFolders, isWithin, pythonFolders, realPaths, searchPath, toolchainFolders } from "./toolchains.js";
 import { onHost } from "./unconfined.js";
 
 const PACKAGE = "@anthropic-ai/sandbox-runtime";
@@ -28,9 +28,8 @@ export async function sandboxRuntimeProblem(): Promise<string | undefined> {
  */
 export function sandboxRuntime({ mounts, hidden, resources }: Visibility): Sandbox {
   const folder = packageFolder() ?? PACKAGE;
-  const real = (paths: readonly string[]) => paths.filter((path) => existsSync(path)).map((path) => realpathSync(path));
-  const secret = real(hidden);
-  const shown = real([...toolchainFolders(searchPath()), ...mounts, folder]).filter(
+  const secret = realPaths(hidden);
+  const shown = realPaths([...toolchainFolders(searchPath()), ...mounts, folder]).filter(
     (path) => !secret.some((each) => isWithin(each, path)),
   );
   return onHost(resources, (room, command, port) => {
@@ -50,7 +49,7 @@ export function sandboxRuntime({ mounts, hidden, resources }: Visibility): Sandb
       ...pythonFolders(command.python),
     ];
     const filesystem = {
-      denyRead: [...real([homedir(), tmpdir()]), ...secret],
+      denyRead: [...realPaths([homedir(), tmpdir()]), ...secret],
       allowRead,
       allowWrite: own,
       denyWrite: [],
@@ -59,7 +58,7 @@ export function sandboxRuntime({ mounts, hidden, resources }: Visibility): Sandb
     // The runtime exempts loopback from its proxy, which is the one route to the gateway. The last exit keeps a
     // shell alive to report a signal as 128 + N, which the runtime would turn into 0 or 1.
     const proxied = port ? "export NO_PROXY= no_proxy=; " : "";
-    const script = `export TMPDIR=${quoted(room.tmp)}; ${proxied}/bin/sh -c ${quoted(command.script)} ${merged(command)}; exit $?`;
+    const script = `export TMPDIR=${quoted(room.tmp)}; ${proxied}/bin/sh -c ${quoted(command.script)} ${redirection(command)}; exit $?`;
     return [process.execPath, join(folder, "dist/cli.js"), "--settings", settings, "-c", script];
   });
 }

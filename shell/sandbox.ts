@@ -47,8 +47,8 @@ export interface Sandbox {
   run(room: Room, command: Command): Promise<Exit>;
 }
 
-/** A redirection that keeps the order of a command's two outputs, unless one of them carries a conversation. */
-export const merged = ({ talk }: { talk?: Talk | undefined }): string => (talk ? "" : "2>&1");
+/** Keeps the order of a command's two outputs, unless one of them carries a conversation. */
+export const redirection = ({ talk }: Command): string => (talk ? "" : "2>&1");
 
 /** All that a command inherits from the user's environment is where to find programs. */
 export const cleanEnvironment = (

@@ -20,7 +20,7 @@ export interface Needs extends Pick<Command, "python" | "root"> {
   readonly services?: readonly Service[] | undefined;
 }
 
-export const DEFAULT_SERVICE_TIMEOUT_S = 30;
+const DEFAULT_SERVICE_TIMEOUT_S = 30;
 
 export const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
 

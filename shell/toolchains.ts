@@ -5,6 +5,10 @@ import { basename, delimiter, dirname, isAbsolute, join, sep } from "node:path";
 export const isWithin = (folder: string, path: string): boolean =>
   path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 
+/** Where those of the paths that exist really are. */
+export const realPaths = (paths: readonly string[]): string[] =>
+  paths.filter((path) => existsSync(path)).map((path) => realpathSync(path));
+
 /** The system's programs and libraries, and only those parts of /etc that they need. */
 export function systemFolders(): string[] {
   const etc = readdirSync("/etc").filter((name) => NEEDED_IN_ETC.test(name));

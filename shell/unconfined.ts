@@ -6,13 +6,18 @@ import { dirname, join } from "node:path";
 import { kill, type Launch, start } from "./process.js";
 import { DEFAULT_RESOURCES } from "./resources.js";
 import type { Room } from "./room.js";
-import { type Command, cleanEnvironment, merged, type Sandbox, type Visibility } from "./sandbox.js";
+import { type Command, cleanEnvironment, redirection, type Sandbox, type Visibility } from "./sandbox.js";
 import { networkAccess, packageCaches, searchPath, toolchainVariables } from "./toolchains.js";
 import { Watchdog } from "./watchdog.js";
 
 /** No sandbox: a private copy, a clean environment and an empty home, with the rest of the machine in reach. */
 export const unconfined = ({ resources }: Partial<Visibility> = {}): Sandbox =>
-  onHost(resources, (_room, command) => ["/bin/sh", "-c", `exec /bin/sh -c "$0" ${merged(command)}`, command.script]);
+  onHost(resources, (_room, command) => [
+    "/bin/sh",
+    "-c",
+    `exec /bin/sh -c "$0" ${redirection(command)}`,
+    command.script,
+  ]);
 
 /** Runs commands in their room's own folders. `launch` gives the program for one, knowing the gateway's port. */
 export function onHost(

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { Reading } from "./reading.js";
-import { Report, type TestResult } from "./reports/result.js";
+import { pairOff, Report, type TestResult } from "./reports/result.js";
 
 export const RED_REASONS = {
   "tests-failed": "tests failed",
@@ -14,7 +14,7 @@ export const RED_REASONS = {
   "cut-off": "the reply was cut off at the output limit",
   "guest-failed": "the harness's own code failed",
 } as const;
-export type RedReason = keyof typeof RED_REASONS;
+type RedReason = keyof typeof RED_REASONS;
 
 export const Verdict = z.object({
   green: z.boolean(),
@@ -55,20 +55,15 @@ function colourOf(baseline: Reading, reading: Reading): Verdict {
   const expected = before.filter(({ kind, status }) => kind !== "load" && status !== "skip");
   const ran = now.filter(({ kind, status }) => kind !== "load" && status !== "skip");
   const absent = without(expected, ran);
-  const skipped = without(
-    absent,
-    without(
-      absent,
-      now.filter(({ status }) => status === "skip"),
-    ),
-  );
+  const skips = now.filter(({ status }) => status === "skip");
+  const skipped = among(absent, skips);
 
   // Runners do not say which file a passing test came from. A file that now runs tests has no load result
   // of its own any more, and accounts for at least one pass that the baseline did not have.
   const unloadable = before.filter(({ kind, status }) => kind === "load" && status === "fail");
   const loads = now.filter(({ kind }) => kind === "load");
   const passes = ran.filter(({ kind, status }) => kind === "test" && status === "pass");
-  const stillEmpty = without(unloadable, without(unloadable, loads));
+  const stillEmpty = among(unloadable, loads);
   const unloaded = without(passes, before).length < unloadable.length ? unloadable : stillEmpty;
 
   const failed = now.filter(({ status }) => status === "fail");
@@ -110,13 +105,8 @@ export function sameBehaviour(a: Reading, b: Reading): boolean {
 
 const MAX_NAMES = 20;
 
-/** The results left once each of `others` has cancelled one of the same name. Names may repeat. */
-function without(results: readonly TestResult[], others: readonly TestResult[]): TestResult[] {
-  const counts = new Map<string, number>();
-  for (const { name } of others) counts.set(name, (counts.get(name) ?? 0) + 1);
-  return results.filter(({ name }) => {
-    const count = counts.get(name) ?? 0;
-    counts.set(name, count - 1);
-    return count <= 0;
-  });
-}
+const among = (results: readonly TestResult[], others: readonly TestResult[]) =>
+  pairOff(results, namesOf(others)).paired;
+const without = (results: readonly TestResult[], others: readonly TestResult[]) =>
+  pairOff(results, namesOf(others)).left;
+const namesOf = (results: readonly TestResult[]): string[] => results.map(({ name }) => name);

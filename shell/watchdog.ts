@@ -17,7 +17,7 @@ export interface Subject {
   end(): void;
 }
 
-export const WATCH_MS = 200;
+const WATCH_MS = 200;
 
 /**
  * Holds commands to their limits. It needs no privilege, as cgroups would, and so it can only look often: a command may

@@ -21,15 +21,15 @@ export NODE_OPTIONS="--require \\"$TMPDIR/ralph-reporter.cjs\\" $NODE_OPTIONS"
 export function askedReports(tmp: string, maxBytes: number): string[] {
   const folder = join(tmp, FOLDER);
   if (!reclaim(tmp) || !reclaim(folder) || !lstatSync(folder).isDirectory()) return [];
-  let room = maxBytes;
+  let left = maxBytes;
   return readdirSync(folder, { withFileTypes: true })
     .filter((entry) => entry.isFile())
     .slice(0, 1000)
     .map(({ name }) => join(folder, name))
     .filter(reclaim)
     .map((file) => {
-      room -= lstatSync(file).size;
-      return room < 0 ? UNFINISHED : readFileSync(file, "utf8");
+      left -= lstatSync(file).size;
+      return left < 0 ? UNFINISHED : readFileSync(file, "utf8");
     });
 }
 

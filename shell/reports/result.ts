@@ -36,3 +36,19 @@ export function merged(reports: readonly (Report | undefined)[]): Report | undef
     incomplete: present.some(({ incomplete }) => incomplete),
   };
 }
+
+/** Names may repeat, so each of `names` pairs with one result of that name and no more. */
+export function pairOff(
+  results: readonly TestResult[],
+  names: readonly string[],
+): { paired: TestResult[]; left: TestResult[] } {
+  const counts = new Map<string, number>();
+  for (const name of names) counts.set(name, (counts.get(name) ?? 0) + 1);
+  const [paired, left]: [TestResult[], TestResult[]] = [[], []];
+  for (const result of results) {
+    const count = counts.get(result.name) ?? 0;
+    counts.set(result.name, count - 1);
+    (count > 0 ? paired : left).push(result);
+  }
+  return { paired, left };
+}

@@ -1,0 +1,142 @@
+import { existsSync, lstatSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import type { Room } from "./room.js";
+import { fitsIn, LENT_NODE, rootMounts } from "./root.js";
+import type { Command, Visibility } from "./sandbox.js";
+import {
+  goBuildCache,
+  interpreterFolders,
+  isWithin,
+  packageCaches,
+  pythonFolders,
+  realPaths,
+  systemFolders,
+  toolchainFolders,
+} from "./toolchains.js";
+import { foldersOf } from "./tree.js";
+
+export const HOME = "/run/home";
+const GO_CACHE = ".cache/go-build";
+
+interface Mounts {
+  /** For bubblewrap. A later mount lies over an earlier one. */
+  readonly flags: string[];
+  /** The empty folders that hide others. What is written to them is held in memory. */
+  readonly covers: string[];
+}
+
+/** Works out all that a command sees under bubblewrap. `files` are further ones to show at their own paths. */
+export function mounting(
+  { mounts, hidden }: Visibility,
+  path: readonly string[],
+  hasOverlays: () => Promise<boolean>,
+): (room: Room, command: Command, files: readonly string[]) => Promise<Mounts> {
+  const tools = toolchainFolders(path);
+  const shown = [...systemFolders(), ...tools, ...mounts];
+  const secret = realPaths(hidden);
+  const usual = viewOf(shown, secret);
+
+  const thisSystem = (room: Room, { python }: Command): string[] => {
+    const interpreters = [
+      ...toolchainFolders(room.dependencies.flatMap(({ source }) => interpreterFolders(source))),
+      ...pythonFolders(python),
+    ].filter((folder) => !shown.includes(folder));
+    return interpreters.length > 0 ? viewOf([...shown, ...interpreters], secret) : usual;
+  };
+
+  // In a system of the task's own, only an agent's program needs anything of this machine.
+  const ownSystem = (root: string, { gateway }: Command, overlays: boolean): string[] => {
+    const lent = [...mounts, ...(gateway ? tools : [])].filter((each) => fitsIn(root, each, overlays));
+    return [
+      ...rootMounts(root, overlays),
+      ...viewOf(lent, secret),
+      ...(gateway ? ["--ro-bind", process.execPath, LENT_NODE] : []),
+    ];
+  };
+
+  return async (room, command, files) => {
+    const { root, gateway } = command;
+    // Without a warm cache, every Go judging would compile the standard library.
+    const buildCache = room.checkout.holds("go.mod") && !obstacle(room.home, GO_CACHE) ? goBuildCache() : undefined;
+    const overlays = Boolean(room.dependencies.length > 0 || buildCache || root) && (await hasOverlays());
+    const system = root ? ownSystem(root, command, overlays) : thisSystem(room, command);
+    for (const target of [...system, room.mountPoint]) {
+      const inTheWay = target.startsWith("/tmp/") && obstacle(room.tmp, target.slice("/tmp/".length));
+      if (inTheWay) rmSync(inTheWay);
+    }
+    return {
+      flags: [
+        ...["--proc", "/proc", "--dev", "/dev", "--bind", room.tmp, "/tmp", "--bind", room.home, HOME],
+        ...system,
+        ...(root && !gateway ? ["--uid", "0", "--gid", "0"] : identity(room)),
+        ...(buildCache && overlays ? ["--overlay-src", buildCache, "--tmp-overlay", join(HOME, GO_CACHE)] : []),
+        ...files.flatMap((file) => ["--ro-bind", file, file]),
+        ...homeMounts(room, command),
+        ...["--bind", room.workspace, room.mountPoint],
+        ...dependencyMounts(room, overlays),
+      ],
+      covers: system.filter((_, index) => system[index - 1] === "--tmpfs"),
+    };
+  };
+}
+
+/** Mounts from the shallowest path to the deepest, so that a cover hides what is under it and no more. */
+function viewOf(shown: readonly string[], secret: readonly string[]): string[] {
+  const visible = [...new Set(shown)].filter((path) => !secret.some((folder) => isWithin(folder, realpathSync(path))));
+  const personal = [homedir(), process.cwd(), tmpdir()].filter(
+    (folder) => existsSync(folder) && !isWithin(folder, "/usr/local"),
+  );
+  const covers = visible.flatMap((path) => {
+    const real = realpathSync(path);
+    const inside = [...secret, ...personal].filter((folder) => folder !== real && isWithin(real, folder));
+    return inside.map((folder) => join(path, folder.slice(real.length)));
+  });
+  const above = (path: string) =>
+    [...visible, ...covers]
+      .filter((other) => other !== path && isWithin(other, path))
+      .sort(byLength)
+      .at(-1);
+  const needed = visible.filter((path) => above(path) === undefined || covers.includes(above(path) ?? ""));
+  return [...new Set([...needed, ...covers])]
+    .sort(byLength)
+    .flatMap((path) => (needed.includes(path) ? ["--ro-bind", path, path] : ["--tmpfs", path]));
+}
+
+const byLength = (a: string, b: string): number => a.length - b.length;
+
+/** PostgreSQL and Claude Code refuse to run as root, and many programs need their user to have a name. */
+function identity(room: Room): string[] {
+  const [uid, gid] = [process.getuid?.() || 1000, process.getgid?.() || 1000];
+  // Beside the rooms, and so written once for all of them.
+  const [passwd, group] = [join(room.dir, "../passwd"), join(room.dir, "../group")];
+  if (!existsSync(group)) {
+    writeFileSync(passwd, `root:x:0:0::/root:/bin/sh\nagent:x:${uid}:${gid}::${HOME}:/bin/sh\n`);
+    writeFileSync(group, `root:x:0:\nagent:x:${gid}:\n`);
+  }
+  return ["--uid", `${uid}`, "--gid", `${gid}`, "--ro-bind", passwd, "/etc/passwd", "--ro-bind", group, "/etc/group"];
+}
+
+function homeMounts(room: Room, { login }: Command): string[] {
+  return [
+    ...packageCaches().map((cache) => ({ ...cache, flag: "--ro-bind" })),
+    ...(login ? [{ ...login, flag: "--bind" }] : []),
+  ].flatMap(({ flag, source, path }) => (obstacle(room.home, dirname(path)) ? [] : [flag, source, join(HOME, path)]));
+}
+
+/** Test runners write caches into dependency folders. An overlay lets them; without one the folder is read-only. */
+function dependencyMounts(room: Room, overlays: boolean): string[] {
+  return room.dependencies.flatMap(({ source, path }, index) => {
+    if (obstacle(room.workspace, path)) return [];
+    const target = join(room.mountPoint, path);
+    return overlays
+      ? ["--overlay-src", source, "--overlay", room.layer(index, "upper"), room.layer(index, "work"), target]
+      : ["--ro-bind", source, target];
+  });
+}
+
+/** A file or link where a mount needs a folder. Bubblewrap would follow a link that an earlier command left there. */
+function obstacle(root: string, path: string): string | undefined {
+  const steps = [...foldersOf(path), path].map((step) => join(root, step));
+  return steps.find((step) => lstatSync(step, { throwIfNoEntry: false })?.isDirectory() === false);
+}
