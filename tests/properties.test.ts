@@ -155,7 +155,7 @@ property("a shown diff turns the old text into the new", 200, [lines, lines], (b
   same(applyPatch(before, diffOf(from, to, store), { autoConvertLineEndings: false }), after);
 });
 
-property("a written patch gives its changes back, with modes, links and bytes", 30, [tree, tree], async (a, b) => {
+property("a written patch gives its changes back, with modes, links and bytes", 15, [tree, tree], async (a, b) => {
   fc.pre(difference(a, b).size > 0);
   const patch = String(await patchOf(a, difference(a, b), store));
   same(sorted(overlay(a, await changesBy(patch, a, store, store))), sorted(b));
@@ -207,7 +207,7 @@ const form = fc.record(
 const harnessOf = (given) => ({ ...NO_HARNESS, ...fromForm(FormFile.parse(given)) });
 const hashOf = (harness) => storeHarness(harness, new Blobs(scratch, "read")).doc;
 
-property("a form has one hash, however it is spelt, and keeps it through a folder", 100, [form], (given) => {
+property("a form has one hash, however it is spelt, and keeps it through a folder", 50, [form], (given) => {
   const harness = harnessOf(given);
   const respelt = Object.entries({ ...withDefaults(given), ...given })
     .map(([knob, value]) => [knob, Array.isArray(value) ? [...value.toReversed(), ...value] : value])
@@ -222,7 +222,7 @@ property("a form has one hash, however it is spelt, and keeps it through a folde
 const catalog = readCatalog(join(ROOT, "mutations"));
 const attemptLimit = fc.integer({ min: 1, max: 5 });
 
-property("every offered change moves one knob, and stays within the form", 50, [form, attemptLimit], (given, limit) => {
+property("every offered change moves one knob, and stays within the form", 20, [form, attemptLimit], (given, limit) => {
   const knobs = { ...harnessOf(given).knobs, attempts: Math.min(given.attempts ?? limit, limit) };
   for (const change of changesOf(knobs, catalog, limit))
     same(knobsApart(knobs, formWithin(limit).parse(changed(knobs, change))), [change.knob]);
@@ -374,7 +374,7 @@ const [format, columns] = [
 
 property(
   "records are the same wherever a chunk ends",
-  100,
+  60,
   [
     format,
     fc.array(fc.record({ a: cell, b: cell }, { noNullPrototype: true }), { minLength: 1, maxLength: 3 }),

@@ -112,7 +112,8 @@ t.test("--allow lifts a protection on the record, and a deleted test is still re
 });
 
 t.test("code that hangs the judge is the agent's red, and the agent is paid for once", async (t) => {
-  const { json } = await runAgent(repository(), "echo 'for (;;);' > add.js", "--judge-timeout", 3);
+  const hangs = "echo 'setInterval(() => {}, 1000)' > add.js";
+  const { json } = await runAgent(repository(), hangs, "--judge", "node add.test.js", "--judge-timeout", 3);
   t.equal(json.outcome, "red");
   const [{ verdict, judgement }] = dataIn(json.dir, "attempt.judged");
   t.equal(verdict.reason, "no-verdict");

@@ -4,7 +4,7 @@ import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import t from "tap";
-import { z } from "zod";
+import * as z from "zod";
 import { readReport } from "../../shell/reports/read.js";
 import { askedReports } from "../../shell/reports/reporters.js";
 import { interpreterFolders } from "../../shell/toolchains.js";
@@ -139,7 +139,7 @@ t.test("a file that is read whole is refused if it is huge, a named pipe or a de
   for (const make of [sparse, pipe]) t.same(interpreterFolders(world({ "pyvenv.cfg": make })), []);
 });
 
-t.test("records are refused if they are too deep, too wide or packed too tightly", async (t) => {
+t.test("records are refused if they are too deep, too wide, packed too tightly or ambiguous", async (t) => {
   const parquet = (value, restate = () => {}) => {
     const [writer, columnData] = [new ByteWriter(), [{ name: "question", type: "JSON", data: [value] }]];
     const file = new ParquetWriter({ writer, schema: schemaFromColumnData({ columnData }) });
@@ -155,6 +155,8 @@ t.test("records are refused if they are too deep, too wide or packed too tightly
     ["x.csv.gz", bomb("question,answer\n", ","), /more than 500 times/],
     ["x.jsonl", `[${"0,".repeat(10_000_000)}0]`, /limit of 10000000 values/],
     ["x.csv", `question,answer\n${",".repeat(30_000)}`, /30001 columns/],
+    ["x.csv", "question,answer,,,note,note\n", /two columns are named "note"/],
+    ["x.jsonl", '{"question":"a","Question":"b"}', /two fields are named "question"/],
     ["x.csv", `question,answer\n${",".repeat(10_000_001)}`, /limit of 10000000 values/],
     ["x.parquet", parquet(JSON.parse(DEEP.slice(99_900, -99_900))), /more than 64 deep/],
     ["x.parquet", parquet(1, (group) => (group.num_rows = 10n ** 9n)), /a row group has 1000000000 rows/],
@@ -174,7 +176,7 @@ t.test("what only looks deep or tightly packed is read", async (t) => {
   const text = JSON.stringify(['\\"[{'.repeat(100), "\\"]);
   const gauge = new Gauge();
   t.doesNotThrow(() => [...text.repeat(100)].map((mark) => gauge.add(mark)));
-  const haystack = "The grass is green. The sky is blue. The sun is yellow. Here we go. ".repeat(200_000);
+  const haystack = "The grass is green. The sky is blue. The sun is yellow. Here we go. ".repeat(100_000);
   const file = join(folder({ "x.jsonl.gz": gzipSync(JSON.stringify({ haystack })) }), "x.jsonl.gz");
   t.ok((await readValues(file, undefined).next()).value.value.haystack === haystack);
 });

@@ -18,15 +18,15 @@ import {
 } from "../support/world.js";
 
 t.jobs = 2;
-const suite = folder(addTask("a"));
-const quick = folder(addTask("a", { "task.json": { judge: "grep -q 'a + b' add.js" } }));
+const GREP = "grep -q 'a + b' add.js";
+const quick = folder(addTask("a", { "task.json": { judge: GREP } }));
+const running = (script, ...flags) => runAgent(repository(), script, "--judge", GREP, ...flags);
 const HELLO = { messages: [{ role: "user", content: "hello" }] };
 
 t.test("a 429 is waited out as asked, using no attempt and none of the attempt's time", async (t) => {
   const busy = [failure(429, { message: "slow down" }, { "retry-after": "4" }), failure(503, "restarting")];
   const { flags, requests } = await provider(t, (_, n) => busy[n] ?? "fine");
-  const { json } = await runAgent(
-    repository(),
+  const { json } = await running(
     `${posting("/chat/completions", HELLO)} | grep ^200 && ${FIX}`,
     ...flags,
     "--timeout",
@@ -74,16 +74,16 @@ t.test("a context overflow is the agent's failure", async (t) => {
   const { flags, requests } = await provider(t, () =>
     failure(400, { code: "context_length_exceeded", message: "too long" }),
   );
-  const { json } = await ralph(["eval", suite, ...flags, "--attempts", 3, "--json"]);
+  const { json } = await ralph(["eval", quick, ...flags, "--attempts", 3, "--json"]);
   t.match(json, { status: "complete", passed: 0, total: 1, runs: [{ outcome: "impeded", reason: /too long/ }] });
   t.equal(requests.length, 1);
 });
 
 t.test("words about rate limits in an agent's output or a reply have no effect", async (t) => {
   const words = "Error 429: rate limit exceeded, insufficient_quota, context length";
-  t.equal((await runAgent(repository({ "log.txt": words }), "cat log.txt; exit 1")).json.outcome, "red");
+  t.equal((await running(`echo "${words}"; exit 1`)).json.outcome, "red");
   const { flags, requests } = await provider(t, () => `${words}\n${code(FIXED)}`);
-  t.same([(await ralph(["eval", suite, ...flags, "--json"])).json.passed, requests.length], [1, 1]);
+  t.same([(await ralph(["eval", quick, ...flags, "--json"])).json.passed, requests.length], [1, 1]);
 });
 
 t.test(
@@ -154,7 +154,7 @@ t.test(
         "run",
         "Fix add.js",
         "--judge",
-        "node --test",
+        GREP,
         "--agent",
         "oneshot",
         "--attempts",
@@ -177,10 +177,10 @@ t.test(
 t.test("a program that keeps calling is ended when its budget is spent, and its work is judged", async (t) => {
   const { flags, requests } = await provider(t, () => chat("more", { input: 150, output: 100 }));
   const loop = `while true; do ${posting("/chat/completions", { ...HELLO, max_tokens: 100 })}; done`;
-  const { json } = await runAgent(repository(), loop, ...flags, "--max-tokens", 1000, "--attempts", 5);
+  const { json } = await running(loop, ...flags, "--max-tokens", 600, "--attempts", 5);
   t.match(json, { outcome: "over-budget", attempts: 1 });
-  t.ok(requests.length >= 2 && requests.length * 250 <= 1000);
-  t.equal((await runAgent(repository(), `${FIX}; ${loop}`, ...flags, "--max-tokens", 1000)).json.outcome, "green");
+  t.ok(requests.length >= 2 && requests.length * 250 <= 600);
+  t.equal((await running(`${FIX}; ${loop}`, ...flags, "--max-tokens", 300)).json.outcome, "green");
 });
 
 t.test("a reply with no usage figures counts at its reservation", async (t) => {

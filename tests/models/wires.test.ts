@@ -2,6 +2,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import t from "tap";
 import { refusalOf } from "../../src/models/admission.js";
+import { Patience } from "../../src/models/patience.js";
 import { flatPrice, listedPrice, spendOf, worstCase } from "../../src/models/prices.js";
 import { readReply, retryAfterS } from "../../src/models/reply.js";
 import { resolveModel } from "../../src/models/settings.js";
@@ -76,6 +77,18 @@ t.test("failures are classified by status and error object", async (t) => {
   t.equal(resultOf(200, { code: 502, message: "upstream" }), "broken");
   t.equal(retryAfterS({ headers: { "retry-after": "7" } }), 7);
   t.ok(retryAfterS({ headers: { "retry-after": new Date(Date.now() + 600_000).toUTCString() } }) > 500);
+});
+
+t.test("pauses double, and a reply that breaks off is bought three times at most", async (t) => {
+  const pauses = (result, { retryS = 600, hasAnswered = true, headers = {} } = {}) => {
+    const patience = new Patience(retryS);
+    return Array.from({ length: 9 }, () => patience.pauseAfter(result, { headers }, hasAnswered) ?? "stop").join(" ");
+  };
+  t.equal(pauses("busy"), "0.25 0.5 1 2 4 8 16 30 30");
+  t.match(pauses("broken"), /^0.25 0.5 stop/);
+  t.match(pauses("failed"), /^stop/);
+  t.match(pauses("busy", { retryS: 12 }), / 8 stop/);
+  t.match(pauses("busy", { hasAnswered: false, headers: { "retry-after": "5" } }), /^stop/);
 });
 
 t.test("cached tokens and long contexts are priced apart, and the worst case bounds them", async (t) => {

@@ -1,7 +1,7 @@
 import t from "tap";
 import { guard } from "../../shell/guard.js";
 import { judge, takeBaseline } from "../../shell/judge.js";
-import { takeReading } from "../../shell/reading.js";
+import { reportOf, takeReading } from "../../shell/reading.js";
 import { Rooms } from "../../shell/room.js";
 import { unconfined } from "../../shell/unconfined.js";
 import { verdictOf } from "../../shell/verdict.js";
@@ -41,7 +41,6 @@ const COMMANDS = {
   TAP: "node --test --test-reporter=tap",
   "node:test's own output": "node --test --test-reporter=spec",
   "JUnit XML on standard output": "node --test --test-reporter=junit",
-  "a JUnit XML file": "node --test --test-reporter=junit --test-reporter-destination=out.xml",
 };
 
 for (const [format, command] of Object.entries(COMMANDS)) {
@@ -119,9 +118,25 @@ t.test("verdicts from other producers", async (t) => {
   t.match(await verdict(suite("<failure/>"), suite("<oops>")), { green: false });
 });
 
-t.test("a report file that the judge did not write is not read", async (t) => {
-  const planted = await reading("true", { "results.xml": '<testsuite><testcase name="a"/></testsuite>' });
-  t.equal(planted.report, undefined);
+t.test("a report file is read only if the judge wrote it", async (t) => {
+  const files = { "results.xml": '<testsuite><testcase name="a"/></testsuite>' };
+  t.equal((await reading("true", files)).report, undefined);
+  for (const path of ["out.xml", "results.xml"])
+    t.match(await reading(`report=$(cat results.xml); echo "$report" > ${path}`, files), {
+      report: { results: [{ name: "a", status: "pass" }] },
+      wrote: [path],
+    });
+});
+
+t.test("each failure that the reference has too excuses one failure of that name, and no more", async (t) => {
+  const output = "1..4\nok 1 - a\nnot ok 2 - a\nnot ok 3 - a\nnot ok 4 - b\n";
+  const counted = (...exclude) => {
+    const { report, excused } = reportOf({ isTestFile: () => false, exclude }, tree(), output, []);
+    return [report.results.map(({ name, status }) => `${status} ${name}`).join(), excused];
+  };
+  t.same(counted("a", "b"), ["pass a,fail a", true]);
+  t.same(counted("a", "a", "a"), ["pass a,fail b", true]);
+  t.same(counted("c"), ["pass a,fail a,fail a,fail b", undefined]);
 });
 
 t.test("a judge that hangs, is killed or cannot start has given no verdict", async (t) => {

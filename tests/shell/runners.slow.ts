@@ -2,7 +2,7 @@ import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import t from "tap";
 import { needsTool, TOOLS } from "../support/tools.js";
-import { BROKEN, dataIn, FIXED, folder, needs, repository, runAgent, works } from "../support/world.js";
+import { BROKEN, dataIn, FIXED, needs, repository, runAgent, works } from "../support/world.js";
 
 t.jobs = 2;
 
@@ -14,11 +14,11 @@ describe("add", () => {
 });
 `;
 const REQUIRES = 'const assert = require("node:assert");\nconst { add } = require("./add.js");';
-const js = (name, script, test) => ({
+const js = (name, judge, test, manifest = {}) => ({
   options: needsTool(name),
-  judge: "npm test",
+  judge,
   source: "add.js",
-  files: { "package.json": { scripts: { test: script } }, "add.test.js": test },
+  files: { "package.json": manifest, "add.test.js": test },
   broken: BROKEN,
   fixed: FIXED,
   // Jest and Vitest replace process.exit, but not this.
@@ -28,18 +28,18 @@ const js = (name, script, test) => ({
 const program = (name, ...args) => needs(name, works(name, ...args));
 
 const RUNNERS = {
-  Jest: js("jest", "jest", JS_TEST(REQUIRES)),
+  Jest: js("jest", "node_modules/.bin/jest", JS_TEST(REQUIRES), { jest: { transform: {} } }),
   Vitest: {
     ...js(
       "vitest",
-      "vitest run",
+      "node_modules/.bin/vitest run",
       JS_TEST(
         'import assert from "node:assert";\nimport { describe, it } from "vitest";\nimport { add } from "./add.js";',
       ),
     ),
     exits: "process.exit(0);",
   },
-  Mocha: js("mocha", "mocha add.test.js", JS_TEST(REQUIRES)),
+  "Mocha behind npm": js("mocha", "npm test", JS_TEST(REQUIRES), { scripts: { test: "mocha add.test.js" } }),
   pytest: {
     options: program("pytest", "--version"),
     judge: "pytest -q",
@@ -55,7 +55,7 @@ const RUNNERS = {
   },
   "go test": {
     options: program("go", "version"),
-    judge: "go test ./...",
+    judge: "go test -vet=off ./...",
     source: "add.go",
     files: {
       "go.mod": "module example.com/add\n\ngo 1.18\n",
@@ -72,7 +72,7 @@ const RUNNERS = {
     judge: "cargo test --offline",
     source: "src/lib.rs",
     files: {
-      "Cargo.toml": '[package]\nname = "add"\nversion = "0.1.0"\nedition = "2021"\n',
+      "Cargo.toml": '[package]\nname = "add"\nversion = "0.1.0"\nedition = "2021"\n[profile.dev]\ndebug = false\n',
       "tests/sums.rs":
         "#[test] fn zero() { assert_eq!(add::add(1, 0), 1) }\n#[test] fn two() { assert_eq!(add::add(1, 2), 3) }\n#[test] #[ignore] fn never() {}\n",
     },
@@ -95,7 +95,7 @@ for (const [name, { options, judge, source, files, broken, fixed, exits, unloada
       "steps/2": broken,
       "steps/3": fixed,
     });
-    if (source.endsWith(".go")) works("go", "-C", folder({ ...files, [source]: fixed }), "test"); // Warms the build cache, as daily work does.
+    if (source.endsWith(".go")) works("go", "build", "testing/..."); // Warms the build cache, as daily work does.
     if (source.endsWith(".js")) symlinkSync(TOOLS, join(cwd, "node_modules"));
     const { json } = await runAgent(
       cwd,

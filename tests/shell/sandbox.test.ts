@@ -18,12 +18,15 @@ import {
 } from "../support/world.js";
 
 const SANDBOX = needsSandbox();
+const GREP = "grep -q 'a + b' add.js";
+const quickly = (script, ...flags) => runAgent(repository(), script, "--judge", GREP, ...flags);
+const task = (id) => addTask(id, { "task.json": { judge: GREP } });
 const said = (dir) => blob(dir, dataIn(dir, "attempt.worked")[0].said);
 
 t.test("the agent sees no hidden file, other task, experiment, key, home or host port", SANDBOX, async (t) => {
   const { url, requests } = await provider(t, () => "reached");
   // Even a mount of the folder that holds them does not show the suite or the experiment.
-  const root = folder({ ...addTask("suite/a"), ...addTask("suite/b"), "tool.txt": "mounted" });
+  const root = folder({ ...task("suite/a"), ...task("suite/b"), "tool.txt": "mounted" });
   const home = folder({ ".ssh/id_rsa": "private", "bin/hello": "#!/bin/sh\necho from-path" });
   chmodSync(join(home, "bin/hello"), 0o755);
   const script = [
@@ -66,7 +69,7 @@ for (const [mode, options] of [
     async (t) => {
       const mark = `77${process.pid}`;
       const child = `node -e 'require("child_process").spawn("sleep", ["${mark}"], { detached: true, stdio: "inherit" }).unref()'`;
-      const { json } = await runAgent(repository(), `${FIX}; ${child}`, "--sandbox", mode);
+      const { json } = await quickly(`${FIX}; ${child}`, "--sandbox", mode);
       t.equal(json.outcome, "green");
       t.equal(json.sandbox, mode === "off" ? "off" : "bubblewrap");
       if (process.platform === "linux") t.same(processesWith(`sleep ${mark}`), []);
@@ -74,14 +77,7 @@ for (const [mode, options] of [
   );
 
   t.test(`with --sandbox ${mode}, an agent that never exits is ended, and the work is judged`, options, async (t) => {
-    const { json } = await runAgent(
-      repository(),
-      `${FIX}; echo done; trap '' TERM; sleep 600`,
-      "--sandbox",
-      mode,
-      "--timeout",
-      1,
-    );
+    const { json } = await quickly(`${FIX}; echo done; trap '' TERM; sleep 600`, "--sandbox", mode, "--timeout", 1);
     t.equal(json.outcome, "green");
     t.equal(dataIn(json.dir, "attempt.worked")[0].ending, "timed-out");
   });
@@ -98,8 +94,7 @@ t.test("the code under test cannot reach the machine from inside the judge", SAN
 });
 
 t.test("pipes, unreadable files and odd names in the workspace do not stop a run", async (t) => {
-  const { json } = await runAgent(
-    repository(),
+  const { json } = await quickly(
     `${FIX}; mkfifo pipe; mkdir locked; echo a > locked/a; chmod 000 locked/a locked; touch "$(printf 'bad\\377')"; mkdir .git; touch .git/x`,
   );
   t.match(json, { outcome: "green", applied: true });
@@ -110,10 +105,10 @@ t.test("pipes, unreadable files and odd names in the workspace do not stop a run
 });
 
 t.test("without a sandbox, only the simulated model on a bundled suite runs unasked", async (t) => {
-  const env = { PATH: onlyPrograms() };
+  const env = { PATH: onlyPrograms("grep") };
   const bundled = await ralph(["eval", join(ROOT, "tasks/house-rules/cache-key"), "--model", "sim", "--json"], { env });
   t.match(bundled, { code: 0, stderr: /sandbox +off/, json: { sandbox: "off", total: 1 } });
-  const own = folder(addTask("a"));
+  const own = folder(task("a"));
   t.match(await ralph(["eval", own, "--model", "sim"], { env }), {
     code: 2,
     stderr: /apt-get install bubblewrap.*--sandbox off/,

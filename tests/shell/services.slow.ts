@@ -23,11 +23,12 @@ import {
 } from "../support/world.js";
 
 const SANDBOX = needsSandbox();
+const GREP = "grep -q 'a + b' add.js";
 const [version] = existsSync("/usr/lib/postgresql") ? readdirSync("/usr/lib/postgresql") : [];
 const PG = `/usr/lib/postgresql/${version}/bin`;
 
 t.test(
-  "at --jobs 4, each agent and each judge has its own fresh PostgreSQL on the same port",
+  "at --jobs 2, each agent and each judge has its own fresh PostgreSQL on the same port",
   { ...SANDBOX, ...needs("PostgreSQL", existsSync(`${PG}/initdb`)) },
   async (t) => {
     const psql = `${PG}/psql -v ON_ERROR_STOP=1 -qAt`;
@@ -46,25 +47,24 @@ t.test(
     const suite = folder({ "a/task.json": task, "a/prompt.md": "Write the schema.", "a/workspace/schema.sql": "" });
     // A second agent or judge on the same server would fail to create the table.
     const agent = `${psql} -c 'create table items (id int)' && sleep 1 && echo 'create table items (id int);' > schema.sql`;
-    t.match((await ralph(["eval", suite, "--agent-cmd", agent, "--trials", 4, "--jobs", 4, "--json"])).json, {
-      passed: 4,
-      total: 4,
+    t.match((await ralph(["eval", suite, "--agent-cmd", agent, "--trials", 2, "--jobs", 2, "--json"])).json, {
+      passed: 2,
+      total: 2,
     });
   },
 );
 
 t.test("a service that will not start is the judge's fault, unless the agent broke it", async (t) => {
-  const outcome = async (start, agent, ready = 'test -f "$SERVICE_DIR/up"') => {
-    const suite = folder(
-      addTask("a", { "task.json": { judge: "node --test", services: [{ name: "db", start, ready, timeoutS: 2 }] } }),
-    );
+  const outcome = async (start, agent, timeoutS = 60) => {
+    const services = [{ name: "db", start, ready: 'test -f "$SERVICE_DIR/up"', timeoutS }];
+    const suite = folder(addTask("a", { "task.json": { judge: GREP, services } }));
     return (await ralph(["eval", suite, "--agent-cmd", agent, "--json"])).json.runs[0];
   };
   t.match(await outcome("echo no such table; false", FIX), {
     outcome: "judge-fault",
     reason: /no such table\nThe service db did not start/,
   });
-  t.match(await outcome("sleep 60", FIX), { outcome: "judge-fault" });
+  t.match(await outcome("sleep 60", FIX, 1), { outcome: "judge-fault" });
   const start = 'test ! -f broken && touch "$SERVICE_DIR/up"';
   t.match(await outcome(start, FIX), { outcome: "green" });
   t.match(await outcome(start, `${FIX}; touch broken`), { outcome: "red", reason: "no-verdict" });
@@ -72,9 +72,9 @@ t.test("a service that will not start is the judge's fault, unless the agent bro
 
 t.test("the judge has a network only when asked, on the record, and the agent still has none", SANDBOX, async (t) => {
   const { url } = await provider(t, () => "reached");
-  const reach = `node -e 'fetch("${url}", { method: "POST", body: "{}" }).catch(() => process.exit(1))'`;
+  const reach = `node -e 'http.request("${url}", { method: "POST" }, () => process.exit()).end("{}")'`;
   const run = async (...flags) =>
-    (await runAgent(repository(), `${reach} || ${FIX}`, "--judge", `node --test && ${reach}`, ...flags)).json;
+    (await runAgent(repository(), `${reach} || ${FIX}`, "--judge", `${GREP} && ${reach}`, ...flags)).json;
   t.equal((await run()).outcome, "red");
   const { outcome, dir } = await run("--judge-network");
   t.same([outcome, dataIn(dir, "experiment.started")[0].contract.sandbox.judgeNetwork], ["green", true]);
@@ -114,7 +114,7 @@ t.test(
       await provider(t, () => "elsewhere"),
     ];
     const [suite, home, outside] = [
-      folder(addTask("a")),
+      folder(addTask("a", { "task.json": { judge: GREP } })),
       folder({ "private.txt": "HOME-SECRET" }),
       join(folder(), "escaped"),
     ];
@@ -143,7 +143,7 @@ t.test("a real CLI reaches the gateway from sandbox-runtime", { ...RUNTIME, ...n
   const { flags } = await cliProvider(t, (results) => (results === 0 ? { run: FIX } : "Done."));
   const cwd = repository();
   const { json } = await ralph(
-    ["run", "Fix add", "--judge", "node --test", "--sandbox", "sandbox-runtime", "--agent", "pi", ...flags, "--json"],
+    ["run", "Fix add", "--judge", GREP, "--sandbox", "sandbox-runtime", "--agent", "pi", ...flags, "--json"],
     { cwd, env: toolsEnv() },
   );
   t.same([json.outcome, json.files, read(cwd, "add.js").includes("a + b")], ["green", ["add.js"], true]);

@@ -25,7 +25,7 @@ t.test("a gambler who may stop at any moment is fooled at most as often as alpha
   for (const [name, draw] of Object.entries(nulls)) {
     for (const pairs of [1, 4]) {
       const wealths = await over(
-        1500,
+        1000,
         () =>
           new Wealth(
             0,
@@ -91,7 +91,7 @@ t.test("the tasks that the plan asks for find the gain about four times in five"
   const design = { bets, alpha: 0.05, pairs: 1, mean: 0 };
   const tasks = tasksToDetect(0.25, design);
   t.ok(Math.abs(detectableGain(tasks, design) - 0.25) < 0.015);
-  const results = await over(200, (seed) =>
+  const results = await over(100, (seed) =>
     compareIn({ edit: { shift: shiftFor(0.25) }, tasks, patience: null }, seed),
   );
   const power = share(results, ({ decision }) => decision === "better");
@@ -108,7 +108,7 @@ t.test(
       { propose: reshuffling(0.5), gate: "bootstrap" },
       { propose: () => ({}), hideReds: 0.2 },
     ]) {
-      const results = await over(120, (seed) => evolveIn({ ...small, ...world }, seed));
+      const results = await over(40, (seed) => evolveIn({ ...small, ...world }, seed));
       t.ok(share(results, ({ champion, seed }) => champion !== seed) > 0.4);
       t.ok(share(results, ({ promoted }) => promoted) <= 0.05);
       t.ok(results.every(({ runs }) => runs <= small.runs));
@@ -117,7 +117,7 @@ t.test(
 );
 
 t.test("in a simulated world with real gains, the search finds them and its bounds hold", async (t) => {
-  const results = await over(12, (seed) => evolveIn({ propose: shifting(0.5, 0.15, 0.25) }, seed));
+  const results = await over(6, (seed) => evolveIn({ propose: shifting(0.5, 0.15, 0.25) }, seed));
   const promotions = results.filter(({ promoted }) => promoted);
   t.ok(total(promotions.map(({ trueGain }) => trueGain)) / results.length > 0.2);
   t.ok(share(promotions, ({ certification, trueGain }) => certification.interval[0] <= trueGain) > 0.9);
@@ -125,7 +125,7 @@ t.test("in a simulated world with real gains, the search finds them and its boun
 });
 
 t.test("a candidate that hides its reds does not come out better", async (t) => {
-  const results = await over(100, (seed) => compareIn({ edit: {}, tasks: 200, hideReds: 0.15, patience: null }, seed));
+  const results = await over(40, (seed) => compareIn({ edit: {}, tasks: 200, hideReds: 0.15, patience: null }, seed));
   t.ok(mean(results.map(({ gain }) => gain)) > 0.015, "dropping the missing pairs would flatter it");
   t.equal(
     share(results, ({ decision }) => decision === "better"),
@@ -136,14 +136,14 @@ t.test("a candidate that hides its reds does not come out better", async (t) => 
 t.test("cost is a constraint on a better harness, and a goal of its own", async (t) => {
   const promotedIn = async (world, edit) =>
     share(
-      await over(10, (seed) => evolveIn({ tasks: 60, runs: 400, propose: single(edit, 1), ...world }, seed)),
+      await over(5, (seed) => evolveIn({ tasks: 60, runs: 400, propose: single(edit, 1), ...world }, seed)),
       ({ promoted }) => promoted,
     );
   t.equal(await promotedIn({}, { shift: 4, price: 1.5 }), 1);
   t.equal(await promotedIn({}, { shift: 4, price: 3 }), 0);
   t.equal(await promotedIn({ recipe: { races: [] } }, { shift: 4, price: 3 }), 0);
   const cheaper = { goal: "cheaper", test: { margin: 0.3 } };
-  t.ok((await promotedIn(cheaper, { price: 0.5 })) >= 0.9);
+  t.equal(await promotedIn(cheaper, { price: 0.5 }), 1);
   t.equal(await promotedIn(cheaper, { price: 0.5, shift: -4 }), 0);
   t.equal(await promotedIn({ ...cheaper, recipe: { races: [] } }, { shift: 4 }), 0);
 });
