@@ -7,7 +7,7 @@ const BLOCK = 4096;
 const PAUSE_MS = 2000;
 
 /**
- * Tells when some folders have outgrown their limit. Adding up their files is slow, so it is done once the file system
+ * Tells when what is written to some folders has reached a limit. Adding up their files is slow, so it is done once the file system
  * has lost enough space for that to be possible, and otherwise now and then, as others may free what these take.
  */
 export class DiskGauge {
@@ -18,6 +18,8 @@ export class DiskGauge {
   /** What they held when last added up, and what the file system has lost since. */
   #known = 0;
   #lost = 0;
+  /** What was there before is the task's, and not the command's doing. No command can set a file's ctime back. */
+  readonly #since = Date.now();
   #due = performance.now() + PAUSE_MS;
 
   constructor(
@@ -53,7 +55,7 @@ export class DiskGauge {
     for (let path = pending.pop(); path !== undefined && used < this.limit; path = pending.pop()) {
       try {
         const stat = lstatSync(path);
-        used += Math.max(BLOCK, stat.blocks * 512) / (stat.isFile() ? stat.nlink : 1);
+        if (stat.ctimeMs >= this.#since) used += Math.max(BLOCK, stat.blocks * 512) / (stat.isFile() ? stat.nlink : 1);
         if (stat.isDirectory() && !OVERLAYS_OWN.test(path))
           for (const name of readdirSync(path)) pending.push(join(path, name));
       } catch (error) {

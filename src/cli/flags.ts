@@ -61,7 +61,7 @@ export const RAISABLE_FLAGS = group("Limits", {
   attempts: numeric("attempts in a run (default: run 5, cohort 3, otherwise 1)"),
   timeout: numeric("seconds for one attempt's work (default: 900)"),
   "judge-timeout": numeric("seconds for one judging (default: the task's, or 300)"),
-  "retry-for": numeric("seconds to wait out a busy provider (default: 120)"),
+  "retry-for": numeric("seconds to wait out a busy provider, or for a worker (default: 120)"),
 });
 
 export const LIMIT_FLAGS = {

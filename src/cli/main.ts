@@ -36,9 +36,12 @@ export async function main(name: string, define: (cli: Argv) => Argv): Promise<v
     .demandCommand(1, "Name a command")
     .fail((message, error) => {
       if (error && error.name !== "YError") throw error;
-      // yargs names an unknown flag in both of its spellings.
+      // yargs names an unknown flag in both of its spellings, and quotes a stray address with its password.
       throw new InputError(
-        `${(message ?? error.message).replaceAll(/(\w+-[\w-]+), [a-z]+[A-Z]\w*/g, "$1").replace(/([^?])$/, "$1.")} See "${name} --help".`,
+        `${(message ?? error.message)
+          .replaceAll(/(\w+-[\w-]+), [a-z]+[A-Z]\w*/g, "$1")
+          .replaceAll(/(?<=:\/\/)\S*@/g, "")
+          .replace(/([^?])$/, "$1.")} See "${name} --help".`,
       );
     });
   const completion = `print the completion script for bash or zsh: source <(${name} completion)`;

@@ -29,7 +29,9 @@ export const keyOf = ({ keyVariable }: Model): string | undefined =>
 
 export function requireKey(model: Model): void {
   const key = keyOf(model);
-  if (!key && isHosted(model)) throw new InputError(`${modelName(model)} needs a key: set ${model.keyVariable}.`);
+  const isNamed = model.keyVariable !== (PROVIDERS[model.provider]?.keyVariable ?? null);
+  if (!key && model.keyVariable && (isHosted(model) || isNamed))
+    throw new InputError(`${modelName(model)} needs a key: set ${model.keyVariable}.`);
   if (key && !/^[\x20-\x7e]+$/.test(key))
     throw new InputError(`${model.keyVariable} holds a line break or another character that no key has. Set it again.`);
 }
@@ -37,5 +39,7 @@ export function requireKey(model: Model): void {
 /** The keys to keep off the record. A shorter one is a local server's placeholder, and would match ordinary text. */
 export function secretKeys(models: readonly Pick<Model, "keyVariable">[]): string[] {
   const variables = [...models, ...Object.values(PROVIDERS)].flatMap(({ keyVariable }) => keyVariable ?? []);
-  return [...new Set(variables.map((name) => process.env[name]?.trim() ?? ""))].filter((key) => key.length >= 12);
+  return [...new Set([...variables, "RALPH_QUEUE_PASSWORD"].map((name) => process.env[name]?.trim() ?? ""))].filter(
+    (key) => key.length >= 12,
+  );
 }

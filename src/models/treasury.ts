@@ -35,9 +35,10 @@ export function openTreasury({ method, limits }: Contract, ledger: Ledger): Trea
     async admit(baseUrl, call) {
       const throttle = throttles.get(baseUrl) ?? new Throttle();
       throttles.set(baseUrl, throttle);
-      const leave = await throttle.enter();
+      // The budget first, so that the throttle counts no call that is still waiting for money.
       const reservation = await budget.reserve(call);
-      if (!reservation) return void leave(0);
+      if (!reservation) return undefined;
+      const leave = await throttle.enter();
       return {
         call: ++lastCall,
         outputLimit: reservation.outputLimit,

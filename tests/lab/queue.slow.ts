@@ -7,6 +7,9 @@ import { Queue } from "bullmq";
 import t from "tap";
 import { Cache } from "../../src/lab/queue/cache.js";
 import { Throttle } from "../../src/models/throttle.js";
+import { openTreasury } from "../../src/models/treasury.js";
+import { Ledger } from "../../src/record/ledger.js";
+import { NOTHING } from "../../src/record/spend.js";
 import { decisionsIn, ruledSuite } from "../support/evolving.js";
 import { freePort, needsRedis, redis, worker } from "../support/fleet.js";
 import { calling, chat, failure, provider } from "../support/provider.js";
@@ -47,6 +50,17 @@ t.test("a throttle halves once for a burst of 429s, and grows by one for each ro
   t.equal(await fill(), 9);
   for (const leave of open.splice(0)) leave(500);
   t.equal(await fill(), 9, "and other failures leave it alone");
+});
+
+t.test("429s lower the calls in flight where the budget holds most callers back", async (t) => {
+  const treasury = openTreasury({ method: "eval", limits: { maxUsd: 8, maxTokens: null } }, new Ledger());
+  const [call, sent] = [{ input: { usd: 0, tokens: 0 }, usdPerOutputToken: 0.01, outputLimit: 100 }, []];
+  for (let caller = 0; caller < 400; caller += 1) void treasury.admit("", call).then((permit) => sent.push(permit));
+  for (const expected of [8, 4, 2]) {
+    await sleep(0);
+    t.equal(sent.length, expected);
+    for (const permit of sent.splice(0)) permit.settle(NOTHING, 429);
+  }
 });
 
 t.test("a fleet", ready, async (t) => {
@@ -105,6 +119,8 @@ t.test("a fleet", ready, async (t) => {
     const args = ["eval", ruledSuite({ task: 1 }), "--model", "openai/gpt-4o", "--dry-run"];
     t.match(await ralph(args), { code: 2, stderr: /needs a key/ });
     t.match(await ralph([...args, ...QUEUE]), { code: 0 });
+    const named = ["--base-url", "http://127.0.0.1:1/v1", "--key-variable", "OUR_KEY"];
+    t.match(await ralph([...args, ...named]), { code: 2, stderr: /set OUR_KEY/ });
   });
 
   t.test("buys a shared sample once, and so evolves with no labels as one machine does", async (t) => {
@@ -355,6 +371,7 @@ t.test(
         stderr,
       })),
     );
+    refused.push(await ralph(["worker", at(":s3cr3t@"), "--queue", "x"]));
     t.notMatch(JSON.stringify([done, refused, own.output]) + everythingIn(done.json.dir), "s3cr3t");
     t.equal(answers.requests.length, 1);
   },

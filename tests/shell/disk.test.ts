@@ -13,6 +13,7 @@ t.test("a folder that outgrows its limit is noticed, though another run frees mo
   const [own, other] = [folder(), folder({ big: megabytes(8) })];
   const [suspected, routine] = [1, 2].map(() => new DiskGauge([own], 2 ** 20));
   t.notOk(suspected.isOver(() => 0, true));
+  await sleep(20);
   rmSync(other, { recursive: true });
   write(own, { big: megabytes(2) });
   t.ok(suspected.isOver(() => 0, true));
@@ -36,4 +37,10 @@ t.test("the folders above a deleted file go as far as they are empty", async (t)
   rmSync(join(dir, "a/b/c"), { recursive: true });
   for (const path of ["a/b/c/gone", "a/kept/b/gone"]) removeEmptyFolders(dir, path);
   t.same(readdirSync(dir, { recursive: true }), ["a", "a/kept"]);
+});
+
+t.test("the task's own files count for nothing", async (t) => {
+  const own = folder({ big: megabytes(2) });
+  await sleep(20);
+  t.notOk(new DiskGauge([own], 2 ** 20).isOver(() => 0, true));
 });
