@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { guard } from "../../shell/guard.js";
+import type { Guard } from "../../shell/guard.js";
 import { Judgement, judge } from "../../shell/judge.js";
 import { Reading, reportOf, silenceOf } from "../../shell/reading.js";
 import { Stop } from "../../shell/stop.js";
@@ -11,19 +11,18 @@ import type { DocRef } from "../../spine/blobs.js";
 import type { SpineEvent } from "../../spine/chain.js";
 import { SpineError } from "../../spine/error.js";
 import { Diverged } from "../../spine/journal.js";
-import { isArmOf } from "../record/arms.js";
 import { loadChanges } from "../record/changes.js";
-import { CELLS_FOLDER } from "../record/contract.js";
 import { dataOf, type Event, type Events } from "../record/events.js";
-import { isCopyOf } from "../record/matrix.js";
 import { isEvidence } from "../record/outcome.js";
 import type { ExperimentRecord } from "../record/record.js";
 import { sum } from "../record/spend.js";
 import { describeVerdict } from "../record/words.js";
 import { total } from "../stats/paired.js";
-import { loadTask, protectionsOf, type Task } from "../tasks/task.js";
+import { loadTask, type Task } from "../tasks/task.js";
+import { cellFolder, endedCells } from "./cells.js";
 import { short } from "./context.js";
 import { readVerified } from "./experiment.js";
+import { guardOf } from "./guarding.js";
 import type { Method } from "./lab.js";
 import { markingOf } from "./marking.js";
 import { replayPass } from "./pass.js";
@@ -54,16 +53,12 @@ export async function auditOf(record: ExperimentRecord, method: Method): Promise
     disagreements.push({ line: Number(line), problem });
   }
   const cells: Audit[] = [];
-  for (const { type, data, seq } of events) {
-    if (type !== "cell.ended" && type !== "arm.ended") continue;
-    const cell = readVerified(join(record.dir, CELLS_FOLDER, data.name));
+  for (const { name, line, isHeldBy } of endedCells(record)) {
+    const cell = readVerified(cellFolder(record, name));
     const found = await auditOf(cell, method);
-    const problems = found.disagreements.map(
-      ({ line, problem }) => `line ${line} of the cell ${data.name}: ${problem}`,
-    );
-    if (!(type === "cell.ended" ? isCopyOf(data, cell, record.blobs) : isArmOf(record, data, cell)))
-      problems.push(`the cell ${data.name} does not hold these results`);
-    disagreements.push(...problems.map((problem) => ({ line: seq, problem })));
+    for (const own of found.disagreements)
+      disagreements.push({ line, problem: `line ${own.line} of the cell ${name}: ${own.problem}` });
+    if (!isHeldBy(cell)) disagreements.push({ line, problem: `the cell ${name} does not hold these results` });
     cells.push(found);
   }
   const inCells = (part: "verdicts" | "runs" | "decisions") => total(cells.map((cell) => cell[part]));
@@ -81,9 +76,12 @@ export async function auditOf(record: ExperimentRecord, method: Method): Promise
 
 function repeatedKeys(steps: readonly SpineEvent[]): Audit["disagreements"] {
   const seen = new Set<unknown>();
-  return steps
-    .filter(({ data }) => seen.size === seen.add(data.key).size)
-    .map(({ seq, data }) => ({ line: seq, problem: `the step ${data.key} is recorded twice` }));
+  const repeated: Audit["disagreements"] = [];
+  for (const { seq, data } of steps) {
+    if (seen.has(data.key)) repeated.push({ line: seq, problem: `the step ${data.key} is recorded twice` });
+    seen.add(data.key);
+  }
+  return repeated;
 }
 
 interface Attempt {
@@ -94,10 +92,7 @@ interface Attempt {
 /** Takes a spine's events in order. A step's key names its task, and that of a judging outside a run its changes too. */
 class Auditor {
   readonly #docs: Map<string, DocRef>;
-  readonly #courts = new Map<
-    string,
-    { task: Task; baseline: Reading; reread: Reread; screen(changes: Changes): Changes }
-  >();
+  readonly #courts = new Map<string, { task: Task; baseline: Reading; reread: Reread; guard: Guard }>();
   readonly #attempts = new Map<string, Attempt[]>();
 
   constructor(private readonly record: ExperimentRecord) {
@@ -142,8 +137,7 @@ class Auditor {
     };
     const stored = blobs.getDoc(reading, Reading);
     const baseline = reread(stored, task.solution);
-    const screening = guard(protectionsOf(task), task.workspace, task.hidden, blobs, stored.wrote);
-    this.#courts.set(name, { task, baseline, reread, screen: (changes) => screening.screen(changes).judged });
+    this.#courts.set(name, { task, baseline, reread, guard: guardOf(task, blobs, stored.wrote) });
     return same(baseline, stored) ? undefined : "the baseline's tests are not those in the judge's output";
   }
 
@@ -152,7 +146,7 @@ class Auditor {
     const court = this.#courts.get(name);
     if (!court || !changes) return "its baseline or its changes are not on record";
     const { readings, control } = blobs.getDoc(ref, Judgement);
-    const judged = court.screen(loadChanges(changes, blobs));
+    const { judged } = court.guard.screen(loadChanges(changes, blobs));
     const unread = [...readings];
     const read = async (tree: "submission" | "baseline") => {
       const stored = tree === "baseline" ? control : unread.shift();

@@ -5,23 +5,22 @@ import { removeFolder } from "../../shell/folder.js";
 import { SANDBOXES } from "../../shell/sandboxes.js";
 import { Stop } from "../../shell/stop.js";
 import { Blobs } from "../../spine/blobs.js";
+import { readChain } from "../../spine/chain.js";
 import { SpineError } from "../../spine/error.js";
-import { verify } from "../../spine/verify.js";
+import { referenceCheck } from "../../spine/references.js";
 import { withheldIn } from "../../spine/withheld.js";
 import { Writer } from "../../spine/writer.js";
-
 import { InputError } from "../input/error.js";
-
-import { isArmOf, isRegistered } from "../record/arms.js";
-import { CELLS_FOLDER, Contract, partsOf } from "../record/contract.js";
+import { isRegistered } from "../record/arms.js";
+import { Contract, partsOf } from "../record/contract.js";
 import type { Opening } from "../record/design.js";
 import { dataOf, decisionsOf, type Event, FORMAT } from "../record/events.js";
 import { Ledger } from "../record/ledger.js";
-import { isCopyOf } from "../record/matrix.js";
 import { ExperimentRecord, spineFile } from "../record/record.js";
 import { runsOf } from "../record/runs.js";
 import { RUN_PLACE } from "../record/summary.js";
 import { amended, type Raises } from "./amend.js";
+import { cellFolder, endedCells } from "./cells.js";
 import { makeFolder } from "./folder.js";
 import type { Site } from "./freeze.js";
 import { refuseKeys, requireMeans } from "./keys.js";
@@ -83,48 +82,54 @@ export async function dryRun<T>(
   }
 }
 
-export async function replayExperiment(dir: string, method: Method): Promise<ExperimentRecord> {
-  const record = readVerified(dir);
+export const replayExperiment = async (dir: string, method: Method): Promise<ExperimentRecord> =>
+  replay(readVerified(dir), method);
+
+async function replay(record: ExperimentRecord, method: Method): Promise<ExperimentRecord> {
   await replayPass(record, method);
-  for (const ended of dataOf(record.events, "cell.ended")) {
-    const cell = await replayExperiment(join(dir, CELLS_FOLDER, ended.name), method);
-    if (!isCopyOf(ended, cell, record.blobs))
-      throw new SpineError("damaged", `${cell.dir}: it does not hold the results on which the matrix's table rests`);
-  }
-  for (const ended of dataOf(record.events, "arm.ended")) {
-    const arm = await replayExperiment(join(dir, CELLS_FOLDER, ended.name), method);
-    if (!isArmOf(record, ended, arm))
-      throw new SpineError("damaged", `${arm.dir}: it does not hold the results on which the probe's readout rests`);
+  for (const { name, isHeldBy } of endedCells(record)) {
+    const cell = await replayExperiment(cellFolder(record, name), method);
+    const whole = record.contract.method === "probe" ? "the probe's readout" : "the matrix's table";
+    if (!isHeldBy(cell))
+      throw new SpineError("damaged", `${cell.dir}: it does not hold the results on which ${whole} rests`);
   }
   return record;
 }
 
 /** Runs the method again. Finished steps cost nothing, and an experiment with nothing left to do is only replayed. */
-export async function resumeExperiment(
+export const resumeExperiment = async (
   dir: string,
   raises: Raises,
   conduct: Watched,
   opening?: Opening,
+): Promise<ExperimentRecord> => resume(readStored(dir), raises, conduct, opening);
+
+async function resume(
+  { record: stored, isTorn }: Stored,
+  raises: Raises,
+  conduct: Watched,
+  opening?: Opening,
 ): Promise<ExperimentRecord> {
-  const stored = readVerified(dir);
-  const { contract, ending, events } = stored;
+  const { dir, contract, ending, events } = stored;
   const isFrozen = decisionsOf(events, "frozen").length > 0;
   if (isFrozen && amended(contract, { rounds: raises.rounds }))
     throw new InputError(
       "--rounds: the search is over, as certification has begun. Start a new experiment from its champion.",
     );
-  const canGoOn =
-    contract.method === "run"
-      ? ["red", "over-budget"].includes(runsOf(events).get(RUN_PLACE)?.outcome ?? "")
-      : contract.method === "evolve" && !isFrozen && !contract.closing;
-  const goesOn = opening !== undefined || (amended(contract, raises) !== undefined && canGoOn);
-  if (ending.status === "complete" && !goesOn) {
-    if (amended(contract, raises))
+  const isRaised = amended(contract, raises) !== undefined;
+  if (ending.status === "complete" && !opening) {
+    if (!isRaised) {
+      if (isTorn) await (await Writer.open(dir, () => {})).close(); // Sets the torn line aside.
+      return replay(isTorn ? readVerified(dir) : stored, conduct.method);
+    }
+    const canGoOn =
+      contract.method === "run"
+        ? ["red", "over-budget"].includes(runsOf(events).get(RUN_PLACE)?.outcome ?? "")
+        : contract.method === "evolve" && !isFrozen && !contract.closing;
+    if (!canGoOn)
       throw new InputError(
         "This experiment has ended for good, so a higher limit would change nothing. Start a new one.",
       );
-    if (!verify(dir).ok) await (await Writer.open(dir, () => {})).close(); // Sets a torn last line aside.
-    return replayExperiment(dir, conduct.method);
   }
   if (!conduct.fleet) {
     requireMeans(contract);
@@ -180,19 +185,16 @@ export async function prepareExperiment(proposal: Proposal, site: Omit<Site, "bl
 
 /** A matrix's caps are each cell's, so raising them raises those of the cells that are not finished. */
 async function conductCell(matrix: ExperimentRecord, name: string, writer: Writer, conduct: Watched) {
-  const dir = join(matrix.dir, CELLS_FOLDER, name);
-  const [{ limits }, stored] = [matrix.contract, ExperimentRecord.read(dir)];
-  if (!isRegistered(matrix, name, stored))
+  const stored = readStored(cellFolder(matrix, name));
+  const { dir, ending, contract } = stored.record;
+  if (!isRegistered(matrix, name, stored.record))
     throw new SpineError("damaged", `${dir}: it is not the arm that the probe registered`);
-  const raised = (limit: "maxUsd" | "maxTokens" | "retryS") =>
-    stored.ending.status !== "complete" && (limits[limit] ?? 0) > (stored.contract.limits[limit] ?? Infinity)
-      ? (limits[limit] ?? undefined)
-      : undefined;
-  const cell = await resumeExperiment(
-    dir,
-    { maxUsd: raised("maxUsd"), maxTokens: raised("maxTokens"), retryFor: raised("retryS") },
-    conduct,
-  );
+  const raised = (limit: "maxUsd" | "maxTokens" | "retryS") => {
+    const now = matrix.contract.limits[limit] ?? 0;
+    return ending.status !== "complete" && now > (contract.limits[limit] ?? Infinity) ? now : undefined;
+  };
+  const raises = { maxUsd: raised("maxUsd"), maxTokens: raised("maxTokens"), retryFor: raised("retryS") };
+  const cell = await resume(stored, raises, conduct);
   const { status, reason } = cell.ending;
   if (status === "complete") return cell;
   await writer.append("cell.stopped", { name, spend: Ledger.of(cell.events).total() });
@@ -206,13 +208,29 @@ async function drawUp(proposal: Proposal, site: Site): Promise<Contract> {
   return contract;
 }
 
-/** Nothing is built on a spine with a missing or altered blob. A torn last line is no damage: a kill leaves one. */
-export function readVerified(dir: string): ExperimentRecord {
+/** Nothing is built on a spine with a missing or altered blob. */
+export const readVerified = (dir: string): ExperimentRecord => readStored(dir).record;
+
+interface Stored {
+  readonly record: ExperimentRecord;
+  /** A torn last line is no damage: a kill leaves one. */
+  readonly isTorn: boolean;
+}
+
+function readStored(dir: string): Stored {
   if (withheldIn(dir))
     throw new InputError(`${dir} is a redacted copy. It can be verified and reported; this needs the original.`);
-  const record = ExperimentRecord.read(dir);
-  const verified = verify(dir);
-  if (!verified.ok && verified.line <= verified.events)
-    throw new SpineError("damaged", `${spineFile(dir)}, line ${verified.line}: ${verified.reason}`);
-  return record;
+  const [file, record] = [spineFile(dir), new ExperimentRecord(dir)];
+  const checkReferences = referenceCheck(record.blobs);
+  const damaged = (line: number, reason: string) => new SpineError("damaged", `${file}, line ${line}: ${reason}`);
+  const { damage, torn } = readChain(file, (event, line) => {
+    record.add(event);
+    try {
+      checkReferences(line);
+    } catch (error) {
+      throw error instanceof SpineError ? damaged(event.seq, error.message) : error;
+    }
+  });
+  if (damage) throw damaged(damage.line, damage.reason);
+  return { record, isTorn: torn !== undefined };
 }
