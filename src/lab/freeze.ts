@@ -8,7 +8,7 @@ import { hasOnlyOurCode } from "../harness/guests.js";
 import { type Harness, NO_HARNESS, storeHarness, withoutLayers } from "../harness/harness.js";
 import { LAYERS_FILE } from "../harness/layers.js";
 import { InputError } from "../input/error.js";
-import { bundled } from "../input/files.js";
+import { bundled, orBundled } from "../input/files.js";
 import { isHosted, modelName } from "../models/providers.js";
 import { type Contract, type Limits, type Model, modelsOf, type Role } from "../record/contract.js";
 import { RULES } from "../tasks/rules/rules.js";
@@ -17,6 +17,7 @@ import { storeTask, type TaskContent } from "../tasks/task.js";
 import { repositoryInstructions } from "../tasks/working-tree.js";
 import { cast } from "./cast.js";
 import { type Need, needsOf, requireAgent, requireGuests } from "./fitting.js";
+import { isExperiment } from "./folder.js";
 import { chooseSandbox } from "./sandboxing.js";
 import { Installer, sandboxForSetUp } from "./set-up.js";
 import { DEFAULTS, type Settings } from "./settings.js";
@@ -63,7 +64,7 @@ export async function freeze(draft: Draft, site: Site): Promise<Omit<Contract, "
       ? await repositoryInstructions(".", blobs)
       : NO_HARNESS.files;
   const given =
-    draft.harness ?? inherit(settings.harness ? readHarness(settings.harness, blobs) : { ...NO_HARNESS, files });
+    draft.harness ?? inherit(settings.harness ? harnessAt(settings.harness, blobs) : { ...NO_HARNESS, files });
   const harness = withoutLayers(given, settings.layersOff ?? []);
   const [contents, harnesses] = [[...draft.tasks], [harness, ...(draft.rivals ?? [])]];
   if (settings.layersOff && !harness.files.has(LAYERS_FILE))
@@ -122,6 +123,16 @@ export async function freeze(draft: Draft, site: Site): Promise<Omit<Contract, "
     tasks: await storeTasks(contents, draft, sandbox, site),
     ...(caveats.length > 0 && { caveats }),
   };
+}
+
+/** Every file of a harness is optional, so an experiment's folder would be read as an empty one, and scored. */
+function harnessAt(name: string, blobs: Blobs): Harness {
+  const path = orBundled(name);
+  if (name !== "none" && isExperiment(path))
+    throw new InputError(
+      `${name}: it is an experiment, and this command takes a harness. Write an evolution's champion out with "ralph apply ${name} --to FOLDER".`,
+    );
+  return readHarness(path, blobs);
 }
 
 /** Each task with the command line's protections, and with its dependencies installed. */

@@ -17,7 +17,6 @@ import { decisionsOf } from "../record/events.js";
 import { evolutionSummary } from "../record/evolution.js";
 import type { ExperimentRecord } from "../record/record.js";
 import { NOTHING } from "../record/spend.js";
-
 import { repositoryRoot } from "../tasks/git.js";
 import { commitNamed, History } from "../tasks/mining/history.js";
 import { identitiesIn } from "../tasks/splits.js";
@@ -26,6 +25,7 @@ import { readVerified } from "./experiment.js";
 import { isExperiment } from "./folder.js";
 import type { Site } from "./freeze.js";
 import { readNeighbours } from "./neighbours.js";
+import { exampleNamed } from "./settings.js";
 
 /** A harness with the place that it came from. */
 export interface Sourced {
@@ -58,9 +58,10 @@ export async function harnessNamed(
       linesIn(loadHarness(ref, blobs), blobs),
     );
     const isSame = own.join("\n") === champion.join("\n") && own.join("\n") !== seed.join("\n");
-    const added = champion.filter((line) => !seed.includes(line));
+    const [inSeed, inOwn] = [new Set(seed), new Set(own)];
+    const added = champion.filter((line) => !inSeed.has(line));
     // One that was edited since is as flattered by the train tasks, and has none of the champion's proof.
-    const isHeir = added.length > 0 && added.every((line) => own.includes(line));
+    const isHeir = added.length > 0 && added.every((line) => inOwn.has(line));
     const found = isSame || isHeir ? pastOf(record) : undefined;
     return found && (isSame ? found : { ...found, ancestor: { ...found.ancestor, shown: [] } });
   }).at(-1);
@@ -153,7 +154,8 @@ async function ofCommit(name: string, from: string, { dir, blobs }: Site): Promi
   const [, ref = "", inner = ""] = /^([^:]*):?(.*)$/s.exec(name) ?? [];
   const root = await repositoryRoot(from).catch(() => undefined);
   const commit = root && (await commitNamed(root, ref));
-  const ours = bundledHarness(resolve(from, name));
+  // It has no path on record, so that a champion is never written back into the package.
+  const ours = exampleNamed(name, from) ?? bundledHarness(resolve(from, name));
   if (!commit && ours) return { harness: readHarness(ours, blobs), origin: { kind: "bundled", label: name } };
   if (!root || !commit) throw new InputError(`${name}: there is no such file, folder or commit. ${KINDS}`);
   const path = posix

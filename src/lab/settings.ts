@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import * as z from "zod";
 import { Glob } from "../../shell/guard.js";
@@ -6,6 +7,7 @@ import { BUILT_IN_AGENTS } from "../agents/agents.js";
 import { CLI_NAMES } from "../agents/clis/clis.js";
 import { MAX_ATTEMPTS } from "../harness/form.js";
 import { Layers } from "../harness/layers.js";
+import { orBundled } from "../input/files.js";
 import { ModelSettings } from "../models/settings.js";
 import { ROLES } from "../record/contract.js";
 import { Seconds } from "../tasks/task.js";
@@ -82,11 +84,20 @@ export const DEFAULTS = {
 
 /** A file's settings under the command line's. `folder` is where the file's paths start. */
 export function overridden(file: Settings, folder: string, flags: Settings): Settings {
-  const harness = file.harness === "none" ? "none" : file.harness && resolve(folder, file.harness);
+  const harness =
+    file.harness === "none"
+      ? "none"
+      : file.harness && (exampleNamed(file.harness, folder) ?? resolve(folder, file.harness));
   const own = { ...Settings.strip().parse(file), harness, mount: file.mount?.map((path) => resolve(folder, path)) };
   for (const field of displacedBy(flags, file)) delete own[field];
   const both = (list: "mount" | "protect" | "allow") => [...(own[list] ?? []), ...(flags[list] ?? [])];
   return { ...own, ...flags, mount: both("mount"), protect: both("protect"), allow: both("allow") };
+}
+
+/** The package's own copy of a path such as poc/recall-facts, where the user has none. `folder` is where the path starts. */
+export function exampleNamed(name: string, folder: string): string | undefined {
+  const path = orBundled(name);
+  return path === name || existsSync(resolve(folder, name)) ? undefined : path;
 }
 
 /** The settings that fall away beneath these. Another model must not be sent to the first one's address, or be charged its price. */
