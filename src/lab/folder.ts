@@ -26,10 +26,9 @@ const OWN_FILES = [".gitignore", "blobs", CELLS_FOLDER, SPINE_FILE];
 export function makeFolder(out: string | undefined, name: string): { dir: string; discard(): void } {
   const dir = resolve(out ?? unusedName(name));
   if (existsSync(dir)) refuseIfUsed(dir);
+  const firstMade = make(dir);
   // A matrix that was killed while it drew up its cells has spent nothing.
   rmSync(join(dir, CELLS_FOLDER), { recursive: true, force: true });
-  const firstMade = mkdirSync(dir, { recursive: true });
-  writeFileSync(join(dir, ".gitignore"), IGNORE_ALL);
   const discard = () => {
     for (const file of OWN_FILES) rmSync(join(dir, file), { recursive: true, force: true });
     for (
@@ -41,6 +40,30 @@ export function makeFolder(out: string | undefined, name: string): { dir: string
   };
   return { dir, discard };
 }
+
+/** Gives the topmost folder that it had to make, if any. */
+function make(dir: string): string | undefined {
+  try {
+    const firstMade = mkdirSync(dir, { recursive: true });
+    writeFileSync(join(dir, ".gitignore"), IGNORE_ALL);
+    return firstMade;
+  } catch (error) {
+    const why = UNMAKEABLE[(error as NodeJS.ErrnoException).code ?? ""];
+    if (!why) throw error;
+    throw new InputError(`${dir}: the experiment's folder cannot be made there, as ${why}. Name another with --out.`);
+  }
+}
+
+const UNMAKEABLE: Readonly<Record<string, string>> = {
+  ENOTDIR: "a part of that path is not a folder",
+  EEXIST: "a part of that path is not a folder",
+  ENOENT: "a part of that path leads nowhere",
+  ELOOP: "its links go round in a circle",
+  ENAMETOOLONG: "its name is too long",
+  EACCES: "you may not write there",
+  EPERM: "you may not write there",
+  EROFS: "that disk is read-only",
+};
 
 /** The given folder, that of a given spine file, or else the newest experiment here. */
 export function findFolder(given: string | undefined, method?: Contract["method"]): string {
@@ -73,11 +96,15 @@ export function methodOf(dir: string): string | undefined {
 
 /** The oldest first. */
 export function experimentsIn(folder: string): string[] {
-  const began = (dir: string) => statSync(join(dir, SPINE_FILE)).birthtimeMs || statSync(join(dir, SPINE_FILE)).mtimeMs;
   return (isFolder(folder) ? readdirSync(folder) : [])
     .map((name) => resolve(folder, name))
     .filter(isExperiment)
-    .sort((a, b) => began(a) - began(b));
+    .map((dir) => {
+      const { birthtimeMs, mtimeMs } = statSync(join(dir, SPINE_FILE));
+      return { dir, began: birthtimeMs || mtimeMs };
+    })
+    .sort((a, b) => a.began - b.began)
+    .map(({ dir }) => dir);
 }
 
 function unusedName(name: string): string {
