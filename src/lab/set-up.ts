@@ -23,7 +23,7 @@ export type Installed = { dependencies: Dependency[] } | { failure: string };
 export const sandboxForSetUp = ({ kind, mounts, resources }: Contract["sandbox"]): Sandbox =>
   SANDBOXES[kind === "bubblewrap" ? kind : "off"].open({ mounts, resources, hidden: [] });
 
-/** Runs tasks' set-up commands, once for each lock file, and keeps the dependency folders that they make in the suite. */
+/** Runs tasks' set-up commands, once for each lock file and system, and keeps the dependency folders that they make in the suite. */
 export class Installer {
   readonly #started = new Map<string, Promise<Made | { failure: string }>>();
   readonly #cache: string;
@@ -38,7 +38,7 @@ export class Installer {
   async install(task: TaskContent, sandbox: Sandbox, interrupt: AbortSignal): Promise<Installed> {
     const { setup } = task.settings;
     if (!setup) return { dependencies: [] };
-    const key = fingerprint(setup, lockOf(task, this.store));
+    const key = fingerprint(setup, lockOf(task, this.store), ...surroundingsOf(task));
     const kept = join(this.#cache, key);
     const started = this.#started.get(key) ?? this.#install(kept, task, setup, sandbox, interrupt);
     this.#started.set(key, started);
@@ -141,6 +141,12 @@ function dependencyFolders(workspace: string, own: ReadonlySet<string>): string[
     },
   );
   return found.sort();
+}
+
+/** What else shapes a set-up's result: a virtual environment is good only for the Python and the place that it was made with. */
+function surroundingsOf({ settings: { python, root, workdir, env = {} } }: TaskContent): unknown[] {
+  const named = Object.entries({ python, root, workdir }).filter(([, value]) => value !== undefined);
+  return [...named, ...sorted(new Map(Object.entries(env)))];
 }
 
 const LOCK_FILE =
