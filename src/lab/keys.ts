@@ -1,5 +1,6 @@
 import type { Changes } from "../../shell/tree.js";
 import type { Blobs } from "../../spine/blobs.js";
+import { REFERENCE } from "../../spine/references.js";
 import { clisOf, requireCli } from "../agents/clis/clis.js";
 import { loadHarness } from "../harness/harness.js";
 import { InputError } from "../input/error.js";
@@ -43,5 +44,16 @@ export function refuseKeys(contract: Contract, blobs: Blobs): void {
     const { prompt, settings, workspace, hidden, solution, notes } = loadTask(ref, blobs);
     check(`the prompt or the judge of the task "${id}"`, prompt + JSON.stringify(settings));
     for (const files of [workspace, hidden, solution, notes]) checkFiles(`the task "${id}"`, files);
+  }
+  // Whatever else the contract names, at any remove.
+  const docs = [JSON.stringify(contract)];
+  for (const doc of docs) {
+    for (const [, kind, blob = ""] of doc.matchAll(REFERENCE)) {
+      if (seen.has(blob)) continue;
+      seen.add(blob);
+      const content = blobs.get({ blob });
+      check("a harness's rules, the answers or another input", content);
+      if (kind === "doc") docs.push(content.toString());
+    }
   }
 }
