@@ -73,6 +73,8 @@ export interface Job {
   readonly isBlind: boolean;
   /** One durable tool action, with its change to the desk. */
   act(tool: string, input: string, effect: () => Promise<string>): Promise<string>;
+  /** One whose effect makes durable calls and actions of its own, on a branch of this name. Its result is kept as JSON. */
+  actWithin<T extends object>(name: string, tool: string, input: string, effect: (job: Job) => Promise<T>): Promise<T>;
   /** Opens the gateway to another program. */
   serve(): Promise<Served & { socket: string }>;
   /** For a program that reaches its provider by itself. Undefined if the budget is spent; else call it with the bill. */

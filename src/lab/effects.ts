@@ -18,7 +18,7 @@ import { loadChanges, storeChanges } from "../record/changes.js";
 import type { Contract } from "../record/contract.js";
 import type { Events } from "../record/events.js";
 import { Conversations } from "../record/requests.js";
-import { type Spend, sum, tokensOf } from "../record/spend.js";
+import { Spend, sum, tokensOf } from "../record/spend.js";
 import { fingerprint } from "../stats/draws.js";
 import type { Conversation } from "../tasks/conversation.js";
 import type { TaskContent } from "../tasks/task.js";
@@ -61,6 +61,8 @@ export interface Seat extends Pick<Job, "mode" | "prompt" | "clock" | "guard">, 
   readonly samples?: Samples | undefined;
   /** Stands in for the models. */
   readonly conversation?: Conversation | undefined;
+  /** The script agent's invocation. */
+  readonly by?: string | undefined;
 }
 
 /** What one job does to the world, metered and recorded. */
@@ -73,7 +75,7 @@ export class Effects {
   /** A branch shares its trunk's `whole`. */
   constructor(
     private readonly workshop: Workshop,
-    private readonly seat: Seat & { by?: string | undefined },
+    private readonly seat: Seat,
     private readonly desk: Desk,
     private readonly whole: { spends: Spend[]; notes: Promise<unknown>[] } = { spends: [], notes: [] },
   ) {
@@ -137,6 +139,7 @@ export class Effects {
         this.whole.notes.push(noted);
       },
       act: (tool, input, effect) => this.#act(tool, input, effect),
+      actWithin: (name, tool, input, effect) => this.#actWithin(name, tool, input, effect),
       serve: () => this.#serve(),
       account: async () => {
         const settle = await gateway.account(this.#caller(), prompt);
@@ -231,6 +234,25 @@ export class Effects {
     });
     if (desk.tree === before) desk.apply(loadChanges(used.changes, blobs), used.dropped);
     return blobs.text(used.output);
+  }
+
+  /** A resume does not go into a finished action, so what was spent inside it is kept with its result. */
+  async #actWithin<T extends object>(
+    name: string,
+    tool: string,
+    input: string,
+    effect: (job: Job) => Promise<T>,
+  ): Promise<T> {
+    const output = await this.#act(tool, input, async () => {
+      const [seat, spends]: [Seat, Spend[]] = [{ ...this.seat, key: `${this.seat.key}/${name}` }, []];
+      const result = await effect(
+        new Effects(this.workshop, seat, this.desk, { ...this.whole, spends }).job(undefined),
+      );
+      return JSON.stringify(spends.length > 0 ? { ...result, spend: sum(spends) } : result);
+    });
+    const { spend, ...result } = JSON.parse(output);
+    if (spend) this.whole.spends.push(Spend.parse(spend));
+    return result;
   }
 
   async #serve(): ReturnType<Job["serve"]> {

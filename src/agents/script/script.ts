@@ -200,11 +200,7 @@ class Invocation {
     };
     const done: Executed =
       block === undefined
-        ? JSON.parse(
-            await job.act("script", text, async () =>
-              JSON.stringify(await execute(job.branch(`script/${history.length}`), text, stage)),
-            ),
-          )
+        ? await job.actWithin(`script/${history.length}`, "script", text, (inner) => execute(inner, text, stage))
         : { feedback: `Blocked by the monitor: ${block}`, children: [], marks: [], reports: [], commands: [] };
 
     const sought = [text, ...done.commands].map(goldSoughtIn).find(Boolean);
