@@ -33,7 +33,7 @@ export interface Performance {
 }
 
 /** Calls that the guest waits for. Together with the limits of each stretch, this bounds its time. */
-export const MAX_WAITS = 1000;
+const MAX_WAITS = 1000;
 
 /** Serves the guest's calls one at a time, in the order made, and gives its result. Its fault throws a GuestFailure. */
 export async function perform({
@@ -111,7 +111,8 @@ const driverOf = (main: string): string => `(exported) => {
   };
 }`;
 
-const Text = z.string().max(4_000_000);
+/** The most that guest code may hand over in one piece. */
+export const Text = z.string().max(4_000_000);
 
 /** What guest code may send to a model: one user message, or a conversation. */
 export const Messages = z

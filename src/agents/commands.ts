@@ -4,8 +4,8 @@ import { type Capability, capability, Refused } from "./capabilities.js";
 import { excerpt } from "./excerpt.js";
 import { runCommand } from "./toolbox.js";
 
-export const MAX_OUTPUT = 1_000_000;
-export const MAX_STDIN = 64_000_000;
+const MAX_OUTPUT = 1_000_000;
+const MAX_STDIN = 64_000_000;
 
 const Command = z
   .string()

@@ -68,7 +68,8 @@ export class Desk {
   async run(command: Command): Promise<Exit> {
     const { sandbox, interrupt, ignores, newRoom } = this.furnishing;
     this.#room ??= newRoom();
-    const [room, { checkout }] = [this.#room, this.#room];
+    const room = this.#room;
+    const { checkout } = room;
     checkout.lay(this.#tree);
     const exit = await sandbox.run(room, { ...command, signal: AbortSignal.any([command.signal, interrupt]) });
     interrupt.throwIfAborted();

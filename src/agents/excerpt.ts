@@ -30,3 +30,6 @@ export function essentials(output: string): string {
     .join("\n")
     .trim();
 }
+
+/** A reply less what a model has thought aloud before it, where the server leaves that in. */
+export const withoutThoughts = (reply: string): string => reply.replace(/^.*<\/think(ing)?>/s, "");

@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import { isTreePath } from "../../shell/tree.js";
+import { withoutThoughts } from "./excerpt.js";
 
 /** What a reply is expected to fill. */
 export interface Target {
@@ -17,7 +18,7 @@ export function filesIn(
   target: Target | undefined,
   accepts: (path: string) => boolean,
 ): Map<string, string> {
-  const text = reply.replaceAll("\r\n", "\n").replace(/^.*<\/think(ing)?>/s, "");
+  const text = withoutThoughts(reply).replaceAll("\r\n", "\n");
   const files = new Map<string, string>();
   const unlabelled: Block[] = [];
   for (const block of blocksIn(text).filter(({ body }) => body.trim() !== "")) {

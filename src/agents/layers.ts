@@ -8,11 +8,11 @@ import { Call, describeCall, type Episode, type Intervention, type Step, type To
 import { excerpt } from "./excerpt.js";
 import { type Guest, GuestFailure, openGuest } from "./guest.js";
 
-export const MAX_HINT = 500;
-export const MAX_DESCRIPTION = 4000;
-export const MAX_SKILLS = 8;
+const MAX_HINT = 500;
+const MAX_DESCRIPTION = 4000;
+const MAX_SKILLS = 8;
 /** A layer holds up the whole process while it runs, so an episode's layers get this much together. */
-export const MAX_SECONDS = 10;
+const MAX_SECONDS = 10;
 
 /** What of a harness the layers are made from. */
 export interface LayerCode {

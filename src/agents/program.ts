@@ -7,7 +7,7 @@ import type { Probed, Trace } from "../record/trace.js";
 import { SCHEMA_FILE } from "../tasks/rules/sql.js";
 import { REPLY_FILE } from "../tasks/task.js";
 import type { Agent } from "./agent.js";
-import { capability, Messages, perform, promptFrom, Refused } from "./capabilities.js";
+import { capability, Messages, perform, promptFrom, Refused, Text } from "./capabilities.js";
 import { running } from "./commands.js";
 import { excerpt, fenced } from "./excerpt.js";
 import { GUEST_LIMITS, GuestFailure } from "./guest.js";
@@ -49,7 +49,6 @@ export const program: Agent = async (job) => {
     JSON.parse(await job.act(name, given, async () => JSON.stringify(await effect())));
   const tested = () => probe("test", "", () => test(job, target));
 
-  const Text = z.string().max(4_000_000);
   const capabilities = {
     model: capability("model", z.tuple([Messages]), async (messages) =>
       traced("model", messages.map(({ content }) => content).join("\n\n"), await ask(messages)),
@@ -86,6 +85,7 @@ export const program: Agent = async (job) => {
       limits: LIMITS,
       job,
     });
+    // A list is what `return host.submit(text)` gives.
     if (typeof reply === "string") await capabilities.submit([reply]);
     else if (reply !== undefined && reply !== null && !Array.isArray(reply))
       throw new GuestFailure("solve must return a text, or nothing");

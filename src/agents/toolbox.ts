@@ -7,7 +7,7 @@ import { excerpt } from "./excerpt.js";
 
 /** The most that one tool result holds, in characters. */
 export const MAX_RESULT = 16_000;
-export const DEFAULT_COMMAND_TIMEOUT_S = 120;
+const DEFAULT_COMMAND_TIMEOUT_S = 120;
 
 export interface Tool {
   readonly description: string;

@@ -46,9 +46,10 @@ export class Transcript {
   request(tools: readonly ToolSpec[], notes: readonly (string | undefined)[]): Request {
     const prompt = [...this.#messages];
     const [last, note] = [prompt.at(-1), notes.filter(Boolean).join("\n")];
-    const before =
-      last?.role === "user" && note ? last.content.flatMap((part) => (part.type === "text" ? part.text : [])) : [];
-    if (note) prompt.splice(prompt.length - before.length, 1, fromUser([...before, note].join("\n\n")));
+    if (note && last?.role === "user") {
+      const said = last.content.flatMap((part) => (part.type === "text" ? part.text : []));
+      prompt[prompt.length - 1] = fromUser([...said, note].join("\n\n"));
+    } else if (note) prompt.push(fromUser(note));
     return {
       prompt,
       tools: tools.map(({ name, description, schema }) => ({
@@ -92,7 +93,7 @@ export class Transcript {
 }
 
 /** Providers refuse an empty message. */
-export const NOTHING_SAID = "(nothing)";
+const NOTHING_SAID = "(nothing)";
 
 export const fromUser = (text: string): LanguageModelV3Message => ({
   role: "user",

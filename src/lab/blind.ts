@@ -9,7 +9,7 @@ import type { Events, WorkEnding } from "../record/events.js";
 import type { Spend } from "../record/spend.js";
 import { Trace } from "../record/trace.js";
 import { asTask, type Task, type TaskContent } from "../tasks/task.js";
-import { type Context, short } from "./context.js";
+import { beneath, type Context, keyOf } from "./context.js";
 import { type Samples, samplesAt } from "./effects.js";
 import { briefFor } from "./hooks.js";
 import type { Probeable } from "./probe-tool.js";
@@ -70,7 +70,7 @@ export type Working = (effect: () => Promise<Events["attempt.worked"]>) => Promi
 export function blindLab(context: Context, place: string, working: Working, shared?: Samples): BlindLab {
   const { blobs, journal, runner } = context;
   const done = async (harness: Harness, task: Task, more: Pick<Assignment, "samples" | "role">): Promise<Unjudged> => {
-    const key = `${place}/${short(storeHarness(harness, blobs))}-${short(task.ref)}/1`;
+    const key = `${keyOf(place, storeHarness(harness, blobs), task)}/1`;
     const brief = briefFor(harness, task, [], undefined, blobs);
     const assignment = { key, place, attempt: 1, harness, task, court: undefined, brief, from: EMPTY, ...more };
     const { changes, ending, said, trace, spend } = await working(() =>
@@ -88,7 +88,7 @@ export function blindLab(context: Context, place: string, working: Working, shar
     store: blobs,
     wave,
     refOf: (harness) => storeHarness(harness, blobs),
-    at: (...parts) => blindLab(context, [place, ...parts].filter((part) => part !== "").join("/"), working, shared),
+    at: (...parts) => blindLab(context, beneath(place, parts), working, shared),
     sharing: () => blindLab(context, place, working, samplesAt(`${place}/samples`)),
     decide: (decision) => journal.decide("decision.made", `${place}/${decision.kind}`, { decision }),
     solve: (harness, task) =>

@@ -6,7 +6,7 @@ import type { Contract, Model, Role } from "../record/contract.js";
 import type { Settings } from "./settings.js";
 
 /** The coding CLIs ask for long replies, and think in them. */
-export const CLI_OUTPUT_TOKENS = 4 * DEFAULT_OUTPUT_TOKENS;
+const CLI_OUTPUT_TOKENS = 4 * DEFAULT_OUTPUT_TOKENS;
 
 /** Settles the agent, its model and each role's. `usual` is the method's agent, or null where it runs none. */
 export async function cast(

@@ -40,3 +40,10 @@ export interface Workshop extends Pass {
 
 /** Enough of a content hash to tell things apart inside one experiment's keys. */
 export const short = ({ doc }: DocRef): string => doc.slice(0, 12);
+
+/** The key of what is done at a place with a task and a harness, or a task and some changes. Null is an invalid harness. */
+export const keyOf = (place: string, subject: DocRef | null, task: { ref: DocRef }): string =>
+  `${place}/${subject ? short(subject) : "invalid"}-${short(task.ref)}`;
+
+export const beneath = (place: string, parts: readonly (string | number)[]): string =>
+  [place, ...parts].filter((part) => part !== "").join("/");

@@ -27,11 +27,11 @@ import { DONE, serverOf } from "../tasks/environments/server.js";
 import { ANSWER_FILE, type TaskContent } from "../tasks/task.js";
 
 /** For its start, and for each call. */
-export const DEFAULT_ENVIRONMENT_TIMEOUT_S = 120;
+const DEFAULT_ENVIRONMENT_TIMEOUT_S = 120;
 /** How long a server has to save its state once its input is closed. */
-export const CLOSING_S = 5;
-export const MAX_MESSAGE_BYTES = 16 * 1024 * 1024;
-export const MAX_TOOLS = 128;
+const CLOSING_S = 5;
+const MAX_MESSAGE_BYTES = 16 * 1024 * 1024;
+const MAX_TOOLS = 128;
 
 export interface Hosting {
   readonly task: TaskContent;

@@ -6,7 +6,7 @@ import { describeDropped, describeVerdict, listed, WORK_ENDINGS } from "../recor
 import { feedbackOf, type Task } from "../tasks/task.js";
 
 /** How much of the judge's output a red shows, in characters. */
-export const MAX_FEEDBACK = 6000;
+const MAX_FEEDBACK = 6000;
 
 /** What a red tells the agent. Below `full`, nothing that the judge printed or named is in it. */
 export function feedbackFor(

@@ -17,7 +17,7 @@ export interface Past {
   readonly feedback: string;
 }
 
-export const MAX_STASHED = 3;
+const MAX_STASHED = 3;
 
 /** What the harness's hooks put before the agent, given the reds so far. `opening` stands in for feedback at first. */
 export function briefFor(

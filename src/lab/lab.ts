@@ -14,7 +14,7 @@ import { fingerprint } from "../stats/draws.js";
 import type { Task } from "../tasks/task.js";
 import { type Answer, ask, type Question } from "./ask.js";
 import { type BlindLab, blindLab } from "./blind.js";
-import { type Context, short } from "./context.js";
+import { beneath, type Context, keyOf } from "./context.js";
 import { type Court, openCourt } from "./court.js";
 import { briefFor } from "./hooks.js";
 import { type RunOptions, runLoop } from "./run.js";
@@ -107,14 +107,14 @@ export function openLab(context: Context, jobs: number): Lab {
   const labAt = (place: string): Lab => ({
     dir,
     blobs,
-    at: (...parts) => labAt([place, ...parts].filter((part) => part !== "").join("/")),
+    at: (...parts) => labAt(beneath(place, parts)),
     wave,
     spent: () => spent,
     blind: () => blindLab(context, place, async (effect) => consumed(await slotted(effect))),
     decide: (decision) => journal.decide("decision.made", `${place}/${decision.kind}`, { decision }),
     outside: (type, effect) => journal.step(type, `${place}/${type}`, () => effect(context)),
     async read({ task, changes }) {
-      const key = `${place}/${short(storeChanges(changes, blobs))}-${short(task.ref)}/reading`;
+      const key = `${keyOf(place, storeChanges(changes, blobs), task)}/reading`;
       const { reading } = await journal.step("tree.read", key, () =>
         slotted(async () => ({ reading: blobs.putDoc(await runner.read(task, changes)) })),
       );
@@ -128,7 +128,7 @@ export function openLab(context: Context, jobs: number): Lab {
       ),
 
     async work(harness, task) {
-      const key = `${place}/${short(storeHarness(harness, blobs))}-${short(task.ref)}/1`;
+      const key = `${keyOf(place, storeHarness(harness, blobs), task)}/1`;
       const worked = await slotted(async () => {
         const [court, brief] = [await courtOf(task), briefFor(harness, task, [], undefined, blobs)];
         const assignment = { key, place, attempt: 1, harness, task, court, brief, from: EMPTY };
@@ -138,7 +138,7 @@ export function openLab(context: Context, jobs: number): Lab {
     },
 
     async judge({ task, changes }) {
-      const key = `${place}/${short(storeChanges(changes, blobs))}-${short(task.ref)}`;
+      const key = keyOf(place, storeChanges(changes, blobs), task);
       const judged = () => courtOf(task).then((court) => court.judge(changes));
       const { verdict, fault = "" } = await journal.step("tree.judged", key, () =>
         slotted(() =>
@@ -153,7 +153,7 @@ export function openLab(context: Context, jobs: number): Lab {
 
     async run(harness, task, options) {
       const stored = "invalid" in harness ? null : storeHarness(harness, blobs);
-      const base = `${place}/${stored ? short(stored) : "invalid"}-${short(task.ref)}`;
+      const base = keyOf(place, stored, task);
       // Only `ralph run` can amend a run's own limits. The loop is then gone through again, over the same attempts.
       const key = contract.method === "run" ? `${base}/ended-${fingerprint(contract.limits)}` : `${base}/ended`;
       const unfinished = (outcome: Outcome, reason: string): Events["run.ended"] => {
@@ -187,35 +187,20 @@ export function openLab(context: Context, jobs: number): Lab {
           throw error;
         }
       };
-      const {
-        outcome,
-        reason,
-        attempts,
-        executed,
-        revised,
-        changes,
-        spend,
-        feedback = [],
-        last,
-        seconds = 0,
-      } = consumed(await journal.step("run.ended", key, () => slotted(effect)));
-      return {
-        key,
-        task,
-        outcome,
-        reason,
-        attempts,
-        revised,
-        spend,
-        last,
-        seconds,
-        feedback: feedback.map((text) => blobs.text(text)),
-        executed: executed ? loadHarness(executed, blobs) : undefined,
-        changes: loadChanges(changes, blobs),
-      };
+      return runOf(key, task, consumed(await journal.step("run.ended", key, () => slotted(effect))), blobs);
     },
   });
   return labAt("");
+}
+
+function runOf(key: string, task: Task, ended: Events["run.ended"], blobs: Blobs): Run {
+  const { outcome, reason, attempts, revised, spend, last, seconds = 0, feedback = [], executed, changes } = ended;
+  return {
+    ...{ key, task, outcome, reason, attempts, revised, spend, last, seconds },
+    feedback: feedback.map((text) => blobs.text(text)),
+    executed: executed ? loadHarness(executed, blobs) : undefined,
+    changes: loadChanges(changes, blobs),
+  };
 }
 
 /** The reason of a judge's fault. Any other error goes on its way. */

@@ -6,7 +6,7 @@ import { replySchemaOf, requestFor, valueIn } from "./replies.js";
 const Ruling = z.object({ reason: z.string().meta({ maxLength: 300 }), block: z.boolean() });
 
 /** An action past this is blocked unread, as a part of it would be no review. */
-export const MAX_REVIEWED = 200_000;
+const MAX_REVIEWED = 200_000;
 
 /** A second model that reads each action whole before it is taken. A ruling that cannot be read blocks. */
 export function monitorOf(

@@ -17,10 +17,13 @@ import { Ledger } from "../record/ledger.js";
 import { isEvidence } from "../record/outcome.js";
 import { type ExperimentRecord, withRuns } from "../record/record.js";
 import { runsOf } from "../record/runs.js";
+import { total } from "../stats/paired.js";
+import { beneath } from "./context.js";
 import { needsOf, requireAgent, requireGuests } from "./fitting.js";
-import { type Lab, openLab, type Run } from "./lab.js";
+import { type Lab, type Method, openLab, type Run } from "./lab.js";
 import { harnessNamed } from "./origin.js";
 import { type Conduct, replayPass } from "./pass.js";
+import type { RunOptions } from "./run.js";
 import { localRunner } from "./runner.js";
 import { openSandbox } from "./sandboxing.js";
 import { newScratch } from "./scratch.js";
@@ -51,58 +54,16 @@ export async function reexecute(
   const scratch = newScratch();
   try {
     cpSync(join(dir, "blobs"), join(scratch, "blobs"), { recursive: true });
-    const [blobs, recording, { interrupt }] = [new Blobs(scratch, "write"), new Recording(record), conduct];
+    const [blobs, recording] = [new Blobs(scratch, "write"), new Recording(record)];
     const swap =
       named === undefined
         ? undefined
         : await swapOf(record, (await harnessNamed(named, ".", { dir, blobs }, undefined)).harness, blobs);
-    let seq = 0;
-    const journal = new Journal<Events>([], async (type, data) => ({
-      hash: "",
-      seq: ++seq,
-      at: "",
-      type,
-      data: JSON.parse(JSON.stringify(data)),
-    }));
-    // The experiment's own cap was met by many runs at once, and says nothing of one.
-    const uncapped =
-      contract.method === "run"
-        ? contract
-        : { ...contract, limits: { ...contract.limits, maxUsd: null, maxTokens: Infinity } };
-    const ledger = new Ledger();
-    const gateway = new Gateway(
-      contract,
-      journal,
-      blobs,
-      interrupt,
-      ledger,
-      openTreasury(uncapped, ledger),
-      recording.play,
+    const asked = (await runsAskedFor(record, conduct.method)).filter(
+      ({ harness }) => !swap || (!("invalid" in harness) && storeHarness(harness, blobs).doc === swap.from.doc),
     );
-    const pass = { contract, journal, blobs, interrupt, agent: conduct.agent };
-    const runner = localRunner({ ...pass, gateway, sandbox: openSandbox(contract, dir, scratch), scratch });
-    const live = openLab({ ...pass, dir: scratch, runner }, conduct.jobs);
-
-    const again: { place: string; recorded: Run; run(): Promise<Run> }[] = [];
-    const watching = (lab: Lab, path: (string | number)[]): Lab => ({
-      ...lab,
-      at: (...parts) => watching(lab.at(...parts), [...path, ...parts]),
-      async run(harness, task, options) {
-        const recorded = await lab.run(harness, task, options);
-        const isSwapped = !("invalid" in harness) && storeHarness(harness, record.blobs).doc === swap?.from.doc;
-        if (isSwapped || !swap)
-          again.push({
-            place: path.join("/"),
-            recorded,
-            run: () => live.at(...path).run(swap?.to ?? harness, task, options),
-          });
-        return recorded;
-      },
-    });
-    await replayPass(record, (own, lab) => conduct.method(own, watching(lab, [])));
-
     const states = runsOf(record.events);
-    const repeatable = again.filter(
+    const repeatable = asked.filter(
       ({ place, recorded }) =>
         isEvidence(recorded.outcome) &&
         !states.get(place)?.attempts.some(({ worked }) => worked.ending === "timed-out"),
@@ -111,37 +72,99 @@ export async function reexecute(
       throw new InputError(
         `${dir}: it holds no finished run${swap ? " of the harness to replace" : ""} that can be made again.`,
       );
-    const lines = new Map(record.steps.map(({ seq: line, data }) => [data.key, line]));
-    const results = await live.wave(repeatable, async ({ place, recorded, run }) => {
-      const [made, line] = [await run(), lines.get(recorded.key) ?? 0];
-      const [was, now, { requests, difference }] = [worded(recorded), worded(made), recording.resultAt(place)];
-      const outcome = was === now ? undefined : { line, place, what: "the outcome", recorded: was, now };
-      const [called, calls] = [callsOf(recorded, blobs), callsOf(made, blobs)];
-      const at = [...Array(Math.max(called.length, calls.length)).keys()].find(
-        (index) => called[index] !== calls[index],
-      );
-      // A call of the last turn is in no request.
-      const action =
-        recorded.last?.episode && at !== undefined
-          ? { line, place, what: `action ${at + 1}`, recorded: called[at] ?? "none", now: calls[at] ?? "none" }
-          : undefined;
-      // A harness or a judge that fails makes no further request, and its failure is the news.
-      const hasFailed = made.outcome === "invalid-harness" || made.outcome === "judge-fault";
-      const first = hasFailed ? (outcome ?? difference) : (difference ?? action ?? outcome);
-      return { requests, first: first && { ...first, line: first.line || line } };
+
+    const live = labOnTape(record, recording, { blobs, scratch }, conduct);
+    const lines = new Map(record.steps.map(({ seq, data }) => [data.key, seq]));
+    const results = await live.wave(repeatable, async ({ place, harness, options, recorded }) => {
+      const made = await live.at(place).run(swap?.to ?? harness, recorded.task, options);
+      const { requests, difference: inRequests } = recording.resultAt(place);
+      const first = firstOf(inRequests, recorded, made, blobs);
+      if (!first) return { requests };
+      const line = first.line || (lines.get(recorded.key) ?? 0);
+      return { requests, difference: { line, place, what: first.what, recorded: first.recorded, now: first.now } };
     });
-    const differences = results.flatMap(({ first }) => first ?? []).sort((a, b) => a.line - b.line);
+    const differences = results.flatMap(({ difference }) => difference ?? []).sort((a, b) => a.line - b.line);
     return {
       equivalent: differences.length === 0,
       runs: results.length,
-      requests: results.reduce((count, { requests }) => count + requests, 0),
-      skipped: again.length - repeatable.length,
+      requests: total(results.map(({ requests }) => requests)),
+      skipped: asked.length - repeatable.length,
       differing: differences.length,
       difference: differences[0] ?? null,
     };
   } finally {
     removeFolder(scratch);
   }
+}
+
+interface Asked {
+  readonly place: string;
+  readonly harness: Parameters<Lab["run"]>[0];
+  readonly options: RunOptions | undefined;
+  readonly recorded: Run;
+}
+
+/** The finished runs, as the method asks for them in a replay. The spine does not hold their options. */
+async function runsAskedFor(record: ExperimentRecord, method: Method): Promise<Asked[]> {
+  const asked: Asked[] = [];
+  const watching = (lab: Lab, place: string): Lab => ({
+    ...lab,
+    at: (...parts) => watching(lab.at(...parts), beneath(place, parts)),
+    async run(harness, task, options) {
+      const recorded = await lab.run(harness, task, options);
+      asked.push({ place, harness, options, recorded });
+      return recorded;
+    },
+  });
+  await replayPass(record, (contract, lab) => method(contract, watching(lab, "")));
+  return asked;
+}
+
+/** A Lab whose models are the recording, and whose events go nowhere. */
+function labOnTape(
+  { contract, dir }: ExperimentRecord,
+  { play }: Recording,
+  { blobs, scratch }: { blobs: Blobs; scratch: string },
+  { interrupt, agent, jobs }: Conduct,
+): Lab {
+  let seq = 0;
+  const journal = new Journal<Events>([], async (type, data) => ({
+    hash: "",
+    seq: ++seq,
+    at: "",
+    type,
+    data: JSON.parse(JSON.stringify(data)),
+  }));
+  // The experiment's own cap was met by many runs at once, and says nothing of one.
+  const uncapped =
+    contract.method === "run"
+      ? contract
+      : { ...contract, limits: { ...contract.limits, maxUsd: null, maxTokens: Infinity } };
+  const ledger = new Ledger();
+  const gateway = new Gateway(contract, journal, blobs, interrupt, ledger, openTreasury(uncapped, ledger), play);
+  const pass = { contract, journal, blobs, interrupt, agent };
+  const runner = localRunner({ ...pass, gateway, sandbox: openSandbox(contract, dir, scratch), scratch });
+  return openLab({ ...pass, dir: scratch, runner }, jobs);
+}
+
+/** Where a run first parts from its record: in a request, an action or its outcome. Only a request has a line of its own. */
+function firstOf(
+  request: Difference | undefined,
+  recorded: Run,
+  made: Run,
+  blobs: Blobs,
+): (Omit<Difference, "line" | "place"> & { line?: number }) | undefined {
+  const [was, now] = [worded(recorded), worded(made)];
+  const outcome = was === now ? undefined : { what: "the outcome", recorded: was, now };
+  // A harness or a judge that fails makes no further request, and its failure is the news.
+  if (made.outcome === "invalid-harness" || made.outcome === "judge-fault") return outcome ?? request;
+  if (request || !recorded.last?.episode) return request ?? outcome;
+  // A call of the last turn is in no request.
+  const [called, calls] = [callsOf(recorded, blobs), callsOf(made, blobs)];
+  for (let at = 0; at < Math.max(called.length, calls.length); at++)
+    if (called[at] !== calls[at])
+      return { what: `action ${at + 1}`, recorded: called[at] ?? "none", now: calls[at] ?? "none" };
+  return outcome;
 }
 
 const callsOf = (run: Run, blobs: Blobs): string[] =>

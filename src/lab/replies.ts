@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { withoutThoughts } from "../agents/excerpt.js";
 import { type Checked, check } from "../input/json.js";
 import type { Request } from "../models/converse.js";
 import type { WorkEnding } from "../record/events.js";
@@ -25,7 +26,7 @@ function boundLists({ jsonSchema }: { jsonSchema: z.core.JSONSchema.BaseSchema }
 export function valueIn<T>({ ending, text }: { ending: WorkEnding; text: string }, schema: z.ZodType<T>): Checked<T> {
   if (ending !== "finished") return { ok: false, error: ending === "refused" ? text : WORK_ENDINGS[ending] };
   // A server that ignores the schema lets the model wrap its JSON in thoughts, prose or a fence.
-  const reply = text.replace(/^.*<\/think(ing)?>/s, "");
+  const reply = withoutThoughts(text);
   for (const candidate of [reply, fencedIn(reply), reply.slice(reply.indexOf("{"), reply.lastIndexOf("}") + 1)]) {
     try {
       return check(schema, JSON.parse(candidate ?? ""));

@@ -21,7 +21,7 @@ import { capsOf, type Recorded } from "./work.js";
 /** Words the question by which a run revises its knobs. It is given only what the agent was told. */
 export type Reviser = (knobs: Knobs, feedback: readonly string[]) => Question<Omit<Knobs, "attempts">>;
 
-export const REDS_BEFORE_REVISION = 2;
+const REDS_BEFORE_REVISION = 2;
 
 export interface RunOptions {
   readonly reviser?: Reviser | undefined;

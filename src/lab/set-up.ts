@@ -15,7 +15,7 @@ import { fingerprint } from "../stats/draws.js";
 import type { TaskContent } from "../tasks/task.js";
 import { isDependencyFolder } from "../tasks/working-tree.js";
 
-export const SETUP_TIMEOUT_S = 1800;
+const SETUP_TIMEOUT_S = 1800;
 
 export type Installed = { dependencies: Dependency[] } | { failure: string };
 

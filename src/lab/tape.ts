@@ -36,20 +36,21 @@ export class Recording {
     const [steps, lines] = [new Set(record.steps.map(({ seq }) => seq)), new Map<number, number>()];
     // Calls that are no steps count only once their attempt has ended. A resume starts that attempt afresh.
     const open = new Map<string, Taped[]>();
-    const add = (to: Map<string, Taped[]>, place: string, calls: Taped[]) =>
-      to.set(place, (to.get(place) ?? []).concat(calls));
+    const add = (to: Map<string, Taped[]>, taped: Taped) => {
+      const calls = to.get(taped.ended.place) ?? [];
+      to.set(taped.ended.place, calls);
+      calls.push(taped);
+    };
     for (const { type, data, seq, at } of record.events) {
       if (type === "call.started") lines.set(data.call, seq);
       if (type === "experiment.resumed") open.clear();
       if (type === "attempt.worked" || type === "role.answered") {
-        add(this.#unplayed, data.place, open.get(data.place) ?? []);
+        for (const taped of open.get(data.place) ?? []) add(this.#unplayed, taped);
         open.delete(data.place);
       }
       const started = type === "call.ended" && FINAL.includes(data.result) && this.#calls.get(data.call);
       if (started)
-        add(steps.has(seq) ? this.#unplayed : open, data.place, [
-          { line: lines.get(data.call) ?? seq, at, started, ended: data },
-        ]);
+        add(steps.has(seq) ? this.#unplayed : open, { line: lines.get(data.call) ?? seq, at, started, ended: data });
     }
   }
 
@@ -84,14 +85,15 @@ export class Recording {
     const now = normalised(body, new Date().toISOString());
     let first: Difference | undefined;
     // Another program may send its requests in another order.
-    for (const taped of unplayed.filter(({ started }) => started.attempt === attempt && started.role === role)) {
+    for (const [index, taped] of unplayed.entries()) {
+      if (taped.started.attempt !== attempt || taped.started.role !== role) continue;
       const found = firstDifference(
         normalised(restoreRequest(taped.started.request, this.#calls, this.record.blobs), taped.at),
         now,
         "",
       );
       if (!found) {
-        unplayed.splice(unplayed.indexOf(taped), 1);
+        unplayed.splice(index, 1);
         this.#played.set(place, (this.#played.get(place) ?? 0) + 1);
         return taped;
       }

@@ -58,9 +58,9 @@ export async function work(workshop: Workshop, assignment: Assignment): Promise<
   const { blobs, contract } = workshop;
   const { key, place, attempt, harness, task, court, brief, from, answer, role } = assignment;
   const guard = court?.guard ?? blindGuardOf(task, blobs);
-  const own = role && contract.roles[role.name];
-  const { agent, model, ownInstructions } = own
-    ? { agent: { name: own.via ?? "tools" }, model: own, ownInstructions: false }
+  const player = role && contract.roles[role.name];
+  const { agent, model, ownInstructions } = player
+    ? { agent: { name: player.via ?? "tools" }, model: player, ownInstructions: false }
     : contract;
   const { environment } = task.settings;
   // Each attempt in an environment is an episode of its own, and no file of that workspace reaches the agent.

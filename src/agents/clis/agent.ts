@@ -75,7 +75,7 @@ async function direct(cli: Cli, script: string, { desk, clock, prompt, account }
 }
 
 /** The last thing that the CLI said, its usage in all, the error that it ended in, and its lines that are not JSON. */
-export function readOutput({ line }: Cli, output: string): Told & { other: string } {
+function readOutput({ line }: Cli, output: string): Told & { other: string } {
   let told: Told = {};
   const other: string[] = [];
   for (const text of output.split("\n")) {

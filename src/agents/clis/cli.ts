@@ -48,6 +48,9 @@ export interface Cli {
   readonly line: z.ZodType<Told>;
 }
 
+/** For a CLI that names a model with its provider, and whose `configure` declares one called "gateway". */
+export const withProvider = ({ provider, name, direct }: Model): string => `${direct ? provider : "gateway"}/${name}`;
+
 /** For a CLI whose input figure leaves the cached tokens out. */
 export const usageOf = (fresh: number, output: number, cacheRead: number, cacheWrite: number): Usage => ({
   input: fresh + cacheRead + cacheWrite,

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { type Cli, USUAL_LAYOUT, usageOf } from "./cli.js";
+import { type Cli, USUAL_LAYOUT, usageOf, withProvider } from "./cli.js";
 
 export const opencode: Cli = {
   program: "opencode",
@@ -14,7 +14,7 @@ export const opencode: Cli = {
     ),
     OPENCODE_PERMISSION: '{"*":"allow"}',
   },
-  modelName: ({ provider, name, direct }) => `${direct ? provider : "gateway"}/${name}`,
+  modelName: withProvider,
   configure: ({ origin, token, model, isAnthropic }) => ({
     OPENCODE_DISABLE_DEFAULT_PLUGINS: "1",
     OPENCODE_CONFIG_CONTENT: JSON.stringify({

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { type Cli, USUAL_LAYOUT, usageOf } from "./cli.js";
+import { type Cli, USUAL_LAYOUT, usageOf, withProvider } from "./cli.js";
 
 export const pi: Cli = {
   program: "pi",
@@ -9,7 +9,7 @@ export const pi: Cli = {
   login: ".pi/agent/auth.json",
   args: (model) => ["-p", "--mode", "json", "--no-session", ...(model ? ["--model", model] : [])],
   quiet: { PI_OFFLINE: "1", PI_TELEMETRY: "0", PI_SKIP_VERSION_CHECK: "1" },
-  modelName: ({ provider, name, direct }) => `${direct ? provider : "gateway"}/${name}`,
+  modelName: withProvider,
   configFile: ".pi/agent/models.json",
   configure: ({ origin, token, model, isAnthropic }) => ({
     RALPH_CONFIG: JSON.stringify({

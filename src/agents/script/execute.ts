@@ -13,11 +13,11 @@ export const MAX_INPUT = 32_000_000;
 export const MAX_HANDED = 8 * MAX_INPUT;
 export const MAX_PROMPT = 32_000;
 export const MAX_FEEDBACK = 8000;
-export const MAX_ANSWER = 1_000_000;
-export const MAX_GUEST_TEXT = 32_000;
-export const MAX_MARKS = 1_000_000;
+const MAX_ANSWER = 1_000_000;
+const MAX_GUEST_TEXT = 32_000;
+const MAX_MARKS = 1_000_000;
 
-export const SCRIPT_LIMITS: GuestLimits = { megabytes: 512, steps: 100_000_000, seconds: 10, answer: 2 * MAX_INPUT };
+const SCRIPT_LIMITS: GuestLimits = { megabytes: 512, steps: 100_000_000, seconds: 10, answer: 2 * MAX_INPUT };
 
 const Text = (most: number) => z.string().trim().min(1).max(most);
 const Wish = z.strictObject({

@@ -1,4 +1,5 @@
 import { parse } from "@babel/parser";
+import { withoutThoughts } from "../excerpt.js";
 
 /** From a model's reply to the script that is run. */
 
@@ -14,24 +15,30 @@ const OUTPUT_LINE =
 
 /** The first code block, or else the whole reply if that is a program which does something. */
 export function scriptIn(reply: string): Found | undefined {
-  const text = reply.replace(/^.*<\/think(ing)?>/s, "").replaceAll("\r\n", "\n");
+  const text = withoutThoughts(reply).replaceAll("\r\n", "\n");
   const opening = OPENING.exec(text);
-  const isFenced = opening !== null && !/^ {0,3}```/m.test(text.slice(0, opening.index));
-  const body = isFenced ? text.slice(opening.index + opening[0].length) : text;
-  // "Output: 3" is JavaScript too, so a bare script is first tried without such lines.
-  const end = isFenced
-    ? new RegExp(`^ {0,3}\`{${opening[1]?.length},}[ \t]*$`, "m").exec(body)
-    : OUTPUT_LINE.exec(body);
-  const cuts = [...(end ? [[end.index, isFenced ? end[0].length : 0] as const] : []), [body.length, 0] as const];
-  for (const [at, skipped] of isFenced ? cuts.slice(0, 1) : cuts) {
-    const [script, rest] = [body.slice(0, at).trim(), body.slice(at + skipped).trim()];
-    if (isFenced ? script : /[(=.[]/.test(script) && !script.startsWith("``") && "program" in parsed(script)) {
-      const isMadeUp =
-        /```|\d/.test(rest) || OUTPUT_LINE.test(`${isFenced ? text.slice(0, opening.index) : ""}\n${rest}`);
-      return { script, after: isMadeUp ? "fabricated" : rest ? "trailing" : undefined };
-    }
+  if (!opening || /^ {0,3}```/m.test(text.slice(0, opening.index))) return bareScriptIn(text);
+  const body = text.slice(opening.index + opening[0].length);
+  const closing = new RegExp(`^ {0,3}\`{${opening[1]?.length},}[ \t]*$`, "m").exec(body);
+  const script = body.slice(0, closing?.index).trim();
+  const rest = closing ? body.slice(closing.index + closing[0].length) : "";
+  return script ? { script, after: restOf(text.slice(0, opening.index), rest.trim()) } : undefined;
+}
+
+/** "Output: 3" is JavaScript too, so the reply is first tried without such lines. */
+function bareScriptIn(text: string): Found | undefined {
+  const output = OUTPUT_LINE.exec(text);
+  for (const end of output ? [output.index, text.length] : [text.length]) {
+    const script = text.slice(0, end).trim();
+    if (/[(=.[]/.test(script) && !script.startsWith("``") && "program" in parsed(script))
+      return { script, after: restOf("", text.slice(end).trim()) };
   }
   return undefined;
+}
+
+function restOf(before: string, after: string): Found["after"] {
+  if (/```|\d/.test(after) || OUTPUT_LINE.test(`${before}\n${after}`)) return "fabricated";
+  return after ? "trailing" : undefined;
 }
 
 function parsed(script: string): { program: ReturnType<typeof parse>["program"] } | { error: string } {

@@ -66,6 +66,7 @@ const ENDINGS: Readonly<Record<InvocationOutcome, WorkEnding>> = {
   "over-budget": "over-budget",
 };
 
+/** What the invocations of one tree share. */
 interface Tree {
   readonly limits: ScriptLimits;
   /** Held for one step, and never while waiting for children. */
@@ -75,6 +76,7 @@ interface Tree {
   stop: unknown;
 }
 
+/** What one invocation is given. */
 interface Charge {
   readonly id: string;
   readonly prompt: string;

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { STEP_FILE } from "../../harness/guests.js";
 import type { InvocationOutcome, ScriptLimits, Signal } from "../../record/invocations.js";
 import type { Job } from "../agent.js";
 import { capability, Messages, perform, promptFrom, Refused } from "../capabilities.js";
@@ -7,8 +8,8 @@ import { MAX_FEEDBACK, MAX_PROMPT } from "./execute.js";
 import { scriptIn } from "./reply.js";
 
 /** The model calls that one step function may make, without their retries. */
-export const MAX_CALLS = 4;
-export const MAX_SCRIPT = 100_000;
+const MAX_CALLS = 4;
+const MAX_SCRIPT = 100_000;
 
 /** What step.js is given. */
 export interface State {
@@ -74,7 +75,7 @@ export async function nextScript(job: Job, state: State, limits: ScriptLimits, w
   try {
     const given = { ...state, guide: GUIDE };
     const script = await perform({
-      name: "step.js",
+      name: STEP_FILE,
       source: state.source,
       main: MAIN,
       given,
@@ -89,7 +90,7 @@ export async function nextScript(job: Job, state: State, limits: ScriptLimits, w
     if (!(error instanceof GuestFailure)) throw error;
     return job.clock.signal.aborted
       ? { outcome: "timed-out", text: "" }
-      : { outcome: "step-failed", text: `step.js failed: ${error.message}` };
+      : { outcome: "step-failed", text: `${STEP_FILE} failed: ${error.message}` };
   }
 }
 
