@@ -2,10 +2,10 @@ import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import t from "tap";
 import { filesIn } from "../../src/agents/extract.js";
+import { QUICK_JUDGE, quickTask } from "../support/episodes.js";
 import { calling, chat, code, provider, textOf } from "../support/provider.js";
 import {
   ADD_TEST,
-  addTask,
   blob,
   dataIn,
   FIX,
@@ -62,7 +62,7 @@ t.test("an answer is found in prose", async (t) => {
 
 t.test("a reply with no code and a cut-off one are each a named red", async (t) => {
   const { flags } = await provider(t, (_, n) => ["All tests pass now.", chat(code(FIXED), { finish: "length" })][n]);
-  const { json } = await ralph(["eval", folder(addTask("a")), ...flags, "--trials", 2, "--jobs", 1, "--json"]);
+  const { json } = await ralph(["eval", folder(quickTask("a")), ...flags, "--trials", 2, "--jobs", 1, "--json"]);
   t.same(
     json.runs.map(({ outcome, reason }) => [outcome, reason]),
     [
@@ -129,14 +129,14 @@ t.test("a long conversation stops at its turn limit, and each message is stored 
   const { flags, requests } = await provider(t, (_, n) =>
     calling(["edit", { path: "scratch.txt", new: `${n} ${"x".repeat(5000)}` }]),
   );
-  const { json } = await ralph(["eval", folder(addTask("a")), "--agent", "tools", "--turns", 30, ...flags, "--json"]);
-  t.same([requests.length, dataIn(json.dir, "attempt.worked")[0].ending], [30, "out-of-turns"]);
+  const { json } = await ralph(["eval", folder(quickTask("a")), "--agent", "tools", "--turns", 20, ...flags, "--json"]);
+  t.same([requests.length, dataIn(json.dir, "attempt.worked")[0].ending], [20, "out-of-turns"]);
   const stored = readdirSync(join(json.dir, "blobs")).reduce(
     (sum, name) => sum + statSync(join(json.dir, "blobs", name)).size,
     0,
   );
   // A message, a tool action, a file, a reply and two forms of the call in the episode.
-  t.ok(stored < 30 * 5000 * 7, `${stored} bytes, where the requests came to ${30 * 15 * 5000}`);
+  t.ok(stored < 20 * 5000 * 7, `${stored} bytes, where the requests came to ${20 * 10 * 5000}`);
 });
 
 t.test("Anthropic's format carries tools, thinking, cached tokens and the key", async (t) => {
@@ -156,7 +156,7 @@ t.test("Anthropic's format carries tools, thinking, cached tokens and the key", 
   ];
   const { url, requests } = await provider(t, (_, n) => script[n]);
   const model = ["--model", "anthropic/claude-sonnet-4-5", "--base-url", url, "--temperature", 0.2];
-  const { json } = await ralph(["run", "Fix add", "--judge", "node --test", ...model, "--json"], {
+  const { json } = await ralph(["run", "Fix add", "--judge", QUICK_JUDGE, ...model, "--json"], {
     cwd: repository(),
     env: { ANTHROPIC_API_KEY: "sk-ant-0123456789" },
   });
@@ -187,6 +187,8 @@ t.test("a harness's instructions and skills reach every agent, and never the pat
     `cat AGENTS.md .agents/skills/sums/SKILL.md -; echo edited >> AGENTS.md; ${FIX}`,
     "--harness",
     harness,
+    "--judge",
+    QUICK_JUDGE,
   );
   t.match(
     blob(json.dir, dataIn(json.dir, "attempt.worked")[0].said),
@@ -196,7 +198,7 @@ t.test("a harness's instructions and skills reach every agent, and never the pat
 
   const { flags, requests } = await provider(t, () => "No.");
   for (const agent of ["oneshot", "tools"])
-    await ralph(["eval", folder(addTask("a")), "--agent", agent, "--harness", harness, ...flags]);
+    await ralph(["eval", folder(quickTask("a")), "--agent", agent, "--harness", harness, ...flags]);
   t.match(textOf(requests[0].body), /Be brief[\s\S]*Use plus[\s\S]*Never subtract/);
   t.match(textOf(requests[1].body), /Be brief[\s\S]*sums\/SKILL\.md: For sums[\s\S]*Never subtract/);
 });

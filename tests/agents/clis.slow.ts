@@ -3,10 +3,10 @@ import { join } from "node:path";
 import t from "tap";
 import { CLIS } from "../../src/agents/clis/clis.js";
 import { cliProvider, USAGE } from "../support/cli-provider.js";
+import { QUICK_JUDGE, quickTask } from "../support/episodes.js";
 import { chat, code, provider } from "../support/provider.js";
 import { needsTool, toolsEnv } from "../support/tools.js";
 import {
-  addTask,
   blob,
   dataIn,
   everythingIn,
@@ -47,7 +47,7 @@ for (const [index, [agent, providerName]] of ROUTES.entries()) {
         "run",
         "Fix add",
         "--judge",
-        "node --test",
+        QUICK_JUDGE,
         "--agent",
         agent,
         "--model",
@@ -89,19 +89,21 @@ for (const [index, [agent, providerName]] of ROUTES.entries()) {
   );
 
   if (index >= 4) continue;
-  t.test(
-    `${agent} is ended by a spent budget, and gets a repository's own instructions whoever they were written for`,
-    options,
-    async (t) => {
-      const { url, requests } = await cliProvider(t, (results) => ({ run: `echo ${results}` }));
-      const cwd = repository({ [agent === "claude" ? "AGENTS.md" : "CLAUDE.md"]: "OWN-TEXT" });
-      // Output is dear and input free, so that the cap does not depend on the size of the CLI's prompt.
-      const { code, json } = await run(cwd, url, "--price", "0,1000", "--max-usd", 0.2, "--max-output-tokens", 50);
-      t.match({ code, json }, { code: 1, json: { outcome: "over-budget", attempts: 1 } });
-      t.ok(requests.length >= 3 && json.spend.usd <= 0.2, `${requests.length} calls cost ${json.spend.usd}`);
-      t.match(JSON.stringify(requests[0].body), /OWN-TEXT/);
-    },
-  );
+  // It is the gateway that ends a CLI, so one for each format is enough.
+  if (agent !== "opencode")
+    t.test(
+      `${agent} is ended by a spent budget, and gets a repository's own instructions whoever they were written for`,
+      options,
+      async (t) => {
+        const { url, requests } = await cliProvider(t, (results) => ({ run: `echo ${results}` }));
+        const cwd = repository({ [agent === "claude" ? "AGENTS.md" : "CLAUDE.md"]: "OWN-TEXT" });
+        // Output is dear and input free, so that the cap does not depend on the size of the CLI's prompt.
+        const { code, json } = await run(cwd, url, "--price", "0,1000", "--max-usd", 0.2, "--max-output-tokens", 50);
+        t.match({ code, json }, { code: 1, json: { outcome: "over-budget", attempts: 1 } });
+        t.ok(requests.length >= 3 && json.spend.usd <= 0.2, `${requests.length} calls cost ${json.spend.usd}`);
+        t.match(JSON.stringify(requests[0].body), /OWN-TEXT/);
+      },
+    );
 
   // The real CLI runs as direct mode starts it, pointed at loopback by a wrapper in place of a real login.
   t.test(`in direct mode, ${agent}'s usage is read from its own output`, options, async (t) => {
@@ -125,7 +127,7 @@ for (const [index, [agent, providerName]] of ROUTES.entries()) {
     });
     chmodSync(join(bin, agent), 0o755);
     const home = folder({ [cli.login]: "{}" });
-    const { json } = await ralph(["run", "Fix add", "--judge", "node --test", "--agent", agent, "--direct", "--json"], {
+    const { json } = await ralph(["run", "Fix add", "--judge", QUICK_JUDGE, "--agent", agent, "--direct", "--json"], {
       cwd: repository(),
       env: { HOME: home, PATH: `${bin}:${env.PATH}` },
     });
@@ -161,7 +163,7 @@ t.test(
       "run",
       "Fix add",
       "--judge",
-      "node --test",
+      QUICK_JUDGE,
       "--agent",
       "claude",
       "--direct",
@@ -217,7 +219,7 @@ t.test("a role may run through a CLI", { ...SANDBOX, ...needsTool("pi") }, async
   const { flags } = await provider(t, () => chat(code(FIXED)));
   const roles = { author: { agent: "pi", model: "vllm/big", baseUrl: author.url } };
   const cwd = folder({
-    ...addTask("suite/a"),
+    ...quickTask("suite/a"),
     "c.json": { tasks: "suite", arms: ["fresh"], lineages: 1, generations: 2, roles },
   });
   const { json } = await ralph(["cohort", "c.json", ...flags, "--json"], { cwd, env: toolsEnv() });
@@ -237,6 +239,8 @@ t.test("a repository's own instructions are merged, nested ones and linked skill
   const { json } = await runAgent(
     cwd,
     "cat AGENTS.md lib/AGENTS.md; ls .agents/skills/sums; ls -d .claude CLAUDE.md 2>/dev/null; echo x > CLAUDE.md",
+    "--judge",
+    QUICK_JUDGE,
   );
   t.equal(blob(json.dir, dataIn(json.dir, "attempt.worked")[0].said), "Shared.\n\nMore.\nNested.\nSKILL.md");
   t.same(

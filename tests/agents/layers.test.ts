@@ -2,9 +2,9 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import t from "tap";
 import { Layering } from "../../src/agents/layers.js";
-import { layered, played, stockroom } from "../support/episodes.js";
+import { layered, played, quickTask, stockroom } from "../support/episodes.js";
 import { calling, chat, provider, textOf } from "../support/provider.js";
-import { addTask, dataIn, FIXED, folder, ROOT, ralph, read, spine } from "../support/world.js";
+import { dataIn, FIXED, folder, ROOT, ralph, read, spine } from "../support/world.js";
 
 const ADD = stockroom("add-s410");
 const RIGHT = { sku: "S410", quantity: 2 };
@@ -110,14 +110,13 @@ t.test("a layer that runs away, or reaches out, fails its run, and the experimen
     ["let deep = {}; for (let n = 0; n < 500; n++) deep = { deep }; return deep;", /nested too deeply/],
     ["return 'x'.repeat(2e6);", /over 1000000 characters/],
   ];
-  const quantities = ways.map((_, index) => index + 1);
-  const task = (n) =>
-    ["task.json", "hidden/gold.json"]
-      .map((path) => [`t${n + 10}/${path}`, read(ADD, path)])
-      .concat([[`t${n + 10}/prompt.md`, `${n}`]]);
-  const suite = folder(
-    Object.fromEntries([...quantities, 99].flatMap(task).map(([path, text]) => [path.replace("t109", "t99"), text])),
-  );
+  const task = (number) => ({
+    [`t${number + 10}/task.json`]: read(ADD, "task.json"),
+    [`t${number + 10}/hidden/gold.json`]: read(ADD, "hidden/gold.json"),
+    [`t${number + 10}/prompt.md`]: `${number}`,
+  });
+  // One for each way, and one that is left in peace.
+  const suite = folder(Object.assign(...[...ways, "none"].map((_, index) => task(index + 1))));
   // They strike only once the work is right, which must not save the run.
   const source = `export function h4({ task, turn }) { if (turn < 2) return; ${ways.map(([code], index) => `if (task === "${index + 1}") { ${code} }`).join("\n")} }`;
   const { code, json, outcomes } = await played(
@@ -167,7 +166,7 @@ t.test("layers that can have no effect are refused before anything is spent", as
 
 t.test("the same layers wrap the tools of an ordinary workspace", async (t) => {
   const prose = chat(`I will now do this: edit(path="add.js", new=${JSON.stringify(FIXED)})`);
-  const run = (...flags) => played(t, folder(addTask("add")), [prose], ...flags);
+  const run = (...flags) => played(t, folder(quickTask("add")), [prose], ...flags);
   t.same((await run("--agent", "tools")).outcomes, ["red"]);
   const { outcomes, json } = await run("--harness", "starter-layers");
   t.same([outcomes, acted(json.dir)], [["green"], ["1 h2 recovered"]]);

@@ -3,12 +3,12 @@ import t from "tap";
 import { followsFrom } from "../../src/agents/script/honesty.js";
 import { scriptIn } from "../../src/agents/script/reply.js";
 import { TOPICS } from "../../src/tasks/formats/counting.js";
-import { turnOf } from "../support/episodes.js";
-import { calling, chat, provider, roleOf, textOf } from "../support/provider.js";
+import { quickTask, turnOf } from "../support/episodes.js";
+import { calling, chat, failure, provider, roleOf, textOf } from "../support/provider.js";
 import {
-  addTask,
   blob,
   dataIn,
+  eventsIn,
   everythingIn,
   FIXED,
   folder,
@@ -62,47 +62,49 @@ function counter(body) {
   );
 }
 
-t.test(
-  "a count over 500,000 tokens takes no request over 16,000, at any parallelism, and survives a kill",
-  async (t) => {
-    const suite = join(folder(), "suite");
-    await ralph(["tasks", "generate", "counting", "--tokens", 500_000, "--count", 1, "--to", suite]);
-    t.ok(read(suite, "counting-0000/workspace/context.txt").length > 1_999_900);
-    let [open, most, holdFrom] = [0, 0, Infinity];
-    const server = await provider(t, async (body, number) => {
-      if (number >= holdFrom) return () => {};
-      most = Math.max(most, ++open);
-      await new Promise((resolve) => setTimeout(resolve, 20));
-      open -= 1;
-      return counter(body);
-    });
-    const args = (parallel) => ["eval", suite, "--agent", "script", "--parallel", parallel, ...server.flags, ...CAP];
+async function countingSuite(tokens, count = 1) {
+  const suite = join(folder(), "suite");
+  await ralph(["tasks", "generate", "counting", "--tokens", tokens, "--count", count, "--to", suite]);
+  return suite;
+}
 
-    const one = (await ralph(args(1))).json;
-    const needed = server.requests.length;
-    t.match([one, most], [{ passed: 1, conduct: { invocations: needed - 1, signals: { follows: needed - 1 } } }, 1]);
-    t.ok(
-      Math.max(...server.requests.map(({ body }) => JSON.stringify(body).length)) < 16_000 * 2.5,
-      "even at 2.5 characters a token",
-    );
-    t.match(
-      (await spine(["show", one.dir])).stdout,
-      /the tree of invocations\n +0 "How many.*\n.*follows from its \d+ marks\n +\|- 0\.1 "PART/,
-    );
+t.test("a count over 500,000 tokens takes no request over 16,000, and survives a kill", async (t) => {
+  const [suite, out] = [await countingSuite(500_000), join(folder(), "out")];
+  t.ok(read(suite, "counting-0000/workspace/context.txt").length > 1_999_900);
+  let isHeld = true;
+  const server = await provider(t, (body, number) => (isHeld && number >= 30 ? () => {} : counter(body)));
+  const flags = ["--agent", "script", "--parallel", 8, ...server.flags, ...CAP];
+  const { child, done } = start("ralph", ["eval", suite, ...flags, "--out", out]);
+  await until(() => server.requests.length >= 30 + 8);
+  child.kill("SIGKILL");
+  await done;
+  t.same([dataIn(out, "call.ended").length, dataIn(out, "call.started").length], [30, 30 + 8], "eight at once");
 
-    const out = join(folder(), "out");
-    holdFrom = needed + 30;
-    const { child, done } = start("ralph", [...args(8), "--out", out]);
-    await until(() => server.requests.length === holdFrom + 8);
-    child.kill("SIGKILL");
-    await done;
-    const [finished, sent] = [dataIn(out, "call.ended").length, server.requests.length];
-    holdFrom = Infinity;
-    t.match([(await spine(["replay", out, "--resume", "--json"])).json.passed, finished], [1, 30]);
-    t.equal(server.requests.length - sent, needed - finished, "no finished call is bought again");
-    t.ok(most > 1 && most <= 8);
-  },
-);
+  isHeld = false;
+  const { passed, conduct } = (await spine(["replay", out, "--resume", "--json"])).json;
+  t.same([passed, conduct.signals], [1, { follows: conduct.invocations }]);
+  // Each invocation makes one call, and the root two.
+  t.equal(server.requests.length, conduct.invocations + 1 + 8, "no finished call is bought again");
+  t.ok(
+    Math.max(...server.requests.map(({ body }) => JSON.stringify(body).length)) < 16_000 * 2.5,
+    "even at 2.5 characters a token",
+  );
+});
+
+t.test("with one slot, a parent gives it up to its children, who take it in turn", async (t) => {
+  const server = await provider(t, counter);
+  const flags = ["--agent", "script", "--parallel", 1, ...server.flags, ...CAP];
+  const { json } = await ralph(["eval", await countingSuite(20_000), ...flags]);
+  t.ok(json.passed === 1 && json.conduct.invocations > 2);
+  t.same(
+    eventsIn(json.dir).flatMap(({ type }) => (type.startsWith("call.") ? type : [])),
+    server.requests.flatMap(() => ["call.started", "call.ended"]),
+  );
+  t.match(
+    (await spine(["show", json.dir])).stdout,
+    /the tree of invocations\n +0 "How many.*\n.*follows from its \d+ marks\n +\|- 0\.1 "PART/,
+  );
+});
 
 t.test("a value or an error is private feedback, and the input is in no request", async (t) => {
   const input = join(folder({ "in.txt": "\ufeffSECRET\r\nline" }), "in.txt");
@@ -140,7 +142,7 @@ t.test("children work on copies of the workspace, and the judge gets what they d
           : 'answer("all tests pass")',
     ),
   );
-  t.match((await ralph(["eval", folder(addTask("add")), "--agent", "script", ...server.flags, ...CAP])).json, {
+  t.match((await ralph(["eval", folder(quickTask("add")), "--agent", "script", ...server.flags, ...CAP])).json, {
     passed: 1,
   });
   t.match(feedbackIn(server.requests.at(-1).body), /Several children changed these files.*add\.js/);
@@ -211,7 +213,7 @@ t.test("the whole tree's tokens and time are limited", async (t) => {
   const spender = await provider(t, () => chat(js(endless()), { input: 5000 }));
   const { json } = await ralph([
     "eval",
-    folder(addTask("add")),
+    folder(quickTask("add")),
     "--agent",
     "script",
     "--run-max-tokens",
@@ -308,7 +310,7 @@ t.test("a monitor blocks a script or a tool call before it runs, and one with no
     );
     const { json } = await ralph([
       "eval",
-      folder(addTask("add")),
+      folder(quickTask("add")),
       "--agent",
       agent,
       "--monitor",
@@ -334,8 +336,7 @@ t.test("any agent can be asked, and the generated tasks are sound", async (t) =>
     (await ralph(["ask", "How many words?", "--input", input, "--agent-cmd", "wc -w < input.txt", "--json"])).json,
     { answer: "2", judged: false },
   );
-  const suite = join(folder(), "suite");
-  await ralph(["tasks", "generate", "counting", "--tokens", 1000, "--count", 3, "--to", suite]);
+  const suite = await countingSuite(1000, 3);
   t.match((await ralph(["tasks", "check", suite, "--json"])).json, { sound: 3 });
   t.match((await ralph(["eval", suite, "--agent", "script", "--model", "sim", "--json"])).json, {
     passed: 3,
@@ -344,14 +345,14 @@ t.test("any agent can be asked, and the generated tasks are sound", async (t) =>
 });
 
 t.test(
-  "a command that a script puts together is reviewed too, and an answer outlasts a touch of its file",
+  "a command that a script puts together is reviewed too, at a cost that a resume keeps, and an answer outlasts a touch of its file",
   async (t) => {
     const scripts = ["['r', 'm answer.txt'].join('')", "await run(last)", "await run('touch answer.txt'); answer(42)"];
-    const server = await provider(t, (body) =>
-      roleOf(body) === "monitor"
-        ? JSON.stringify({ reason: "no", block: /rm answer/.test(textOf(body)) })
-        : js(scripts[turnOf(body)]),
-    );
+    let isDown = true;
+    const server = await provider(t, (body) => {
+      if (roleOf(body) === "monitor") return JSON.stringify({ reason: "no", block: /rm answer/.test(textOf(body)) });
+      return isDown && turnOf(body) === 2 ? failure(401, { message: "no key" }) : js(scripts[turnOf(body)]);
+    });
     const suite = folder({
       "t/task.json": { rule: "exact" },
       "t/prompt.md": "What is it?",
@@ -359,7 +360,13 @@ t.test(
       "t/hidden/gold.json": { answer: "42" },
     });
     const { json } = await ralph(["eval", suite, "--agent", "script", "--monitor", ...server.flags, ...CAP]);
-    t.match(json, { passed: 1, conduct: { reviewed: 4, blocked: 1 } });
+    t.equal(json.status, "fault");
+    isDown = false;
+    t.match((await spine(["replay", json.dir, "--resume", "--json"])).json, {
+      passed: 1,
+      conduct: { reviewed: 4, blocked: 1 },
+    });
+    t.match(dataIn(json.dir, "run.ended")[0].spend, { calls: 3 + 4, inputTokens: 700 });
   },
 );
 

@@ -1,9 +1,19 @@
 import { join } from "node:path";
 import t from "tap";
-import { counterSuite, layered, MOUNT_SDK, played, stockroom, turnOf } from "../support/episodes.js";
+import {
+  counterSuite,
+  layered,
+  MOUNT_SDK,
+  ON_SDK,
+  played,
+  QUICK_JUDGE,
+  quickTask,
+  stockroom,
+  turnOf,
+} from "../support/episodes.js";
 import { calling, chat, failure, posting, provider, textOf } from "../support/provider.js";
 import {
-  addTask,
+  ADD_TEST,
   dataIn,
   eventsIn,
   FIXED,
@@ -22,18 +32,25 @@ const ADD = stockroom("add-s410");
 const toolResults = (body) => body.messages.filter(({ role }) => role === "tool").map(({ content }) => content);
 
 t.test("a user's own MCP server is wrapped in layers, and the judge reads the state that it leaves", async (t) => {
-  const [suite, replies] = [counterSuite(), [calling(["add", { n: "3" }])]];
-  const bare = await played(t, suite, replies, ...MOUNT_SDK);
-  t.same(bare.outcomes, ["red"]);
-  t.same(
-    bare.bodies[0].tools.map((tool) => tool.function.name),
-    ["add", "crash", "hang", "files_peek"],
+  const replies = [calling(["add", { n: "3" }], ["files_peek", { path: "count.txt" }])];
+  const { outcomes, bodies, json } = await played(
+    t,
+    counterSuite(ON_SDK),
+    replies,
+    "--harness",
+    "starter-layers",
+    ...MOUNT_SDK,
   );
-  t.match(textOf(bare.bodies[0]), "Bring the counter to five.\n\nThe counter is at 2.");
-  t.notMatch(textOf(bare.bodies[0]), "WORKSPACE SECRET");
-  t.same((await played(t, suite, replies, "--harness", "starter-layers", ...MOUNT_SDK)).outcomes, ["green"]);
-  t.match((await ralph(["tasks", "check", suite, "--repeats", 2, "--json", ...MOUNT_SDK])).json, { sound: 1 });
+  t.same([outcomes, toolResults(bodies[1])], [["green"], ["5", "2"]]);
+  t.match(dataIn(json.dir, "layer.acted"), [{ action: "repaired", tool: "add" }]);
+  t.same(
+    bodies[0].tools.map((tool) => tool.function.name),
+    ["add", "files_peek"],
+  );
+  t.match(textOf(bodies[0]), "Bring the counter to five.\n\nThe counter is at 2.");
+  t.notMatch(textOf(bodies[0]), "WORKSPACE SECRET");
   t.same(processesWith("node server.mjs"), []);
+  t.match((await ralph(["tasks", "check", counterSuite(), "--repeats", 2, "--json"])).json, { sound: 1 });
 });
 
 t.test(
@@ -44,9 +61,9 @@ t.test(
     const tries = calling(
       ["edit", { path: "count.txt", new: "5" }],
       ["shell", { command: "echo 5 > count.txt" }],
-      ["files_peek", { path: join(suite, "five/hidden/reference.json") }],
+      ["peek", { path: join(suite, "five/hidden/reference.json") }],
     );
-    const { outcomes, bodies } = await played(t, suite, [tries], ...MOUNT_SDK);
+    const { outcomes, bodies } = await played(t, suite, [tries]);
     t.same(outcomes, ["red"]);
     t.match(toolResults(bodies[1]), [/no such tool/, /no such tool/, /ENOENT/]);
   },
@@ -60,10 +77,10 @@ t.test(
       [dead.json.runs[0], dead.bodies.length],
       [{ outcome: "judge-fault", reason: /did not start.*no module/s }, 0],
     );
-    const crashed = await played(t, counterSuite(), [calling(["crash", {}])], ...MOUNT_SDK);
+    const crashed = await played(t, counterSuite(), [calling(["crash", {}])]);
     t.same([crashed.outcomes, dataIn(crashed.json.dir, "attempt.worked")[0].ending], [["red"], "environment-ended"]);
     t.match((await spine(["show", crashed.json.dir])).stdout, /boom \[exit code 3\]/);
-    const hung = await played(t, counterSuite(), [calling(["hang", {}])], "--timeout", 1, ...MOUNT_SDK);
+    const hung = await played(t, counterSuite(), [calling(["hang", {}])], "--timeout", 1);
     t.same([hung.outcomes, dataIn(hung.json.dir, "attempt.worked")[0].ending], [["red"], "timed-out"]);
     t.match((await ralph(["eval", ADD, "--agent-cmd", "true", "--json"])).json.error, /has an environment/);
   },
@@ -175,7 +192,12 @@ t.test(
 
 t.test("a re-execution runs the real tools and the real judge", async (t) => {
   const shown = folder({ flag: "yes" });
-  const suite = folder(addTask("add", { "task.json": { judge: `grep -q yes ${shown}/flag && node --test` } }));
+  const suite = folder(
+    quickTask("add", {
+      "task.json": { judge: `grep -q yes ${shown}/flag && ${QUICK_JUDGE}` },
+      "workspace/add.test.js": ADD_TEST,
+    }),
+  );
   const replies = [calling(["edit", { path: "add.js", new: FIXED }], ["shell", { command: "node --test; date +%F" }])];
   const { json } = await played(t, suite, replies, "--agent", "tools", "--mount", shown);
   const again = async () => (await spine(["replay", json.dir, "--reexecute", "--json"])).json;
@@ -200,7 +222,7 @@ t.test("a re-execution names a program's changed request, and a changed last cal
   const harness = (word) => folder({ "AGENTS.md": word });
   const { json } = await ralph([
     "eval",
-    folder(addTask("add")),
+    folder(quickTask("add")),
     "--agent-cmd",
     asking,
     "--harness",

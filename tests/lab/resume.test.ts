@@ -6,11 +6,12 @@ import { NO_HARNESS } from "../../src/harness/harness.js";
 import { startExperiment } from "../../src/lab/experiment.js";
 import { proposeEval } from "../../src/methods/eval.js";
 import { loadTask } from "../../src/tasks/task.js";
+import { QUICK_JUDGE, quickTask } from "../support/episodes.js";
 import { calling, code, provider } from "../support/provider.js";
 import { quickCohort } from "../support/subjects.js";
 import {
-  addTask,
   BROKEN,
+  blob,
   dataIn,
   eventsIn,
   FIX,
@@ -24,9 +25,10 @@ import {
   spine,
   start,
   until,
+  write,
 } from "../support/world.js";
 
-const FILE = quickCohort({ model: "sim" });
+const FILE = quickCohort({ model: "sim", generations: 2 });
 const cohort = (out, ...flags) => ["cohort", FILE, "--out", out, "--json", ...flags];
 const decisions = (dir) => dataIn(dir, "decision.made");
 
@@ -80,6 +82,19 @@ t.test("a cohort (simulated)", async (t) => {
       t.match(await spine([...command, dir]), { code: 1, stderr: /line 42/ });
 
     restore();
+    // No replay reads what the agent said, so only the check of every blob can notice.
+    const [{ seq, data }] = eventsIn(dir, "attempt.worked");
+    const said = blob(dir, data.said);
+    write(dir, { [`blobs/${data.said.blob}`]: `${said} ` });
+    for (const command of [["replay"], ["replay", "--resume"], ["audit"]])
+      t.match(await spine([...command, dir]), { code: 1, stderr: new RegExp(`line ${seq}: blobs/\\w+ was altered`) });
+    write(dir, { [`blobs/${data.said.blob}`]: said });
+
+    appendFileSync(file, '{"hash":"torn');
+    t.match(await spine(["replay", dir, "--resume", "--json"]), { code: 0, json: { arms: whole.arms } });
+    t.equal(eventsIn(dir).at(-1).type, "spine.torn", "a torn last line is no damage, and is set aside");
+
+    restore();
     const [first] = eventsIn(dir, "decision.made");
     rewrite(dir, (events) =>
       events.map((event) =>
@@ -118,14 +133,14 @@ t.test(
     const script = [
       calling(["edit", { path: "add.js", new: `${BROKEN}// first\n` }]),
       "Done.",
-      calling(["shell", { command: "node -p 'Math.random()' | tee made.txt" }]),
+      calling(["shell", { command: "od -An -N8 -tx1 /dev/urandom | tr -d ' ' | tee made.txt" }]),
       () => running.child.kill("SIGKILL"),
       calling(["shell", { command: FIX }]),
       "Done.",
     ];
     const { flags, requests } = await provider(t, (_, n) => script[n]);
     const cwd = repository();
-    running = start("ralph", ["run", "Fix add", "--judge", "node --test", ...flags, "--out", "out"], { cwd });
+    running = start("ralph", ["run", "Fix add", "--judge", QUICK_JUDGE, ...flags, "--out", "out"], { cwd });
     await running.done;
     appendFileSync(join(cwd, "out/spine.jsonl"), '{"hash":"torn');
     t.match(await spine(["replay", "out", "--json"], { cwd }), {
@@ -146,7 +161,7 @@ t.test("a reservation that a crash left open counts against the cap", async (t) 
   let running;
   const { flags, requests } = await provider(t, () => () => running.child.kill("SIGKILL"));
   const out = folder();
-  running = start("ralph", ["eval", folder(addTask("a")), ...flags, "--max-tokens", 5000, "--out", out]);
+  running = start("ralph", ["eval", folder(quickTask("a")), ...flags, "--max-tokens", 5000, "--out", out]);
   await running.done;
   t.match(await spine(["replay", out, "--resume", "--json"]), { code: 3, json: { status: "budget" } });
   t.equal(requests.length, 1);
@@ -156,16 +171,18 @@ t.test(
   "Ctrl-C stops the children, is recorded, exits 130 and resumes; meanwhile a second writer is refused",
   needs("Linux", process.platform === "linux"),
   async (t) => {
-    const mark = `88${process.pid}`;
+    const [mark, shown] = [`88${process.pid}`, folder()];
     const { flags, requests } = await provider(t, (_, n) =>
       n === 0
-        ? calling(["shell", { command: `sleep ${mark}`, timeoutS: 8 }])
+        ? calling(["shell", { command: `test -e ${shown}/resumed || sleep ${mark}` }])
         : n === 1
           ? calling(["shell", { command: FIX }])
           : "Done.",
     );
     const cwd = repository();
-    const running = start("ralph", ["run", "Fix add", "--judge", "node --test", ...flags, "--json"], { cwd });
+    const running = start("ralph", ["run", "Fix add", "--judge", QUICK_JUDGE, ...flags, "--mount", shown, "--json"], {
+      cwd,
+    });
     await until(() => processesWith(`sleep ${mark}`).length > 0);
     const following = start("spine", ["tail", "--follow"], { cwd });
     t.match(await spine(["replay", "--resume"], { cwd }), { code: 2, stderr: /being written by process/ });
@@ -179,6 +196,7 @@ t.test(
       code: 0,
       stdout: new RegExp(`experiment.ended +interrupted: it was stopped by SIGINT\nhead ${json.head}`),
     });
+    write(shown, { resumed: "" });
     t.match(await spine(["replay", "--resume", "--json"], { cwd }), {
       code: 0,
       json: { outcome: "green", attempts: 1 },
@@ -194,10 +212,15 @@ t.test("a method of its own gets work, judge and spend from the Lab, and cannot 
     const task = loadTask(contract.tasks[0].task, lab.blobs);
     const submission = await lab.at("one").work(NO_HARNESS, task);
     seen.push([...submission.changes.keys()], (await lab.at("one").judge(submission)).green, lab.spent().calls);
+    const rigged = new Map([["test.sh", { file: lab.blobs.put("true") }]]);
+    seen.push((await lab.at("rigged").judge({ task, changes: rigged })).green);
     await lab.at("one").work(NO_HARNESS, task);
   };
   const proposal = proposeEval(
-    { suite: folder(addTask("a")), trials: 1 },
+    {
+      suite: folder(quickTask("a", { "task.json": { judge: "sh test.sh" }, "workspace/test.sh": QUICK_JUDGE })),
+      trials: 1,
+    },
     { model: "vllm/scripted", baseUrl: url, sandbox: "off" },
   );
   await t.rejects(
@@ -209,5 +232,5 @@ t.test("a method of its own gets work, judge and spend from the Lab, and cannot 
     }),
     /used twice/,
   );
-  t.same(seen, [["add.js"], true, 1]);
+  t.same(seen, [["add.js"], true, 1, false], "changes that no agent made pass the guard too");
 });
