@@ -51,7 +51,7 @@ function counter(body) {
       .slice(1)
       .map((line) => Number(TOPICS[topic].some((phrase) => line.toLowerCase().includes(phrase))));
     return js(
-      `const marks = "${marks.join("")}"; [...marks].forEach((is, n) => mark(n, is === "1" ? "${topic}" : "other")); answer(marks.split("1").length - 1)`,
+      `const marks = "${marks.join("")}"; [...marks].forEach((is, n) => is === "1" && mark(n, "${topic}")); answer(marks.split("1").length - 1)`,
     );
   }
   const [, topic] = /about (\w+)/.exec(prompt);
