@@ -217,3 +217,17 @@ t.test(
       t.match(text, "The model is simulated");
   },
 );
+
+t.test("a new test file is kept from the judge, so code that needs it is red, and the agent is told why", async (t) => {
+  const script = `${FIX}; mv add.js sum.test.js; echo 'module.exports = require("./sum.test.js")' > add.js`;
+  const judge = `node -e 'process.exit(require("./add").add(1, 2) === 3 ? 0 : 1)'`;
+  const { json } = await ralph([
+    "eval",
+    folder(quickTask("a", { "task.json": { judge } })),
+    "--agent-cmd",
+    script,
+    "--json",
+  ]);
+  t.match(json, { passed: 0, total: 1 });
+  t.match(blob(json.dir, dataIn(json.dir, "attempt.judged")[0].feedback), /does not see new test files.*sum\.test\.js/);
+});
