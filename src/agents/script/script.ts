@@ -66,6 +66,7 @@ const ENDINGS: Readonly<Record<InvocationOutcome, WorkEnding>> = {
   "over-budget": "over-budget",
 };
 
+/** What the invocations of one tree share. */
 interface Tree {
   readonly limits: ScriptLimits;
   /** Held for one step, and never while waiting for children. */
@@ -75,6 +76,7 @@ interface Tree {
   stop: unknown;
 }
 
+/** What one invocation is given. */
 interface Charge {
   readonly id: string;
   readonly prompt: string;
@@ -200,11 +202,7 @@ class Invocation {
     };
     const done: Executed =
       block === undefined
-        ? JSON.parse(
-            await job.act("script", text, async () =>
-              JSON.stringify(await execute(job.branch(`script/${history.length}`), text, stage)),
-            ),
-          )
+        ? await job.actWithin(`script/${history.length}`, "script", text, (inner) => execute(inner, text, stage))
         : { feedback: `Blocked by the monitor: ${block}`, children: [], marks: [], reports: [], commands: [] };
 
     const sought = [text, ...done.commands].map(goldSoughtIn).find(Boolean);
