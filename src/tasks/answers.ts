@@ -10,6 +10,7 @@ import { readRecords } from "../input/records.js";
 import { MAX_RECORDS } from "../input/stream.js";
 import { storeChanges } from "../record/changes.js";
 import type { Answers, Given } from "../record/contract.js";
+import { grouped } from "../stats/grouped.js";
 import { Conversation } from "./conversation.js";
 import { type Answer, firstText, Generated, Id, maybeJson } from "./formats/format.js";
 import { FORMATS } from "./formats/formats.js";
@@ -73,23 +74,23 @@ export async function readAnswers(
 
 function finder(tasks: readonly TaskContent[]): (answer: Answer) => TaskContent | undefined {
   const by = <K>(keyOf: (task: TaskContent) => K) => new Map(tasks.map((task) => [keyOf(task), task]));
-  const [names, ids, positions] = [
-    by(({ id }) => id),
-    by(({ settings }) => settings.source?.id),
-    by(({ settings }) => settings.source?.position),
-  ];
+  const names = by(({ id }) => id);
+  const ids = by(({ settings }) => settings.source?.id);
+  const positions = by(({ settings }) => settings.source?.position);
   // An importer may have put a last paragraph after the question.
-  const questions = new Map<string, TaskContent[]>();
-  for (const task of tasks)
-    for (const text of new Set([task.prompt, task.prompt.replace(/\n\n.*$/, "")]))
-      if (!questions.get(text)?.push(task)) questions.set(text, [task]);
+  const wordings = tasks.flatMap((task) =>
+    [...new Set([task.prompt, task.prompt.replace(/\n\n.*$/, "")])].map((text) => ({ text, task })),
+  );
+  const questions = grouped(wordings, ({ text }) => text);
   return ({ where, task }) => {
     if ("id" in task) return ids.get(task.id) ?? names.get(task.id);
     if ("position" in task) return positions.get(task.position);
     const [found, other] = questions.get(task.prompt) ?? [];
-    if (other)
-      throw new InputError(`${where}: the tasks ${found?.id} and ${other.id} both ask this question. Give an "id".`);
-    return found;
+    if (found && other)
+      throw new InputError(
+        `${where}: the tasks ${found.task.id} and ${other.task.id} both ask this question. Give an "id".`,
+      );
+    return found?.task;
   };
 }
 
@@ -120,7 +121,8 @@ const Plain = z.object({
 
 async function* plainAnswers(file: string): AsyncGenerator<Answer> {
   for await (const { where, value, separator } of readRecords(file, Plain)) {
-    const { question: prompt, patch, answer = separator && "" } = value;
+    // A CSV leaves out an empty cell, which is an empty answer.
+    const { question: prompt, patch, answer = separator ? "" : undefined } = value;
     const id = value.id ?? value.task ?? value.task_id;
     const task = id ? { id } : prompt ? { prompt } : undefined;
     if (task && value.messages) {

@@ -4,7 +4,6 @@ import { dirname, join } from "node:path";
 import { Checkout, readEntry, writeEntry } from "../../shell/checkout.js";
 import { removeEmptyFolders, removeFolder, walk } from "../../shell/folder.js";
 import { type Changes, type Entry, foldersOf, type Store, sameEntry, type Tree } from "../../shell/tree.js";
-
 import { git, NO_CONFIG } from "./git.js";
 
 /** The changed paths that are neither as the run found them nor as it would leave them. `store` only names content. */
@@ -47,10 +46,8 @@ export function applyChanges(root: string, changes: Changes, store: Store): stri
       const { folder, isParent } = nearestFolder(path);
       accessSync(folder, constants.W_OK);
       if (!entry) continue;
-      const [before, incoming] = [
-        isParent ? stat(path) : undefined,
-        join(folder, `.ralph-incoming-${process.pid}-${staged.size}`),
-      ];
+      const before = isParent ? stat(path) : undefined;
+      const incoming = join(folder, `.ralph-incoming-${process.pid}-${staged.size}`);
       staged.set(path, incoming);
       writeEntry(incoming, entry, store);
       const readWrite = (before?.mode ?? 0) & 0o666;
@@ -79,10 +76,7 @@ export function applyChanges(root: string, changes: Changes, store: Store): stri
 export async function patchOf(original: Tree, changes: Changes, store: Store): Promise<Buffer> {
   const dir = mkdtempSync(join(tmpdir(), "ralph-patch-"));
   try {
-    for (const [side, source] of [
-      ["a", original],
-      ["b", changes],
-    ] as const) {
+    for (const [side, source] of Object.entries({ a: original, b: changes })) {
       const entries = [...changes.keys()].flatMap((path) => {
         const entry = source.get(path);
         return entry ? [[path, entry] as const] : [];
@@ -91,10 +85,7 @@ export async function patchOf(original: Tree, changes: Changes, store: Store): P
       new Checkout(join(dir, side), store).lay(new Map(entries));
     }
     const args = ["diff", "--no-index", "--binary", "--no-prefix", "--no-renames", "--no-ext-diff", "a", "b"];
-    const patch = await git(dir, args, {
-      okCodes: [0, 1],
-      env: NO_CONFIG,
-    });
+    const patch = await git(dir, args, { okCodes: [0, 1], env: NO_CONFIG });
     // Git names a new or deleted file's one side twice, which other readers of patches do not expect.
     const headed = patch
       .toString("latin1")

@@ -28,8 +28,3 @@ export const LAST_RESULT = "{{last result}}";
 
 export const referenceOf = (hidden: Tree, store: Store): string | undefined =>
   textOf(hidden.get(REFERENCE_FILE), store);
-
-export const calling = (name: string, input: object) => ({
-  role: "assistant",
-  tool_calls: [{ name, arguments: input }],
-});

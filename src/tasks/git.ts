@@ -11,16 +11,8 @@ export async function git(
   args: readonly string[],
   { okCodes = [0], env = {}, input = "" } = {},
 ): Promise<Buffer> {
-  const { exitCode, stdout, stderr } = await runTrusted(
-    ["git", ...args],
-    cwd,
-    {
-      LC_ALL: "C",
-      GIT_OPTIONAL_LOCKS: "0",
-      ...env,
-    },
-    input,
-  );
+  const variables = { LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0", ...env };
+  const { exitCode, stdout, stderr } = await runTrusted(["git", ...args], cwd, variables, input);
   if (exitCode === undefined) throw new InputError("git is not installed, and this command needs it.");
   if (stderr.includes("not a git repository")) {
     throw new InputError(

@@ -57,10 +57,8 @@ export async function importSuite(importing: Importing): Promise<Manifest> {
   if (stray) throw new InputError(`--${stray} means nothing to the format ${name}.`);
   if (existsSync(to) && !(isFolder(to) && readdirSync(to).length === 0))
     throw new InputError(`${to}: it is there already, and is not an empty folder. Name a new one with --to.`);
-  const [sources, python] = [
-    sourcesOf(format, source),
-    flags.python && (flags.root ? flags.python : await pythonNamed(flags.python)),
-  ];
+  const sources = sourcesOf(format, source);
+  const python = flags.python && (flags.root ? flags.python : await pythonNamed(flags.python));
 
   const made = mkdirSync(dirname(resolve(to)), { recursive: true });
   const scratch = mkdtempSync(join(dirname(resolve(to)), ".incoming-"));
@@ -89,7 +87,7 @@ async function writeSuite(
 ): Promise<Manifest> {
   const { source, flags, slice, interrupt } = importing;
   const manifest: Manifest = { format: importing.format, records: 0, imported: 0, skipped: {}, notes: {}, splits: {} };
-  const site = siteAt(dir, flags, interrupt, (text) => tallied(manifest.notes, text));
+  const site = siteAt(dir, flags, interrupt, (text) => tally(manifest.notes, text));
   const names = new Set<string>();
   for (const { path, split: named } of sources) {
     for await (const candidate of format.read(path, site)) {
@@ -99,20 +97,19 @@ async function writeSuite(
       const name = nameOf(candidate, position);
       if (position >= MAX_RECORDS)
         throw new InputError(`${where}: there are more than ${MAX_RECORDS} records, which is the limit.`);
-      if (names.size === names.add(name.toLowerCase()).size)
+      if (names.has(name.toLowerCase()))
         throw new InputError(
           `${where}: the id "${id}" makes the task ${name}, as an earlier record's does. Ids must differ.`,
         );
+      names.add(name.toLowerCase());
       const tags = [...(candidate.tags ?? []), ...(owners ? [owners.toLowerCase()] : [])];
-      const split = owners ? SPLITS.get(owners.toLowerCase()) : undefined;
-      if (owners && !split)
-        throw new InputError(`${where}: expected the split ${[...SPLITS.keys()].join(", ")}, but got "${owners}".`);
+      const split = owners ? splitNamed(owners, where) : undefined;
       if (!slice.holds([id, name], tags)) continue;
 
       const store = memoryStore();
       const made = await candidate.make(store);
       if ("skipped" in made) {
-        tallied(manifest.skipped, made.skipped);
+        tally(manifest.skipped, made.skipped);
         continue;
       }
       const base = made.base && (await new SuiteStore(dir, site.shared).write(made.base));
@@ -128,7 +125,7 @@ async function writeSuite(
       requireSound(made, settings, store, where);
       writeTaskFolder(join(dir, name), { workspace: EMPTY, solution: EMPTY, ...made, settings }, store);
       manifest.imported += 1;
-      if (split) tallied(manifest.splits, split);
+      if (split) tally(manifest.splits, split);
     }
   }
   slice.requireAllSeen(source);
@@ -154,12 +151,12 @@ function siteAt(dir: string, flags: FormatFlags, interrupt: AbortSignal, note: S
   };
 }
 
-function tallied(counts: Record<string, number>, key: string): void {
+function tally(counts: Record<string, number>, key: string): void {
   counts[key] = (counts[key] ?? 0) + 1;
 }
 
 /** What a benchmark calls its test split is the one that must stay unseen. */
-const SPLITS = new Map<string, Split>([
+const SPLIT_WORDS = new Map<string, Split>([
   ["train", "train"],
   ["prompt", "train"],
   ["validation", "validation"],
@@ -167,6 +164,12 @@ const SPLITS = new Map<string, Split>([
   ["test", "scorecard"],
   ["scorecard", "scorecard"],
 ]);
+
+function splitNamed(word: string, where: string): Split {
+  const split = SPLIT_WORDS.get(word.toLowerCase());
+  if (split) return split;
+  throw new InputError(`${where}: expected the split ${[...SPLIT_WORDS.keys()].join(", ")}, but got "${word}".`);
+}
 
 interface Source {
   readonly path: string;

@@ -1,26 +1,24 @@
-import type { Store } from "../../shell/tree.js";
-import { EMPTY, textOf } from "../../shell/tree.js";
+import { EMPTY, type Store, textOf } from "../../shell/tree.js";
 import { answerOf, type TaskContent } from "./task.js";
 
 /** So many words in a row from hidden material are a copy. */
-export const COPIED_WORDS = 8;
+const COPIED_WORDS = 8;
 
 /** What a harness must not say of a suite's tasks: their names, their tests' names, and their hidden files. */
 export class Secrets {
-  readonly #tasks: { id: string; tests: Set<string>; secret: string[]; open: string[] }[];
+  readonly #tasks = new Map<string, { tests: Set<string>; secret: string[]; open: string[] }>();
 
   constructor(tasks: readonly TaskContent[], store: Store) {
-    this.#tasks = tasks.map((task) => {
+    for (const task of tasks) {
       const { secret, open } = answerOf(task, EMPTY, store);
       const tests = [...task.hidden.values()].flatMap((entry) => testNamesIn(textOf(entry, store) ?? ""));
-      return { id: task.id, tests: new Set(tests), secret: secret.map(plain), open: open.map(plain) };
-    });
+      this.#tasks.set(task.id, { tests: new Set(tests), secret: secret.map(plain), open: open.map(plain) });
+    }
   }
 
   /** Adds names that a judge has reported, which no pattern may have found in the files. */
   learn(taskId: string, tests: readonly string[]): void {
-    const task = this.#tasks.find(({ id }) => id === taskId);
-    for (const test of tests) task?.tests.add(test);
+    for (const test of tests) this.#tasks.get(taskId)?.tests.add(test);
   }
 
   /** What `text` gives away that `before` did not, if anything. */
@@ -30,7 +28,7 @@ export class Secrets {
     const known = new Set(runsIn(plain(before)));
     const runs = new Set(runsIn(plain(text)).filter((run) => !known.has(run)));
     const firsts = new Set([...runs].map((run) => run.slice(1, run.indexOf(" ", 1))));
-    for (const { id, tests, secret, open } of this.#tasks) {
+    for (const [id, { tests, secret, open }] of this.#tasks) {
       if (names(id)) return `it names the task ${id}`;
       if ([...tests].some(names)) return `it names a test of ${id}`;
       const copied = secret.flatMap((source) => runsIn(source, firsts)).filter((run) => runs.has(run));

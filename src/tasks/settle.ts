@@ -20,16 +20,16 @@ export function settled(settings: TaskSettings, file: string, mayLackJudge = fal
   const fail = (problem: string): never => {
     throw new InputError(`${file}: ${problem}`);
   };
+  const writesOneFile = write.length === 1 && write.every(isLiteral);
   if (!judge && !rule && !mayLackJudge) fail('"judge" is missing. Name the command that decides, or a "rule".');
   if (rule && (RULES[rule].reads === "output") !== Boolean(judge))
     fail(
       `the rule "${rule}" ${judge ? 'starts no command. Delete "judge".' : 'reads the output of a "judge". Name one.'}`,
     );
-  if (rule && !judge && (write.length !== 1 || !write.every(isLiteral)))
-    fail('"write" must name the one file of the answer.');
+  if (rule && !judge && !writesOneFile) fail('"write" must name the one file of the answer.');
 
   if (settings.customer && !settings.environment) fail('a "customer" needs an "environment", whose tools serve them.');
-  if (typeof settings.environment === "string" && (write.length !== 1 || !write.every(isLiteral)))
+  if (typeof settings.environment === "string" && !writesOneFile)
     fail('"write" must name the one file that gets the final state.');
   if (settings.environment === "shell" && !root) fail('the environment "shell" needs a "root" to work in.');
 
@@ -57,9 +57,11 @@ export function goldIn(folder: string, { rule, environment }: TaskSettings, stor
   const hidden = findIn(folder, "hidden");
   const found = (name: string) => hidden && findIn(hidden, name);
   const entry = (file: string, schema: z.ZodType) => ({ file: store.put(JSON.stringify(readJson(file, schema))) });
-  const [files, reference] = [new Map<string, Entry>(), environment && found(REFERENCE_FILE)];
+  const files = new Map<string, Entry>();
   if (rule) files.set(GOLD_FILE, entry(found(GOLD_FILE) ?? join(folder, "hidden", GOLD_FILE), RULES[rule].gold));
-  return reference ? files.set(REFERENCE_FILE, entry(reference, Conversation)) : files;
+  const reference = environment && found(REFERENCE_FILE);
+  if (reference) files.set(REFERENCE_FILE, entry(reference, Conversation));
+  return files;
 }
 
 export const DATA_FOLDER = ".data";

@@ -63,16 +63,7 @@ function readTask(
     const part = findIn(folder, name, entries);
     return part ? readTree(part, store) : EMPTY;
   };
-  // A misspelt hidden/ would silently leave a task without its tests.
-  for (const name of entries.filter(
-    (each) => !/\.(json|md)$/.test(each) && !PARTS.includes(each.toLowerCase()) && isFolder(join(folder, each)),
-  )) {
-    const hint = didYouMean(
-      name,
-      PARTS.filter((part) => !findIn(folder, part)),
-    );
-    if (hint) throw new InputError(`${join(folder, name)}: this is no part of a task.${hint}`);
-  }
+  refuseMisspeltParts(folder, entries);
   const file = pathIn(folder, "task.json", entries);
   const prompt = readText(pathIn(folder, "prompt.md", entries)).trim();
   if (prompt === "")
@@ -92,4 +83,14 @@ function readTask(
     ]),
     notes: findIn(folder, "notes", entries) ? readNotes(folder, store) : EMPTY,
   };
+}
+
+/** A misspelt hidden/ would silently leave a task without its tests. */
+function refuseMisspeltParts(folder: string, entries: string[]): void {
+  const absent = PARTS.filter((part) => !findIn(folder, part, entries));
+  for (const name of entries) {
+    if (/\.(json|md)$/.test(name) || PARTS.includes(name.toLowerCase())) continue;
+    const hint = isFolder(join(folder, name)) && didYouMean(name, absent);
+    if (hint) throw new InputError(`${join(folder, name)}: this is no part of a task.${hint}`);
+  }
 }

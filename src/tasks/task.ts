@@ -184,15 +184,15 @@ export const protectionsOf = ({
 export function storeTask(task: TaskContent, blobs: Blobs): DocRef {
   const { id, prompt, settings, workspace, hidden, solution, notes, mountPoint, dependencies } = task;
   // Each tree is a document of its own, so that tasks with the same workspace store it once.
-  const [a, b, c, d] = [workspace, hidden, solution, notes].map((tree) => blobs.putDoc(sorted(tree)));
+  const tree = (files: Changes) => blobs.putDoc(sorted(files));
   return blobs.putDoc({
     id,
     prompt: blobs.put(prompt),
     settings,
-    workspace: a,
-    hidden: b,
-    solution: c,
-    notes: d,
+    workspace: tree(workspace),
+    hidden: tree(hidden),
+    solution: tree(solution),
+    notes: tree(notes),
     mountPoint,
     dependencies,
   });

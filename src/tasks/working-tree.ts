@@ -8,7 +8,7 @@ import { instructionsIn, isInstructionFile } from "../harness/instructions.js";
 import { isFolder, listFolder, readTree } from "../input/files.js";
 import { gitPaths, repositoryRoot } from "./git.js";
 
-export interface WorkingTree {
+interface WorkingTree {
   /** What the agent gets. */
   readonly paths: string[];
   readonly dependencies: Dependency[];

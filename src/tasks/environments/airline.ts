@@ -159,10 +159,8 @@ export function airline(ground: Ground): BuiltIn {
         const id = NEW_RESERVATIONS.find((each) => !reservations.get(each)) ?? refuse("too many bookings");
         const legs = asked.flights.map((leg) => priced(leg, cabin, passengers.length));
         const each = total(legs.map(({ price }) => price)) + (insurance === "yes" ? INSURANCE_PRICE : 0);
-        const [price, paid] = [
-          each * passengers.length + BAG_PRICE * nonfree_baggages,
-          total(payments.map(({ amount }) => amount)),
-        ];
+        const price = each * passengers.length + BAG_PRICE * nonfree_baggages;
+        const paid = total(payments.map(({ amount }) => amount));
         for (const { payment_id, amount } of payments) {
           const method = methodOf(user_id, payment_id) ?? refuse(`payment method ${payment_id} not found`);
           if ((method.amount ?? Infinity) < amount) refuse(`not enough balance in payment method ${payment_id}`);

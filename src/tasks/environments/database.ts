@@ -4,9 +4,9 @@ import { inSqlite, type SqlJob, type StatementResult } from "../rules/sqlite.js"
 import { type BuiltIn, type Ground, refuse, tool, Unusable } from "./built-in.js";
 
 export const SCRIPT_FILE = "database.sql";
-export const STATEMENT_TIMEOUT_S = 60;
+const STATEMENT_TIMEOUT_S = 60;
 
-/** An SQLite database to query and to change.  */
+/** An SQLite database to query and to change. */
 export async function database({ workspace, store, interrupt }: Ground): Promise<BuiltIn> {
   const script = textOf(workspace.get(SCRIPT_FILE), store);
   if (script === undefined) throw new Unusable(`the task's workspace has no ${SCRIPT_FILE}`);

@@ -14,8 +14,10 @@ export function databaseReader<Tables extends z.ZodRawShape>(tables: Tables) {
   const schema = z.object({ ...tables, transferEnds: z.boolean().optional() });
   const keep = cached<z.infer<typeof schema>>();
   // The records are kept as they were read, as the schema would put their fields in another order.
-  const read = (ground: Ground) =>
-    fileIn(ground, DATABASE_FILE, schema) && fileIn(ground, DATABASE_FILE, z.custom<z.infer<typeof schema>>());
+  const read = (ground: Ground) => {
+    fileIn(ground, DATABASE_FILE, schema);
+    return fileIn(ground, DATABASE_FILE, z.custom<z.infer<typeof schema>>());
+  };
   return (ground: Ground) => keep(JSON.stringify(ground.workspace.get(DATABASE_FILE)), () => read(ground));
 }
 

@@ -6,10 +6,10 @@ import { type BuiltIn, fileIn, type Ground, refuse, tool, Unusable } from "./bui
 
 export const SETUP_FILE = "setup.json";
 
-export const Script = z.strictObject({ code: z.string(), language: z.enum(["bash", "python"]).default("bash") });
+const Script = z.strictObject({ code: z.string(), language: z.enum(["bash", "python"]).default("bash") });
 export type Script = z.infer<typeof Script>;
 
-export const Setup = z.strictObject({
+const Setup = z.strictObject({
   init: z.array(Script).default([]),
   /** The first command of the agent's own shell. */
   start: z.string().optional(),
@@ -17,7 +17,7 @@ export const Setup = z.strictObject({
   checks: z.array(Script).default([]),
 });
 
-export const COMMAND_TIMEOUT_S = 60;
+const COMMAND_TIMEOUT_S = 60;
 const MAX_OUTPUT = 100_000;
 
 /** A shell as root in the task's own system, which lasts for the episode. The scripts are never on its disk. */

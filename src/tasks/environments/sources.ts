@@ -2,8 +2,8 @@ import { type Store, type Tree, textOf } from "../../../shell/tree.js";
 import { Unusable } from "./built-in.js";
 
 /** As `sha256sum` writes it. */
-export const SUMS_FILE = "SHA256SUMS";
-export const MAX_SOURCES_LENGTH = 128 * 1024 * 1024;
+const SUMS_FILE = "SHA256SUMS";
+const MAX_SOURCES_LENGTH = 128 * 1024 * 1024;
 
 /** The texts of a folder of snapshots, by path. Every file must be listed, and be as it was when it was listed. */
 export function sourcesIn(tree: Tree, store: Store): Map<string, string> {

@@ -101,10 +101,8 @@ function notesOf(length: number, draws: Draws): Note[] {
   const shares = new Map(Object.keys(TOPICS).map((topic) => [topic, 0.2 + draws.next()]));
   const notes: Note[] = [];
   for (let written = 0; written < length; ) {
-    const [topic = "", user] = [
-      draws.weighted([...shares.keys()], (each) => shares.get(each) ?? 0),
-      1 + Math.floor(draws.next() * USERS),
-    ];
+    const topic = draws.weighted([...shares.keys()], (each) => shares.get(each) ?? 0) ?? "";
+    const user = 1 + Math.floor(draws.next() * USERS);
     const sentence = `${draws.pick(OPENINGS)}${draws.pick(TOPICS[topic] ?? [])}.`.replace(/^./, (first) =>
       first.toUpperCase(),
     );

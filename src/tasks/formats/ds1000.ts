@@ -17,6 +17,8 @@ const Problem = z.object({
   ),
 });
 
+const Sample = z.object({ code: z.union([z.string(), z.null(), z.array(z.string().nullable())]) });
+
 /** With AVX-512, NumPy sorts ties in another order, and problem 276 then fails an answer that the owner passed. */
 const ENV = {
   MPLBACKEND: "Agg",
@@ -53,10 +55,7 @@ export const ds1000: Format = {
   },
   async *answers(file) {
     let position = 0;
-    for await (const { where, value } of readRecords(
-      file,
-      z.object({ code: z.union([z.string(), z.null(), z.array(z.string().nullable())]) }),
-    ))
+    for await (const { where, value } of readRecords(file, Sample))
       yield { where, task: { position: position++ }, text: cleaned([value.code].flat()[0] ?? "") };
   },
 };

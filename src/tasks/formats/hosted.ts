@@ -1,10 +1,9 @@
 import type { Store, Tree } from "../../../shell/tree.js";
 import { InputError } from "../../input/error.js";
-import { calling, REFERENCE_FILE } from "../conversation.js";
+import { REFERENCE_FILE } from "../conversation.js";
 import { type Ground, Refusal, Unusable } from "../environments/built-in.js";
 import { type BuiltInName, openBuiltIn } from "../environments/environments.js";
-import { GOLD_FILE } from "../rules/rules.js";
-import { treeOf } from "./format.js";
+import { goldOf, treeOf } from "./format.js";
 
 /** What the formats with an environment share. */
 
@@ -13,11 +12,12 @@ export const STATE_FILE = "state.json";
 export type Calls = readonly (readonly [name: string, input: object])[];
 
 /** hidden/, with the gold and, where there are calls, the reference conversation that they make. */
-export const hiddenOf = (store: Store, gold: unknown, calls: Calls | undefined, rest: readonly object[] = []): Tree =>
-  treeOf(store, {
-    [GOLD_FILE]: `${JSON.stringify(gold)}\n`,
-    ...(calls && { [REFERENCE_FILE]: `${JSON.stringify([...calls.map((call) => calling(...call)), ...rest])}\n` }),
-  });
+export function hiddenOf(store: Store, gold: unknown, calls: Calls | undefined, rest: readonly object[] = []): Tree {
+  if (!calls) return goldOf(store, gold);
+  const messages = calls.map(([name, input]) => ({ role: "assistant", tool_calls: [{ name, arguments: input }] }));
+  const reference = treeOf(store, { [REFERENCE_FILE]: `${JSON.stringify([...messages, ...rest])}\n` });
+  return new Map([...goldOf(store, gold), ...reference]);
+}
 
 /** The final state after these calls. One that is refused changes nothing, as when an agent makes it. */
 export async function stateAfter(name: BuiltInName, ground: Omit<Ground, "run">, calls: Calls): Promise<string> {

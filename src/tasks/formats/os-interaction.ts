@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import * as z from "zod";
+import type { Store } from "../../../shell/tree.js";
 import { InputError } from "../../input/error.js";
 import { inside } from "../../input/files.js";
 import { readRecords } from "../../input/records.js";
@@ -8,7 +9,7 @@ import { readText } from "../../input/text.js";
 import { LAST_RESULT } from "../conversation.js";
 import { type Script, SETUP_FILE } from "../environments/shell.js";
 import { Comparison } from "../rules/checks.js";
-import { type Format, treeOf } from "./format.js";
+import { type Format, type Made, treeOf } from "./format.js";
 import { type Calls, hiddenOf, STATE_FILE } from "./hosted.js";
 import { NO_ROOT, rootFor } from "./system.js";
 
@@ -59,48 +60,50 @@ export const osInteraction: Format = {
         tags: [/^\d+$/.test(folder) ? "standard" : stem, ...value.labels],
         make(store) {
           const root = rootFor(id, site);
-          if (!root) return NO_ROOT;
-          const { match, check, example = value.example } = value.evaluation;
-          const compare = Comparison.safeParse(basename(check.at(-1)?.file ?? "", ".py")).data;
-          const own = (compare ? check.slice(0, -1) : check).map((each) => each ?? example);
-          const [init, checks, starts] = [value.create.init, own, value.start ? [value.start] : []].map((some) =>
-            some.map((each) => scriptOf(each, file)),
-          );
-          if (!init || !checks || !starts || [...init, ...checks, ...starts].includes(undefined))
-            return {
-              skipped:
-                "it needs a script that is not in scripts/ beside data/, or is in another language than bash or Python",
-            };
-          if (match?.answer === undefined && match?.regex === undefined && checks.length === 0)
-            return { skipped: "nothing checks its answer" };
-          const shown = scriptOf(example, file);
-          const calls: Calls | undefined = match?.answer
-            ? [["answer", { answer: match.answer }]]
-            : shown?.language === "bash"
-              ? [
-                  ["bash", { command: `(\n${shown.code}\n) 2>/dev/null` }],
-                  ["answer", { answer: LAST_RESULT }],
-                ]
-              : undefined;
-          return {
-            prompt: value.description,
-            workspace: treeOf(store, {
-              [SETUP_FILE]: `${JSON.stringify({ init, start: starts[0]?.code, checks }, null, 2)}\n`,
-            }),
-            settings: { environment: "shell", root, turns: 8, rule: "checks", write: [STATE_FILE] },
-            hidden: hiddenOf(store, { equals: match?.answer, pattern: match?.regex, compare }, calls),
-          };
+          return root ? shellTask(value, file, root, store) : NO_ROOT;
         },
       };
     }
   },
 };
 
+function shellTask(entry: z.infer<typeof Entry>, file: string, root: string, store: Store): Made {
+  const { match, check, example = entry.example } = entry.evaluation;
+  // A last check that is one of the owner's common ones is made by the rule, and a null stands for the example.
+  const compare = Comparison.safeParse(basename(check.at(-1)?.file ?? "", ".py")).data;
+  const checks = (compare ? check.slice(0, -1) : check).map((each) => scriptOf(each ?? example, file));
+  const init = entry.create.init.map((each) => scriptOf(each, file));
+  const start = scriptOf(entry.start, file);
+  if ([...init, ...checks].includes(undefined) || (entry.start && !start))
+    return {
+      skipped: "it needs a script that is not in scripts/ beside data/, or is in another language than bash or Python",
+    };
+  if (match?.answer === undefined && match?.regex === undefined && checks.length === 0)
+    return { skipped: "nothing checks its answer" };
+  const gold = { equals: match?.answer, pattern: match?.regex, compare };
+  return {
+    prompt: entry.description,
+    workspace: treeOf(store, { [SETUP_FILE]: `${JSON.stringify({ init, start: start?.code, checks }, null, 2)}\n` }),
+    settings: { environment: "shell", root, turns: 8, rule: "checks", write: [STATE_FILE] },
+    hidden: hiddenOf(store, gold, referenceCalls(match?.answer, scriptOf(example, file))),
+  };
+}
+
+function referenceCalls(answer: string | undefined, example: Script | undefined): Calls | undefined {
+  if (answer) return [["answer", { answer }]];
+  if (example?.language !== "bash") return undefined;
+  return [
+    ["bash", { command: `(\n${example.code}\n) 2>/dev/null` }],
+    ["answer", { answer: LAST_RESULT }],
+  ];
+}
+
 /** The owner keeps the scripts of data/1/ in scripts/1/, and those of data/dev.json in scripts/dev/. */
 function scriptOf(given: Given | undefined, source: string): Script | undefined {
   const { code, file, language = "bash" } = given ?? {};
   if (language !== "bash" && language !== "python") return undefined;
-  if (code !== undefined || file === undefined) return code === undefined ? undefined : { code, language };
+  if (code !== undefined) return { code, language };
+  if (file === undefined) return undefined;
   const here = dirname(source);
   const folders = [join(here, "../../scripts", basename(here)), join(here, "../scripts", basename(source, ".json"))];
   const folder = folders.find((each) => existsSync(join(each, file)));

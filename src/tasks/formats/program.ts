@@ -6,7 +6,7 @@ import { type Answer, type Draft, firstText, Generated, Id, PYTHON, runner, tree
 
 export const SOLUTION = "solution.py";
 
-export interface Program {
+interface Program {
   readonly prompt: string;
   /** What the solution's file holds at the start. */
   readonly stub: string;

@@ -77,10 +77,8 @@ async function instanceTask(instance: z.infer<typeof Instance>, site: Site, stor
   // An image holds what was built in the repository, such as compiled extensions.
   const built = root && folderIn(root, TESTBED);
   const base = overlay(built ? readTree(built, shared) : EMPTY, tracked);
-  const [solution, tests] = [
-    await changesBy(instance.patch, base, shared, store),
-    await changesBy(instance.test_patch, base, shared, store),
-  ];
+  const solution = await changesBy(instance.patch, base, shared, store);
+  const tests = await changesBy(instance.test_patch, base, shared, store);
   if (!solution || !tests) return { skipped: "its patch or its test patch does not apply to its commit" };
   if (base.has(GOLD_FILE)) return { skipped: `its repository has a ${GOLD_FILE} of its own` };
 

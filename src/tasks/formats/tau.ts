@@ -1,16 +1,13 @@
-import { readdirSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
 import * as z from "zod";
 import type { Store } from "../../../shell/tree.js";
 import { InputError } from "../../input/error.js";
-import { isFolder } from "../../input/files.js";
-import { readRecords, readValues } from "../../input/records.js";
-import { readText } from "../../input/text.js";
-import { Conversation } from "../conversation.js";
+import { readRecords } from "../../input/records.js";
 import { DATABASE_FILE } from "../environments/service.js";
 import { RecordsState } from "../rules/records.js";
 import { type Format, Id, type Made, type Site, treeOf } from "./format.js";
 import { asInputError, type Calls, hiddenOf, STATE_FILE, stateAfter } from "./hosted.js";
+import { trajectories } from "./tau-answers.js";
+import { domainFolder, readDomain } from "./tau-domain.js";
 
 const Arguments = z.record(z.string(), z.unknown());
 
@@ -35,28 +32,13 @@ const TaskRecord = z.object({
   initial_state: z.unknown().optional(),
   evaluation_criteria: z
     .object({
-      actions: z.array(z.object({ action_id: Id.optional(), name: z.string(), arguments: Arguments })).nullish(),
+      actions: z.array(z.object({ name: z.string(), arguments: Arguments })).nullish(),
       communicate_info: z.array(z.string()).nullish(),
       nl_assertions: z.array(z.string()).nullish(),
       reward_basis: z.array(z.string()).default(["DB", "COMMUNICATE"]),
     })
     .optional(),
 });
-
-const Trajectory = z.object({
-  task_id: Id,
-  traj: Conversation.optional(),
-  messages: Conversation.optional(),
-  reward_info: z
-    .object({
-      action_checks: z.array(z.object({ action: z.object({ action_id: Id }) })).nullish(),
-      communicate_checks: z.array(z.object({ info: z.string() })).nullish(),
-    })
-    .optional(),
-});
-
-const DOMAINS = { airline: ["flights", "reservations", "users"], retail: ["orders", "products", "users"] } as const;
-type Domain = keyof typeof DOMAINS;
 
 interface Wanted {
   readonly version: 1 | 2;
@@ -73,7 +55,9 @@ export const tau: Format = {
     for await (const { where, value } of readRecords(file, TaskRecord, { under: "tasks" })) {
       const id = value.task_id ?? value.id;
       // A trajectory that ended in an error holds no task. Another trial may.
-      if ((value.info && !value.info.task) || (id !== undefined && seen.size === seen.add(id).size)) continue;
+      if (value.info && !value.info.task) continue;
+      if (id !== undefined && seen.has(id)) continue;
+      if (id !== undefined) seen.add(id);
       const wanted = wantedBy(value, where);
       const folder = await site.once(`folder ${file}`, async () => domainFolder(file, site));
       const { domain } = await site.once(folder, () => readDomain(folder));
@@ -83,56 +67,12 @@ export const tau: Format = {
         id,
         prefix: domain,
         tags,
-        make: (store) => ("skipped" in wanted ? wanted : made(wanted, folder, store, site)),
+        make: (store) => ("skipped" in wanted ? wanted : customerTask(wanted, folder, store, site)),
       };
     }
   },
-  async *answers(file) {
-    const owners = await ownersIn(file);
-    for await (const { where, value } of readRecords(file, Trajectory, { under: "simulations" })) {
-      const messages = value.traj ?? value.messages;
-      if (!messages) throw new InputError(`${where}: expected a conversation, in "traj" or "messages".`);
-      const { action_checks: actions, communicate_checks: said } = value.reward_info ?? {};
-      const [id = value.task_id, other] =
-        (value.reward_info &&
-          owners.get(
-            markOf(
-              actions?.map(({ action }) => action),
-              said?.map(({ info }) => info),
-            ),
-          )) ||
-        [];
-      const isRenumbered = other === undefined && id !== value.task_id;
-      yield {
-        where,
-        task: { id: isRenumbered ? id : value.task_id },
-        isRenumbered,
-        text: JSON.stringify(messages),
-        as: "conversation",
-      };
-    }
-  },
+  answers: trajectories,
 };
-
-const markOf = (
-  actions?: readonly { action_id?: string | undefined }[] | null,
-  says?: readonly string[] | null,
-): string => JSON.stringify([actions?.map(({ action_id }) => action_id) ?? [], says ?? []]);
-
-/**
- * A file's own tasks, by what they check. Some published runs are numbered as they ended and not by their tasks, so that
- * only the checks that each lists say which task it is of.
- */
-async function ownersIn(file: string): Promise<Map<string, string[]>> {
-  const owners = new Map<string, string[]>();
-  const Own = TaskRecord.pick({ id: true, evaluation_criteria: true });
-  for await (const { value } of readRecords(file, Own, { under: "tasks" })) {
-    const { id, evaluation_criteria: criteria } = value;
-    const mark = markOf(criteria?.actions, criteria?.communicate_info);
-    if (id !== undefined && criteria) owners.set(mark, [...(owners.get(mark) ?? []), id]);
-  }
-  return owners;
-}
 
 function wantedBy(record: z.infer<typeof TaskRecord>, where: string): Wanted | { skipped: string } {
   const first = record.info?.task ?? FirstTask.safeParse(record).data;
@@ -166,7 +106,12 @@ function wantedBy(record: z.infer<typeof TaskRecord>, where: string): Wanted | {
   };
 }
 
-async function made({ version, brief, calls, says }: Wanted, folder: string, store: Store, site: Site): Promise<Made> {
+async function customerTask(
+  { version, brief, calls, says }: Wanted,
+  folder: string,
+  store: Store,
+  site: Site,
+): Promise<Made> {
   const { domain, tables, policy } = await site.once(folder, () => readDomain(folder));
   if (version === 2 && domain === "airline")
     return { skipped: "tau2's airline has other tools than the first version's" };
@@ -195,48 +140,4 @@ async function made({ version, brief, calls, says }: Wanted, folder: string, sto
     },
     hidden: hiddenOf(store, { changes, says }, unending, closing),
   };
-}
-
-const POLICY = /^(wiki|policy)\.md(\.txt)?$/i;
-
-/** In the owners' repositories, and in copies of their data, the domain's folder is named in the file's own name. */
-function domainFolder(file: string, { flags }: Site): string {
-  const named = /airline|retail/i.exec(basename(file))?.[0].toLowerCase() ?? "";
-  const here = dirname(resolve(file));
-  const places = flags.domain
-    ? [flags.domain]
-    : [here, ...["..", "../tau_bench/envs", "../../domains"].map((up) => join(here, up, named))];
-  const found = places.find((place) => isFolder(place) && readdirSync(place).some((name) => POLICY.test(name)));
-  if (found) return found;
-  throw new InputError(
-    `${flags.domain ?? file}: there is no wiki.md or policy.md ${flags.domain ? "in" : "near"} it. Name the folder of the policy and the database with --domain.`,
-  );
-}
-
-async function readDomain(folder: string) {
-  const files = [folder, join(folder, "data")]
-    .filter(isFolder)
-    .flatMap((place) => readdirSync(place).map((name) => join(place, name)));
-  const named = (name: string) =>
-    files.find((file) => basename(file).toLowerCase().replace(/\.gz$/, "") === `${name}.json`);
-  const whole = async (file: string | undefined) => {
-    for await (const { value } of file ? readValues(file, undefined) : []) return value;
-    return undefined;
-  };
-  const all = z
-    .record(z.string(), z.unknown())
-    .catch({})
-    .parse(await whole(named("db")));
-  const domain = (Object.keys(DOMAINS) as Domain[]).find((each) =>
-    DOMAINS[each].every((table) => all[table] ?? named(table)),
-  );
-  if (!domain)
-    throw new InputError(
-      `${folder}: expected a db.json, or one file for each table, with ${Object.values(DOMAINS)
-        .map((tables) => tables.join(", "))
-        .join(" or with ")}.`,
-    );
-  const tables: Record<string, unknown> = {};
-  for (const table of DOMAINS[domain]) tables[table] = all[table] ?? (await whole(named(table)));
-  return { domain, tables, policy: readText(files.find((file) => POLICY.test(basename(file))) ?? "").trim() };
 }

@@ -6,7 +6,7 @@ import { isInstructionFile } from "../../harness/instructions.js";
 import { protectionsOf, type TaskContent } from "../task.js";
 
 /** A change past this is a migration or a release, and no task. */
-export const MAX_CHANGED_FILES = 40;
+const MAX_CHANGED_FILES = 40;
 
 export const isCode = (path: string): boolean =>
   !hasTestName(path) &&

@@ -13,7 +13,7 @@ export const Footprint = z.object({
 });
 export type Footprint = z.infer<typeof Footprint>;
 
-export const FOLLOW_UP_DAYS = 14;
+const FOLLOW_UP_DAYS = 14;
 
 export function footprintOf({ workspace, solution }: TaskContent, time: number, store: Store): Footprint {
   const footprint: Footprint = { time, added: [], removed: [] };

@@ -5,9 +5,9 @@ import { MAX_TREE_BYTES } from "../../input/files.js";
 import { git, gitPaths } from "../git.js";
 import { isSecretName } from "../working-tree.js";
 
-export const MAX_COMMITS = 20_000;
+const MAX_COMMITS = 20_000;
 
-export interface Listed {
+interface Listed {
   readonly commit: string;
   readonly hasParent: boolean;
   readonly paths: string[];

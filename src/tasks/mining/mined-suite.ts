@@ -11,7 +11,7 @@ import { Footprint, groupsOf } from "./groups.js";
 
 /** What became of a candidate. `recipe` stands for the commands that it was tried with. */
 const Fate = z.union([z.object({ kept: Footprint }), z.object({ dropped: z.string(), recipe: z.string() })]);
-export type Fate = z.infer<typeof Fate>;
+type Fate = z.infer<typeof Fate>;
 
 /** The fate of every candidate that was tried for this suite, so that mining again goes on where it stopped. */
 export function readFates(suite: string): Map<string, Fate> {

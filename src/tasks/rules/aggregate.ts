@@ -50,7 +50,9 @@ function boxedScore(reply: string, gold: string): number {
   const [, answer] = [...reply.matchAll(/\\boxed\{(?:\\text\{)?([^{}]*)\}/g)].at(-1) ?? [];
   if (answer === undefined) return 0;
   const itemsOf = (text: string) => text.split(",").flatMap((item) => item.trim() || []);
-  if (gold.includes(",") && answer.includes(","))
-    return new Set(itemsOf(gold).filter((item) => itemsOf(answer).includes(item))).size / itemsOf(gold).length;
+  if (gold.includes(",") && answer.includes(",")) {
+    const [wanted, given] = [itemsOf(gold), new Set(itemsOf(answer))];
+    return new Set(wanted.filter((item) => given.has(item))).size / wanted.length;
+  }
   return nearness(answer, gold) ?? Number(answer.trim().toLowerCase() === gold.trim().toLowerCase());
 }

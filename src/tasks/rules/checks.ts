@@ -11,7 +11,7 @@ function bytes(text: string): number {
 }
 
 /** AgentBench's common checkers, by their files' names. */
-export const COMPARISONS = {
+const COMPARISONS = {
   "integer-match": (answer, wanted) => integer(answer) === integer(wanted),
   "string-match": (answer, wanted) => plain(answer) === plain(wanted),
   containing: (answer, wanted) => plain(answer).includes(plain(wanted)),

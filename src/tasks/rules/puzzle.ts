@@ -74,7 +74,9 @@ function restacks(moves: Rows | undefined, { kind, from, to }: Extract<Gold, { f
   const make = ([piece = 0, source = -1, target = -1, ...more]: number[]) => {
     const [taken, onto] = [stacks[source]?.pop(), stacks[target]];
     if (!onto || taken !== piece || more.length > 0) return false;
-    return !(kind === "hanoi" && (onto.at(-1) ?? Infinity) < piece) && onto.push(piece) > 0;
+    if (kind === "hanoi" && (onto.at(-1) ?? Infinity) < piece) return false;
+    onto.push(piece);
+    return true;
   };
   return (moves?.every(make) ?? false) && isDeepStrictEqual(stacks, to);
 }

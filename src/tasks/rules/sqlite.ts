@@ -25,7 +25,6 @@ export interface StatementResult {
 
 export const SAME_ROWS = "The rows are the same.";
 export const UNREADABLE = "The database cannot be read: ";
-
 export const GOLD_FAILS = "The gold query fails: ";
 
 const idle: Worker[] = [];
