@@ -88,6 +88,7 @@ async function writeSuite(
   const { source, flags, slice, interrupt } = importing;
   const manifest: Manifest = { format: importing.format, records: 0, imported: 0, skipped: {}, notes: {}, splits: {} };
   const site = siteAt(dir, flags, interrupt, (text) => tally(manifest.notes, text));
+  const stored = new SuiteStore(dir, site.shared);
   const names = new Set<string>();
   for (const { path, split: named } of sources) {
     for await (const candidate of format.read(path, site)) {
@@ -112,7 +113,7 @@ async function writeSuite(
         tally(manifest.skipped, made.skipped);
         continue;
       }
-      const base = made.base && (await new SuiteStore(dir, site.shared).write(made.base));
+      const base = made.base && (await stored.write(made.base));
       const python = flags.python ?? made.settings.python;
       const settings = {
         ...made.settings,

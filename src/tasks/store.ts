@@ -7,6 +7,7 @@ import { Blobs, DocRef } from "../../spine/blobs.js";
 import { SpineError } from "../../spine/error.js";
 import { InputError } from "../input/error.js";
 import { MAX_TREE_FILES } from "../input/files.js";
+import { grouped } from "../stats/grouped.js";
 
 export const STORE_FOLDER = ".store";
 
@@ -17,6 +18,8 @@ export const STORE_FOLDER = ".store";
 export class SuiteStore {
   readonly #dir: string;
   readonly #copied = new Set<string>();
+  /** Kept, so that a listing which many tasks share is written and synced once. */
+  #writer: Blobs | undefined;
 
   constructor(
     suite: string,
@@ -26,18 +29,15 @@ export class SuiteStore {
   }
 
   async write(tree: Tree): Promise<string> {
-    const blobs = new Blobs(this.#dir, "write");
-    // A store is checked by its hashes, so git must never convert its line endings.
-    writeFileSync(join(this.#dir, ".gitattributes"), "* -text -diff\n");
+    this.#writer ??= this.#open();
+    const blobs = this.#writer;
     const writeFolder = (entries: [string, Entry][]): DocRef => {
       const listing = new Map<string, Entry | DocRef>();
-      const folders = new Map<string, [string, Entry][]>();
-      for (const [path, entry] of entries) {
-        const [name = "", rest] = path.split(/\/(.*)/s);
-        if (rest === undefined) listing.set(name, entry);
-        else if (!folders.get(name)?.push([rest, entry])) folders.set(name, [[rest, entry]]);
+      for (const [name, inside] of grouped(entries, ([path]) => path.split("/", 1).join())) {
+        const [[first, entry]] = inside;
+        const below = inside.map(([path, each]): [string, Entry] => [path.slice(name.length + 1), each]);
+        listing.set(name, first === name ? entry : writeFolder(below));
       }
-      for (const [name, inside] of folders) listing.set(name, writeFolder(inside));
       return blobs.putDoc(sorted(listing));
     };
     for (const entry of tree.values()) {
@@ -75,6 +75,13 @@ export class SuiteStore {
       throw new InputError(`${this.#dir}: ${error.message}. The task needs its suite's .store folder, byte for byte.`);
     }
     return tree;
+  }
+
+  #open(): Blobs {
+    const blobs = new Blobs(this.#dir, "write");
+    // A store is checked by its hashes, so git must never convert its line endings.
+    writeFileSync(join(this.#dir, ".gitattributes"), "* -text -diff\n");
+    return blobs;
   }
 }
 

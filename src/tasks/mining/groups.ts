@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { type Store, textOf } from "../../../shell/tree.js";
 import { fingerprint } from "../../stats/draws.js";
+import { grouped } from "../../stats/grouped.js";
 import type { TaskContent } from "../task.js";
 import { isCode } from "./commit.js";
 
@@ -40,17 +41,25 @@ export function footprintOf({ workspace, solution }: TaskContent, time: number, 
 
 /** Each task's group, for those that have near-duplicates. A group is named after its oldest task. */
 export function groupsOf(footprints: ReadonlyMap<string, Footprint>): Map<string, string> {
-  const tasks = [...footprints].sort(([a, x], [b, y]) => x.time - y.time || (a < b ? -1 : 1));
+  const tasks = [...footprints]
+    .map(([id, footprint]) => ({ id, ...footprint }))
+    .sort((a, b) => a.time - b.time || (a.id < b.id ? -1 : 1));
+  // Only tasks that touch the same line, or blank the same file, can be alike. No other pair is compared.
+  const touched = ({ blankedFile, added, removed }: Footprint) =>
+    blankedFile ? [blankedFile] : [...added, ...removed];
+  const touching = grouped(
+    tasks.flatMap((task) => touched(task).map((key) => ({ key, task }))),
+    ({ key }) => key,
+  );
   const groups = new Map<string, string>();
-  for (const [id] of tasks) {
-    if (groups.has(id)) continue;
-    const members = new Set([id]);
+  for (const oldest of tasks) {
+    if (groups.has(oldest.id)) continue;
+    const members = new Set([oldest]);
     for (const member of members) {
-      const own = footprints.get(member);
-      for (const [other, footprint] of tasks)
-        if (own && !members.has(other) && !groups.has(other) && areAlike(own, footprint)) members.add(other);
+      const near = new Set(touched(member).flatMap((key) => touching.get(key)?.map(({ task }) => task) ?? []));
+      for (const other of near) if (!members.has(other) && areAlike(member, other)) members.add(other);
     }
-    if (members.size > 1) for (const member of members) groups.set(member, id);
+    if (members.size > 1) for (const { id } of members) groups.set(id, oldest.id);
   }
   return groups;
 }
@@ -58,12 +67,14 @@ export function groupsOf(footprints: ReadonlyMap<string, Footprint>): Map<string
 /** One rewrites what the other had just written, or they are much the same change, or they blank the same file. */
 function areAlike(a: Footprint, b: Footprint): boolean {
   if (a.blankedFile || b.blankedFile) return a.blankedFile === b.blankedFile;
-  const shared = (x: string[], y: string[]) => x.filter(Set.prototype.has, new Set(y)).length;
   const isSoon = Math.abs(a.time - b.time) <= FOLLOW_UP_DAYS * 86_400;
   if (isSoon && shared(a.added, b.removed) + shared(b.added, a.removed) > 0) return true;
-  const [x, y] = [
-    [...a.added, ...a.removed],
-    [...b.added, ...b.removed],
-  ];
+  const x = [...a.added, ...a.removed];
+  const y = [...b.added, ...b.removed];
   return shared(x, y) * 2 > Math.max(x.length, y.length);
+}
+
+function shared(lines: readonly string[], others: readonly string[]): number {
+  const known = new Set(others);
+  return lines.filter((line) => known.has(line)).length;
 }
