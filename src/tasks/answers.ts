@@ -99,12 +99,14 @@ async function changesOf(
   { id, workspace, settings }: TaskContent,
   store: Store,
 ): Promise<Changes | undefined> {
-  if (as === "patch") return text.trim() === "" ? new Map() : changesBy(text, workspace, store, store);
+  if (as === "patch") return text.trim() === "" ? EMPTY : changesBy(text, workspace, store, store);
   const [path, other] = settings.write ?? [];
-  if (!path || other || !isLiteral(path))
+  if (!path || other || !isLiteral(path)) {
+    if (text === "") return EMPTY;
     throw new InputError(
       `${where}: the task ${id} has no single file in "write" that this could be the text of. Give a "patch".`,
     );
+  }
   const start = as === "continuation" ? (textOf(workspace.get(path), store) ?? "") : "";
   return new Map([[path, { file: store.put(start + text) }]]);
 }

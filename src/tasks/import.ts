@@ -4,7 +4,7 @@ import * as z from "zod";
 import { MAX_FILE_BYTES } from "../../shell/checkout.js";
 import { removeEmptyFolders, removeFolder } from "../../shell/folder.js";
 import { runTrusted } from "../../shell/process.js";
-import { EMPTY, memoryStore, type Store, textOf } from "../../shell/tree.js";
+import { EMPTY, type Entry, memoryStore, type Store, textOf } from "../../shell/tree.js";
 import { Blobs } from "../../spine/blobs.js";
 import { didYouMean, InputError } from "../input/error.js";
 import { isFolder, listFolder } from "../input/files.js";
@@ -12,7 +12,7 @@ import { check } from "../input/json.js";
 import { MAX_RECORDS } from "../input/stream.js";
 import { MAX_TEXT_BYTES } from "../input/text.js";
 import type { Split } from "../record/design.js";
-import type { Candidate, Draft, Format, FormatFlags, Site } from "./formats/format.js";
+import { type Candidate, type Draft, type Format, type FormatFlags, maybeJson, type Site } from "./formats/format.js";
 import { FORMATS } from "./formats/formats.js";
 import { GOLD_FILE, RULES } from "./rules/rules.js";
 import type { Slice } from "./slice.js";
@@ -109,6 +109,8 @@ async function writeSuite(
 
       const store = memoryStore();
       const made = await candidate.make(store);
+      // What Ctrl-C cut short may look like a task to skip, or one with no reference.
+      interrupt.throwIfAborted();
       if ("skipped" in made) {
         tally(manifest.skipped, made.skipped);
         continue;
@@ -193,9 +195,9 @@ function sourcesOf({ files }: Format, source: string): Source[] {
 function nameOf({ where, id, prefix }: Candidate, position: number): string {
   if (id === undefined) return `${prefix}-${String(position).padStart(4, "0")}`;
   const name = `${/^\d+$/.test(id) ? `${prefix}-` : ""}${id.normalize().replaceAll(/[^\p{L}\p{N}_.+-]/gu, "-")}`;
-  if (/(^|[/\\])(\.|[/\\])|\p{Cc}/u.test(id) || Buffer.byteLength(name) > 200)
+  if (id === "" || /(^|[/\\])(\.|[/\\])|\p{Cc}/u.test(id) || Buffer.byteLength(name) > 200)
     throw new InputError(
-      `${where}: the id ${JSON.stringify(id.slice(0, 80))} cannot name a task. It must have at most 200 bytes, and no part that starts with a dot or a slash.`,
+      `${where}: the id ${JSON.stringify(id.slice(0, 80))} cannot name a task. It must have 1 to 200 bytes, and no part that starts with a dot or a slash.`,
     );
   return name;
 }
@@ -207,24 +209,24 @@ function requireSound(
   store: Store,
   where: string,
 ): void {
-  const gold = settings.rule && (textOf(hidden.get(GOLD_FILE), store) ?? "");
-  const checks = [
-    check(TaskFile, settings),
-    settings.rule && check(RULES[settings.rule].gold, JSON.parse(gold ?? ""), (path) => `its gold's "${path}"`),
-  ];
-  for (const checked of checks) if (checked && !checked.ok) throw new InputError(`${where}: ${checked.error}`);
-  if (prompt.trim() === "" || prompt.includes("\0"))
-    throw new InputError(`${where}: its prompt is empty, or holds a NUL character.`);
+  const fail = (problem: string): never => {
+    throw new InputError(`${where}: ${problem}`);
+  };
+  const checked = check(TaskFile, settings);
+  if (!checked.ok) fail(checked.error);
+  const { rule } = settings;
+  const gold = rule && textOf(hidden.get(GOLD_FILE), store);
+  if (rule) {
+    if (gold === undefined) fail(`the rule "${rule}" needs a hidden ${GOLD_FILE}.`);
+    const own = check(maybeJson(RULES[rule].gold), gold, (path) => `its gold's "${path}"`);
+    if (!own.ok) fail(own.error);
+  }
+  if (prompt.trim() === "" || prompt.includes("\0")) fail("its prompt is empty, or holds a NUL character.");
   if ([prompt, gold ?? ""].some((text) => Buffer.byteLength(text) >= MAX_TEXT_BYTES))
-    throw new InputError(`${where}: its prompt or its gold is larger than the limit of ${MAX_TEXT_BYTES} bytes.`);
-  if (
-    [...hidden.values(), ...workspace.values()].some(
-      (entry) => "file" in entry && store.get(entry.file).length > MAX_FILE_BYTES,
-    )
-  )
-    throw new InputError(
-      `${where}: a file of its task is larger than the limit of ${MAX_FILE_BYTES} bytes. Leave it out with --ids.`,
-    );
+    fail(`its prompt or its gold is larger than the limit of ${MAX_TEXT_BYTES} bytes.`);
+  const isTooLarge = (entry: Entry) => "file" in entry && store.get(entry.file).length > MAX_FILE_BYTES;
+  if ([...hidden.values(), ...workspace.values()].some(isTooLarge))
+    fail(`a file of its task is larger than the limit of ${MAX_FILE_BYTES} bytes. Leave it out with --ids.`);
 }
 
 /** A name on PATH may be a version manager's shim, so the Python is asked where it is. */

@@ -53,13 +53,15 @@ function pathsIn(patch: string): Set<string> {
   return new Set(names.flatMap((name) => [name, name.slice(name.indexOf("/") + 1)]));
 }
 
-/** Git writes a name that is not ASCII in quotes, with its bytes in octal. */
+const ESCAPES: Readonly<Record<string, string>> = { a: "\x07", b: "\b", t: "\t", n: "\n", v: "\v", f: "\f", r: "\r" };
+
+/** Git quotes an unusual name as C would. Bytes that are not ASCII are in octal, unless core.quotePath is off. */
 function unquoted(name: string): string {
   if (!/^".*"$/.test(name)) return name;
-  const bytes = name
-    .slice(1, -1)
-    .replaceAll(/\\([0-7]{3}|.)/g, (_, code) =>
-      code.length > 1 ? String.fromCharCode(Number.parseInt(code, 8)) : code,
+  const bytes = Buffer.from(name.slice(1, -1))
+    .toString("latin1")
+    .replaceAll(/\\([0-7]{3}|.)/g, (_, code: string) =>
+      code.length > 1 ? String.fromCharCode(Number.parseInt(code, 8)) : (ESCAPES[code] ?? code),
     );
   return Buffer.from(bytes, "latin1").toString();
 }

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import * as z from "zod";
 import { InputError } from "../input/error.js";
+import { isFolder } from "../input/files.js";
 import { readText } from "../input/text.js";
 
 export const SliceFlags = z.object({
@@ -16,7 +17,9 @@ export class Slice {
 
   /** Each of `ids` is a list with commas, or a file of them: one on each line, or a JSON list. */
   constructor({ ids, tag }: z.infer<typeof SliceFlags>) {
-    const listed = ids.flatMap((each) => (existsSync(each) ? readText(each) : each).split(/[\n,;]/));
+    // Inside a suite, each id is also the name of a folder.
+    const isList = (name: string) => existsSync(name) && !isFolder(name);
+    const listed = ids.flatMap((each) => (isList(each) ? readText(each) : each).split(/[\n,;]/));
     // The look-behind tries a run of closing marks once, and not from each of them.
     this.#ids = new Set(listed.flatMap((id) => id.replaceAll(/^[\s["]+|(?<![\s\]"])[\s\]"]+$/g, "") || []));
     this.#tags = new Set(tag.map((each) => each.toLowerCase()));

@@ -85,6 +85,8 @@ export class SuiteStore {
   }
 }
 
-const Listing = z.array(
-  z.tuple([z.string().refine((name) => isTreePath(name) && !name.includes("/")), z.union([Entry, DocRef])]),
-);
+const Name = z.string().refine((name) => isTreePath(name) && !name.includes("/"));
+/** With a name twice, a path could be both a link and the folder of another. */
+const Listing = z
+  .array(z.tuple([Name, z.union([Entry, DocRef])]))
+  .refine((entries) => new Map(entries).size === entries.length, "a name is listed twice");

@@ -51,8 +51,7 @@ export async function listWorkingTree(
     (path) => isTreePath(path) && foldersOf(path).every(isRealFolder),
   );
   const isUntracked = new Set(untracked);
-  const looksSecret = (path: string) =>
-    isSecretName(path) || (isUntracked.has(path) && SECRET_UNLESS_TRACKED.test(basename(path)) && !EXAMPLE.test(path));
+  const looksSecret = (path: string) => isSecretName(path) || (isUntracked.has(path) && isSecretUnlessTracked(path));
   const withheld = new Set(
     present.filter((path) => (looksSecret(path) && !included(path)) || holdsAny(join(root, path), keys)),
   );
@@ -87,6 +86,9 @@ export async function instructionTree(root: string, store: Store): Promise<Tree>
 }
 
 export const isSecretName = (path: string): boolean => SECRET.test(basename(path));
+
+const isSecretUnlessTracked = (path: string): boolean =>
+  SECRET_UNLESS_TRACKED.test(basename(path)) && !EXAMPLE.test(basename(path));
 
 export const isDependencyFolder = (path: string): boolean =>
   isFolder(path) && (DEPENDENCY_FOLDERS.has(basename(path)) || existsSync(join(path, "pyvenv.cfg")));

@@ -100,6 +100,15 @@ t.test("a folder's files keep their splits, and ids select a slice", async (t) =
   ]);
 });
 
+t.test("an id may be a folder's name, and an empty answer fails where a patch was wanted", async (t) => {
+  const task = { "task.json": { judge: "test -f done" }, "prompt.md": "Do it." };
+  const cwd = folder();
+  for (const id of ["a", "b"]) write(join(cwd, id), task);
+  const answers = file("a.csv", "id,patch\na,\n");
+  const { json } = await ralph(["eval", ".", "--ids", "a", "--answers", answers, "--json"], { cwd });
+  t.match(json, { total: 1, runs: [{ task: "a", outcome: "red" }] });
+});
+
 t.test("answers are judged with no model, process or sandbox, and give pass@k by tag and a safe export", async (t) => {
   const { suite } = await imported(
     "qa",

@@ -42,6 +42,12 @@ t.test("an answer matches exactly, in any case, as one number, or by a pattern",
   t.equal(marks("pattern", { answer: "^(a+)+$" }, `${"a".repeat(60)}b`), ".", "a pattern that never ends is a red");
 });
 
+t.test("a shell's answer is green if every check exited 0, and it is as the gold says", async (t) => {
+  const state = (answer, code = 0) => JSON.stringify({ answer, outputs: ["2K\n"], codes: [code] });
+  t.equal(marks("checks", { pattern: "(?i)^yes$" }, state("YES\n"), state("no"), state("yes", 1), "yes"), "G...");
+  t.equal(marks("checks", { compare: "size-match" }, state("2048"), state("2000"), state("")), "G..");
+});
+
 t.test("figures are weighed by severity, and gated by those that must pass", async (t) => {
   const criterion = (text, severity, mustPass) => ({ figures: figuresIn(text), severity, mustPass });
   const gold = {

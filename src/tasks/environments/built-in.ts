@@ -62,6 +62,9 @@ export function tool<T>(description: string, schema: z.ZodType<T>, use: (input: 
   };
 }
 
+export const toolNamed = (tools: BuiltIn["tools"], name: string): Tool =>
+  (Object.hasOwn(tools, name) && tools[name]) || refuse("there is no such tool");
+
 export function fileIn<T>(
   { workspace, store }: Pick<Ground, "workspace" | "store">,
   name: string,

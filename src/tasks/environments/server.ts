@@ -1,6 +1,6 @@
 import { Server } from "@modelcontextprotocol/server";
 import { jsonSchemaOf } from "../../input/json.js";
-import { type BuiltIn, Refusal, refuse } from "./built-in.js";
+import { type BuiltIn, Refusal, toolNamed } from "./built-in.js";
 
 /** In a result's `_meta`, it ends the episode. */
 export const DONE = "ralph/done";
@@ -21,7 +21,7 @@ export function serverOf(name: string, { tools, instructions }: BuiltIn): Server
   server.setRequestHandler("tools/call", async ({ params }) => {
     const saying = (text: string) => [{ type: "text" as const, text }];
     try {
-      const tool = (Object.hasOwn(tools, params.name) && tools[params.name]) || refuse("there is no such tool");
+      const tool = toolNamed(tools, params.name);
       return { content: saying(await tool.use(params.arguments ?? {})), ...(tool.ends && { _meta: { [DONE]: true } }) };
     } catch (error) {
       if (error instanceof Refusal) return { content: saying(`Error: ${error.message}`), isError: true };

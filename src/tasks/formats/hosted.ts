@@ -1,7 +1,7 @@
 import type { Store, Tree } from "../../../shell/tree.js";
 import { InputError } from "../../input/error.js";
 import { REFERENCE_FILE } from "../conversation.js";
-import { type Ground, Refusal, Unusable } from "../environments/built-in.js";
+import { type Ground, Refusal, toolNamed, Unusable } from "../environments/built-in.js";
 import { type BuiltInName, openBuiltIn } from "../environments/environments.js";
 import { goldOf, treeOf } from "./format.js";
 
@@ -25,8 +25,13 @@ export async function stateAfter(name: BuiltInName, ground: Omit<Ground, "run">,
     ...ground,
     run: () => Promise.reject(new Error("An import runs nothing.")),
   });
-  for (const [tool, input] of calls)
-    await tools[tool]?.use(input).catch((error) => (error instanceof Refusal ? undefined : Promise.reject(error)));
+  for (const [tool, input] of calls) {
+    try {
+      await toolNamed(tools, tool).use(input);
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+    }
+  }
   return (await end({ finished: true, replies: [] })) ?? "";
 }
 

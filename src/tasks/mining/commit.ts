@@ -1,5 +1,7 @@
 import { posix } from "node:path";
+import { parse } from "jsonc-parser";
 import { quote } from "shell-quote";
+import * as z from "zod";
 import { guard, hasTestName, isLaunchFile } from "../../../shell/guard.js";
 import { type Changes, difference, EMPTY, overlay, type Store, type Tree, textOf } from "../../../shell/tree.js";
 import { isInstructionFile } from "../../harness/instructions.js";
@@ -8,13 +10,16 @@ import { protectionsOf, type TaskContent } from "../task.js";
 /** A change past this is a migration or a release, and no task. */
 const MAX_CHANGED_FILES = 40;
 
+const NO_CODE = [
+  /(^|\/)(\.[^/]|docs?\/)/i,
+  /\.(md|mdx|rst|txt|adoc|png|svg|jpe?g)$/i,
+  // LICENSE.MIT and Changelog are prose, and authors.py is not.
+  /(^|\/)(LICEN[CS]E|CHANGELOG|AUTHORS|README)[^/]*$/,
+  /(^|\/)(licen[cs]e|changelog|authors|readme)[^/.]*$/i,
+];
+
 export const isCode = (path: string): boolean =>
-  !hasTestName(path) &&
-  !isLaunchFile(path) &&
-  !isInstructionFile(path) &&
-  !/(^|\/)(\.[^/]+\/|\.[^/]+$|docs?\/|(licen[cs]e|changelog|authors|readme)[^/]*$)|\.(md|mdx|rst|txt|adoc|png|svg|jpe?g)$/i.test(
-    path,
-  );
+  !hasTestName(path) && !isLaunchFile(path) && !isInstructionFile(path) && !NO_CODE.some((kind) => kind.test(path));
 
 /** Why a commit is no task, as far as the names of its files tell. */
 export function dropAtAGlance(paths: readonly string[]): string | undefined {
@@ -51,11 +56,16 @@ export function narrowedJudge(
     return judge.replace(/\.\/\.\.\.$/, () => quote([...new Set(files.map((path) => `./${posix.dirname(path)}`))]));
 
   const [, manager, name] = /^(npm|pnpm|yarn) (?:run )?([\w:-]+)$/.exec(last) ?? [];
-  const script =
-    name &&
-    new RegExp(`"${name}":\\s*"((?:[^"\\\\]|\\\\.)*)"`).exec(textOf(workspace.get("package.json"), store) ?? "")?.[1];
+  const script = name && scriptsIn(workspace, store).get(name);
   const runner = (script || last).split(/&&|;/).at(-1) ?? "";
   return /\b(jest|vitest|mocha|ava|pytest)\b|\bnode\b.* --test\b/.test(runner)
     ? `${judge}${manager === "npm" ? " --" : ""} ${quote(files)}`
     : undefined;
+}
+
+const Package = z.object({ scripts: z.record(z.string(), z.string()) });
+
+function scriptsIn(workspace: Tree, store: Store): Map<string, string> {
+  const text = textOf(workspace.get("package.json"), store) ?? "";
+  return new Map(Object.entries(Package.safeParse(parse(text)).data?.scripts ?? {}));
 }

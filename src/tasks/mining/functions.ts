@@ -29,7 +29,7 @@ export function blanked(path: string, text: string, { start, end }: Span): strin
 /** By indentation. The docstring stays, as it is what the task has to go by. A wrong cut fails the task's check. */
 function pythonFunctions(text: string): Span[] {
   const headers =
-    /^( {0,4}|\t?)(?:async )?def (\w+)\((?:.*\n){0,30}?.*:[ \t]*(?:#.*)?\r?\n(?:\s*r?("""|''')[\s\S]*?\3[ \t]*\r?\n)?/gm;
+    /^( {0,4}|\t?)(?:async )?def (\w+)\((?:.*\r?\n){0,30}?.*:[ \t]*(?:#.*)?\r?\n(?:\s*r?("""|''')[\s\S]*?\3[ \t]*\r?\n)?/gm;
   return [...text.matchAll(headers)].flatMap((match) => {
     const [header, indent = "", name = ""] = match;
     const start = match.index + header.length;

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { isFound } from "./match.js";
+import { isFound, Pattern } from "./match.js";
 import { matching, stateIn } from "./rule.js";
 
 const plain = (text: string) => text.replaceAll(/\r\n?/g, "\n").trim();
@@ -21,14 +21,6 @@ const COMPARISONS = {
 
 export const Comparison = z.enum(Object.keys(COMPARISONS) as (keyof typeof COMPARISONS)[]);
 
-const Pattern = z.string().refine((text) => {
-  try {
-    return Boolean(new RegExp(text));
-  } catch {
-    return false;
-  }
-}, "expected a regular expression");
-
 const Gold = z.strictObject({
   equals: z.string().optional(),
   pattern: Pattern.optional(),
@@ -43,7 +35,7 @@ export const checks = matching(Gold, (text, { equals, pattern, compare }) => {
   const [answer, wanted] = [state.answer, state.outputs[0]];
   return (
     (equals === undefined || plain(answer) === plain(equals)) &&
-    (pattern === undefined || isFound(new RegExp(pattern), plain(answer))) &&
+    (pattern === undefined || isFound(pattern, plain(answer))) &&
     (compare === undefined || (wanted !== undefined && COMPARISONS[compare](answer, wanted)))
   );
 });

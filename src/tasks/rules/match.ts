@@ -24,15 +24,16 @@ export const numeric = matching(
   },
 );
 
-export const pattern = matching(
-  z.strictObject({ answer: z.string().min(1).refine(isPattern, "expected a regular expression") }),
-  (answer, gold) => isFound(compiled(gold.answer), answer.trim()),
+export const Pattern = z.string().refine(isPattern, "expected a regular expression");
+
+export const pattern = matching(z.strictObject({ answer: Pattern.min(1) }), (answer, gold) =>
+  isFound(gold.answer, answer.trim()),
 );
 
 /** An answer can make a pattern backtrack for ever, and only a script can be given a time limit. */
-export function isFound(pattern: RegExp, text: string): boolean {
+export function isFound(source: string, text: string): boolean {
   try {
-    return runInNewContext("pattern.test(text)", { pattern, text }, { timeout: 2000 });
+    return runInNewContext("pattern.test(text)", { pattern: compiled(source), text }, { timeout: 2000 });
   } catch {
     return false;
   }
