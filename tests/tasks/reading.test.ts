@@ -1,10 +1,11 @@
-import { existsSync } from "node:fs";
+import { existsSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import t from "tap";
 import { memoryStore, textOf } from "../../shell/tree.js";
 import { Blobs } from "../../spine/blobs.js";
 import { treeOf } from "../../src/tasks/formats/format.js";
 import { stateAfter } from "../../src/tasks/formats/hosted.js";
+import { folderIn } from "../../src/tasks/formats/system.js";
 import { importSuite } from "../../src/tasks/import.js";
 import { isCode, narrowedJudge } from "../../src/tasks/mining/commit.js";
 import { functionsIn } from "../../src/tasks/mining/functions.js";
@@ -55,6 +56,16 @@ t.test("a draft that is unsound, or was made as Ctrl-C came, leaves no suite", a
     await t.rejects(importSuite(importing), error);
     t.notOk(existsSync(to));
   }
+});
+
+t.test("a link in a root file system never brings a folder from outside it into a workspace", async (t) => {
+  const [root, outside] = [folder({ "srv/app/a": "" }), folder({ "app/private": "" })];
+  symlinkSync("srv/app", join(root, "within"));
+  symlinkSync(outside, join(root, "out"));
+  t.strictSame(
+    ["/within", "/out", "/out/app"].map((path) => folderIn(root, path)),
+    [join(root, "srv/app"), undefined, undefined],
+  );
 });
 
 t.test("a recorded call of a tool that is not there changes nothing", async (t) => {
