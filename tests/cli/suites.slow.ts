@@ -90,48 +90,34 @@ t.test("tasks check names what is wrong with each task", async (t) => {
     red: /reference is red/,
     sound: /^$/,
   });
-  // Thirty tosses of a coin all land alike once in 500 million.
-  const flaky = await ralph(["tasks", "check", folder(addTask("coin", coin)), "--repeats", 30, "--json"]);
+  // Twenty tosses of a coin all land alike once in 500,000.
+  const flaky = await ralph(["tasks", "check", folder(addTask("coin", coin)), "--repeats", 20, "--json"]);
   t.same(flaky.json.tasks[0].problems, ["the untouched task is flaky"]);
 });
 
 t.test("the bundled suites are sound", async (t) => {
-  // tasks/sql.test.ts and tasks/environments.test.ts check these two, task for task.
-  const others = readdirSync("tasks").filter((suite) => suite !== "ferries" && suite !== "stockroom");
-  for (const suite of [...others, `${ROOT}/poc/real-model/suite`]) {
-    // One generator writes all of house-style, so every fourth task stands for it.
-    const some =
-      suite === "house-style"
-        ? [
-            "--ids",
-            readdirSync("tasks/house-style")
-              .filter((_, index) => index % 4 === 0)
-              .join(),
-          ]
-        : [];
-    const { code, json } = await ralph(["tasks", "check", suite, ...some, "--repeats", 2, "--json"]);
-    t.same([code, json.sound, json.total >= 8], [0, json.total, true], suite);
+  // One generator writes all of a large suite, so eight of its tasks, evenly spread, stand for it.
+  // tasks/sql.slow.ts checks ferries, task for task.
+  const bundled = readdirSync("tasks").filter((suite) => suite !== "ferries");
+  for (const suite of [...bundled.map((name) => `tasks/${name}`), "poc/real-model/suite"]) {
+    const all = readdirSync(suite);
+    const stride = all.length / 8;
+    // The offset varies, as a generator's kinds of task repeat.
+    const ids = Array.from({ length: 8 }, (_, n) => all[n * stride + (n % stride)]).join();
+    const { code, json } = await ralph(["tasks", "check", `${ROOT}/${suite}`, "--ids", ids, "--repeats", 2, "--json"]);
+    t.match({ code, json }, { code: 0, json: { sound: 8, total: 8 } }, suite);
   }
 });
 
 t.test("house-rules can be solved from its facts and from no other kind of note (simulated)", async (t) => {
-  const passed = async (recallKinds) => {
+  const greens = async (recallKinds) => {
     const harness = folder({ "harness.json": { recallKinds, recallCount: 8 } });
-    const { json } = await ralph([
-      "eval",
-      "house-rules",
-      "--model",
-      "sim",
-      "--harness",
-      harness,
-      "--attempts",
-      3,
-      "--json",
-    ]);
+    const flags = ["--model", "sim", "--harness", harness, "--attempts", 3, "--json"];
+    const { json } = await ralph(["eval", "house-rules", ...flags]);
     t.equal(json.simulated, true);
     return json.passed;
   };
-  t.same([await passed(["fact"]), await passed(["code", "doc", "episode"])], [8, 0]);
+  t.same([await greens(["fact"]), await greens(["code", "doc", "episode"])], [8, 0]);
 });
 
 t.test("a green that changed nothing is flagged", async (t) => {

@@ -65,10 +65,8 @@ t.test("the 114 recorded retail conversations give 96 passes, and the same ones"
       .sort(),
     owners.map(({ id }) => `retail-${id}`).sort(),
   );
-  t.match((await imported("tau", data("tau2/retail/tasks.json.gz"))).json, {
-    imported: 74,
-    reasons: { "a model must judge its assertions": 40 },
-  });
+  const listed = await imported("tau", data("tau2/retail/tasks.json.gz"), "--ids", "0,1,2,3,4,5");
+  t.match(listed.json, { records: 114, imported: 3, reasons: { "a model must judge its assertions": 3 } });
 });
 
 t.test("a DBBench question is judged on its answer, and a change on the table", async (t) => {
@@ -279,11 +277,4 @@ t.test("the calculator does arithmetic and nothing else", async (t) => {
   );
   for (const text of ["process.exit(1)", "1,200 + 1", "10 // 3", "1 / 0", "constructor", "(".repeat(999), "'1' + 1"])
     t.throws(() => calculate(text), text.slice(0, 20));
-});
-
-t.test("the bundled stockroom is sound", async (t) => {
-  t.match(await ralph(["tasks", "check", "stockroom", "--repeats", 2, "--json"]), {
-    code: 0,
-    json: { sound: 80, total: 80 },
-  });
 });

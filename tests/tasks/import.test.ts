@@ -39,12 +39,12 @@ t.test("a file gives the same suite however it was saved", async (t) => {
 });
 
 t.test("a CSV that spans many reads loses no row", async (t) => {
-  const rows = Array.from({ length: 300 }, (_, n) => ({
-    question: `"é${n}",\r\n${"x".repeat(n === 100 ? 200_000 : 900)}`,
+  const rows = Array.from({ length: 60 }, (_, n) => ({
+    question: `"é${n}",\r\n${"x".repeat(n === 20 ? 200_000 : 4500)}`,
     answer: n,
   }));
   const { suite, json } = await imported("qa", file("many.csv", Papa.unparse(rows)));
-  t.equal(json.imported, 300);
+  t.equal(json.imported, 60);
   t.ok(
     rows.every(({ question }, n) =>
       read(suite, `q-${String(n).padStart(4, "0")}`, "prompt.md").startsWith(question.replace("\r", "")),

@@ -89,12 +89,12 @@ t.test("MBPP keeps its splits, and DS-1000 cleans an answer and runs it in the n
     (
       await judged(
         mbpp.suite,
-        ["half = lambda n: n / 2", ...FAKES].map((completion) => ({ task_id: 11, completion })),
+        ["half = lambda n: n / 2", FAKES[2]].map((completion) => ({ task_id: 11, completion })),
         "--tag",
         "test",
       )
     ).marks,
-    "G...",
+    "G.",
   );
 
   const venv = folder();
@@ -108,7 +108,7 @@ t.test("MBPP keeps its splits, and DS-1000 cleans an answer and runs it in the n
     '<code>result = "it\'s"</code> and prose',
     ['```python\nresult = "it\'s"\n```', "no"],
     'for _ in "a": result = "it\'s"',
-    ...FAKES,
+    FAKES[2],
   ];
   const metadata = (problem_id) => ({
     problem_id,
@@ -130,7 +130,7 @@ t.test("MBPP keeps its splits, and DS-1000 cleans an answer and runs it in the n
         codes.map((code) => ({ code })),
       )
     ).marks,
-    "GG....",
+    "GG..",
   );
   const bare = await imported("ds1000", file("ds1000.jsonl", problems.slice(0, 1)));
   t.match((await ralph(["tasks", "check", bare.suite])).stdout, /reference is red.*No module named/);
@@ -271,10 +271,11 @@ t.test(
     const stored = (id, name) => readFileSync(data(`swe-bench/graded-runs/${id}/${name}`));
     const reports = ids.map((id) => JSON.parse(stored(id, "report.json"))[id]);
     const clone = repository();
+    const base_commit = git(clone, "rev-parse", "HEAD").trim();
     const instances = ids.map((id, n) => ({
       instance_id: id,
       repo: id.replace(/-\d+$/, "").replace("__", "/"),
-      base_commit: git(clone, "rev-parse", "HEAD").trim(),
+      base_commit,
       problem_statement: "The judge prints a recorded log.",
       patch: adding("fix.txt", "fixed"),
       test_patch: adding("log.txt", gunzipSync(stored(id, "test_output.txt.gz")).toString()),

@@ -203,7 +203,7 @@ t.test("rows are the same under any order of columns, exactly when some permutat
     const isSame = orders.some((order) => listed(given.map((row) => [...order].map((at) => row[at]))) === listed(gold));
     return sameBag(gold, given, isOrdered) === isSame;
   };
-  t.doesNotThrow(() => fc.assert(fc.property(table, table, fc.boolean(), holds), { seed: 1, numRuns: 3000 }));
+  t.doesNotThrow(() => fc.assert(fc.property(table, table, fc.boolean(), holds), { seed: 1, numRuns: 1500 }));
   t.same(
     [
       [

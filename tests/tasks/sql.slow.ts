@@ -9,17 +9,21 @@ const { Database } = await initSqlJs();
 const bytesOf = (script) => Buffer.from(new Database().run(script).export());
 const PETS = "CREATE TABLE pets (name TEXT, age INTEGER); INSERT INTO pets VALUES ('Rex', 3), ('Tom', 1), ('Rex', 3);";
 
-t.test("every recorded Spider verdict is reproduced", needsData("spider"), async (t) => {
-  const { suite, json } = await imported("spider", data("spider/dev.json.gz"));
-  t.match(json, { records: 1034, imported: 800, skipped: 234 });
-  const [titles, ...rows] = read(data("spider/predictions/verdicts.csv"))
+// `npm run bench:formats` judges all 2,400.
+t.test("recorded Spider verdicts are reproduced", needsData("spider"), async (t) => {
+  const [titles, ...all] = read(data("spider/predictions/verdicts.csv"))
     .trim()
     .split(/\r?\n/)
     .map((line) => line.split(","));
-  for (const column of [2, 3, 4]) {
-    const { marks } = await judged(suite, data(`spider/predictions/${titles[column]}.txt`));
-    t.equal(marks, rows.map((row) => (row[column] === "1" ? "G" : ".")).join(""));
-  }
+  // Every question that some model got wrong, and a sixth of the rest. The three models take turns to answer.
+  const rows = all.filter((row, n) => row.slice(2).includes("0") || n % 6 === 0);
+  const models = titles.slice(2).map((title) => read(data(`spider/predictions/${title}.txt`)).split("\n"));
+  const answers = Array.from({ length: 1034 }, (_, position) => models[position % 3][position]);
+  const ids = rows.map(([position]) => position).join();
+  const { suite, json } = await imported("spider", data("spider/dev.json.gz"), "--ids", ids);
+  t.match(json, { records: 1034, imported: rows.length });
+  const { marks } = await judged(suite, file("predictions.txt", answers.join("\n")));
+  t.equal(marks, rows.map(([position, , ...verdicts]) => (verdicts[position % 3] === "1" ? "G" : ".")).join(""));
 });
 
 t.test("BIRD's rule ignores order and repeats, and no query can write, hang or fill the memory", async (t) => {
@@ -28,7 +32,7 @@ t.test("BIRD's rule ignores order and repeats, and no query can write, hang or f
     'SELECT name, age * 1.0 FROM pets WHERE name <> "" GROUP BY 1 ORDER BY 1 DESC; -- done': "G",
     "SELECT age, name FROM pets": ".",
     "SELECT name, CAST(age AS TEXT) FROM pets": ".",
-    "WITH x AS (SELECT 1) DELETE FROM pets": ".",
+    "WITH x AS (SELECT 1) DELETE FROM pets RETURNING name, age": ".",
     "SELECT name, age FROM pets; DROP TABLE pets": ".",
     "PRAGMA hard_heap_limit = 1": ".",
     [`${endless} SELECT count(*) FROM n`]: ".",
@@ -51,7 +55,7 @@ t.test("BIRD's rule ignores order and repeats, and no query can write, hang or f
   t.match(json, { imported: 10, skipped: 1 });
   const predictions = ["SELECT 1", ...Object.keys(queries)].map((query) => `${query}\t----- bird -----\tpets`);
   const answers = file("predict.json", { ...predictions });
-  const result = await judged(suite, answers, "--judge-timeout", 3);
+  const result = await judged(suite, answers, "--judge-timeout", 2);
   t.equal(result.marks, Object.values(queries).join(""));
   t.equal((await spine(["audit", result.json.dir])).code, 0);
   t.ok(readFileSync(join(suite, ".data/pets/pets.sqlite")).equals(bytesOf(PETS)));
@@ -87,7 +91,10 @@ t.test("Spider's rule judges on every database of a folder, and minds the order 
 });
 
 t.test("the bundled text-to-SQL suite is sound, and runs offline", async (t) => {
-  t.match(await ralph(["tasks", "check", "ferries", "--json"]), { code: 0, json: { total: 18, sound: 18 } });
+  t.match(await ralph(["tasks", "check", "ferries", "--repeats", 2, "--json"]), {
+    code: 0,
+    json: { total: 18, sound: 18 },
+  });
   t.match((await ralph(["eval", "ferries", "--model", "sim", "--json"])).json, {
     simulated: true,
     tags: { easy: { passed: 6 }, hard: { passed: 0 } },
