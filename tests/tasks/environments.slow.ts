@@ -49,25 +49,36 @@ t.test("the 200 recorded airline conversations each get their recorded reward", 
 });
 
 const RETAIL = "tau2/trajectories/toolorchestra_retail_gpt-5_1trial.json.gz";
-t.test("the 114 recorded retail conversations give 96 passes, and the same ones", needsData(RETAIL), async (t) => {
-  const { suite } = await imported("tau", data(RETAIL));
-  const { json } = await judged(suite, data(RETAIL));
-  t.match(json, { passed: 96, total: 114, answers: { renumbered: 113, unanswered: 0 } });
-  const { tasks, simulations } = unzipped(RETAIL);
-  const failed = simulations
-    .filter(({ reward_info }) => reward_info.reward === 0)
-    .map(({ reward_info }) => reward_info.action_checks[0].action.action_id);
-  const owners = tasks.filter(({ evaluation_criteria }) => failed.includes(evaluation_criteria.actions[0]?.action_id));
-  t.same(
-    json.runs
-      .filter(({ outcome }) => outcome !== "green")
-      .map(({ task }) => task)
-      .sort(),
-    owners.map(({ id }) => `retail-${id}`).sort(),
-  );
-  const listed = await imported("tau", data("tau2/retail/tasks.json.gz"), "--ids", "0,1,2,3,4,5");
-  t.match(listed.json, { records: 114, imported: 3, reasons: { "a model must judge its assertions": 3 } });
-});
+// `npm run bench:formats` judges all 114.
+t.test(
+  "recorded retail conversations are matched to their tasks, and the same ones fail",
+  needsData(RETAIL),
+  async (t) => {
+    const { tasks, simulations } = unzipped(RETAIL);
+    const failed = simulations
+      .filter(({ reward_info }) => reward_info.reward === 0)
+      .map(({ reward_info }) => reward_info.action_checks[0].action.action_id);
+    const actionsOf = (task) => task.evaluation_criteria.actions;
+    const failing = tasks.filter((task) => failed.includes(actionsOf(task)[0]?.action_id));
+    // Every failure, and five passes for each tool.
+    const passing = [...new Set(tasks.flatMap(actionsOf).map(({ name }) => name))].flatMap((tool) =>
+      tasks.filter((task) => !failing.includes(task) && actionsOf(task).some(({ name }) => name === tool)).slice(0, 5),
+    );
+    const ids = [...new Set([...failing, ...passing].map(({ id }) => id))];
+    const { suite } = await imported("tau", data(RETAIL), "--ids", ids.join());
+    const { json } = await judged(suite, data(RETAIL));
+    t.match(json, { passed: ids.length - 18, total: ids.length, answers: { renumbered: Number, unanswered: 0 } });
+    t.same(
+      json.runs
+        .filter(({ outcome }) => outcome !== "green")
+        .map(({ task }) => task)
+        .sort(),
+      failing.map(({ id }) => `retail-${id}`).sort(),
+    );
+    const listed = await imported("tau", data("tau2/retail/tasks.json.gz"), "--ids", "0,1,2,3,4,5");
+    t.match(listed.json, { records: 114, imported: 3, reasons: { "a model must judge its assertions": 3 } });
+  },
+);
 
 t.test("a DBBench question is judged on its answer, and a change on the table", async (t) => {
   const table = {
