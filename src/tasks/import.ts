@@ -4,7 +4,7 @@ import * as z from "zod";
 import { MAX_FILE_BYTES } from "../../shell/checkout.js";
 import { removeEmptyFolders, removeFolder } from "../../shell/folder.js";
 import { runTrusted } from "../../shell/process.js";
-import { EMPTY, memoryStore, type Store, textOf } from "../../shell/tree.js";
+import { EMPTY, type Entry, memoryStore, type Store, textOf } from "../../shell/tree.js";
 import { Blobs } from "../../spine/blobs.js";
 import { didYouMean, InputError } from "../input/error.js";
 import { isFolder, listFolder } from "../input/files.js";
@@ -12,7 +12,7 @@ import { check } from "../input/json.js";
 import { MAX_RECORDS } from "../input/stream.js";
 import { MAX_TEXT_BYTES } from "../input/text.js";
 import type { Split } from "../record/design.js";
-import type { Candidate, Draft, Format, FormatFlags, Site } from "./formats/format.js";
+import { type Candidate, type Draft, type Format, type FormatFlags, maybeJson, type Site } from "./formats/format.js";
 import { FORMATS } from "./formats/formats.js";
 import { GOLD_FILE, RULES } from "./rules/rules.js";
 import type { Slice } from "./slice.js";
@@ -57,10 +57,8 @@ export async function importSuite(importing: Importing): Promise<Manifest> {
   if (stray) throw new InputError(`--${stray} means nothing to the format ${name}.`);
   if (existsSync(to) && !(isFolder(to) && readdirSync(to).length === 0))
     throw new InputError(`${to}: it is there already, and is not an empty folder. Name a new one with --to.`);
-  const [sources, python] = [
-    sourcesOf(format, source),
-    flags.python && (flags.root ? flags.python : await pythonNamed(flags.python)),
-  ];
+  const sources = sourcesOf(format, source);
+  const python = flags.python && (flags.root ? flags.python : await pythonNamed(flags.python));
 
   const made = mkdirSync(dirname(resolve(to)), { recursive: true });
   const scratch = mkdtempSync(join(dirname(resolve(to)), ".incoming-"));
@@ -89,7 +87,8 @@ async function writeSuite(
 ): Promise<Manifest> {
   const { source, flags, slice, interrupt } = importing;
   const manifest: Manifest = { format: importing.format, records: 0, imported: 0, skipped: {}, notes: {}, splits: {} };
-  const site = siteAt(dir, flags, interrupt, (text) => tallied(manifest.notes, text));
+  const site = siteAt(dir, flags, interrupt, (text) => tally(manifest.notes, text));
+  const stored = new SuiteStore(dir, site.shared);
   const names = new Set<string>();
   for (const { path, split: named } of sources) {
     for await (const candidate of format.read(path, site)) {
@@ -99,23 +98,24 @@ async function writeSuite(
       const name = nameOf(candidate, position);
       if (position >= MAX_RECORDS)
         throw new InputError(`${where}: there are more than ${MAX_RECORDS} records, which is the limit.`);
-      if (names.size === names.add(name.toLowerCase()).size)
+      if (names.has(name.toLowerCase()))
         throw new InputError(
           `${where}: the id "${id}" makes the task ${name}, as an earlier record's does. Ids must differ.`,
         );
+      names.add(name.toLowerCase());
       const tags = [...(candidate.tags ?? []), ...(owners ? [owners.toLowerCase()] : [])];
-      const split = owners ? SPLITS.get(owners.toLowerCase()) : undefined;
-      if (owners && !split)
-        throw new InputError(`${where}: expected the split ${[...SPLITS.keys()].join(", ")}, but got "${owners}".`);
+      const split = owners ? splitNamed(owners, where) : undefined;
       if (!slice.holds([id, name], tags)) continue;
 
       const store = memoryStore();
       const made = await candidate.make(store);
+      // What Ctrl-C cut short may look like a task to skip, or one with no reference.
+      interrupt.throwIfAborted();
       if ("skipped" in made) {
-        tallied(manifest.skipped, made.skipped);
+        tally(manifest.skipped, made.skipped);
         continue;
       }
-      const base = made.base && (await new SuiteStore(dir, site.shared).write(made.base));
+      const base = made.base && (await stored.write(made.base));
       const python = flags.python ?? made.settings.python;
       const settings = {
         ...made.settings,
@@ -128,7 +128,7 @@ async function writeSuite(
       requireSound(made, settings, store, where);
       writeTaskFolder(join(dir, name), { workspace: EMPTY, solution: EMPTY, ...made, settings }, store);
       manifest.imported += 1;
-      if (split) tallied(manifest.splits, split);
+      if (split) tally(manifest.splits, split);
     }
   }
   slice.requireAllSeen(source);
@@ -154,12 +154,12 @@ function siteAt(dir: string, flags: FormatFlags, interrupt: AbortSignal, note: S
   };
 }
 
-function tallied(counts: Record<string, number>, key: string): void {
+function tally(counts: Record<string, number>, key: string): void {
   counts[key] = (counts[key] ?? 0) + 1;
 }
 
 /** What a benchmark calls its test split is the one that must stay unseen. */
-const SPLITS = new Map<string, Split>([
+const SPLIT_WORDS = new Map<string, Split>([
   ["train", "train"],
   ["prompt", "train"],
   ["validation", "validation"],
@@ -167,6 +167,12 @@ const SPLITS = new Map<string, Split>([
   ["test", "scorecard"],
   ["scorecard", "scorecard"],
 ]);
+
+function splitNamed(word: string, where: string): Split {
+  const split = SPLIT_WORDS.get(word.toLowerCase());
+  if (split) return split;
+  throw new InputError(`${where}: expected the split ${[...SPLIT_WORDS.keys()].join(", ")}, but got "${word}".`);
+}
 
 interface Source {
   readonly path: string;
@@ -189,9 +195,9 @@ function sourcesOf({ files }: Format, source: string): Source[] {
 function nameOf({ where, id, prefix }: Candidate, position: number): string {
   if (id === undefined) return `${prefix}-${String(position).padStart(4, "0")}`;
   const name = `${/^\d+$/.test(id) ? `${prefix}-` : ""}${id.normalize().replaceAll(/[^\p{L}\p{N}_.+-]/gu, "-")}`;
-  if (/(^|[/\\])(\.|[/\\])|\p{Cc}/u.test(id) || Buffer.byteLength(name) > 200)
+  if (id === "" || /(^|[/\\])(\.|[/\\])|\p{Cc}/u.test(id) || Buffer.byteLength(name) > 200)
     throw new InputError(
-      `${where}: the id ${JSON.stringify(id.slice(0, 80))} cannot name a task. It must have at most 200 bytes, and no part that starts with a dot or a slash.`,
+      `${where}: the id ${JSON.stringify(id.slice(0, 80))} cannot name a task. It must have 1 to 200 bytes, and no part that starts with a dot or a slash.`,
     );
   return name;
 }
@@ -203,24 +209,24 @@ function requireSound(
   store: Store,
   where: string,
 ): void {
-  const gold = settings.rule && (textOf(hidden.get(GOLD_FILE), store) ?? "");
-  const checks = [
-    check(TaskFile, settings),
-    settings.rule && check(RULES[settings.rule].gold, JSON.parse(gold ?? ""), (path) => `its gold's "${path}"`),
-  ];
-  for (const checked of checks) if (checked && !checked.ok) throw new InputError(`${where}: ${checked.error}`);
-  if (prompt.trim() === "" || prompt.includes("\0"))
-    throw new InputError(`${where}: its prompt is empty, or holds a NUL character.`);
+  const fail = (problem: string): never => {
+    throw new InputError(`${where}: ${problem}`);
+  };
+  const checked = check(TaskFile, settings);
+  if (!checked.ok) fail(checked.error);
+  const { rule } = settings;
+  const gold = rule && textOf(hidden.get(GOLD_FILE), store);
+  if (rule) {
+    if (gold === undefined) fail(`the rule "${rule}" needs a hidden ${GOLD_FILE}.`);
+    const own = check(maybeJson(RULES[rule].gold), gold, (path) => `its gold's "${path}"`);
+    if (!own.ok) fail(own.error);
+  }
+  if (prompt.trim() === "" || prompt.includes("\0")) fail("its prompt is empty, or holds a NUL character.");
   if ([prompt, gold ?? ""].some((text) => Buffer.byteLength(text) >= MAX_TEXT_BYTES))
-    throw new InputError(`${where}: its prompt or its gold is larger than the limit of ${MAX_TEXT_BYTES} bytes.`);
-  if (
-    [...hidden.values(), ...workspace.values()].some(
-      (entry) => "file" in entry && store.get(entry.file).length > MAX_FILE_BYTES,
-    )
-  )
-    throw new InputError(
-      `${where}: a file of its task is larger than the limit of ${MAX_FILE_BYTES} bytes. Leave it out with --ids.`,
-    );
+    fail(`its prompt or its gold is larger than the limit of ${MAX_TEXT_BYTES} bytes.`);
+  const isTooLarge = (entry: Entry) => "file" in entry && store.get(entry.file).length > MAX_FILE_BYTES;
+  if ([...hidden.values(), ...workspace.values()].some(isTooLarge))
+    fail(`a file of its task is larger than the limit of ${MAX_FILE_BYTES} bytes. Leave it out with --ids.`);
 }
 
 /** A name on PATH may be a version manager's shim, so the Python is asked where it is. */

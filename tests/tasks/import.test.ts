@@ -39,12 +39,12 @@ t.test("a file gives the same suite however it was saved", async (t) => {
 });
 
 t.test("a CSV that spans many reads loses no row", async (t) => {
-  const rows = Array.from({ length: 300 }, (_, n) => ({
-    question: `"é${n}",\r\n${"x".repeat(n === 100 ? 200_000 : 900)}`,
+  const rows = Array.from({ length: 60 }, (_, n) => ({
+    question: `"é${n}",\r\n${"x".repeat(n === 20 ? 200_000 : 4500)}`,
     answer: n,
   }));
   const { suite, json } = await imported("qa", file("many.csv", Papa.unparse(rows)));
-  t.equal(json.imported, 300);
+  t.equal(json.imported, 60);
   t.ok(
     rows.every(({ question }, n) =>
       read(suite, `q-${String(n).padStart(4, "0")}`, "prompt.md").startsWith(question.replace("\r", "")),
@@ -98,6 +98,15 @@ t.test("a folder's files keep their splits, and ids select a slice", async (t) =
     ".import.json",
     "sum",
   ]);
+});
+
+t.test("an id may be a folder's name, and an empty answer fails where a patch was wanted", async (t) => {
+  const task = { "task.json": { judge: "test -f done" }, "prompt.md": "Do it." };
+  const cwd = folder();
+  for (const id of ["a", "b"]) write(join(cwd, id), task);
+  const answers = file("a.csv", "id,patch\na,\n");
+  const { json } = await ralph(["eval", ".", "--ids", "a", "--answers", answers, "--json"], { cwd });
+  t.match(json, { total: 1, runs: [{ task: "a", outcome: "red" }] });
 });
 
 t.test("answers are judged with no model, process or sandbox, and give pass@k by tag and a safe export", async (t) => {

@@ -19,7 +19,7 @@ export interface Ending {
   readonly replies: readonly string[];
 }
 
-export interface Tool {
+interface Tool {
   readonly description: string;
   readonly input: z.ZodType;
   /** Whether a call that succeeds ends the episode. */
@@ -61,6 +61,9 @@ export function tool<T>(description: string, schema: z.ZodType<T>, use: (input: 
     },
   };
 }
+
+export const toolNamed = (tools: BuiltIn["tools"], name: string): Tool =>
+  (Object.hasOwn(tools, name) && tools[name]) || refuse("there is no such tool");
 
 export function fileIn<T>(
   { workspace, store }: Pick<Ground, "workspace" | "store">,
