@@ -4,7 +4,8 @@ import { readJson } from "../input/json.js";
 import type { Proposal } from "../lab/experiment.js";
 import { Comparing, proposeComparison } from "../methods/compare/propose.js";
 import { proposeEval } from "../methods/eval.js";
-import { EvolveFile, Evolving, proposeEvolution } from "../methods/evolve/file.js";
+import { EvolveFile, Evolving } from "../methods/evolve/file.js";
+import { proposeEvolution } from "../methods/evolve/propose.js";
 import { Slice, SliceFlags } from "../tasks/slice.js";
 import { writeFiles } from "./files.js";
 

@@ -8,8 +8,9 @@ import { fromNeighbours } from "../../lab/neighbours.js";
 import { harnessNamed } from "../../lab/origin.js";
 import type { Settings } from "../../lab/settings.js";
 import { idsOf } from "../../record/design.js";
-import { identityOf, unitsOf } from "../../tasks/splits.js";
+import { unitsOf } from "../../tasks/splits.js";
 import { locateSuite, readSuite } from "../../tasks/suite.js";
+import { boundBy } from "../past.js";
 import { PATIENCE, TestSettings, testOf } from "./test.js";
 
 export const Comparing = TestSettings.extend({
@@ -33,11 +34,8 @@ export function proposeComparison(asked: z.infer<typeof Comparing>, settings: Se
       ];
       const suite = [...readSuite(source, site.blobs)];
       // A champion's train tasks would flatter it, and a sealed scorecard must stay unseen.
-      const barred = new Set(
-        [a, b].flatMap(({ origin, past }) => [...(origin.ancestor?.trained ?? []), ...(past?.sealed ?? [])]),
-      );
-      const isBarred = new Set(suite.filter((task) => barred.has(identityOf(task))).map(({ id }) => id));
-      const fair = new Set(idsOf(unitsOf(suite, 0).filter((unit) => !unit.tasks.some((id) => isBarred.has(id)))));
+      const pasts = [boundBy(a, suite), boundBy(b, suite)];
+      const fair = new Set(idsOf(unitsOf(suite, 0).filter((unit) => !pasts.some((boundTo) => boundTo(unit)))));
       const tasks = suite.filter(({ id }) => fair.has(id));
       if (tasks.length === 0)
         throw new InputError(

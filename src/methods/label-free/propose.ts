@@ -1,16 +1,15 @@
-import { basename, dirname } from "node:path";
+import { basename } from "node:path";
 import { InputError } from "../../input/error.js";
 import type { Proposal } from "../../lab/experiment.js";
 import { freeze } from "../../lab/freeze.js";
-import { harnessNamed } from "../../lab/origin.js";
-import { overridden } from "../../lab/settings.js";
 import type { Unit } from "../../record/design.js";
-import { DEFAULT_SHARES, splitsOf, unitsOf } from "../../tasks/splits.js";
+import { unitsOf } from "../../tasks/splits.js";
 import { readSuite } from "../../tasks/suite.js";
-
 import { testOf } from "../compare/test.js";
-import { type Asked, DEFAULT_RUNS, type EvolveFile, type InMatrix, suiteNamed } from "../evolve/file.js";
+import { type Asked, DEFAULT_RUNS, type InMatrix, settle } from "../evolve/asked.js";
+import type { EvolveFile } from "../evolve/file.js";
 import { SIZES } from "../evolve/recipe.js";
+import { splitsAfter } from "../past.js";
 
 const MAX_ROUNDS = 20;
 
@@ -34,8 +33,7 @@ const OF_SEARCH = [
 ] as const;
 
 export function proposeLabelFree(command: Asked, file: EvolveFile, matrix?: InMatrix): Proposal {
-  const { file: path, flags, settings: given, out } = command;
-  const [folder, asked] = [dirname(path ?? "."), { ...file, ...flags }];
+  const asked = { ...file, ...command.flags };
   const { batch = 10, branches = 3, rounds = 3, maxRuns = DEFAULT_RUNS } = asked;
   const stray = !matrix && OF_SEARCH.find((key) => asked[key] !== undefined);
   if (stray)
@@ -44,38 +42,21 @@ export function proposeLabelFree(command: Asked, file: EvolveFile, matrix?: InMa
     throw new InputError(
       `"rounds": the method "label-free" takes at most ${MAX_ROUNDS} for each batch, but got ${rounds}.`,
     );
-  const source = suiteNamed(command, file);
-  const name = file.name ?? (path ? basename(path).replace(/\.json$/i, "") : `label-free-${basename(source)}`);
   // In a matrix, the file's agent is that of the other methods.
-  const settings = overridden(file, folder, matrix ? { ...given, agent: "program" } : given);
+  const given = matrix ? { ...command.settings, agent: "program" as const } : command.settings;
+  const { source, name, settings, seedIn } = settle({ ...command, settings: given }, file, "label-free");
   if (settings.attempts !== undefined && !matrix)
     throw new InputError('"attempts": a label-free run has no verdict to try again on.');
 
   return {
     name,
     async draw(site) {
-      const { harness, origin } = await harnessNamed(
-        given.harness ?? file.harness ?? "bare",
-        given.harness ? "." : folder,
-        site,
-        out,
-      );
+      const sourced = await seedIn(site, "bare");
+      const { harness, origin } = sourced;
       const tasks = [...readSuite(source, site.blobs, undefined, !matrix)];
       const need = { agent: "program", why: 'the method "label-free" evolves its program' } as const;
-      const common = await freeze(
-        {
-          name,
-          settings,
-          agent: "program",
-          attempts: 1,
-          roles: ["proposer", "selector"],
-          source,
-          tasks,
-          harness,
-          need,
-        },
-        site,
-      );
+      const draft = { name, settings, source, tasks, harness, need, attempts: 1 };
+      const common = await freeze({ ...draft, agent: "program", roles: ["proposer", "selector"] }, site);
       const own = {
         method: "label-free",
         ...common,
@@ -87,7 +68,7 @@ export function proposeLabelFree(command: Asked, file: EvolveFile, matrix?: InMa
       } as const;
       if (!matrix) return { ...own, batches: batchesOf(unitsOf(tasks, common.seed), batch) };
 
-      const { train, scorecard } = splitsOf(tasks, file.splits ?? DEFAULT_SHARES, matrix.splitSeed);
+      const { train, scorecard } = splitsAfter(sourced, tasks, file.splits, matrix.splitSeed);
       const batches = batchesOf(train, batch);
       const first = (batches[0]?.length ?? 0) * (1 + branches * rounds);
       if (first === 0 || scorecard.length === 0)

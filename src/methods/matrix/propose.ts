@@ -6,8 +6,11 @@ import { CELLS_FOLDER, type Cell, type Contract, isSimulated, modelLabel } from 
 import { describeReuse } from "../../report/forecast.js";
 import { overCells } from "../cells.js";
 import { testOf } from "../compare/test.js";
-import { type Asked, type EvolveFile, proposeEvolution, suiteNamed } from "../evolve/file.js";
+import { type Asked, suiteNamed } from "../evolve/asked.js";
+import type { EvolveFile } from "../evolve/file.js";
+import { proposeEvolution } from "../evolve/propose.js";
 import { proposeLabelFree } from "../label-free/propose.js";
+import { nameOfFile } from "../names.js";
 
 const MAX_CELLS = 200;
 
@@ -46,7 +49,9 @@ export function proposeMatrix(asked: Asked, { matrix = {}, ...file }: EvolveFile
       methods.flatMap((method) => seeds.map((seed) => ({ suite, s, model, m, method, seed }))),
     ),
   );
-  const name = file.name ?? basename(path).replace(/\.json$/i, "");
+  const name = file.name ?? nameOfFile(path);
+  const out = asked.out && resolve(asked.out);
+  const inMatrix = { cells: size, splitSeed, trials, hasScreen: methods.includes("screen") };
 
   return {
     name,
@@ -62,17 +67,8 @@ export function proposeMatrix(asked: Asked, { matrix = {}, ...file }: EvolveFile
           ...(method !== "label-free" && { selector: method }),
           ...(suite && { tasks: suite }),
         };
-        const out = asked.out && resolve(asked.out);
-        const proposal = (method === "label-free" ? proposeLabelFree : proposeEvolution)(
-          { ...asked, out, settings: { ...settings, ...model, seed } },
-          own,
-          {
-            cells: size,
-            splitSeed,
-            trials,
-            hasScreen: methods.includes("screen"),
-          },
-        );
+        const propose = method === "label-free" ? proposeLabelFree : proposeEvolution;
+        const proposal = propose({ ...asked, out, settings: { ...settings, ...model, seed } }, own, inMatrix);
         const contract = await prepareExperiment(proposal, { dir: join(dir, CELLS_FOLDER, cellName), ...site });
         const source = suiteNamed(asked, own);
         contracts.push(contract);
@@ -92,29 +88,29 @@ export function proposeMatrix(asked: Asked, { matrix = {}, ...file }: EvolveFile
       if (!first) throw new Error("A matrix has a cell.");
       // The runs and the rounds are what makes the budgets equal, so a resume cannot raise them.
       const { maxRuns: _, rounds: __, ...limits } = first.limits;
-      const reuses = contracts
-        .flatMap((each) => ("reuse" in each && describeReuse(each.reuse)) || [])
-        .map((warning) => `Warning: ${warning}`);
-      // A bare program asks what oneshot does.
-      const others = methods.includes("label-free")
-        ? contracts.flatMap(({ agent }) => (agent && !["program", "oneshot"].includes(agent.name) ? agent.name : []))
-        : [];
-      const caveats = [
-        ...contracts.flatMap((each) => each.caveats ?? []),
-        ...reuses,
-        ...(others.length > 0
-          ? [`The method "label-free" runs the program agent, and the others run ${others[0]}.`]
-          : []),
-      ];
       return {
         method: "matrix",
-        ...overCells({ name, seed: splitSeed, limits, sandbox: first.sandbox }, caveats, blobs),
+        ...overCells({ name, seed: splitSeed, limits, sandbox: first.sandbox }, caveatsOf(contracts), blobs),
         test: testOf({ ...file, ...flags }),
         cells,
         runsPerCell: first.limits.maxRuns ?? 0,
       };
     },
   };
+}
+
+/** The cells' own, and what only their table needs saying. */
+function caveatsOf(cells: readonly Contract[]): string[] {
+  const reuses = cells.flatMap((each) => ("reuse" in each && describeReuse(each.reuse)) || []);
+  // A bare program asks what oneshot does.
+  const other = cells.find(({ agent }) => agent && !["program", "oneshot"].includes(agent.name))?.agent;
+  return [
+    ...cells.flatMap((each) => each.caveats ?? []),
+    ...reuses.map((warning) => `Warning: ${warning}`),
+    ...(other && cells.some(({ method }) => method === "label-free")
+      ? [`The method "label-free" runs the program agent, and the others run ${other.name}.`]
+      : []),
+  ];
 }
 
 /** Two entries of an axis may have one name, as two folders or one model at two temperatures do. */

@@ -9,7 +9,7 @@ import { plannedRuns } from "../../report/plan.js";
 import { Slice } from "../../tasks/slice.js";
 import { locateSuite } from "../../tasks/suite.js";
 import { overCells } from "../cells.js";
-import { cohortProposal } from "../cohort/file.js";
+import { cohortProposal } from "../cohort/propose.js";
 import { finiteOrNull } from "../compare/scale.js";
 import { proposeEval } from "../eval.js";
 import { armsOf, flawOf, type ProbeFile } from "./file.js";
