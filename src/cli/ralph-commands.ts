@@ -71,7 +71,7 @@ export async function ask(argv: Arguments): Promise<void> {
 const sliceOf = (argv: Arguments): Slice => new Slice(flagsOf(SliceFlags, argv));
 
 export async function cohort(argv: Arguments): Promise<void> {
-  const { proposeCohort } = await import("../methods/cohort/file.js");
+  const { proposeCohort } = await import("../methods/cohort/propose.js");
   return begin(proposeCohort(orBundled(String(argv.file)), flagsOf(Settings, argv)), argv);
 }
 
