@@ -5,6 +5,7 @@ import type { Reviser } from "../../lab/run.js";
 import { attribution, describeCredit } from "../../record/attribution.js";
 import type { Pair } from "../../record/decisions.js";
 import type { Task } from "../../tasks/task.js";
+import { ruleList } from "../extracting.js";
 
 /** What the cohort asks of its three roles. None is told the arm or the generation, or shown a note or a hidden file. */
 
@@ -64,5 +65,3 @@ most ${MAX_RULE_LENGTH} characters about how to set knobs. Your list replaces th
 Reply with one JSON object: {"rules": [...]}.`;
   return { role: "extractor", prompt, schema: ProposedRules };
 }
-
-const ruleList = (rules: readonly Rule[]): string => rules.map(({ text }) => `- ${text}`).join("\n");

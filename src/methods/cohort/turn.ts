@@ -1,7 +1,7 @@
 import { knobsApart } from "../../harness/form.js";
 import { type Harness, loadHarness, NO_HARNESS, storeHarness } from "../../harness/harness.js";
 import { type Catalog, type Change, changed, changesOf, nextChange } from "../../harness/mutations.js";
-import { type Admission, admit } from "../../harness/rules.js";
+import type { Admission } from "../../harness/rules.js";
 import type { Lab, Run } from "../../lab/lab.js";
 import type { ContractOf } from "../../record/contract.js";
 import type { Pair, Turn } from "../../record/decisions.js";
@@ -9,6 +9,7 @@ import { CONTRAST } from "../../record/places.js";
 import { NOTHING, type Spend, sum } from "../../record/spend.js";
 import { Draws } from "../../stats/draws.js";
 import { answerOf, type Task } from "../../tasks/task.js";
+import { rulesAfter } from "../extracting.js";
 import { heirOf, type Lineage } from "./lineage.js";
 import { author, extractor, reviser } from "./roles.js";
 
@@ -122,11 +123,8 @@ async function extractRules(
   run: Run,
 ): Promise<Admission & { spend: Spend }> {
   const answer = await lab.ask(extractor(knobs, run.attempts, rules, pairs));
-  if (!answer.ok) return { rules: [...rules], rejected: [{ text: "", reason: answer.error }], spend: answer.spend };
   const { secret, open } = answerOf(task, run.changes, lab.blobs);
   const form = extractor(knobs, run.attempts, [], []).prompt;
-  return {
-    ...admit(rules, answer.value.rules, [run.key], { taskId: task.id, secret, open: [...open, form] }),
-    spend: answer.spend,
-  };
+  const admission = rulesAfter(rules, answer, run.key, { taskId: task.id, secret, open: [...open, form] });
+  return { ...admission, spend: answer.spend };
 }

@@ -8,16 +8,11 @@ import { finiteOrNull, Scale } from "./scale.js";
 /** Is B better than A? Visits each unit once, until the answer is clear or hopeless. */
 export const compare: Method<ContractOf<"compare">> = async (contract, lab) => {
   const { test, units, trials, seed } = contract;
-  const [a, b] = [loadHarness(contract.harness, lab.blobs), loadHarness(contract.challenger, lab.blobs)];
-  const pairing: Pairing = {
-    stage: "compare",
-    a: sideOf(a),
-    b: sideOf(b),
-    trials,
-    seed,
-    metric: test.metric,
-    taskNamed: tasksOf(contract, lab),
-  };
+  const [a, b] = [
+    sideOf(loadHarness(contract.harness, lab.blobs)),
+    sideOf(loadHarness(contract.challenger, lab.blobs)),
+  ];
+  const pairing: Pairing = { stage: "compare", a, b, trials, seed, test, taskNamed: tasksOf(contract, lab) };
   const scale = new Scale(test);
   let stopped: ReturnType<typeof reasonToStop>;
   for (const wave of chunk(units, test.wave)) {

@@ -13,7 +13,7 @@ import { Draws } from "../../stats/draws.js";
 import { total } from "../../stats/paired.js";
 import { loadTask, type Task } from "../../tasks/task.js";
 
-export type Result = Pick<Run, "outcome" | "spend" | "seconds" | "last">;
+type Result = Pick<Run, "outcome" | "spend" | "seconds" | "last">;
 
 /** A run without evidence is worth nothing. Scores are rounded, as decisions are compared on replay. */
 export const worthOf = ({ outcome, last }: Result, metric: Test["metric"]): number =>
@@ -24,14 +24,18 @@ export type Timed = Weighed & { readonly seconds: { a: number; b: number } };
 /** One side of a pair. */
 export type Side = (lab: Lab, task: Task, trial: number) => Promise<Result>;
 
-export interface Pairing {
+/** What all the pairs of one experiment share. */
+export interface Footing {
+  readonly seed: number;
+  readonly test: Test;
+  readonly taskNamed: (id: string) => Task;
+}
+
+export interface Pairing extends Footing {
   readonly stage: Weighed["stage"];
   readonly a: Side;
   readonly b: Side;
   readonly trials: number;
-  readonly seed: number;
-  readonly metric: Test["metric"];
-  readonly taskNamed: (id: string) => Task;
 }
 
 /** The judge has its own retries. A run without evidence is not made again, as losing a red would then buy a second chance. */
@@ -43,7 +47,7 @@ export const sideOf =
 /** Runs both sides on these units at once, pair by pair, with a seeded draw for which side of a pair starts first. */
 export async function weigh(
   lab: Lab,
-  { stage, trials, seed, metric, taskNamed, ...sides }: Pairing,
+  { stage, trials, seed, test: { metric }, taskNamed, ...sides }: Pairing,
   units: readonly Unit[],
 ): Promise<Timed[]> {
   const pairOn = async ({ task, trial }: { task: string; trial: number }) => {
@@ -88,9 +92,9 @@ export async function weigh(
 }
 
 /** Visits every unit, a wave at a time, whatever the results. */
-export async function weighAll(lab: Lab, pairing: Pairing, units: readonly Unit[], wave: number): Promise<Timed[]> {
+export async function weighAll(lab: Lab, pairing: Pairing, units: readonly Unit[]): Promise<Timed[]> {
   const weighed: Timed[] = [];
-  for (const some of chunk(units, wave)) weighed.push(...(await weigh(lab, pairing, some)));
+  for (const some of chunk(units, pairing.test.wave)) weighed.push(...(await weigh(lab, pairing, some)));
   return weighed;
 }
 
@@ -111,8 +115,9 @@ export function tasksOf({ tasks }: Pick<Contract, "tasks">, lab: Lab): (id: stri
 export function once(side: Side): Side {
   const made = new Map<string, ReturnType<Side>>();
   return (lab, task, trial) => {
-    const result = made.get(`${task.id}/${trial}`) ?? side(lab, task, trial);
-    made.set(`${task.id}/${trial}`, result);
+    const key = `${task.id}/${trial}`;
+    const result = made.get(key) ?? side(lab, task, trial);
+    made.set(key, result);
     return result;
   };
 }

@@ -29,7 +29,7 @@ export function requireMethod(method: unknown, where: string): Method {
   return method as Method;
 }
 
-export interface Customising {
+interface Customising {
   readonly suite: string;
   readonly slice: Slice;
   /** As `ralph compare` names them. With none, it is the repository's instructions. */
@@ -53,17 +53,11 @@ export function proposeCustom(method: Method, given: Customising, settings: Sett
       const named = [];
       for (const label of given.harnesses.length > 0 ? given.harnesses : [undefined])
         named.push({ name: label ?? "repository", ...(await harnessNamed(label, ".", site, undefined)) });
-      const [harness, ...rivals] = named.map((each) => each.harness);
+      const harnesses = named.map((each) => each.harness);
+      const [harness, ...rivals] = harnesses;
       const tasks = [...readSuite(source, site.blobs, given.slice)];
       const own = method.agent && { name: CUSTOM_AGENT };
-      if (own)
-        requireAgent(
-          own,
-          needsOf(
-            named.map((each) => each.harness),
-            tasks,
-          ),
-        );
+      if (own) requireAgent(own, needsOf(harnesses, tasks));
       const draft = { name, settings, source, tasks, harness, rivals, attempts: 1 };
       const common = await freeze(
         { ...draft, agent: own ? "tools" : "oneshot", roles: method.asks ? ["author"] : [] },

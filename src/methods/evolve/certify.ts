@@ -71,14 +71,9 @@ async function byBetting(lab: Lab, { contract, pairing, means, markup }: Gate): 
     const isHopeless =
       scale.isPastSaving(idsOf(splits.validation).length * pairing.trials) ||
       (!wealth.rejects(test.alpha) && (isRefuted || !wealth.couldReject(test.alpha, planned.slice(units.length))));
-    stopped =
-      units.length === planned.length
-        ? "out-of-tasks"
-        : wave.length === 0
-          ? "budget"
-          : isHopeless
-            ? "hopeless"
-            : undefined;
+    if (units.length === planned.length) stopped = "out-of-tasks";
+    else if (wave.length === 0) stopped = "budget";
+    else if (isHopeless) stopped = "hopeless";
   }
   const isProven = wealth.rejects(test.alpha);
   const unitsNeeded = isProven ? null : finiteOrNull(wealth.tasksToReject(test.alpha));
@@ -91,7 +86,7 @@ const UNITS_TO_BOOTSTRAP = 30;
 async function byFixedSize(lab: Lab, { contract, pairing, means, markup }: Gate): Promise<Found> {
   const { test, splits, seed } = contract;
   const chosen = affordable(splits.validation, pairing.trials, means.left(markup));
-  const units = await weighAll(lab, pairing, chosen, test.wave);
+  const units = await weighAll(lab, pairing, chosen);
   const worst = units.map((unit) => worstCase(unit).x);
   const isFew = worst.length < UNITS_TO_BOOTSTRAP || worst.filter(isNonZero).length < UNITS_TO_BOOTSTRAP / 3;
   const p = isFew ? signFlip(worst) : bootstrap(worst, Math.ceil(200 / test.alpha), new Draws(seed, "bootstrap"));

@@ -5,7 +5,7 @@ import type { Answer } from "../../lab/ask.js";
 import type { Lab } from "../../lab/lab.js";
 import type { ContractOf } from "../../record/contract.js";
 import type { Pooling } from "../../record/design.js";
-import { describeEarlier, describeSurface, type Earlier, MAX_CAUSE, MAX_EARLIER } from "./proposer.js";
+import { describeEarlier, describeSurfaces, type Earlier, EDITS_FIELD, MAX_CAUSE } from "./proposer.js";
 
 /** What the proposer of a screen or a frontier is asked. It may first read some of what the index names. */
 
@@ -63,14 +63,13 @@ function promptOf(
 change will be judged on other tasks than those below, so fix the cause and not the example.`,
     shown,
     read.length > 0 && `## What you asked to read\n\n${read.join("\n\n")}`,
-    earlier.length > 0 && `## Earlier proposals\n\n${earlier.slice(-MAX_EARLIER).map(describeEarlier).join("\n")}`,
+    earlier.length > 0 && describeEarlier(earlier),
     `## Your proposal
 
 ${isScreen ? "Make one change, to one layer." : "Change whatever you think best."} Use at most ${sizes.edits} edits, with at \
 most ${sizes.change} characters of new text. Name no task and no test, and copy no answer.
 
-You may edit:
-${surfaces.map((surface) => `- ${describeSurface(surface, limits.attempts)}`).join("\n")}
+${describeSurfaces(surfaces, limits.attempts)}
 
 Reply with one JSON object:
 - read: ${mayRead ? `up to ${pooling.reads} names from above, such as ${isScreen ? '"F1"' : '"C0" or "C0/T1"'}, to see them in full first. Give no edits then.` : "empty, as you can read no more."}
@@ -80,7 +79,7 @@ ${
     : '- parent: the candidate that your edits apply to, such as "C0".\n- layer: the part that you change, in a word.'
 }
 - hypothesis: what goes wrong, and why this mends it, in one sentence.
-- edits: each has a path, old and new. Leave old empty to add new at the end of the file. Otherwise old is text that stands once in the file, and new takes its place.`,
+${EDITS_FIELD}`,
   ];
   return sections.filter(Boolean).join("\n\n");
 }

@@ -1,10 +1,10 @@
 import { loadHarness } from "../../harness/harness.js";
 import type { Method } from "../../lab/lab.js";
 import type { ContractOf } from "../../record/contract.js";
-import { pairsFor } from "../../record/forecast.js";
+import { pairsFor, runsPerVisit } from "../../record/forecast.js";
 import type { Spend } from "../../record/spend.js";
 import { Secrets } from "../../tasks/leaks.js";
-import { sideOf, tasksOf } from "../compare/pairs.js";
+import { type Pairing, sideOf, tasksOf } from "../compare/pairs.js";
 import { certify } from "./certify.js";
 import { Frontier } from "./frontier.js";
 import { Means } from "./means.js";
@@ -19,8 +19,9 @@ const POOLED = { screen: Screen, frontier: Frontier };
 
 /** Searches on train, then certifies the champion once, on tasks that the search never saw. */
 export const evolve: Method<ContractOf<"evolve">> = async (contract, lab) => {
-  const { splits, recipe } = contract;
+  const { splits, recipe, test, pooling, closing } = contract;
   const taskNamed = tasksOf(contract, lab);
+  const footing = { seed: contract.seed, test, taskNamed };
   const means = new Means(contract, lab);
   const training = new Training(
     splits.train.flatMap(({ tasks }) => tasks.map(taskNamed)),
@@ -33,13 +34,13 @@ export const evolve: Method<ContractOf<"evolve">> = async (contract, lab) => {
   );
   const seed = new Runner(loadHarness(contract.harness, lab.blobs), lab);
   const proposals = new Proposals(secrets, seed, lab.blobs);
-  const [track, { pooling, closing }] = [{ contract, training, means }, contract];
+  const track = { contract, training, means };
   const search = pooling
     ? new POOLED[pooling.selector](new Pool(lab, track, pooling, proposals, seed))
     : new Search(lab, track, proposals, seed);
   const openStages = async (searched: Spend) => {
     for (const opening of contract.opened)
-      await runStage(lab, { contract, seed, champion: search.champion, taskNamed, searched }, opening);
+      await runStage(lab, { contract, seed, champion: search.champion, footing, searched }, opening);
   };
 
   let reason = await search.run();
@@ -57,19 +58,17 @@ export const evolve: Method<ContractOf<"evolve">> = async (contract, lab) => {
   const runs =
     reason === "rewritten"
       ? means.left(markup)
-      : Math.min(means.left(markup), Math.max(means.heldBack, recipe.heldBack.pairs * means.runsPerVisit));
+      : Math.min(means.left(markup), Math.max(means.heldBack, recipe.heldBack.pairs * runsPerVisit(contract)));
   const trials = pairsFor(runs, contract);
   await lab.at("search").decide({ kind: "frozen", champion: champion.ref, reason, pairs: trials });
 
-  const sides = { a: sideOf(seed.harness), b: sideOf(champion.harness) };
-  const pairing = {
+  const pairing: Pairing = {
+    ...footing,
     stage: "validation",
-    ...sides,
+    a: sideOf(seed.harness),
+    b: sideOf(champion.harness),
     trials,
-    seed: contract.seed,
-    metric: contract.test.metric,
-    taskNamed,
-  } as const;
+  };
   await lab.at("validation").decide(await certify(lab, { contract, pairing, means, markup }));
 
   await openStages(searched);

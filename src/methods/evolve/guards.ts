@@ -17,6 +17,9 @@ export interface Guards {
 
 type Screened = { texts: Texts } | { fate: Rejection; detail: string };
 
+export const mayEdit = (path: string, texts: Texts, surfaces: readonly Surface[]): boolean =>
+  surfaces.some((surface) => surface === surfaceOf(path, texts));
+
 /** Spacing makes no new candidate, and outside code neither does letter case. */
 export const gistOf = (texts: Texts): string =>
   fingerprint(
@@ -36,7 +39,7 @@ export function guarded(before: Texts, edits: readonly Edit[], guards: Guards): 
 }
 
 function screened(before: Texts, edits: readonly Edit[], { surfaces, sizes, secrets, tried }: Guards): Screened {
-  const stray = edits.find(({ path }) => !surfaces.some((surface) => surface === surfaceOf(path, before)));
+  const stray = edits.find(({ path }) => !mayEdit(path, before, surfaces));
   if (stray) return { fate: "undeclared-surface", detail: `${stray.path.slice(0, 100)} may not be edited` };
   if (edits.length > sizes.edits) return { fate: "too-large", detail: `it makes ${edits.length} edits` };
   const written = total(edits.map((edit) => edit.new.length));

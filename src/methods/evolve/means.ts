@@ -1,6 +1,6 @@
 import type { Lab } from "../../lab/lab.js";
 import type { ContractOf, Limits } from "../../record/contract.js";
-import { closingRuns, heldBackOf, runsPerVisit } from "../../record/forecast.js";
+import { closingRuns, heldBackOf } from "../../record/forecast.js";
 import { NOTHING, type Spend, sum, tokensOf } from "../../record/spend.js";
 
 /** The budget in runs, priced from the runs so far. */
@@ -55,11 +55,6 @@ export class Means {
   /** What is left of it. */
   get spare(): number {
     return this.left() - this.heldBack;
-  }
-
-  /** The runs of one pair on every validation task. */
-  get runsPerVisit(): number {
-    return runsPerVisit(this.contract);
   }
 
   #buys(spent: Spend, runs: number, markup: number): number {

@@ -82,8 +82,9 @@ export class Pool {
     const { contract, means } = this.track;
     for (const most of [contract.recipe.pilot, Infinity]) {
       const due = this.tasks.filter(({ id }) => !this.seed.runs.has(id)).slice(0, most);
-      if (due.length > 0 && means.spare < due.length) return false;
-      if (due.length > 0) await this.run(this.lab.at("scout", this.#scouted++), this.seed, due);
+      if (due.length === 0) break;
+      if (means.spare < due.length) return false;
+      await this.run(this.lab.at("scout", this.#scouted++), this.seed, due);
     }
     return true;
   }
@@ -101,12 +102,9 @@ export class Pool {
       if (!parent) return { fate: "malformed", detail: "its parent is no candidate" };
       if (offer.edits.length === 0) return { fate: "abstained", detail: "" };
       proposals.guardFailuresOf(parent);
-      const made = proposals.childOf(lab, parent, offer.edits, contract);
-      if ("fate" in made) return made;
-      const { child, markTried } = made;
-      const fate = await own.select(lab, child, offer, round);
-      if (fate.race) markTried();
-      return { ...fate, harness: fate.race ? child.ref : null };
+      return proposals.tryOut(lab, { parent, edits: offer.edits }, contract, (child) =>
+        own.select(lab, child, offer, round),
+      );
     };
     const { layer, hypothesis: cause, edits } = offer;
     const evidence = [...new Set(answer.read.flatMap((name) => own.taskNamed(name) ?? []))];

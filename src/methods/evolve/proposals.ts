@@ -42,20 +42,22 @@ export class Proposals {
       if (last?.verdict.reason === "tests-failed") this.secrets.learn(task.id, last.verdict.names);
   }
 
-  /** The parent after the edits, if the guards let them through. After `markTried`, the same again is a duplicate. */
-  childOf(
+  /** Hands the parent after the edits to `select`, if the guards let them through. Once tried, the same is a duplicate. */
+  async tryOut(
     lab: Lab,
-    parent: Runner,
-    edits: readonly Edit[],
+    { parent, edits }: { parent: Runner; edits: readonly Edit[] },
     { surfaces, sizes }: Pick<Guards, "surfaces" | "sizes">,
-  ): Fate | { child: Runner; markTried(): void } {
+    select: (child: Runner) => Promise<Fate>,
+  ): Promise<Fate> {
     const before = textsOf(parent.harness, lab.blobs);
     const after = guarded(before, edits, { surfaces, sizes, secrets: this.secrets, tried: this.#tried });
     if ("fate" in after) return after;
-    return {
-      child: new Runner(rewritten(parent.harness, before, after.texts, lab.blobs), lab),
-      markTried: () => this.#tried.add(gistOf(after.texts)),
-    };
+    const child = new Runner(rewritten(parent.harness, before, after.texts, lab.blobs), lab);
+    const fate = await select(child);
+    // A rehearsal turns a child away unrun, and a rewrite is adopted unraced.
+    if (!fate.race && fate.fate !== "adopted") return fate;
+    this.#tried.add(gistOf(after.texts));
+    return { ...fate, harness: child.ref };
   }
 
   async record(lab: Lab, { parent, layer, cause, edits, ...tasks }: Stated, fate: Fate): Promise<Proposed> {

@@ -1,12 +1,13 @@
 import * as z from "zod";
 import { excerpt, fenced } from "../../agents/excerpt.js";
-import { Edit, FORM_FILE, type Surface, surfaceOf, type Texts } from "../../harness/edits.js";
+import { Edit, FORM_FILE, type Surface, type Texts } from "../../harness/edits.js";
 import { describeForm, formWithin, NOTE_KINDS } from "../../harness/form.js";
 import type { Question } from "../../lab/ask.js";
 import type { ContractOf } from "../../record/contract.js";
 import type { Proposed } from "../../record/decisions.js";
 import type { Sizes } from "../../record/design.js";
 import { total } from "../../stats/paired.js";
+import { mayEdit } from "./guards.js";
 import { LAYERS_GUIDE } from "./layers-guide.js";
 
 /** What the proposer is asked. It is given no task but through `evidence`, which holds train tasks alone. */
@@ -50,9 +51,12 @@ const replyWithin = (layers: string[], paths: string[] | undefined, { edits, cha
 type Reply = z.infer<ReturnType<typeof replyWithin>>;
 
 export const MAX_CAUSE = 300;
-export const MAX_EARLIER = 12;
+const MAX_EARLIER = 12;
 /** llama.cpp refuses a grammar that counts further. */
 const MAX_HINT = 1000;
+
+export const EDITS_FIELD =
+  "- edits: each has a path, old and new. Leave old empty to add new at the end of the file. Otherwise old is text that stands once in the file, and new takes its place.";
 
 export function proposer({
   contract,
@@ -67,9 +71,7 @@ export function proposer({
   const unfixable = profile.layers.filter(({ fixable }) => !fixable).map(({ name }) => name);
   const editable = editableIn(texts, surfaces);
   // Where no new file can be made, the reply's schema names the paths. A small model otherwise copies one from a diff.
-  const fixed = ["AGENTS.md", FORM_FILE].filter((path) =>
-    surfaces.some((surface) => surface === surfaceOf(path, texts)),
-  );
+  const fixed = ["AGENTS.md", FORM_FILE].filter((path) => mayEdit(path, texts, surfaces));
   const isClosed = fixed.length === surfaces.length;
 
   const prompt = `You improve the harness of a coding agent: the files that it is given with every task. ${
@@ -88,7 +90,7 @@ They are grouped by the layer that seems to be at fault. The labels come from si
 ${profile.layers.map(({ name, meaning }) => `- ${name}: ${meaning}`).join("\n")}
 
 ${evidence || "There are none."}
-${earlier.length > 0 ? `\n## Earlier proposals\n\n${earlier.slice(-MAX_EARLIER).map(describeEarlier).join("\n")}\n` : ""}
+${earlier.length > 0 ? `\n${describeEarlier(earlier)}\n` : ""}
 ## Your proposal
 
 ${isRewrite ? "There will be no second proposal, so deal with every cause that you can see." : "Make one change, for one cause."} \
@@ -97,13 +99,12 @@ Name no task and no test, and copy no answer.${
     unfixable.length > 0 ? ` If the fault lies in ${unfixable.join(" or ")}, give that layer and no edits.` : ""
   }
 
-You may edit:
-${surfaces.map((surface) => `- ${describeSurface(surface, limits.attempts)}`).join("\n")}
+${describeSurfaces(surfaces, limits.attempts)}
 
 Reply with one JSON object:
 - layer, cause: where the fault lies, and what it is, in one sentence.
 - evidence: the failures that show it, such as "F1".
-- edits: each has a path, old and new. Leave old empty to add new at the end of the file. Otherwise old is text that stands once in the file, and new takes its place.
+${EDITS_FIELD}
 - flips: the failures that will now pass. risks: the tasks that may now fail, such as "P1".`;
   return {
     role: "proposer",
@@ -117,7 +118,7 @@ Reply with one JSON object:
 }
 
 const editableIn = (texts: Texts, surfaces: readonly Surface[]) =>
-  [...texts].filter(([path]) => surfaces.some((surface) => surface === surfaceOf(path, texts)));
+  [...texts].filter(([path]) => mayEdit(path, texts, surfaces));
 
 /** The files that may be edited, in about `size` characters. */
 export function describeTexts(texts: Texts, surfaces: readonly Surface[], size: number): string {
@@ -130,7 +131,10 @@ export function describeTexts(texts: Texts, surfaces: readonly Surface[], size: 
   );
 }
 
-export function describeSurface(surface: Surface, attempts: number): string {
+export const describeSurfaces = (surfaces: readonly Surface[], attempts: number): string =>
+  `You may edit:\n${surfaces.map((surface) => `- ${describeSurface(surface, attempts)}`).join("\n")}`;
+
+function describeSurface(surface: Surface, attempts: number): string {
   switch (surface) {
     case "instructions":
       return "AGENTS.md, the agent's instructions";
@@ -145,7 +149,10 @@ export function describeSurface(surface: Surface, attempts: number): string {
   }
 }
 
-export function describeEarlier({ cause, edits, fate, detail }: Earlier): string {
+export const describeEarlier = (earlier: readonly Earlier[]): string =>
+  `## Earlier proposals\n\n${earlier.slice(-MAX_EARLIER).map(describeProposal).join("\n")}`;
+
+function describeProposal({ cause, edits, fate, detail }: Earlier): string {
   // To say which words were a leak would tell the proposer what the hidden files hold.
   if (fate === "leak") return "- rejected, as it named a task or a test, or copied an answer";
   const cut = (text: string) => JSON.stringify(text.slice(0, 160));

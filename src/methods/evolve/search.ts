@@ -10,6 +10,8 @@ import { proposer } from "./proposer.js";
 import { race, type Track } from "./race.js";
 import type { Runner, Selector } from "./training.js";
 
+const NO_REPLY = { layer: "", cause: "", edits: [], evidence: [], flips: [], risks: [] };
+
 /** The greedy search: find failures, ask for one change, guard it, race it. */
 export class Search implements Selector {
   champion: Runner;
@@ -68,6 +70,7 @@ export class Search implements Selector {
     const { round } = proposals;
     const lab = this.lab.at("search", round);
     const { blobs } = lab;
+    const { surfaces, profile } = contract;
     const { rewrite } = contract.recipe;
     const sizes = terms
       ? contract.sizes
@@ -76,13 +79,7 @@ export class Search implements Selector {
     const runs = champion.allRuns;
     const tokensPerRun = Math.round(tokensOf(sum(runs.map(({ spend }) => spend))) / runs.length);
     const draws = new Draws(contract.seed, "evidence", round);
-    const evidence = gather(champion, {
-      training,
-      profile: contract.profile,
-      size: sizes.evidence,
-      store: blobs,
-      draws,
-    });
+    const evidence = gather(champion, { training, profile, size: sizes.evidence, store: blobs, draws });
     proposals.guardFailuresOf(champion);
 
     const answer = await lab.ask(
@@ -96,29 +93,25 @@ export class Search implements Selector {
         tokensPerRun,
       }),
     );
-    const { layer = "", cause = "", edits = [], ...named } = answer.ok ? answer.value : {};
+    const { layer, cause, edits, ...named } = answer.ok ? answer.value : NO_REPLY;
+    const select = async (child: Runner): Promise<Fate> => {
+      const raced: Fate = terms
+        ? await race(lab.at("race"), this.track, terms, { champion, child, round })
+        : { fate: "adopted", detail: "without a race, which the budget could not buy" };
+      if (raced.fate === "adopted") this.champion = child;
+      return raced;
+    };
     const fateOf = async (): Promise<Fate> => {
       if (!answer.ok) return { fate: "malformed", detail: answer.error };
-      if (edits.length === 0)
-        return contract.profile.layers.some(({ name, fixable }) => name === layer && !fixable)
-          ? { fate: "abstained", detail: "" }
-          : { fate: "malformed", detail: "it makes no edit, and blames a layer that can be fixed" };
-      const made = proposals.childOf(lab, champion, edits, { surfaces: contract.surfaces, sizes });
-      if ("fate" in made) return made;
-      const { child, markTried } = made;
-      markTried();
-      const raced = terms
-        ? await race(lab.at("race"), this.track, terms, { champion, child, round })
-        : ({ fate: "adopted", detail: "without a race, which the budget could not buy" } as const);
-      if (raced.fate === "adopted") this.champion = child;
-      return { ...raced, harness: child.ref };
+      if (edits.length > 0) return proposals.tryOut(lab, { parent: champion, edits }, { surfaces, sizes }, select);
+      return profile.layers.some(({ name, fixable }) => name === layer && !fixable)
+        ? { fate: "abstained", detail: "" }
+        : { fate: "malformed", detail: "it makes no edit, and blames a layer that can be fixed" };
     };
-    const tasks = (list: "evidence" | "flips" | "risks") => [
-      ...new Set(
-        ("flips" in named ? named[list] : []).flatMap((alias) => evidence.tasks.get(alias.trim().toUpperCase()) ?? []),
-      ),
+    const tasks = (aliases: readonly string[]) => [
+      ...new Set(aliases.flatMap((alias) => evidence.tasks.get(alias.trim().toUpperCase()) ?? [])),
     ];
-    const cited = { evidence: tasks("evidence"), flips: tasks("flips"), risks: tasks("risks") };
+    const cited = { evidence: tasks(named.evidence), flips: tasks(named.flips), risks: tasks(named.risks) };
     return proposals.record(lab, { parent: champion.ref, layer, cause, edits, ...cited }, await fateOf());
   }
 }

@@ -8,7 +8,7 @@ import { costRatio, type Spend, sum } from "../../record/spend.js";
 import { rounded } from "../../record/weighing.js";
 import { Draws } from "../../stats/draws.js";
 import { mean, total } from "../../stats/paired.js";
-import { once, type Pairing, type Side, sideOf, weighAll, worthOf } from "../compare/pairs.js";
+import { type Footing, once, type Pairing, type Side, sideOf, weighAll, worthOf } from "../compare/pairs.js";
 import { rehearse } from "./rehearse.js";
 import type { Runner } from "./training.js";
 
@@ -18,17 +18,16 @@ interface Frozen {
   readonly contract: ContractOf<"evolve">;
   readonly seed: Runner;
   readonly champion: Runner;
-  readonly taskNamed: Pairing["taskNamed"];
+  readonly footing: Footing;
   /** What the search cost. */
   readonly searched: Spend;
 }
 
 export async function runStage(lab: Lab, frozen: Frozen, { stage, trials }: Opening): Promise<void> {
-  const { contract, seed, champion, taskNamed } = frozen;
+  const { contract, seed, champion, footing } = frozen;
   const visit = async (name: Pairing["stage"], a: Side, b: Side, tries: number) => {
     const units = contract.splits[stage === "scorecard" ? "scorecard" : "validation"];
-    const pairing = { stage: name, a, b, trials, seed: contract.seed, metric: contract.test.metric, taskNamed };
-    await weighAll(lab, pairing, units, contract.test.wave);
+    await weighAll(lab, { ...footing, stage: name, a, b, trials }, units);
     await lab.at(name).decide({ kind: "closed", stage: name, tries: rounded(tries) });
   };
   // Every control and every ablation faces the same runs of the champion.

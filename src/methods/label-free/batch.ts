@@ -1,4 +1,4 @@
-import { textOf } from "../../../shell/tree.js";
+import { type Store, textOf } from "../../../shell/tree.js";
 import type { DocRef } from "../../../spine/blobs.js";
 import { guestText, PROGRAM_FILE } from "../../harness/guests.js";
 import type { Harness } from "../../harness/harness.js";
@@ -40,8 +40,14 @@ export const costOf = (entrants: readonly Entrant[]): Spend =>
     ).values(),
   ]);
 
+export const withProgram = (harness: Harness, source: string, store: Store): Harness => ({
+  ...harness,
+  files: new Map(harness.files).set(PROGRAM_FILE, { file: store.put(source) }),
+});
+
 export async function evolveOn(lab: BlindLab, batch: Batch, incumbent: Harness) {
   const { number, tasks } = batch;
+  const guards = { maxProgram: batch.maxProgram, secrets: secretsOf(tasks, lab.store) };
   const incoming = await enter(lab.at("incoming"), incumbent, tasks);
   const [entrants, spends]: [Entrant[], Spend[]] = [[incoming], []];
   let heads = Array.from({ length: batch.branches }, () => incoming);
@@ -54,27 +60,17 @@ export async function evolveOn(lab: BlindLab, batch: Batch, incumbent: Harness) 
     );
     spends.push(...proposals.map(({ spend }) => spend));
 
+    // One branch after another, so that of two equal programs it is always the later that has been tried.
     const known = entrants.map(({ source }) => source);
-    const children: { harness?: Harness; problem: string }[] = [];
-    for (const { parent, branch } of places) {
-      const source = textOf(proposals[branch]?.changes.get(PROGRAM_FILE), lab.store);
-      const problem =
-        source === undefined ? `it left no new ${PROGRAM_FILE}` : await problemOf(source, parent, known, batch, lab);
-      if (source !== undefined && !problem) known.push(source);
-      children.push(
-        problem
-          ? { problem }
-          : {
-              problem: "",
-              harness: {
-                ...parent.harness,
-                files: new Map(parent.harness.files).set(PROGRAM_FILE, { file: lab.store.put(source ?? "") }),
-              },
-            },
-      );
+    const children = [];
+    for (const place of places) {
+      const source = textOf(proposals[place.branch]?.changes.get(PROGRAM_FILE), lab.store);
+      const problem = await problemOf(source, place.parent, known, guards);
+      const isSound = source !== undefined && !problem;
+      if (isSound) known.push(source);
+      children.push({ ...place, problem, harness: isSound && withProgram(place.parent.harness, source, lab.store) });
     }
-    heads = await lab.wave(places, async ({ parent, branch, here }) => {
-      const { harness, problem = "" } = children[branch] ?? {};
+    heads = await lab.wave(children, async ({ parent, branch, here, harness, problem }) => {
       await here.decide({
         kind: "child",
         batch: number,
@@ -115,23 +111,28 @@ export async function evolveOn(lab: BlindLab, batch: Batch, incumbent: Harness) 
 
 export type Evolved = Awaited<ReturnType<typeof evolveOn>>;
 
+/** Why a child may not run. Empty if it may. */
 async function problemOf(
-  source: string,
+  source: string | undefined,
   parent: Entrant,
   known: readonly string[],
-  { tasks, maxProgram }: Batch,
-  { store }: BlindLab,
-): Promise<string | undefined> {
+  { maxProgram, secrets }: { maxProgram: number; secrets: Secrets },
+): Promise<string> {
   const gist = (text: string) => text.replaceAll(/\s+/g, " ").trim();
+  if (source === undefined) return `it left no new ${PROGRAM_FILE}`;
   if (source.length > Math.max(maxProgram, parent.source.length)) return `it is over ${maxProgram} characters`;
-  if (known.some((other) => gist(other) === gist(source))) return "it is a program that has been tried";
+  if (known.map(gist).includes(gist(source))) return "it is a program that has been tried";
   const { problem } = (await problemWith(PROGRAM_FILE, source)) ?? {};
   if (problem) return `it does not load: ${problem}`;
-  // What only one prompt says is that task's own, and a program that holds it is made for that task.
+  return secrets.leakIn(source, parent.source) ? "it names a task, or copies its prompt" : "";
+}
+
+/** What only one prompt says is that task's own, and a program that holds it is made for that task. */
+function secretsOf(tasks: readonly BlindTask[], store: Store): Secrets {
   const own = tasks.map((task) => ({
     ...task,
     prompt: tasks.flatMap((other) => (other === task ? [] : other.prompt)).join("\n"),
     hidden: new Map([["", { file: store.put(task.prompt) }]]),
   }));
-  return new Secrets(own, store).leakIn(source, parent.source) && "it names a task, or copies its prompt";
+  return new Secrets(own, store);
 }

@@ -6,7 +6,7 @@ import { costRatio } from "../../record/spend.js";
 import { fingerprint } from "../../stats/draws.js";
 import { grouped } from "../../stats/grouped.js";
 import type { Task } from "../../tasks/task.js";
-import { costOf, type Entrant, type Evolved, enter } from "./batch.js";
+import { costOf, type Evolved, enter } from "./batch.js";
 import { behaviourOf } from "./roles.js";
 
 interface Committed extends Evolved {
@@ -46,24 +46,12 @@ export async function hindsight(lab: Lab, { number, tasks, blind, sharing, ...ba
     (await lab.wave(judged, ({ task, index }) => lab.wave(answers(index), (result) => isGreen(task, result)))).filter(
       (own) => own.includes(true),
     ).length;
-  const passedBy = ({ results }: Entrant) => greensOf((index) => [results[index]]);
   const answersOf = (index: number) => samples.flatMap(({ results }) => results[index] ?? []);
 
   const others = await lab.wave(
     batch.entrants.filter((entrant) => entrant !== batch.committed),
-    async (entrant) => ({ harness: entrant.ref, passed: await passedBy(entrant) }),
+    async ({ ref, results }) => ({ harness: ref, passed: await greensOf((index) => [results[index]]) }),
   );
-  const scores = {
-    committed: await passedBy(batch.committed),
-    incoming: await passedBy(batch.incoming),
-    seed: await passedBy(seed),
-  };
-  const bestOfN = {
-    n,
-    voted: await greensOf((index) => [votedAmong(answersOf(index))]),
-    any: await greensOf(answersOf),
-    spend: costOf(samples),
-  };
   const tasksSeen = await lab.wave(judged, async ({ task, index }) => {
     const [committed = false, incoming = false, own = false] = await lab.wave(
       [batch.committed, batch.incoming, seed],
@@ -71,6 +59,13 @@ export async function hindsight(lab: Lab, { number, tasks, blind, sharing, ...ba
     );
     return { task: task.id, committed, incoming, seed: own };
   });
+  const passedAs = (who: "committed" | "incoming" | "seed") => tasksSeen.filter((each) => each[who]).length;
+  const bestOfN = {
+    n,
+    voted: await greensOf((index) => [votedAmong(answersOf(index))]),
+    any: await greensOf(answersOf),
+    spend: costOf(samples),
+  };
   const faults = (await Promise.all(verdicts.values())).filter((verdict) => "fault" in verdict).length;
   const [missed = null] = others.sort((a, b) => b.passed - a.passed);
   await lab.decide({
@@ -78,7 +73,9 @@ export async function hindsight(lab: Lab, { number, tasks, blind, sharing, ...ba
     batch: number,
     judged: judged.length,
     faults,
-    ...scores,
+    committed: passedAs("committed"),
+    incoming: passedAs("incoming"),
+    seed: passedAs("seed"),
     bestOfN,
     missed,
     tasks: tasksSeen,

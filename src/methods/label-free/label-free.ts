@@ -12,21 +12,21 @@ import { type Spend, sum, tokensOf } from "../../record/spend.js";
 import { COMMITTED_FOLDER } from "../../record/stream.js";
 import { applyChanges } from "../../tasks/apply.js";
 import { once, sideOf, tasksOf, weighAll } from "../compare/pairs.js";
-import { costOf, type Evolved, evolveOn } from "./batch.js";
+import { costOf, type Evolved, evolveOn, withProgram } from "./batch.js";
 import { hindsight } from "./hindsight.js";
 
 type Contract = ContractOf<"label-free">;
 
 /** Evolves the program on each batch of a stream, with no verdict, and carries the choice on to the next. */
 export const labelFree: Method<Contract> = async (contract, lab) => {
-  const [seed, taskNamed, { closing }] = [loadHarness(contract.harness, lab.blobs), tasksOf(contract, lab), contract];
+  const { branches, rounds, maxProgram, maxSamples, closing } = contract;
+  const [seed, taskNamed] = [loadHarness(contract.harness, lab.blobs), tasksOf(contract, lab)];
   const done: Evolved[] = [];
   let incumbent = seed;
   for (const [number, ids] of contract.batches.entries()) {
     const [here, tasks] = [lab.at("batch", number), ids.map(taskNamed)];
     if (closing && !(await hasRoom(here, contract, done, ids.length))) break;
     const [blind, sharing] = [tasks.map((task) => blinded(task, lab.blobs)), here.blind().sharing()];
-    const { branches, rounds, maxProgram } = contract;
     const evolved = await evolveOn(
       sharing,
       { number, tasks: blind, branches, rounds, maxProgram, seed: contract.seed },
@@ -35,33 +35,23 @@ export const labelFree: Method<Contract> = async (contract, lab) => {
     incumbent = evolved.committed.harness;
     await here.outside("harness.written", async () => ({ harness: written(incumbent, lab) }));
     if (closing) done.push(evolved);
-    else await hindsight(here, { ...evolved, number, seed, tasks, blind, sharing, maxSamples: contract.maxSamples });
+    else await hindsight(here, { ...evolved, number, seed, tasks, blind, sharing, maxSamples });
   }
 
   if (!closing) return;
 
   const { units, trials, test } = closing;
   const b = once(sideOf(incumbent));
-  const pairing = {
-    stage: "scorecard",
-    a: incumbent === seed ? b : sideOf(seed),
-    b,
-    trials,
-    seed: contract.seed,
-    metric: test.metric,
-    taskNamed,
-  } as const;
-  await weighAll(lab, pairing, units, test.wave);
+  const a = incumbent === seed ? b : sideOf(seed);
+  await weighAll(lab, { stage: "scorecard", a, b, trials, seed: contract.seed, test, taskNamed }, units);
 };
 
 function written(harness: Harness, { dir, blobs }: Lab) {
   const folder = join(dir, COMMITTED_FOLDER);
-  const files = new Map(harness.files).set(PROGRAM_FILE, {
-    file: blobs.put(guestText(harness.files, PROGRAM_FILE, blobs)),
-  });
+  const whole = withProgram(harness, guestText(harness.files, PROGRAM_FILE, blobs), blobs);
   removeFolder(folder);
   mkdirSync(folder);
-  applyChanges(realpathSync(folder), asFolder({ ...harness, files }, blobs), blobs);
+  applyChanges(realpathSync(folder), asFolder(whole, blobs), blobs);
   return storeHarness(harness, blobs);
 }
 

@@ -7,14 +7,14 @@ import { heldOutIn, isHeldOut, matrixTable } from "../../record/matrix.js";
 import { sum } from "../../record/spend.js";
 import { summarise } from "../../record/summary.js";
 import { TABLE_FORMS } from "../../report/matrix-files.js";
+import { conducted } from "../cells.js";
 
 /** Takes each cell to its end, copies its held-out results onto this spine, and writes the table from those. */
 export const matrix: Method<ContractOf<"matrix">> = async (contract, lab) => {
   const ended: Events["cell.ended"][] = [];
   for (const { name } of contract.cells) {
-    const cell = await lab.at(name).outside("cell.ended", async ({ conductCell }) => {
-      const record = await conductCell?.(name);
-      if (!record) throw new Error("A matrix is conducted with its cells.");
+    const cell = await lab.at(name).outside("cell.ended", async (outside) => {
+      const record = await conducted(outside, name);
       const [{ events, steps }, summary] = [record, summarise(record)];
       if (summary.method !== "evolve" && summary.method !== "label-free")
         throw new Error(`The cell ${name} is no evolution.`);

@@ -22,20 +22,11 @@ export const mine: Method<ContractOf<"mine">> = async (contract, lab) => {
       const found = await here.outside("candidate.read", ({ interrupt }) => read(candidate, interrupt));
       const vetted = await vet(here, found, repeats);
       const wantsPrompt = "task" in vetted && contract.roles.writer && !candidate.blank;
-      return {
-        candidate,
-        here,
-        time: found.time,
-        result: wantsPrompt ? { task: await rewritten(here, vetted.task) } : vetted,
-      };
+      const result = wantsPrompt ? { task: await rewritten(here, vetted.task) } : vetted;
+      return { ...candidate, here, time: found.time, result };
     });
 
-    for (const {
-      candidate: { id, blank },
-      here,
-      time,
-      result,
-    } of results) {
+    for (const { id, blank, here, time, result } of results) {
       await here.outside("suite.updated", async () => {
         if ("task" in result) {
           await writeTask(suite, result.task, lab.blobs);

@@ -1,11 +1,12 @@
 import { relative } from "node:path";
 import { storeHarness } from "../../harness/harness.js";
 import { saveLineage } from "../../harness/lineage.js";
-import { admit, MAX_RULE_LENGTH, MAX_RULES, ProposedRules, type Rule } from "../../harness/rules.js";
+import { MAX_RULE_LENGTH, MAX_RULES, ProposedRules, type Rule } from "../../harness/rules.js";
 import type { Question } from "../../lab/ask.js";
 import type { Lab, Run } from "../../lab/lab.js";
 import { listed } from "../../record/words.js";
 import { answerOf } from "../../tasks/task.js";
+import { ruleList, rulesAfter } from "../extracting.js";
 
 /** After a green, and only then, the harness as executed and its rewritten rules become the repository's lineage. */
 export async function learn(lab: Lab, root: string, run: Run): Promise<void> {
@@ -13,14 +14,8 @@ export async function learn(lab: Lab, root: string, run: Run): Promise<void> {
   if (!executed) return;
   const answer = await lab.ask(extractor(run, executed.rules));
   await lab.outside("lineage.saved", async () => {
-    const { rules, rejected } = answer.ok
-      ? admit(
-          executed.rules,
-          answer.value.rules,
-          [`${relative(root, lab.dir)}#${key}`],
-          answerOf(task, changes, lab.blobs),
-        )
-      : { rules: executed.rules, rejected: [{ text: "", reason: answer.error }] };
+    const receipt = `${relative(root, lab.dir)}#${key}`;
+    const { rules, rejected } = rulesAfter(executed.rules, answer, receipt, answerOf(task, changes, lab.blobs));
     saveLineage(root, { ...executed, rules }, lab.blobs);
     return { harness: storeHarness({ ...executed, rules }, lab.blobs), rejected };
   });
@@ -31,7 +26,7 @@ function extractor({ task, changes, attempts, feedback }: Run, rules: readonly R
 ${task.prompt}
 ${feedback.length > 0 ? `\nWhat the judge told it on the way:\n${feedback.slice(-3).join("\n\n")}\n` : ""}
 The rules that it was given:
-${rules.map(({ text }) => `- ${text}`).join("\n") || "(none)"}
+${ruleList(rules) || "(none)"}
 
 Write the rules for the next agent in this repository, who will have another goal: at most ${MAX_RULES}, each one sentence \
 of at most ${MAX_RULE_LENGTH} characters. Add one only if this run showed something that would have saved an attempt and \

@@ -1,5 +1,4 @@
 import { relative } from "node:path";
-
 import type { Needs } from "../../../shell/services.js";
 import { withLineage } from "../../harness/lineage.js";
 import { readTree } from "../../input/files.js";
