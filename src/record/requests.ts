@@ -2,6 +2,8 @@ import type { Blobs } from "../../spine/blobs.js";
 import type { Events, StoredRequest } from "./events.js";
 
 type Body = Readonly<Record<string, unknown>>;
+/** The started calls, by number. */
+type Calls = ReadonlyMap<number, Events["call.started"]>;
 
 /** An agent sends its whole conversation on every turn. This stores each message once. */
 export class Conversations {
@@ -28,21 +30,34 @@ export class Conversations {
   }
 }
 
-/** The body of a stored request, whole. `calls` holds the started calls by number. */
-export function restoreRequest(
-  request: StoredRequest,
-  calls: ReadonlyMap<number, Events["call.started"]>,
-  blobs: Blobs,
-): Body {
-  const chain: StoredRequest[] = [];
-  for (let link: StoredRequest | undefined = request; link; link = link.after && calls.get(link.after.call)?.request)
-    chain.unshift(link);
-  const messages: unknown[] = [];
-  for (const { after, messages: added } of chain)
-    messages.splice(after?.keep ?? 0, Infinity, ...JSON.parse(blobs.text(added)));
+/** The body of a stored request, whole. */
+export function restoreRequest(request: StoredRequest, calls: Calls, blobs: Blobs): Body {
   const body: Body = JSON.parse(blobs.text(request.fields));
   const field = listField(body);
-  return field ? { ...body, [field]: messages } : body;
+  return field ? { ...body, [field]: messagesOf(request, calls, blobs) } : body;
+}
+
+/** A conversation is mostly restored from its start. Without its latest requests, each would read all before it again. */
+const RECENT = new WeakMap<Calls, Map<StoredRequest, readonly unknown[]>>();
+const MAX_RECENT = 256;
+
+function messagesOf(request: StoredRequest, calls: Calls, blobs: Blobs): unknown[] {
+  const recent = RECENT.get(calls) ?? new Map<StoredRequest, readonly unknown[]>();
+  RECENT.set(calls, recent);
+  // A set, as the links of a forged spine may run in a circle.
+  const unread = new Set<StoredRequest>();
+  let link: StoredRequest | undefined = request;
+  while (link && !recent.has(link) && !unread.has(link)) {
+    unread.add(link);
+    link = link.after && calls.get(link.after.call)?.request;
+  }
+  const messages = [...((link && recent.get(link)) ?? [])];
+  for (const { after, messages: added } of [...unread].reverse())
+    messages.splice(after?.keep ?? 0, Infinity, ...JSON.parse(blobs.text(added)));
+  recent.set(request, [...messages]);
+  const [oldest = request] = recent.keys();
+  if (recent.size > MAX_RECENT) recent.delete(oldest);
+  return messages;
 }
 
 const listField = (body: Body): string | undefined => ["messages", "input"].find((field) => Array.isArray(body[field]));

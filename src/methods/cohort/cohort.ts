@@ -9,7 +9,7 @@ import type { ContractOf } from "../../record/contract.js";
 import { tally } from "../../record/outcome.js";
 import { cohortPlace } from "../../record/places.js";
 import { Draws } from "../../stats/draws.js";
-import { loadTask } from "../../tasks/task.js";
+import { loadTask, type Task } from "../../tasks/task.js";
 import { type Lineage, newLineage } from "./lineage.js";
 import { takeTurn } from "./turn.js";
 
@@ -23,17 +23,19 @@ export const cohort: Method<ContractOf<"cohort">> = async (contract, lab) => {
     Array.from({ length: contract.lineages }, (_, index) => newLineage(arm, index)),
   );
   let stored: DocRef | undefined;
+  let orders: Task[][] = [];
 
   for (let generation = 0; generation < contract.generations; generation += 1) {
     stored = await currentCatalog(contract, lab.at("cohort", generation), stored);
     const catalog = lab.blobs.getDoc(stored, z.array(Mutation));
+    if (generation % tasks.length === 0)
+      orders = Array.from({ length: contract.lineages }, (_, index) =>
+        new Draws(contract.seed, "tasks", index, generation / tasks.length).shuffled(tasks),
+      );
     const placeOf = ({ arm, index }: Lineage) => lab.at(cohortPlace({ arm, lineage: index, generation }));
 
     const turns = await lab.wave(lineages, (lineage) => {
-      const order = new Draws(contract.seed, "tasks", lineage.index, Math.floor(generation / tasks.length)).shuffled(
-        tasks,
-      );
-      const task = order[generation % tasks.length];
+      const task = orders[lineage.index]?.[generation % tasks.length];
       if (!task) throw new Error("A suite has at least one task.");
       return takeTurn({ contract, lab: placeOf(lineage), generation, task, catalog }, lineage);
     });

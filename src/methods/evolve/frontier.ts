@@ -2,7 +2,9 @@ import { textsOf } from "../../harness/edits.js";
 import type { Lab } from "../../lab/lab.js";
 import type { SearchEnding } from "../../record/decisions.js";
 import { rounded } from "../../record/weighing.js";
+import { grouped } from "../../stats/grouped.js";
 import { mean } from "../../stats/paired.js";
+import type { Task } from "../../tasks/task.js";
 import { summaryOf } from "./episodes.js";
 import { fitting, type Pool, type Round } from "./pool.js";
 import type { Fate } from "./proposals.js";
@@ -12,25 +14,37 @@ import type { Runner, Selector } from "./training.js";
 
 interface Candidate {
   readonly runner: Runner;
+  readonly name: string;
   /** Null for the seed. */
   readonly round: number | null;
   readonly about: string;
-  /** One that costs too much can be read and built on, and is never the best. */
-  readonly isAffordable: boolean;
 }
+
+/** The candidates' rates on the tasks of one tag. Null stands for the whole pool. */
+interface Standing {
+  readonly tag: string | null;
+  readonly tasks: readonly Task[];
+  readonly rates: Map<Candidate, number>;
+  /** Of equals, the earliest. */
+  leader: Candidate;
+}
+
+/** That of the whole pool comes first. */
+type Standings = [Standing, ...Standing[]];
 
 const MAX_TAGS = 20;
 
 /** The free-form baseline: every candidate runs the whole pool, and the proposer may read and build on any of them. */
 export class Frontier implements Selector {
   readonly #candidates: [Candidate, ...Candidate[]];
+  #standings: Standings | undefined;
 
   constructor(private readonly pool: Pool) {
-    this.#candidates = [{ runner: pool.seed, round: null, about: "the seed", isAffordable: true }];
+    this.#candidates = [{ runner: pool.seed, name: "C0", round: null, about: "the seed" }];
   }
 
   get champion(): Runner {
-    return this.#bestOn(null).runner;
+    return this.#standings?.[0].leader.runner ?? this.pool.seed;
   }
 
   run(): Promise<SearchEnding> {
@@ -39,31 +53,42 @@ export class Frontier implements Selector {
     );
   }
 
-  /** Null stands for the whole pool. The others are the commonest tags that some task lacks. */
-  get #tags(): (string | null)[] {
-    const counts = new Map<string, number>();
-    for (const { settings } of this.pool.tasks)
-      for (const tag of new Set(settings.tags)) counts.set(tag, (counts.get(tag) ?? 0) + 1);
-    const telling = [...counts].filter(([, count]) => count < this.pool.tasks.length).sort(([, a], [, b]) => b - a);
-    return [null, ...telling.slice(0, MAX_TAGS).map(([tag]) => tag)];
+  /** For the pool, and the commonest tags that some task lacks. The seed's runs settle which tasks are in the pool. */
+  #seedStandings(): Standings {
+    const [{ tasks }, [seed]] = [this.pool, this.#candidates];
+    const standing = (tag: string | null, own: readonly Task[]): Standing => ({
+      tag,
+      tasks: own,
+      rates: new Map([[seed, this.#rate(seed, own)]]),
+      leader: seed,
+    });
+    const tagged = grouped(
+      tasks.flatMap((task) => [...new Set(task.settings.tags)].map((tag) => ({ task, tag }))),
+      ({ tag }) => tag,
+    );
+    const telling = [...tagged]
+      .filter(([, own]) => own.length < tasks.length)
+      .sort(([, a], [, b]) => b.length - a.length)
+      .slice(0, MAX_TAGS);
+    return [
+      standing(null, tasks),
+      ...telling.map(([tag, own]) =>
+        standing(
+          tag,
+          own.map(({ task }) => task),
+        ),
+      ),
+    ];
   }
 
-  #rate({ runner }: Candidate, tag: string | null): number {
-    const tasks = this.pool.tasks.filter(({ settings }) => tag === null || settings.tags?.includes(tag));
+  #rate({ runner }: Candidate, tasks: readonly Task[]): number {
     return rounded(mean(tasks.map(({ id }) => runner.rateOn(id, this.pool.track.contract.test.metric))));
   }
 
-  /** Of equals, the earliest. */
-  #bestOn(tag: string | null): Candidate {
-    return this.#candidates.reduce((best, each) =>
-      each.isAffordable && this.#rate(each, tag) > this.#rate(best, tag) ? each : best,
-    );
-  }
-
   #round(): Round {
-    const { pool } = this;
-    const [{ surfaces, sizes }, { blobs }, tasks, tags] = [pool.track.contract, pool.lab, pool.tasks, this.#tags];
-    const nameOf = (candidate: Candidate) => `C${this.#candidates.indexOf(candidate)}`;
+    this.#standings ??= this.#seedStandings();
+    const [{ pool }, standings] = [this, this.#standings];
+    const [{ surfaces, sizes }, { blobs }, { tasks }] = [pool.track.contract, pool.lab, pool];
     const named = (name: string) => {
       const [, candidate, task] = /^C(\d+)(?:\/T(\d+))?$/.exec(name) ?? [];
       return {
@@ -78,21 +103,22 @@ export class Frontier implements Selector {
         candidate.runner
           .on(id)
           .flatMap((run) =>
-            run.outcome === "green" ? [] : `- ${nameOf(candidate)}/T${index + 1}: ${summaryOf(run, blobs)}`,
+            run.outcome === "green" ? [] : `- ${candidate.name}/T${index + 1}: ${summaryOf(run, blobs)}`,
           ),
       );
-    const [best, leaders] = [this.#bestOn(null), tags.map((tag) => this.#bestOn(tag))];
-    const rows = [...new Set([...leaders, ...this.#candidates.toReversed()])].map((candidate) => {
-      const rates = tags.map(
-        (tag, index) =>
-          `${tag ?? "all"} ${this.#rate(candidate, tag).toFixed(2)}${leaders[index] === candidate ? "*" : ""}`,
-      );
-      return `- ${nameOf(candidate)}: ${rates.join(", ")}; ${candidate.about}`;
-    });
+    const best = standings[0].leader;
+    const rows = [...new Set([...standings.map(({ leader }) => leader), ...this.#candidates.toReversed()])].map(
+      (each) => {
+        const cells = standings.map(
+          ({ tag, rates, leader }) => `${tag ?? "all"} ${rates.get(each)?.toFixed(2)}${leader === each ? "*" : ""}`,
+        );
+        return `- ${each.name}: ${cells.join(", ")}; ${each.about}`;
+      },
+    );
     const shown = [
       `## Candidates\n\nEach has run the tasks T1 to T${tasks.length}. These are its rates, by tag, with a * where it is the best.\n${fitting(rows, sizes.evidence / 2)}`,
-      `## The best, ${nameOf(best)}\n\n${filesOf(best)}`,
-      `## Failures of ${nameOf(best)}\n\n${fitting(failuresOf(best), sizes.evidence / 2)}`,
+      `## The best, ${best.name}\n\n${filesOf(best)}`,
+      `## Failures of ${best.name}\n\n${fitting(failuresOf(best), sizes.evidence / 2)}`,
     ];
     const parentNamed = (name = "") => (name.trim() ? named(name.trim().toUpperCase()).candidate : best);
     return {
@@ -106,25 +132,29 @@ export class Frontier implements Selector {
       },
       taskNamed: (name) => named(name).task?.id,
       parentOf: ({ parent }) => parentNamed(parent)?.runner,
-      select: (lab, child, { parent, hypothesis }, round) =>
-        this.#select(
-          lab,
-          child,
-          round,
-          `from ${nameOf(parentNamed(parent) ?? best)}, ${JSON.stringify(hypothesis.slice(0, 160))}`,
-        ),
+      select: (lab, runner, { parent, hypothesis }, round) => {
+        const about = `from ${(parentNamed(parent) ?? best).name}, ${JSON.stringify(hypothesis.slice(0, 160))}`;
+        return this.#select(lab, { runner, name: `C${this.#candidates.length}`, round, about }, standings);
+      },
     };
   }
 
-  async #select(lab: Lab, runner: Runner, round: number, about: string): Promise<Fate> {
+  async #select(lab: Lab, candidate: Candidate, standings: Standings): Promise<Fate> {
+    const { runner, round } = candidate;
     const { failure } = await rehearse(lab, runner.harness, []);
     if (failure) return { fate: "malformed", detail: failure };
     await this.pool.run(lab.at("pool"), runner);
     const [race, overpriced] = [this.pool.contrast(runner, this.champion), this.pool.price(runner)];
-    this.#candidates.push({ runner, round, about, isAffordable: !overpriced });
-    const best = this.#tags.map((tag) => {
-      const leader = this.#bestOn(tag);
-      return { tag, round: leader.round, harness: leader.runner.ref, rate: this.#rate(leader, tag) };
+    this.#candidates.push(candidate);
+    for (const standing of standings) {
+      const rate = this.#rate(candidate, standing.tasks);
+      standing.rates.set(candidate, rate);
+      // One that costs too much can be read and built on, and is never the best.
+      if (!overpriced && rate > leadingRate(standing)) standing.leader = candidate;
+    }
+    const best = standings.map((standing) => {
+      const { tag, leader } = standing;
+      return { tag, round: leader.round, harness: leader.runner.ref, rate: leadingRate(standing) };
     });
     await lab.decide({ kind: "frontier", best });
     const leads = best.filter((each) => each.round === round).map(({ tag }) => tag);
@@ -134,3 +164,5 @@ export class Frontier implements Selector {
       : { ...(overpriced ?? { fate: "dropped", detail: "it is the best on nothing" }), race };
   }
 }
+
+const leadingRate = ({ rates, leader }: Standing): number => rates.get(leader) ?? 0;
