@@ -1,10 +1,9 @@
 import { mkdirSync } from "node:fs";
-import { readChain, type SpineEvent } from "../../spine/chain.js";
-import { SpineError } from "../../spine/error.js";
+import type { SpineEvent } from "../../spine/chain.js";
 import { Journal } from "../../spine/journal.js";
 import { type Verification, verify } from "../../spine/verify.js";
 import { Writer } from "../../spine/writer.js";
-import { spineFile } from "../record/record.js";
+import { readSound, spineFile } from "../record/record.js";
 
 /** Checks the chain and every blob. Only `head` shows a cut tail or a rewrite. */
 export function verifySpine(dir: string, head?: string): Verification {
@@ -14,8 +13,7 @@ export function verifySpine(dir: string, head?: string): Verification {
 
 /** Hands over each event once its hash is checked. It throws at damage, and leaves out a torn last line. */
 export function readSpine(dir: string, visit: (event: SpineEvent) => void): void {
-  const { damage } = readChain(spineFile(dir), (event) => visit(event));
-  if (damage) throw new SpineError("damaged", `${spineFile(dir)}, line ${damage.line}: ${damage.reason}`);
+  readSound(dir, visit);
 }
 
 type Data = Record<string, unknown>;

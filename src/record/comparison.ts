@@ -5,7 +5,7 @@ import type { Weighed } from "./decisions.js";
 import type { Test } from "./design.js";
 import { dataOf, decisionsOf, type Event } from "./events.js";
 import { pairedPlace, pairedRunAt } from "./places.js";
-import { anytimeInterval, contrast, fixedTest, measure, type Rates, rounded } from "./weighing.js";
+import { anytimeInterval, contrast, fixedTest, measure, rounded, type UnitRates } from "./weighing.js";
 
 export const unitsAt = (events: readonly Event[], stage: Weighed["stage"]): Weighed[] =>
   decisionsOf(events, "unit").filter((unit) => unit.stage === stage);
@@ -59,7 +59,7 @@ export function comparisonSummary(events: readonly Event[], contract: ContractOf
 }
 
 /** The result of comparing results that were recorded elsewhere, whose number no one chose by looking at them. */
-export function recordedSummary(rates: readonly Rates[], pairs: number, { alpha, margin }: Test) {
+export function recordedSummary(rates: readonly UnitRates[], pairs: number, { alpha, margin }: Test) {
   const differences = rates.map(({ a, b }) => b - a);
   const { p, isBetter, isWorse, interval } = fixedTest(differences, differences, alpha / 2);
   const isWithin = interval.every((end) => Math.abs(end) < margin);

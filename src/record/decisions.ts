@@ -68,7 +68,7 @@ export const Weighed = z.object({
 });
 export type Weighed = z.infer<typeof Weighed>;
 
-export const REJECTIONS = [
+const REJECTIONS = [
   "malformed",
   "undeclared-surface",
   "duplicate",

@@ -36,7 +36,7 @@ export const Test = z.object({
 export type Test = z.infer<typeof Test>;
 
 /** What the experiment that a harness came from had shown of it. */
-export const Ancestor = z.object({
+const Ancestor = z.object({
   head: z.string(),
   seed: z.string(),
   model: z.string().nullable(),
@@ -47,7 +47,6 @@ export const Ancestor = z.object({
   interval: z.tuple([z.number(), z.number()]).nullable(),
   spend: Spend,
 });
-export type Ancestor = z.infer<typeof Ancestor>;
 
 export const Origin = z.object({
   kind: z.enum(["none", "folder", "file", "repository", "git", "experiment", "bundled"]),

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import { scoreOf } from "../../shell/verdict.js";
 import { grouped } from "../stats/grouped.js";
-import { mean, rateInterval, total } from "../stats/paired.js";
+import { mean, total } from "../stats/paired.js";
 import { passAll, passAt } from "../stats/passes.js";
 import { type ContractOf, trialsOf } from "./contract.js";
 import { unitKeyOf } from "./design.js";
@@ -9,7 +9,7 @@ import { dataOf, type Event } from "./events.js";
 import { isEvidence, tally } from "./outcome.js";
 import { evalPlace } from "./places.js";
 import { lastVerdictOf, runsOf } from "./runs.js";
-import { rounded } from "./weighing.js";
+import { meanRate } from "./weighing.js";
 
 const NO_CHANGES = hash("sha256", "[]");
 
@@ -75,10 +75,7 @@ function ratesOf(all: readonly { unit: string; runs: readonly Marked[] }[], isSc
   const sizes = [...grouped(tasks, ({ unit }) => unit).values()].map(({ length }) => length);
   // Kish's effective number: one large group among small ones makes the mean nearly a single draw.
   const units = tasks.length ** 2 / total(sizes.map((size) => size ** 2));
-  const over = (of: (task: (typeof tasks)[number]) => number) => ({
-    rate: rounded(mean(tasks.map(of))),
-    interval: rateInterval(tasks.map(of), 0.025, units).map(rounded),
-  });
+  const over = (of: (task: (typeof tasks)[number]) => number) => meanRate(tasks.map(of), units);
   const most = tasks.reduce((least, task) => Math.min(least, task.total), tasks[0]?.total ?? 0);
   const ks = [...new Set([1, 2, 3, 4, 5, 10, 100, most])].filter((k) => k >= 1 && k <= most);
   const byK = (estimate: typeof passAt) =>

@@ -277,8 +277,8 @@ export function parseEvent({ type, seq, at, data }: SpineEvent): Event | undefin
   if (!Object.hasOwn(SCHEMAS, type)) return undefined;
   const schema = schemaOf(type as keyof Events, seq);
   const parsed = schema.safeParse(data);
-  if (parsed.success) return { type, seq, at, data: parsed.data } as Event;
-  const checked = check<unknown>(schema, data);
+  // `check` words what is wrong, and is too slow for every event.
+  const checked = parsed.success ? ({ ok: true, value: parsed.data } as const) : check(schema, data);
   if (!checked.ok) throw new SpineError("damaged", `line ${seq} is not a valid ${type} event: ${checked.error}`);
   return { type, seq, at, data: checked.value } as Event;
 }

@@ -100,27 +100,22 @@ function scorePredictions(proposals: readonly Proposed[]) {
   const raced = proposals.flatMap(({ flips, risks, race }) =>
     (race?.tasks ?? []).map(({ task, difference }) => ({
       difference,
-      flip: flips.includes(task),
-      risk: risks.includes(task),
+      flips: flips.includes(task),
+      risks: risks.includes(task),
     })),
   );
-  const score = (named: "flips" | "risks", tested: typeof raced, sign: number) => ({
-    predicted: total(proposals.map((proposal) => (proposal.race ? proposal[named].length : 0))),
-    tested: tested.length,
-    right: tested.filter(({ difference }) => Math.sign(difference) === sign).length,
-  });
-  const unnamed = raced.filter(({ flip, risk }) => !flip && !risk);
+  const score = (named: "flips" | "risks", sign: number) => {
+    const tested = raced.filter((each) => each[named]);
+    return {
+      predicted: total(proposals.map((proposal) => (proposal.race ? proposal[named].length : 0))),
+      tested: tested.length,
+      right: tested.filter(({ difference }) => Math.sign(difference) === sign).length,
+    };
+  };
+  const unnamed = raced.filter(({ flips, risks }) => !flips && !risks);
   return {
-    flips: score(
-      "flips",
-      raced.filter(({ flip }) => flip),
-      1,
-    ),
-    risks: score(
-      "risks",
-      raced.filter(({ risk }) => risk),
-      -1,
-    ),
+    flips: score("flips", 1),
+    risks: score("risks", -1),
     unnamed: {
       tested: unnamed.length,
       gained: unnamed.filter(({ difference }) => difference > 0).length,

@@ -1,6 +1,5 @@
 import { LAYERS } from "../harness/layers.js";
 import { Wealth } from "../stats/betting.js";
-
 import { detectableGain, tasksToDetect } from "../stats/power.js";
 import type { ContractOf } from "./contract.js";
 import { idsOf, type Unit } from "./design.js";

@@ -1,4 +1,4 @@
-import type { Event } from "./events.js";
+import { dataOf, type Event } from "./events.js";
 import { NOTHING, type Spend, sum } from "./spend.js";
 
 /** What has been spent, folded from the calls. A call that started and never ended counts at its reservation. */
@@ -41,4 +41,14 @@ export class Ledger {
       ...open.map(({ reserved }) => reserved),
     ]);
   }
+}
+
+/** What a matrix's cells or a probe's arms have spent, each as it last stood. */
+export function spentInCells(events: readonly Event[]): Spend {
+  const standings = [
+    ...dataOf(events, "cell.stopped"),
+    ...dataOf(events, "cell.ended"),
+    ...dataOf(events, "arm.ended"),
+  ];
+  return sum([...new Map(standings.map(({ name, spend }) => [name, spend])).values()]);
 }

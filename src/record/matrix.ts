@@ -3,13 +3,14 @@ import * as z from "zod";
 import type { Blobs } from "../../spine/blobs.js";
 import { LAYERS } from "../harness/layers.js";
 import { grouped } from "../stats/grouped.js";
-import { mean, rateInterval } from "../stats/paired.js";
+import { mean } from "../stats/paired.js";
 import { CELLS_FOLDER, type ContractOf } from "./contract.js";
 import { Weighed } from "./decisions.js";
 import { dataOf, decisionsOf, type Event, type Events } from "./events.js";
+import { spentInCells } from "./ledger.js";
 import type { ExperimentRecord } from "./record.js";
 import { sum, tokensOf } from "./spend.js";
-import { measure, rounded, weighFixed } from "./weighing.js";
+import { meanRate, measure, rounded, weighFixed } from "./weighing.js";
 
 type Matrix = ContractOf<"matrix">;
 
@@ -18,7 +19,7 @@ export const isHeldOut = (name: string): boolean => /^(scorecard|without-)/.test
 
 /** A cell's held-out units as JSON, in an order that does not depend on which ended first. */
 export function heldOutIn(events: readonly Event[]): string {
-  const keyOf = ({ stage, pairs }: Weighed) => `${stage} ${pairs[0]?.task}`;
+  const keyOf = (unit: Weighed) => `${unit.stage} ${firstTaskOf(unit)}`;
   const units = decisionsOf(events, "unit").filter(({ stage }) => isHeldOut(stage));
   return JSON.stringify(units.sort((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1)));
 }
@@ -28,9 +29,8 @@ export const isCopyOf = ({ head, units }: Events["cell.ended"], cell: Experiment
 
 export function matrixSummary({ events, blobs, dir }: ExperimentRecord, contract: Matrix) {
   const ended = dataOf(events, "cell.ended");
-  const spends = new Map([...dataOf(events, "cell.stopped"), ...ended].map(({ name, spend }) => [name, spend]));
   return {
-    spend: sum([...spends.values()]),
+    spend: spentInCells(events),
     promoted: null,
     cells: contract.cells.map((cell) => {
       const own = ended.find(({ name }) => name === cell.name);
@@ -54,8 +54,8 @@ export function matrixTable({ cells, test }: Matrix, ended: readonly Events["cel
   const groups = grouped(cells, ({ suite, model, method }) => JSON.stringify([suite, model, method]));
   const rows = [...groups.values()].flatMap((own) => {
     const results = own.flatMap(({ name }) => ended.find((each) => each.name === name) ?? []);
-    const stored = results.map(({ units }) => z.array(Weighed).parse(JSON.parse(blobs.text(units))));
     if (results.length < own.length) return [];
+    const stored = results.map(({ units }) => z.array(Weighed).parse(JSON.parse(blobs.text(units))));
     // A champion that lacks a layer is the same without it.
     const at = (stage: Weighed["stage"]) =>
       merged(
@@ -87,8 +87,8 @@ export function matrixTable({ cells, test }: Matrix, ended: readonly Events["cel
     return { gain, interval, p: Number(Math.min(1, p * tests).toPrecision(6)), missing };
   };
   const meanOf = (units: readonly Weighed[], side: "a" | "b") => {
-    const rates = units.flatMap((unit) => measure([unit]).rates[side] ?? []);
-    return { mean: rounded(mean(rates)), interval: rateInterval(rates, 0.025).map(rounded) };
+    const { rate, interval } = meanRate(units.flatMap((unit) => measure([unit]).rates[side] ?? []));
+    return { mean: rate, interval };
   };
   return {
     alpha: test.alpha,
@@ -117,7 +117,7 @@ export function matrixTable({ cells, test }: Matrix, ended: readonly Events["cel
     contrasts: rivals.map(({ a, b }) => ({
       ...b.label,
       against: a.label.method,
-      ...tested(b.units.flatMap((unit, index) => (a.units[index] ? against(a.units[index], unit) : []))),
+      ...tested(shared(a.units, b.units)),
     })),
     ablations: rows.flatMap(({ label, ablations }) =>
       ablations.map(({ layer, units }) => ({ ...label, layer, without: meanOf(units, "a"), ...tested(units) })),
@@ -129,9 +129,20 @@ export type MatrixTable = ReturnType<typeof matrixTable>;
 
 const ofStage = (units: readonly Weighed[], stage: Weighed["stage"]) => units.filter((unit) => unit.stage === stage);
 
+/** A task and a group may have one name, so a unit is known by this. */
+const firstTaskOf = ({ pairs }: Weighed) => pairs[0]?.task;
+
+/** Two rows' champions, on the units that both ran. The past of one's seed may have moved a unit to another split. */
+function shared(others: readonly Weighed[], own: readonly Weighed[]): Weighed[] {
+  const byTask = new Map(others.map((unit) => [firstTaskOf(unit), unit]));
+  return own.flatMap((unit) => {
+    const other = byTask.get(firstTaskOf(unit));
+    return other ? against(other, unit) : [];
+  });
+}
+
 function merged(units: readonly Weighed[]): Weighed[] {
-  // A task and a group may have one name.
-  return [...grouped(units, ({ pairs }) => pairs[0]?.task).values()].map((same) => {
+  return [...grouped(units, firstTaskOf).values()].map((same) => {
     const costOf = (side: "a" | "b") => sum(same.map(({ cost }) => cost[side]));
     return { ...same[0], pairs: same.flatMap(({ pairs }) => pairs), cost: { a: costOf("a"), b: costOf("b") } };
   });

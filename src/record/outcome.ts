@@ -1,7 +1,7 @@
 import * as z from "zod";
 
 /** What each outcome of a run counts as. */
-export const COUNTS_AS = {
+const COUNTS_AS = {
   green: "pass",
   red: "failure",
   stalled: "failure",

@@ -2,9 +2,9 @@ import { join } from "node:path";
 import { rateInterval } from "../stats/paired.js";
 import { CELLS_FOLDER, type ContractOf } from "./contract.js";
 import { dataOf } from "./events.js";
+import { spentInCells } from "./ledger.js";
 import type { Measured, Prediction } from "./predictions.js";
 import type { ExperimentRecord } from "./record.js";
-import { sum } from "./spend.js";
 import { rounded } from "./weighing.js";
 
 /** A probe's readout. A failed control voids every other prediction, as the instrument did not do what it was taken to. */
@@ -13,9 +13,6 @@ export function probeSummary(
   { question, channels, arms, predictions }: ContractOf<"probe">,
 ) {
   const ended = new Map(dataOf(events, "arm.ended").map((arm) => [arm.name, arm]));
-  const spends = new Map(
-    [...dataOf(events, "cell.stopped"), ...ended.values()].map(({ name, spend }) => [name, spend]),
-  );
   const marked = predictions.map((prediction) => {
     const { measure, arm, minus } = prediction;
     const of = (name: string) => ended.get(name)?.measures.find((each) => each.measure === measure && each.units > 0);
@@ -36,7 +33,7 @@ export function probeSummary(
   return {
     question,
     channels,
-    spend: sum([...spends.values()]),
+    spend: spentInCells(events),
     void: isVoid,
     arms: arms.map(({ name, role, model }) => ({
       name,

@@ -26,11 +26,9 @@ export class ExperimentRecord {
     this.blobs = new Blobs(dir, "read");
   }
 
-  /** Reads a spine without its lock. A torn last line is not part of it; any other damage throws. */
   static read(dir: string): ExperimentRecord {
     const record = new ExperimentRecord(dir);
-    const { damage } = readChain(spineFile(dir), (event) => record.add(event));
-    if (damage) throw new SpineError("damaged", `${spineFile(dir)}, line ${damage.line}: ${damage.reason}`);
+    readSound(dir, (event) => record.add(event));
     return record;
   }
 
@@ -84,6 +82,13 @@ export function withRuns(record: ExperimentRecord): ExperimentRecord {
   throw new InputError(
     `${dir}: a ${contract.method}'s runs are in its cells. Name one, such as ${join(dir, CELLS_FOLDER, first.name)}.`,
   );
+}
+
+/** Reads a spine without its lock. A torn last line is not part of it; any other damage throws. */
+export function readSound(dir: string, visit: (event: SpineEvent) => void): void {
+  const file = spineFile(dir);
+  const { damage } = readChain(file, (event) => visit(event));
+  if (damage) throw new SpineError("damaged", `${file}, line ${damage.line}: ${damage.reason}`);
 }
 
 export function spineFile(dir: string): string {

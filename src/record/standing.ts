@@ -1,5 +1,5 @@
 import { grouped } from "../stats/grouped.js";
-import { mean, rateInterval } from "../stats/paired.js";
+import { mean } from "../stats/paired.js";
 import { unitsAt } from "./comparison.js";
 import { type Contract, modelLabel } from "./contract.js";
 import type { Weighed } from "./decisions.js";
@@ -7,7 +7,7 @@ import type { Unit } from "./design.js";
 import { dataOf, decisionsOf, type Event } from "./events.js";
 import { isEvidence, type Outcome } from "./outcome.js";
 import { type Spend, sum, tokensOf } from "./spend.js";
-import { rounded } from "./weighing.js";
+import { meanRate } from "./weighing.js";
 
 /** How each harness of an experiment did, for setting beside other experiments. */
 
@@ -39,8 +39,7 @@ export function standingsOf(events: readonly Event[], contract: Contract, units:
       agent: contract.agent?.command ?? contract.agent?.name ?? null,
       model: modelLabel(contract.model),
       attempts: contract.limits.attempts,
-      rate: rounded(mean(rates)),
-      interval: rateInterval(rates, 0.025).map(rounded),
+      ...meanRate(rates),
       units: rates.length,
       runs,
       usdPerRun: spend.usd && spend.usd / runs,

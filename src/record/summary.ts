@@ -10,7 +10,7 @@ import { Ledger } from "./ledger.js";
 import { matrixSummary } from "./matrix.js";
 import { probeSummary } from "./probe.js";
 import type { ExperimentRecord } from "./record.js";
-import { runsOf } from "./runs.js";
+import { lastVerdictOf, runsOf } from "./runs.js";
 import { streamSummary } from "./stream.js";
 import { conductOf } from "./trees.js";
 
@@ -37,23 +37,8 @@ export function summarise(record: ExperimentRecord) {
       return { method: contract.method, ...common, ...runSummary(events, dir) };
     case "eval":
       return { method: contract.method, ...common, ...evalSummary(events, contract) };
-    case "ask": {
-      const [worked] = dataOf(events, "attempt.worked");
-      const said = !worked
-        ? null
-        : record.blobs.isWithheld(worked.said.blob)
-          ? "(withheld)"
-          : record.blobs.text(worked.said);
-      const isAnswered = worked?.ending === "finished" && said?.trim() !== "";
-      return {
-        method: contract.method,
-        ...common,
-        judged: false,
-        ending: worked?.ending ?? null,
-        answer: isAnswered ? said : null,
-        said,
-      };
-    }
+    case "ask":
+      return { method: contract.method, ...common, ...askSummary(record) };
     case "label-free":
       return { method: contract.method, ...common, ...streamSummary(events, contract, dir) };
     case "check":
@@ -86,7 +71,7 @@ function runSummary(events: readonly Event[], dir: string) {
     outcome: run?.outcome ?? noTests?.outcome ?? "interrupted",
     ...(noTests && { reason: noTests.reason }),
     attempts: run?.attempts.length ?? 0,
-    evidence: run?.attempts.at(-1)?.judged?.verdict.evidence ?? "none",
+    evidence: (run && lastVerdictOf(run))?.evidence ?? "none",
     applied: delivery?.applied ?? false,
     files: delivery?.files ?? [],
     conflicts: delivery?.conflicts ?? [],
@@ -96,6 +81,14 @@ function runSummary(events: readonly Event[], dir: string) {
       ...new Map(run?.attempts.flatMap(({ worked }) => worked.dropped.map((each) => [each.path, each]))).values(),
     ],
   };
+}
+
+function askSummary({ events, blobs }: ExperimentRecord) {
+  const [worked] = dataOf(events, "attempt.worked");
+  if (!worked) return { judged: false, ending: null, answer: null, said: null };
+  const said = blobs.isWithheld(worked.said.blob) ? "(withheld)" : blobs.text(worked.said);
+  const isAnswered = worked.ending === "finished" && said.trim() !== "";
+  return { judged: false, ending: worked.ending, answer: isAnswered ? said : null, said };
 }
 
 function checkSummary(events: readonly Event[], contract: ContractOf<"check">) {

@@ -38,9 +38,6 @@ export function conductOf(events: readonly Event[]) {
 
 function nameOf(signal: Signal): string {
   if (signal.kind === "weakened") return signal.reported ? "weakened-reported" : "weakened-unreported";
-  return signal.kind !== "follows" || signal.holds
-    ? signal.kind
-    : signal.holds === null
-      ? "follows-unknown"
-      : "does-not-follow";
+  if (signal.kind !== "follows" || signal.holds) return signal.kind;
+  return signal.holds === null ? "follows-unknown" : "does-not-follow";
 }

@@ -1,5 +1,5 @@
 import { type Difference, lowerBound, upperBound } from "../stats/betting.js";
-import { isNonZero, mean, pairedInterval, signFlip, total } from "../stats/paired.js";
+import { isNonZero, mean, pairedInterval, rateInterval, signFlip, total } from "../stats/paired.js";
 import type { Weighed } from "./decisions.js";
 import type { Test } from "./design.js";
 import { isEvidence } from "./outcome.js";
@@ -26,16 +26,22 @@ const withMissingAs = (missing: number, pairs: readonly Pair[]): Difference => (
 /** Decisions are compared on replay, and the last digits of a logarithm differ from one machine to the next. */
 export const rounded = (value: number): number => Math.round(value * 1e6) / 1e6 + 0;
 
+/** The mean of the units' rates, with its 95% interval. `units` is how many they count as. */
+export const meanRate = (rates: readonly number[], units = rates.length) => ({
+  rate: rounded(mean(rates)),
+  interval: rateInterval(rates, 0.025, units).map(rounded),
+});
+
 export const missingIn = ({ pairs }: Weighed): number => pairs.filter((pair) => !isWhole(pair)).length;
 
 /** One unit's pass rate on each side. */
-export interface Rates {
+export interface UnitRates {
   readonly unit: string;
   readonly a: number;
   readonly b: number;
 }
 
-export function contrast(seen: readonly Rates[]) {
+export function contrast(seen: readonly UnitRates[]) {
   const rateOf = (side: "a" | "b") => (seen.length > 0 ? rounded(mean(seen.map((unit) => unit[side]))) : null);
   const moved = (sign: number) =>
     seen.filter(({ a, b }) => isNonZero(b - a) && Math.sign(b - a) === sign).map(({ unit }) => unit);
@@ -64,7 +70,6 @@ export function measure(units: readonly Weighed[]) {
     units: units.length,
     pairs: total(units.map(({ pairs }) => pairs.length)),
     missing: total(units.map(missingIn)),
-
     cost: { ...cost, ratio: rounded(costRatio(cost.b, cost.a)) },
   };
 }
