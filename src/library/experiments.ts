@@ -19,7 +19,7 @@ import { type SummaryOf, summarise } from "../record/summary.js";
 import { Slice, SliceFlags } from "../tasks/slice.js";
 
 /** What may differ from one pass to the next. */
-export interface PassOptions {
+interface PassOptions {
   readonly jobs?: number | undefined;
   /** The Redis or Valkey server of the workers. */
   readonly queue?: string | undefined;
@@ -51,6 +51,7 @@ const Experiment = Pass.extend(Settings.omit({ harness: true, layersOff: true })
   params: z.record(z.string(), z.json()).default({}),
   out: z.string().min(1).optional(),
 });
+const Probing = Experiment.pick({ out: true, jobs: true }).extend({ folder: z.string().optional() });
 const Resume = Pass.extend(Raises.pick({ maxUsd: true, maxTokens: true, retryFor: true }).shape);
 
 /** Does what `ralph method` does. A cap or a fault is no error: the result's `status` says so, and it can be resumed. */
@@ -98,7 +99,8 @@ export interface ProbeOptions {
 }
 
 /** Does what `ralph probe` does, and gives what its `--json` prints. */
-export async function probe(declared: Probe, { folder = ".", out, jobs }: ProbeOptions = {}): Promise<Readout> {
+export async function probe(declared: Probe, options: ProbeOptions = {}): Promise<Readout> {
+  const { folder = ".", out, jobs } = valid("probe", Probing, options);
   const proposal = proposeProbe(valid("probe", ProbeFile, declared), resolve(folder, "probe"), {});
   return conducted({ method: builtIn }, { jobs }, (conduct) =>
     startExperiment(proposal, out, conduct),

@@ -3,6 +3,7 @@ import type { SpineEvent } from "../../spine/chain.js";
 import { Journal } from "../../spine/journal.js";
 import { type Verification, verify } from "../../spine/verify.js";
 import { Writer } from "../../spine/writer.js";
+import { InputError } from "../input/error.js";
 import { readSound, spineFile } from "../record/record.js";
 
 /** Checks the chain and every blob. Only `head` shows a cut tail or a rewrite. */
@@ -40,6 +41,10 @@ export async function openSpine(dir: string): Promise<Spine> {
 
 /** What `spine report` prints, for any experiment. */
 export async function report(dir: string, format: "text" | "markdown" | "html" = "text"): Promise<string> {
+  if (!["text", "markdown", "html"].includes(format))
+    throw new InputError(
+      `report: expected the format "text", "markdown" or "html", but got ${JSON.stringify(format)}.`,
+    );
   const [{ readSource }, { reportOf }, { rendered }] = [
     await import("../report/source.js"),
     await import("../report/report.js"),

@@ -2,6 +2,7 @@ import { loadHarness } from "../harness/harness.js";
 import { grouped } from "../stats/grouped.js";
 import { mean } from "../stats/paired.js";
 import { earnsCredit } from "./attribution.js";
+import type { Contract } from "./contract.js";
 import { unitKeyOf } from "./design.js";
 import { dataOf, decisionsOf } from "./events.js";
 import { isEvidence } from "./outcome.js";
@@ -29,6 +30,12 @@ export function measured(record: ExperimentRecord, measure: Measure): Measured {
     hits: seen.filter(({ isHit }) => isHit).length,
     total: seen.length,
   };
+}
+
+/** The most units that `measured` can find in an arm. */
+export function mostUnits(contract: Contract, measure: Measure): number {
+  if (contract.method !== "cohort") return new Set(contract.tasks.map(unitKeyOf)).size;
+  return contract.arms.length * contract.lineages * (measure.startsWith("flips") ? contract.generations : 1);
 }
 
 function observe({ contract, events, blobs }: ExperimentRecord, measure: Measure): Observation[] {

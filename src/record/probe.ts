@@ -46,9 +46,11 @@ export function probeSummary(
   };
 }
 
+type Rate = Pick<Measured, "rate" | "units">;
+
 /** Wilson's 95% interval for one rate, and Newcombe's for a difference, which takes the two arms to be independent. */
-export function estimateOf(own: Measured, other: Measured | null): { value: number; interval: [number, number] } {
-  const reach = ({ rate, units }: Measured) => rateInterval([rate], 0.025, units).map((end) => Math.abs(end - rate));
+export function estimateOf(own: Rate, other: Rate | null): { value: number; interval: [number, number] } {
+  const reach = ({ rate, units }: Rate) => rateInterval([rate], 0.025, units).map((end) => Math.abs(end - rate));
   const [[down = 0, up = 0], [otherDown = 0, otherUp = 0]] = [reach(own), other ? reach(other) : []];
   const value = own.rate - (other?.rate ?? 0);
   return {
@@ -67,4 +69,13 @@ export function markOf(
   const [lower, upper] = isControl ? [estimate.value, estimate.value] : estimate.interval;
   if (lower >= atLeast && upper <= atMost) return "held";
   return upper < atLeast || lower > atMost ? "wrong" : "undecided";
+}
+
+/** Whether any result at all, on so many units of the arm and of its `minus`, would mark a prediction as held. */
+export function couldHold(prediction: Prediction, units: number, otherUnits: number | undefined): boolean {
+  const results = (own: number) => Array.from({ length: 101 }, (_, percent) => ({ rate: percent / 100, units: own }));
+  const others = otherUnits === undefined ? [null] : results(otherUnits);
+  return results(units).some((own) =>
+    others.some((other) => markOf(prediction, estimateOf(own, other), false) === "held"),
+  );
 }

@@ -6,14 +6,14 @@ import type { Blobs } from "../../../spine/blobs.js";
 import { InputError } from "../../input/error.js";
 import type { Raises } from "../../lab/amend.js";
 import { dryRun, type Proposal } from "../../lab/experiment.js";
-import { CELLS_FOLDER, type Contract } from "../../record/contract.js";
+import { CELLS_FOLDER, type Contract, type ContractOf } from "../../record/contract.js";
 import { idsOf, SPLITS } from "../../record/design.js";
 import { dataOf } from "../../record/events.js";
 import { ExperimentRecord } from "../../record/record.js";
 import { listed } from "../../record/words.js";
 import { fingerprint } from "../../stats/draws.js";
 import { identityOf } from "../../tasks/splits.js";
-import { loadTask } from "../../tasks/task.js";
+import { loadTask, type Task } from "../../tasks/task.js";
 
 /** What a command asks of the evolution that is in its folder already: higher limits at most. Any other change is refused. */
 export async function raisesAgainst(dir: string, proposal: Proposal, isQueued: boolean): Promise<Raises> {
@@ -45,104 +45,55 @@ export async function raisesAgainst(dir: string, proposal: Proposal, isQueued: b
 }
 
 /** The contract in the words of the experiment file, without what may be amended and what no user chooses. */
-function termsOf(contract: Contract, blobs: Blobs, dir: string): unknown {
+function termsOf(contract: Contract, blobs: Blobs, dir: string): object {
   if (contract.method === "matrix") {
-    const termsIn = (name: string) => {
-      const cell = ExperimentRecord.read(join(dir, CELLS_FOLDER, name));
-      return termsOf(cell.contract, cell.blobs, cell.dir);
-    };
-    return {
-      method: contract.method,
-      cells: Object.fromEntries(contract.cells.map(({ name }) => [name, termsIn(name)])),
-    };
+    const cells = contract.cells.map(({ name }) => [name, cellTerms(join(dir, CELLS_FOLDER, name))]);
+    return { method: contract.method, maxRuns: contract.runsPerCell, cells: Object.fromEntries(cells) };
   }
-  if (contract.method === "label-free") {
-    const { limits, sandbox, tasks, origin: _, name: __, ...rest } = contract;
-    const [fixed, content] = [
-      { ...limits, maxUsd: 0, maxTokens: 0, retryS: 0 },
-      tasks.map(({ id, task }) => [id, { content: task.doc }]),
-    ];
-    return JSON.parse(
-      JSON.stringify({
-        ...rest,
-        ...fixed,
-        sandbox: sandboxTerms(sandbox),
-        tasks: Object.fromEntries(content),
-      }),
-    );
-  }
-  if (contract.method !== "evolve") return { method: contract.method };
-  const {
-    method,
-    seed,
-    agent,
-    model,
-    roles,
-    goal,
-    surfaces,
-    gate,
-    candidates,
-    maxCostRatio,
-    maxTimeRatio,
-    horizon,
-    sizes,
-    profile,
-  } = contract;
-  const { attempts, turns, timeoutS: timeout, judgeTimeoutS: judgeTimeout, runMaxUsd, runMaxTokens } = contract.limits;
-  const { alpha, gain, margin, wave, metric = "green" } = contract.test;
-  const tasks = contract.tasks.map(({ id, task: ref }) => {
-    const task = loadTask(ref, blobs);
-    return [
-      id,
-      {
-        ...task.settings,
-        content: fingerprint(
-          identityOf({ ...task, settings: { judge: "" } }),
-          sorted(task.solution),
-          sorted(task.notes),
-        ),
-      },
-    ];
-  });
+  if (contract.method !== "evolve" && contract.method !== "label-free") return { method: contract.method };
+  const { method, seed, agent, model, roles, sandbox } = contract;
+  const { attempts, turns, timeoutS, judgeTimeoutS, runMaxUsd, runMaxTokens, script } = contract.limits;
   const terms = {
-    ...{
-      method,
-      seed,
-      goal,
-      agent,
-      model,
-      gate,
-      alpha: alpha * candidates,
-      candidates,
-      gain,
-      margin,
-      wave,
-      metric,
-      surfaces: surfaces.join(),
-      selector: contract.pooling?.selector ?? "race",
-    },
-    ...{
-      maxCostRatio,
-      maxTimeRatio,
-      horizon,
-      sizes,
-      attempts,
-      turns,
-      timeout,
-      judgeTimeout,
-      runMaxUsd,
-      runMaxTokens,
-      roles,
-      profile,
-    },
+    ...{ method, seed, agent, model },
+    ...(contract.method === "evolve" ? searchTerms(contract) : streamTerms(contract)),
+    ...{ attempts, turns, timeout: timeoutS, judgeTimeout: judgeTimeoutS, runMaxUsd, runMaxTokens, script, roles },
     harness: contract.harness.doc.slice(0, 12),
     trials: contract.closing?.trials,
-    sandbox: sandboxTerms(contract.sandbox),
-    tasks: Object.fromEntries(tasks),
-    splits: Object.fromEntries(SPLITS.map((split) => [split, idsOf(contract.splits[split])])),
+    sandbox: sandboxTerms(sandbox),
+    tasks: Object.fromEntries(contract.tasks.map(({ id, task }) => [id, taskTerms(loadTask(task, blobs))])),
   };
+  // What is undefined is left out, as it is on the spine.
   return JSON.parse(JSON.stringify(terms));
 }
+
+/** The runs and the rounds make a matrix's budgets equal, so there they can't be amended. */
+function cellTerms(dir: string): object {
+  const { contract, blobs, events } = ExperimentRecord.read(dir);
+  const { rounds } = dataOf(events, "experiment.amended")[0]?.from ?? contract.limits;
+  return { rounds, ...termsOf(contract, blobs, dir) };
+}
+
+function searchTerms(contract: ContractOf<"evolve">) {
+  const { goal, gate, candidates, maxCostRatio, maxTimeRatio, horizon, sizes, profile } = contract;
+  const { alpha, gain, margin, wave, metric = "green" } = contract.test;
+  return {
+    ...{ goal, gate, alpha: alpha * candidates, candidates, gain, margin, wave, metric },
+    ...{ maxCostRatio, maxTimeRatio, horizon, sizes, profile },
+    surfaces: contract.surfaces.join(),
+    selector: contract.pooling?.selector ?? "race",
+    splits: Object.fromEntries(SPLITS.map((split) => [split, idsOf(contract.splits[split])])),
+  };
+}
+
+function streamTerms({ batches, branches, rounds, maxSamples, maxProgram, closing }: ContractOf<"label-free">) {
+  return { batches, branches, rounds, maxSamples, sizes: { harness: maxProgram }, closing };
+}
+
+/** Not its hash, which covers the dependencies that a dry run does not install. */
+const taskTerms = (task: Task) => ({
+  ...task.settings,
+  content: fingerprint(identityOf({ ...task, settings: { judge: "" } }), sorted(task.solution), sorted(task.notes)),
+});
 
 function changesIn(was: unknown, now: unknown, path: readonly string[]): string[] {
   if (isDeepStrictEqual(was, now)) return [];

@@ -3,7 +3,9 @@ import { InputError } from "../../input/error.js";
 import { type Proposal, prepareExperiment } from "../../lab/experiment.js";
 import { displacedBy, overridden, type Settings } from "../../lab/settings.js";
 import { CELLS_FOLDER, type Contract, type ContractOf, isSimulated, modelLabel } from "../../record/contract.js";
-import type { Measure } from "../../record/predictions.js";
+import { mostUnits } from "../../record/measures.js";
+import type { Measure, Prediction } from "../../record/predictions.js";
+import { couldHold } from "../../record/probe.js";
 import { ExperimentRecord } from "../../record/record.js";
 import { plannedRuns } from "../../report/plan.js";
 import { Slice } from "../../tasks/slice.js";
@@ -13,6 +15,8 @@ import { cohortProposal } from "../cohort/propose.js";
 import { finiteOrNull } from "../compare/scale.js";
 import { proposeEval } from "../eval.js";
 import { armsOf, flawOf, type ProbeFile } from "./file.js";
+
+type Arms = ContractOf<"probe">["arms"];
 
 /** Every arm's contract is frozen, and named in the probe's own, before the first run. Paths start beside `path`. */
 export function proposeProbe(file: ProbeFile, path: string, flags: Settings): Proposal {
@@ -34,7 +38,7 @@ export function proposeProbe(file: ProbeFile, path: string, flags: Settings): Pr
   return {
     name,
     async draw({ dir, blobs, ...site }) {
-      const [arms, contracts]: [ContractOf<"probe">["arms"], Contract[]] = [[], []];
+      const [arms, contracts]: [Arms, Contract[]] = [[], []];
       for (const { proposal, namesAgent: _, ...arm } of proposals) {
         const own = join(dir, CELLS_FOLDER, arm.name);
         const contract = await prepareExperiment(proposal, { dir: own, ...site }).catch((error) => {
@@ -70,11 +74,27 @@ export function proposeProbe(file: ProbeFile, path: string, flags: Settings): Pr
       const least = (limit: "maxUsd" | "maxTokens" | "retryS") =>
         Math.min(...contracts.map((each) => each.limits[limit] ?? Infinity));
       const caps = { maxUsd: finiteOrNull(least("maxUsd")), maxTokens: least("maxTokens"), retryS: least("retryS") };
-      const caveats = contracts.flatMap((each) => each.caveats ?? []);
+      const caveats = [...contracts.flatMap((each) => each.caveats ?? []), ...tooSmall(predictions, arms, contracts)];
       const common = overCells({ name, seed, limits: { ...limits, ...caps }, sandbox }, caveats, blobs);
       return { method: "probe", ...common, question, channels, arms, predictions };
     },
   };
+}
+
+/** A warning for each prediction whose interval must be wider than its bounds. `contracts` are in the arms' order. */
+function tooSmall(predictions: readonly Prediction[], arms: Arms, contracts: readonly Contract[]): string[] {
+  return predictions.flatMap((prediction) => {
+    const { says, measure, arm, minus } = prediction;
+    const unitsOf = (name: string | undefined) => {
+      const contract = contracts[arms.findIndex((each) => each.name === name)];
+      return contract && mostUnits(contract, measure);
+    };
+    // A control goes by its plain value.
+    const isControl = minus === undefined && arms.some(({ name, role }) => name === arm && role === "control");
+    return isControl || couldHold(prediction, unitsOf(arm) ?? 0, unitsOf(minus))
+      ? []
+      : `Warning: no result can make "${says}" hold, as its interval will not fit its bounds. Add tasks, or a cohort's lineages, or widen the bounds.`;
+  });
 }
 
 /** Without these, a measure would be nought whatever happened. */
