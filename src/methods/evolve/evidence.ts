@@ -9,7 +9,7 @@ import { grouped } from "../../stats/grouped.js";
 import { diffOf } from "../../tasks/diff.js";
 import { trailOf } from "./episodes.js";
 import { layerOf, symptomOf, told } from "./failures.js";
-import type { Runner, Training } from "./training.js";
+import type { Contender, Training } from "./training.js";
 
 /** What the proposer is shown of the champion's train runs. Tasks go by aliases, so it has no id to copy. */
 interface Evidence {
@@ -27,7 +27,7 @@ interface Gathering {
 }
 
 /** The failures in clusters, the largest first. Each cluster gets an example in full before any gets a second. */
-export function gather(champion: Runner, { training, profile, size, store, draws }: Gathering): Evidence {
+export function gather(champion: Contender, { training, profile, size, store, draws }: Gathering): Evidence {
   const clusters = grouped(
     draws.shuffled(champion.failures),
     (run) => `${layerOf(run, champion, training, profile, store)}: ${symptomOf(run)}`,

@@ -13,7 +13,7 @@ import { Proposals } from "./proposals.js";
 import { Screen } from "./screen.js";
 import { Search } from "./search.js";
 import { runStage } from "./stages.js";
-import { Runner, Training } from "./training.js";
+import { Contender, Training } from "./training.js";
 
 const POOLED = { screen: Screen, frontier: Frontier };
 
@@ -32,7 +32,7 @@ export const evolve: Method<ContractOf<"evolve">> = async (contract, lab) => {
     contract.tasks.map(({ id }) => taskNamed(id)),
     lab.blobs,
   );
-  const seed = new Runner(loadHarness(contract.harness, lab.blobs), lab);
+  const seed = new Contender(loadHarness(contract.harness, lab.blobs), lab);
   const proposals = new Proposals(secrets, seed, lab.blobs);
   const track = { contract, training, means };
   const search = pooling

@@ -4,7 +4,7 @@ import type { Profile } from "../../record/design.js";
 import { episodeOf } from "../../record/episode.js";
 import { describeVerdict, WORK_ENDINGS } from "../../record/words.js";
 import { feedbackOf } from "../../tasks/task.js";
-import type { Runner, Training } from "./training.js";
+import type { Contender, Training } from "./training.js";
 
 /** How a failed run is labelled, from no more than a proposer may know of it. */
 
@@ -13,7 +13,7 @@ const HARNESSES_TO_GIVE_UP = 4;
 
 export function layerOf(
   run: Run,
-  champion: Runner,
+  champion: Contender,
   training: Training,
   { rules, otherwise }: Profile,
   store: Store,

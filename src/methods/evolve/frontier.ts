@@ -10,10 +10,10 @@ import { fitting, type Pool, type Round } from "./pool.js";
 import type { Fate } from "./proposals.js";
 import { describeTexts } from "./proposer.js";
 import { rehearse } from "./rehearse.js";
-import type { Runner, Selector } from "./training.js";
+import type { Contender, Selector } from "./training.js";
 
 interface Candidate {
-  readonly runner: Runner;
+  readonly contender: Contender;
   readonly name: string;
   /** Null for the seed. */
   readonly round: number | null;
@@ -40,11 +40,11 @@ export class Frontier implements Selector {
   #standings: Standings | undefined;
 
   constructor(private readonly pool: Pool) {
-    this.#candidates = [{ runner: pool.seed, name: "C0", round: null, about: "the seed" }];
+    this.#candidates = [{ contender: pool.seed, name: "C0", round: null, about: "the seed" }];
   }
 
-  get champion(): Runner {
-    return this.#standings?.[0].leader.runner ?? this.pool.seed;
+  get champion(): Contender {
+    return this.#standings?.[0].leader.contender ?? this.pool.seed;
   }
 
   run(): Promise<SearchEnding> {
@@ -81,8 +81,8 @@ export class Frontier implements Selector {
     ];
   }
 
-  #rate({ runner }: Candidate, tasks: readonly Task[]): number {
-    return rounded(mean(tasks.map(({ id }) => runner.rateOn(id, this.pool.track.contract.test.metric))));
+  #rate({ contender }: Candidate, tasks: readonly Task[]): number {
+    return rounded(mean(tasks.map(({ id }) => contender.rateOn(id, this.pool.track.contract.test.metric))));
   }
 
   #round(): Round {
@@ -97,10 +97,11 @@ export class Frontier implements Selector {
         isWhole: task === undefined,
       };
     };
-    const filesOf = ({ runner }: Candidate) => describeTexts(textsOf(runner.harness, blobs), surfaces, sizes.harness);
+    const filesOf = ({ contender }: Candidate) =>
+      describeTexts(textsOf(contender.harness, blobs), surfaces, sizes.harness);
     const failuresOf = (candidate: Candidate) =>
       tasks.flatMap(({ id }, index) =>
-        candidate.runner
+        candidate.contender
           .on(id)
           .flatMap((run) =>
             run.outcome === "green" ? [] : `- ${candidate.name}/T${index + 1}: ${summaryOf(run, blobs)}`,
@@ -127,24 +128,24 @@ export class Frontier implements Selector {
         const { candidate, task, isWhole } = named(name);
         if (candidate && isWhole)
           return `${filesOf(candidate)}\n\nIts failures:\n${fitting(failuresOf(candidate), size)}`;
-        const [run] = (task && candidate?.runner.on(task.id)) ?? [];
+        const [run] = (task && candidate?.contender.on(task.id)) ?? [];
         return run && `It is ${run.outcome}.\n${pool.detail(run, size)}`;
       },
       taskNamed: (name) => named(name).task?.id,
-      parentOf: ({ parent }) => parentNamed(parent)?.runner,
-      select: (lab, runner, { parent, hypothesis }, round) => {
+      parentOf: ({ parent }) => parentNamed(parent)?.contender,
+      select: (lab, contender, { parent, hypothesis }, round) => {
         const about = `from ${(parentNamed(parent) ?? best).name}, ${JSON.stringify(hypothesis.slice(0, 160))}`;
-        return this.#select(lab, { runner, name: `C${this.#candidates.length}`, round, about }, standings);
+        return this.#select(lab, { contender, name: `C${this.#candidates.length}`, round, about }, standings);
       },
     };
   }
 
   async #select(lab: Lab, candidate: Candidate, standings: Standings): Promise<Fate> {
-    const { runner, round } = candidate;
-    const { failure } = await rehearse(lab, runner.harness, []);
+    const { contender, round } = candidate;
+    const { failure } = await rehearse(lab, contender.harness, []);
     if (failure) return { fate: "malformed", detail: failure };
-    await this.pool.run(lab.at("pool"), runner);
-    const [race, overpriced] = [this.pool.contrast(runner, this.champion), this.pool.price(runner)];
+    await this.pool.run(lab.at("pool"), contender);
+    const [race, overpriced] = [this.pool.contrast(contender, this.champion), this.pool.price(contender)];
     this.#candidates.push(candidate);
     for (const standing of standings) {
       const rate = this.#rate(candidate, standing.tasks);
@@ -154,7 +155,7 @@ export class Frontier implements Selector {
     }
     const best = standings.map((standing) => {
       const { tag, leader } = standing;
-      return { tag, round: leader.round, harness: leader.runner.ref, rate: leadingRate(standing) };
+      return { tag, round: leader.round, harness: leader.contender.ref, rate: leadingRate(standing) };
     });
     await lab.decide({ kind: "frontier", best });
     const leads = best.filter((each) => each.round === round).map(({ tag }) => tag);

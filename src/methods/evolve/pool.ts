@@ -10,15 +10,15 @@ import { trailOf } from "./episodes.js";
 import { example } from "./evidence.js";
 import type { Fate, Proposals } from "./proposals.js";
 import { overpriced, type Track } from "./race.js";
-import type { Runner } from "./training.js";
+import type { Contender } from "./training.js";
 
 /** What sets one selector's round apart. */
 export interface Round extends Pick<Consultation, "shown" | "read"> {
   /** The task that a name in `read` stands for. */
   taskNamed(name: string): string | undefined;
-  parentOf(offer: Offer): Runner | undefined;
+  parentOf(offer: Offer): Contender | undefined;
   /** Decides on a candidate that has passed the guards. */
-  select(lab: Lab, child: Runner, offer: Offer, round: number): Promise<Fate>;
+  select(lab: Lab, child: Contender, offer: Offer, round: number): Promise<Fate>;
 }
 
 /** What the screen and the frontier share: runs on the whole train split, and a round from proposal to record. */
@@ -30,17 +30,17 @@ export class Pool {
     readonly track: Track,
     readonly pooling: Pooling,
     private readonly proposals: Proposals,
-    readonly seed: Runner,
+    readonly seed: Contender,
   ) {}
 
   get tasks(): readonly Task[] {
     return this.track.training.tasks;
   }
 
-  run(lab: Lab, runner: Runner, tasks = this.tasks): Promise<void> {
+  run(lab: Lab, contender: Contender, tasks = this.tasks): Promise<void> {
     return this.track.training.run(
       lab,
-      tasks.map((task) => ({ runner, task })),
+      tasks.map((task) => ({ contender, task })),
     );
   }
 
@@ -60,13 +60,13 @@ export class Pool {
   }
 
   /** Why a child that has run the pool may not be the champion, if there is a reason. */
-  price(child: Runner): Fate | undefined {
+  price(child: Contender): Fate | undefined {
     child.ratios = child.against(this.seed);
     return overpriced(child, this.track.contract);
   }
 
   /** A child's results beside another's, on the tasks that the child has run. */
-  contrast(child: Runner, other: Runner): NonNullable<Proposed["race"]> {
+  contrast(child: Contender, other: Contender): NonNullable<Proposed["race"]> {
     const tasks = [...child.runs.keys()].map((task) => ({ task, difference: child.rateOn(task) - other.rateOn(task) }));
     return { runs: tasks.length, score: total(tasks.map(({ difference }) => difference)), tasks };
   }

@@ -5,7 +5,7 @@ import type { Proposed } from "../../record/decisions.js";
 import type { Secrets } from "../../tasks/leaks.js";
 import { type Guards, gistOf, guarded } from "./guards.js";
 import { type Earlier, MAX_CAUSE } from "./proposer.js";
-import { Runner } from "./training.js";
+import { Contender } from "./training.js";
 
 /** What became of a proposal. */
 export type Fate = Pick<Proposed, "fate" | "detail"> & Partial<Pick<Proposed, "race" | "harness">>;
@@ -20,7 +20,7 @@ export class Proposals {
 
   constructor(
     private readonly secrets: Secrets,
-    seed: Runner,
+    seed: Contender,
     store: Store,
   ) {
     this.#tried.add(gistOf(textsOf(seed.harness, store)));
@@ -37,7 +37,7 @@ export class Proposals {
   }
 
   /** From now on, an edit that names one of the tests that it failed is a leak. */
-  guardFailuresOf({ failures }: Runner): void {
+  guardFailuresOf({ failures }: Contender): void {
     for (const { task, last } of failures)
       if (last?.verdict.reason === "tests-failed") this.secrets.learn(task.id, last.verdict.names);
   }
@@ -45,14 +45,14 @@ export class Proposals {
   /** Hands the parent after the edits to `select`, if the guards let them through. Once tried, the same is a duplicate. */
   async tryOut(
     lab: Lab,
-    { parent, edits }: { parent: Runner; edits: readonly Edit[] },
+    { parent, edits }: { parent: Contender; edits: readonly Edit[] },
     { surfaces, sizes }: Pick<Guards, "surfaces" | "sizes">,
-    select: (child: Runner) => Promise<Fate>,
+    select: (child: Contender) => Promise<Fate>,
   ): Promise<Fate> {
     const before = textsOf(parent.harness, lab.blobs);
     const after = guarded(before, edits, { surfaces, sizes, secrets: this.secrets, tried: this.#tried });
     if ("fate" in after) return after;
-    const child = new Runner(rewritten(parent.harness, before, after.texts, lab.blobs), lab);
+    const child = new Contender(rewritten(parent.harness, before, after.texts, lab.blobs), lab);
     const fate = await select(child);
     // A rehearsal turns a child away unrun, and a rewrite is adopted unraced.
     if (!fate.race && fate.fate !== "adopted") return fate;

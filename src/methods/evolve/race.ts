@@ -6,7 +6,7 @@ import { Draws } from "../../stats/draws.js";
 import { total } from "../../stats/paired.js";
 import type { Means } from "./means.js";
 import type { Fate } from "./proposals.js";
-import type { Runner, Training } from "./training.js";
+import type { Contender, Training } from "./training.js";
 
 export interface Track {
   readonly contract: ContractOf<"evolve">;
@@ -25,7 +25,7 @@ export async function race(
   lab: Lab,
   { contract, training, means }: Track,
   terms: Recipe["races"][number],
-  { champion, child, round }: { champion: Runner; child: Runner; round: number },
+  { champion, child, round }: { champion: Contender; child: Contender; round: number },
 ): Promise<Fate> {
   const { recipe, goal, test, seed } = contract;
   const draws = new Draws(seed, "race", round);
@@ -58,8 +58,8 @@ export async function race(
     const picks = Array.from({ length: recipe.wave }, () => training.draw(draws) ?? []).flat();
     const entries = picks.flatMap((task, index) => {
       const planned = child.on(task.id).length + picks.slice(0, index + 1).filter((pick) => pick === task).length;
-      const runners = champion.on(task.id).length < planned ? [champion, child] : [child];
-      return runners.map((runner) => ({ runner, task }));
+      const contenders = champion.on(task.id).length < planned ? [champion, child] : [child];
+      return contenders.map((contender) => ({ contender, task }));
     });
     await training.run(lab.at(wave), entries);
     runs += entries.length;
@@ -73,7 +73,7 @@ export async function race(
   }
 }
 
-export function overpriced({ ratios }: Runner, { maxCostRatio, maxTimeRatio }: Track["contract"]): Fate | undefined {
+export function overpriced({ ratios }: Contender, { maxCostRatio, maxTimeRatio }: Track["contract"]): Fate | undefined {
   if (ratios.cost > maxCostRatio)
     return { fate: "dropped", detail: `its runs cost ${ratios.cost.toFixed(1)} times the seed's` };
   return maxTimeRatio !== null && ratios.time > maxTimeRatio

@@ -12,11 +12,11 @@ import { fitting, type Pool, type Round } from "./pool.js";
 import type { Fate } from "./proposals.js";
 import { describeTexts } from "./proposer.js";
 import { rehearse } from "./rehearse.js";
-import { Runner, type Selector } from "./training.js";
+import { Contender, type Selector } from "./training.js";
 
 /** One change to one layer at a time: rehearse it, screen it, run it on the whole pool. At the end, prune. */
 export class Screen implements Selector {
-  champion: Runner;
+  champion: Contender;
   #rounds = 0;
   #seedLayers: number | undefined;
   #layers: number | undefined;
@@ -72,7 +72,7 @@ export class Screen implements Selector {
     };
   }
 
-  async #select(lab: Lab, child: Runner, target: string, round: number): Promise<Fate> {
+  async #select(lab: Lab, child: Contender, target: string, round: number): Promise<Fate> {
     const { champion, pool } = this;
     const runs = champion.allRuns.flatMap((run) => {
       const episode = episodeOf(run, lab.blobs);
@@ -103,7 +103,7 @@ export class Screen implements Selector {
     const sentries = new Draws(pool.track.contract.seed, "sentries", round)
       .shuffled(pool.tasks.filter(isGreen))
       .slice(0, pool.pooling.sentries);
-    const onScreen = new Runner(child.harness, lab);
+    const onScreen = new Contender(child.harness, lab);
     await pool.run(lab.at("screen"), onScreen, [...pool.tasks.filter((task) => !isGreen(task)), ...sentries]);
     const screened = pool.contrast(onScreen, champion);
     if (screened.score <= 0) return { fate: "dropped", detail: "at the screen", race: screened };
@@ -126,7 +126,7 @@ export class Screen implements Selector {
     let left = layers.length;
     for (const layer of layers) {
       if (pool.track.means.spare < pool.tasks.length) return;
-      const without = new Runner(withoutLayers(this.champion.harness, [layer]), lab);
+      const without = new Contender(withoutLayers(this.champion.harness, [layer]), lab);
       await pool.run(lab.at(layer), without);
       const dropped = without.greens >= greens && !pool.price(without);
       await lab.at(layer).decide({

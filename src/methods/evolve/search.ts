@@ -8,20 +8,20 @@ import { gather } from "./evidence.js";
 import type { Fate, Proposals } from "./proposals.js";
 import { proposer } from "./proposer.js";
 import { race, type Track } from "./race.js";
-import type { Runner, Selector } from "./training.js";
+import type { Contender, Selector } from "./training.js";
 
 const NO_REPLY = { layer: "", cause: "", edits: [], evidence: [], flips: [], risks: [] };
 
 /** The greedy search: find failures, ask for one change, guard it, race it. */
 export class Search implements Selector {
-  champion: Runner;
+  champion: Contender;
   #scouted = 0;
 
   constructor(
     private readonly lab: Lab,
     private readonly track: Track,
     private readonly proposals: Proposals,
-    seed: Runner,
+    seed: Contender,
   ) {
     this.champion = seed;
   }
@@ -58,7 +58,7 @@ export class Search implements Selector {
       const room = Math.floor(means.spare);
       // Once there is a failure to go on, most of the search's budget is for races.
       if (due.length === 0 || room < 1 || (champion.failures.length > 0 && room < means.forSearch / 2)) return;
-      const entries = due.slice(0, Math.min(pilot, room)).map((task) => ({ runner: champion, task }));
+      const entries = due.slice(0, Math.min(pilot, room)).map((task) => ({ contender: champion, task }));
       await training.run(this.lab.at("scout", this.#scouted++), entries);
     }
   }
@@ -94,7 +94,7 @@ export class Search implements Selector {
       }),
     );
     const { layer, cause, edits, ...named } = answer.ok ? answer.value : NO_REPLY;
-    const select = async (child: Runner): Promise<Fate> => {
+    const select = async (child: Contender): Promise<Fate> => {
       const raced: Fate = terms
         ? await race(lab.at("race"), this.track, terms, { champion, child, round })
         : { fate: "adopted", detail: "without a race, which the budget could not buy" };

@@ -10,14 +10,14 @@ import { Draws } from "../../stats/draws.js";
 import { mean, total } from "../../stats/paired.js";
 import { type Footing, once, type Pairing, type Side, sideOf, weighAll, worthOf } from "../compare/pairs.js";
 import { rehearse } from "./rehearse.js";
-import type { Runner } from "./training.js";
+import type { Contender } from "./training.js";
 
 /** What a user can open once the champion is frozen. Each visits all of its tasks, so that no stop selects its result. */
 
 interface Frozen {
   readonly contract: ContractOf<"evolve">;
-  readonly seed: Runner;
-  readonly champion: Runner;
+  readonly seed: Contender;
+  readonly champion: Contender;
   readonly footing: Footing;
   /** What the search cost. */
   readonly searched: Spend;
@@ -79,7 +79,7 @@ function allowance({ contract, seed, champion, searched }: Frozen): number {
 }
 
 /** Retries end at the first green, so the same money buys more of them. */
-function retriesFor(runs: number, seed: Runner): number {
+function retriesFor(runs: number, seed: Contender): number {
   const failureRates = [...seed.runs.keys()].map((task) => 1 - seed.rateOn(task));
   let left = runs;
   for (let tries = 0; tries < MAX_TRIES; tries++) {

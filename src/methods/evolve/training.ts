@@ -12,7 +12,7 @@ import { worthOf } from "../compare/pairs.js";
 import type { Means } from "./means.js";
 
 /** A harness in the search, with its runs on train tasks. */
-export class Runner {
+export class Contender {
   readonly ref: DocRef;
   readonly runs = new Map<string, Run[]>();
   /** Its cost and its time, as multiples of the seed's. */
@@ -48,14 +48,14 @@ export class Runner {
   }
 
   /** Its cost and time against `other`'s, over the tasks that both have run. A harness that broke has no true price. */
-  against(other: Runner): Runner["ratios"] {
+  against(other: Contender): Contender["ratios"] {
     const shared = [...this.runs.keys()].filter(
       (task) => other.runs.has(task) && !other.on(task).some(({ outcome }) => outcome === "invalid-harness"),
     );
     // Each side's sum is scaled by the other's count, so that both stand for the same runs.
-    const costs = (own: Runner, scale: Runner): Spend =>
+    const costs = (own: Contender, scale: Contender): Spend =>
       sum(shared.map((task) => scaled(sum(own.on(task).map(({ spend }) => spend)), scale.on(task).length)));
-    const time = (own: Runner) => total(shared.map((task) => mean(own.on(task).map(({ seconds }) => seconds))));
+    const time = (own: Contender) => total(shared.map((task) => mean(own.on(task).map(({ seconds }) => seconds))));
     return {
       cost: costRatio(costs(this, other), costs(other, this)),
       time: time(other) > 0 ? time(this) / time(other) : 1,
@@ -65,7 +65,7 @@ export class Runner {
 
 /** A way to search the train split for a champion. */
 export interface Selector {
-  readonly champion: Runner;
+  readonly champion: Contender;
   /** Goes on until something ends it. After an amendment it can be called again. */
   run(): Promise<SearchEnding>;
 }
@@ -105,22 +105,22 @@ export class Training {
     return draws.weighted(this.tasks, ({ id }) => this.#weights.get(id) ?? 1 / 16);
   }
 
-  async run(lab: Lab, entries: readonly { runner: Runner; task: Task }[]): Promise<void> {
+  async run(lab: Lab, entries: readonly { contender: Contender; task: Task }[]): Promise<void> {
     const numbered = entries.map((entry, number) => ({ ...entry, number }));
-    const done = await lab.wave(numbered, async ({ runner, task, number }) => ({
-      runner,
-      run: await lab.at(number).run(runner.harness, task),
+    const done = await lab.wave(numbered, async ({ contender, task, number }) => ({
+      contender,
+      run: await lab.at(number).run(contender.harness, task),
     }));
-    for (const { runner, run } of done) {
+    for (const { contender, run } of done) {
       const { id } = run.task;
       this.means.count(1, run.spend);
-      if (!runner.runs.get(id)?.push(run)) runner.runs.set(id, [run]);
+      if (!contender.runs.get(id)?.push(run)) contender.runs.set(id, [run]);
       if (!isEvidence(run.outcome)) {
         if (!this.#history.has(id)) this.#broken.add(id);
         continue;
       }
       const history = this.#history.get(id) ?? [];
-      history.push({ green: run.outcome === "green", harness: runner.ref.doc });
+      history.push({ green: run.outcome === "green", harness: contender.ref.doc });
       this.#history.set(id, history);
       const recent = history.slice(-this.recent);
       const rate = (recent.filter(({ green }) => green).length + 1) / (recent.length + 2);
