@@ -7,7 +7,8 @@ import { provider } from "../support/provider.js";
 import { folder, hasSandbox, ralph, read } from "../support/world.js";
 
 const library = await import(pathToFileURL("dist/index.js").href);
-const { experiment, resume, replay, report, importTasks, openSpine, readSpine, verifySpine, InputError } = library;
+const { experiment, resume, replay, report, probe, importTasks, openSpine, readSpine, verifySpine, InputError } =
+  library;
 
 t.test("the library exports what its page names, and nothing else", async (t) => {
   const page = read("docs/library.md") + read("docs/statistics.md");
@@ -48,6 +49,8 @@ t.test("a program starts an experiment, stops it, resumes it and replays it", as
   t.match(await replay(method, dir), { result, head });
   t.match(verifySpine(dir, head), { ok: true });
   t.match(await report(dir, "html"), /^<!doctype html>.*each/is);
+  await t.rejects(report(dir, "pdf"), InputError);
+  await t.rejects(probe({}, { jobs: 0 }), /probe: "jobs": expected number to be >=1/);
   await t.rejects(replay({ ...method, run: async (...args) => (await method.run(...args)).length }, dir), /result/);
   const refusal = await experiment(method, { ...options, maxUSD: 1 }).catch((error) => error);
   t.ok(refusal instanceof InputError);

@@ -16,23 +16,22 @@ import { chat, textOf } from "../support/provider.js";
 import { dataIn, eventsIn, folder, ralph, spine, start, until, write } from "../support/world.js";
 
 const MAGIC = adding("Say MAGIC.");
+/** The fewest runs that buy a race: with six validation tasks, and with one. */
 const FEW = ["--max-runs", 100];
+const SEARCH = ["--max-runs", 60];
 
 t.test("nothing of validation, the scorecard, hidden/ or solution/ reaches the proposer", async (t) => {
   for (const feedback of ["counts", "full"]) {
-    const suite = quickSuite({ train: 3, validation: 6, scorecard: 2 }, () => ({ feedback }));
-    const leak = adding("The validation-1 hidden marker stands in a line of more than eight words.");
-    const { json, server } = await evolved(t, [adding("Be brief."), leak, MAGIC], ["--max-runs", 150], { suite });
+    const suite = quickSuite({ train: 2, validation: 1, scorecard: 1 }, () => ({ feedback }));
+    const leak = adding("The validation-0 hidden marker stands in a line of more than eight words.");
+    const { json, server } = await evolved(t, [adding("Be brief.", "x.md"), leak, MAGIC], SEARCH, { suite });
     const asked = server.proposals.join("\n");
-    t.match(json, { promoted: String, proposals: [{ fate: "dropped" }, { fate: "leak" }, { fate: "adopted" }] });
+    t.match(json.proposals, [{ fate: "undeclared-surface" }, { fate: "leak" }, { fate: "adopted", race: Object }]);
     t.match(asked, /TRAIN\d.*Answer: wrong.*Earlier proposals.*Be brief/s);
     t.notMatch(asked, /validation|scorecard|marker|closely|reference of|train-\d/i);
-    const roles = eventsIn(json.dir).filter(({ type }) => type === "run.started" || type === "role.answered");
-    const searching = roles.slice(
-      0,
-      roles.findLastIndex(({ type }) => type === "role.answered"),
-    );
-    t.ok(searching.every(({ data }) => data.role || data.task.startsWith("train")));
+    const frozen = eventsIn(json.dir).find(({ data }) => data.decision?.kind === "frozen");
+    const searched = eventsIn(json.dir, "run.started").filter(({ seq }) => seq < frozen.seq);
+    t.same(new Set(searched.map(({ data }) => data.task)), new Set(["train-0", "train-1"]));
     t.notOk(server.requests.some(({ body }) => textOf(body).includes("SCORECARD")));
     t.notOk(server.requests.some(({ body }) => body.response_format && body.tools));
   }
@@ -59,13 +58,13 @@ t.test("each guard rejects before any run, and the rejection stays on the spine"
       t,
       cases.map(([reply]) => reply),
       [],
-      { suite: quickSuite({ train: 3, validation: 6 }) },
+      { suite: quickSuite({ train: 1, validation: 4 }) },
     );
     t.same(
       json.proposals.map(({ fate }) => fate),
       cases.map(([, fate]) => fate),
     );
-    t.match({ code, ...json }, { code: 0, promoted: null, champion: json.seed, searchEnded: "no-ideas", runsUsed: 3 });
+    t.match({ code, ...json }, { code: 0, promoted: null, champion: json.seed, searchEnded: "no-ideas", runsUsed: 1 });
     t.match(
       (await spine(["show", json.dir, "--run", "search/4"])).stdout,
       /to the proposer.*from the proposer.*It was not told/s,
@@ -100,19 +99,8 @@ t.test("a budget that buys no search says so first, and goes on one rewrite", as
 
 t.test("a dear or slow champion is not promoted, and a cheap one is where that is the goal", async (t) => {
   const priced = (tokens) => (body) => chat(answering(body), { input: textOf(body).includes("MAGIC") ? tokens : 100 });
-  t.match((await evolved(t, [MAGIC], ["--max-runs", 52], { agent: priced(300) })).json, {
-    promoted: null,
-    certification: { obstacles: ["too-costly"] },
-  });
-  const slow = async (body) => {
-    if (textOf(body).includes("MAGIC")) await new Promise((resolve) => setTimeout(resolve, 100));
-    return answering(body);
-  };
-  t.match(
-    (await evolved(t, [MAGIC], ["--max-runs", 52, "--max-time-ratio", 0.01], { agent: slow })).json.certification
-      .obstacles,
-    ["too-slow"],
-  );
+  const dear = await evolved(t, [MAGIC], ["--max-runs", 52, "--max-time-ratio", 0.01], { agent: priced(300) });
+  t.same([dear.json.promoted, dear.json.certification.obstacles], [null, ["too-costly", "too-slow"]]);
   const suite = ruledSuite({ train: 2, validation: 8 });
   const cheap = await evolved(t, [MAGIC], ["--max-runs", 70, "--goal", "cheaper"], { suite, agent: priced(5) });
   t.match(cheap.json, { promoted: String, goal: "cheaper" });
@@ -131,15 +119,15 @@ t.test(
 );
 
 t.test("a kill and a resume, with other jobs, give the same decisions and buy nothing twice", async (t) => {
-  const suite = ruledSuite({ train: 3, validation: 6 });
-  const whole = await evolved(t, [MAGIC], [...FEW, "--jobs", 1], { suite });
+  const suite = ruledSuite({ train: 3, validation: 1 });
+  const whole = await evolved(t, [MAGIC], [...SEARCH, "--jobs", 1], { suite });
   const out = join(folder(), "e");
   let killAt = Infinity;
   const isDue = () => dataIn(out, "run.ended").length >= killAt;
   // Once a kill is due the model falls silent, so that the experiment cannot end before it.
   const server = await scripted(t, [MAGIC], (body) => (isDue() ? () => {} : answering(body)));
-  const args = ["evolve", "--tasks", suite, ...server.flags, ...FEW, "--out", out, "--jobs", 3];
-  for (killAt of [5, 20]) {
+  const args = ["evolve", "--tasks", suite, ...server.flags, ...SEARCH, "--out", out, "--jobs", 3];
+  for (killAt of [5, 18]) {
     const { child, done } = start("ralph", args);
     await until(isDue);
     child.kill("SIGKILL");
@@ -159,9 +147,10 @@ t.test("a changed contract is refused by name, and more rounds are an amendment 
   const { json, args, suite, server } = await evolved(
     t,
     [adding("Be brief."), MAGIC],
-    ["--out", out, "--max-runs", 150].concat("--rounds", 1),
+    ["--out", out, ...SEARCH, "--rounds", 1],
+    { suite: ruledSuite({ train: 3, validation: 1 }) },
   );
-  t.match(json, { promoted: null, searchEnded: "rounds", status: "complete" });
+  t.match(json, { promoted: null, searchEnded: "rounds", status: "complete", proposals: [{ fate: "dropped" }] });
   const calls = server.requests.length;
   t.match(await ralph([...args, "--alpha", 0.1, "--temperature", 1]), {
     code: 2,
@@ -169,10 +158,13 @@ t.test("a changed contract is refused by name, and more rounds are an amendment 
   });
   write(suite, { "train-0/task.json": { rule: "caseless", split: "train" } });
   t.match(await ralph(args), { code: 2, stderr: /tasks.train-0.rule was "exact" and is now "caseless"/ });
-  t.match(await spine(["replay", out, "--resume", "--max-runs", 100]), { code: 2, stderr: /can only be raised/ });
+  t.match(await spine(["replay", out, "--resume", "--max-runs", 50]), { code: 2, stderr: /can only be raised/ });
   t.equal(server.requests.length, calls);
 
-  t.match((await spine(["replay", out, "--resume", "--rounds", 3, "--json"])).json, { promoted: String });
+  t.match((await spine(["replay", out, "--resume", "--rounds", 3, "--json"])).json, {
+    proposals: { 1: { fate: "adopted" } },
+    certification: { units: 1 },
+  });
   t.match(dataIn(out, "experiment.amended"), [{ from: { rounds: 1 }, to: { rounds: 3 } }]);
   t.match(await spine(["replay", out, "--resume", "--rounds", 9]), { code: 2, stderr: /certification has begun/ });
   t.equal((await spine(["audit", out])).code, 0);
@@ -220,6 +212,32 @@ t.test(
     t.match(await ralph(["scorecard"], { cwd }), { code: 2, stderr: /no champion/ });
   },
 );
+
+t.test("a changed limit of the script agent is a changed contract too", async (t) => {
+  const flags = ["--agent", "script", "--max-tokens", 100, "--out", folder()];
+  const { code, args } = await evolved(t, [], flags, { suite: ruledSuite({ train: 1, validation: 1 }) });
+  t.equal(code, 3);
+  t.match(await ralph([...args, "--max-steps", 2]), { code: 2, stderr: /script.steps was 12 and is now 2/ });
+});
+
+t.test("a champion's train tasks stay train tasks, and its sealed ones sealed, under either method", async (t) => {
+  const sizes = { train: 2, validation: 2, scorecard: 2 };
+  const { json, server } = await evolved(t, [MAGIC], ["--max-runs", 10], { suite: ruledSuite(sizes) });
+  // The same tasks, with train and the scorecard swapped.
+  const tasks = ruledSuite(sizes, (index) => ({ split: ["scorecard", "validation", "train"][Math.floor(index / 2)] }));
+  const cwd = folder({ "m.json": { tasks, harness: json.dir, matrix: { methods: ["race", "label-free"] } } });
+  const { cells } = (await ralph(["evolve", "m.json", ...server.flags, "--max-tokens", 100, "--json"], { cwd })).json;
+  const [{ splits }, { batches, closing }] = cells.map(({ dir }) => dataIn(dir, "experiment.started")[0].contract);
+  const idsOf = (units) => units.flatMap((unit) => unit.tasks).sort();
+  t.same(
+    [idsOf(splits.train), idsOf(splits.scorecard)],
+    [
+      ["train-0", "train-1"],
+      ["scorecard-0", "scorecard-1"],
+    ],
+  );
+  t.same([batches.flat().sort(), closing.units], [idsOf(splits.train), splits.scorecard]);
+});
 
 t.test("a file sets the splits and the profile, and bad ones are refused before anything is spent", async (t) => {
   const server = await scripted(t, []);

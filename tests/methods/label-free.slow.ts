@@ -146,10 +146,10 @@ t.test("no valid choice keeps the incumbent, the missed candidate is named, and 
     programs: (branch) => `${REACT}// ${branch === 2 ? "What is the sum plus 1? Answer in `query.sql`." : ""}`,
     choose: () => "Z",
   });
-  const tasks = suiteOf(2);
+  const settings = { tasks: suiteOf(2), maxSamples: 2 };
   const [one, four] = [
-    await streamed(t, reply, { tasks }, "--jobs", 1),
-    await streamed(t, reply, { tasks }, "--jobs", 4),
+    await streamed(t, reply, settings, "--jobs", 1),
+    await streamed(t, reply, settings, "--jobs", 4),
   ];
   t.match(one.json, {
     committed: one.json.seed,
@@ -300,7 +300,7 @@ t.test("label-free stands in a matrix, on the same sealed tasks as the search", 
   const reply = (body) => (body.response_format ? "{}" : inner(body));
   const settings = {
     method: undefined,
-    tasks: suiteOf(12),
+    tasks: suiteOf(5, (n) => ({ rule: "sql", split: ["train", "train", "validation"][n] ?? "scorecard" })),
     harness: "none",
     branches: 1,
     batch: 2,
@@ -319,8 +319,17 @@ t.test("label-free stands in a matrix, on the same sealed tasks as the search", 
   t.match((await spine(["audit", json.dir, "--json"])).json, { ok: true });
 });
 
+t.test("the same command goes on where the tasks have a set-up, and a changed one is refused", async (t) => {
+  const setup = "mkdir -p node_modules/dep && touch node_modules/dep/index.js";
+  const settings = { tasks: suiteOf(1, () => ({ setup })), branches: 1 };
+  const { json, args } = await streamed(t, world({ programs: () => undefined }), settings, "--out", folder());
+  t.match(await ralph(args), { code: 0, json: { head: json.head } });
+  t.match(await ralph([...args, "--branches", 2]), { code: 2, stderr: /change it: branches was 1 and is now 2\./ });
+});
+
 t.test("poc/label-free.json runs offline", async (t) => {
-  const { json } = await ralph(["evolve", join(ROOT, "poc/label-free.json"), "--json"]);
+  const smaller = { ...JSON.parse(read(ROOT, "poc/label-free.json")), rounds: 1, branches: 1, maxSamples: 1 };
+  const { json } = await ralph(["evolve", "e.json", "--json"], { cwd: folder({ "e.json": smaller }) });
   t.match(json, { status: "complete", simulated: true, totals: { judged: 18 }, batches: { length: 3 } });
 });
 

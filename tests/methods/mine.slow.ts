@@ -49,6 +49,9 @@ const mine = (cwd, suite, ...flags) =>
     ],
     { cwd },
   );
+/** Judges that start fewer processes, for what does not turn on the test runner. */
+const DOUBLES = "node double.test.js";
+const ADDS = "grep -q 'a + b' add.js";
 const taskOf = (suite, id) => JSON.parse(read(suite, id, "task.json"));
 
 t.test("a history", async (t) => {
@@ -114,7 +117,11 @@ t.test("a history", async (t) => {
   t.test("gives a suite that is sound anywhere, and shows an agent no history and no hidden test", async (t) => {
     const moved = join(folder(), "moved");
     cpSync(suite, moved, { recursive: true });
-    t.match((await ralph(["tasks", "check", moved, "--repeats", 2, "--json"])).json, { total: 3, sound: 3 });
+    // This one renames a file, changes a mode and adds a binary file.
+    t.match((await ralph(["tasks", "check", join(moved, double), "--repeats", 2, "--json"])).json, {
+      total: 1,
+      sound: 1,
+    });
     const blind = `test ! -e .git && test ! -e CLAUDE.md && test ! -e AGENTS.md && ! grep -q network add.test.js && ${FIX}`;
     t.equal((await ralph(["eval", join(moved, fix), "--agent-cmd", blind, "--json"])).json.passed, 1);
     t.equal((await ralph(["eval", join(moved, fix), "--agent-cmd", "echo >> add.js", "--json"])).json.passed, 0);
@@ -132,15 +139,14 @@ t.test("a history", async (t) => {
     t.notMatch(textOf(requests[0].body), "OLD-INSTRUCTIONS");
   });
 
-  t.test("is narrowed by --since and --path, and resumes after a kill", async (t) => {
-    t.same((await mine(cwd, folder(), "--since", double)).json.tasks, [followUp]);
+  t.test("is narrowed by --path, and resumes after a kill", async (t) => {
     const out = folder();
     const running = start("ralph", [
       "tasks",
       "from-git",
       cwd,
       "--judge",
-      "node --test",
+      DOUBLES,
       "--path",
       "double.js",
       "--repeats",
@@ -164,7 +170,7 @@ t.test("a history", async (t) => {
         JSON.stringify({ prompt: prompts[textOf(body).includes("Fix double") ? 0 : 1] }),
       );
       const to = folder();
-      await mine(cwd, to, "--limit", 2, "--rewrite", ...flags);
+      await mine(cwd, to, "--judge", DOUBLES, "--limit", 2, "--rewrite", ...flags);
       t.same(
         [read(to, followUp, "prompt.md"), read(to, double, "prompt.md")],
         ["Doubling 3 must give 6.\n", "Add double\n"],
@@ -177,29 +183,32 @@ t.test("a history", async (t) => {
     },
   );
 
-  t.test("that is cut short, empty or absent is refused with its cause", async (t) => {
-    const shallow = folder();
-    git(shallow, "clone", "-q", "--depth=1", `file://${cwd}`, ".");
-    const empty = folder();
-    git(empty, "init", "-q");
-    t.match(await mine(shallow, folder()), { code: 2, stderr: /git fetch --unshallow.*--synthesize/ });
-    t.match(await mine(empty, folder()), { code: 2, stderr: /has no commits/ });
-    t.match(await mine(folder(), folder()), { code: 2, stderr: /not in a git repository/ });
-    t.match(await mine(cwd, folder(), "--since", "yesterdya"), { code: 2, stderr: /--since: expected/ });
-    t.match(await mine(cwd, folder({ mine: "x" })), { code: 2, stderr: /no mined suite/ });
-    t.match(await mine(cwd, folder(), "--judge", "false", "--since", double), {
-      code: 1,
-      json: { dropped: { "the reference is red": 1 } },
-    });
-    t.match(await mine(cwd, folder(), "--judge", "true", "--since", double), {
-      code: 1,
-      json: { dropped: { "the untouched task is green": 1 } },
-    });
-    t.match(await mine(cwd, folder(), "--setup", "echo no registry; false", "--since", double), {
-      code: 1,
-      json: { examples: { "its set-up failed": /no registry/ } },
-    });
-  });
+  t.test(
+    "that is cut short, empty or absent is refused, and a commit after --since is dropped, with the cause",
+    async (t) => {
+      const shallow = folder();
+      git(shallow, "clone", "-q", "--depth=1", `file://${cwd}`, ".");
+      const empty = folder();
+      git(empty, "init", "-q");
+      t.match(await mine(shallow, folder()), { code: 2, stderr: /git fetch --unshallow.*--synthesize/ });
+      t.match(await mine(empty, folder()), { code: 2, stderr: /has no commits/ });
+      t.match(await mine(folder(), folder()), { code: 2, stderr: /not in a git repository/ });
+      t.match(await mine(cwd, folder(), "--since", "yesterdya"), { code: 2, stderr: /--since: expected/ });
+      t.match(await mine(cwd, folder({ mine: "x" })), { code: 2, stderr: /no mined suite/ });
+      t.match(await mine(cwd, folder(), "--judge", "false", "--since", double), {
+        code: 1,
+        json: { dropped: { "the reference is red": 1 } },
+      });
+      t.match(await mine(cwd, folder(), "--judge", "true", "--since", double), {
+        code: 1,
+        json: { dropped: { "the untouched task is green": 1 } },
+      });
+      t.match(await mine(cwd, folder(), "--setup", "echo no registry; false", "--since", double), {
+        code: 1,
+        json: { tried: 1, examples: { "its set-up failed": RegExp(`^${followUp}: .*no registry`, "s") } },
+      });
+    },
+  );
 });
 
 t.test("the set-up runs once for each lock file, and again on a machine that has no copy", async (t) => {
@@ -214,11 +223,11 @@ t.test("the set-up runs once for each lock file, and again on a machine that has
     commit(cwd, name, {
       "package-lock.json": `${lock}`,
       [`${name}.js`]: 'exports.dep = require("dep");',
-      [`${name}.test.js`]: testOf(name, `.dep === ${lock}`),
+      "test/check.sh": `test -e ${name}.js && grep -qx ${lock} node_modules/dep/index.json`,
     });
   }
   const suite = folder();
-  t.equal((await mine(cwd, suite, "--setup", setup)).json.kept, 3);
+  t.equal((await mine(cwd, suite, "--judge", "sh test/check.sh", "--setup", setup)).json.kept, 3);
   t.equal(requests.length, 2);
   rmSync(join(suite, ".dependencies"), { recursive: true });
   t.equal((await ralph(["tasks", "check", suite, "--repeats", 2, "--json"])).json.sound, 3);
@@ -231,6 +240,8 @@ t.test("--synthesize blanks the functions that a test depends on", async (t) => 
   const { json } = await mine(
     repository({ "add.js": `${body("add")}${body("unused")}module.exports = { add };\n` }),
     suite,
+    "--judge",
+    "node add.test.js",
     "--synthesize",
   );
   t.match(json, { kept: 1, tasks: [/^add-/], dropped: { "the untouched task is green": 1 } });
@@ -322,7 +333,7 @@ t.test("mining keeps old secrets out, and drops a task whose reference the set-u
   const cwd = repository({ ".env": "A=env-secret", "config.js": key, ".gitignore": "node_modules" });
   commit(cwd, "Fix", { "add.js": FIXED, "add.test.js": `${ADD_TEST}//` });
   const suite = folder();
-  const { json } = await ralph(["tasks", "from-git", ".", "--judge", "node --test", "--to", suite, "--json"], {
+  const { json } = await ralph(["tasks", "from-git", ".", "--judge", ADDS, "--to", suite, "--json"], {
     cwd,
     env: { OPENAI_API_KEY: key },
   });

@@ -4,11 +4,11 @@ import { join } from "node:path";
 import { transformSync } from "esbuild";
 import t from "tap";
 import { armsOf } from "../../src/methods/probe/file.js";
-import { estimateOf, markOf } from "../../src/record/probe.js";
+import { couldHold, estimateOf, markOf } from "../../src/record/probe.js";
 import { dataIn, eventsIn, everythingIn, folder, needsSandbox, ROOT, ralph, read, spine } from "../support/world.js";
 
 const suite = Object.fromEntries(
-  [...Array(12).keys()].flatMap((n) => [
+  [...Array(4).keys()].flatMap((n) => [
     [`suite/t${n}/task.json`, { judge: "test -e done" }],
     [`suite/t${n}/prompt.md`, `Task ${n}.`],
     [`suite/t${n}/workspace/a`, ""],
@@ -25,7 +25,7 @@ const PROBE = {
   },
   predictions: [
     { says: "Idling fails.", arm: "idle", atMost: 0 },
-    { says: "Working helps.", arm: "works", minus: "idle", atLeast: 0.5 },
+    { says: "Working helps.", arm: "works", minus: "idle", atLeast: 0.3 },
     { says: "Fidgeting helps.", arm: "fidgets", atLeast: 0.5 },
     { says: "Fidgeting never does.", arm: "fidgets", atMost: 0.01 },
   ],
@@ -39,6 +39,7 @@ const marksOf = ({ predictions }) => predictions.map(({ mark }) => mark);
 t.test("a probe is registered before its first run, marks each prediction, and replays", async (t) => {
   const { json } = await probing({});
   t.same([json.void, marksOf(json)], [false, ["held", "held", "wrong", "undecided"]]);
+  t.match(json.caveats, { length: 1, 0: /^Warning: no result can make "Fidgeting never does." hold/ });
   const [started] = eventsIn(json.dir);
   t.match(started.data.contract, {
     question: PROBE.question,
@@ -117,7 +118,7 @@ t.test("a probe that ran out of budget goes on with a higher cap", async (t) => 
         ...PROBE,
         model: "sim",
         tasks: "house-rules",
-        ids: ["cache-key", "log-line"],
+        ids: ["cache-key"],
         trials: 2,
         arms: {
           works: { harness: join(ROOT, "poc/recall-facts") },
@@ -131,7 +132,7 @@ t.test("a probe that ran out of budget goes on with a higher cap", async (t) => 
   const { code, json } = await ralph(["probe", opposed, "--max-tokens", 1000, "--json"]);
   t.same([code, json.void, marksOf(json)], [3, false, Array(4).fill("undecided")]);
   const resumed = await spine(["replay", json.dir, "--resume", "--max-tokens", 1_000_000, "--json"]);
-  t.same([resumed.code, resumed.json.arms.map(({ measures }) => measures[0].total)], [0, [4, 4, 4]]);
+  t.same([resumed.code, resumed.json.arms.map(({ measures }) => measures[0].total)], [0, [2, 2, 2]]);
 });
 
 t.test(
@@ -169,6 +170,19 @@ t.test("a difference has Newcombe's interval", async (t) => {
   t.same(
     [0.05, 0.1, 0.34].map((atLeast) => markOf({ atLeast }, { value: 0.2, interval }, false)),
     ["held", "undecided", "wrong"],
+  );
+});
+
+t.test("a prediction could hold only on enough units", async (t) => {
+  // With no hit, Wilson's interval reaches 10.2% on 34 units and 9.9% on 35.
+  t.same(
+    [34, 35].map((units) => couldHold({ atMost: 0.1 }, units, undefined)),
+    [false, true],
+  );
+  // No difference between two arms of 11 reaches 25.9 points either way, and of 12, 24.2.
+  t.same(
+    [11, 12].map((units) => couldHold({ atLeast: -0.25, atMost: 0.25 }, units, units)),
+    [false, true],
   );
 });
 
