@@ -2,9 +2,9 @@ import { join } from "node:path";
 import { rateInterval } from "../stats/paired.js";
 import { CELLS_FOLDER, type ContractOf } from "./contract.js";
 import { dataOf } from "./events.js";
+import { spentInCells } from "./ledger.js";
 import type { Measured, Prediction } from "./predictions.js";
 import type { ExperimentRecord } from "./record.js";
-import { sum } from "./spend.js";
 import { rounded } from "./weighing.js";
 
 /** A probe's readout. A failed control voids every other prediction, as the instrument did not do what it was taken to. */
@@ -13,9 +13,6 @@ export function probeSummary(
   { question, channels, arms, predictions }: ContractOf<"probe">,
 ) {
   const ended = new Map(dataOf(events, "arm.ended").map((arm) => [arm.name, arm]));
-  const spends = new Map(
-    [...dataOf(events, "cell.stopped"), ...ended.values()].map(({ name, spend }) => [name, spend]),
-  );
   const marked = predictions.map((prediction) => {
     const { measure, arm, minus } = prediction;
     const of = (name: string) => ended.get(name)?.measures.find((each) => each.measure === measure && each.units > 0);
@@ -36,7 +33,7 @@ export function probeSummary(
   return {
     question,
     channels,
-    spend: sum([...spends.values()]),
+    spend: spentInCells(events),
     void: isVoid,
     arms: arms.map(({ name, role, model }) => ({
       name,
@@ -49,9 +46,11 @@ export function probeSummary(
   };
 }
 
+type Rate = Pick<Measured, "rate" | "units">;
+
 /** Wilson's 95% interval for one rate, and Newcombe's for a difference, which takes the two arms to be independent. */
-export function estimateOf(own: Measured, other: Measured | null): { value: number; interval: [number, number] } {
-  const reach = ({ rate, units }: Measured) => rateInterval([rate], 0.025, units).map((end) => Math.abs(end - rate));
+export function estimateOf(own: Rate, other: Rate | null): { value: number; interval: [number, number] } {
+  const reach = ({ rate, units }: Rate) => rateInterval([rate], 0.025, units).map((end) => Math.abs(end - rate));
   const [[down = 0, up = 0], [otherDown = 0, otherUp = 0]] = [reach(own), other ? reach(other) : []];
   const value = own.rate - (other?.rate ?? 0);
   return {
@@ -70,4 +69,13 @@ export function markOf(
   const [lower, upper] = isControl ? [estimate.value, estimate.value] : estimate.interval;
   if (lower >= atLeast && upper <= atMost) return "held";
   return upper < atLeast || lower > atMost ? "wrong" : "undecided";
+}
+
+/** Whether any result at all, on so many units of the arm and of its `minus`, would mark a prediction as held. */
+export function couldHold(prediction: Prediction, units: number, otherUnits: number | undefined): boolean {
+  const results = (own: number) => Array.from({ length: 101 }, (_, percent) => ({ rate: percent / 100, units: own }));
+  const others = otherUnits === undefined ? [null] : results(otherUnits);
+  return results(units).some((own) =>
+    others.some((other) => markOf(prediction, estimateOf(own, other), false) === "held"),
+  );
 }
