@@ -3,8 +3,8 @@ import { createRequire } from "node:module";
 import { homedir, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { runTrusted } from "./process.js";
+import { quoted } from "./quoted.js";
 import { redirection, type Sandbox, type Visibility } from "./sandbox.js";
-import { quoted } from "./services.js";
 import { interpreterFolders, isWithin, pythonFolders, realPaths, searchPath, toolchainFolders } from "./toolchains.js";
 import { onHost } from "./unconfined.js";
 

@@ -1,5 +1,6 @@
 import { dirname } from "node:path";
 import * as z from "zod";
+import { quoted } from "./quoted.js";
 import type { Command, Sandbox } from "./sandbox.js";
 
 /** A shell command. Linux passes at most 128 KiB in one argument. */
@@ -21,8 +22,6 @@ export interface Needs extends Pick<Command, "python" | "root"> {
 }
 
 const DEFAULT_SERVICE_TIMEOUT_S = 30;
-
-export const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
 
 /**
  * A sandbox in which every command gets the variables, and its own fresh copy of the services. If one will not start,

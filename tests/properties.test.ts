@@ -25,8 +25,9 @@ import { linesIn } from "../src/input/stream.js";
 import { readReply } from "../src/models/reply.js";
 import { WIRES } from "../src/models/wires.js";
 import { Draws } from "../src/stats/draws.js";
-import { applyChanges, conflictsIn, patchOf } from "../src/tasks/apply.js";
+import { applyChanges, conflictsIn } from "../src/tasks/apply.js";
 import { diffOf } from "../src/tasks/diff.js";
+import { patchOf } from "../src/tasks/git-patch.js";
 import { changesBy } from "../src/tasks/patch.js";
 import { folder, ROOT } from "./support/world.js";
 

@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { quoted } from "../../shell/services.js";
+import { quoted } from "../../shell/quoted.js";
 import type { Probed } from "../record/trace.js";
 import { PYTHON } from "../tasks/formats/format.js";
 import { SCHEMA_FILE } from "../tasks/rules/sql.js";

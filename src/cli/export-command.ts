@@ -12,7 +12,7 @@ import { isSimulated, modelLabel } from "../record/contract.js";
 import { type ExperimentRecord, withRuns } from "../record/record.js";
 import { csvOf, type Exported, exportedRuns, rowOf } from "../report/export.js";
 import { count, footer, typed } from "../report/text.js";
-import { patchOf } from "../tasks/apply.js";
+import { patchOf } from "../tasks/git-patch.js";
 import { type Arguments, flagsOf, Reader } from "./arguments.js";
 import { requireOutput } from "./output.js";
 import { print, printJson, tell } from "./terminal.js";

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import * as z from "zod";
 import { count, table, typed } from "../report/text.js";
-import { total } from "../stats/paired.js";
+import { total } from "../stats/sums.js";
 import { Counting, counting } from "../tasks/formats/counting.js";
 import { FormatFlags } from "../tasks/formats/format.js";
 import { type Importing, importSuite, type Manifest } from "../tasks/import.js";
@@ -26,7 +26,7 @@ export function generateTasks(argv: Arguments): Promise<void> {
     own: counting(flagsOf(Counting, argv)),
     source: "counting",
     flags: {},
-    slice: new Slice(SliceFlags.parse({})),
+    slice: new Slice(),
   });
 }
 

@@ -17,7 +17,7 @@ import { isEvidence } from "../record/outcome.js";
 import type { ExperimentRecord } from "../record/record.js";
 import { sum } from "../record/spend.js";
 import { describeVerdict } from "../record/words.js";
-import { total } from "../stats/paired.js";
+import { total } from "../stats/sums.js";
 import { loadTask, type Task } from "../tasks/task.js";
 import { cellFolder, endedCells } from "./cells.js";
 import { short } from "./context.js";

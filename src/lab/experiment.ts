@@ -16,9 +16,9 @@ import { Contract, partsOf } from "../record/contract.js";
 import type { Opening } from "../record/design.js";
 import { dataOf, decisionsOf, type Event, FORMAT } from "../record/events.js";
 import { Ledger } from "../record/ledger.js";
+import { RUN_PLACE } from "../record/places.js";
 import { ExperimentRecord, spineFile } from "../record/record.js";
 import { runsOf } from "../record/runs.js";
-import { RUN_PLACE } from "../record/summary.js";
 import { amended, type Raises } from "./amend.js";
 import { cellFolder, endedCells } from "./cells.js";
 import { makeFolder } from "./folder.js";
@@ -35,7 +35,7 @@ export interface Proposal {
 
 export interface Watched extends Conduct {
   /** Called once before anything is spent. What it returns sees each new event when it is durable. */
-  watch(record: ExperimentRecord, ledger: Ledger): (event: Event) => void;
+  watch?(record: ExperimentRecord, ledger: Ledger): (event: Event) => void;
 }
 
 export async function startExperiment(
@@ -162,7 +162,7 @@ async function open(dir: string, conduct: Watched) {
     watcher?.(event);
   });
   const go = () => {
-    watcher = conduct.watch(record, ledger);
+    watcher = conduct.watch?.(record, ledger);
     return livePass(record, ledger, writer, {
       ...conduct,
       conductCell: (name) => conductCell(record, name, writer, conduct),

@@ -1,6 +1,6 @@
 import { type Bench, type Reading, reportOf } from "../../shell/reading.js";
 import { type Changes, overlay, type Store, type Tree, textOf } from "../../shell/tree.js";
-import type { Trial } from "../tasks/rules/rule.js";
+import type { Execution } from "../tasks/rules/rule.js";
 import { GOLD_FILE, RULES } from "../tasks/rules/rules.js";
 import type { Task } from "../tasks/task.js";
 import { guardOf } from "./guarding.js";
@@ -12,7 +12,7 @@ export interface Marking extends Pick<Bench, "exclude" | "isTestFile" | "mark"> 
   /** The text that is marked, where that is the answer as it stands in the tree. */
   answerIn(tree: Tree): string | undefined;
   /** A reading of a task that has no command. */
-  read(tree: Tree, limits: Pick<Trial, "timeoutS" | "interrupt">): Promise<Reading>;
+  read(tree: Tree, limits: Pick<Execution, "timeoutS" | "interrupt">): Promise<Reading>;
 }
 
 export function markingOf(task: Task, store: Store): Marking {

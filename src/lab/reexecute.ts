@@ -17,7 +17,7 @@ import { Ledger } from "../record/ledger.js";
 import { isEvidence } from "../record/outcome.js";
 import { type ExperimentRecord, withRuns } from "../record/record.js";
 import { runsOf } from "../record/runs.js";
-import { total } from "../stats/paired.js";
+import { total } from "../stats/sums.js";
 import { beneath } from "./context.js";
 import { needsOf, requireAgent, requireGuests } from "./fitting.js";
 import { type Lab, type Method, openLab, type Run } from "./lab.js";

@@ -9,7 +9,7 @@ import { loadChanges, storeChanges } from "../record/changes.js";
 import type { Events } from "../record/events.js";
 import { type Spend, sum } from "../record/spend.js";
 import { fingerprint } from "../stats/draws.js";
-import { total } from "../stats/paired.js";
+import { total } from "../stats/sums.js";
 import { feedbackOf, type Task } from "../tasks/task.js";
 import { ask, type Question } from "./ask.js";
 import type { Context } from "./context.js";

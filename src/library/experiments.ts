@@ -16,7 +16,7 @@ import { ProbeFile } from "../methods/probe/file.js";
 import { proposeProbe } from "../methods/probe/propose.js";
 import type { ExperimentRecord } from "../record/record.js";
 import { type SummaryOf, summarise } from "../record/summary.js";
-import { Slice, SliceFlags } from "../tasks/slice.js";
+import { Slice } from "../tasks/slice.js";
 
 /** What may differ from one pass to the next. */
 interface PassOptions {
@@ -58,11 +58,7 @@ const Resume = Pass.extend(Raises.pick({ maxUsd: true, maxTokens: true, retryFor
 export async function experiment<P extends Params>(method: Method<P>, options: ExperimentOptions<P>): Promise<Result> {
   const own = requireMethod(method, "experiment");
   const { tasks, harnesses, params, out, jobs, queue, signal, ...settings } = valid("experiment", Experiment, options);
-  const proposal = proposeCustom(
-    own,
-    { suite: tasks, harnesses, params, slice: new Slice(SliceFlags.parse({})) },
-    settings,
-  );
+  const proposal = proposeCustom(own, { suite: tasks, harnesses, params, slice: new Slice() }, settings);
   const code = codeOf(own, queue !== undefined);
   return conducted(code, { jobs, queue, signal }, (conduct) =>
     startExperiment(proposal, out, conduct),
@@ -127,7 +123,7 @@ async function conducted(
   signal?.addEventListener("abort", stop);
   try {
     const conduct = { ...code, fleet, jobs: jobs ?? (fleet ? QUEUED_JOBS : 2), interrupt: interrupt.signal };
-    return summarise(await pass({ ...conduct, watch: () => () => {} }));
+    return summarise(await pass(conduct));
   } finally {
     signal?.removeEventListener("abort", stop);
     leave?.();

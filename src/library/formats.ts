@@ -2,7 +2,7 @@ import type * as z from "zod";
 import { isTreePath, type Store } from "../../shell/tree.js";
 import { InputError } from "../input/error.js";
 import { treeOf } from "../tasks/formats/format.js";
-import { Slice, SliceFlags } from "../tasks/slice.js";
+import { Slice } from "../tasks/slice.js";
 import type { TaskFile } from "../tasks/task.js";
 
 type Files = Readonly<Record<string, string | Buffer>>;
@@ -44,7 +44,7 @@ export async function importTasks(format: Format, source: string, to: string): P
       yield { where, id, split, tags, prefix: format.name, make };
     }
   }
-  const [slice, interrupt] = [new Slice(SliceFlags.parse({})), new AbortController().signal];
+  const [slice, interrupt] = [new Slice(), new AbortController().signal];
   const own = { flags: [], read };
   return (await importSuite({ format: format.name, own, source, to, flags: {}, slice, interrupt })).imported;
 }

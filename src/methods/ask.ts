@@ -8,7 +8,7 @@ import { freeze } from "../lab/freeze.js";
 import type { Method } from "../lab/lab.js";
 import type { Settings } from "../lab/settings.js";
 import type { ContractOf } from "../record/contract.js";
-import { ASK_PLACE } from "../record/summary.js";
+import { ASK_PLACE } from "../record/places.js";
 import { BLANK_TASK, INPUT_FILES, loadTask, REPLY_FILE } from "../tasks/task.js";
 
 /** One question to one agent. Nothing judges the answer. */

@@ -6,7 +6,7 @@ import { Comparing, proposeComparison } from "../methods/compare/propose.js";
 import { proposeEval } from "../methods/eval.js";
 import { EvolveFile, Evolving } from "../methods/evolve/file.js";
 import { proposeEvolution } from "../methods/evolve/propose.js";
-import { Slice, SliceFlags } from "../tasks/slice.js";
+import { Slice } from "../tasks/slice.js";
 import { writeFiles } from "./files.js";
 
 interface Act {
@@ -29,7 +29,7 @@ export function actsIn(dir: string): Act[] {
   });
   const cheating = {
     suite: join(dir, "inputs/suite"),
-    slice: new Slice(SliceFlags.parse({})),
+    slice: new Slice(),
     trials: 1,
     answers: undefined,
   };

@@ -156,7 +156,6 @@ async function inPassing(
       method,
       jobs: 1,
       interrupt,
-      watch: () => () => {},
     });
     const said = dataOf(events, "attempt.worked")
       .map((worked) => blobs.text(worked.said))

@@ -1,4 +1,4 @@
-import { total } from "../stats/paired.js";
+import { total } from "../stats/sums.js";
 import { claimOf } from "./claims.js";
 import { type ContractOf, isSimulated, modelLabel } from "./contract.js";
 import type { Weighed } from "./decisions.js";

@@ -1,8 +1,8 @@
 import { hash } from "node:crypto";
 import { scoreOf } from "../../shell/verdict.js";
 import { grouped } from "../stats/grouped.js";
-import { mean, total } from "../stats/paired.js";
 import { passAll, passAt } from "../stats/passes.js";
+import { mean, total } from "../stats/sums.js";
 import { type ContractOf, trialsOf } from "./contract.js";
 import { unitKeyOf } from "./design.js";
 import { dataOf, type Event } from "./events.js";

@@ -3,19 +3,17 @@ import * as z from "zod";
 import type { Blobs } from "../../spine/blobs.js";
 import { LAYERS } from "../harness/layers.js";
 import { grouped } from "../stats/grouped.js";
-import { mean } from "../stats/paired.js";
+import { mean } from "../stats/sums.js";
 import { CELLS_FOLDER, type ContractOf } from "./contract.js";
 import { Weighed } from "./decisions.js";
 import { dataOf, decisionsOf, type Event, type Events } from "./events.js";
 import { spentInCells } from "./ledger.js";
+import { isHeldOut } from "./places.js";
 import type { ExperimentRecord } from "./record.js";
 import { sum, tokensOf } from "./spend.js";
 import { meanRate, measure, rounded, weighFixed } from "./weighing.js";
 
 type Matrix = ContractOf<"matrix">;
-
-/** Of a stage, or of a place. */
-export const isHeldOut = (name: string): boolean => /^(scorecard|without-)/.test(name);
 
 /** A cell's held-out units as JSON, in an order that does not depend on which ended first. */
 export function heldOutIn(events: readonly Event[]): string {

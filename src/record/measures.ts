@@ -1,6 +1,6 @@
 import { loadHarness } from "../harness/harness.js";
 import { grouped } from "../stats/grouped.js";
-import { mean } from "../stats/paired.js";
+import { mean } from "../stats/sums.js";
 import { earnsCredit } from "./attribution.js";
 import type { Contract } from "./contract.js";
 import { unitKeyOf } from "./design.js";

@@ -5,6 +5,9 @@ import { type Turn, Weighed } from "./decisions.js";
 /** Orders places and ids as a reader would: 2 comes before 10. */
 export const { compare: naturally } = new Intl.Collator("en", { numeric: true });
 
+export const RUN_PLACE = "run";
+export const ASK_PLACE = "ask";
+
 export const evalPlace = (task: string, trial: number): string => `eval/${task}/${trial}`;
 
 export const cohortPlace = ({ arm, lineage, generation }: Pick<Turn, "arm" | "lineage" | "generation">): string =>
@@ -33,6 +36,9 @@ export function pairedRunAt(place: string): PairedRun | undefined {
   const stage = Weighed.shape.stage.options.find((each) => each === first);
   return stage && (side === "a" || side === "b") ? { stage, task, trial: Number(trial), side } : undefined;
 }
+
+/** Of a stage, or of a place. */
+export const isHeldOut = (name: string): boolean => /^(scorecard|without-)/.test(name);
 
 /** A probe's report sets each arm's places below the arm's name. */
 export const armPrefix = (arm: string): string => `${arm}/`;

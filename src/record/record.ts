@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Blobs } from "../../spine/blobs.js";
-import { readChain, SPINE_FILE, type SpineEvent, START } from "../../spine/chain.js";
+import { readIntact, SPINE_FILE, type SpineEvent, START } from "../../spine/chain.js";
 import { SpineError } from "../../spine/error.js";
 import { InputError } from "../input/error.js";
 import { CELLS_FOLDER, type Contract, partsOf } from "./contract.js";
@@ -86,9 +86,7 @@ export function withRuns(record: ExperimentRecord): ExperimentRecord {
 
 /** Reads a spine without its lock. A torn last line is not part of it; any other damage throws. */
 export function readSound(dir: string, visit: (event: SpineEvent) => void): void {
-  const file = spineFile(dir);
-  const { damage } = readChain(file, (event) => visit(event));
-  if (damage) throw new SpineError("damaged", `${file}, line ${damage.line}: ${damage.reason}`);
+  readIntact(spineFile(dir), visit);
 }
 
 export function spineFile(dir: string): string {

@@ -1,5 +1,5 @@
 import { grouped } from "../stats/grouped.js";
-import { mean } from "../stats/paired.js";
+import { mean } from "../stats/sums.js";
 import { unitsAt } from "./comparison.js";
 import { type Contract, modelLabel } from "./contract.js";
 import type { Weighed } from "./decisions.js";

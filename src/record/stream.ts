@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { grouped } from "../stats/grouped.js";
-import { total } from "../stats/paired.js";
+import { total } from "../stats/sums.js";
 import type { ContractOf } from "./contract.js";
 import { dataOf, decisionsOf, type Event } from "./events.js";
 

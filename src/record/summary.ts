@@ -8,6 +8,7 @@ import { dataOf, decisionsOf, type Event } from "./events.js";
 import { evolutionSummary } from "./evolution.js";
 import { Ledger } from "./ledger.js";
 import { matrixSummary } from "./matrix.js";
+import { RUN_PLACE } from "./places.js";
 import { probeSummary } from "./probe.js";
 import type { ExperimentRecord } from "./record.js";
 import { lastVerdictOf, runsOf } from "./runs.js";
@@ -15,8 +16,6 @@ import { streamSummary } from "./stream.js";
 import { conductOf } from "./trees.js";
 
 export const PATCH_FILE = "change.patch";
-export const RUN_PLACE = "run";
-export const ASK_PLACE = "ask";
 
 /** An experiment's result, folded from its events alone. This is what `--json` prints. */
 export function summarise(record: ExperimentRecord) {

@@ -1,5 +1,6 @@
 import { type Difference, lowerBound, upperBound } from "../stats/betting.js";
-import { isNonZero, mean, pairedInterval, rateInterval, signFlip, total } from "../stats/paired.js";
+import { isNonZero, pairedInterval, rateInterval, signFlip } from "../stats/paired.js";
+import { mean, total } from "../stats/sums.js";
 import type { Weighed } from "./decisions.js";
 import type { Test } from "./design.js";
 import { isEvidence } from "./outcome.js";

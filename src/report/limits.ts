@@ -2,7 +2,7 @@ import type { Blobs } from "../../spine/blobs.js";
 import { MAX_ATTEMPTS } from "../harness/form.js";
 import { loadHarness } from "../harness/harness.js";
 import { type Contract, DEFAULT_JUDGE_TIMEOUT_S } from "../record/contract.js";
-import { total } from "../stats/paired.js";
+import { total } from "../stats/sums.js";
 import { count, dollars } from "./text.js";
 
 const cap = (usd: number | null, tokens: number | null): string =>

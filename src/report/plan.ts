@@ -8,7 +8,7 @@ import { modelName } from "../models/providers.js";
 import { type Contract, isSimulated, type Model, trialsOf } from "../record/contract.js";
 import { type Origin, SPLITS } from "../record/design.js";
 import { listed } from "../record/words.js";
-import { total } from "../stats/paired.js";
+import { total } from "../stats/sums.js";
 import { loadTask, protectionsOf } from "../tasks/task.js";
 import { describeForecast } from "./forecast.js";
 import { limitRows } from "./limits.js";

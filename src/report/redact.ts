@@ -5,7 +5,7 @@ import { link, readChain, SPINE_FILE, START } from "../../spine/chain.js";
 import { REFERENCE } from "../../spine/references.js";
 import { WITHHELD_FILE, type Withheld } from "../../spine/withheld.js";
 import { type Events, parseEvent } from "../record/events.js";
-import { total } from "../stats/paired.js";
+import { total } from "../stats/sums.js";
 import { count } from "./text.js";
 
 const BLANK = "(withheld)";

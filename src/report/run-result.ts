@@ -5,9 +5,10 @@ import { loadHarness } from "../harness/harness.js";
 import { loadChanges } from "../record/changes.js";
 import type { ContractOf } from "../record/contract.js";
 import { dataOf } from "../record/events.js";
+import { RUN_PLACE } from "../record/places.js";
 import type { ExperimentRecord } from "../record/record.js";
 import { type RunState, runsOf } from "../record/runs.js";
-import { RUN_PLACE, type SummaryOf } from "../record/summary.js";
+import type { SummaryOf } from "../record/summary.js";
 import { describeDropped, describeVerdict, listed, WORK_ENDINGS } from "../record/words.js";
 import { count, higherCap, indented, oneLine, table, typed } from "./text.js";
 

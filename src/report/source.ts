@@ -1,12 +1,10 @@
 import { basename, join } from "node:path";
 import { SpineError } from "../../spine/error.js";
-import { verify } from "../../spine/verify.js";
+import { examine } from "../../spine/verify.js";
 import { withheldIn } from "../../spine/withheld.js";
+import { endedCells } from "../lab/cells.js";
 import { experimentsIn } from "../lab/folder.js";
-import { isArmOf } from "../record/arms.js";
 import { CELLS_FOLDER, partsOf } from "../record/contract.js";
-import { dataOf } from "../record/events.js";
-import { isCopyOf } from "../record/matrix.js";
 import { ExperimentRecord, spineFile } from "../record/record.js";
 import { describeWithheld } from "./redact.js";
 
@@ -31,13 +29,13 @@ export function readSource(dir: string): Source {
   if (damage) return damaged(damage);
 
   const [{ contract, ending }, withheld] = [record, withheldIn(dir)];
-  const folders = cellsIn(dir);
+  const [folders, ended] = [cellsIn(dir), endedCells(record)];
   for (const { name } of partsOf(contract)) {
     const folder = folders.find((each) => basename(each) === name);
     const part = folder ? readSound(folder) : undefined;
     if (!part || part.damage) return damaged(`${CELLS_FOLDER}/${name}: ${part?.damage ?? "it is missing"}`);
     // A redacted part has other hashes. It was checked when it was copied.
-    if (!withheld && !holdsResults(record, name, part.record))
+    if (!withheld && ended.some((cell) => cell.name === name && !cell.isHeldBy(part.record)))
       return damaged(`${CELLS_FOLDER}/${name} is not the experiment that was recorded`);
     if (contract.method === "probe") arms.set(name, part.record);
   }
@@ -52,17 +50,13 @@ export function readSource(dir: string): Source {
 /** By what is there, as a name in a stranger's contract could lead anywhere. */
 export const cellsIn = (dir: string): string[] => experimentsIn(join(dir, CELLS_FOLDER));
 
-const holdsResults = (whole: ExperimentRecord, name: string, part: ExperimentRecord): boolean =>
-  dataOf(whole.events, "arm.ended").every((arm) => arm.name !== name || isArmOf(whole, arm, part)) &&
-  dataOf(whole.events, "cell.ended").every((cell) => cell.name !== name || isCopyOf(cell, part, whole.blobs));
-
 /** The events up to the first damaged line. A torn last line is no damage: a kill leaves one, and so does a writer at work. */
 function readSound(dir: string): { record: ExperimentRecord; damage: string | undefined } {
   spineFile(dir);
   const record = new ExperimentRecord(dir);
   try {
-    const verified = verify(dir, undefined, (event) => record.add(event));
-    const isTorn = !verified.ok && verified.events > 0 && verified.reason.startsWith("the last line is torn");
+    const verified = examine(dir, undefined, (event) => record.add(event));
+    const isTorn = verified.isTorn && verified.events > 0;
     withheldIn(dir); // It throws if the list is malformed.
     return { record, damage: verified.ok || isTorn ? undefined : `line ${verified.line}: ${verified.reason}` };
   } catch (error) {

@@ -1,11 +1,8 @@
 import { probit } from "simple-statistics";
 import type { Draws } from "./draws.js";
+import { mean, total } from "./sums.js";
 
 /** Tests and intervals for a number of tasks that was fixed beforehand. Each value is one task's, in [-1, 1]. */
-
-export const total = (values: readonly number[]): number => values.reduce((a, b) => a + b, 0);
-
-export const mean = (values: readonly number[]): number => (values.length > 0 ? total(values) / values.length : 0);
 
 /** A difference of two means can miss zero by a rounding error. */
 export const isNonZero = (x: number): boolean => Math.abs(x) > 1e-9;

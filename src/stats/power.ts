@@ -1,5 +1,6 @@
 import { type Bets, PAIR_VARIANCE, stakeOf } from "./betting.js";
-import { total, zOf } from "./paired.js";
+import { zOf } from "./paired.js";
+import { total } from "./sums.js";
 
 /** What a betting test can detect, for planning. It assumes tasks about as noisy as PAIR_VARIANCE says. */
 

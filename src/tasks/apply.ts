@@ -1,10 +1,8 @@
-import { accessSync, chmodSync, constants, lstatSync, mkdirSync, mkdtempSync, renameSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { accessSync, chmodSync, constants, lstatSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { Checkout, readEntry, writeEntry } from "../../shell/checkout.js";
-import { removeEmptyFolders, removeFolder, walk } from "../../shell/folder.js";
+import { readEntry, writeEntry } from "../../shell/checkout.js";
+import { removeEmptyFolders, walk } from "../../shell/folder.js";
 import { type Changes, type Entry, foldersOf, type Store, sameEntry, type Tree } from "../../shell/tree.js";
-import { git, NO_CONFIG } from "./git.js";
 
 /** The changed paths that are neither as the run found them nor as it would leave them. `store` only names content. */
 export function conflictsIn(root: string, original: Tree, changes: Changes, store: Store): string[] {
@@ -70,28 +68,4 @@ export function applyChanges(root: string, changes: Changes, store: Store): stri
     renameSync(incoming, join(root, path));
   }
   return undefined;
-}
-
-/** The changes as a patch for `git apply`, with modes, links and binary files. */
-export async function patchOf(original: Tree, changes: Changes, store: Store): Promise<Buffer> {
-  const dir = mkdtempSync(join(tmpdir(), "ralph-patch-"));
-  try {
-    for (const [side, source] of Object.entries({ a: original, b: changes })) {
-      const entries = [...changes.keys()].flatMap((path) => {
-        const entry = source.get(path);
-        return entry ? [[path, entry] as const] : [];
-      });
-      mkdirSync(join(dir, side));
-      new Checkout(join(dir, side), store).lay(new Map(entries));
-    }
-    const args = ["diff", "--no-index", "--binary", "--no-prefix", "--no-renames", "--no-ext-diff", "a", "b"];
-    const patch = await git(dir, args, { okCodes: [0, 1], env: NO_CONFIG });
-    // Git names a new or deleted file's one side twice, which other readers of patches do not expect.
-    const headed = patch
-      .toString("latin1")
-      .replaceAll(/^diff --git ("?)[ab]\/(.+) \1[ab]\/\2$/gm, "diff --git $1a/$2 $1b/$2");
-    return Buffer.from(headed, "latin1");
-  } finally {
-    removeFolder(dir);
-  }
 }

@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import * as z from "zod";
 import { MAX_FILE_BYTES } from "../../shell/checkout.js";
 import { removeEmptyFolders, removeFolder } from "../../shell/folder.js";
@@ -92,6 +93,8 @@ async function writeSuite(
   const names = new Set<string>();
   for (const { path, split: named } of sources) {
     for await (const candidate of format.read(path, site)) {
+      // A format that reads no file never lets a signal in.
+      await setImmediate();
       interrupt.throwIfAborted();
       const position = manifest.records++;
       const { where, id = String(position), split: owners = named } = candidate;

@@ -16,7 +16,7 @@ export class Slice {
   readonly #seen = { ids: new Set<string>(), tags: new Set<string>() };
 
   /** Each of `ids` is a list with commas, or a file of them: one on each line, or a JSON list. */
-  constructor({ ids, tag }: z.infer<typeof SliceFlags>) {
+  constructor({ ids, tag } = SliceFlags.parse({})) {
     // Inside a suite, each id is also the name of a folder.
     const isList = (name: string) => existsSync(name) && !isFolder(name);
     const listed = ids.flatMap((each) => (isList(each) ? readText(each) : each).split(/[\n,;]/));

@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { Glob } from "../../shell/guard.js";
+import { quoted } from "../../shell/quoted.js";
 import type { Dependency } from "../../shell/room.js";
-import { quoted, Script, Service } from "../../shell/services.js";
+import { Script, Service } from "../../shell/services.js";
 import {
   type Changes,
   EMPTY,

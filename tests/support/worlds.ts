@@ -9,7 +9,8 @@ import { comparisonSummary } from "../../src/record/comparison.js";
 import { evolutionSummary } from "../../src/record/evolution.js";
 import { NOTHING, sum } from "../../src/record/spend.js";
 import { Draws } from "../../src/stats/draws.js";
-import { mean, zOf } from "../../src/stats/paired.js";
+import { zOf } from "../../src/stats/paired.js";
+import { mean } from "../../src/stats/sums.js";
 import { DEFAULT_SHARES, splitsOf, unitsOf } from "../../src/tasks/splits.js";
 import { BLANK_TASK, storeTask } from "../../src/tasks/task.js";
 

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { posix } from "node:path";
-import { quoted } from "../../../shell/services.js";
+import { quoted } from "../../../shell/quoted.js";
 import { Stop } from "../../../shell/stop.js";
 import { findProgram } from "../../../shell/toolchains.js";
 import type { Usage } from "../../models/prices.js";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { total } from "../../stats/paired.js";
+import { total } from "../../stats/sums.js";
 import type { Job } from "../agent.js";
 import { capability, perform, Refused } from "../capabilities.js";
 import { running } from "../commands.js";

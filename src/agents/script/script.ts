@@ -5,7 +5,7 @@ import { CONSTITUTION_FILE, guestText, STEP_FILE } from "../../harness/guests.js
 import type { WorkEnding } from "../../record/events.js";
 import type { InvocationOutcome, ScriptLimits, Signal } from "../../record/invocations.js";
 import { listed } from "../../record/words.js";
-import { total } from "../../stats/paired.js";
+import { total } from "../../stats/sums.js";
 import { ANSWER_FILE, INPUT_FILES, REPLY_FILE } from "../../tasks/task.js";
 import type { Agent, Job } from "../agent.js";
 import { excerpt } from "../excerpt.js";

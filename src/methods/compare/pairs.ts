@@ -10,7 +10,7 @@ import { pairedPlace } from "../../record/places.js";
 import { sum } from "../../record/spend.js";
 import { rounded } from "../../record/weighing.js";
 import { Draws } from "../../stats/draws.js";
-import { total } from "../../stats/paired.js";
+import { total } from "../../stats/sums.js";
 import { loadTask, type Task } from "../../tasks/task.js";
 
 type Result = Pick<Run, "outcome" | "spend" | "seconds" | "last">;

@@ -1,7 +1,7 @@
 import { readResults } from "../../input/results.js";
 import { recordedSummary } from "../../record/comparison.js";
 import { grouped } from "../../stats/grouped.js";
-import { mean } from "../../stats/paired.js";
+import { mean } from "../../stats/sums.js";
 import { type TestSettings, testOf } from "./test.js";
 
 /** Compares two columns of recorded results. The rows of one task are its trials, and count as one unit. */

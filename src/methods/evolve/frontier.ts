@@ -3,7 +3,7 @@ import type { Lab } from "../../lab/lab.js";
 import type { SearchEnding } from "../../record/decisions.js";
 import { rounded } from "../../record/weighing.js";
 import { grouped } from "../../stats/grouped.js";
-import { mean } from "../../stats/paired.js";
+import { mean } from "../../stats/sums.js";
 import type { Task } from "../../tasks/task.js";
 import { summaryOf } from "./episodes.js";
 import { fitting, type Pool, type Round } from "./pool.js";

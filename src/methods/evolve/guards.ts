@@ -4,7 +4,7 @@ import { LAYERS_FILE } from "../../harness/layers.js";
 import type { Rejection } from "../../record/decisions.js";
 import type { Sizes } from "../../record/design.js";
 import { fingerprint } from "../../stats/draws.js";
-import { total } from "../../stats/paired.js";
+import { total } from "../../stats/sums.js";
 import type { Secrets } from "../../tasks/leaks.js";
 
 export interface Guards {

@@ -3,7 +3,7 @@ import type { Lab, Run } from "../../lab/lab.js";
 import type { Proposed, SearchEnding } from "../../record/decisions.js";
 import type { Pooling } from "../../record/design.js";
 import { episodeOf } from "../../record/episode.js";
-import { total } from "../../stats/paired.js";
+import { total } from "../../stats/sums.js";
 import type { Task } from "../../tasks/task.js";
 import { type Consultation, consult, type Offer } from "./consult.js";
 import { trailOf } from "./episodes.js";

@@ -6,7 +6,7 @@ import type { Question } from "../../lab/ask.js";
 import type { ContractOf } from "../../record/contract.js";
 import type { Proposed } from "../../record/decisions.js";
 import type { Sizes } from "../../record/design.js";
-import { total } from "../../stats/paired.js";
+import { total } from "../../stats/sums.js";
 import { mayEdit } from "./guards.js";
 import { LAYERS_GUIDE } from "./layers-guide.js";
 

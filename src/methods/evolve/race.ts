@@ -3,7 +3,7 @@ import type { ContractOf } from "../../record/contract.js";
 import type { Recipe } from "../../record/design.js";
 import { rounded } from "../../record/weighing.js";
 import { Draws } from "../../stats/draws.js";
-import { total } from "../../stats/paired.js";
+import { total } from "../../stats/sums.js";
 import type { Means } from "./means.js";
 import type { Fate } from "./proposals.js";
 import type { Contender, Training } from "./training.js";

@@ -7,7 +7,7 @@ import { isEvidence } from "../../record/outcome.js";
 import { costRatio, type Spend, sum } from "../../record/spend.js";
 import { rounded } from "../../record/weighing.js";
 import { Draws } from "../../stats/draws.js";
-import { mean, total } from "../../stats/paired.js";
+import { mean, total } from "../../stats/sums.js";
 import { type Footing, once, type Pairing, type Side, sideOf, weighAll, worthOf } from "../compare/pairs.js";
 import { rehearse } from "./rehearse.js";
 import type { Contender } from "./training.js";

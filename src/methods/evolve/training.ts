@@ -6,7 +6,7 @@ import type { Test } from "../../record/design.js";
 import { isEvidence } from "../../record/outcome.js";
 import { costRatio, type Spend, sum } from "../../record/spend.js";
 import type { Draws } from "../../stats/draws.js";
-import { mean, total } from "../../stats/paired.js";
+import { mean, total } from "../../stats/sums.js";
 import type { Task } from "../../tasks/task.js";
 import { worthOf } from "../compare/pairs.js";
 import type { Means } from "./means.js";

@@ -8,7 +8,7 @@ import { Blobs } from "../../../spine/blobs.js";
 import { startExperiment } from "../../lab/experiment.js";
 import type { Method } from "../../lab/lab.js";
 import { proposeCheck } from "../../methods/check.js";
-import { Slice, SliceFlags } from "../../tasks/slice.js";
+import { Slice } from "../../tasks/slice.js";
 import { loadTask } from "../../tasks/task.js";
 import { writeFiles } from "../files.js";
 import { sandboxPart } from "./confinement.js";
@@ -49,8 +49,8 @@ async function tryJudges(scratch: string, interrupt: AbortSignal): Promise<Tried
   };
   // These judges are our own, so they may run where there is no sandbox. That lack is the sandbox's alarm.
   const sandbox = (await SANDBOXES[USUAL_SANDBOX].problem()) ? "off" : "auto";
-  const proposal = proposeCheck(join(scratch, "suite"), new Slice(SliceFlags.parse({})), 2, { sandbox });
-  await startExperiment(proposal, join(scratch, "judges"), { method, jobs: 4, interrupt, watch: () => () => {} });
+  const proposal = proposeCheck(join(scratch, "suite"), new Slice(), 2, { sandbox });
+  await startExperiment(proposal, join(scratch, "judges"), { method, jobs: 4, interrupt });
   interrupt.throwIfAborted();
   return tried;
 }

@@ -1,8 +1,9 @@
 import { CLAIMS, type Claim, type Level } from "../../record/claims.js";
 import type { ContractOf } from "../../record/contract.js";
+import { RUN_PLACE } from "../../record/places.js";
 import type { ExperimentRecord } from "../../record/record.js";
 import type { RunState } from "../../record/runs.js";
-import { RUN_PLACE, type Summary, type SummaryOf } from "../../record/summary.js";
+import type { Summary, SummaryOf } from "../../record/summary.js";
 import { describeVerdict } from "../../record/words.js";
 import { comparisonLines, comparisonRows, span } from "../comparison.js";
 import { customLine, decisionRows, harnessRows } from "../custom.js";

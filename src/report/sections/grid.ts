@@ -7,7 +7,8 @@ import { lastVerdictOf, outcomeOf, type RunState, spendOf } from "../../record/r
 import { type Spend, sum, tokensOf } from "../../record/spend.js";
 import { describeVerdict } from "../../record/words.js";
 import { grouped } from "../../stats/grouped.js";
-import { mean, rateInterval } from "../../stats/paired.js";
+import { rateInterval } from "../../stats/paired.js";
+import { mean } from "../../stats/sums.js";
 import { charted, type Section, tabled } from "../document.js";
 import { describeCost } from "../text.js";
 

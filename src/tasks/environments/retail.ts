@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { total } from "../../stats/paired.js";
+import { total } from "../../stats/sums.js";
 import { type BuiltIn, type Ground, refuse, tool } from "./built-in.js";
 import { cents, stateOf, Table } from "./records.js";
 import { commonTools, databaseReader, Id } from "./service.js";

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Writable } from "node:stream";
 import * as z from "zod";
-import { quoted } from "../../../shell/services.js";
+import { quoted } from "../../../shell/quoted.js";
 import { type BuiltIn, fileIn, type Ground, refuse, tool, Unusable } from "./built-in.js";
 
 export const SETUP_FILE = "setup.json";

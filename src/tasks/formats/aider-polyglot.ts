@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { basename, join, posix, resolve } from "node:path";
 import * as z from "zod";
 import { hasTestName } from "../../../shell/guard.js";
-import { quoted } from "../../../shell/services.js";
+import { quoted } from "../../../shell/quoted.js";
 import { type Entry, isTreePath, type Store, textOf } from "../../../shell/tree.js";
 import { InputError } from "../../input/error.js";
 import { inside, listFolder, readTree } from "../../input/files.js";

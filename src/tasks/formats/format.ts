@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import * as z from "zod";
-import { quoted } from "../../../shell/services.js";
+import { quoted } from "../../../shell/quoted.js";
 import { type Changes, EMPTY, type Store, type Tree } from "../../../shell/tree.js";
 import { bundled } from "../../input/files.js";
 import { Gauge } from "../../input/gauge.js";

@@ -2,7 +2,7 @@ import { existsSync, lstatSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { guard } from "../../../shell/guard.js";
-import { quoted } from "../../../shell/services.js";
+import { quoted } from "../../../shell/quoted.js";
 import { EMPTY, overlay, type Store } from "../../../shell/tree.js";
 import { InputError } from "../../input/error.js";
 import { isFolder, readTree } from "../../input/files.js";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { total } from "../../stats/paired.js";
+import { total } from "../../stats/sums.js";
 import { type Rule, resultsOf } from "./rule.js";
 
 /** `scales` is for an amount, which an answer may give in thousands, millions or billions. A ratio has one scale. */

@@ -3,7 +3,7 @@ import type { Report } from "../../../shell/reports/result.js";
 import type { Dependency } from "../../../shell/room.js";
 
 /** What a rule that has to execute an answer is given. */
-export interface Trial {
+export interface Execution {
   readonly answer: string;
   /** A text file of the workspace. */
   read(path: string): string | undefined;
@@ -20,7 +20,7 @@ export interface Rule<Gold = unknown> {
   /** Must be pure, as an audit calls it again. `usual` is what test runners' formats find in the text. */
   mark(text: string, gold: Gold, usual: Report | undefined): Report;
   /** Gives the text to mark, in place of the answer. It is recorded, as a command's output is. */
-  execute?(trial: Trial, gold: Gold): Promise<string>;
+  execute?(execution: Execution, gold: Gold): Promise<string>;
   /** What every result by this rule must be read with. */
   readonly caveat?: string;
 }
