@@ -61,7 +61,7 @@ function printPlanAsJson(contract: Contract): void {
 /** Runs `pass` with live progress, and with Ctrl-C as an orderly stop. */
 export async function watched<T>(invocation: Partial<Invocation>, pass: (conduct: Watched) => Promise<T>): Promise<T> {
   const { queue, jobs = queue === undefined ? LOCAL_JOBS : QUEUED_JOBS, approve: isApproved = false } = invocation;
-  const { fleet, leave } = await fleetOf(invocation, (line) => tell([oneLine(line)]));
+  const { fleet, shown, leave } = await fleetOf(invocation, (line) => tell([oneLine(line)]));
   const interrupt = catchInterrupt();
 
   let ticker: NodeJS.Timeout | undefined;
@@ -84,6 +84,8 @@ export async function watched<T>(invocation: Partial<Invocation>, pass: (conduct
     return (event) => {
       const line = progress.line(event);
       if (line) tell([line]);
+      if (shown && event.type === "experiment.ended" && event.data.status !== "complete")
+        tell([`To resume on the workers, add --queue ${shown}.`]);
     };
   };
   return pass({ method, jobs, fleet, interrupt, watch, approve }).finally(() => {

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import * as z from "zod";
 import { InputError } from "../input/error.js";
-import { orBundled } from "../input/files.js";
+import { isFolder, orBundled } from "../input/files.js";
 import { readJson } from "../input/json.js";
 import { Raises } from "../lab/amend.js";
 import { resumeExperiment } from "../lab/experiment.js";
@@ -54,6 +54,8 @@ export async function evolve(argv: Arguments): Promise<void> {
     Invocation.extend({ file: z.string().transform(orBundled).optional() }),
     argv,
   );
+  if (file !== undefined && isFolder(file))
+    throw new InputError(`${file}: expected an experiment file, and this is a folder. Name a suite with --tasks.`);
   const flags = flagsOf(Settings, argv);
   const { folder, config } = file === undefined ? readProject() : { folder: ".", config: {} };
   const own = argv.method === "label-free" ? withoutAgent(config) : config;

@@ -3,6 +3,7 @@ import yargs, { type Argv, type FallbackCompletionFunction } from "yargs";
 import { SpineError } from "../../spine/error.js";
 import { Diverged } from "../../spine/journal.js";
 import { InputError } from "../input/error.js";
+import { misuse } from "./misuse.js";
 import { printJson, tell } from "./terminal.js";
 
 export const EXIT = { done: 0, no: 1, badInput: 2, resumable: 3, interrupted: 130 } as const;
@@ -36,13 +37,7 @@ export async function main(name: string, define: (cli: Argv) => Argv): Promise<v
     .demandCommand(1, "Name a command")
     .fail((message, error) => {
       if (error && error.name !== "YError") throw error;
-      // yargs names an unknown flag in both of its spellings, and quotes a stray address with its password.
-      throw new InputError(
-        `${(message ?? error.message)
-          .replaceAll(/(\w+-[\w-]+), [a-z]+[A-Z]\w*/g, "$1")
-          .replaceAll(/(?<=:\/\/)\S*@/g, "")
-          .replace(/([^?])$/, "$1.")} See "${name} --help".`,
-      );
+      throw new InputError(misuse(message ?? error.message, name, args));
     });
   const completion = `print the completion script for bash or zsh: source <(${name} completion)`;
   // yargs's own command prints the script even when it is asked for help.

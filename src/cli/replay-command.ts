@@ -5,7 +5,7 @@ import { Raises } from "../lab/amend.js";
 import { readVerified, replayExperiment, resumeExperiment } from "../lab/experiment.js";
 import { findFolder } from "../lab/folder.js";
 import { type Code, codeNamed } from "../methods/custom/code.js";
-import { dataOf } from "../record/events.js";
+
 import { NOTHING } from "../record/spend.js";
 import { count, table } from "../report/text.js";
 import { type Arguments, flagsOf, Invocation } from "./arguments.js";
@@ -43,7 +43,7 @@ export async function replay(argv: Arguments): Promise<void> {
   const record = await replayExperiment(dir, code.method);
   conclude(record, json, [
     "",
-    `Replayed with nothing run or spent: ${count(dataOf(record.events, "decision.made").length, "decision")} came out as recorded.`,
+    "Replayed from the record, with nothing run, spent or written. Every step and decision came out as recorded.",
   ]);
 }
 

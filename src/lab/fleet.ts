@@ -8,13 +8,14 @@ export const QUEUED_JOBS = 1024;
 export async function fleetOf(
   { queue, lostAfter }: { queue?: string | undefined; lostAfter?: number | undefined },
   notify: (line: string) => void,
-): Promise<{ fleet?: OpenRunner; leave?(): void }> {
+): Promise<{ fleet?: OpenRunner; shown?: string; leave?(): void }> {
   if (queue === undefined && lostAfter !== undefined) throw new InputError("--lost-after goes with --queue.");
   if (queue === undefined) return {};
   const [{ connect }, { queuedRunner }] = [await import("./queue/redis.js"), await import("./queue/coordinator.js")];
   const server = await connect(queue);
   return {
     fleet: queuedRunner({ server, lostAfterS: lostAfter ?? 30, notify }),
+    shown: server.shown,
     leave: () => server.redis.disconnect(),
   };
 }

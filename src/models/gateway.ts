@@ -63,7 +63,7 @@ export class Gateway {
     private readonly journal: Journal<Events>,
     private readonly blobs: Blobs,
     private readonly interrupt: AbortSignal,
-    ledger: Pick<Ledger, "total">,
+    ledger: Pick<Ledger, "chargedTo">,
     private readonly treasury: Treasury,
     private readonly tape?: Tape,
   ) {

@@ -25,7 +25,7 @@ export class Purse {
 
   constructor(
     private readonly contract: Contract,
-    private readonly ledger: Pick<Ledger, "total">,
+    private readonly ledger: Pick<Ledger, "chargedTo">,
     private readonly treasury: Treasury,
   ) {}
 
@@ -57,7 +57,7 @@ export class Purse {
 
   #budgetOf(place: string): Budget {
     const payer = payerOf(this.contract, place);
-    const budget = this.#runs.get(payer) ?? new Budget(runCap(this.contract), amountOf(this.ledger.total(payer)));
+    const budget = this.#runs.get(payer) ?? new Budget(runCap(this.contract), amountOf(this.ledger.chargedTo(payer)));
     this.#runs.set(payer, budget);
     return budget;
   }

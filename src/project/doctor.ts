@@ -20,7 +20,7 @@ import type { Model } from "../record/contract.js";
 import { dataOf } from "../record/events.js";
 import { Ledger } from "../record/ledger.js";
 import { NOTHING, type Spend } from "../record/spend.js";
-import { describeVerdict } from "../record/words.js";
+import { describeVerdict, outputTail } from "../record/words.js";
 import { repositoryRoot } from "../tasks/git.js";
 import { asTask, BLANK_TASK, loadTask } from "../tasks/task.js";
 
@@ -105,7 +105,7 @@ async function tryAgent(
   if (spend.calls > 0 && (hasProof || !needsTools)) return { spend };
   return {
     spend,
-    problem: `It did not use a tool when asked to; it said: ${said.slice(0, 300)}. Choose a model and server that can call tools (llama.cpp needs --jinja), or --agent oneshot.`,
+    problem: `It did not use a tool when asked to; it said: ${JSON.stringify(said.slice(0, 300))}. Choose a model and server that can call tools (llama.cpp needs --jinja), or --agent oneshot.`,
   };
 }
 
@@ -130,12 +130,12 @@ async function tryJudge(
     for (const { task } of tasks) {
       const reading = await lab.read({ task: loadTask(task, lab.blobs), changes: EMPTY });
       const verdict = verdictOf(reading, reading);
-      const output = lab.blobs.text(reading.output).trim().slice(-300);
+      const output = outputTail(lab.blobs.text(reading.output));
       const ranNoTest = !verdict.green && !reading.report?.results.length;
       found =
         reading.silence || ranNoTest
           ? new InputError(
-              `In the sandbox, "${goal.judge}" ${reading.silence ?? "fails and names no test"}: ${output} The sandbox has no network and no ignored files but dependency folders; see --mount, --include, --judge-network and --judge-timeout.`,
+              `In the sandbox, "${goal.judge}" ${reading.silence ?? "fails and names no test"}: ${JSON.stringify(output)}. Check the command, and that your dependencies are installed. The sandbox has no network and no ignored files but dependency folders; see --mount, --include, --judge-network and --judge-timeout.`,
             )
           : `"${goal.judge}" is ${verdict.green ? "green" : "red"}: ${describeVerdict(verdict, true)}`;
     }

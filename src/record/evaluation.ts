@@ -29,6 +29,7 @@ export function evalSummary(events: readonly Event[], contract: ContractOf<"eval
         outcome: run.outcome,
         attempts: run.attempts.length,
         reason: run.reason ?? verdict?.reason,
+        ending: run.attempts.at(-1)?.worked.ending,
         evidence: verdict?.evidence ?? "none",
         unchanged: run.attempts.at(-1)?.worked.changes.doc === NO_CHANGES,
         dropped: run.attempts.at(-1)?.worked.dropped.length ?? 0,

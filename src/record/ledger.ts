@@ -33,6 +33,11 @@ export class Ledger {
     return this.#settled;
   }
 
+  /** What counts against a place's own cap. A call that a crash left open does not, as it could then fail the run. */
+  chargedTo(place: string | undefined): Spend {
+    return place === undefined ? this.total() : (this.#byPlace.get(place) ?? NOTHING);
+  }
+
   /** In the whole experiment, or at one place. */
   total(place?: string): Spend {
     const open = [...this.#open.values()].filter((call) => place === undefined || call.place === place);

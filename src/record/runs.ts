@@ -14,8 +14,8 @@ export interface RunState {
 }
 
 /** Work with no judge has no outcome. */
-export const outcomeOf = ({ outcome, attempts }: RunState): Outcome | "unjudged" =>
-  attempts[0]?.worked.unjudged ? "unjudged" : outcome;
+export const outcomeOf = ({ task, outcome, attempts: [first] }: RunState): Outcome | "unjudged" =>
+  first && (first.worked.unjudged || task === "") ? "unjudged" : outcome;
 
 export const lastVerdictOf = ({ attempts }: RunState): Verdict | undefined => attempts.at(-1)?.judged?.verdict;
 

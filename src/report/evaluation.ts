@@ -1,6 +1,6 @@
 import { RED_REASONS } from "../../shell/verdict.js";
 import type { SummaryOf } from "../record/summary.js";
-import { listed } from "../record/words.js";
+import { listed, WORK_ENDINGS } from "../record/words.js";
 import { count, MAX_ROWS, oneLine, table } from "./text.js";
 
 type Evaluation = SummaryOf<"eval">;
@@ -10,11 +10,12 @@ export function describeEval(summary: Evaluation): string[] {
   const { total, runs } = summary;
   const rows = runs
     .filter(({ outcome }) => outcome !== "green")
-    .map(({ task, trial, outcome, reason = "" }) => [
+    .map(({ task, trial, outcome, reason = "", ending }) => [
       task,
       `trial ${trial}`,
       outcome,
-      Object.hasOwn(RED_REASONS, reason) ? RED_REASONS[reason as keyof typeof RED_REASONS] : reason,
+      (Object.hasOwn(RED_REASONS, reason) ? RED_REASONS[reason as keyof typeof RED_REASONS] : reason) +
+        (outcome === "red" && ending && ending !== "finished" && ending !== reason ? ` (${WORK_ENDINGS[ending]})` : ""),
     ]);
   return [
     evalLine(summary),

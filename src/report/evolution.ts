@@ -1,6 +1,7 @@
 import type { ContractOf } from "../record/contract.js";
 import type { Obstacle, SearchEnding } from "../record/decisions.js";
 import type { SummaryOf } from "../record/summary.js";
+import { TOO_COSTLY } from "../record/words.js";
 import { claimRow, contrastRows, costRows, describeP, span } from "./comparison.js";
 import { describeReuse } from "./forecast.js";
 import { clipped, count, describeCost, percent, points, table, typed } from "./text.js";
@@ -135,12 +136,12 @@ function describeSearch({
   const rows = shown.map(({ round, fate, detail, race, layer, cause }) => [
     String(round),
     fate,
-    race ? `${race.score > 0 ? "+" : ""}${race.score.toFixed(1)} in ${race.runs}` : "",
+    race ? `${race.score > 0 ? "+" : ""}${race.score.toFixed(1)} in ${count(race.runs, "run")}` : "",
     [layer && `${layer}: ${clipped(cause, 100)}`, detail && `(${clipped(detail, 100)})`].filter(Boolean).join(" "),
   ]);
   return [
     `${count(proposals.length, "proposal")}${fates.length > 0 ? ` (${fates.join(", ")}) for ${describeCost(proposerSpend)},` : ""} and ${count(runsUsed, "run")} in all.${searchEnded ? ` The search ended as ${ENDINGS[searchEnded]}.` : ""}`,
-    ...(rows.length > 0 ? table([["round", "fate", "race", "cause"], ...rows]) : []),
+    ...(rows.length > 0 ? table([["round", "fate", "lead in greens", "cause"], ...rows]) : []),
     ...(proposals.length > shown.length
       ? [`  and ${proposals.length - shown.length} more; --json lists them all`]
       : []),
@@ -169,8 +170,8 @@ function describeSearch({
 }
 
 function nextSteps(
-  { dir, promoted, champion, seed, scorecard, controls, splits, searchEnded }: Evolved,
-  { limits, origin, surfaces, closing }: Contract,
+  { dir, promoted, champion, seed, scorecard, controls, splits, searchEnded, proposals }: Evolved,
+  { limits, origin, surfaces, closing, maxCostRatio }: Contract,
 ): string[] {
   const here = typed(dir);
   // Layers have no place among a repository's instructions.
@@ -179,9 +180,13 @@ function nextSteps(
       ? " --to NEW-FOLDER"
       : "";
   if (champion === seed && closing) return [];
+  if (champion === seed && proposals.some(({ detail }) => detail?.startsWith(TOO_COSTLY)))
+    return [
+      `A proposal was dropped as over ${maxCostRatio} times as costly as the seed. To allow that, start again with a higher --max-cost-ratio.`,
+    ];
   if (champion === seed && searchEnded === "no-ideas")
     return [
-      `Read the proposer's replies: spine show ${here} --run search/0`,
+      `Read the proposer's replies: spine show ${here} --run search/${proposals.at(-1)?.round ?? 0}`,
       'Start again with a stronger model under "roles.proposer" in an experiment file.',
     ];
   if (champion === seed) {

@@ -54,8 +54,10 @@ export function describeForecast(contract: ContractOf<"compare" | "evolve">): { 
 }
 
 export function describeReuse(reuse: Reuse): string | undefined {
-  const uses = { train: "to search on", validation: "for validation", scorecard: "as a scorecard" };
-  const earlier = SPLITS.filter((split) => reuse[split] > 0).map((split) => `${reuse[split]} ${uses[split]}`);
+  const uses = { train: "searched on", validation: "tested on", scorecard: "scored" };
+  const earlier = SPLITS.filter((split) => reuse[split] > 0).map(
+    (split) => `${count(reuse[split], "earlier experiment")} ${uses[split]} some of them`,
+  );
   if (earlier.length === 0) return undefined;
-  return `these held-out tasks are reused: of the earlier experiments here, ${earlier.join(" and ")} had some of them. The error rate holds for one look, and each further look adds to it.`;
+  return `these held-out tasks are reused: ${earlier.join(", and ")}. If those results guided you, a false gain is likelier than the error rate says. Fresh tasks mend that.`;
 }

@@ -57,6 +57,9 @@ export function limitRows(contract: Contract, blobs: Blobs): string[][] {
       `${count(script.depth, "level")} and ${count(script.invocations, "invocation")} below the root, ${count(script.steps, "step")} in each, ${script.parallel} at once`,
     ]);
   if (model || Object.keys(roles).length > 0)
-    rows.push(["budget", `${budget}${perRun}; a busy provider gets ${limits.retryS} s`]);
+    rows.push([
+      "budget",
+      `${budget}${perRun}${limits.maxUsd === null ? "; no dollar cap without --price" : ""}; a busy provider gets ${limits.retryS} s`,
+    ]);
   return rows;
 }

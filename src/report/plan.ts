@@ -59,6 +59,7 @@ export function describePlan(contract: Contract, blobs: Blobs, isResumed = false
   const otherRoles = Object.entries(roles).filter(([, own]) => JSON.stringify(own) !== JSON.stringify(model));
   const rows = [
     ["work", describeWork(contract)],
+    ...groupRows(contract),
     ...(agent ? [["agent", agent.command ?? agent.name]] : []),
     ...(model ? [["model", describeModel(model)]] : []),
     ...otherRoles.map(([role, own]) => [role, describeModel(own)]),
@@ -85,6 +86,24 @@ export function describePlan(contract: Contract, blobs: Blobs, isResumed = false
     ...[...ahead.warnings, ...idleSkills(contract, blobs)].map((warning) => `Warning: ${warning}`),
     ...(isSimulated(contract) ? [SIMULATED] : []),
   ];
+}
+
+function groupRows(contract: Contract): string[][] {
+  const units =
+    contract.method === "compare"
+      ? contract.units
+      : contract.method === "evolve"
+        ? Object.values(contract.splits).flat()
+        : [];
+  const tasks = total(units.map((unit) => unit.tasks.length));
+  return tasks > units.length
+    ? [
+        [
+          "groups",
+          `the ${tasks} tasks count as ${units.length} here and in the result, as those of one group are not independent`,
+        ],
+      ]
+    : [];
 }
 
 function idleSkills({ harness, tasks: [first] }: Contract, blobs: Blobs): string[] {
@@ -116,7 +135,7 @@ function describeWork(contract: Contract): string {
         contract.leftOut > 0
           ? `; ${contract.leftOut} more are left out, as a champion was trained on them or has them sealed`
           : "";
-      return `${tasks}${contract.units.length < contract.tasks.length ? ` in ${count(contract.units.length, "unit")}` : ""} x ${count(contract.trials, "pair")}: at most ${count(plannedRuns(contract), "run")}${leftOut}`;
+      return `${tasks} x ${count(contract.trials, "pair")}: at most ${count(plannedRuns(contract), "run")}${leftOut}`;
     }
     case "custom":
       return `the method ${contract.own.name} on ${tasks}, with ${JSON.stringify(contract.params)}`;
@@ -127,7 +146,7 @@ function describeWork(contract: Contract): string {
     case "evolve": {
       const { splits, limits, goal, surfaces } = contract;
       const sizes = SPLITS.map((split) => `${splits[split].length} ${split}`).join(", ");
-      return `a ${goal} harness, by edits to its ${surfaces.join(", ")}${contract.pooling ? `, chosen by a ${contract.pooling.selector}` : ""}; ${sizes}; at most ${count(plannedRuns(contract), "run")} and ${count(limits.rounds ?? 0, "proposal")}`;
+      return `a ${goal} harness${goal === "better" ? ` at up to ${contract.maxCostRatio} times the seed's cost` : ""}, by edits to its ${surfaces.join(", ")}${contract.pooling ? `, chosen by a ${contract.pooling.selector}` : ""}; ${sizes}; at most ${count(plannedRuns(contract), "run")} and ${count(limits.rounds ?? 0, "proposal")}`;
     }
     case "cohort": {
       const size = `${count(contract.arms.length, "arm")} x ${count(contract.lineages, "lineage")} x ${count(contract.generations, "generation")}`;

@@ -36,7 +36,7 @@ export class Progress {
   get status(): string {
     const { method, tasks } = this.contract;
     if (method === "mine")
-      return `${this.#green} of at most ${count(this.contract.wanted, "task")} kept, ${this.#checked} tried`;
+      return `${this.#green} of at most ${count(this.contract.wanted, "task")} kept, ${this.#checked > 0 ? `${this.#checked} tried` : "setting up and judging the first"}`;
     if (method === "ask" || method === "label-free") return this.#spent || "starting";
     if (method === "probe") return count(this.contract.arms.length, "arm");
     if (method === "matrix") return count(this.contract.cells.length, "cell");

@@ -15,5 +15,11 @@ export function describeMining({ suite, kept, total, tried, untried, dropped, ex
     `${count(kept, "task")} kept of ${tried} tried. ${typed(suite)} holds ${total}.${untried > 0 ? ` A higher --limit goes on with ${count(untried, "more candidate")}.` : ""}`,
     ...(reasons.length > 0 ? ["Dropped:", ...table(reasons.map(([reason, times]) => [String(times), reason]))] : []),
     ...Object.entries(examples).flatMap(([reason, example]) => ["", `An example of "${reason}":`, indented(example)]),
+    ...(dropped["the reference is red"]
+      ? ["", "Where references are red, check that --setup and --judge fit the older commits."]
+      : []),
+    ...(kept > 0
+      ? ["", "Read some of the prompts. Where commit messages say too little, mine into a new folder with --rewrite."]
+      : []),
   ];
 }

@@ -71,7 +71,7 @@ export function describeDecision(decision: Decision): string {
       return `${decision.arm}/${decision.lineage}/${decision.generation} ${decision.origin}: ${decision.outcome}`;
     case "unit": {
       const greens = (side: "a" | "b") => decision.pairs.filter((pair) => pair[side] === "green").length;
-      return `${decision.stage} ${decision.unit}: ${greens("a")} then ${greens("b")} green of ${decision.pairs.length}`;
+      return `${decision.stage} ${decision.unit}: green in ${greens("a")} of ${decision.pairs.length} with A, and ${greens("b")} with B`;
     }
     case "proposal":
       return `proposal ${decision.round}: ${decision.fate}${decision.detail && ` (${decision.detail.slice(0, 120)})`}`;

@@ -125,3 +125,13 @@ t.test("--out never takes over a folder that is in use", async (t) => {
   t.equal((await spine(["verify", out])).code, 0);
   t.match(await spine(["verify"]), { code: 2, stderr: /no experiment/ });
 });
+
+t.test("a newcomer's slips get the way out", async (t) => {
+  for (const [args, stderr] of [
+    [["report"], /That is "spine report"/],
+    [["run", "Fix", "the", "parser"], /needs quotes/],
+    [["compare", "HEAD", "--tasks", "x"], /Expected 2 arguments.*"ralph compare --help"/],
+    [["evolve", folder()], /Name a suite with --tasks/],
+  ])
+    t.match(await ralph(args), { code: 2, stderr }, args[0]);
+});

@@ -141,6 +141,19 @@ t.test("--write-tests waits for approval, and the judge then protects the tests"
   t.same((await spine(["replay", "--json"], { cwd })).json, json);
 });
 
+t.test("--write-tests takes a draft that stops the runner early, but none that removes a test", async (t) => {
+  const bailing =
+    "n=0; for f in test/*; do n=$((n+1)); sh $f || { echo not ok $n - $f; echo 1..$n; exit 1; }; echo ok $n - $f; done; echo 1..$n";
+  const judge = ["--judge", bailing];
+  const draft = (script) =>
+    runAgent(repository({ "test/b": "true", "test/c": "true" }), script, "--write-tests", ...judge);
+  t.match(await draft("echo false >test/a"), { code: 3, json: { reason: /--approve/ } });
+  const { json } = await draft("echo false >test/a; rm test/c");
+  t.match(json, { outcome: "impeded", reason: /fewer ran/ });
+  t.match((await spine(["report", json.dir])).stdout, /impeded: no failing test was drafted/);
+  t.match((await spine(["show", json.dir, "--json"])).json, { place: "draft/1", outcome: "unjudged" });
+});
+
 t.test("--write-tests takes no draft that passes already, and no repository that is red", async (t) => {
   const passing = await runAgent(
     repository({ "add.js": FIXED }),

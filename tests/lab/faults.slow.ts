@@ -5,7 +5,17 @@ import { Draws } from "../../src/stats/draws.js";
 import { FOLDER_FAULTS, MOUNT_FAULTS, Ordeal, prepare } from "../support/campaign.js";
 import { needsRedis, redis, worker } from "../support/fleet.js";
 import { SUBJECTS } from "../support/subjects.js";
-import { blob, dataIn, folder, hasSandbox, needs, needsSandbox, processesWith, ralph } from "../support/world.js";
+import {
+  blob,
+  dataIn,
+  folder,
+  hasSandbox,
+  needs,
+  needsSandbox,
+  processesWith,
+  ralph,
+  spine,
+} from "../support/world.js";
 
 /** `npm run faults` sets the kills, and every other fault then strikes every subject, in ten experiments each. */
 const KILLS = Number(process.env.RALPH_FAULT_KILLS ?? 0);
@@ -188,10 +198,15 @@ for (const [sandbox, greedy, options] of [
       );
       for (const [index, [fault, [, reason]]] of Object.entries(greedy).entries()) {
         const { last } = dataIn(json.dir, "run.ended").find(({ task }) => task === `agent-${index}`);
-        t.equal(last.ending, "over-limit", fault);
+        t.match(
+          json.runs.find(({ task }) => task === `agent-${index}`),
+          { ending: "over-limit" },
+          fault,
+        );
         t.match(blob(json.dir, last.said).slice(-200), reason);
         count(`an agent that ${fault}`);
       }
+      t.match((await spine(["replay", json.dir])).stdout, /agent-0 .* red .*stopped for taking too many/);
       t.same(processesWith(`sleep ${MARK}`), []);
     },
   );

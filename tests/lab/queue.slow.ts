@@ -192,8 +192,8 @@ t.test("a fleet", ready, async (t) => {
   t.test("stops its jobs at the coordinator's Ctrl-C, and the experiment resumes on one machine", async (t) => {
     const answers = await provider(t, (_, n) => (n === 0 ? () => running.child.kill("SIGINT") : "Answer: right"));
     const running = start("ralph", evaluating(1, answers, ...QUEUE));
-    const { code, json } = await running.done;
-    t.match({ code, json }, { code: 130, json: { status: "interrupted" } });
+    const { code, json, stderr } = await running.done;
+    t.match({ code, json, stderr }, { code: 130, json: { status: "interrupted" }, stderr: /add --queue redis:/ });
     t.match((await spine(["replay", json.dir, "--resume", "--json"])).json, { passed: 1, spend: { calls: 2 } });
   });
 
@@ -283,6 +283,19 @@ t.test("a broken worker is set aside, and a stopped one hands its job back", rea
     dataIn(json.dir, "lease.lost").map(({ worker, reason }) => [worker, reason.includes("was stopped")]),
     [...Array(3).fill([broken.id, false]), [stopped.id, true]],
   );
+});
+
+t.test("what a lost worker had reserved cannot fail its run", ready, async (t) => {
+  const { url } = await redis(t);
+  const first = await worker(t, url);
+  const answers = await provider(t, async (_, n) => {
+    if (n === 0 && first.child.kill("SIGKILL")) await worker(t, url);
+    return "Answer: right";
+  });
+  const caps = ["--run-max-usd", 0.1, "--price", "3,15"];
+  const { json } = await ralph(evaluating(1, answers, ...caps, "--queue", url, "--lost-after", 2));
+  t.match(json, { passed: 1, spend: { calls: 2 } });
+  t.ok(json.spend.usd > 0.099, "and the experiment counts it");
 });
 
 t.test("a job that kills every worker stops the experiment at the fifth", ready, async (t) => {

@@ -16,7 +16,9 @@ export function withCommands(cli: Argv, commands: readonly Command[]): Argv {
   for (const { synopsis, describe, positionals = {}, flags, examples, run } of commands) {
     const build = (command: Argv) => {
       for (const [name, positional] of Object.entries(positionals)) command.positional(name, positional);
-      return command.options(flags).example(examples.map((example) => [example, ""] as const));
+      // Named, the group of a command's own flags comes before the shared ones.
+      const grouped = Object.entries(flags).map(([name, flag]) => [name, { group: "Options:", ...flag }]);
+      return command.options(Object.fromEntries(grouped)).example(examples.map((example) => [example, ""] as const));
     };
     cli.command(synopsis, describe, build, run);
   }

@@ -1,4 +1,4 @@
-import { CUSTOMER_FLAGS, JOBS_FLAG, JSON_FLAG, list, PER_RUN_FLAGS, SLICE_FLAGS, text } from "../flags.js";
+import { CUSTOMER_FLAGS, JSON_FLAG, list, numeric, PER_RUN_FLAGS, SLICE_FLAGS, text } from "../flags.js";
 import type { Command } from "./command.js";
 import { HARNESS, SHARED, SUITE, WITHOUT_HARNESS } from "./shared.js";
 
@@ -40,7 +40,7 @@ export const RESEARCH_COMMANDS: readonly Command[] = [
     describe: "do the work of experiments that were started with --queue",
     flags: {
       queue: { ...text("the Redis or Valkey server, as redis://HOST:PORT or rediss://"), demandOption: true },
-      ...JOBS_FLAG,
+      jobs: numeric("jobs at once (default: cores, at most 4)"),
       cache: text("the folder for fetched tasks and harnesses (default: ~/.cache/ralph-spine)"),
       sandbox: text("auto, or off to take experiments that run without one as well"),
       ...JSON_FLAG,

@@ -14,7 +14,7 @@ import {
 import type { Command } from "./command.js";
 import { SETUP, SUITE } from "./shared.js";
 
-const REPEATS = numeric("how often each tree is judged (default: 3)");
+const REPEATS = numeric("how often each tree is judged, at least twice (default: 3)");
 
 export const TASKS_COMMANDS: readonly Command[] = [
   {

@@ -134,7 +134,10 @@ export class Cache {
           chmodSync(file, entry.executable ? 0o755 : 0o644);
         }
       }
-      if (!existsSync(folder)) renameSync(made, folder);
+      renameSync(made, folder);
+    } catch (error) {
+      // Another worker with the same cache may have been quicker.
+      if (!existsSync(folder)) throw error;
     } finally {
       removeFolder(made);
     }

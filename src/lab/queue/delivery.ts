@@ -113,7 +113,7 @@ export class Delivery<T> {
       return {
         order,
         steps: steps.beneath(order.place, order.key),
-        spent: ledger.total(payerOf(contract, order.place)),
+        spent: ledger.chargedTo(payerOf(contract, order.place)),
       };
     },
     fetch: (asked) => this.office.shipping.fetch(asked),

@@ -48,7 +48,7 @@ export async function doOrder(
       return { hash: "", seq: 0, at: "", type, data: JSON.parse(JSON.stringify(data)) };
     });
     const ledger = {
-      total: (payer?: string) =>
+      chargedTo: (payer: string | undefined) =>
         "place" in order && payer === payerOf(contract, order.place) ? claimed.spent : NOTHING,
     };
     const gateway = new Gateway(contract, journal, blobs, line.signal, ledger, treasuryOn(line, engagement));

@@ -2,6 +2,7 @@ import type { Lab } from "../../lab/lab.js";
 import type { ContractOf } from "../../record/contract.js";
 import type { Recipe } from "../../record/design.js";
 import { rounded } from "../../record/weighing.js";
+import { TOO_COSTLY } from "../../record/words.js";
 import { Draws } from "../../stats/draws.js";
 import { total } from "../../stats/sums.js";
 import type { Means } from "./means.js";
@@ -75,7 +76,7 @@ export async function race(
 
 export function overpriced({ ratios }: Contender, { maxCostRatio, maxTimeRatio }: Track["contract"]): Fate | undefined {
   if (ratios.cost > maxCostRatio)
-    return { fate: "dropped", detail: `its runs cost ${ratios.cost.toFixed(1)} times the seed's` };
+    return { fate: "dropped", detail: `${TOO_COSTLY}  ${ratios.cost.toFixed(1)} times the seed's` };
   return maxTimeRatio !== null && ratios.time > maxTimeRatio
     ? { fate: "dropped", detail: "its runs take too long" }
     : undefined;

@@ -2,6 +2,7 @@ import type { Reading } from "../../../shell/reading.js";
 import { EMPTY } from "../../../shell/tree.js";
 import type { Lab } from "../../lab/lab.js";
 import type { Events } from "../../record/events.js";
+import { outputTail } from "../../record/words.js";
 import { asTask, loadTask, type Task, type TaskSettings } from "../../tasks/task.js";
 import { examine } from "../check.js";
 import { SETUP_FAILED } from "./candidates.js";
@@ -25,7 +26,7 @@ export async function vet(lab: Lab, found: Events["candidate.read"], repeats: nu
   if (reading.silence || (reading.exitCode !== 0 && (failing.length === 0 || namesOf(reading, "pass").length === 0))) {
     return {
       dropped: reading.silence ? `the judge ${reading.silence}` : "the reference is red",
-      detail: lab.blobs.text(reading.output).trim().slice(-300),
+      detail: outputTail(lab.blobs.text(reading.output)),
     };
   }
   const task = failing.length > 0 ? varied(chosen, { exclude: failing }) : chosen;

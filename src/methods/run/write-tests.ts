@@ -1,7 +1,7 @@
 import { matcher } from "../../../shell/guard.js";
 import { TEST_FILES } from "../../../shell/protected.js";
 import { Stop } from "../../../shell/stop.js";
-import { type Changes, overlay } from "../../../shell/tree.js";
+import { type Changes, overlay, type Store, textOf } from "../../../shell/tree.js";
 import type { Verdict } from "../../../shell/verdict.js";
 import type { Harness } from "../../harness/harness.js";
 import type { Lab } from "../../lab/lab.js";
@@ -34,7 +34,10 @@ export async function withApprovedTests(
     const tests = new Map([...drafted.changes].filter(([path]) => !isProtected(path)));
     const tested = asTask({ ...task, workspace: overlay(task.workspace, tests) }, lab.blobs);
     const verdict = tests.size > 0 ? await lab.untouched(tested) : undefined;
-    problem = tests.size > 0 ? flawOf(verdict, before) : "it changed no test file that may change";
+    problem =
+      tests.size > 0
+        ? flawOf(verdict, before, onlyAdds(task, tests, lab.blobs))
+        : "it changed no test file that may change";
     if (verdict && !problem)
       return (await approved(lab, task, tests, verdict)) ? tested : giveUp("impeded", "you turned the tests down");
     const { ending } = drafted;
@@ -47,15 +50,25 @@ export async function withApprovedTests(
   return giveUp("impeded", `no failing test was drafted in ${limits.attempts} tries: in the last, ${problem}`);
 }
 
-function flawOf(verdict: Verdict | undefined, before: Verdict): string {
+function flawOf(verdict: Verdict | undefined, before: Verdict, isAddition: boolean): string {
   if (!verdict) return "its tests kept the judge from finishing";
   if (verdict.green) return "its tests passed, or the judge did not run them";
-  return verdict.reason === "tests-failed" && verdict.total < before.total ? "it removed tests" : "";
+  // A runner that stops at the first failure runs fewer tests too.
+  return verdict.reason === "tests-failed" && verdict.total < before.total && !isAddition
+    ? "it changed existing tests, and fewer ran than before; it must only add lines or files"
+    : "";
 }
 
+const onlyAdds = ({ workspace }: Task, tests: Changes, store: Store): boolean =>
+  [...tests].every(([path, entry]) => {
+    const [before, after] = [workspace.get(path), entry].map((each) => textOf(each, store)?.split("\n") ?? []);
+    const kept = new Set(after);
+    return before?.every((line) => kept.has(line));
+  });
+
 const draftingPrompt = ({ prompt, settings }: Task, problem: string): string =>
-  `Write tests for the goal below, beside the project's tests and in their style. Do not carry the goal out: only \
-changes to test files are kept. The tests must fail now, and pass once the goal is met. They are run by: ${settings.judge}
+  `Write tests for the goal below, beside the project's tests and in their style. Do not carry the goal out. In this \
+one job the usual rule is reversed: changes to test files are kept, and no others. The tests must fail now, and pass once the goal is met. They are run by: ${settings.judge}
 ${problem && `\nAn earlier draft was thrown away, because ${problem}.\n`}
 ## Goal
 

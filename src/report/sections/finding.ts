@@ -21,7 +21,7 @@ import { streamLines, streamRows } from "../stream.js";
 import { describeCheck, describeMining } from "../suite.js";
 import { count, percent, points } from "../text.js";
 import { cohortFinding } from "./cohort.js";
-import { lineageSections } from "./lineage.js";
+import { harnessDiff, lineageSections } from "./lineage.js";
 import { gateSections, searchSections } from "./search.js";
 import { streamSections } from "./stream.js";
 import { ceilingWarnings, taughtIn, teachingWarnings } from "./warnings.js";
@@ -58,14 +58,14 @@ function ofMethod(
   const { contract, events } = record;
   switch (summary.method) {
     case "run": {
-      const verdict = runs.at(-1)?.attempts.at(-1)?.judged?.verdict;
-      const worked = runs.find(({ place }) => place === RUN_PLACE)?.attempts.at(-1)?.worked;
+      const run = runs.find(({ place }) => place === RUN_PLACE);
+      const [worked, verdict] = [run?.attempts.at(-1)?.worked, run?.attempts.at(-1)?.judged?.verdict];
       const diff = worked && readOr(() => diffIn(worked, contract.tasks[0]?.task, record.blobs), String);
       return {
-        found: `The run is ${summary.outcome}: ${whyEnded(summary, runs.at(-1))}`,
+        found: `The run is ${summary.outcome}: ${whyEnded(summary, run)}`,
         sure: verdict ? `The last verdict: ${describeVerdict(verdict, true)}.` : "The judge gave no verdict.",
         unshown: "Whether the change is right where the judge does not look.",
-        sections: diff ? [{ title: "The change", blocks: [{ kind: "code", text: diff }] }] : [],
+        sections: theChange(diff),
       };
     }
     case "eval": {
@@ -183,9 +183,13 @@ function ofMethod(
 
 function ofEvolution(
   summary: SummaryOf<"evolve">,
-  { events }: ExperimentRecord,
+  { events, blobs }: ExperimentRecord,
   contract: ContractOf<"evolve">,
 ): Finding {
+  const diff = readOr(
+    () => harnessDiff(contract.harness, { doc: summary.champion }, blobs),
+    () => "",
+  );
   const [found = "", ...more] = evolutionLines(summary, contract);
   const { certification, alpha, reuse } = summary;
   const bounds = certification
@@ -198,11 +202,15 @@ function ofEvolution(
     warnings: [describeReuse(reuse) ?? [], ceilingWarnings("The seed", certification?.rates.a ?? null)].flat(),
     sections: [
       ...facts(evolutionRows(summary, contract)),
+      ...theChange(diff),
       ...gateSections(events, "validation", contract),
       ...searchSections(events),
     ],
   };
 }
+
+const theChange = (diff: string | undefined): Section[] =>
+  diff ? [{ title: "The change", blocks: [{ kind: "code", text: diff }] }] : [];
 
 const facts = (rows: string[][]): Section[] =>
   rows.length > 0 ? [{ title: "Evidence", blocks: [{ kind: "facts", rows }] }] : [];

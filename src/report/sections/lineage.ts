@@ -28,7 +28,7 @@ export function lineageSections(record: ExperimentRecord): Section[] {
     title: `${title} [${harness.doc.slice(0, 12)}]`,
     diff: readOr(() => harnessDiff(parent, harness, record.blobs), String),
   }));
-  const note = `Each harness opens to its diff from its parent, or to all of it where it has none.${placed.length > MAX_NODES ? ` These are the first ${MAX_NODES} of ${placed.length}.` : ""}`;
+  const note = `In the HTML report, each harness opens to its diff from its parent, or to all of it where it has none.${placed.length > MAX_NODES ? ` These are the first ${MAX_NODES} of ${placed.length}.` : ""}`;
   return [{ title: "Lineage", note, blocks: [{ kind: "tree", nodes }] }];
 }
 
@@ -103,7 +103,7 @@ function treeOf(births: readonly Birth[]): (Birth & { depth: number })[] {
   return placed;
 }
 
-function harnessDiff(parent: DocRef | null, harness: DocRef, blobs: Blobs): string {
+export function harnessDiff(parent: DocRef | null, harness: DocRef, blobs: Blobs): string {
   // A folder's harness.json and rules.json are made here, and a report writes no blob.
   const made = new Map<string, Buffer>();
   const store: Store = {

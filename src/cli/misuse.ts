@@ -1,0 +1,20 @@
+const OF_SPINE = /^(verify|replay|report|view|audit|leaderboard|export|show|tail)$/;
+
+/** yargs's complaint about a command line, in plainer words and with what to do. */
+export function misuse(complaint: string, name: string, [command = "", below = ""]: readonly string[]): string {
+  if (name === "ralph" && OF_SPINE.test(command)) return `That is "spine ${command}".`;
+  const said = complaint
+    // yargs names an unknown flag in both of its spellings, and quotes a stray address with its password.
+    .replaceAll(/(\w+-[\w-]+), [a-z]+[A-Z]\w*/g, "$1")
+    .replaceAll(/(?<=:\/\/)\S*@/g, "")
+    .replace(
+      /^Not enough non-option arguments: got (\d+), need at least (\d+)/,
+      "Expected $2 besides the flags, and got $1",
+    )
+    .replace(/^Expected (\d+)/, (_, count) => `Expected ${count === "1" ? "one argument" : `${count} arguments`}`)
+    .replace(/([^?])$/, "$1.");
+  const quote =
+    /^(run|ask)$/.test(command) && said.startsWith("Unknown") ? " A text of several words needs quotes." : "";
+  const words = /^(Expected|Missing)/.test(said) ? ` ${command}${command === "tasks" ? ` ${below}` : ""}` : "";
+  return `${said}${quote} See "${name}${words} --help".`;
+}
