@@ -14,6 +14,7 @@ import {
 } from "../support/evolving.js";
 import { chat, textOf } from "../support/provider.js";
 import { dataIn, eventsIn, folder, ralph, spine, start, until, write } from "../support/world.js";
+import { evolveIn, shiftFor, single } from "../support/worlds.js";
 
 const MAGIC = adding("Say MAGIC.");
 /** The fewest runs that buy a race: with six validation tasks, and with one. */
@@ -87,6 +88,13 @@ t.test("a champion that only fits the train tasks is unproven, whatever it predi
   t.not(json.champion, json.seed);
   t.match(json.predictions.flips, { predicted: 1 });
   t.match((await spine(["replay", json.dir])).stdout, /^Unproven.*it would take about \d+ validation tasks/s);
+});
+
+t.test("a champion whose reds give no evidence is not promoted, though its gain is proven", async (t) => {
+  const world = { propose: single({ shift: shiftFor(0.35) }, 1), runs: 1000 };
+  t.match(await evolveIn(world, 1), { promoted: String });
+  const { promoted, certification } = await evolveIn({ ...world, hideReds: 1 }, 1);
+  t.same([promoted, certification.obstacles], [null, ["no-evidence"]]);
 });
 
 t.test("a budget that buys no search says so first, and goes on one rewrite", async (t) => {

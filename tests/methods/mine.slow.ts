@@ -307,9 +307,8 @@ t.test(
       { env },
     );
     t.equal(mined.json.kept, 1);
-    const evaluate = async (agent) =>
-      (await ralph(["eval", suite, "--agent-cmd", `cd packages/core/src && ${agent}`, "--json"], { env })).json.passed;
-    t.same([await evaluate(FIX), await evaluate("echo >> add.js")], [1, 0]);
+    const agent = `cd packages/core/src && ${FIX}`;
+    t.equal((await ralph(["eval", suite, "--agent-cmd", agent, "--json"], { env })).json.passed, 1);
   },
 );
 

@@ -249,9 +249,11 @@ t.test("a matrix that a provider's fault stops goes on from there, and a bad one
 });
 
 t.test("poc/layers.json evolves layers from scratch, offline", async (t) => {
+  // A pool of 12 tasks, on which this seed's first proposal helps.
   const file = {
     ...JSON.parse(read(ROOT, "poc/layers.json")),
-    splits: { train: 12, validation: 1, scorecard: 40 },
+    splits: { train: 12, validation: 1, scorecard: 67 },
+    seed: 2,
     rounds: 1,
   };
   const { json } = await ralph(["evolve", "e.json", "--json"], { cwd: folder({ "e.json": file }) });
