@@ -49,7 +49,7 @@ t.test("a program starts an experiment, stops it, resumes it and replays it", as
   t.match(await replay(method, dir), { result, head });
   t.match(verifySpine(dir, head), { ok: true });
   t.match(await report(dir, "html"), /^<!doctype html>.*each/is);
-  await t.rejects(report(dir, "pdf"), InputError);
+  await t.rejects(report(dir, "pdf"), /expected the format.*"pdf"/);
   await t.rejects(probe({}, { jobs: 0 }), /probe: "jobs": expected number to be >=1/);
   await t.rejects(replay({ ...method, run: async (...args) => (await method.run(...args)).length }, dir), /result/);
   const refusal = await experiment(method, { ...options, maxUSD: 1 }).catch((error) => error);
