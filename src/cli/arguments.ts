@@ -1,4 +1,3 @@
-import { availableParallelism } from "node:os";
 import * as z from "zod";
 import { InputError } from "../input/error.js";
 import { check } from "../input/json.js";
@@ -41,5 +40,3 @@ export const Invocation = z.object({
 });
 
 export type Invocation = z.infer<typeof Invocation>;
-
-export const LOCAL_JOBS = Math.min(4, availableParallelism());

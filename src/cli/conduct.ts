@@ -1,6 +1,6 @@
 import type { Blobs } from "../../spine/blobs.js";
 import { dryRun, type Proposal, startExperiment, type Watched } from "../lab/experiment.js";
-import { fleetOf, QUEUED_JOBS } from "../lab/fleet.js";
+import { fleetOf, LOCAL_JOBS, QUEUED_JOBS } from "../lab/fleet.js";
 import type { Conduct } from "../lab/pass.js";
 import { method } from "../methods/methods.js";
 import { type Contract, isSimulated } from "../record/contract.js";
@@ -13,7 +13,7 @@ import { Progress } from "../report/progress.js";
 import { describeResult } from "../report/result.js";
 import { oneLine, typed } from "../report/text.js";
 import { askApproval } from "./approval.js";
-import { type Arguments, flagsOf, Invocation, LOCAL_JOBS } from "./arguments.js";
+import { type Arguments, flagsOf, Invocation } from "./arguments.js";
 import { EXIT } from "./main.js";
 import { catchInterrupt } from "./signals.js";
 import { CAN_SHOW_STATUS, print, printJson, showStatus, tell } from "./terminal.js";

@@ -1,10 +1,11 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import * as z from "zod";
+import { LOCAL_JOBS } from "../lab/fleet.js";
 import { connect } from "../lab/queue/redis.js";
 import { Worker } from "../lab/queue/worker.js";
 import { count, oneLine } from "../report/text.js";
-import { type Arguments, flagsOf, Invocation, LOCAL_JOBS } from "./arguments.js";
+import { type Arguments, flagsOf, Invocation } from "./arguments.js";
 import { onSignals } from "./signals.js";
 import { printJson, tell } from "./terminal.js";
 

@@ -1,6 +1,8 @@
+import { availableParallelism } from "node:os";
 import { InputError } from "../input/error.js";
 import type { OpenRunner } from "./pass.js";
 
+export const LOCAL_JOBS = Math.min(4, availableParallelism());
 /** Workers limit themselves, so this only bounds the runs that the coordinator keeps open. */
 export const QUEUED_JOBS = 1024;
 

@@ -6,7 +6,7 @@ import { InputError } from "../input/error.js";
 import { check } from "../input/json.js";
 import { Raises } from "../lab/amend.js";
 import { replayExperiment, resumeExperiment, startExperiment, type Watched } from "../lab/experiment.js";
-import { fleetOf, QUEUED_JOBS } from "../lab/fleet.js";
+import { fleetOf, LOCAL_JOBS, QUEUED_JOBS } from "../lab/fleet.js";
 import { Settings } from "../lab/settings.js";
 import { type Code, codeFor, codeOf } from "../methods/custom/code.js";
 import { proposeCustom, requireMethod } from "../methods/custom/propose.js";
@@ -122,7 +122,7 @@ async function conducted(
   if (signal?.aborted) stop();
   signal?.addEventListener("abort", stop);
   try {
-    const conduct = { ...code, fleet, jobs: jobs ?? (fleet ? QUEUED_JOBS : 2), interrupt: interrupt.signal };
+    const conduct = { ...code, fleet, jobs: jobs ?? (fleet ? QUEUED_JOBS : LOCAL_JOBS), interrupt: interrupt.signal };
     return summarise(await pass(conduct));
   } finally {
     signal?.removeEventListener("abort", stop);

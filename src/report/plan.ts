@@ -84,6 +84,7 @@ export function describePlan(contract: Contract, blobs: Blobs, isResumed = false
   return [
     ...table([...rows, ...ahead.rows]),
     ...[...ahead.warnings, ...idleSkills(contract, blobs)].map((warning) => `Warning: ${warning}`),
+    ...(contract.method === "probe" ? (contract.caveats ?? []) : []),
     ...(isSimulated(contract) ? [SIMULATED] : []),
   ];
 }

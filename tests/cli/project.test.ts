@@ -237,7 +237,7 @@ t.test("one cap covers the drafts and the run, and a draft cannot touch what --p
       ...flags,
     );
   t.match((await overwriting("--protect", "add.test.js")).json.reason, "changed no test file");
-  t.match((await overwriting()).json.reason, "it removed tests");
+  t.match((await overwriting()).json.reason, "fewer ran than before");
 });
 
 t.test("a service's script is protected, and --allow opens an instruction file", async (t) => {

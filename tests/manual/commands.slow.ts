@@ -19,7 +19,9 @@ const model = await provider(t, (body) => {
   if (role === "proposer") return text.includes("MAGIC") ? proposal([], { layer: "model ability" }) : adding("MAGIC");
 
   if (body.tools)
-    return body.messages.some(({ role }) => role === "tool") ? "Done." : calling(["shell", { command: FIX }]);
+    return body.messages.some(({ role }) => role === "tool")
+      ? "Done."
+      : calling(["shell", { command: text.includes("doctor.txt") ? "echo ok >doctor.txt" : FIX }]);
   if (text.includes("add.js")) return code(FIXED);
   return answering(body);
 });
@@ -76,13 +78,11 @@ const STAND_INS = [
   [/--tokens \d+/, "--tokens 200"],
   [/redis:\S+/, server?.url],
   [/poc\/m6.json(?= --queue)/, "small.json"],
+  [/(?<=(check|eval) )house-rules/, "house-rules --ids cache-key"],
   [/--trials \d/, "--trials 1"],
 ];
 /** These are long, or need a real model or CLI, so they stop at the plan. The tests of their methods run the like of them whole. */
-const PLANNED = /^ralph \w+ poc\/(?!m6|halving)|--agent (claude|codex)|stockroom|--selector/;
-/** These depend on nothing and nothing on them, so once is enough. */
-const ALONE = /^ralph (cohort poc\/m6.json|tasks check house-rules)$/;
-const seen = new Set();
+const PLANNED = /^ralph \w+ poc\/(?!m6.json --queue|halving)|--agent (claude|codex)|stockroom|--selector/;
 /** Tests of their own run these, which need a download or are too long to run twice. */
 const ELSEWHERE = /^ralph (demo|selftest)$|textworld|game-suite|python-env/;
 
@@ -94,7 +94,7 @@ const BEFORE = [
   [/^ralph eval \.\.\/humaneval --answers/, IMPORT],
   [/^ralph rules/, ["ralph run 'Fix add.js' --learn"]],
   [/^spine show --run cohort/, ["ralph cohort small.json"]],
-  [/^spine replay --resume/, ["ralph eval SUITE --max-usd 1"]],
+  [/^spine replay --resume/, ["ralph eval SUITE --max-usd 0.00001"]],
   [/^spine (?!replay --method)/, ["ralph eval SUITE --harness my-harness"]],
 ];
 /** The scripted model can do none of these, so they end in an honest no. */
@@ -105,8 +105,7 @@ async function run(t, line, cwd) {
   const typed =
     STAND_INS.reduce((text, [from, to]) => text.replace(from, to), line) +
     (PLANNED.test(line) && !line.includes("--dry-run") ? " --dry-run" : "");
-  if (ALONE.test(line) && seen.has(line)) return;
-  seen.add(line);
+
   const [command, ...args] = parse(typed);
   const options = { cwd, env: toolsEnv() };
   if (ENDLESS.test(line)) {
@@ -118,7 +117,7 @@ async function run(t, line, cwd) {
   }
   if (line.startsWith("ralph run")) write(cwd, { "add.js": line.includes("--write-tests") ? FIXED : BROKEN });
   const { code, stdout, stderr } = await { ralph, spine }[command](args, options);
-  t.equal(code, REFUSED.test(line) ? 1 : 0, line, { typed, stdout, stderr });
+  t.equal(code, line.endsWith(" 0.00001") ? 3 : REFUSED.test(line) ? 1 : 0, line, { typed, stdout, stderr });
 }
 
 async function runAll(t, lines) {
