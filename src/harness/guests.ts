@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { basename } from "node:path";
+import { basename, dirname } from "node:path";
 import { type Store, type Tree, textOf } from "../../shell/tree.js";
 import { bundled } from "../input/files.js";
 import { readText } from "../input/text.js";
@@ -21,7 +21,7 @@ export const BUNDLED_HARNESSES = ["starter-layers", "bare", "react", "script-def
 
 /** The folder of the bundled harness that a path names. A file or folder of the user's own comes first. */
 export const bundledHarness = (path: string): string | undefined =>
-  BUNDLED_HARNESSES.includes(basename(path)) && !existsSync(path)
+  BUNDLED_HARNESSES.includes(basename(path)) && !existsSync(path) && existsSync(dirname(path))
     ? bundled(`poc/harnesses/${basename(path)}`)
     : undefined;
 

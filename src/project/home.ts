@@ -12,7 +12,7 @@ import { findIn, isFolder } from "../input/files.js";
 import { isRepository } from "../lab/origin.js";
 import type { ContractOf } from "../record/contract.js";
 import { repositoryRoot } from "../tasks/git.js";
-import { instructionTree } from "../tasks/working-tree.js";
+import { instructionTree } from "../tasks/own-instructions.js";
 
 /** The user's files that a seed came from, as they are now. */
 export interface Home {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import * as z from "zod";
 import { InputError } from "../input/error.js";
 import { repositoryRoot } from "../tasks/git.js";
-import { instructionPaths } from "../tasks/working-tree.js";
+import { instructionPaths } from "../tasks/own-instructions.js";
 import { CONFIG_FILE, Config } from "./config.js";
 import { detectAgent, detectCommands, installedClis, signedInClis } from "./detect.js";
 

@@ -131,6 +131,7 @@ t.test("a newcomer's slips get the way out", async (t) => {
     [["report"], /That is "spine report"/],
     [["run", "Fix", "the", "parser"], /needs quotes/],
     [["compare", "HEAD", "--tasks", "x"], /Expected 2 arguments.*"ralph compare --help"/],
+    [["eval", "ferries", "--model", "sim", "--harness", "typo/react"], /typo\/react/],
     [["evolve", folder()], /Name a suite with --tasks/],
   ])
     t.match(await ralph(args), { code: 2, stderr }, args[0]);

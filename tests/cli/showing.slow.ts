@@ -49,6 +49,8 @@ t.test("with no key, git or sandbox, the demo catches a cheat, refuses one edit 
   t.match(cheat, { passed: 0, total: 1 });
   t.match(stderr, "Its edit was dropped: add.test.js (protected)");
   t.not(useless.decision, "better");
+  for (const part of /```text\n(.*?)```/s.exec(read("README.md"))[1].split("...\n"))
+    t.match(stderr, part, "as the README shows");
   // This one is poc/evolve.json.
   t.match(real, { promoted: /^[0-9a-f]{64}$/, simulated: true, claim: { level: 1 } });
   t.ok(real.certification.interval[0] > 0);

@@ -23,7 +23,7 @@ const normal = (uniform) => zOf(Math.min(1 - 1e-9, Math.max(1e-9, uniform)));
 const QUANTILES = Array.from({ length: 400 }, (_, index) => SD * normal((index + 0.5) / 400));
 
 /** The pass rate over all tasks that could be drawn, which is what a true gain is measured on. */
-export const rateAt = (shift) => mean(QUANTILES.map((logit) => logistic(logit + shift)));
+const rateAt = (shift) => mean(QUANTILES.map((logit) => logistic(logit + shift)));
 
 export function shiftFor(gain) {
   let [low, high] = [-10, 10];
