@@ -18,7 +18,7 @@ export const Config = z
   .partial();
 export type Config = z.infer<typeof Config>;
 
-interface Project {
+export interface Project {
   /** Where its ralph.json is; without one, the folder that was asked about. */
   readonly folder: string;
   readonly config: Config;

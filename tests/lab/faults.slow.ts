@@ -193,7 +193,7 @@ for (const [sandbox, greedy, options] of [
       t.match(json, { status: "complete", passed: 1, total: Object.keys(greedy).length + 2 });
       t.match(
         json.runs.find(({ task }) => task === "judged"),
-        { outcome: "red", reason: /no verdict|printed more/ },
+        { outcome: "red", reason: "no-verdict" },
         "code that is greedy in the judge is red",
       );
       for (const [index, [fault, [, reason]]] of Object.entries(greedy).entries()) {

@@ -19,7 +19,7 @@ export interface Ending {
   readonly replies: readonly string[];
 }
 
-interface Tool {
+export interface Tool {
   readonly description: string;
   readonly input: z.ZodType;
   /** Whether a call that succeeds ends the episode. */
