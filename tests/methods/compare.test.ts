@@ -1,9 +1,20 @@
-import { existsSync, readdirSync, symlinkSync } from "node:fs";
+import { readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import t from "tap";
 import { answering, decisionsIn, ruledSuite, scripted } from "../support/evolving.js";
 import { chat } from "../support/provider.js";
-import { dataIn, everythingIn, folder, git, needs, ROOT, ralph, repository, spine, write } from "../support/world.js";
+import {
+  data,
+  dataIn,
+  everythingIn,
+  folder,
+  git,
+  needsData,
+  ralph,
+  repository,
+  spine,
+  write,
+} from "../support/world.js";
 
 const suite = ruledSuite({ task: 16 });
 const magic = join(folder({ "AGENTS.md": "Say MAGIC." }), "AGENTS.md");
@@ -139,22 +150,18 @@ t.test("recorded results get the exact test, however the file was saved", async 
   t.match(await recorded(csv([header, ...ROWS]), "--max-usd", 1), { code: 2, stderr: /--max-usd means nothing/ });
 });
 
-const MATRIX = join(ROOT, "../shared/data/outcomes/swe-bench-verified-matrix.csv");
+const MATRIX = data("outcomes/swe-bench-verified-matrix.csv");
 
-t.test(
-  "SWE-bench submissions give the known p-values",
-  needs("../shared/data/outcomes", existsSync(MATRIX)),
-  async (t) => {
-    for (const [a, b, p] of [
-      ["20241016_composio_swekit", "20241025_composio_swekit", 1.47e-5],
-      ["20240924_solver", "20241028_solver", 0.0165],
-      ["20241108_devlo", "20241213_devlo", 0.0187],
-      ["20241022_tools_claude-3-5-sonnet-updated", "20241029_OpenHands-CodeAct-2.1-sonnet-20241022", 0.0569],
-      ["20240920_solver", "20240924_solver", 0.368],
-      ["20241125_marscode-agent-dev", "20241028_solver", 1],
-    ]) {
-      const { json } = await ralph(["compare", a, b, "--results", MATRIX, "--json"]);
-      t.same([Number(json.p.toPrecision(3)), json.decision === "better"], [p, p < 0.05]);
-    }
-  },
-);
+t.test("SWE-bench submissions give the known p-values", needsData("outcomes"), async (t) => {
+  for (const [a, b, p] of [
+    ["20241016_composio_swekit", "20241025_composio_swekit", 1.47e-5],
+    ["20240924_solver", "20241028_solver", 0.0165],
+    ["20241108_devlo", "20241213_devlo", 0.0187],
+    ["20241022_tools_claude-3-5-sonnet-updated", "20241029_OpenHands-CodeAct-2.1-sonnet-20241022", 0.0569],
+    ["20240920_solver", "20240924_solver", 0.368],
+    ["20241125_marscode-agent-dev", "20241028_solver", 1],
+  ]) {
+    const { json } = await ralph(["compare", a, b, "--results", MATRIX, "--json"]);
+    t.same([Number(json.p.toPrecision(3)), json.decision === "better"], [p, p < 0.05]);
+  }
+});

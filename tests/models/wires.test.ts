@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import t from "tap";
 import { refusalOf } from "../../src/models/admission.js";
@@ -7,7 +7,7 @@ import { flatPrice, listedPrice, spendOf, worstCase } from "../../src/models/pri
 import { readReply, retryAfterS } from "../../src/models/reply.js";
 import { resolveModel } from "../../src/models/settings.js";
 import { WIRES } from "../../src/models/wires.js";
-import { needs, read } from "../support/world.js";
+import { data, needsData, read } from "../support/world.js";
 
 const SSE = { "content-type": "text/event-stream" };
 const streamed = (wire, events) =>
@@ -145,45 +145,41 @@ t.test("another program may not name another model, multiply the output or use t
   );
 });
 
-const RECORDINGS = "../shared/data/api-recordings";
+const RECORDINGS = data("api-recordings");
 
-t.test(
-  "real recorded replies are metered at their last stated figures",
-  needs(RECORDINGS, existsSync(RECORDINGS)),
-  async (t) => {
-    const last = (text, field) => Number([...text.matchAll(new RegExp(`"${field}": ?(\\d+)`, "g"))].at(-1)?.[1] ?? 0);
-    const files = readdirSync(RECORDINGS, { recursive: true }).filter(
-      (file) => /\.(json|sse\.txt|chunks\.txt)$/.test(file) && !/request|error/.test(file),
+t.test("real recorded replies are metered at their last stated figures", needsData("api-recordings"), async (t) => {
+  const last = (text, field) => Number([...text.matchAll(new RegExp(`"${field}": ?(\\d+)`, "g"))].at(-1)?.[1] ?? 0);
+  const files = readdirSync(RECORDINGS, { recursive: true }).filter(
+    (file) => /\.(json|sse\.txt|chunks\.txt)$/.test(file) && !/request|error/.test(file),
+  );
+  t.ok(files.length > 40);
+  for (const file of files) {
+    const raw = read(join(RECORDINGS, file));
+    const wire = file.includes("anthropic") ? "messages" : file.includes("responses") ? "responses" : "chat";
+    const text = file.endsWith("chunks.txt") ? raw.replaceAll(/^.+$/gm, "data: $&\n") : raw;
+    const { result, usage } = readReply(
+      WIRES[wire],
+      { status: 200, headers: file.endsWith(".json") ? {} : SSE, text },
+      true,
     );
-    t.ok(files.length > 40);
-    for (const file of files) {
-      const raw = read(join(RECORDINGS, file));
-      const wire = file.includes("anthropic") ? "messages" : file.includes("responses") ? "responses" : "chat";
-      const text = file.endsWith("chunks.txt") ? raw.replaceAll(/^.+$/gm, "data: $&\n") : raw;
-      const { result, usage } = readReply(
-        WIRES[wire],
-        { status: 200, headers: file.endsWith(".json") ? {} : SSE, text },
-        true,
+    const cached = last(raw, "cache_read_input_tokens") + last(raw, "cache_creation_input_tokens");
+    const [input, output] =
+      wire === "chat" ? ["prompt_tokens", "completion_tokens"] : ["input_tokens", "output_tokens"];
+    t.same(
+      [result, usage?.input, usage?.output, usage?.cacheRead],
+      [
+        "answered",
+        last(raw, input) + cached,
+        last(raw, output),
+        last(raw, "cache_read_input_tokens") + last(raw, "cached_tokens"),
+      ],
+      file,
+    );
+    const request = join(RECORDINGS, file.replace(/\.response\..*/, ".request.json"));
+    if (request.endsWith("request.json"))
+      t.ok(
+        worstCase({}, JSON.stringify(JSON.parse(read(request))), 1).input.tokens >= usage.input,
+        "and were within their reservation",
       );
-      const cached = last(raw, "cache_read_input_tokens") + last(raw, "cache_creation_input_tokens");
-      const [input, output] =
-        wire === "chat" ? ["prompt_tokens", "completion_tokens"] : ["input_tokens", "output_tokens"];
-      t.same(
-        [result, usage?.input, usage?.output, usage?.cacheRead],
-        [
-          "answered",
-          last(raw, input) + cached,
-          last(raw, output),
-          last(raw, "cache_read_input_tokens") + last(raw, "cached_tokens"),
-        ],
-        file,
-      );
-      const request = join(RECORDINGS, file.replace(/\.response\..*/, ".request.json"));
-      if (request.endsWith("request.json"))
-        t.ok(
-          worstCase({}, JSON.stringify(JSON.parse(read(request))), 1).input.tokens >= usage.input,
-          "and were within their reservation",
-        );
-    }
-  },
-);
+  }
+});

@@ -1,9 +1,5 @@
-import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { folder, needs, ROOT, ralph } from "./world.js";
-
-export const data = (path) => join(ROOT, "../shared/data", path);
-export const needsData = (path) => needs(`../shared/data/${path}`, existsSync(data(path)));
+import { folder, ralph } from "./world.js";
 
 export const jsonl = (records) => records.map((record) => `${JSON.stringify(record)}\n`).join("");
 

@@ -179,6 +179,14 @@ export const processesWith = (text) =>
 /** Test options that skip aloud on a user's machine, and fail in CI. */
 export function needs(what, isThere) {
   if (!isThere && process.env.CI) throw new Error(`CI must provide ${what}.`);
+  return skipUnless(what, isThere);
+}
+
+/** Public data sets lie beside the checkout, if anywhere. CI cannot install them, so it skips their tests too. */
+export const data = (path) => join(ROOT, "../shared/data", path);
+export const needsData = (path) => skipUnless(`../shared/data/${path}`, existsSync(data(path)));
+
+function skipUnless(what, isThere) {
   if (!isThere) console.error(`SKIPPED: some tests need ${what}.`);
   return isThere ? {} : { skip: `needs ${what}` };
 }

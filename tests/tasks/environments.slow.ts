@@ -6,10 +6,10 @@ import { gunzipSync } from "node:zlib";
 import t from "tap";
 import { calculate } from "../../src/tasks/environments/arithmetic.js";
 import { calls, played } from "../support/episodes.js";
-import { data, file, imported, judged, needsData } from "../support/importing.js";
+import { file, imported, judged } from "../support/importing.js";
 import { calling, chat, provider, textOf } from "../support/provider.js";
 import { rootWith } from "../support/root.js";
-import { blob, dataIn, folder, needsSandbox, ralph, write } from "../support/world.js";
+import { blob, data, dataIn, folder, needsData, needsSandbox, ralph, write } from "../support/world.js";
 
 const unzipped = (path) => JSON.parse(gunzipSync(readFileSync(data(path))));
 const outputsIn = (dir) => dataIn(dir, "tool.used").map(({ output }) => blob(dir, output));

@@ -4,9 +4,9 @@ import { dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import Papa from "papaparse";
 import t from "tap";
-import { data, file, imported, jsonl, judged, needsData } from "../support/importing.js";
+import { file, imported, jsonl, judged } from "../support/importing.js";
 import { provider, textOf } from "../support/provider.js";
-import { everythingIn, folder, onlyPrograms, ralph, read, spine, write } from "../support/world.js";
+import { data, everythingIn, folder, needsData, onlyPrograms, ralph, read, spine, write } from "../support/world.js";
 
 // tap's loader cannot resolve this package's own imports.
 const { parquetWriteBuffer } = createRequire(import.meta.url)("hyparquet-writer");

@@ -3,14 +3,16 @@ import { cpSync, existsSync, readdirSync, readFileSync, rmSync, symlinkSync } fr
 import { join } from "node:path";
 import { deflateSync, gunzipSync } from "node:zlib";
 import t from "tap";
-import { data, file, imported, judged, needsData } from "../support/importing.js";
+import { file, imported, judged } from "../support/importing.js";
 import { provider } from "../support/provider.js";
 import { rootWith } from "../support/root.js";
 import {
+  data,
   dataIn,
   folder,
   git,
   needs,
+  needsData,
   needsSandbox,
   ralph,
   read,

@@ -6,7 +6,7 @@ import { layoutOf } from "../../src/tasks/formats/dockerfile.js";
 import { figuresIn } from "../../src/tasks/rules/figures.js";
 import { sameBag, sameSet } from "../../src/tasks/rules/rows.js";
 import { RULES } from "../../src/tasks/rules/rules.js";
-import { data, needsData } from "../support/importing.js";
+import { data, needsData } from "../support/world.js";
 
 const mark = (rule, gold, text) => RULES[rule].mark(text, RULES[rule].gold.parse(gold), undefined);
 const marks = (rule, gold, ...texts) =>

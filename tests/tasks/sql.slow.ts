@@ -2,8 +2,8 @@ import { appendFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import initSqlJs from "sql.js";
 import t from "tap";
-import { data, file, imported, judged, needsData } from "../support/importing.js";
-import { folder, ralph, read, spine } from "../support/world.js";
+import { file, imported, judged } from "../support/importing.js";
+import { data, folder, needsData, ralph, read, spine } from "../support/world.js";
 
 const { Database } = await initSqlJs();
 const bytesOf = (script) => Buffer.from(new Database().run(script).export());
