@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import t from "tap";
+import { GUEST_LIMITS, openGuest } from "../../src/agents/guest.js";
 import { Layering } from "../../src/agents/layers.js";
 import { layered, played, quickTask, stockroom } from "../support/episodes.js";
 import { calling, chat, provider, textOf } from "../support/provider.js";
@@ -94,12 +95,20 @@ t.test("a layer can be switched off, in harness.json or by a flag, and a block s
   t.notMatch(textOf(bodies[0]), "ADDING");
 });
 
-t.test("a layer that runs away, or reaches out, fails its run, and the experiment goes on", async (t) => {
-  const [outside, listener] = [join(folder(), "written"), await provider(t, () => "heard")];
-  const ways = [
+t.test("guest code is stopped by its steps and its memory, however slow the machine is", async (t) => {
+  for (const [source, reason] of [
     ["for (;;) { try { for (;;); } catch {} }", /past 10000000 steps/],
     ["const kept = []; for (;;) kept.push(new ArrayBuffer(1e6));", /64 MB/],
     ["const kept = []; for (;;) kept.push({ kept, text: 'x'.repeat(999) + kept.length });", /64 MB/],
+  ])
+    await t.rejects(openGuest("guest.js", source, "() => () => {}", { ...GUEST_LIMITS, seconds: 300 }), reason);
+});
+
+t.test("a layer that runs away, or reaches out, fails its run, and the experiment goes on", async (t) => {
+  const [outside, listener] = [join(folder(), "written"), await provider(t, () => "heard")];
+  const ways = [
+    ["for (;;);", /steps|over 2 s/],
+    ["new ArrayBuffer(1e8);", /64 MB/],
     ["const deeper = () => deeper() + 1; deeper();", /stack/],
     ["Array.prototype.indexOf.call({ length: 2 ** 50 }, 1);", /over 2 s|steps/],
     [`require("node:fs").writeFileSync("${outside}", "");`, /'require' is not defined/],
