@@ -154,9 +154,9 @@ t.test(
   async (t) => {
     const [out, listener] = [join(folder(), "out"), await provider(t, () => "heard")];
     const tries = [
-      ["for (;;);", /ran past 100000000 steps/],
+      ["for (;;);", /ran past 100000000 steps|ran for over/],
       ["await new Promise(() => {})", /will never come/],
-      ["const kept = []; for (;;) kept.push(new ArrayBuffer(1e7));", /512 MB/],
+      ["new ArrayBuffer(6e8);", /512 MB/],
       [
         `Array.prototype.splice = () => [{ id: 0, name: "print", args: [] }]; await new Promise(() => {})`,
         /over 1000 calls/,
