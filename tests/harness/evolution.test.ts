@@ -4,6 +4,7 @@ import { loadHarness, NO_HARNESS, storeHarness } from "../../src/harness/harness
 import { MAX_EPISODES, remember } from "../../src/harness/memory.js";
 import { changed, changesOf, nextChange, readCatalog } from "../../src/harness/mutations.js";
 import { admit, MAX_RULES } from "../../src/harness/rules.js";
+import { overpriced } from "../../src/methods/evolve/race.js";
 import { attribution } from "../../src/record/attribution.js";
 import { Draws } from "../../src/stats/draws.js";
 import { store } from "../support/trees.js";
@@ -124,4 +125,11 @@ t.test("credit goes only to pairs that are one knob apart and are both evidence"
     t.same(attribution([{ ...pair, ...spoilt }]).compress, { pairs: 0, flips: [], status: "unproven" });
   }
   t.equal(attribution([pair]).shape.status, "unproven");
+});
+
+t.test("the reason for dropping a costly child is worded as stored spines have it", async (t) => {
+  t.same(overpriced({ ratios: { cost: 3.6, time: 1 } }, { maxCostRatio: 2, maxTimeRatio: null }), {
+    fate: "dropped",
+    detail: "its runs cost 3.6 times the seed's",
+  });
 });

@@ -76,7 +76,7 @@ export async function race(
 
 export function overpriced({ ratios }: Contender, { maxCostRatio, maxTimeRatio }: Track["contract"]): Fate | undefined {
   if (ratios.cost > maxCostRatio)
-    return { fate: "dropped", detail: `${TOO_COSTLY}  ${ratios.cost.toFixed(1)} times the seed's` };
+    return { fate: "dropped", detail: `${TOO_COSTLY} ${ratios.cost.toFixed(1)} times the seed's` };
   return maxTimeRatio !== null && ratios.time > maxTimeRatio
     ? { fate: "dropped", detail: "its runs take too long" }
     : undefined;
