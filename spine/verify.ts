@@ -6,13 +6,13 @@ import { referenceCheck } from "./references.js";
 
 export type Verification = { events: number; head: string } & ({ ok: true } | ({ ok: false } & Damage));
 
-/** Checks the chain, every blob that it names and, when given, the head that it should end in. `visit` sees each event. */
-export function verify(dir: string, expectedHead?: string, visit?: (event: SpineEvent) => void): Verification {
-  const { isTorn: _, ...verification } = examine(dir, expectedHead, visit);
+/** Checks the chain, every blob that it names and, when given, the head that it should end in. */
+export function verify(dir: string, expectedHead?: string): Verification {
+  const { isTorn: _, ...verification } = examine(dir, expectedHead);
   return verification;
 }
 
-/** The same, with whether the only fault is a torn last line, which a kill leaves, and so does a writer at work. */
+/** The same, with whether the only fault is a torn last line, which a kill leaves, and so does a writer at work. `visit` sees each event. */
 export function examine(
   dir: string,
   expectedHead?: string,

@@ -9,9 +9,9 @@ export function misuse(complaint: string, name: string, [command = "", below = "
     .replaceAll(/(?<=:\/\/)\S*@/g, "")
     .replace(
       /^Not enough non-option arguments: got (\d+), need at least (\d+)/,
-      "Expected $2 besides the flags, and got $1",
+      (_, got, need) =>
+        `Expected ${need === "1" ? "one argument" : `${need} arguments`} besides the flags, and got ${got}`,
     )
-    .replace(/^Expected (\d+)/, (_, count) => `Expected ${count === "1" ? "one argument" : `${count} arguments`}`)
     .replace(/([^?])$/, "$1.");
   const quote =
     /^(run|ask)$/.test(command) && said.startsWith("Unknown") ? " A text of several words needs quotes." : "";

@@ -1,13 +1,12 @@
-import { mkdtempSync } from "node:fs";
+import { mkdtempSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { removeFolder } from "../../shell/folder.js";
 import { SANDBOXES } from "../../shell/sandboxes.js";
 import { Stop } from "../../shell/stop.js";
 import { Blobs } from "../../spine/blobs.js";
-import { readChain } from "../../spine/chain.js";
 import { SpineError } from "../../spine/error.js";
-import { referenceCheck } from "../../spine/references.js";
+import { examine } from "../../spine/verify.js";
 import { withheldIn } from "../../spine/withheld.js";
 import { Writer } from "../../spine/writer.js";
 import { InputError } from "../input/error.js";
@@ -221,16 +220,9 @@ function readStored(dir: string): Stored {
   if (withheldIn(dir))
     throw new InputError(`${dir} is a redacted copy. It can be verified and reported; this needs the original.`);
   const [file, record] = [spineFile(dir), new ExperimentRecord(dir)];
-  const checkReferences = referenceCheck(record.blobs);
-  const damaged = (line: number, reason: string) => new SpineError("damaged", `${file}, line ${line}: ${reason}`);
-  const { damage, torn } = readChain(file, (event, line) => {
-    record.add(event);
-    try {
-      checkReferences(line);
-    } catch (error) {
-      throw error instanceof SpineError ? damaged(event.seq, error.message) : error;
-    }
-  });
-  if (damage) throw damaged(damage.line, damage.reason);
-  return { record, isTorn: torn !== undefined };
+  const found = examine(dir, undefined, (event) => record.add(event));
+  // An empty spine is no damage either: a kill before the first event leaves one.
+  if (!found.ok && !found.isTorn && statSync(file).size > 0)
+    throw new SpineError("damaged", `${file}, line ${found.line}: ${found.reason}`);
+  return { record, isTorn: found.isTorn };
 }

@@ -3,7 +3,7 @@ import { NOTHING, type Spend, sum } from "./spend.js";
 
 /** What has been spent, folded from the calls. A call that started and never ended counts at its reservation. */
 export class Ledger {
-  readonly #open = new Map<number, { place: string; role: string; reserved: Spend }>();
+  readonly #open = new Map<number, { role: string; reserved: Spend }>();
   /** The model that first answered each role. */
   readonly served = new Map<string, string>();
   readonly #byPlace = new Map<string, Spend>();
@@ -38,13 +38,8 @@ export class Ledger {
     return place === undefined ? this.total() : (this.#byPlace.get(place) ?? NOTHING);
   }
 
-  /** In the whole experiment, or at one place. */
-  total(place?: string): Spend {
-    const open = [...this.#open.values()].filter((call) => place === undefined || call.place === place);
-    return sum([
-      place === undefined ? this.#settled : (this.#byPlace.get(place) ?? NOTHING),
-      ...open.map(({ reserved }) => reserved),
-    ]);
+  total(): Spend {
+    return sum([this.#settled, ...[...this.#open.values()].map(({ reserved }) => reserved)]);
   }
 }
 

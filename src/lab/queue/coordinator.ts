@@ -105,8 +105,10 @@ class Coordinator {
       }
       interrupt.throwIfAborted();
       if (ending.by === "silence") silences += 1;
-      if (ending.by === "failure") this.#roster.failed(worker, ending.lost);
-      if (ending.by === "failure") failedOn.add(worker);
+      if (ending.by === "failure") {
+        this.#roster.failed(worker, ending.lost);
+        failedOn.add(worker);
+      }
       await journal.note("lease.lost", { worker, job: dispatch.name, reason: ending.lost, spend });
       if (silences + failedOn.size === MAX_LOSSES)
         throw this.#stop(
