@@ -1,28 +1,19 @@
-import { mkdtempSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { removeFolder } from "../../shell/folder.js";
-import { EMPTY } from "../../shell/tree.js";
-import { verdictOf } from "../../shell/verdict.js";
 import { isBuiltIn } from "../agents/agents.js";
 import { clisOf, requireCli } from "../agents/clis/clis.js";
 import { NO_HARNESS } from "../harness/harness.js";
 import { InputError } from "../input/error.js";
 import { cast } from "../lab/cast.js";
-import { type Proposal, startExperiment } from "../lab/experiment.js";
 import { limitsOf } from "../lab/freeze.js";
-import type { Method } from "../lab/lab.js";
 import { chooseSandbox } from "../lab/sandboxing.js";
 import type { Settings } from "../lab/settings.js";
-import { type Goal, proposeRun } from "../methods/run/propose.js";
+import { proposeRun } from "../methods/run/propose.js";
 import { keyOf, modelName, requireKey } from "../models/providers.js";
 import type { Model } from "../record/contract.js";
-import { dataOf } from "../record/events.js";
-import { Ledger } from "../record/ledger.js";
 import { NOTHING, type Spend } from "../record/spend.js";
-import { describeVerdict, outputTail } from "../record/words.js";
 import { repositoryRoot } from "../tasks/git.js";
-import { asTask, BLANK_TASK, loadTask } from "../tasks/task.js";
+import { asTask, BLANK_TASK } from "../tasks/task.js";
+import { type Request, tryJudge } from "./doctor-judge.js";
+import { runThrowaway } from "./throwaway.js";
 
 interface Finding {
   readonly check: "sandbox" | "agent" | "key" | "price" | "model" | "judge";
@@ -30,8 +21,6 @@ interface Finding {
   /** What was seen and, for a failure, the fix. */
   readonly text: string;
 }
-
-type Request = Omit<Goal, "judge"> & { judge?: string | undefined };
 
 /** Checks all that `ralph run` would need here, by doing each thing for real in experiments that are then thrown away. */
 export async function doctor(
@@ -97,7 +86,7 @@ async function tryAgent(
     { ...settings, turns: 3, retryFor: 5, timeout: 120 },
   );
   let hasProof = false;
-  const { reason, said, spend } = await inPassing(proposal, interrupt, async (_, lab) => {
+  const { reason, said, spend } = await runThrowaway(proposal, interrupt, async (_, lab) => {
     const task = asTask({ ...BLANK_TASK, id: "doctor", prompt }, lab.blobs);
     hasProof = (await lab.at("doctor").work(NO_HARNESS, task)).changes.has(PROOF);
   });
@@ -113,55 +102,4 @@ function describeKey(model: Model | null): string {
   if (!model || model.direct) return model ? "none: the CLI uses its own login" : "none is needed";
   requireKey(model);
   return keyOf(model) ? `${model.keyVariable} is set` : "none is set, and this server may need none";
-}
-
-async function tryJudge(
-  goal: Request,
-  { sandbox, mount, judgeTimeout, judgeNetwork }: Settings,
-  interrupt: AbortSignal,
-): Promise<string> {
-  if (!goal.judge) throw new InputError('There is no judge. Run "ralph init", or pass --judge "COMMAND".');
-  let found: string | InputError = "";
-  const proposal = await proposeRun(
-    { ...goal, judge: goal.judge },
-    { sandbox, mount, judgeTimeout, judgeNetwork, agentCmd: "true" },
-  );
-  const { reason } = await inPassing(proposal, interrupt, async ({ tasks }, lab) => {
-    for (const { task } of tasks) {
-      const reading = await lab.read({ task: loadTask(task, lab.blobs), changes: EMPTY });
-      const verdict = verdictOf(reading, reading);
-      const output = outputTail(lab.blobs.text(reading.output));
-      const ranNoTest = !verdict.green && !reading.report?.results.length;
-      found =
-        reading.silence || ranNoTest
-          ? new InputError(
-              `In the sandbox, "${goal.judge}" ${reading.silence ?? "fails and names no test"}: ${JSON.stringify(output)}. Check the command, and that your dependencies are installed. The sandbox has no network and no ignored files but dependency folders; see --mount, --include, --judge-network and --judge-timeout.`,
-            )
-          : `"${goal.judge}" is ${verdict.green ? "green" : "red"}: ${describeVerdict(verdict, true)}`;
-    }
-  });
-  if (reason) throw new InputError(reason);
-  if (typeof found !== "string") throw found;
-  return found;
-}
-
-async function inPassing(
-  proposal: Proposal,
-  interrupt: AbortSignal,
-  method: Method,
-): Promise<{ reason: string | undefined; said: string; spend: Spend }> {
-  const dir = mkdtempSync(join(tmpdir(), "ralph-doctor-"));
-  try {
-    const { ending, events, blobs } = await startExperiment(proposal, dir, {
-      method,
-      jobs: 1,
-      interrupt,
-    });
-    const said = dataOf(events, "attempt.worked")
-      .map((worked) => blobs.text(worked.said))
-      .join();
-    return { reason: ending.reason, said, spend: Ledger.of(events).total() };
-  } finally {
-    removeFolder(dir);
-  }
 }

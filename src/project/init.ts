@@ -5,7 +5,8 @@ import { InputError } from "../input/error.js";
 import { repositoryRoot } from "../tasks/git.js";
 import { instructionPaths } from "../tasks/own-instructions.js";
 import { CONFIG_FILE, Config } from "./config.js";
-import { detectAgent, detectCommands, installedClis, signedInClis } from "./detect.js";
+import { detectAgent, installedClis, signedInClis } from "./detect-agent.js";
+import { detectCommands } from "./detect-commands.js";
 
 const SCHEMA_FILE = ".ralph/ralph.schema.json";
 

@@ -21,7 +21,7 @@ import { readResults } from "../../src/input/results.js";
 import { valueIn } from "../../src/lab/replies.js";
 import { proposeAsk } from "../../src/methods/ask.js";
 import { readProject } from "../../src/project/config.js";
-import { detectCommands } from "../../src/project/detect.js";
+import { detectCommands } from "../../src/project/detect-commands.js";
 import { importSuite } from "../../src/tasks/import.js";
 import { checks } from "../../src/tasks/rules/checks.js";
 import { puzzle } from "../../src/tasks/rules/puzzle.js";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import t from "tap";
-import { detectCommands } from "../../src/project/detect.js";
+import { detectCommands } from "../../src/project/detect-commands.js";
 import { calling, chat, code, failure, provider, roleOf, textOf } from "../support/provider.js";
 import {
   BROKEN,

@@ -1,0 +1,31 @@
+import { mkdtempSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { removeFolder } from "../../shell/folder.js";
+import { type Proposal, startExperiment } from "../lab/experiment.js";
+import type { Method } from "../lab/lab.js";
+import { dataOf } from "../record/events.js";
+import { Ledger } from "../record/ledger.js";
+import type { Spend } from "../record/spend.js";
+
+/** Runs an experiment in a temporary folder, and keeps no record of it. */
+export async function runThrowaway(
+  proposal: Proposal,
+  interrupt: AbortSignal,
+  method: Method,
+): Promise<{ reason: string | undefined; said: string; spend: Spend }> {
+  const dir = mkdtempSync(join(tmpdir(), "ralph-doctor-"));
+  try {
+    const { ending, events, blobs } = await startExperiment(proposal, dir, {
+      method,
+      jobs: 1,
+      interrupt,
+    });
+    const said = dataOf(events, "attempt.worked")
+      .map((worked) => blobs.text(worked.said))
+      .join();
+    return { reason: ending.reason, said, spend: Ledger.of(events).total() };
+  } finally {
+    removeFolder(dir);
+  }
+}
