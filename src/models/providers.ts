@@ -1,5 +1,5 @@
 import { InputError } from "../input/error.js";
-import type { Model } from "../record/contract.js";
+import type { Model, WireName } from "../record/contract.js";
 
 interface Provider {
   /** The format that the built-in agents and the roles speak to it. */
@@ -17,6 +17,10 @@ export const PROVIDERS: Readonly<Record<string, Provider>> = {
   vllm: { wire: "chat", baseUrl: "http://127.0.0.1:8000/v1", keyVariable: null },
   llamacpp: { wire: "chat", baseUrl: "http://127.0.0.1:8080/v1", keyVariable: null },
 };
+
+/** A contract that names no wire is from when every provider but Anthropic was spoken to in Chat Completions. */
+export const wireOf = ({ provider, wire }: Pick<Model, "provider" | "wire">): WireName =>
+  wire ?? (provider === "anthropic" ? "messages" : "chat");
 
 export const isHosted = ({ provider, baseUrl }: Model): boolean =>
   PROVIDERS[provider]?.baseUrl === baseUrl && baseUrl.startsWith("https:");

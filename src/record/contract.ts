@@ -30,10 +30,15 @@ export const Rates = z.object({
 });
 export type Rates = z.infer<typeof Rates>;
 
+export const WireName = z.enum(["chat", "responses", "messages"]);
+export type WireName = z.infer<typeof WireName>;
+
 export const Model = z.object({
   provider: z.string(),
   name: z.string(),
   baseUrl: z.string(),
+  /** The API that is spoken to it. Read it with `wireOf`, as older contracts have none. */
+  wire: WireName.optional(),
   /** The name of the variable that holds the key; never the key. */
   keyVariable: z.string().nullable(),
   price: z.array(Rates).nullable(),
