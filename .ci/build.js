@@ -24,8 +24,8 @@ const { metafile } = await build({
     index: "src/index.ts",
     "sqlite-thread": "src/tasks/rules/sqlite-thread.ts",
   },
-  // Each finds its WebAssembly file beside itself.
-  external: ["sql.js", "@jitl/quickjs-wasmfile-release-sync"],
+  // The first two find their WebAssembly files beside themselves. The price table is for users to update.
+  external: ["sql.js", "@jitl/quickjs-wasmfile-release-sync", "@pydantic/genai-prices"],
   outdir: "dist",
   bundle: true,
   splitting: true,

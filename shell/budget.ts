@@ -25,11 +25,13 @@ export const MIN_OUTPUT_TOKENS = 16;
 /** A hard cap: spent plus reserved never passes it, under any concurrency. Calls are served in order. */
 export class Budget {
   #left: Amount;
+  #spent: Amount;
   #open = 0;
   readonly #waiting: { call: WorstCase; grant: (reservation: Reservation | undefined) => void }[] = [];
 
   constructor(cap: Amount, spent: Amount) {
     this.#left = minus(cap, spent);
+    this.#spent = spent;
   }
 
   /** Waits while open reservations may still make room. Undefined when the budget cannot pay for the call. */
@@ -44,6 +46,11 @@ export class Budget {
   affords(calls: readonly WorstCase[]): boolean {
     const { usd, tokens } = calls.map((call) => costOf(call, call.outputLimit)).reduce(minus, this.#left);
     return usd >= 0 && tokens >= 0;
+  }
+
+  /** The cap that would pay for what has been spent and for this call's worst case. */
+  capNeededFor(call: WorstCase): Amount {
+    return plus(this.#spent, costOf(call, call.outputLimit));
   }
 
   #serve(): void {
@@ -69,6 +76,7 @@ export class Budget {
     this.#open += 1;
     const settle = (cost: Amount) => {
       this.#left = minus(this.#left, minus(cost, amount));
+      this.#spent = plus(this.#spent, cost);
       this.#open -= 1;
       this.#serve();
     };
@@ -76,6 +84,7 @@ export class Budget {
   }
 }
 
+const plus = (a: Amount, b: Amount): Amount => ({ usd: a.usd + b.usd, tokens: a.tokens + b.tokens });
 const minus = (a: Amount, b: Amount): Amount => ({ usd: a.usd - b.usd, tokens: a.tokens - b.tokens });
 
 const costOf = ({ input, usdPerOutputToken }: WorstCase, output: number): Amount => ({

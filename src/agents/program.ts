@@ -39,7 +39,7 @@ export const program: Agent = async (job) => {
   };
   const ask = async (messages: Messages): Promise<string> => {
     if (++calls > job.contract.limits.turns) throw new Ended("out-of-turns");
-    const { ending, text, sample } = await job.converse({ prompt: promptFrom(messages) });
+    const { ending, text, sample } = await job.converse({ prompt: promptFrom(messages), isGuest: true });
     if (sample) trace.samples.push(sample);
     if (ending === "over-budget") throw new Ended(ending);
     if (ending === "refused") throw new Refused(`the request was refused: ${text}`);

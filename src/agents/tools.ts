@@ -58,7 +58,8 @@ async function play(playing: Play): Promise<{ ending: WorkEnding; said: string }
     ? [WITH_CUSTOMER, told]
     : [job.environment || !(job.task.settings.judge || job.task.settings.rule) ? IN_ENVIRONMENT : IN_WORKSPACE];
   const instructions = instructionsOn(job.desk, job.environment ? "none" : "listed");
-  const transcript = new Transcript([...role, ...instructions].join("\n\n"), task);
+  const isFirstVersion = job.contract.model?.requestVersion === undefined;
+  const transcript = new Transcript([...role, ...instructions].join("\n\n"), task, isFirstVersion);
 
   for (let turn = 1; turn <= episode.turns; turn += 1) {
     const final = finalTool(playing, turn, transcript, tools);
@@ -66,8 +67,9 @@ async function play(playing: Play): Promise<{ ending: WorkEnding; said: string }
       layers.hint(turn),
       final && `The budget is nearly spent. Call ${final.name} now, with what you have.`,
     ];
+    // The list of tools is part of what must not change, so the others stay on it and are refused here.
     const offered = final ? [final] : tools;
-    const { ending, text, content } = await job.converse(transcript.request(offered, notes));
+    const { ending, text, content } = await job.converse(transcript.request(isFirstVersion ? offered : tools, notes));
     if (ending !== "finished") return { ending, said: text };
 
     const ended = await act(playing, turn, { text, content, offered }, transcript);
@@ -94,9 +96,12 @@ async function act(
         ? world.call(name, input)
         : { text: `Blocked by the monitor: ${block ?? ""}`, error: true, ending };
     }
+    const names = offered.map((tool) => tool.name).join(", ");
     const problem = isOffered
       ? "the arguments are not a JSON object"
-      : `there is no such tool. The tools are ${offered.map((tool) => tool.name).join(", ")}`;
+      : job.contract.model?.requestVersion && world.tools.some((tool) => tool.name === name)
+        ? `only ${names} may be called now`
+        : `there is no such tool. The tools are ${names}`;
     return {
       text: await job.act(
         name,

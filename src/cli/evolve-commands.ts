@@ -21,6 +21,7 @@ import { ExperimentRecord, withRuns } from "../record/record.js";
 import { describeRecorded } from "../report/comparison.js";
 import { type Arguments, flagsOf, Invocation, refuseFlags } from "./arguments.js";
 import { begin, conclude, watched } from "./conduct.js";
+import { headersFrom } from "./resume-headers.js";
 import { print, printJson, tell } from "./terminal.js";
 
 export async function compare(argv: Arguments): Promise<void> {
@@ -96,7 +97,7 @@ export async function openStage(stage: Opening["stage"], argv: Arguments): Promi
   const isDone = !plan && record.ending.status === "complete";
   conclude(
     await watched(flagsOf(Invocation, argv), (conduct) =>
-      resumeExperiment(dir, isDone ? {} : raises, conduct, plan?.opening),
+      resumeExperiment(dir, isDone ? {} : raises, { ...conduct, ...headersFrom(argv) }, plan?.opening),
     ),
     json,
   );

@@ -21,19 +21,27 @@ export const RUNNER_FLAGS = {
   "lost-after": numeric("with --queue: seconds of silence after which a worker is lost (default: 30)"),
 };
 
+export const HEADER_FLAG = {
+  header: list('a request header, as "Name: value"; the value is never recorded; may be repeated'),
+};
+
 export const AGENT_FLAGS = group("Agent and model", {
   agent: text("a CLI (claude, codex, opencode, pi) or a built-in agent (oneshot, tools, script, program)"),
   direct: toggle("let the CLI use its own login and the network; weaker, for subscriptions"),
   "agent-cmd": text("any program as the agent, run by sh -c with the prompt on standard input"),
   harness: text("a folder, one of its files, starter-layers, or none (default: this repository's own instructions)"),
   "layers-off": list("layers of the harness to switch off, such as h3,h4"),
-  model: text("PROVIDER/NAME (anthropic, openai, openrouter, ollama, vllm, llamacpp), or sim"),
+  model: text("PROVIDER/NAME (anthropic, openai, openrouter, gemini, ollama, vllm, llamacpp), or sim"),
   "base-url": text("the provider's address; with openai/NAME, any Chat Completions server"),
+  wire: text(
+    "the API to speak: chat, responses or messages (default: OpenAI responses, Anthropic messages, else chat)",
+  ),
+  ...HEADER_FLAG,
   "key-variable": text("the variable that holds the key, if not the provider's usual one"),
-  price: text("IN,OUT in dollars per million tokens"),
+  price: text("IN,OUT[,CACHE_READ[,CACHE_WRITE]] in dollars per million tokens"),
   temperature: numeric("sampling temperature"),
   "reasoning-effort": text("such as low, medium or high"),
-  "max-output-tokens": numeric("the longest reply (default: 8192; 32768 for a CLI)"),
+  "max-output-tokens": numeric("the longest reply, thinking included (default: 32768, or as much as the model takes)"),
   "provider-tool": list("a tool that the provider may run, such as web_search; its fees are outside the cap"),
 });
 
@@ -57,7 +65,7 @@ export const SCRIPT_FLAGS = group("Script agent and monitor", {
 
 export const RAISABLE_FLAGS = group("Limits", {
   "max-usd": numeric("the dollar cap (default: 5)"),
-  "max-tokens": numeric("the token cap (default: 20000000)"),
+  "max-tokens": numeric("the token cap (default: none under a dollar cap, else 20000000)"),
   attempts: numeric("attempts in a run (default: run 5, cohort 3, otherwise 1)"),
   timeout: numeric("seconds for one attempt's work (default: 900)"),
   "judge-timeout": numeric("seconds for one judging (default: the task's, or 300)"),
@@ -71,7 +79,7 @@ export const LIMIT_FLAGS = {
 
 export const PER_RUN_FLAGS = group("Limits", {
   "run-max-usd": numeric("one run's own dollar cap (default: the experiment's)"),
-  "run-max-tokens": numeric("one run's own token cap (default: 5000000)"),
+  "run-max-tokens": numeric("one run's own token cap (default: none under a dollar cap, else 5000000)"),
 });
 
 export const SANDBOX_FLAGS = group("Judge and sandbox", {

@@ -19,7 +19,7 @@ export async function initProject(argv: Arguments): Promise<void> {
   const { json, force } = flagsOf(Invocation.extend({ force: z.boolean().default(false) }), argv);
   const found = await init(process.cwd(), flagsOf(Config, argv), force);
   if (json) return printJson(found);
-  const { file, config, agents, signedIn, instructions } = found;
+  const { file, config, agents, signedIn, instructions, modelProblem } = found;
   const rows = [
     ["judge", config.judge ?? ""],
     ...(config.setup ? [["setup", `${config.setup} (for tasks made from your history)`]] : []),
@@ -39,10 +39,17 @@ export async function initProject(argv: Arguments): Promise<void> {
   const signIn = signedIn[0]
     ? `, or use your subscription with "ralph init --force --agent ${signedIn[0]} --direct"`
     : "";
+  const noModel = modelProblem ? "Add" : 'No API key is set. Set one and run "ralph init --force", or add';
+  const notes = [
+    ...(modelProblem ? [oneLine(`${modelProblem}.${config.model ? " So the model is a guess." : ""}`)] : []),
+    ...(config.header?.some((line) => !line.includes("${"))
+      ? [`The file holds a header's value. If that is a secret, write it as \${VARIABLE} before you commit the file.`]
+      : []),
+  ];
   const next = lacksModel
-    ? `No API key is set. Set one and run "ralph init --force", or add "model" to the file${signIn}.`
+    ? `${noModel} "model" to the file${signIn}.`
     : 'Next: "ralph doctor" checks it all, and then: ralph run "GOAL"';
-  print([`Wrote ${typed(file)}`, ...table(rows), "", next]);
+  print([`Wrote ${typed(file)}`, ...table(rows), "", ...notes, next]);
 }
 
 export async function checkProject(argv: Arguments): Promise<void> {

@@ -5,12 +5,12 @@ import { Raises } from "../lab/amend.js";
 import { readVerified, replayExperiment, resumeExperiment } from "../lab/experiment.js";
 import { findFolder } from "../lab/folder.js";
 import { type Code, codeNamed } from "../methods/custom/code.js";
-
 import { NOTHING } from "../record/spend.js";
 import { count, table } from "../report/text.js";
 import { type Arguments, flagsOf, Invocation } from "./arguments.js";
 import { conclude, watched } from "./conduct.js";
 import { EXIT } from "./main.js";
+import { headersFrom } from "./resume-headers.js";
 import { print, printJson } from "./terminal.js";
 
 const Flags = Invocation.extend({
@@ -27,12 +27,16 @@ export async function replay(argv: Arguments): Promise<void> {
   if (resume && reexecute) throw new InputError("Give --resume or --reexecute, not both.");
   if (queue !== undefined && !resume)
     throw new InputError("--queue goes with --resume. A replay runs on this machine.");
+  if (argv.header !== undefined && !resume)
+    throw new InputError("--header goes with --resume. A replay calls no model.");
   if (harness && !reexecute)
     throw new InputError("--harness goes with --reexecute. An experiment's own harness is frozen.");
   const code = await codeNamed(dir, method, queue !== undefined);
   if (resume)
     return conclude(
-      await watched(flagsOf(Invocation, argv), (conduct) => resumeExperiment(dir, raises, { ...conduct, ...code })),
+      await watched(flagsOf(Invocation, argv), (conduct) =>
+        resumeExperiment(dir, raises, { ...conduct, ...code, ...headersFrom(argv) }),
+      ),
       json,
     );
   if (Object.keys(raises).length > 0)

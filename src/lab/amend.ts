@@ -1,6 +1,6 @@
 import type * as z from "zod";
 import { InputError } from "../input/error.js";
-import { type Contract, DEFAULT_JUDGE_TIMEOUT_S, type Limits } from "../record/contract.js";
+import { type Contract, DEFAULT_JUDGE_TIMEOUT_S, type Limits, NO_TOKEN_CAP } from "../record/contract.js";
 import { SearchLimits, Settings } from "./settings.js";
 
 export const Raises = Settings.pick({
@@ -19,7 +19,7 @@ export function amended({ method, limits }: Contract, raises: Raises): Limits | 
   for (const [setting, { limit, flag, shapesResults }] of Object.entries(AMENDABLE)) {
     const value = raises[setting as keyof Raises];
     const now = limits[limit] ?? (limit === "judgeTimeoutS" ? DEFAULT_JUDGE_TIMEOUT_S : null);
-    if (value === undefined || value === now) continue;
+    if (value === undefined || value === now || now === NO_TOKEN_CAP) continue;
     if (limits[limit] === undefined)
       throw new InputError(`${flag}: only the search of "ralph evolve" has such a limit to raise.`);
     if (now === null)

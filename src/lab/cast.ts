@@ -5,9 +5,6 @@ import { DEFAULT_OUTPUT_TOKENS, ModelSettings, resolveModel } from "../models/se
 import type { Contract, Model, Role } from "../record/contract.js";
 import type { Settings } from "./settings.js";
 
-/** The coding CLIs ask for long replies, and think in them. */
-const CLI_OUTPUT_TOKENS = 4 * DEFAULT_OUTPUT_TOKENS;
-
 /** Settles the agent, its model and each role's. `usual` is the method's agent, or null where it runs none. */
 export async function cast(
   settings: Settings,
@@ -29,15 +26,9 @@ export async function cast(
   const stray = usual && !own.model && Object.keys(own)[0];
   if (stray) throw new InputError(`"${stray}" is a setting of the model, and none is named. Add --model.`);
 
-  const modelFor = async (
-    { model, ...rest }: ModelSettings,
-    byCli: boolean,
-    isDirect: boolean,
-  ): Promise<Model | null> => {
-    const resolved = model
-      ? await resolveModel({ ...(byCli && { maxOutputTokens: CLI_OUTPUT_TOKENS }), ...rest, model })
-      : null;
-    const cliDefault = { provider: agent ?? "", name: "", price: null, maxOutputTokens: CLI_OUTPUT_TOKENS };
+  const modelFor = async ({ model, ...rest }: ModelSettings, isDirect: boolean): Promise<Model | null> => {
+    const resolved = model ? await resolveModel({ ...rest, model }) : null;
+    const cliDefault = { provider: agent ?? "", name: "", price: null, maxOutputTokens: DEFAULT_OUTPUT_TOKENS };
     return isDirect ? { ...(resolved ?? cliDefault), baseUrl: "", keyVariable: null, direct: true } : resolved;
   };
 
@@ -53,13 +44,13 @@ export async function cast(
     // On a subscription there is no other way to the agent's model.
     const isDirect = Boolean(direct) && !isOwnModel;
     const via = isDirect ? agent : named;
-    const model = await modelFor(isOwnModel ? given : { ...own, ...given }, via !== undefined, isDirect);
+    const model = await modelFor(isOwnModel ? given : { ...own, ...given }, isDirect);
     if (!model) throw new InputError(`The ${role} needs a model: add --model.`);
     roles[role] = { ...model, via };
   }
   return {
     agent: usual && (agentCmd ? { name: "command", command: agentCmd } : { name: agent ?? usual }),
-    model: usual && (await modelFor(own, isCli, Boolean(direct))),
+    model: usual && (await modelFor(own, Boolean(direct))),
     roles,
   };
 }

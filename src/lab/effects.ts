@@ -9,9 +9,10 @@ import type { Desk } from "../agents/desk.js";
 import { scripted } from "../agents/scripted.js";
 import { MAX_RESULT } from "../agents/toolbox.js";
 import { FINAL_TURNS } from "../agents/tools.js";
+import type { Caller } from "../models/call.js";
 import { converse, type Said } from "../models/converse.js";
-import type { Caller } from "../models/gateway.js";
-import { worstCase } from "../models/prices.js";
+import { History } from "../models/history.js";
+import { ordinaryOutputLimit, worstCase } from "../models/prices.js";
 import { runCap } from "../models/purse.js";
 import { serve } from "../models/server.js";
 import { loadChanges, storeChanges } from "../record/changes.js";
@@ -68,6 +69,7 @@ export interface Seat extends Pick<Job, "mode" | "prompt" | "clock" | "guard">, 
 /** What one job does to the world, metered and recorded. */
 export class Effects {
   readonly #conversations = new Conversations();
+  readonly #history = new History();
   readonly #restarts: boolean;
   readonly #counts = { calls: 0, actions: 0 };
   readonly #asked = new Map<string, number>();
@@ -159,6 +161,7 @@ export class Effects {
       model,
       clock,
       conversations: this.#conversations,
+      history: this.#history,
       restarts: this.#restarts,
     };
   }
@@ -185,12 +188,12 @@ export class Effects {
       const [text, spent] = [fingerprint(request.prompt), sum(this.whole.spends)];
       const { model } = this.#caller();
       const left = new Budget(runCap(contract), { usd: spent.usd ?? 0, tokens: tokensOf(spent) });
-      if (!left.affords([worstCase(model, JSON.stringify(request), model.maxOutputTokens)]))
+      if (!left.affords([worstCase(model, JSON.stringify(request), ordinaryOutputLimit(model))]))
         return { ending: "over-budget", text: "", content: [] };
       const nth = this.#asked.get(text) ?? 0;
       this.#asked.set(text, nth + 1);
       const place = `${samples.place}/${text}-${nth}`;
-      const caller = { ...this.#caller(), place, conversations: new Conversations() };
+      const caller = { ...this.#caller(), place, conversations: new Conversations(), history: undefined };
       const said = await samples.draw(place, () => converse(gateway, blobs, caller, `${place}/call`, request));
       this.whole.spends.push(said.spend);
       return { ...said, sample: { place, spend: said.spend } };

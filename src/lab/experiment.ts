@@ -35,6 +35,8 @@ export interface Proposal {
 export interface Watched extends Conduct {
   /** Called once before anything is spent. What it returns sees each new event when it is durable. */
   watch?(record: ExperimentRecord, ledger: Ledger): (event: Event) => void;
+  /** Called before a stored experiment, or one of its cells, goes on. */
+  beforeResume?(contract: Contract): Promise<void>;
 }
 
 export async function startExperiment(
@@ -131,6 +133,7 @@ async function resume(
       );
   }
   if (!conduct.fleet) {
+    await conduct.beforeResume?.(contract);
     requireMeans(contract);
     const problem = await SANDBOXES[contract.sandbox.kind].problem();
     if (problem) throw new InputError(`This experiment began in a sandbox and must go on in one, but ${problem}.`);

@@ -10,7 +10,7 @@ import { LAYERS_FILE } from "../harness/layers.js";
 import { InputError } from "../input/error.js";
 import { bundled, orBundled } from "../input/files.js";
 import { isHosted, modelName } from "../models/providers.js";
-import { type Contract, type Limits, type Model, modelsOf, type Role } from "../record/contract.js";
+import { type Contract, type Limits, type Model, modelsOf, NO_TOKEN_CAP, type Role } from "../record/contract.js";
 import { repositoryInstructions } from "../tasks/own-instructions.js";
 import { RULES } from "../tasks/rules/rules.js";
 import { suiteRoot } from "../tasks/suite.js";
@@ -189,9 +189,11 @@ export function limitsOf(
   const billed = unpriced.length < models.length || unpriced.some(isHosted);
   if (unpriced[0] && (wantsDollars || (billed && settings.maxTokens === undefined))) {
     throw new InputError(
-      `The price of ${modelName(unpriced[0])} is not known, so a dollar cap cannot hold. Set it with ${unpriced[0] === models[0] ? "--price" : 'that role\'s own flag or "price", as'} IN,OUT in dollars per million tokens, or cap tokens alone with --max-tokens.`,
+      `The price of ${modelName(unpriced[0])} is not known, so a dollar cap cannot hold. Set it with ${unpriced[0] === models[0] ? "--price" : 'that role\'s own flag or "price", as'} IN,OUT[,CACHE_READ[,CACHE_WRITE]] in dollars per million tokens, or cap tokens alone with --max-tokens. A newer table may have it: run "npm update @pydantic/genai-prices" where ralph is installed.`,
     );
   }
+  const costsMoney = ({ price }: Model) => price?.every(({ input, output }) => input > 0 || output > 0);
+  const isHeldByDollars = models.length > 0 && models.every(costsMoney);
   return {
     attempts: settings.attempts ?? attempts,
     turns: settings.turns ?? DEFAULTS.turns,
@@ -199,8 +201,8 @@ export function limitsOf(
     judgeTimeoutS: settings.judgeTimeout ?? null,
     retryS: settings.retryFor ?? DEFAULTS.retryFor,
     maxUsd: unpriced.length > 0 ? null : (settings.maxUsd ?? DEFAULTS.maxUsd),
-    maxTokens: settings.maxTokens ?? DEFAULTS.maxTokens,
+    maxTokens: settings.maxTokens ?? (isHeldByDollars ? NO_TOKEN_CAP : DEFAULTS.maxTokens),
     runMaxUsd: settings.runMaxUsd ?? null,
-    runMaxTokens: settings.runMaxTokens ?? DEFAULTS.runMaxTokens,
+    runMaxTokens: settings.runMaxTokens ?? (isHeldByDollars ? null : DEFAULTS.runMaxTokens),
   };
 }

@@ -4,7 +4,7 @@ import { REFERENCE } from "../../spine/references.js";
 import { clisOf, requireCli } from "../agents/clis/clis.js";
 import { loadHarness } from "../harness/harness.js";
 import { InputError } from "../input/error.js";
-import { requireKey, secretKeys } from "../models/providers.js";
+import { requireKey, secretKeys } from "../models/credentials.js";
 import { type Contract, modelsOf } from "../record/contract.js";
 import { loadTask } from "../tasks/task.js";
 
@@ -21,7 +21,7 @@ export function refuseKeys(contract: Contract, blobs: Blobs): void {
   const check = (where: string, content: string | Buffer) => {
     if (keys.some((key) => content.includes(key))) {
       throw new InputError(
-        `An API key is written out in ${where}, which would be recorded. Leave it in its variable: the gateway adds it.`,
+        `An API key is written out in ${where}, or the value of a header is, and it would be recorded. Leave it in its variable: the gateway adds it.`,
       );
     }
   };

@@ -1,14 +1,21 @@
 import * as z from "zod";
 import { withoutThoughts } from "../agents/excerpt.js";
-import { type Checked, check } from "../input/json.js";
+import { type Checked, check, isShallow } from "../input/json.js";
 import type { Request } from "../models/converse.js";
+import { makeStrict, withoutStandInNulls } from "../models/strict-schema.js";
 import type { WorkEnding } from "../record/events.js";
 import { WORK_ENDINGS } from "../record/words.js";
 
 /** Asking a model for JSON, and reading it. */
 
 export function replySchemaOf(schema: z.ZodType): Record<string, unknown> {
-  const { $schema: _, ...rest } = z.toJSONSchema(schema, { target: "draft-7", override: boundLists });
+  const { $schema: _, ...rest } = z.toJSONSchema(schema, {
+    target: "draft-7",
+    override({ jsonSchema }) {
+      boundLists(jsonSchema);
+      makeStrict(jsonSchema);
+    },
+  });
   return rest;
 }
 
@@ -18,7 +25,7 @@ export const requestFor = (role: string, prompt: string, schema: object): Reques
 });
 
 /** A small model under a grammar can repeat a list's members until it runs out of tokens. */
-function boundLists({ jsonSchema }: { jsonSchema: z.core.JSONSchema.BaseSchema }): void {
+function boundLists(jsonSchema: z.core.JSONSchema.BaseSchema): void {
   const { items } = jsonSchema;
   if (typeof items === "object" && "enum" in items && items.enum) jsonSchema.maxItems ??= items.enum.length;
 }
@@ -29,7 +36,8 @@ export function valueIn<T>({ ending, text }: { ending: WorkEnding; text: string 
   const reply = withoutThoughts(text);
   for (const candidate of [reply, fencedIn(reply), reply.slice(reply.indexOf("{"), reply.lastIndexOf("}") + 1)]) {
     try {
-      return check(schema, JSON.parse(candidate ?? ""));
+      const value: unknown = JSON.parse(candidate ?? "");
+      return check(schema, isShallow(value) ? withoutStandInNulls(value, schema) : value);
     } catch {}
   }
   return { ok: false, error: "the reply holds no JSON object" };

@@ -76,6 +76,7 @@ export const DEFAULTS = {
   timeout: 900,
   retryFor: 120,
   maxUsd: 5,
+  /** These two hold only where a model is free or has no price. */
   maxTokens: 20_000_000,
   runMaxTokens: 5_000_000,
   seed: 1,
@@ -103,7 +104,7 @@ export function exampleNamed(name: string, folder: string): string | undefined {
 /** The settings that fall away beneath these. Another model must not be sent to the first one's address, or be charged its price. */
 export const displacedBy = (over: Settings, under: Settings): (keyof Settings)[] => [
   ...(over.model && under.model && over.model !== under.model
-    ? (["baseUrl", "keyVariable", "price", "extra"] as const)
+    ? (["baseUrl", "wire", "keyVariable", "header", "price", "extra"] as const)
     : []),
   ...(over.agent || over.agentCmd ? (["agent", "agentCmd", "direct"] as const) : []),
 ];

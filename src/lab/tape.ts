@@ -1,4 +1,4 @@
-import type { Caller, Tape } from "../models/gateway.js";
+import type { Caller, Tape } from "../models/call.js";
 import { type Body, OUTPUT_LIMIT_FIELDS } from "../models/wires.js";
 import { dataOf, type Events } from "../record/events.js";
 import type { ExperimentRecord } from "../record/record.js";
@@ -57,13 +57,17 @@ export class Recording {
   /** After a difference, the run's requests are refused, which ends it. */
   readonly play: Tape = (caller, body, onChunk) => {
     const taped = this.#differences.has(caller.place) ? undefined : this.#take(caller, body);
-    if (!taped)
-      return { status: 400, headers: {}, text: '{"error":{"message":"The record holds no reply to this context."}}' };
-    const { status, response } = taped.ended;
+    if (!taped) {
+      const problem = "The record holds no reply to this context.";
+      const text = JSON.stringify({ error: { message: problem } });
+      return { status: 400, headers: {}, text, recorded: { result: "refused", problem } };
+    }
+    const { status, response, result, cause, problem } = taped.ended;
     const text = this.record.blobs.text(response);
     const isStream = status === 200 && body.stream === true;
     if (isStream) onChunk?.(Buffer.from(text));
-    return { status, headers: { "content-type": isStream ? "text/event-stream" : "application/json" }, text };
+    const headers = { "content-type": isStream ? "text/event-stream" : "application/json" };
+    return { status, headers, text, recorded: { result: result === "refused" ? result : "answered", cause, problem } };
   };
 
   /** How many requests of a run were as recorded, and the first that was not. Ask once the run has ended. */

@@ -16,6 +16,8 @@ export function refusalOf(body: Body, model: Model): string | undefined {
     ([name, allowed]) => body[name] != null && !allowed.includes(body[name]),
   );
   if (field) return `the request sets "${field[0]}", which the gateway cannot bound`;
+  const unbounded = UNBOUNDED.find(([, isIn]) => isIn(body));
+  if (unbounded) return `the request asks for ${unbounded[0]}, which the gateway cannot bound`;
   const { tools = [], input = [] } = Tools.parse(body);
   const offered = [...tools, ...input.flatMap((item) => item.tools ?? [])].flatMap((tool) => [
     tool,
@@ -47,7 +49,31 @@ const REFUSED_FIELDS: Readonly<Record<string, readonly unknown[]>> = {
   container: [],
   service_tier: ["auto", "default", "flex", "standard_only"],
   speed: ["standard"],
+  inference_geo: ["global"],
+  thread: [],
+  prompt: [],
+  fallbacks: [],
+  compaction: [],
+  resumption: [],
+  multi_agent: [],
+  prediction: [],
+  audio: [],
+  route: [],
 };
+
+const typesIn = (list: unknown): string[] => [list ?? []].flat().map((member) => String(Object(member).type));
+
+/** The same, inside fields that are otherwise harmless. */
+const UNBOUNDED: readonly (readonly [string, (body: Body) => boolean])[] = [
+  [
+    'compaction by the provider ("context_management")',
+    ({ context_management: asked }) =>
+      typesIn(Array.isArray(asked) ? asked : Object(asked).edits).some((type) => !type.startsWith("clear_")),
+  ],
+  ['compaction by the provider ("compaction_trigger")', ({ input }) => typesIn(input).includes("compaction_trigger")],
+  ['an item that the provider has stored ("item_reference")', ({ input }) => typesIn(input).includes("item_reference")],
+  ['a dearer "reasoning.mode"', ({ reasoning }) => (Object(reasoning).mode ?? "standard") !== "standard"],
+];
 
 const CLIENT_TOOL = /^(function|custom|namespace|local_shell|apply_patch|(bash|text_editor|computer|memory)_\d+)$/;
 

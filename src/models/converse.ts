@@ -1,13 +1,17 @@
-import type { LanguageModelV3, LanguageModelV3CallOptions, LanguageModelV3Content } from "@ai-sdk/provider";
+import type { LanguageModelV3Content } from "@ai-sdk/provider";
 import { Stop } from "../../shell/stop.js";
 import type { Blobs } from "../../spine/blobs.js";
-import type { Model } from "../record/contract.js";
 import { NOTHING, type Spend } from "../record/spend.js";
-import type { Caller, Exchange, Gateway } from "./gateway.js";
-import { modelName, PROVIDERS } from "./providers.js";
+import type { Caller } from "./call.js";
+import type { Gateway } from "./gateway.js";
+import { modelName, wireOf } from "./providers.js";
+import { type Prompting, translate } from "./translation.js";
 import { WIRES } from "./wires.js";
 
-export type Request = Pick<LanguageModelV3CallOptions, "prompt" | "tools" | "responseFormat">;
+export interface Request extends Prompting {
+  /** A harness's or a user's code wrote the messages, so a provider's objection to them is the agent's failure. */
+  readonly isGuest?: boolean;
+}
 
 export interface Said {
   readonly ending: "finished" | "cut-off" | "refused" | "over-budget";
@@ -17,89 +21,39 @@ export interface Said {
   readonly spend: Spend;
 }
 
-/** One durable model call for a built-in agent or a role. The provider package only translates; the gateway sends. */
+/** One durable model call for a built-in agent or a role. */
 export async function converse(
   gateway: Gateway,
   blobs: Blobs,
   caller: Caller,
   key: string,
-  request: Request,
+  { isGuest, ...request }: Request,
 ): Promise<Said> {
   const { model } = caller;
-  const wire = WIRES[PROVIDERS[model.provider]?.wire ?? "chat"];
-  let sent: Promise<Exchange> | undefined;
-  const { signal } = new AbortController();
-  senders.set(signal, async (init) => {
-    const beta = wire.name === "messages" && new Headers(init.headers).get("anthropic-beta");
-    sent = gateway.call(caller, {
-      key,
-      durable: true,
-      wire,
-      body: JSON.parse(String(init.body)),
-      headers: beta ? { "anthropic-beta": beta } : {},
-    });
-    const exchange = await sent;
-    return exchange?.result === "answered" ? new Response(blobs.text(exchange.response)) : Response.error();
+  const translated = await translate(model, request);
+  if (translated instanceof Error) {
+    const text = `${modelName(model)} cannot take this request: ${translated.message}`;
+    if (isGuest) return { ending: "refused", text, content: [], spend: NOTHING };
+    throw new Stop("provider-fault", text);
+  }
+  const { body, headers, read } = translated;
+  const exchange = await gateway.call(caller, {
+    key,
+    author: isGuest ? "guest" : "ralph",
+    wire: WIRES[wireOf(model)],
+    body,
+    headers,
+    problemWith: (text) => read(text).then((reply) => (reply instanceof Error ? unreadable(reply) : undefined)),
   });
-
-  const generated = await Promise.resolve(
-    (await translatorOf(model, wire.name)).doGenerate({ ...options(model, request), abortSignal: signal }),
-  ).catch((error: Error) => error);
-  if (!sent)
-    throw new Stop(
-      "provider-fault",
-      `${modelName(model)} cannot take this request: ${generated instanceof Error && generated.message}`,
-    );
-  const exchange = await sent;
   const spend = exchange?.spend ?? NOTHING;
   if (!exchange || exchange.result === "cut-by-run-cap") return { ending: "over-budget", text: "", content: [], spend };
   if (exchange.result === "refused") return { ending: "refused", text: exchange.problem ?? "", content: [], spend };
-  // The gateway saw a whole reply, so what is unreadable in it is the model's own output, such as a tool call.
-  if (generated instanceof Error)
-    return {
-      ending: "refused",
-      text: `the reply could not be read: ${generated.message.slice(0, 300)}`,
-      content: [],
-      spend,
-    };
-  const { content, finishReason } = generated;
+  const reply = await read(blobs.text(exchange.response));
+  // Only a stored spine can hold such a reply as an answer.
+  if (reply instanceof Error) return { ending: "refused", text: unreadable(reply), content: [], spend };
+  const { content, finishReason } = reply;
   const text = content.map((part) => (part.type === "text" ? part.text : "")).join("");
   return { ending: finishReason.unified === "length" ? "cut-off" : "finished", text, content, spend };
 }
 
-/** A translator is slow to make, so calls share it, and each is known by the signal that it passes. */
-const translators = new Map<string, Promise<LanguageModelV3>>();
-const senders = new WeakMap<AbortSignal, (init: RequestInit) => Promise<Response>>();
-
-function translatorOf({ name }: Model, wire: string): Promise<LanguageModelV3> {
-  const translator = translators.get(`${wire}/${name}`) ?? newTranslator(name, wire);
-  translators.set(`${wire}/${name}`, translator);
-  return translator;
-}
-
-async function newTranslator(name: string, wire: string): Promise<LanguageModelV3> {
-  const fetch = async (_url: unknown, init?: RequestInit) =>
-    (init?.signal && senders.get(init.signal)?.(init)) ?? Response.error();
-  const settings = { baseURL: "http://gateway.invalid/v1", apiKey: "held by the gateway", fetch };
-  if (wire === "messages") return (await import("@ai-sdk/anthropic")).createAnthropic(settings)(name);
-  return (await import("@ai-sdk/openai-compatible")).createOpenAICompatible({
-    ...settings,
-    name: "chat",
-    supportsStructuredOutputs: true,
-  })(name);
-}
-
-function options(
-  { maxOutputTokens, temperature, reasoningEffort }: Model,
-  request: Request,
-): LanguageModelV3CallOptions {
-  const effort = reasoningEffort ? { effort: reasoningEffort } : {};
-  // A conversation with tools is resent on every turn, so it is worth caching.
-  const caching = request.tools ? { cacheControl: { type: "ephemeral" } } : {};
-  return {
-    ...request,
-    maxOutputTokens,
-    temperature,
-    providerOptions: { chat: { reasoningEffort }, anthropic: { ...effort, ...caching } },
-  };
-}
+const unreadable = ({ message }: Error): string => `the reply could not be read: ${message.slice(0, 300)}`;

@@ -12,12 +12,12 @@ export interface Usage {
   readonly cacheWrite1h: number;
 }
 
-/** A price from the user. Cached input gets no discount, and cache writes get Anthropic's surcharges. */
-export const flatPrice = (input: number, output: number): Rates[] => [
-  { above: 0, input, output, cacheRead: input, cacheWrite: 1.25 * input, cacheWrite1h: 2 * input },
+/** A price from the user. Unless it says otherwise, cached input gets no discount, and cache writes get Anthropic's surcharges. */
+export const flatPrice = (input: number, output: number, cacheRead = input, cacheWrite = 1.25 * input): Rates[] => [
+  { above: 0, input, output, cacheRead, cacheWrite, cacheWrite1h: Math.max(2 * input, cacheWrite) },
 ];
 
-/** The price in the bundled table, or null. A price in the table that names no tokens is no price. */
+/** The price in the installed table, or null. A price in the table that names no tokens is no price. */
 export async function listedPrice(providerId: string, name: string): Promise<Rates[] | null> {
   const { calcPrice } = await import("@pydantic/genai-prices");
   const prices = calcPrice({ input_tokens: 1 }, name, { providerId })?.model_price;
@@ -71,10 +71,15 @@ export function spendOf({ price }: Model, { input, output, cacheRead, cacheWrite
  * No tokenizer makes more than one token of a byte, so a request's size bounds its input. The margin is for what
  * the server adds: a chat template, and instructions for tools. Images and documents are counted by what they show.
  */
-export function worstCase({ price }: Model, request: string, outputLimit: number): WorstCase {
+export function mostTokensIn(request: string): number {
   const attachments = request.match(/"type":"(image|image_url|input_image|document|file|input_file)"/g)?.length ?? 0;
-  const tokens =
-    Buffer.byteLength(request) + (/"(tools|schema)":/.test(request) ? 1024 : 128) + attachments * ATTACHMENT_TOKENS;
+  const margin = /"(tools|schema)":/.test(request) ? 1024 : 128;
+  return Buffer.byteLength(request) + margin + attachments * ATTACHMENT_TOKENS;
+}
+
+/** A cache may always miss, so all input is taken at its highest price. `knownBound` is another bound on the input. */
+export function worstCase({ price }: Model, request: string, outputLimit: number, knownBound = Infinity): WorstCase {
+  const tokens = Math.min(mostTokensIn(request), knownBound);
   const possible = price?.filter(({ above }) => above < tokens) ?? [];
   const keepsForAnHour = request.includes('"ttl":"1h"');
   const input = Math.max(
@@ -87,6 +92,10 @@ export function worstCase({ price }: Model, request: string, outputLimit: number
     outputLimit,
   };
 }
+
+/** The least room for a reply with which a call counts as affordable. */
+export const ordinaryOutputLimit = ({ minOutputTokens, maxOutputTokens }: Model): number =>
+  minOutputTokens ?? maxOutputTokens;
 
 /** A reservation as spend, for a call whose real cost is not known. */
 export const reservedSpend = (

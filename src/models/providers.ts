@@ -1,49 +1,71 @@
-import { InputError } from "../input/error.js";
 import type { Model, WireName } from "../record/contract.js";
 
 interface Provider {
-  /** The format that the built-in agents and the roles speak to it. */
-  readonly wire: "chat" | "messages";
+  /** The APIs that it serves at its own address. */
+  readonly wires: readonly WireName[];
   readonly baseUrl: string;
   /** A hosted provider has one, and needs it at its own address. */
   readonly keyVariable: string | null;
+  /** Its name in the price table. */
+  readonly pricedAs?: string;
+  /** A current model, for the examples in the help and the manual, and for `init` when the provider cannot be asked. */
+  readonly example?: string;
 }
 
+const SELF_HOSTED = { wires: ["chat", "responses", "messages"], keyVariable: null } as const;
+
 export const PROVIDERS: Readonly<Record<string, Provider>> = {
-  anthropic: { wire: "messages", baseUrl: "https://api.anthropic.com/v1", keyVariable: "ANTHROPIC_API_KEY" },
-  openai: { wire: "chat", baseUrl: "https://api.openai.com/v1", keyVariable: "OPENAI_API_KEY" },
-  openrouter: { wire: "chat", baseUrl: "https://openrouter.ai/api/v1", keyVariable: "OPENROUTER_API_KEY" },
-  ollama: { wire: "chat", baseUrl: "http://127.0.0.1:11434/v1", keyVariable: null },
-  vllm: { wire: "chat", baseUrl: "http://127.0.0.1:8000/v1", keyVariable: null },
-  llamacpp: { wire: "chat", baseUrl: "http://127.0.0.1:8080/v1", keyVariable: null },
+  anthropic: {
+    wires: ["messages", "chat"],
+    baseUrl: "https://api.anthropic.com/v1",
+    keyVariable: "ANTHROPIC_API_KEY",
+    pricedAs: "anthropic",
+    example: "claude-sonnet-5-5",
+  },
+  openai: {
+    wires: ["responses", "chat"],
+    baseUrl: "https://api.openai.com/v1",
+    keyVariable: "OPENAI_API_KEY",
+    pricedAs: "openai",
+    example: "gpt-6.1-sol",
+  },
+  openrouter: {
+    wires: ["chat", "responses", "messages"],
+    baseUrl: "https://openrouter.ai/api/v1",
+    keyVariable: "OPENROUTER_API_KEY",
+    pricedAs: "openrouter",
+    example: "anthropic/claude-sonnet-5.5",
+  },
+  gemini: {
+    wires: ["chat"],
+    baseUrl: "https://generativelanguage.googleapis.com/v1beta/openai",
+    keyVariable: "GEMINI_API_KEY",
+    pricedAs: "google",
+    example: "gemini-3.8-flash",
+  },
+  ollama: { ...SELF_HOSTED, baseUrl: "http://127.0.0.1:11434/v1" },
+  vllm: { ...SELF_HOSTED, baseUrl: "http://127.0.0.1:8000/v1" },
+  llamacpp: { ...SELF_HOSTED, baseUrl: "http://127.0.0.1:8080/v1" },
 };
 
-/** A contract that names no wire is from when every provider but Anthropic was spoken to in Chat Completions. */
+export const providerNamed = (name: string): Provider | undefined =>
+  Object.hasOwn(PROVIDERS, name) ? PROVIDERS[name] : undefined;
+
+export const exampleModel = (provider: string): string => `${provider}/${PROVIDERS[provider]?.example}`;
+
+/** Without a wire of its own, a model is spoken to as any other server of its provider's kind would be. */
 export const wireOf = ({ provider, wire }: Pick<Model, "provider" | "wire">): WireName =>
   wire ?? (provider === "anthropic" ? "messages" : "chat");
 
-export const isHosted = ({ provider, baseUrl }: Model): boolean =>
+/** OpenAI's current models take tools only on Responses. Most other servers have only Chat Completions. */
+export const usualWire = (model: Pick<Model, "provider" | "baseUrl">): WireName =>
+  model.provider === "openai" && /(^|\.)api\.openai\.com$/.test(hostOf(model)) ? "responses" : wireOf(model);
+
+export const isHosted = ({ provider, baseUrl }: Pick<Model, "provider" | "baseUrl">): boolean =>
   PROVIDERS[provider]?.baseUrl === baseUrl && baseUrl.startsWith("https:");
+
+export const hostOf = ({ baseUrl }: Pick<Model, "baseUrl">): string =>
+  URL.canParse(baseUrl) ? new URL(baseUrl).hostname : "";
 
 export const modelName = ({ provider, name }: Model): string =>
   provider === "sim" ? "sim (simulated)" : name ? `${provider}/${name}` : `${provider}'s default`;
-
-export const keyOf = ({ keyVariable }: Model): string | undefined =>
-  (keyVariable && process.env[keyVariable]?.trim()) || undefined;
-
-export function requireKey(model: Model): void {
-  const key = keyOf(model);
-  const isNamed = model.keyVariable !== (PROVIDERS[model.provider]?.keyVariable ?? null);
-  if (!key && model.keyVariable && (isHosted(model) || isNamed))
-    throw new InputError(`${modelName(model)} needs a key: set ${model.keyVariable}.`);
-  if (key && !/^[\x20-\x7e]+$/.test(key))
-    throw new InputError(`${model.keyVariable} holds a line break or another character that no key has. Set it again.`);
-}
-
-/** The keys to keep off the record. A shorter one is a local server's placeholder, and would match ordinary text. */
-export function secretKeys(models: readonly Pick<Model, "keyVariable">[]): string[] {
-  const variables = [...models, ...Object.values(PROVIDERS)].flatMap(({ keyVariable }) => keyVariable ?? []);
-  return [...new Set([...variables, "RALPH_QUEUE_PASSWORD"].map((name) => process.env[name]?.trim() ?? ""))].filter(
-    (key) => key.length >= 12,
-  );
-}

@@ -1,13 +1,15 @@
 import { type Amount, Budget, type WorstCase } from "../../shell/budget.js";
-import { Stop } from "../../shell/stop.js";
 import type { Contract } from "../record/contract.js";
+import type { Events } from "../record/events.js";
 import type { Ledger } from "../record/ledger.js";
 import { NOTHING } from "../record/spend.js";
 import { amountOf, cap, type Permit, type Treasury } from "./treasury.js";
 
+export type CapOwner = Events["cap.reached"]["of"];
+
 export interface Grant extends Permit {
   /** Whose cap lowered the output limit, if one did. */
-  readonly loweredBy: "run" | "experiment" | undefined;
+  readonly loweredBy: CapOwner | undefined;
 }
 
 /** A run's own caps. For `ralph run`, those are the only ones. */
@@ -29,17 +31,17 @@ export class Purse {
     private readonly treasury: Treasury,
   ) {}
 
-  /** Undefined when the run's own cap cannot pay for the call. When the experiment's cannot, the method stops. */
-  async reserve(place: string, baseUrl: string, call: WorstCase): Promise<Grant | undefined> {
+  /** Where a cap cannot pay for the call, this says whose. */
+  async reserve(place: string, baseUrl: string, call: WorstCase): Promise<Grant | CapOwner> {
     const own = await this.#budgetOf(place).reserve(call);
-    if (!own) return undefined;
+    if (!own) return "run";
     let shared: Permit | undefined;
     try {
       shared = await this.treasury.admit(baseUrl, { ...call, outputLimit: own.outputLimit });
     } finally {
       if (!shared) own.settle(amountOf(NOTHING));
     }
-    if (!shared) throw this.spent();
+    if (!shared) return "experiment";
     const { outputLimit, settle } = shared;
     return {
       ...shared,
@@ -55,18 +57,14 @@ export class Purse {
     return this.#budgetOf(place).affords(calls);
   }
 
+  async capNeededFor(of: CapOwner, place: string, call: WorstCase): Promise<Amount> {
+    return of === "run" ? this.#budgetOf(place).capNeededFor(call) : this.treasury.capNeededFor(call);
+  }
+
   #budgetOf(place: string): Budget {
     const payer = payerOf(this.contract, place);
     const budget = this.#runs.get(payer) ?? new Budget(runCap(this.contract), amountOf(this.ledger.chargedTo(payer)));
     this.#runs.set(payer, budget);
     return budget;
-  }
-
-  spent(): Stop {
-    const { maxUsd, maxTokens } = this.contract.limits;
-    return new Stop(
-      "budget",
-      `the cap of ${maxUsd === null ? "" : `$${maxUsd} and `}${maxTokens} tokens cannot pay for the worst case of another call`,
-    );
   }
 }

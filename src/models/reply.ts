@@ -1,20 +1,25 @@
+import { STATUS_CODES } from "node:http";
 import { createParser } from "eventsource-parser";
 import * as z from "zod";
 import { isShallow } from "../input/json.js";
+import type { Events } from "../record/events.js";
+import type { Metered } from "./meters.js";
+import { type Author, blame, errorIn, type ProviderError, plainError } from "./provider-errors.js";
 import { isStream, type Received } from "./upstream.js";
-import type { Metered, Wire } from "./wires.js";
+import type { Wire } from "./wires.js";
 
-export interface Reply extends Metered {
+export interface Reply extends Partial<Pick<Metered, "usage" | "cutOff">> {
   /**
-   * - refused: the request itself was at fault, as with a context overflow, or the reply is too deep to read.
-   *   That is the agent's failure.
+   * - refused: the agent's failure, for the reason in `cause`.
    * - busy: nothing was billed, and waiting may help.
    * - broken: it may have been billed, and there is no whole answer.
    * - failed: waiting will not help.
    */
   readonly result: "answered" | "refused" | "busy" | "broken" | "failed";
+  readonly cause?: Events["call.ended"]["cause"];
   readonly billed: boolean;
-  readonly problem?: string;
+  readonly problem?: string | undefined;
+  readonly error?: ProviderError;
   /** The model that an answer names as its author. */
   readonly served?: string | undefined;
 }
@@ -22,36 +27,46 @@ export interface Reply extends Metered {
 /** Anthropic's tool input is part of the reply's own JSON, and the provider package walks it by recursion. */
 const MAX_REPLY_DEPTH = 1000;
 
-/**
- * Classifies a reply by its status and its error object, never by what the model wrote. `ownRequest` says that we
- * built the request, so that a parameter which the provider rejects comes from the contract and not from the agent.
- */
-export function readReply(wire: Wire, received: Received, ownRequest: boolean): Reply {
+/** Classifies a reply by its status, its error object and its stop reason, never by what the model wrote. */
+export function readReply(wire: Wire, received: Received, author: Author): Reply {
+  const reply = classified(wire, received, author);
+  if (reply.cause !== "refusal") return reply;
+  return { ...reply, problem: ["the model declined to answer (a refusal)", reply.problem].filter(Boolean).join(": ") };
+}
+
+function classified(wire: Wire, received: Received, author: Author): Reply {
   const { status, failure } = received;
   if (failure && status === 0)
     return { result: failure.sent ? "broken" : "busy", billed: failure.sent, problem: `no reply (${failure.message})` };
   const values = valuesIn(received);
-  const error = values.map(errorIn).find((each) => each !== undefined);
+  const stated = values.map(errorIn).find((each) => each !== undefined);
   if (status !== 200) {
-    const problem = `HTTP ${status}: ${(error?.message ?? received.text).trim().slice(0, 500)}`;
-    return { result: classify(status, error, ownRequest), billed: false, problem };
-  }
-
-  const metered = values.reduce(wire.meter, {});
-  if (metered.complete && !error) {
-    const whole = { billed: true, served: servedIn(values), ...metered };
-    return ownRequest && !values.every((value) => isShallow(value, MAX_REPLY_DEPTH))
-      ? { ...whole, result: "refused", problem: `the reply is nested more than ${MAX_REPLY_DEPTH} deep` }
-      : { ...whole, result: "answered" };
+    const error = stated ?? plainError(received.text);
+    const problem = `HTTP ${status}: ${quoted(error.message || received.text) || STATUS_CODES[status]}`;
+    return { ...blame(status, error, author), billed: false, problem, error };
   }
   // Some providers report a failure inside a 200.
-  const inner =
-    error && (OVERFLOW.test(describe(error)) ? "refused" : classify(Number(error.code) || 500, error, ownRequest));
-  const problem =
-    error?.message?.slice(0, 500) ??
-    (failure ? `the reply broke off (${failure.message})` : `the reply is not a whole ${wire.name} response`);
-  return { result: inner === "refused" || inner === "failed" ? inner : "broken", billed: true, problem };
+  if (stated) {
+    const { result, cause } = blame(stated.status ?? 500, stated, author);
+    const problem = quoted(stated.message || stated.codes.join(" "));
+    return { result: result === "busy" ? "broken" : result, cause, billed: true, problem, error: stated };
+  }
+
+  const { complete, refusal, usage, cutOff } = wire.meter(values);
+  if (!complete) {
+    const problem = failure
+      ? `the reply broke off (${failure.message})`
+      : `the reply is not a whole ${wire.name} response`;
+    return { result: "broken", billed: true, problem };
+  }
+  const whole = { billed: true, served: servedIn(values), usage, cutOff };
+  if (refusal !== undefined) return { ...whole, result: "refused", cause: "refusal", problem: quoted(refusal) };
+  return author !== "program" && !values.every((value) => isShallow(value, MAX_REPLY_DEPTH))
+    ? { ...whole, result: "refused", problem: `the reply is nested more than ${MAX_REPLY_DEPTH} deep` }
+    : { ...whole, result: "answered" };
 }
+
+const quoted = (text: string): string => text.trim().slice(0, 500);
 
 /** The seconds that a provider asks us to wait, if it says. */
 export function retryAfterS({ headers }: Received): number | undefined {
@@ -78,6 +93,13 @@ export function valuesIn({ headers, text }: Pick<Received, "headers" | "text">):
   });
 }
 
+export const isStoredStream = (text: string): boolean =>
+  /^(data|event):/m.test(text.slice(0, 1000)) && !text.startsWith("{");
+
+/** The same for a reply on the spine, which has no headers. */
+export const valuesOfStored = (text: string): unknown[] =>
+  valuesIn({ headers: isStoredStream(text) ? { "content-type": "text/event-stream" } : {}, text });
+
 const Named = z.object({ model: z.string().min(1) });
 const Served = z.union([
   Named,
@@ -91,47 +113,3 @@ const servedIn = (values: readonly unknown[]): string | undefined =>
     .slice(0, 3)
     .map((value) => Served.safeParse(value).data?.model.slice(0, 200))
     .find(Boolean);
-
-const ProviderError = z.union([
-  z.string().transform((message) => ({ message, type: undefined, code: undefined })),
-  z.object({
-    message: z.string().nullish(),
-    type: z.string().nullish(),
-    code: z.union([z.string(), z.number()]).nullish(),
-  }),
-]);
-type ProviderError = z.infer<typeof ProviderError>;
-
-const Envelope = z.object({
-  error: ProviderError.nullish(),
-  response: z.object({ error: ProviderError.nullish() }).nullish().catch(undefined),
-});
-
-function errorIn(value: unknown): ProviderError | undefined {
-  const { error, response } = Envelope.safeParse(value).data ?? {};
-  return error ?? response?.error ?? undefined;
-}
-
-const describe = (error: ProviderError | undefined): string => `${error?.type} ${error?.code} ${error?.message}`;
-
-const OVERFLOW = /context[ _](length|size|window|limit)|(prompt|input) is too long|request_too_large/i;
-/** A message can echo the request, so only its start is trusted to be the provider's own words. */
-const isAccount = ({ type, code, message }: ProviderError): boolean =>
-  [type, code].some((each) =>
-    /^(insufficient_quota|billing_\w+|invalid_api_key|authentication_error)$/.test(String(each)),
-  ) || /^(Your credit balance is too low|You have reached your specified)/.test(message ?? "");
-const CONTRACT =
-  /unsupported|not support|unknown (parameter|field)|unrecognized|extra inputs|model_not_found|(valid|invalid) model|max_(completion_)?tokens|temperature|api key/i;
-
-function classify(
-  status: number,
-  error: ProviderError | undefined,
-  ownRequest: boolean,
-): Exclude<Reply["result"], "answered" | "broken"> {
-  const said = describe(error);
-  if (error && isAccount(error)) return "failed";
-  if (status === 429 || status === 408 || status === 409) return "busy";
-  if (OVERFLOW.test(said) || status === 413) return "refused";
-  if (status >= 500) return "busy";
-  return (status === 400 || status === 422) && !(ownRequest && CONTRACT.test(said)) ? "refused" : "failed";
-}

@@ -2,11 +2,10 @@ import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import * as z from "zod";
-import { Stop } from "../../shell/stop.js";
 import { type Spend, sum } from "../record/spend.js";
 import { refusalOf } from "./admission.js";
-import type { Caller, Exchange, Gateway } from "./gateway.js";
-import { modelName } from "./providers.js";
+import type { Caller, Exchange } from "./call.js";
+import { type Gateway, providerFault } from "./gateway.js";
 import { WIRES } from "./wires.js";
 
 const MAX_REQUEST_BYTES = 32 * 1024 * 1024;
@@ -61,7 +60,7 @@ export async function serve(gateway: Gateway, caller: Caller, key: string, socke
     const beta = request.headers["anthropic-beta"];
     const exchange = await gateway.call(caller, {
       key: `${key}/call/${calls++}`,
-      durable: false,
+      author: "program",
       wire,
       body,
       headers: typeof beta === "string" ? { "anthropic-beta": beta } : {},
@@ -105,8 +104,7 @@ export async function serve(gateway: Gateway, caller: Caller, key: string, socke
       await Promise.all(handling);
       if (failure) throw failure;
       const last = exchanges.at(-1);
-      if (last?.result === "broken")
-        throw new Stop("provider-fault", `${modelName(caller.model)} at ${caller.model.baseUrl}: ${last.problem}`);
+      if (last?.result === "broken") throw providerFault(caller.model, last.problem);
       const problem = last?.result === "refused" ? last.problem : exchanges.length === 0 ? refusal : undefined;
       const ending = halt.signal.aborted ? "over-budget" : problem ? "refused" : undefined;
       return { ending, problem, spend: sum(exchanges.flatMap((each) => each?.spend ?? [])) };

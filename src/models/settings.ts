@@ -1,26 +1,40 @@
 import * as z from "zod";
 import { didYouMean, InputError } from "../input/error.js";
-import type { Model } from "../record/contract.js";
+import { type Model, type Rates, WireName } from "../record/contract.js";
+import { readHeaders, supplyHeaders } from "./headers.js";
 import { flatPrice, listedPrice } from "./prices.js";
-import { PROVIDERS } from "./providers.js";
+import { isHosted, PROVIDERS, providerNamed, usualWire, wireOf } from "./providers.js";
 
-export const DEFAULT_OUTPUT_TOKENS = 8192;
+/** Thinking counts as output, so a reasoning model needs far more than its visible reply. */
+export const DEFAULT_OUTPUT_TOKENS = 32_768;
+/** What the default comes down to for a model or a server that refuses it. The simulated model needs no more. */
+export const SMALL_OUTPUT_TOKENS = 8192;
 
-const Dollars = z.number().nonnegative();
+const PRICE_FORM = "expected IN,OUT[,CACHE_READ[,CACHE_WRITE]] in dollars per million tokens, such as 2,10,0.2,2.5";
+const Price = z.preprocess(
+  (value) =>
+    typeof value === "string" && /^\s*\$?[\d.]+\s*(,\s*\$?[\d.]+\s*){1,3}$/.test(value)
+      ? value.replaceAll("$", "").split(",").map(Number)
+      : value,
+  z
+    .array(z.number().nonnegative(), PRICE_FORM)
+    .min(2, PRICE_FORM)
+    .max(4, PRICE_FORM)
+    .refine(
+      ([input = 0, , cacheRead = 0]) => cacheRead <= input,
+      "expected a CACHE_READ of at most IN (write decimals with a point, as in 1.25,10)",
+    ),
+);
 
 /** How a user names a model, in flags or in an experiment file. */
 export const ModelSettings = z
   .strictObject({
     model: z.string().min(1),
     baseUrl: z.string(),
+    wire: WireName,
     keyVariable: z.string().regex(/^[A-Za-z_]\w{0,63}$/, "expected the name of a variable"),
-    price: z.preprocess(
-      (value) =>
-        typeof value === "string" && /^\s*\$?[\d.]+\s*,\s*\$?[\d.]+\s*$/.test(value)
-          ? value.replaceAll("$", "").split(",").map(Number)
-          : value,
-      z.tuple([Dollars, Dollars], "expected IN,OUT in dollars per million tokens, such as 3,15"),
-    ),
+    header: z.preprocess(asHeaderLines, z.array(z.string())),
+    price: Price,
     temperature: z.number().min(0).max(2),
     reasoningEffort: z.string().min(1),
     maxOutputTokens: z.int().min(16),
@@ -30,40 +44,68 @@ export const ModelSettings = z
   .partial();
 export type ModelSettings = z.infer<typeof ModelSettings>;
 
+/** A file may also hold one line alone, or an object of names and values. */
+function asHeaderLines(given: unknown): unknown {
+  if (typeof given === "string") return [given];
+  const isObject = typeof given === "object" && given !== null && !Array.isArray(given);
+  return isObject ? Object.entries(given).map(([name, value]) => `${name}: ${value}`) : given;
+}
+
 /** Settles everything about a model that the contract freezes. */
 export async function resolveModel(settings: ModelSettings & { model: string }): Promise<Model> {
-  const { model, temperature, reasoningEffort, extra, maxOutputTokens = DEFAULT_OUTPUT_TOKENS } = settings;
+  const { model, temperature, reasoningEffort, extra, maxOutputTokens } = settings;
   const reserved = Object.keys(extra ?? {}).find((field) => RESERVED.test(field));
   if (reserved) throw new InputError(`"extra" cannot set "${reserved}", which the agent or the budget decides.`);
-  const tuning = { maxOutputTokens, temperature, reasoningEffort, extra, providerTools: settings.providerTool };
-  const given = settings.price && flatPrice(...settings.price);
-  if (model === "sim")
-    return { provider: "sim", name: "sim", baseUrl: "", keyVariable: null, price: given ?? SIMULATED_PRICE, ...tuning };
+  const tuning = { temperature, reasoningEffort, extra, providerTools: settings.providerTool };
+  const common = { ...tuning, requestVersion: 2 as const };
+  const given = priceOf(settings.price);
+  if (model === "sim") {
+    if (settings.wire && settings.wire !== "chat") throw new InputError("--wire: the simulated model takes only chat.");
+    const address = { provider: "sim", name: "sim", baseUrl: "", keyVariable: null };
+    const price = given ?? SIMULATED_PRICE;
+    return { ...address, price, maxOutputTokens: maxOutputTokens ?? SMALL_OUTPUT_TOKENS, ...common };
+  }
 
   const [, provider = "", name = ""] = /^([^/]*)\/(.+)$/.exec(model) ?? [];
-  const known = Object.hasOwn(PROVIDERS, provider) ? PROVIDERS[provider] : undefined;
+  const known = providerNamed(provider);
   if (!known) {
     const names = Object.keys(PROVIDERS);
     throw new InputError(
       `--model: expected sim or PROVIDER/NAME, with one of ${names.join(", ")}, but got "${model}".${didYouMean(provider, names)}`,
     );
   }
+  const baseUrl =
+    settings.baseUrl === undefined
+      ? known.baseUrl
+      : baseUrlOf(settings.baseUrl, wireOf({ provider, wire: settings.wire }));
+  const wire = settings.wire ?? usualWire({ provider, baseUrl });
+  if (isHosted({ provider, baseUrl }) && !known.wires.includes(wire))
+    throw new InputError(`--wire: ${provider} serves ${known.wires.join(" and ")}, and not ${wire}.`);
+  const headers = readHeaders(settings.header ?? []);
+  supplyHeaders({ baseUrl, name }, headers);
   return {
     provider,
     name,
-    baseUrl: settings.baseUrl === undefined ? known.baseUrl : baseUrlOf(settings.baseUrl, known.wire),
+    baseUrl,
+    wire,
     keyVariable: settings.keyVariable ?? known.keyVariable,
-    price: given ?? (known.keyVariable ? await listedPrice(provider, name) : null),
-    ...tuning,
+    ...(headers.length > 0 && { headers: headers.map((header) => header.name) }),
+    price: given ?? (known.pricedAs ? await listedPrice(known.pricedAs, name) : null),
+    maxOutputTokens: maxOutputTokens ?? DEFAULT_OUTPUT_TOKENS,
+    ...(maxOutputTokens === undefined && { minOutputTokens: SMALL_OUTPUT_TOKENS }),
+    ...common,
   };
 }
+
+const priceOf = ([input, output, cacheRead, cacheWrite]: readonly number[] = []): Rates[] | undefined =>
+  input === undefined || output === undefined ? undefined : flatPrice(input, output, cacheRead, cacheWrite);
 
 /** Play money, so that dollar caps and costs can be tried offline. */
 const SIMULATED_PRICE = flatPrice(1, 5);
 
 const RESERVED = /^(model|messages|input|tools|stream|n|max_(completion_|output_)?tokens|n_predict)$/;
 
-function baseUrlOf(text: string, wire: string): string {
+function baseUrlOf(text: string, wire: WireName): string {
   const url = URL.canParse(text) ? new URL(text) : undefined;
   if (!url || !/^https?:$/.test(url.protocol))
     throw new InputError("--base-url: expected an http or https address, such as http://127.0.0.1:8080/v1.");

@@ -17,6 +17,7 @@ export interface Permit {
 export interface Treasury {
   /** Waits until the provider and the experiment's budget have room. Undefined when the budget cannot pay. */
   admit(baseUrl: string, call: WorstCase): Promise<Permit | undefined>;
+  capNeededFor(call: WorstCase): Promise<Amount>;
   /** The model that first answered a role. That is `served`, if none has yet. */
   firstServed(role: string, served: string): Promise<string>;
   /** The addresses that have answered this machine. */
@@ -48,6 +49,7 @@ export function openTreasury({ method, limits }: Contract, ledger: Ledger): Trea
         },
       };
     },
+    capNeededFor: async (call) => budget.capNeededFor(call),
     async firstServed(role, served) {
       if (!first.has(role)) first.set(role, served);
       return first.get(role) ?? served;

@@ -1,16 +1,19 @@
 import http, { type IncomingHttpHeaders } from "node:http";
 import https from "node:https";
-import type { Model } from "../record/contract.js";
-import { keyOf } from "./providers.js";
-import type { Wire } from "./wires.js";
+import type { Model, WireName } from "../record/contract.js";
+import { credentialsFor } from "./credentials.js";
+import { agentFor } from "./proxy.js";
 
 const MAX_RESPONSE_BYTES = 64 * 1024 * 1024;
 
 interface Sending {
   readonly model: Model;
-  readonly wire: Wire;
-  readonly body: string;
-  readonly headers: Readonly<Record<string, string>>;
+  readonly wire: WireName;
+  /** Beneath the model's address. */
+  readonly path: string;
+  /** Without one, the request is a GET. */
+  readonly body?: object;
+  readonly headers?: Readonly<Record<string, string>>;
   readonly signal: AbortSignal;
   /** Gets a successful stream's bytes as they arrive. */
   readonly onChunk?: ((chunk: Buffer) => void) | undefined;
@@ -28,44 +31,43 @@ export interface Received {
 export const isStream = (headers: IncomingHttpHeaders): boolean =>
   headers["content-type"]?.includes("text/event-stream") ?? false;
 
-/** Posts one request, with the real key. It follows no redirect, which would carry the key elsewhere, and never throws. */
-export function post({ model, wire, body, headers, signal, onChunk }: Sending): Promise<Received> {
-  const url = new URL(model.baseUrl + wire.path);
-  const secure = url.protocol === "https:";
-  const key = keyOf(model);
-  const credentials =
-    model.provider === "anthropic" && wire.name === "messages"
-      ? { "x-api-key": key }
-      : { authorization: `Bearer ${key}` };
+/** Sends one request, with the real key. It follows no redirect, which would carry the key elsewhere. */
+export async function send(sending: Sending): Promise<Received> {
+  const { model, path, body, signal, onChunk } = sending;
+  const url = new URL(model.baseUrl + path);
+  const isSecure = url.protocol === "https:";
+  const agent = await agentFor(url, signal);
   return new Promise((resolve) => {
     const chunks: Buffer[] = [];
-    let [status, size, sent] = [0, 0, false];
+    let status = 0;
+    let size = 0;
+    let sent = false;
     let replyHeaders: IncomingHttpHeaders = {};
-    const finish = (error?: NodeJS.ErrnoException) =>
+    const abort = () => finish(new Error("aborted"));
+    const finish = (error?: NodeJS.ErrnoException) => {
+      signal.removeEventListener("abort", abort);
       resolve({
         status,
         headers: replyHeaders,
         text: Buffer.concat(chunks).toString(),
         ...(error && { failure: { message: error.code ?? error.message, sent } }),
       });
-    const request = (secure ? https : http).request(url, {
-      method: "POST",
-      agent: secure ? AGENTS.https : AGENTS.http,
+    };
+    // A request that is still waiting for a proxy's tunnel has no socket, and so gives no error when it is aborted.
+    signal.addEventListener("abort", abort);
+    const request = (isSecure ? https : http).request(url, {
+      method: body ? "POST" : "GET",
+      agent,
       signal,
-      headers: {
-        ...(wire.name === "messages" && { "anthropic-version": "2023-06-01" }),
-        ...headers,
-        ...(key && credentials),
-        "content-type": "application/json",
-        "user-agent": "ralph-spine",
-      },
+      headers: headersFor(sending),
     });
     request.on("socket", (socket) => {
-      if (request.reusedSocket) sent = true;
-      else socket.once(secure ? "secureConnect" : "connect", () => (sent = true));
+      if (request.reusedSocket || !(isSecure || socket.connecting)) sent = true;
+      else socket.once(isSecure ? "secureConnect" : "connect", () => (sent = true));
     });
     request.on("response", (response) => {
-      [status, replyHeaders] = [response.statusCode ?? 0, response.headers];
+      status = response.statusCode ?? 0;
+      replyHeaders = response.headers;
       response.on("data", (chunk: Buffer) => {
         size += chunk.length;
         if (size > MAX_RESPONSE_BYTES)
@@ -75,10 +77,23 @@ export function post({ model, wire, body, headers, signal, onChunk }: Sending): 
       });
       response.on("end", () => finish()).on("error", finish);
     });
-    request.on("error", finish).end(body);
+    request.on("error", finish).end(body && wellFormedJson(body));
   });
 }
 
-/** Idle connections are dropped before a server would drop them, so that a send does not race its close. */
-const KEEP_ALIVE = { keepAlive: true, timeout: 1000 };
-const AGENTS = { http: new http.Agent(KEEP_ALIVE), https: new https.Agent(KEEP_ALIVE) };
+function headersFor({ model, wire, body, headers = {} }: Sending): Record<string, string> {
+  const credentials = credentialsFor(model, wire);
+  const betas = [headers["anthropic-beta"], credentials["anthropic-beta"]].filter(Boolean).join(",");
+  return {
+    ...(wire === "messages" && { "anthropic-version": "2023-06-01" }),
+    "user-agent": "ralph-spine",
+    ...headers,
+    ...credentials,
+    ...(betas && { "anthropic-beta": betas }),
+    ...(body && { "content-type": "application/json" }),
+  };
+}
+
+/** Providers refuse half of a surrogate pair, which is left where a text was cut in the middle of an emoji. */
+const wellFormedJson = (body: object): string =>
+  JSON.stringify(body).replaceAll(/\\\\|\\ud[89a-f][\da-f]{2}/g, (found) => (found.length === 2 ? found : "\ufffd"));

@@ -4,6 +4,7 @@ import * as z from "zod";
 import { Glob } from "../../shell/guard.js";
 import { readJson } from "../input/json.js";
 import { overridden, Settings } from "../lab/settings.js";
+import { readHeaders } from "../models/headers.js";
 import { TaskFile } from "../tasks/task.js";
 
 export const CONFIG_FILE = "ralph.json";
@@ -27,7 +28,12 @@ export interface Project {
 /** The nearest ralph.json, from `from` up to its repository's root. */
 export function readProject(from = "."): Project {
   for (let folder = resolve(from); ; folder = dirname(folder)) {
-    if (existsSync(join(folder, CONFIG_FILE))) return { folder, config: readJson(join(folder, CONFIG_FILE), Config) };
+    if (existsSync(join(folder, CONFIG_FILE))) {
+      const config = readJson(join(folder, CONFIG_FILE), Config);
+      // Even where a flag displaces them, the file holds their values and must stay off the record.
+      for (const { header = [] } of [config, ...Object.values(config.roles ?? {})]) readHeaders(header);
+      return { folder, config };
+    }
     if (existsSync(join(folder, ".git")) || folder === dirname(folder)) return { folder: resolve(from), config: {} };
   }
 }

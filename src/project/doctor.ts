@@ -7,12 +7,14 @@ import { limitsOf } from "../lab/freeze.js";
 import { chooseSandbox } from "../lab/sandboxing.js";
 import type { Settings } from "../lab/settings.js";
 import { proposeRun } from "../methods/run/propose.js";
-import { keyOf, modelName, requireKey } from "../models/providers.js";
+import { keyOf, requireKey } from "../models/credentials.js";
+import { modelName } from "../models/providers.js";
 import type { Model } from "../record/contract.js";
 import { NOTHING, type Spend } from "../record/spend.js";
 import { repositoryRoot } from "../tasks/git.js";
 import { asTask, BLANK_TASK } from "../tasks/task.js";
 import { type Request, tryJudge } from "./doctor-judge.js";
+import { checkListing } from "./doctor-models.js";
 import { runThrowaway } from "./throwaway.js";
 
 interface Finding {
@@ -61,10 +63,12 @@ export async function doctor(
   await check("model", ["sandbox", "key", "price"], async () => {
     if (!model || settings.agentCmd) return "not tried: the agent is your own command";
     const needsTools = model.provider !== "sim" && (!isBuiltIn(settings.agent) || settings.agent === "tools");
+    const { gone, ifItFails, note } = await checkListing(model);
+    if (gone) throw new InputError(gone);
     const tried = await tryAgent(goal, settings, interrupt, needsTools);
     spend = tried.spend;
-    if (tried.problem) throw new InputError(tried.problem);
-    return `${modelName(model)} answers${needsTools ? " and calls tools" : ""}`;
+    if (tried.problem) throw new InputError([tried.problem, spend.calls === 0 && ifItFails].filter(Boolean).join(" "));
+    return `${modelName(model)} answers${needsTools ? " and calls tools" : ""}${note ? `. ${note}` : ""}`;
   });
   await check("judge", ["sandbox"], () => tryJudge(goal, settings, interrupt));
   return { findings, spend };
@@ -90,7 +94,8 @@ async function tryAgent(
     const task = asTask({ ...BLANK_TASK, id: "doctor", prompt }, lab.blobs);
     hasProof = (await lab.at("doctor").work(NO_HARNESS, task)).changes.has(PROOF);
   });
-  if (reason) return { spend, problem: `${reason}. Check the model's name, its address and the key.` };
+  if (reason)
+    return { spend, problem: `${reason.replace(/\.$/, "")}. Check the model's name, its address and the key.` };
   if (spend.calls > 0 && (hasProof || !needsTools)) return { spend };
   return {
     spend,

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { InputError } from "../input/error.js";
+import { readHeaders } from "../models/headers.js";
 import { repositoryRoot } from "../tasks/git.js";
 import { instructionPaths } from "../tasks/own-instructions.js";
 import { CONFIG_FILE, Config } from "./config.js";
@@ -15,12 +16,15 @@ export async function init(folder: string, given: Config, force: boolean) {
   const root = await repositoryRoot(folder);
   const file = join(folder, CONFIG_FILE);
   if (existsSync(file) && !force) throw new InputError(`${file} exists. Edit it, or pass --force to write it anew.`);
-  const config: Config = { $schema: `./${SCHEMA_FILE}`, ...detectCommands(folder), ...given, ...detectAgent(given) };
-  if (!config.judge) throw new InputError('No test command was found here. Name it: ralph init --judge "COMMAND".');
+  const commands = { ...detectCommands(folder), ...given };
+  if (!commands.judge) throw new InputError('No test command was found here. Name it: ralph init --judge "COMMAND".');
+  readHeaders(given.header ?? []);
+  const { modelProblem, ...chosen } = await detectAgent(given);
+  const config: Config = { $schema: `./${SCHEMA_FILE}`, ...commands, ...chosen };
   writeSchema(folder);
   writeFileSync(file, `${JSON.stringify(config, null, 2)}\n`);
   const instructions = (await instructionPaths(root)).named.filter((path) => /\.md$/i.test(path));
-  return { file, config, agents: installedClis(), signedIn: signedInClis(), instructions };
+  return { file, config, agents: installedClis(), signedIn: signedInClis(), instructions, modelProblem };
 }
 
 /** For editors. It is made from the schema that validates the file, and git ignores it. */

@@ -41,8 +41,17 @@ export const Model = z.object({
   wire: WireName.optional(),
   /** The name of the variable that holds the key; never the key. */
   keyVariable: z.string().nullable(),
+  /** The names of the user's own headers; never their values. */
+  headers: z.array(z.string()).optional(),
   price: z.array(Rates).nullable(),
   maxOutputTokens: z.number(),
+  /** Where the user set no limit: how far it may be lowered for a provider that refuses it as too high. */
+  minOutputTokens: z.number().optional(),
+  /**
+   * How requests are built and reserved. Without it a hint is dropped from later requests, signatures and cache marks
+   * are not added, and input is reserved by its bytes alone, so that a spine which was stored that way re-executes.
+   */
+  requestVersion: z.literal(2).optional(),
   temperature: z.number().optional(),
   reasoningEffort: z.string().optional(),
   extra: z.record(z.string(), z.unknown()).optional(),
@@ -66,6 +75,9 @@ export const ROLES = [
   "selector",
 ] as const;
 export type Role = (typeof ROLES)[number];
+
+/** The token cap of an experiment that a dollar cap alone holds. */
+export const NO_TOKEN_CAP = Number.MAX_SAFE_INTEGER;
 
 export const Limits = z.object({
   attempts: z.number(),

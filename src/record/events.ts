@@ -235,6 +235,14 @@ export const SCHEMAS = {
       spend: Spend,
     })
     .describe("a role's validated answer"),
+  "cap.reached": z
+    .object({
+      place,
+      /** The caps that were reached: the run's own, or the experiment's. */
+      of: z.enum(["run", "experiment"]),
+      needed: z.object({ usd: z.number(), tokens: z.number() }),
+    })
+    .describe("the caps that would have paid for the next call's worst case"),
   "call.started": z
     .object({
       place,
@@ -251,7 +259,19 @@ export const SCHEMAS = {
     .object({
       place,
       call: z.number(),
-      result: z.enum(["answered", "refused", "cut-by-run-cap", "cut-by-cap", "busy", "broken", "failed", "abandoned"]),
+      result: z.enum([
+        "answered",
+        "refused",
+        "cut-by-run-cap",
+        "cut-by-cap",
+        "busy",
+        "broken",
+        "failed",
+        "abandoned",
+        "output-limit-too-high",
+      ]),
+      /** Why it was refused: too much input, the model's or a filter's refusal, or a mistake in the agent's request. */
+      cause: z.enum(["overflow", "refusal", "request"]).optional(),
       status: z.number(),
       response: BlobRef,
       problem: z.string().optional(),
@@ -259,6 +279,8 @@ export const SCHEMAS = {
       served: z.string().optional(),
       /** The provider gave no usage figures, so the reservation counts in full. */
       estimated: z.boolean(),
+      /** The words that were sent, where the provider counted far fewer tokens and so has probably cut the prompt. */
+      wordsSent: z.number().optional(),
       spend: Spend,
     })
     .describe("the reply and its cost"),

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { valuesIn } from "../models/reply.js";
+import { isStoredStream, valuesOfStored } from "../models/reply.js";
 
 /** The messages of a request, in any of the three formats, as role and text. */
 export function messagesOf(body: Readonly<Record<string, unknown>>): { role: string; text: string }[] {
@@ -16,8 +16,8 @@ export function messagesOf(body: Readonly<Record<string, unknown>>): { role: str
 
 /** What a stored reply says, streamed or not. */
 export function replyText(stored: string): string {
-  const streamed = /^(data|event):/m.test(stored.slice(0, 1000)) && !stored.startsWith("{");
-  const values = valuesIn({ headers: streamed ? { "content-type": "text/event-stream" } : {}, text: stored });
+  const streamed = isStoredStream(stored);
+  const values = valuesOfStored(stored);
   // A Responses stream ends with the whole reply, which its earlier events would repeat.
   const whole = values.findLast((value) => Whole.safeParse(value).success);
   return streamed

@@ -1,12 +1,15 @@
 import type { Blobs } from "../../spine/blobs.js";
 import { MAX_ATTEMPTS } from "../harness/form.js";
 import { loadHarness } from "../harness/harness.js";
-import { type Contract, DEFAULT_JUDGE_TIMEOUT_S } from "../record/contract.js";
+import { type Contract, DEFAULT_JUDGE_TIMEOUT_S, NO_TOKEN_CAP } from "../record/contract.js";
 import { total } from "../stats/sums.js";
 import { count, dollars } from "./text.js";
 
 const cap = (usd: number | null, tokens: number | null): string =>
-  [usd !== null && (usd < 0.001 ? `$${usd}` : dollars(usd)), tokens !== null && count(tokens, "token")]
+  [
+    usd !== null && (usd < 0.001 ? `$${usd}` : dollars(usd)),
+    tokens !== null && tokens < NO_TOKEN_CAP && count(tokens, "token"),
+  ]
     .filter(Boolean)
     .join(" and ");
 
@@ -44,7 +47,8 @@ export function limitRows(contract: Contract, blobs: Blobs): string[][] {
       : "";
   const { script } = limits;
   const turns = agent.name === "tools" || agent.name === "program" ? ` and ${count(limits.turns, "turn")}` : "";
-  const perRun = method === "run" ? "" : `; ${cap(limits.runMaxUsd, limits.runMaxTokens)} a run`;
+  const runCap = method !== "run" && cap(limits.runMaxUsd, limits.runMaxTokens);
+  const perRun = runCap ? `; ${runCap} a run` : "";
   const rows = [
     [
       "limits",

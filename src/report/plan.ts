@@ -4,7 +4,8 @@ import { textOf } from "../../shell/tree.js";
 import { Blobs, type DocRef } from "../../spine/blobs.js";
 import { loadHarness, NO_HARNESS, storeHarness } from "../harness/harness.js";
 import { LAYERS_FILE } from "../harness/layers.js";
-import { modelName } from "../models/providers.js";
+import { modelName, wireOf } from "../models/providers.js";
+import { WIRES } from "../models/wires.js";
 import { type Contract, isSimulated, type Model, trialsOf } from "../record/contract.js";
 import { type Origin, SPLITS } from "../record/design.js";
 import { listed } from "../record/words.js";
@@ -198,9 +199,10 @@ function describeSandbox({ sandbox: { kind, judgeNetwork } }: Contract): string 
 
 function describeModel(model: Model): string {
   const [rates] = model.price ?? [];
-  const price = rates ? `$${rates.input} in and $${rates.output} out per million tokens` : "no price";
+  const cached = rates && rates.cacheRead !== rates.input ? ` ($${rates.cacheRead} cached)` : "";
+  const price = rates ? `$${rates.input} in${cached} and $${rates.output} out per million tokens` : "no price";
   if (model.direct) return `${modelName(model)}, ${price}; ${DIRECT}`;
-  return `${modelName(model)}${model.via ? ` through ${model.via}` : ""}${model.providerTools ? ` with its own ${model.providerTools.join(", ")}` : ""}${model.baseUrl && ` at ${model.baseUrl}`}, ${price}, ${count(model.maxOutputTokens, "token")} a reply`;
+  return `${modelName(model)}${model.via ? ` through ${model.via}` : ""}${model.providerTools ? ` with its own ${model.providerTools.join(", ")}` : ""}${model.baseUrl && ` at ${model.baseUrl}${WIRES[wireOf(model)].path}`}${model.headers ? ` with the headers ${model.headers.join(", ")}` : ""}, ${price}, ${count(model.maxOutputTokens, "token")} a reply`;
 }
 
 function repositoryRows(contract: Contract, blobs: Blobs): string[][] {

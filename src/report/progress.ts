@@ -16,6 +16,7 @@ export class Progress {
   #green = 0;
   #checked = 0;
   #doing = "";
+  #hasWarnedOfCut = false;
   #isPriced = false;
   readonly #planned: number;
 
@@ -114,6 +115,10 @@ export class Progress {
     }
     if (type === "call.ended" && (data.result === "busy" || data.result === "broken"))
       return `waiting for the provider: ${data.problem?.slice(0, 200)}`;
+    if (type === "call.ended" && data.wordsSent && !this.#hasWarnedOfCut) {
+      this.#hasWarnedOfCut = true;
+      return `warning: the server has probably cut the prompt: it counted ${data.spend.inputTokens} tokens for ${data.wordsSent} words`;
+    }
     if (type === "call.started" && data.role === "proposer" && !this.#isPriced) return this.#repriced();
     if (type === "lease.lost") return `the worker ${data.worker} lost ${data.job}, which is sent again: ${data.reason}`;
     if (type === "catalog.read" && data.refused) return `warning: the catalog stays as it was: ${data.refused}`;

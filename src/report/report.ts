@@ -1,6 +1,7 @@
 import { isSimulated, modelLabel } from "../record/contract.js";
 import { Ledger } from "../record/ledger.js";
 import { summarise } from "../record/summary.js";
+import { callWarnings } from "./call-warnings.js";
 import type { Report } from "./document.js";
 import { experimentsOf } from "./experiments.js";
 import { conductSections, faultSections, spendSections } from "./sections/conduct.js";
@@ -45,6 +46,7 @@ export function reportOf(source: Source): Report {
         },
         warnings: [
           ...warnings,
+          ...experiments.flatMap((each) => callWarnings(each.record.contract, each.record.events)),
           ...summary.caveats,
           ...(summary.direct ? [`The ${DIRECT}.`] : []),
           ...(summary.sandbox === "off" && !simulated

@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import type { ExperimentRecord } from "../record/record.js";
 import type { Summary, SummaryOf } from "../record/summary.js";
 import { AWAITING_APPROVAL, WORK_ENDINGS } from "../record/words.js";
+import { callWarnings } from "./call-warnings.js";
 import { describeCohort } from "./cohort.js";
 import { describeComparison } from "./comparison.js";
 import { describeCustom } from "./custom.js";
@@ -23,7 +24,11 @@ export function describeResult(summary: Summary, record: ExperimentRecord): stri
       ? describeRun(summary, record, contract)
       : describeOther(summary, record);
   const raise =
-    status === "budget" ? higherCap(contract.limits, spend) : reason === AWAITING_APPROVAL ? " --approve" : "";
+    status === "budget"
+      ? higherCap(contract.limits, spend, record.events)
+      : reason === AWAITING_APPROVAL
+        ? " --approve"
+        : "";
   const named =
     contract.method === "custom"
       ? ` --method ${contract.own.file ? typed(resolve(dir, contract.own.file)) : "FILE"}`
@@ -35,6 +40,7 @@ export function describeResult(summary: Summary, record: ExperimentRecord): stri
   return [
     ...lines,
     ...describeConduct(summary.conduct),
+    ...callWarnings(contract, record.events).map(oneLine),
     ...summary.caveats,
     ...(simulated ? [SIMULATED] : []),
     ...(summary.direct ? [`Note: ${DIRECT}.`] : []),

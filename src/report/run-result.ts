@@ -2,9 +2,10 @@ import { quote } from "shell-quote";
 import { Judgement } from "../../shell/judge.js";
 import { STALL_AFTER } from "../../shell/ralph.js";
 import { loadHarness } from "../harness/harness.js";
+import { describeCapReached } from "../record/caps.js";
 import { loadChanges } from "../record/changes.js";
 import type { ContractOf } from "../record/contract.js";
-import { dataOf } from "../record/events.js";
+import { dataOf, type Event, type Events } from "../record/events.js";
 import { RUN_PLACE } from "../record/places.js";
 import type { ExperimentRecord } from "../record/record.js";
 import { type RunState, runsOf } from "../record/runs.js";
@@ -44,7 +45,7 @@ export function describeRun(
     last?.verdict.reason === "exit-code" ? record.blobs.getDoc(last.judgement, Judgement).readings.at(-1) : undefined;
   const output = reading && record.blobs.text(reading.output).trim().split("\n").slice(-10).join("\n").slice(-1000);
   const lines = [
-    `${outcome}: ${oneLine(whyEnded(summary, run))}`,
+    `${outcome}: ${oneLine(whyEnded(summary, run, record))}`,
     ...table(tried),
     ...(output ? ["The judge's output ended:", indented(output)] : []),
     ...(unjudged.length > 0
@@ -78,7 +79,7 @@ export function describeRun(
     ? []
     : [
         ...(output ? ['The judge named no test. If its command is at fault, "ralph doctor" says how.'] : []),
-        ...advice(summary, contract, `spine replay ${typed(dir)} --resume`),
+        ...advice(summary, contract, record.events, `spine replay ${typed(dir)} --resume`),
         ...lifts,
         ...takePatch,
         `See the prompts, replies and verdicts: spine show ${typed(dir)}`,
@@ -86,7 +87,11 @@ export function describeRun(
   return { lines, next };
 }
 
-export function whyEnded({ outcome, attempts, reason }: SummaryOf<"run">, run: RunState | undefined): string {
+export function whyEnded(
+  { outcome, attempts, reason }: SummaryOf<"run">,
+  run: RunState | undefined,
+  { contract, events }: ExperimentRecord,
+): string {
   switch (outcome) {
     case "green":
       return `the judge passed attempt ${attempts}.`;
@@ -95,7 +100,7 @@ export function whyEnded({ outcome, attempts, reason }: SummaryOf<"run">, run: R
     case "stalled":
       return `the agent handed in the same tree ${STALL_AFTER} times.`;
     case "over-budget":
-      return "what is left of the budget cannot pay for the worst case of another call.";
+      return `${describeCapReached(contract, dataOf(events, "cap.reached").at(-1))}.`;
     case "impeded":
       return run ? `the agent could not work: ${run.reason}` : `${reason}.`;
     case "invalid-harness":
@@ -109,6 +114,7 @@ export function whyEnded({ outcome, attempts, reason }: SummaryOf<"run">, run: R
 function advice(
   { outcome, spend, attempts, reason }: SummaryOf<"run">,
   { limits, agent }: ContractOf<"run">,
+  events: readonly Event[],
   resume: string,
 ): string[] {
   switch (outcome) {
@@ -117,15 +123,11 @@ function advice(
     case "stalled":
       return ["More attempts would repeat it. Say more in the goal, or try another model or harness."];
     case "over-budget":
-      if (attempts === 0) return [`Run again with a higher cap:${higherCap(limits, spend)}`];
-      return [`Go on with a higher cap: ${resume}${higherCap(limits, spend)}`];
+      if (attempts === 0) return [`Run again with a higher cap:${higherCap(limits, spend, events)}`];
+      return [`Go on with a higher cap: ${resume}${higherCap(limits, spend, events)}`];
     case "impeded":
       if (attempts === 0) return ["Say more in the goal about how it should behave, or write the first test yourself."];
-      return [
-        agent?.command
-          ? "Check the agent's command. The sandbox shows PATH and the workspace; --mount PATH shows more."
-          : "Give the model a larger context, or less to read.",
-      ];
+      return adviceWhenImpeded(dataOf(events, "call.ended").at(-1)?.cause, agent?.command !== undefined);
     case "judge-fault":
       if (reason?.endsWith("did not start."))
         return ["Check the service's start and ready commands in ralph.json, and run again."];
@@ -140,4 +142,13 @@ function advice(
     case "interrupted":
       return [];
   }
+}
+
+function adviceWhenImpeded(cause: Events["call.ended"]["cause"], isOwnCommand: boolean): string[] {
+  if (cause === "overflow") return ["Give the model a larger context, or less to read."];
+  if (cause === "refusal") return ["The model refused the work. Reword the goal, or try another model."];
+  if (cause === "request") return ["The provider rejected the request that the agent wrote, for the reason above."];
+  return isOwnCommand
+    ? ["Check the agent's command. The sandbox shows PATH and the workspace; --mount PATH shows more."]
+    : [];
 }

@@ -1,6 +1,7 @@
 import { relative } from "node:path";
 import { quote } from "shell-quote";
 import type { Limits } from "../record/contract.js";
+import { dataOf, type Event } from "../record/events.js";
 import { type Spend, tokensOf } from "../record/spend.js";
 
 /** For a name inside a line of ours, where a line break could forge the next line. */
@@ -16,13 +17,17 @@ export function describeSpend({ usd, inputTokens, outputTokens, calls }: Spend, 
   return `${money}, ${inputTokens.toLocaleString("en-US")} tokens in, ${outputTokens.toLocaleString("en-US")} out, ${count(calls, "call")}`;
 }
 
-/** The flags that raise whichever cap is nearly spent, by enough for several more calls. */
-export function higherCap({ maxUsd, maxTokens }: Limits, spend: Spend): string {
+/** The flags that raise whichever cap was reached or is nearly spent, by enough for several more calls. */
+export function higherCap({ maxUsd, maxTokens }: Limits, spend: Spend, events: readonly Event[]): string {
   const ROOM = { usd: 1, tokens: 500_000 };
-  const needsTokens = maxUsd === null || maxTokens - tokensOf(spend) < ROOM.tokens;
-  const needsUsd = maxUsd !== null && (!needsTokens || maxUsd - (spend.usd ?? 0) < ROOM.usd);
-  const usd = needsUsd ? ` --max-usd ${Number((maxUsd + Math.max(maxUsd, ROOM.usd)).toFixed(2))}` : "";
-  return usd + (needsTokens ? ` --max-tokens ${maxTokens + Math.max(maxTokens, ROOM.tokens)}` : "");
+  const { usd = 0, tokens = 0 } = dataOf(events, "cap.reached").at(-1)?.needed ?? {};
+  const needsTokens = maxUsd === null || tokens > maxTokens || maxTokens - tokensOf(spend) < ROOM.tokens;
+  const needsUsd = maxUsd !== null && (!needsTokens || usd > maxUsd || maxUsd - (spend.usd ?? 0) < ROOM.usd);
+  const raised = (cap: number, room: number, needed: number) => Math.max(2 * cap, cap + room, Math.ceil(needed));
+  return (
+    (needsUsd ? ` --max-usd ${Number(raised(maxUsd, ROOM.usd, usd).toFixed(2))}` : "") +
+    (needsTokens ? ` --max-tokens ${raised(maxTokens, ROOM.tokens, tokens)}` : "")
+  );
 }
 
 /** A path as the user would type it from here. */

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import t from "tap";
 import { detectCommands } from "../../src/project/detect-commands.js";
+import { hosted, needsOpenssl } from "../support/hosted.js";
 import { calling, chat, code, failure, provider, roleOf, textOf } from "../support/provider.js";
 import {
   BROKEN,
@@ -43,31 +44,35 @@ t.test("the test command is found from a project's files", async (t) => {
   t.equal(judgeOf({ "package.json": `\ufeff${JSON.stringify(scripts)}` }), "npm test");
 });
 
-t.test("init picks an installed CLI that a key can serve, and writes one small file with a schema", async (t) => {
-  const bin = write(onlyPrograms("git"), { claude: "", codex: "" });
-  const cwd = repository({ "CLAUDE.md": "x", ".claude/skills/a/SKILL.md": "x" });
-  const options = { cwd, env: { PATH: bin, HOME: folder(), OPENAI_API_KEY: "sk-made-up-0123456789" } };
-  const { json } = await ralph(["init", "--json"], options);
-  t.same(
-    [json.agents, json.instructions],
-    [
-      ["claude", "codex"],
-      [".claude/skills/a/SKILL.md", "CLAUDE.md"],
-    ],
-  );
-  const { $schema, ...config } = JSON.parse(read(cwd, "ralph.json"));
-  t.same(config, { judge: "npm test", agent: "codex", model: "openai/gpt-5" });
-  t.match(JSON.parse(read(cwd, $schema)), {
-    additionalProperties: false,
-    properties: { judge: { type: "string" }, services: { type: "array" } },
-  });
-  t.equal(git(cwd, "status", "--porcelain"), "?? ralph.json\n");
-  t.match(await ralph(["init"], options), { code: 2, stderr: /--force/ });
-  t.match(await ralph(["init", "--force"], { cwd, env: { PATH: bin, HOME: folder({ ".codex/auth.json": "{}" }) } }), {
-    code: 0,
-    stdout: /No API key is set.*--agent codex --direct/,
-  });
-});
+t.test(
+  "init picks an installed CLI that a key can serve, and writes one small file with a schema",
+  needsOpenssl(),
+  async (t) => {
+    const bin = write(onlyPrograms("git"), { claude: "", codex: "" });
+    const cwd = repository({ "CLAUDE.md": "x", ".claude/skills/a/SKILL.md": "x" });
+    const options = { cwd, env: { PATH: bin, HOME: folder(), ...(await hosted(t)).envFor("openai") } };
+    const { json } = await ralph(["init", "--json"], options);
+    t.same(
+      [json.agents, json.instructions],
+      [
+        ["claude", "codex"],
+        [".claude/skills/a/SKILL.md", "CLAUDE.md"],
+      ],
+    );
+    const { $schema, ...config } = JSON.parse(read(cwd, "ralph.json"));
+    t.same(config, { judge: "npm test", agent: "codex", model: "openai/gpt-6.1-sol" });
+    t.match(JSON.parse(read(cwd, $schema)), {
+      additionalProperties: false,
+      properties: { judge: { type: "string" }, services: { type: "array" } },
+    });
+    t.equal(git(cwd, "status", "--porcelain"), "?? ralph.json\n");
+    t.match(await ralph(["init"], options), { code: 2, stderr: /--force/ });
+    t.match(await ralph(["init", "--force"], { cwd, env: { PATH: bin, HOME: folder({ ".codex/auth.json": "{}" }) } }), {
+      code: 0,
+      stdout: /No API key is set.*--agent codex --direct/,
+    });
+  },
+);
 
 t.test("after init, a run needs no flags, from any folder, and flags still win", async (t) => {
   const { flags } = await provider(t, (body) =>

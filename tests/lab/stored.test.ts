@@ -69,3 +69,18 @@ t.test("a spine of a newer format is refused, and left alone", async (t) => {
     t.match(await spine([...command, dir]), { code: 2, stderr: /has format 2.*reads format 1\. Upgrade/ }, command[0]);
   t.equal(read(dir, "spine.jsonl"), before);
 });
+
+t.test("a spine with passing hints, dropped signatures and a 400 as a red still re-executes", async (t) => {
+  const { json } = await spine(["replay", join(unpacked("first-requests"), "hints"), "--reexecute", "--json"]);
+  t.hasStrict(json, { equivalent: true, runs: 2, requests: 5 });
+});
+
+t.test("the command that made an evolution still takes it up, though defaults have changed since", async (t) => {
+  const cwd = unpacked("first-requests");
+  const command = "evolve --tasks suite --harness none --rounds 1 --sandbox off --out evolved --json";
+  const model = "--model openai/scripted --base-url http://127.0.0.1:18099/v1 --price 1,5";
+  const again = (...flags) => ralph([...`${command} ${model}`.split(" "), ...flags], { cwd });
+  t.match(await again(), { code: 0, json: { status: "complete" } });
+  t.match(await again("--max-output-tokens", 100), { code: 2, stderr: /maxOutputTokens was 8192 and is now 100/ });
+  t.match(await again("--wire", "responses"), { code: 2, stderr: /wire is new/ });
+});

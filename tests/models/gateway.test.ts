@@ -66,7 +66,7 @@ t.test("a provider that hangs is a fault for any agent, and its call counts in f
     ["--agent-cmd", posting("/chat/completions", HELLO)],
   ]) {
     const { json } = await ralph(["eval", quick, ...flags, ...agent, "--timeout", 3, "--json"]);
-    t.match(json, { status: "fault", runs: [{ outcome: "provider-fault" }], spend: { outputTokens: 8192 } });
+    t.match(json, { status: "fault", runs: [{ outcome: "provider-fault" }], spend: { outputTokens: 32_768 } });
   }
 });
 
@@ -186,7 +186,7 @@ t.test("a program that keeps calling is ended when its budget is spent, and its 
 t.test("a reply with no usage figures counts at its reservation", async (t) => {
   const { flags } = await provider(t, () => chat(code(FIXED), { usage: null }));
   const { json } = await ralph(["eval", quick, ...flags, "--price", "1,1", "--json"]);
-  t.match(json, { passed: 1, spend: { outputTokens: 8192 } });
+  t.match(json, { passed: 1, spend: { outputTokens: 32_768 } });
   t.equal(dataIn(json.dir, "call.ended")[0].estimated, true);
 });
 
@@ -232,7 +232,7 @@ t.test("a stream is passed on and metered, and one that is cut is a fault", asyn
   ];
   const { json } = await ralph(args);
   t.match(json.spend, { inputTokens: 7, outputTokens: 3, calls: 1 });
-  t.match(requests[0].body, { model: "scripted", max_tokens: 8192, stream_options: { include_usage: true } });
+  t.match(requests[0].body, { model: "scripted", max_tokens: 32_768, stream_options: { include_usage: true } });
   t.match((await spine(["show", json.dir])).stdout, /from the agent\n +streamed[\s\S]*the agent printed\n +200 data:/);
   t.equal((await ralph(args)).json.runs[0].outcome, "provider-fault");
 });

@@ -14,7 +14,7 @@ const streamed = (wire, events) =>
   readReply(
     WIRES[wire],
     { status: 200, headers: SSE, text: events.map((event) => `data: ${JSON.stringify(event)}\r\n\r\n`).join("") },
-    true,
+    "ralph",
   );
 
 t.test("a stream that repeats its usage figures is counted once", async (t) => {
@@ -53,7 +53,7 @@ t.test("a stream that repeats its usage figures is counted once", async (t) => {
 });
 
 t.test("failures are classified by status and error object", async (t) => {
-  const resultOf = (status, error, own = true) =>
+  const resultOf = (status, error, own = "ralph") =>
     readReply(WIRES.chat, { status, headers: {}, text: JSON.stringify({ error }) }, own).result;
   t.equal(resultOf(429, { message: "slow down" }), "busy");
   t.equal(resultOf(529, { type: "overloaded_error" }), "busy");
@@ -67,13 +67,17 @@ t.test("failures are classified by status and error object", async (t) => {
     "refused",
   );
   t.equal(
-    resultOf(400, { message: "Invalid tool name: insufficient_quota" }, false),
+    resultOf(400, { message: "Invalid tool name: insufficient_quota" }, "program"),
     "refused",
     "an echo of the request decides nothing",
   );
   t.equal(resultOf(500, { type: "exceed_context_size_error" }), "refused");
   t.equal(resultOf(400, { code: "unsupported_parameter" }), "failed", "our own request is wrong only by its contract");
-  t.equal(resultOf(400, { code: "unsupported_parameter" }, false), "refused", "another program's is its own failure");
+  t.equal(
+    resultOf(400, { code: "unsupported_parameter" }, "program"),
+    "refused",
+    "another program's is its own failure",
+  );
   t.equal(resultOf(200, { code: 502, message: "upstream" }), "broken");
   t.equal(retryAfterS({ headers: { "retry-after": "7" } }), 7);
   t.ok(retryAfterS({ headers: { "retry-after": new Date(Date.now() + 600_000).toUTCString() } }) > 500);
@@ -160,7 +164,7 @@ t.test("real recorded replies are metered at their last stated figures", needsDa
     const { result, usage } = readReply(
       WIRES[wire],
       { status: 200, headers: file.endsWith(".json") ? {} : SSE, text },
-      true,
+      "ralph",
     );
     const cached = last(raw, "cache_read_input_tokens") + last(raw, "cache_creation_input_tokens");
     const [input, output] =

@@ -1,16 +1,20 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { objectionTo } from "./provider-rules.js";
 
 /**
  * A scripted provider on loopback. `script` gets each request's body and number, and gives a text, a reply made by
- * `chat` or `failure`, or a function that writes the response itself.
+ * `chat` or `failure`, or a function that writes the response itself. It never sees a request that a real server of
+ * that API would refuse.
  */
-export async function provider(t, script) {
+export async function provider(t, script, { models = [{ id: "scripted" }] } = {}) {
   const requests = [];
   const server = createServer(async (request, response) => {
-    const body = JSON.parse(Buffer.concat(await request.toArray()).toString());
+    if (request.method === "GET") return response.end(JSON.stringify({ object: "list", data: models }));
+    const text = Buffer.concat(await request.toArray()).toString();
+    const body = JSON.parse(text);
     requests.push({ path: request.url, headers: request.headers, body, at: Date.now() });
-    const given = await script(body, requests.length - 1);
+    const given = objectionTo(requests.at(-1), text) ?? (await script(body, requests.length - 1));
     if (typeof given === "function") return given(response);
     const { status = 200, headers = {}, json } = typeof given === "string" ? chat(given) : given;
     response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(json));

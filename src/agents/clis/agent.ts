@@ -4,7 +4,7 @@ import { quoted } from "../../../shell/quoted.js";
 import { Stop } from "../../../shell/stop.js";
 import { findProgram } from "../../../shell/toolchains.js";
 import type { Usage } from "../../models/prices.js";
-import { PROVIDERS } from "../../models/providers.js";
+import { wireOf } from "../../models/providers.js";
 import type { Model } from "../../record/contract.js";
 import type { Agent, Job } from "../agent.js";
 import { runProgram, stopOf } from "../command.js";
@@ -28,7 +28,7 @@ async function throughGateway(cli: Cli, script: string, model: Model, job: Job):
   const configuring = file
     ? `mkdir -p "$HOME/${posix.dirname(file)}" && printf %s "$RALPH_CONFIG" >"$HOME/${file}"\n`
     : "";
-  const isAnthropic = PROVIDERS[model.provider]?.wire === "messages";
+  const isAnthropic = wireOf(model) === "messages";
   const { ending, exit, problem, calls } = await runProgram(job, configuring + script, (origin, token) => ({
     ...cli.quiet,
     ...cli.configure({ origin, token, model, isAnthropic }),

@@ -54,7 +54,7 @@ export async function nextScript(job: Job, state: State, limits: ScriptLimits, w
           ? { ...message, content: `${message.content}\n\n${AGAIN}` }
           : message,
       );
-      const { ending, text, content } = await job.converse({ prompt: promptFrom(asked) });
+      const { ending, text, content } = await job.converse({ prompt: promptFrom(asked), isGuest: true });
       if (ending === "refused" || ending === "over-budget") throw new Ended(ending, text);
       const made = content.flatMap((part) => (part.type === "tool-call" ? `${part.toolName}(${part.input})` : []));
       const found = made.length === 0 ? scriptIn(text) : undefined;

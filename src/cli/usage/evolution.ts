@@ -1,6 +1,7 @@
 import {
   CUSTOMER_FLAGS,
   EXPERIMENT_FLAGS,
+  HEADER_FLAG,
   JSON_FLAG,
   LIMIT_FLAGS,
   list,
@@ -21,6 +22,7 @@ const STAGE_FLAGS = {
   "max-usd": { ...LIMIT_FLAGS["max-usd"], describe: "a higher dollar cap for the whole experiment" },
   "max-tokens": { ...LIMIT_FLAGS["max-tokens"], describe: "a higher token cap for the whole experiment" },
   "dry-run": EXPERIMENT_FLAGS["dry-run"],
+  ...HEADER_FLAG,
   ...RUNNER_FLAGS,
   ...JSON_FLAG,
 };

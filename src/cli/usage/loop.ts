@@ -1,3 +1,4 @@
+import { exampleModel } from "../../models/providers.js";
 import {
   APPROVE_FLAG,
   CUSTOMER_FLAGS,
@@ -26,7 +27,7 @@ export const LOOP_COMMANDS: readonly Command[] = [
       ...RUN_FLAGS,
       ...SHARED,
     },
-    examples: ["ralph run 'Fix the date parser' --judge 'npm test' --model anthropic/claude-sonnet-4-5 --max-usd 2"],
+    examples: [`ralph run 'Fix the date parser' --judge 'npm test' --model ${exampleModel("anthropic")} --max-usd 2`],
     run: async (argv) => (await import("../ralph-commands.js")).run(argv),
   },
   {

@@ -1,5 +1,6 @@
 import {
   APPROVE_FLAG,
+  HEADER_FLAG,
   JSON_FLAG,
   numeric,
   RAISABLE_FLAGS,
@@ -34,6 +35,7 @@ export const SPINE_COMMANDS: readonly Command[] = [
       ),
       harness: text("with --reexecute: a harness in place of the recorded one, B or the champion"),
       ...METHOD_FLAG,
+      ...HEADER_FLAG,
       ...RUNNER_FLAGS,
       ...APPROVE_FLAG,
       ...RAISABLE_FLAGS,

@@ -22,7 +22,8 @@ export type Loss = "silence" | "failure" | "hand-back";
 export type Ending<T> = { result: T } | { error: unknown } | { lost: string; by: Loss };
 
 /** What happens inside an attempt. Outcomes, verdicts and decisions are the coordinator's to record. */
-const WORKERS_EVENTS = /^(call|invocation)\.(started|ended)$|^(tool\.used|layer\.acted|signal\.raised|monitor\.ruled)$/;
+const WORKERS_EVENTS =
+  /^(call|invocation)\.(started|ended)$|^(cap\.reached|tool\.used|layer\.acted|signal\.raised|monitor\.ruled)$/;
 
 /** The coordinator's end of one job on one worker. Once it has ended, nothing that the worker says is recorded. */
 export class Delivery<T> {
@@ -121,6 +122,7 @@ export class Delivery<T> {
       const permit = await this.#lease.extend(baseUrl, call);
       return permit ? { call: permit.call, outputLimit: permit.outputLimit } : null;
     },
+    capNeeded: (call) => this.office.treasury.capNeededFor(call),
     served: ({ role, served }) => this.office.treasury.firstServed(role, served),
     store: ({ blobs }) => this.#store(blobs, null),
     append: (asked) => this.#append(asked),

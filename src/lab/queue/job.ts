@@ -74,6 +74,7 @@ const treasuryOn = (line: Line, { reached, served: first }: Engagement): Treasur
     // The coordinator settles it, by the call's events.
     return permit ? { ...permit, settle() {} } : undefined;
   },
+  capNeededFor: (call) => line.ask("capNeeded", call),
   async firstServed(role, served) {
     const known = first.get(role) ?? (await line.ask("served", { role, served }));
     first.set(role, known);

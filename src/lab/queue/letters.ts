@@ -9,6 +9,8 @@ const Hash = z.string().regex(/^[0-9a-f]{64}$/);
 const Data = z.record(z.string(), z.unknown());
 const Steps = z.array(z.object({ hash: z.string(), seq: z.number(), at: z.string(), type: z.string(), data: Data }));
 /** New blobs, in base64. */
+const Amount = z.object({ usd: z.number().min(0), tokens: z.number().min(0) });
+const WorstCase = z.object({ input: Amount, usdPerOutputToken: z.number().min(0), outputLimit: z.number().min(0) });
 const Uploads = z.array(z.string());
 
 /** A job on the queue. This and the refusal must keep their shape, so that any two versions can tell each other no. */
@@ -26,16 +28,10 @@ export const REQUESTS = {
   ],
   /** Adds one call's worst case to the job's lease. */
   admit: [
-    z.object({
-      baseUrl: z.string(),
-      call: z.object({
-        input: z.object({ usd: z.number().min(0), tokens: z.number().min(0) }),
-        usdPerOutputToken: z.number().min(0),
-        outputLimit: z.number().min(0),
-      }),
-    }),
+    z.object({ baseUrl: z.string(), call: WorstCase }),
     z.object({ call: z.number(), outputLimit: z.number() }).nullable(),
   ],
+  capNeeded: [WorstCase, Amount],
   served: [z.object({ role: z.string(), served: z.string() }), z.string()],
   store: [z.object({ blobs: Uploads }), z.null()],
   /** Answered once the event is on disk. */

@@ -7,7 +7,7 @@ import { removeFolder } from "../../../shell/folder.js";
 import { SANDBOXES } from "../../../shell/sandboxes.js";
 import { Stop } from "../../../shell/stop.js";
 import { InputError } from "../../input/error.js";
-import { secretKeys } from "../../models/providers.js";
+import { secretKeys } from "../../models/credentials.js";
 import { Contract, modelsOf } from "../../record/contract.js";
 import { requireMeans } from "../keys.js";
 import { openSandbox } from "../sandboxing.js";

@@ -38,6 +38,7 @@ export const seated =
         effect(async () => {
           if (++turns > job.contract.limits.turns) throw new Ended("out-of-turns");
           const { ending, text } = await job.converse({
+            isGuest: true,
             prompt: messages.map(({ role, content }) =>
               role === "system" ? { role, content } : { role, content: [{ type: "text", text: content }] },
             ),

@@ -6,7 +6,9 @@ import type { Blobs } from "../../../spine/blobs.js";
 import { InputError } from "../../input/error.js";
 import type { Raises } from "../../lab/amend.js";
 import { dryRun, type Proposal } from "../../lab/experiment.js";
-import { CELLS_FOLDER, type Contract, type ContractOf } from "../../record/contract.js";
+import { DEFAULTS } from "../../lab/settings.js";
+import { usualWire, wireOf } from "../../models/providers.js";
+import { CELLS_FOLDER, type Contract, type ContractOf, NO_TOKEN_CAP } from "../../record/contract.js";
 import { idsOf, SPLITS } from "../../record/design.js";
 import { dataOf } from "../../record/events.js";
 import { ExperimentRecord } from "../../record/record.js";
@@ -26,7 +28,8 @@ export async function raisesAgainst(dir: string, proposal: Proposal, isQueued: b
     }),
     isQueued,
   );
-  const changes = changesIn(termsOf(contract, blobs, dir), asked.terms, []);
+  const stored = termsOf(contract, blobs, dir);
+  const changes = changesIn(stored, withDefaultsOf(stored, asked.terms), []);
   if (changes.length > 0)
     throw new InputError(
       `${dir} holds an experiment whose contract is frozen, and this would change it: ${listed(changes, 6)}. Undo that, name a new folder, or go on under the frozen contract with "spine replay ${dir} --resume".`,
@@ -37,7 +40,8 @@ export async function raisesAgainst(dir: string, proposal: Proposal, isQueued: b
     earlier.some((limits) => limits[limit] === asked.limits[limit]) ? undefined : (asked.limits[limit] ?? undefined);
   return {
     maxUsd: raised("maxUsd"),
-    maxTokens: raised("maxTokens"),
+    // The default was once a number, and the same command must not be taken to raise it.
+    maxTokens: asked.limits.maxTokens === NO_TOKEN_CAP ? undefined : raised("maxTokens"),
     retryFor: raised("retryS"),
     maxRuns: raised("maxRuns"),
     rounds: raised("rounds"),
@@ -94,6 +98,24 @@ const taskTerms = (task: Task) => ({
   ...task.settings,
   content: fingerprint(identityOf({ ...task, settings: { judge: "" } }), sorted(task.solution), sorted(task.notes)),
 });
+
+/** An experiment that was stored before some defaults changed keeps its own, wherever the command sets nothing. */
+function withDefaultsOf(was: unknown, now: unknown): unknown {
+  if (!isRecord(was) || !isRecord(now)) return now;
+  if (now.requestVersion && was.provider && !was.requestVersion) {
+    const { requestVersion: _, wire, minOutputTokens, ...kept } = now;
+    const isUsualWire = wire === usualWire({ provider: String(now.provider), baseUrl: String(now.baseUrl) });
+    const isSameWire = wire === wireOf({ provider: String(was.provider) });
+    return {
+      ...kept,
+      ...(wire !== undefined && !isUsualWire && !isSameWire && { wire }),
+      ...(minOutputTokens !== undefined && { maxOutputTokens: was.maxOutputTokens }),
+    };
+  }
+  const terms = Object.fromEntries(Object.entries(now).map(([key, value]) => [key, withDefaultsOf(was[key], value)]));
+  const hadDefaultCap = now.runMaxTokens === null && was.runMaxTokens === DEFAULTS.runMaxTokens;
+  return hadDefaultCap ? { ...terms, runMaxTokens: was.runMaxTokens } : terms;
+}
 
 function changesIn(was: unknown, now: unknown, path: readonly string[]): string[] {
   if (isDeepStrictEqual(was, now)) return [];

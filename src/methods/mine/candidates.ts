@@ -1,7 +1,7 @@
 import { fileEntry, isExecutable, overlay, type Tree, textOf } from "../../../shell/tree.js";
 import type { Blobs } from "../../../spine/blobs.js";
 import { Installer, sandboxForSetUp } from "../../lab/set-up.js";
-import { secretKeys } from "../../models/providers.js";
+import { secretKeys } from "../../models/credentials.js";
 import { type Candidate, type ContractOf, modelsOf } from "../../record/contract.js";
 import type { Events } from "../../record/events.js";
 import { fromCommit, narrowedJudge } from "../../tasks/mining/commit.js";

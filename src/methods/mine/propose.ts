@@ -7,7 +7,7 @@ import { isFolder } from "../../input/files.js";
 import type { Proposal } from "../../lab/experiment.js";
 import { freeze } from "../../lab/freeze.js";
 import type { Settings } from "../../lab/settings.js";
-import { secretKeys } from "../../models/providers.js";
+import { secretKeys } from "../../models/credentials.js";
 import type { Candidate } from "../../record/contract.js";
 import { Draws, fingerprint } from "../../stats/draws.js";
 import { git, repositoryRoot } from "../../tasks/git.js";

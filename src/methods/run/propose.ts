@@ -5,7 +5,8 @@ import { readTree } from "../../input/files.js";
 import type { Proposal } from "../../lab/experiment.js";
 import { freeze } from "../../lab/freeze.js";
 import type { Settings } from "../../lab/settings.js";
-import { secretKeys } from "../../models/providers.js";
+import { secretKeys } from "../../models/credentials.js";
+import { readHeaders } from "../../models/headers.js";
 import { excludeLines, repositoryRoot } from "../../tasks/git.js";
 import { BLANK_TASK, inFolder } from "../../tasks/task.js";
 import { listWorkingTree } from "../../tasks/working-tree.js";
@@ -30,6 +31,7 @@ export async function proposeRun(
   return {
     name: "run",
     async draw(site) {
+      readHeaders(settings.header ?? []); // So that their values are among the secrets.
       const { paths, dependencies, withheld } = await listWorkingTree(
         root,
         include,

@@ -21,7 +21,11 @@ const Field = z.object({
   maximum: z.number().default(0),
   items: z.object({ enum: z.array(z.unknown()).optional() }).optional(),
 });
-const Schema = z.object({ properties: z.record(z.string(), Field) });
+/** An optional field is asked for as itself or null. */
+const Optional = z.object({ anyOf: z.tuple([Field, z.object({ type: z.literal("null") })]) });
+const Schema = z.object({
+  properties: z.record(z.string(), z.union([Optional.transform(({ anyOf }) => anyOf[0]), Field])),
+});
 
 function drawn(field: z.infer<typeof Field>, request: string, draws: Draws): unknown {
   if (field.enum) return draws.pick(field.enum);

@@ -110,14 +110,15 @@ function answer(
 }
 
 function heardIn({ messages, tools }: z.infer<typeof Request>): Heard {
-  const [task, ...remarks] = messages.filter(({ role }) => role === "user");
+  const task = messages.find(({ role }) => role === "user");
+  const last = messages.at(-1);
   return {
     task: task?.content ?? "",
     descriptions: JSON.stringify(tools),
     steps: messages.flatMap(({ tool_calls: calls }, index) =>
       calls?.[0] ? { ...calls[0].function, result: messages[index + 1]?.content ?? "" } : [],
     ),
-    remark: remarks.at(-1)?.content ?? "",
+    remark: (last?.role === "user" && last !== task && last.content) || "",
   };
 }
 

@@ -62,7 +62,7 @@ function ofMethod(
       const [worked, verdict] = [run?.attempts.at(-1)?.worked, run?.attempts.at(-1)?.judged?.verdict];
       const diff = worked && readOr(() => diffIn(worked, contract.tasks[0]?.task, record.blobs), String);
       return {
-        found: `The run is ${summary.outcome}: ${whyEnded(summary, run)}`,
+        found: `The run is ${summary.outcome}: ${whyEnded(summary, run, record)}`,
         sure: verdict ? `The last verdict: ${describeVerdict(verdict, true)}.` : "The judge gave no verdict.",
         unshown: "Whether the change is right where the judge does not look.",
         sections: theChange(diff),

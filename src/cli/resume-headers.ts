@@ -1,0 +1,32 @@
+import { InputError } from "../input/error.js";
+import type { Watched } from "../lab/experiment.js";
+import { readHeaders, supplyHeaders } from "../models/headers.js";
+import { ModelSettings, resolveModel } from "../models/settings.js";
+import { readProject } from "../project/config.js";
+import { modelsOf, partsOf } from "../record/contract.js";
+import { type Arguments, flagsOf } from "./arguments.js";
+
+/** A spine holds no header's value, so to go on they are taken from ralph.json and from --header. */
+export function headersFrom(argv: Arguments): Pick<Watched, "beforeResume"> {
+  const given = readHeaders(flagsOf(ModelSettings.pick({ header: true }), argv).header ?? []);
+  let hasCells = false;
+  return {
+    async beforeResume(contract) {
+      hasCells ||= partsOf(contract).length > 0;
+      const models = modelsOf(contract).filter(({ headers }) => headers);
+      const stray = given.find(({ name }) => !models.some(({ headers }) => headers?.includes(name)));
+      if (stray && !hasCells)
+        throw new InputError(`--header: this experiment sends no "${stray.name}". To add one, start a new experiment.`);
+      if (models.length > 0) await supplyProjectHeaders();
+      for (const model of models) supplyHeaders(model, given);
+    },
+  };
+}
+
+/** Resolving a model supplies its headers, for that address and name alone. */
+async function supplyProjectHeaders(): Promise<void> {
+  const { config } = readProject();
+  const roles: ModelSettings[] = Object.values(config.roles ?? {});
+  for (const { model = config.model, ...own } of [config, ...roles])
+    if (model) await resolveModel({ ...(model === config.model && config), ...own, model });
+}

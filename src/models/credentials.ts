@@ -1,0 +1,41 @@
+import { InputError } from "../input/error.js";
+import type { Model, WireName } from "../record/contract.js";
+import { headersOf, secretHeaderValues } from "./headers.js";
+import { isHosted, modelName, PROVIDERS } from "./providers.js";
+import { proxyFor } from "./proxy.js";
+
+export const keyOf = ({ keyVariable }: Model): string | undefined =>
+  (keyVariable && process.env[keyVariable]?.trim()) || undefined;
+
+/** The model's key and the values of its headers must all be at hand, and its proxy must be an address. */
+export function requireKey(model: Model): void {
+  if (model.baseUrl) proxyFor(new URL(model.baseUrl));
+  const key = keyOf(model);
+  const isInHeader = Object.keys(headersOf(model)).some((name) => KEY_HEADERS.includes(name));
+  const isNamed = model.keyVariable !== (PROVIDERS[model.provider]?.keyVariable ?? null);
+  if (!key && !isInHeader && model.keyVariable && (isHosted(model) || isNamed))
+    throw new InputError(`${modelName(model)} needs a key: set ${model.keyVariable}.`);
+  if (key && !/^[\x20-\x7e]+$/.test(key))
+    throw new InputError(`${model.keyVariable} holds a line break or another character that no key has. Set it again.`);
+}
+
+const KEY_HEADERS = ["authorization", "x-api-key", "api-key"];
+
+/** The key as that API takes it, and the user's own headers. A key in one of those replaces the variable's. */
+export function credentialsFor(model: Model, wire: WireName): Record<string, string> {
+  const own = headersOf(model);
+  const key = KEY_HEADERS.some((name) => name in own) ? undefined : keyOf(model);
+  if (!key) return own;
+  const bearer = { authorization: `Bearer ${key}` };
+  if (wire !== "messages") return { ...bearer, ...own };
+  // Other servers of Anthropic's API differ in which of the two they read.
+  return { "x-api-key": key, ...(model.provider !== "anthropic" && bearer), ...own };
+}
+
+/** The keys to keep off the record. A shorter one is a local server's placeholder, and would match ordinary text. */
+export function secretKeys(models: readonly Pick<Model, "keyVariable" | "headers">[]): string[] {
+  const variables = [...models, ...Object.values(PROVIDERS)].flatMap(({ keyVariable }) => keyVariable ?? []);
+  const keys = [...variables, "RALPH_QUEUE_PASSWORD"].map((name) => process.env[name]?.trim() ?? "");
+  const headers = secretHeaderValues(models.flatMap((model) => model.headers ?? []));
+  return [...new Set([...keys, ...headers])].filter((key) => key.length >= 12);
+}

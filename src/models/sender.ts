@@ -1,0 +1,132 @@
+import type { Blobs } from "../../spine/blobs.js";
+import type { Journal } from "../../spine/journal.js";
+import { type Contract, modelsOf } from "../record/contract.js";
+import type { Events } from "../record/events.js";
+import { NOTHING, type Spend } from "../record/spend.js";
+import { fingerprint } from "../stats/draws.js";
+import type { Call, Caller, Tape } from "./call.js";
+import { secretKeys } from "./credentials.js";
+import { NO_ANSWER } from "./patience.js";
+import { spendOf } from "./prices.js";
+import { isSetUpError, namesOutputLimit } from "./provider-errors.js";
+import { modelName, wireOf } from "./providers.js";
+import type { Grant } from "./purse.js";
+import { type Reply, readReply } from "./reply.js";
+import { simulate } from "./sim/sim.js";
+import type { Treasury } from "./treasury.js";
+import { wordsIfTruncated } from "./truncation.js";
+import { type Received, send } from "./upstream.js";
+import type { Body } from "./wires.js";
+
+type Ended = Events["call.ended"];
+
+/** Makes one try of a call that has its reservation: it records the start, sends, and meters the reply. */
+export class Sender {
+  readonly #keys: string[];
+
+  constructor(
+    private readonly contract: Contract,
+    private readonly journal: Journal<Events>,
+    private readonly blobs: Blobs,
+    private readonly treasury: Treasury,
+    private readonly tape: Tape | undefined,
+  ) {
+    this.#keys = secretKeys(modelsOf(contract));
+  }
+
+  /** `gone` aborts when nobody waits for the reply any more. The caller records `ended`. */
+  async tryOnce(caller: Caller, call: Call, grant: Grant, reserved: Spend, gone: AbortSignal) {
+    const { place, model } = caller;
+    const body = call.wire.limited(call.body, grant.outputLimit, model);
+    await this.announce(caller, grant.call, call.wire.name, body, reserved);
+
+    const taped = this.tape?.(caller, body, call.onChunk);
+    const raw = taped ?? (await this.#receive(caller, { ...call, body }, gone));
+    if (raw.status > 0) this.treasury.reached.add(model.baseUrl);
+    const text = this.#keys.reduce((left, key) => left.replaceAll(key, "[key withheld]"), raw.text);
+    const received = { ...raw, text };
+
+    const read = readReply(call.wire, received, call.author);
+    const reply = taped ? { ...read, ...taped.recorded } : await this.#checked(caller, call, received, read);
+    const isAbandoned = received.failure && gone.aborted && reply.result !== "answered";
+    const ended: Ended = {
+      place,
+      call: grant.call,
+      result: isAbandoned ? "abandoned" : resultOf(reply, grant, caller),
+      cause: reply.cause,
+      status: received.status,
+      response: this.blobs.put(text),
+      problem: reply.problem,
+      served: reply.served,
+      estimated: reply.billed && !reply.usage,
+      wordsSent: reply.usage && model.provider !== "sim" ? wordsIfTruncated(body, reply.usage.input) : undefined,
+      spend: reply.usage ? spendOf(model, reply.usage) : reply.billed ? reserved : NOTHING,
+    };
+    return { ended, received };
+  }
+
+  announce(caller: Caller, call: number, wire: Events["call.started"]["wire"], body: Body, reserved: Spend) {
+    const { place, attempt, role, model, conversations } = caller;
+    const request = conversations.store(call, body, this.blobs);
+    return this.journal.note("call.started", {
+      place,
+      attempt,
+      call,
+      role,
+      model: modelName(model),
+      wire,
+      request,
+      reserved,
+    });
+  }
+
+  async #receive(
+    { model }: Caller,
+    { key, wire, body, headers = {}, onChunk }: Call,
+    gone: AbortSignal,
+  ): Promise<Received> {
+    if (model.provider === "sim") return simulate(wire, body, fingerprint(this.contract.seed, key), onChunk);
+    const overdue = new AbortController();
+    const timer = setTimeout(() => overdue.abort(), this.contract.limits.timeoutS * 1000);
+    try {
+      const signal = AbortSignal.any([gone, overdue.signal]);
+      const received = await send({ model, wire: wire.name, path: wire.path, body, headers, onChunk, signal });
+      const { failure } = received;
+      return failure && overdue.signal.aborted
+        ? { ...received, failure: { ...failure, message: NO_ANSWER } }
+        : received;
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  /** The reply, judged again by what is known of its caller and its experiment. */
+  async #checked({ role, model }: Caller, call: Call, { status, text }: Received, reply: Reply): Promise<Reply> {
+    // A program that picks an API which this provider does not serve has only itself to blame.
+    const isUnserved = [404, 405, 501].includes(status) && call.wire.name !== wireOf(model);
+    if (isUnserved && reply.error && !isSetUpError(reply.error))
+      return { ...reply, result: "refused", cause: "request" };
+    const problem =
+      (await this.#changeOfModel(role, reply.served)) ??
+      (reply.result === "answered" ? await call.problemWith?.(text) : undefined);
+    return problem ? { ...reply, result: "failed", cause: undefined, problem } : reply;
+  }
+
+  /** A gain measured across a change of model would be the model's, so such a reply is paid for and never used. */
+  async #changeOfModel(role: string, served: string | undefined): Promise<string | undefined> {
+    if (!served || !["compare", "evolve", "label-free"].includes(this.contract.method)) return undefined;
+    const first = await this.treasury.firstServed(role, served);
+    return first === served
+      ? undefined
+      : `the model changed its identity from "${first}" to "${served}". Resume when the first is served again, or start a new experiment`;
+  }
+}
+
+function resultOf(reply: Reply, { loweredBy, outputLimit }: Grant, { model }: Caller): Ended["result"] {
+  const { result, cutOff, usage, error, billed } = reply;
+  const mayBeLowered = outputLimit > (model.minOutputTokens ?? Infinity) && !billed && result !== "busy";
+  if (mayBeLowered && error && namesOutputLimit(error, outputLimit)) return "output-limit-too-high";
+  // A lowered limit that the reply never reached has changed nothing.
+  if (result !== "answered" || !loweredBy || !(cutOff || (usage?.output ?? 0) >= outputLimit)) return result;
+  return loweredBy === "run" ? "cut-by-run-cap" : "cut-by-cap";
+}
