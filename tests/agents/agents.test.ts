@@ -167,7 +167,7 @@ t.test("Anthropic's format carries tools, thinking, cached tokens and the key", 
   t.match(requests[1], {
     path: "/v1/messages",
     headers: { "x-api-key": "sk-ant-0123456789", "anthropic-version": "2023-06-01" },
-    body: { temperature: 0.2, max_tokens: 8192 },
+    body: { temperature: 0.2, max_tokens: 32_768 },
   });
   t.match(requests[1].body.messages.slice(1), [
     { content: [thinking, { id: "t1" }] },

@@ -61,9 +61,10 @@ t.test("each layer acts in its own place, on fresh state in every episode, and e
   t.match(bodies[0].messages[1].content, /^Add 2 anchors.*\nADDING/s);
   t.notMatch(textOf(bodies[0]), /OTHER|name: adding/);
   t.same(
-    bodies.slice(0, 3).map((body) => /HINT.*/.exec(textOf(body))?.[0]),
+    bodies.slice(0, 3).map(({ messages }) => /HINT.*/.exec(messages.at(-1).content)?.[0]),
     [undefined, "HINT 5 Blocked: never retire", undefined],
   );
+  t.same(bodies[2].messages.slice(0, bodies[1].messages.length), bodies[1].messages, "and the hint stays");
   t.same(
     dataIn(json.dir, "tool.used")
       .slice(0, 2)

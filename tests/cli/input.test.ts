@@ -110,7 +110,7 @@ t.test("--dry-run says what it would do, and does nothing", async (t) => {
   const { flags, requests } = await provider(t, () => code(FIXED));
   const cwd = folder();
   const result = await ralph(["eval", "house-rules", ...flags, "--price", "3,15", "--trials", 2, "--dry-run"], { cwd });
-  t.match(result, { code: 0, stdout: /8 tasks x 2 trials: 16 runs[\s\S]*\$5\.00 and 20,000,000 tokens/ });
+  t.match(result, { code: 0, stdout: /8 tasks x 2 trials: 16 runs[\s\S]*budget +\$5\.00;/ });
   t.same([requests.length, readdirSync(cwd)], [0, []]);
 });
 

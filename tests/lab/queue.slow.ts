@@ -253,8 +253,8 @@ t.test(
       ["run", "Fix add", "--judge", "node --test", ...flags, "--queue", url, "--lost-after", 3, "--json"],
       { cwd },
     );
-    t.match(json, { outcome: "green", attempts: 1, spend: { calls: 4, outputTokens: 3 * 20 + 8192 } });
-    t.match(dataIn(json.dir, "lease.lost")[0], { worker: first.id, spend: { outputTokens: 8192 } });
+    t.match(json, { outcome: "green", attempts: 1, spend: { calls: 4, outputTokens: 3 * 20 + 32_768 } });
+    t.match(dataIn(json.dir, "lease.lost")[0], { worker: first.id, spend: { outputTokens: 32_768 } });
     t.same(requests[2].body, requests[1].body);
     t.ok(requests[1].body.messages.at(-1).content.startsWith(read(cwd, "made.txt")));
     t.ok(isThawed);

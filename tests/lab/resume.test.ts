@@ -149,7 +149,7 @@ t.test(
     });
 
     const { json } = await spine(["replay", "out", "--resume", "--json"], { cwd });
-    t.match(json, { outcome: "green", attempts: 2, applied: true, spend: { calls: 6, outputTokens: 5 * 20 + 8192 } });
+    t.match(json, { outcome: "green", attempts: 2, applied: true, spend: { calls: 6, outputTokens: 5 * 20 + 32_768 } });
     t.equal(requests.length, 6);
     t.same(requests[4].body, requests[3].body);
     t.ok(requests[3].body.messages.at(-1).content.startsWith(read(cwd, "made.txt")));

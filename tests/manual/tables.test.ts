@@ -5,6 +5,7 @@ import * as flags from "../../src/cli/flags.js";
 import { Settings } from "../../src/lab/settings.js";
 import { CohortFile } from "../../src/methods/cohort/file.js";
 import { EvolveFile } from "../../src/methods/evolve/file.js";
+import { exampleModel } from "../../src/models/providers.js";
 import { Config } from "../../src/project/config.js";
 import { SCHEMAS } from "../../src/record/events.js";
 import { TaskFile } from "../../src/tasks/task.js";
@@ -89,4 +90,16 @@ t.test("the manual's reference tables are what the schemas give; if not, npm run
     t.equal(read("docs", page), filled, page);
   }
   t.same(placed.sort(), Object.keys(TABLES).sort());
+});
+
+t.test("the manual's examples name the models that the source has for them; if not, npm run docs", async (t) => {
+  const HOSTED = /\b(anthropic|openai|gemini|openrouter)\/(anthropic\/)?(claude|gpt|gemini)-[\w.-]*\w/g;
+  const pages = ["README.md", ...readdirSync("docs").map((name) => `docs/${name}`)];
+  const naming = pages.filter((page) => /\.(md|yml)$/.test(page) && read(page).match(HOSTED));
+  t.ok(naming.length > 0);
+  for (const page of naming) {
+    const named = read(page).replace(HOSTED, (_, provider) => exampleModel(provider));
+    if (t.writeSnapshot) writeFileSync(page, named);
+    t.equal(read(page), named, page);
+  }
 });

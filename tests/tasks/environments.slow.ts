@@ -244,7 +244,11 @@ t.test(
       "--turns",
       5,
     );
-    t.same([outcomes, bodies.map(({ tools }) => tools.length)], [["green"], [4, 4, 4, 1, 1]]);
+    const isTold = ({ messages }) => messages.at(-1).content.includes("Call answer now");
+    t.same([outcomes, bodies.map(isTold)], [["green"], [false, false, false, true, true]]);
+    t.same(new Set(bodies.map(({ tools }) => tools.length)), new Set([4]), "the list of tools never changes");
+    const late = await played(t, suite, [working[0], answer("calculated")], "--turns", 2);
+    t.equal(outputsIn(late.json.dir)[0], "Error: only answer may be called now.");
     t.match(outputsIn(json.dir), [
       /^acme\/10-K.txt, page 3: .*Revenue was \$120/,
       "ratio = 1.2",
@@ -253,10 +257,8 @@ t.test(
     ]);
     t.same((await played(t, suite, [chat("It grew 20%.")])).outcomes, ["red"]);
 
-    const spender = await provider(t, ({ tools }) =>
-      tools.length === 1
-        ? answer("calculated")
-        : chat(null, { calls: [["search", { query: "revenue" }]], input: 3000 }),
+    const spender = await provider(t, (body) =>
+      isTold(body) ? answer("calculated") : chat(null, { calls: [["search", { query: "revenue" }]], input: 3000 }),
     );
     const capped = await ralph([
       "eval",
