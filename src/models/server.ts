@@ -5,9 +5,10 @@ import * as z from "zod";
 import { Stop } from "../../shell/stop.js";
 import { type Spend, sum } from "../record/spend.js";
 import { refusalOf } from "./admission.js";
+import { forwardedHeaders } from "./forwarded-headers.js";
 import type { Caller, Exchange, Gateway } from "./gateway.js";
 import { modelName } from "./providers.js";
-import { WIRES } from "./wires.js";
+import { type Body, WIRES } from "./wires.js";
 
 const MAX_REQUEST_BYTES = 32 * 1024 * 1024;
 
@@ -16,16 +17,32 @@ export interface Served {
   readonly token: string;
   /** Aborts when the program must be ended: its budget is spent, or the method is stopping. */
   readonly halted: AbortSignal;
+  /** How long ago the program's last request ended. Zero while one is open. */
+  idleMs(): number;
   /** Call it when the program has ended. It throws the Stop that halted it, if one did. */
   close(): Promise<{ ending: "over-budget" | "refused" | undefined; problem: string | undefined; spend: Spend }>;
 }
 
+export interface Serving {
+  /** Whether a request may name any model, as a coding CLI's subagents do. The experiment's model answers it. */
+  readonly takesAnyModel?: boolean;
+  /** Sees each request that is let through. */
+  readonly onRequest?: ((body: Body) => void) | undefined;
+}
+
 /** Serves Chat Completions, Messages and Responses on a unix socket, to the holder of a token made for this attempt. */
-export async function serve(gateway: Gateway, caller: Caller, key: string, socket: string): Promise<Served> {
+export async function serve(
+  gateway: Gateway,
+  caller: Caller,
+  key: string,
+  socket: string,
+  { takesAnyModel, onRequest }: Serving = {},
+): Promise<Served> {
   const token = `ralph-${randomBytes(18).toString("hex")}`;
   const halt = new AbortController();
   const exchanges: Exchange[] = [];
   const handling = new Set<Promise<void>>();
+  let lastEnded = performance.now();
   let refusal: string | undefined;
   let [calls, failure]: [number, unknown] = [0, undefined];
 
@@ -54,17 +71,17 @@ export async function serve(gateway: Gateway, caller: Caller, key: string, socke
       return refuse(404, "the gateway serves /v1/chat/completions, /v1/messages and /v1/responses");
     const body = await bodyOf(request);
     if (typeof body === "string") return refuse(400, body);
-    const refused = refusalOf(body, caller.model);
+    const refused = refusalOf(takesAnyModel ? { ...body, model: caller.model.name } : body, caller.model);
     if (refused) return refuse(403, refused);
     if (halt.signal.aborted) return reject(response, 402, "this run has ended");
 
-    const beta = request.headers["anthropic-beta"];
+    onRequest?.(body);
     const exchange = await gateway.call(caller, {
       key: `${key}/call/${calls++}`,
       durable: false,
       wire,
       body,
-      headers: typeof beta === "string" ? { "anthropic-beta": beta } : {},
+      headers: forwardedHeaders(request.headers, token),
       abandoned: abandoned.signal,
       onEnded({ result, status }, text) {
         if (result === "broken" || result === "abandoned") response.destroy();
@@ -91,7 +108,10 @@ export async function serve(gateway: Gateway, caller: Caller, key: string, socke
       halt.abort();
     });
     handling.add(handled);
-    void handled.then(() => handling.delete(handled));
+    void handled.then(() => {
+      handling.delete(handled);
+      lastEnded = performance.now();
+    });
   });
   server.maxConnections = 64;
   await once(server.listen(socket), "listening");
@@ -99,6 +119,7 @@ export async function serve(gateway: Gateway, caller: Caller, key: string, socke
   return {
     token,
     halted: halt.signal,
+    idleMs: () => (handling.size > 0 ? 0 : performance.now() - lastEnded),
     async close() {
       server.close();
       server.closeAllConnections();
