@@ -53,6 +53,7 @@ export function bubblewrap({ resources = DEFAULT_RESOURCES, ...visibility }: Vis
         },
         input,
         talk,
+        onOutput: command.onOutput,
       });
       const subject = subjectOf(child, covers);
       const exit = await watchdog.watch(room, subject, signal);

@@ -12,6 +12,8 @@ export interface Launch {
   readonly env: Readonly<Record<string, string | undefined>>;
   readonly input?: string | undefined;
   readonly talk?: Talk | undefined;
+  /** Sees the standard output as it comes. */
+  readonly onOutput?: ((chunk: Buffer) => void) | undefined;
 }
 
 export interface Started {
@@ -32,7 +34,7 @@ export interface Started {
 export const MAX_OUTPUT_BYTES = 16 * 1024 * 1024;
 
 /** Starts untrusted work in a session of its own, so that a Ctrl-C reaches it only through its owner. */
-export function start({ argv: [file, ...args], cwd, env, input, talk }: Launch): Started {
+export function start({ argv: [file, ...args], cwd, env, input, talk, onOutput }: Launch): Started {
   const child = execa(file, args, {
     ...(cwd && { cwd }),
     env,
@@ -49,6 +51,7 @@ export function start({ argv: [file, ...args], cwd, env, input, talk }: Launch):
     child.stdin?.end(input);
     child.stdout.on("data", output.add);
   }
+  if (onOutput) child.stdout.on("data", onOutput);
   child.stderr.on("data", output.add);
   const finished = child.then(({ exitCode, signal, shortMessage }) => ({
     exitCode: exitCode ?? (signal ? 128 + constants.signals[signal] : 127),

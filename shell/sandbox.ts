@@ -1,4 +1,4 @@
-import type { Talk } from "./process.js";
+import type { Launch, Talk } from "./process.js";
 import type { Resources } from "./resources.js";
 import type { Room } from "./room.js";
 
@@ -15,6 +15,7 @@ export interface Command {
   readonly script: string;
   readonly input?: string;
   readonly talk?: Talk;
+  readonly onOutput?: Launch["onOutput"];
   readonly env?: Readonly<Record<string, string>>;
   /** A unix socket, which the command reaches on its own loopback; `env` gives the variables that name the port. */
   readonly gateway?: { readonly socket: string; env(origin: string): Record<string, string> } | undefined;

@@ -49,6 +49,7 @@ export function onHost(
         },
         input,
         talk,
+        onOutput: command.onOutput,
       });
       const end = () => {
         if (child.pid !== undefined) kill(-child.pid);
