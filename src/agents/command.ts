@@ -1,6 +1,7 @@
 import type { Exit } from "../../shell/sandbox.js";
 import type { WorkEnding } from "../record/events.js";
 import type { Agent, Job } from "./agent.js";
+import type { Grace } from "./clis/grace.js";
 
 /** Any program: it runs by `sh -c` in the workspace, with the prompt on its standard input. */
 export const command: Agent = async (job) => {
@@ -9,18 +10,27 @@ export const command: Agent = async (job) => {
   return { ending, said: [exit.output.trimEnd(), problem, status].filter(Boolean).join("\n") };
 };
 
-/** Runs another program with the gateway open to it, if the contract has a model. `env` adds to its variables. */
+/** What a coding CLI needs beyond any other program. */
+interface ForCli {
+  /** Adds to its variables. */
+  env(origin: string, token: string): Record<string, string>;
+  readonly grace: Grace;
+}
+
+/** Runs another program with the gateway open to it, if the contract has a model. */
 export async function runProgram(
   { contract: { model }, desk, clock, prompt, serve }: Job,
   script: string,
-  env: (origin: string, token: string) => Record<string, string> = () => ({}),
+  { env, grace }: Partial<ForCli> = {},
 ): Promise<{ ending: WorkEnding; exit: Exit; problem: string | undefined; calls: number }> {
   const served = model ? await serve() : undefined;
+  if (served) grace?.waitFor(served.idleMs);
   const exit = await desk
     .run({
       script,
       input: prompt,
-      signal: served ? AbortSignal.any([clock.signal, served.halted]) : clock.signal,
+      signal: AbortSignal.any([clock.signal, served?.halted ?? [], grace?.expired ?? []].flat()),
+      onOutput: grace?.read,
       gateway: served && {
         socket: served.socket,
         env: (origin) => ({
@@ -29,7 +39,7 @@ export async function runProgram(
           OPENAI_API_KEY: served.token,
           ANTHROPIC_API_KEY: served.token,
           RALPH_MODEL: model?.name ?? "",
-          ...env(origin, served.token),
+          ...env?.(origin, served.token),
         }),
       },
     })
@@ -39,10 +49,10 @@ export async function runProgram(
     });
   // The gateway knows why a program stopped. Exit codes differ from one program to the next, and can lie.
   const { ending, problem, spend } = (await served?.close()) ?? {};
-  const own = stopOf(exit) ?? (exit.exitCode === 126 || exit.exitCode === 127 ? "cannot-start" : "finished");
+  const own = stopOf(exit, grace) ?? (exit.exitCode === 126 || exit.exitCode === 127 ? "cannot-start" : "finished");
   return { ending: ending ?? own, exit, problem, calls: spend?.calls ?? 0 };
 }
 
-/** Why the host ended a program, if it did. */
-export const stopOf = ({ aborted, exceeded }: Exit): WorkEnding | undefined =>
-  exceeded ? "over-limit" : aborted ? "timed-out" : undefined;
+/** Why the host ended a program, if it did so before the program had finished. */
+export const stopOf = ({ aborted, exceeded }: Exit, grace?: Grace): WorkEnding | undefined =>
+  exceeded ? "over-limit" : aborted && !grace?.hasResult ? "timed-out" : undefined;

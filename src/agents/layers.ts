@@ -31,6 +31,10 @@ export function layerCodeOf({ files, layersOff = [] }: Harness, store: Store): L
   return { source, off: layersOff, skills };
 }
 
+/** Whether h5 may show the agent skills, which nothing else does in an environment. */
+export const retrievesSkills = (code: LayerCode | undefined): boolean =>
+  code !== undefined && /\bh5\b/.test(code.source) && !code.off.includes("h5");
+
 /** What h2 made of the model's action. */
 export type Realised = { readonly call: Call | null; readonly block?: string };
 

@@ -40,7 +40,7 @@ export async function apply(argv: Arguments): Promise<void> {
   const [seed, champion] = [loadHarness(contract.harness, blobs), loadHarness({ doc: hash }, blobs)];
   const delivery = to
     ? deliveryTo(to, seed, champion, blobs)
-    : deliveryHome(await homeOf(dir, contract), textsOf(seed, blobs), textsOf(champion, blobs));
+    : deliveryHome(await homeOf(dir, contract, seed), textsOf(seed, blobs), textsOf(champion, blobs));
   const { files, diff, conflicts, drifted } = delivery;
 
   const [disagreement] = (await auditOf(record, method)).disagreements;

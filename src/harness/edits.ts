@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { type Store, sorted, type Tree, textOf } from "../../shell/tree.js";
 import { type Checked, check } from "../input/json.js";
+import { isCliInstructions } from "./cli-files.js";
 import { FormFile, NOTE_KINDS } from "./form.js";
 import { type Form, formOf, fromForm, type Harness } from "./harness.js";
 import { ended, plainText } from "./instructions.js";
@@ -24,16 +25,18 @@ export function surfaceOf(path: string, texts: Texts): Surface | undefined {
   if (path === FORM_FILE) return "knobs";
   if (path === LAYERS_FILE) return "layers";
   if (path === "AGENTS.md" || (path.startsWith("nested/") && texts.has(path))) return "instructions";
+  if (isCliInstructions(path) && texts.has(path)) return "instructions";
   if (/^skills\/[\w-]{1,64}\/SKILL\.md$/.test(path) || (path.startsWith("skills/") && texts.has(path))) return "skills";
   return NOTE.test(path) || (path.startsWith("notes/") && texts.has(path)) ? "notes" : undefined;
 }
 
 const NOTE = new RegExp(`^notes/(${NOTE_KINDS.join("|")})/[\\w-]{1,64}\\.md$`);
 
-/** Its Markdown files, its layers, and its knobs that are not at their default. */
+/** Its Markdown files, its layers, and its knobs that are not at their default. Of one CLI's files, only its instructions. */
 export function textsOf(harness: Harness, store: Store): Texts {
   const markdown = sorted(harness.files).flatMap(([path, entry]) => {
-    const text = /\.md$/i.test(path) || path === LAYERS_FILE ? textOf(entry, store) : undefined;
+    const isText = path.startsWith("cli/") ? isCliInstructions(path) : /\.md$/i.test(path) || path === LAYERS_FILE;
+    const text = isText ? textOf(entry, store) : undefined;
     return text === undefined ? [] : [[path, plainText(text)] as const];
   });
   return new Map([...markdown, [FORM_FILE, formText(harness)]]);

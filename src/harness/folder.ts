@@ -6,6 +6,7 @@ import { InputError } from "../input/error.js";
 import { findIn, isFolder, listFolder, listThroughLinks, requireRoom } from "../input/files.js";
 import { readJson } from "../input/json.js";
 import { readBytes, readText } from "../input/text.js";
+import { readCliFiles } from "./cli-folder.js";
 import { FORM_FILE } from "./edits.js";
 import { FormFile } from "./form.js";
 import { BUNDLED_HARNESSES, bundledHarness, GUEST_FILES } from "./guests.js";
@@ -31,7 +32,9 @@ export function readHarness(path: string, store: Store): Harness {
       : { ...NO_HARNESS, files: new Map([[name, text(path)]]) };
   }
 
-  const [form, rules, skills, nested] = [FORM_FILE, "rules.json", "skills", "nested"].map((name) => findIn(path, name));
+  const [form, rules, skills, nested, clis] = [FORM_FILE, "rules.json", "skills", "nested", "cli"].map((name) =>
+    findIn(path, name),
+  );
   const instructions = findIn(path, "AGENTS.md") ?? findIn(path, "CLAUDE.md");
   return {
     ...fromForm(form ? readJson(form, FormFile) : {}),
@@ -46,6 +49,7 @@ export function readHarness(path: string, store: Store): Harness {
       ...(nested ? listFolder(nested) : [])
         .filter((each) => /\/AGENTS\.md$/i.test(each))
         .map((each) => [`nested/${dirname(each)}/AGENTS.md`, text(join(nested ?? "", each))] as const),
+      ...(clis && isFolder(clis) ? readCliFiles(clis, store) : []),
       ...readNotes(path, store),
     ]),
   };

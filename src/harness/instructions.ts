@@ -19,21 +19,38 @@ export const ended = (text: string): string => text.replace(/[^\n]$/, "$&\n");
  * A workspace's own instructions and skills as a harness's files, so that they reach any agent whichever one they were
  * written for. An agent's settings and hooks are not among them.
  */
-export function instructionsIn(tree: Tree, store: Store): Tree {
+export function instructionsIn(tree: Tree, store: Store, sources: ReadonlyMap<string, readonly string[]>): Tree {
   const files = new Map<string, Entry>();
-  for (const [name, paths] of sourcesIn(tree)) {
+  for (const [name, paths] of sources) {
     if (name.startsWith("skills")) {
       const entry = tree.get(paths.at(-1) ?? "");
       const text = /\.md$/i.test(name) ? textOf(entry, store) : undefined;
       if (entry) files.set(name, text === undefined ? entry : { file: store.put(plainText(text)) });
       continue;
     }
-    const texts = paths.map((path) => plainText(textOf(tree.get(path), store) ?? "").replace(IMPORT_LINE, ""));
-    const parts = new Set(texts.filter((text) => text.trim()));
-    if (parts.size > 0) files.set(name, { file: store.put([...parts].join("\n")) });
+    const text = joined(paths.map((path) => textOf(tree.get(path), store) ?? ""));
+    if (text) files.set(name, { file: store.put(text) });
   }
   return files;
 }
+
+/** Several instruction files as one. What two of them say alike is said once. */
+export function joined(texts: readonly string[]): string {
+  const parts = texts.map((text) => plainText(text).replace(IMPORT_LINE, "")).filter((text) => text.trim());
+  return [...new Set(parts)].join("\n");
+}
+
+/** The harness's AGENTS.md that an AGENTS.md, a CLAUDE.md or a rule at this path is merged into. */
+export function harnessNameOf(path: string): string | undefined {
+  const [, folder] =
+    /^(.*\/|)(?:AGENTS\.md|CLAUDE\.md)$/.exec(path.replace(/\.claude\/(CLAUDE\.md|rules\/.*\.md)$/, "CLAUDE.md")) ?? [];
+  if (folder === undefined || isInstructionFile(folder)) return undefined;
+  return folder ? posix.join("nested", folder, "AGENTS.md") : "AGENTS.md";
+}
+
+/** What a path in any agent's folder of skills is called in a harness. */
+export const skillNameOf = (path: string): string | undefined =>
+  /^\.(?:claude|agents|codex|opencode|pi)\/(skills(?:\/.+)?)$/.exec(path)?.[1];
 
 /** For each file of that harness, the workspace's files that it is made from, with links followed. */
 export function sourcesIn(tree: Tree): Map<string, string[]> {
@@ -44,17 +61,12 @@ export function sourcesIn(tree: Tree): Map<string, string[]> {
   const paths = sorted(tree).map(([path]) => path);
   for (const path of paths.filter(isInstructionFile)) {
     const real = resolveIn(tree, path) ?? "";
-    const [, folder] =
-      /^(.*\/|)(?:AGENTS\.md|CLAUDE\.md)$/.exec(path.replace(/\.claude\/(CLAUDE\.md|rules\/.*\.md)$/, "CLAUDE.md")) ??
-      [];
-    const [, skill] = /^\.(?:claude|agents|codex|opencode|pi)\/(skills(?:\/.+)?)$/.exec(path) ?? [];
+    const [name, skill] = [harnessNameOf(path), skillNameOf(path)];
     if (skill) {
       // A skill, or the whole folder of them, is often a link to the copy that another agent reads.
       for (const source of tree.has(real) ? [real] : paths.filter((each) => each.startsWith(`${real}/`)))
         add(skill + source.slice(real.length), source);
-    } else if (folder !== undefined && !isInstructionFile(folder)) {
-      add(folder ? posix.join("nested", folder, "AGENTS.md") : "AGENTS.md", real);
-    }
+    } else if (name) add(name, real);
   }
   return sources;
 }

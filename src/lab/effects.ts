@@ -4,6 +4,7 @@ import { Budget } from "../../shell/budget.js";
 import { removeFolder } from "../../shell/folder.js";
 import { difference, EMPTY, type Tree } from "../../shell/tree.js";
 import type { Environment, Job, Recordable } from "../agents/agent.js";
+import { cliNamed } from "../agents/clis/clis.js";
 import { playedCustomer } from "../agents/customer.js";
 import type { Desk } from "../agents/desk.js";
 import { scripted } from "../agents/scripted.js";
@@ -61,6 +62,8 @@ export interface Seat extends Pick<Job, "mode" | "prompt" | "clock" | "guard">, 
   readonly samples?: Samples | undefined;
   /** Stands in for the models. */
   readonly conversation?: Conversation | undefined;
+  /** Sees what the agent itself sends to its model. */
+  readonly onRequest?: ((request: object) => void) | undefined;
   /** The script agent's invocation. */
   readonly by?: string | undefined;
 }
@@ -166,6 +169,7 @@ export class Effects {
   #converser(other?: "customer" | "monitor"): Job["converse"] {
     const { gateway, blobs } = this.workshop;
     return async (request) => {
+      if (!other) this.seat.onRequest?.(request);
       const said = await converse(
         gateway,
         blobs,
@@ -187,6 +191,7 @@ export class Effects {
       const left = new Budget(runCap(contract), { usd: spent.usd ?? 0, tokens: tokensOf(spent) });
       if (!left.affords([worstCase(model, JSON.stringify(request), model.maxOutputTokens)]))
         return { ending: "over-budget", text: "", content: [] };
+      this.seat.onRequest?.(request);
       const nth = this.#asked.get(text) ?? 0;
       this.#asked.set(text, nth + 1);
       const place = `${samples.place}/${text}-${nth}`;
@@ -257,7 +262,10 @@ export class Effects {
 
   async #serve(): ReturnType<Job["serve"]> {
     const socket = join(mkdtempSync(join(this.workshop.scratch, "g")), "s");
-    const served = await serve(this.workshop.gateway, this.#caller(), this.seat.key, socket);
+    const served = await serve(this.workshop.gateway, this.#caller(), this.seat.key, socket, {
+      takesAnyModel: cliNamed(this.seat.agent?.name) !== undefined,
+      onRequest: this.seat.onRequest,
+    });
     const close = async () => {
       const closed = await served.close().finally(() => removeFolder(join(socket, "..")));
       this.whole.spends.push(closed.spend);

@@ -7,6 +7,7 @@ import { readHarness } from "../harness/folder.js";
 import { hasOnlyOurCode } from "../harness/guests.js";
 import { type Harness, NO_HARNESS, storeHarness, withoutLayers } from "../harness/harness.js";
 import { LAYERS_FILE } from "../harness/layers.js";
+import { cliLayoutOf } from "../harness/layouts.js";
 import { InputError } from "../input/error.js";
 import { bundled, orBundled } from "../input/files.js";
 import { isHosted, modelName } from "../models/providers.js";
@@ -61,7 +62,7 @@ export async function freeze(draft: Draft, site: Site): Promise<Omit<Contract, "
   const isBundled = isWithin(realpathSync(bundled("tasks")), realpathSync(source));
   const files =
     !settings.harness && draft.usesRepository && !isBundled
-      ? await repositoryInstructions(".", blobs)
+      ? await repositoryInstructions(".", blobs, cliLayoutOf(settings.agent))
       : NO_HARNESS.files;
   const given =
     draft.harness ?? inherit(settings.harness ? harnessAt(settings.harness, blobs) : { ...NO_HARNESS, files });
@@ -120,6 +121,7 @@ export async function freeze(draft: Draft, site: Site): Promise<Omit<Contract, "
     // A mined workspace's instructions are those of some old commit, and nobody's harness.
     ownInstructions:
       !settings.harness && !draft.harness && files.size === 0 && contents.every((task) => !task.settings.base),
+    ...(cliLayoutOf(agent?.name) && { keepsCliFiles: true }),
     tasks: await storeTasks(contents, draft, sandbox, site),
     ...(caveats.length > 0 && { caveats }),
   };

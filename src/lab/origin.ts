@@ -4,11 +4,13 @@ import { basename, join, posix, relative, resolve } from "node:path";
 import { Checkout } from "../../shell/checkout.js";
 import { removeFolder } from "../../shell/folder.js";
 import { copied, foldersOf, memoryStore, resolveIn, type Store, type Tree } from "../../shell/tree.js";
+import { cliFilesChanged, filesFor } from "../harness/cli-files.js";
 import { linesOf, textsOf } from "../harness/edits.js";
 import { readHarness } from "../harness/folder.js";
 import { bundledHarness } from "../harness/guests.js";
 import { type Harness, loadHarness, NO_HARNESS } from "../harness/harness.js";
-import { instructionsIn, isInstructionFile } from "../harness/instructions.js";
+import { type CliLayout, cliLayoutOf } from "../harness/layouts.js";
+import { ownFilesIn } from "../harness/own-files.js";
 import { InputError } from "../input/error.js";
 import { findIn, isFolder } from "../input/files.js";
 import { modelLabel } from "../record/contract.js";
@@ -19,7 +21,7 @@ import type { ExperimentRecord } from "../record/record.js";
 import { NOTHING } from "../record/spend.js";
 import { repositoryRoot } from "../tasks/git.js";
 import { commitNamed, History } from "../tasks/mining/history.js";
-import { repositoryInstructions } from "../tasks/own-instructions.js";
+import { repositoryInstructions, withImports } from "../tasks/own-instructions.js";
 import { identitiesIn } from "../tasks/splits.js";
 import { readVerified } from "./experiment.js";
 import { isExperiment } from "./folder.js";
@@ -44,8 +46,9 @@ export async function harnessNamed(
   from: string,
   site: Site,
   out: string | undefined,
+  agent: string | undefined,
 ): Promise<Sourced> {
-  const named = await read(name, from, site);
+  const named = await read(name, from, site, cliLayoutOf(agent));
   if (named.origin.kind === "experiment") return named;
   const own = linesIn(named.harness, site.blobs);
   const kin = readNeighbours(["evolve"], out, [], (record) => {
@@ -57,7 +60,10 @@ export async function harnessNamed(
     const [seed = [], champion = []] = [contract.harness, adopted].map((ref) =>
       linesIn(loadHarness(ref, blobs), blobs),
     );
-    const isSame = own.join("\n") === champion.join("\n") && own.join("\n") !== seed.join("\n");
+    const isSame =
+      own.join("\n") === champion.join("\n") &&
+      own.join("\n") !== seed.join("\n") &&
+      cliFilesChanged(loadHarness(adopted, blobs).files, named.harness.files).length === 0;
     const [inSeed, inOwn] = [new Set(seed), new Set(own)];
     const added = champion.filter((line) => !inSeed.has(line));
     // One that was edited since is as flattered by the train tasks, and has none of the champion's proof.
@@ -68,8 +74,11 @@ export async function harnessNamed(
   return kin ? { ...named, origin: { ...named.origin, ancestor: kin.ancestor }, past: kin.past } : named;
 }
 
-const linesIn = (harness: Harness, store: Store): string[] =>
-  [...textsOf(harness, store)]
+/** As any agent would get them, so that a champion is known whichever agent it was evolved for. */
+function linesIn(harness: Harness, store: Store): string[] {
+  const scratch = memoryStore();
+  const merged = { ...harness, files: filesFor(copied(harness.files, store, scratch), undefined, scratch) };
+  return [...textsOf(merged, scratch)]
     .flatMap(([path, text]) =>
       linesOf(text)
         .split("\n")
@@ -77,10 +86,14 @@ const linesIn = (harness: Harness, store: Store): string[] =>
         .map((line) => `${path} ${line}`),
     )
     .sort();
+}
 
-async function read(name: string | undefined, from: string, site: Site): Promise<Sourced> {
+async function read(name: string | undefined, from: string, site: Site, cli: CliLayout | undefined): Promise<Sourced> {
   const { dir, blobs } = site;
-  const ofRepository = async (root: string) => ({ ...NO_HARNESS, files: await repositoryInstructions(root, blobs) });
+  const ofRepository = async (root: string) => ({
+    ...NO_HARNESS,
+    files: await repositoryInstructions(root, blobs, cli),
+  });
   if (name === undefined)
     return {
       harness: await ofRepository("."),
@@ -93,7 +106,7 @@ async function read(name: string | undefined, from: string, site: Site): Promise
   const experiment = path.replace(/(\/spine\.jsonl)?(#seed|#champion|#\d+)?$/, "");
   if (isExperiment(experiment)) return ofExperiment(experiment, name, site);
 
-  if (!existsSync(path)) return ofCommit(name, from, site);
+  if (!existsSync(path)) return ofCommit(name, from, site, cli);
   const origin = { label: name, path: relative(dir, path) };
   if (isRepository(path)) return { harness: await ofRepository(path), origin: { ...origin, kind: "repository" } };
   return { harness: readHarness(path, blobs), origin: { ...origin, kind: isFolder(path) ? "folder" : "file" } };
@@ -150,7 +163,12 @@ function pastOf({ contract, events, blobs, head, dir }: ExperimentRecord) {
 }
 
 /** REF is the repository's instructions at that commit, and REF:PATH a harness's file or folder in it. */
-async function ofCommit(name: string, from: string, { dir, blobs }: Site): Promise<Sourced> {
+async function ofCommit(
+  name: string,
+  from: string,
+  { dir, blobs }: Site,
+  cli: CliLayout | undefined,
+): Promise<Sourced> {
   const [, ref = "", inner = ""] = /^([^:]*):?(.*)$/s.exec(name) ?? [];
   const root = await repositoryRoot(from).catch(() => undefined);
   const commit = root && (await commitNamed(root, ref));
@@ -162,10 +180,12 @@ async function ofCommit(name: string, from: string, { dir, blobs }: Site): Promi
     .join(/^\.\.?(\/|$)/.test(inner) ? relative(root, resolve(from)) : "", inner)
     .replace(/^\.\/?$|\/$/, "");
   const scratch = memoryStore();
-  const tree = await withTargets(new History(root, scratch, []), commit, path ? within([path]) : isInstructionFile);
+  const history = new History(root, scratch, []);
+  const readWanted = (isWanted: (path: string) => boolean) => withTargets(history, commit, isWanted);
+  const tree = await (path ? readWanted(within([path])) : withImports(scratch, cli, readWanted));
   const origin = { kind: "git", label: `${name} (${commit.slice(0, 8)})` } as const;
   if (!path)
-    return { harness: { ...NO_HARNESS, files: copied(instructionsIn(tree, scratch), scratch, blobs) }, origin };
+    return { harness: { ...NO_HARNESS, files: copied(ownFilesIn(tree, scratch, cli).files, scratch, blobs) }, origin };
   if (tree.size === 0) throw new InputError(`${name}: the commit ${commit.slice(0, 8)} has no ${path}.`);
   return {
     harness: checkedOut(tree, path, ref, scratch, blobs),

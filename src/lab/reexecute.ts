@@ -58,7 +58,11 @@ export async function reexecute(
     const swap =
       named === undefined
         ? undefined
-        : await swapOf(record, (await harnessNamed(named, ".", { dir, blobs }, undefined)).harness, blobs);
+        : await swapOf(
+            record,
+            (await harnessNamed(named, ".", { dir, blobs }, undefined, contract.agent?.name)).harness,
+            blobs,
+          );
     const asked = (await runsAskedFor(record, conduct.method)).filter(
       ({ harness }) => !swap || (!("invalid" in harness) && storeHarness(harness, blobs).doc === swap.from.doc),
     );

@@ -1,15 +1,15 @@
 import { Clock } from "../../shell/clock.js";
-import { matcher } from "../../shell/guard.js";
-import { type Changes, difference, EMPTY, overlay } from "../../shell/tree.js";
+import { type Changes, difference, EMPTY, overlay, type Tree } from "../../shell/tree.js";
 import type { Job } from "../agents/agent.js";
 import { askForPlan, type Brief, promptOf, withPlan } from "../agents/brief.js";
-import { USUAL_LAYOUT } from "../agents/clis/cli.js";
-import { cliNamed } from "../agents/clis/clis.js";
 import { excerpt } from "../agents/excerpt.js";
-import { withHarness } from "../agents/harness-files.js";
-import { layerCodeOf } from "../agents/layers.js";
+import { layerCodeOf, retrievesSkills } from "../agents/layers.js";
+import { filesFor } from "../harness/cli-files.js";
 import { type Harness, storeHarness } from "../harness/harness.js";
-import { instructionsIn, isInstructionFile } from "../harness/instructions.js";
+import { isInstructionFile } from "../harness/instructions.js";
+import { cliLayoutOf } from "../harness/layouts.js";
+import { ownFilesIn } from "../harness/own-files.js";
+import { isOpening, Reach } from "../harness/reach.js";
 import { runCap } from "../models/purse.js";
 import { storeChanges } from "../record/changes.js";
 import type { Role } from "../record/contract.js";
@@ -23,6 +23,7 @@ import type { Samples } from "./effects.js";
 import { blindGuardOf } from "./guarding.js";
 import { type Done, doJob } from "./job.js";
 import { type Probeable, probeTool } from "./probe-tool.js";
+import { withHarness } from "./workspace-files.js";
 
 export interface Assignment {
   readonly key: string;
@@ -63,19 +64,24 @@ export async function work(workshop: Workshop, assignment: Assignment): Promise<
     ? { agent: { name: player.via ?? "tools" }, model: player, ownInstructions: false }
     : contract;
   const { environment } = task.settings;
+  const cli = cliLayoutOf(agent?.name);
   // Each attempt in an environment is an episode of its own, and no file of that workspace reaches the agent.
   const start = environment ? task.workspace : overlay(task.workspace, from);
   const shown = environment ? EMPTY : start;
-  const files =
-    ownInstructions && !environment ? overlay(instructionsIn(task.workspace, blobs), harness.files) : harness.files;
-  // Where the work is to edit an instruction file, --allow makes it an ordinary one.
-  const allows = matcher(task.settings.allow ?? []);
-  const isLent = (path: string) => isInstructionFile(path) && !allows(path);
-  const editable = new Map([...shown].filter(([path]) => isInstructionFile(path) && allows(path)));
-  const tree = overlay(withHarness(shown, files, cliNamed(agent?.name)?.layout ?? USUAL_LAYOUT), editable);
+  const reader = contract.keepsCliFiles ? cli : undefined;
+  const inWorkspace = ownInstructions && !environment ? ownFilesIn(task.workspace, blobs, reader).files : EMPTY;
+  const files = filesFor(overlay(inWorkspace, harness.files), cli, blobs);
+  const { tree, isLent } = withHarness(shown, task, files, cli, blobs);
+  const layers = layerCodeOf(harness, blobs);
+  // Where the work is to edit its own instructions, the agent has those as they stand, and not as they were read.
+  const isEdited = inWorkspace.size > 0 && [...shown.keys()].some((path) => isInstructionFile(path) && !isLent(path));
+  const expected = isEdited ? EMPTY : environment && retrievesSkills(layers) ? withoutSkills(files) : files;
+  const reach = new Reach(expected, blobs);
+  const onRequest = (request: object) => {
+    if (!cli || isOpening(request)) reach.see(request);
+  };
   const clock = new Clock(contract.limits.timeoutS);
   const conversation = environment && answer?.changes && Conversation.parse(JSON.parse(answer.said));
-  const layers = layerCodeOf(harness, blobs);
   const pass = (mode: Job["mode"], prompt: string) =>
     doJob(workshop, {
       key: `${key}/${mode}`,
@@ -96,6 +102,7 @@ export async function work(workshop: Workshop, assignment: Assignment): Promise<
       conversation,
       harness: harness.files,
       samples: assignment.samples,
+      onRequest,
     });
   try {
     // In an environment, a plan would be a whole episode that no one judges, past the task's turns.
@@ -133,12 +140,15 @@ export async function work(workshop: Workshop, assignment: Assignment): Promise<
       trace: done?.trace && blobs.put(JSON.stringify(done.trace)),
       changes: storeChanges(kept, blobs),
       dropped: [...dropped, ...ofHarness, ...(done?.left ?? [])].slice(0, MAX_DROPPED),
+      unreached: reach.unreached.length > 0 ? reach.unreached : undefined,
       spend: sum([plan, done].flatMap((each) => each?.spend ?? [])),
     };
   } finally {
     clock.stop();
   }
 }
+
+const withoutSkills = (files: Tree): Tree => new Map([...files].filter(([path]) => !path.startsWith("skills/")));
 
 const handedIn = ({ said, changes }: Recorded): Done => ({
   ending: changes ? "finished" : "no-answer",

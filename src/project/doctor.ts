@@ -9,14 +9,15 @@ import type { Settings } from "../lab/settings.js";
 import { proposeRun } from "../methods/run/propose.js";
 import { keyOf, modelName, requireKey } from "../models/providers.js";
 import type { Model } from "../record/contract.js";
-import { NOTHING, type Spend } from "../record/spend.js";
+import { NOTHING, type Spend, sum } from "../record/spend.js";
 import { repositoryRoot } from "../tasks/git.js";
 import { asTask, BLANK_TASK } from "../tasks/task.js";
+import { tryHarness } from "./doctor-harness.js";
 import { type Request, tryJudge } from "./doctor-judge.js";
 import { runThrowaway } from "./throwaway.js";
 
 interface Finding {
-  readonly check: "sandbox" | "agent" | "key" | "price" | "model" | "judge";
+  readonly check: "sandbox" | "agent" | "key" | "price" | "model" | "harness" | "judge";
   readonly status: "ok" | "failed" | "skipped";
   /** What was seen and, for a failure, the fix. */
   readonly text: string;
@@ -66,6 +67,9 @@ export async function doctor(
     if (tried.problem) throw new InputError(tried.problem);
     return `${modelName(model)} answers${needsTools ? " and calls tools" : ""}`;
   });
+  await check("harness", ["model"], () =>
+    tryHarness(goal, settings, interrupt, (more) => (spend = sum([spend, more]))),
+  );
   await check("judge", ["sandbox"], () => tryJudge(goal, settings, interrupt));
   return { findings, spend };
 }

@@ -3,10 +3,12 @@ import { basename, dirname, join, resolve } from "node:path";
 import { isWithin } from "../../shell/toolchains.js";
 import { memoryStore, textOf } from "../../shell/tree.js";
 import { cliNamed } from "../agents/clis/clis.js";
+import { cliFilesChanged, readerOf } from "../harness/cli-files.js";
 import { type Texts, textsOf } from "../harness/edits.js";
 import { nameOfSingle, readHarness } from "../harness/folder.js";
-import { NO_HARNESS } from "../harness/harness.js";
-import { instructionsIn, plainText, sourcesIn } from "../harness/instructions.js";
+import { type Harness, NO_HARNESS } from "../harness/harness.js";
+import { plainText } from "../harness/instructions.js";
+import { ownFilesIn } from "../harness/own-files.js";
 import { InputError } from "../input/error.js";
 import { findIn, isFolder } from "../input/files.js";
 import { isRepository } from "../lab/origin.js";
@@ -18,6 +20,8 @@ import { instructionTree } from "../tasks/own-instructions.js";
 export interface Home {
   readonly root: string;
   readonly texts: Texts;
+  /** Its files that are not among the texts, and that differ from the seed's. */
+  readonly drifted: readonly string[];
   /** Whether its instruction files may take each other in. */
   readonly hasImports: boolean;
   /** The real files that hold one of a harness's. For a new one, where it belongs. None if it has no place here. */
@@ -26,17 +30,24 @@ export interface Home {
   readonly main: string;
 }
 
-export async function homeOf(dir: string, { origin, agent }: ContractOf<"evolve">): Promise<Home> {
-  if (origin.path === undefined) return ofRepository(await repositoryRoot(".").catch(() => undefined), agent?.name);
+export async function homeOf(dir: string, { origin, agent }: ContractOf<"evolve">, seed: Harness): Promise<Home> {
+  if (origin.path === undefined)
+    return ofRepository(await repositoryRoot(".").catch(() => undefined), agent?.name, seed);
   const path = resolve(dir, origin.path);
   if (!existsSync(path))
     throw new InputError(
       `${path}: the seed came from there, and it is gone or the experiment has been moved. Name a new folder with --to.`,
     );
-  if (isRepository(path)) return ofRepository(path, agent?.name);
+  if (isRepository(path)) return ofRepository(path, agent?.name, seed);
 
   const store = memoryStore();
-  const common = { texts: textsOf(readHarness(path, store), store), hasImports: false, main: "AGENTS.md" };
+  const harness = readHarness(path, store);
+  const common = {
+    texts: textsOf(harness, store),
+    drifted: cliFilesChanged(seed.files, harness.files),
+    hasImports: false,
+    main: "AGENTS.md",
+  };
   if (isFolder(path)) return { ...common, root: realpathSync(path), filesOf: (name) => [inFolder(path, name)] };
   const own = nameOfSingle(path);
   return {
@@ -47,12 +58,13 @@ export async function homeOf(dir: string, { origin, agent }: ContractOf<"evolve"
 }
 
 /** Outside a repository, it is the working folder, taken to hold nothing. */
-async function ofRepository(repository: string | undefined, agent: string | undefined): Promise<Home> {
+async function ofRepository(repository: string | undefined, agent: string | undefined, seed: Harness): Promise<Home> {
   const [root, store] = [realpathSync(repository ?? "."), memoryStore()];
-  const tree = repository ? await instructionTree(root, store) : NO_HARNESS.files;
-  const sources = sourcesIn(tree);
+  const reader = readerOf(seed.files);
+  const tree = repository ? await instructionTree(root, store, reader) : NO_HARNESS.files;
+  const { files, sources, places } = ownFilesIn(tree, store, reader);
   const isClaudes = agent === "claude" || (!cliNamed(agent) && tree.has("CLAUDE.md") && !tree.has("AGENTS.md"));
-  const main = isClaudes ? "CLAUDE.md" : "AGENTS.md";
+  const main = places.get("AGENTS.md") ?? (isClaudes ? "CLAUDE.md" : "AGENTS.md");
   const skills = [isClaudes ? ".claude" : ".agents", ".claude", ".agents", ".codex", ".opencode", ".pi"].map((owner) =>
     join(root, owner, "skills"),
   );
@@ -64,7 +76,8 @@ async function ofRepository(repository: string | undefined, agent: string | unde
   };
   return {
     root,
-    texts: textsOf({ ...NO_HARNESS, files: instructionsIn(tree, store) }, store),
+    texts: textsOf({ ...NO_HARNESS, files }, store),
+    drifted: cliFilesChanged(seed.files, files),
     hasImports: true,
     main,
     filesOf(name) {

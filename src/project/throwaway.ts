@@ -6,6 +6,7 @@ import { type Proposal, startExperiment } from "../lab/experiment.js";
 import type { Method } from "../lab/lab.js";
 import { dataOf } from "../record/events.js";
 import { Ledger } from "../record/ledger.js";
+import { restoreRequest } from "../record/requests.js";
 import type { Spend } from "../record/spend.js";
 
 /** Runs an experiment in a temporary folder, and keeps no record of it. */
@@ -13,7 +14,7 @@ export async function runThrowaway(
   proposal: Proposal,
   interrupt: AbortSignal,
   method: Method,
-): Promise<{ reason: string | undefined; said: string; spend: Spend }> {
+): Promise<{ reason: string | undefined; said: string; spend: Spend; requests: object[] }> {
   const dir = mkdtempSync(join(tmpdir(), "ralph-doctor-"));
   try {
     const { ending, events, blobs } = await startExperiment(proposal, dir, {
@@ -24,7 +25,9 @@ export async function runThrowaway(
     const said = dataOf(events, "attempt.worked")
       .map((worked) => blobs.text(worked.said))
       .join();
-    return { reason: ending.reason, said, spend: Ledger.of(events).total() };
+    const calls = new Map(dataOf(events, "call.started").map((call) => [call.call, call]));
+    const requests = [...calls.values()].map(({ request }) => restoreRequest(request, calls, blobs));
+    return { reason: ending.reason, said, spend: Ledger.of(events).total(), requests };
   } finally {
     removeFolder(dir);
   }

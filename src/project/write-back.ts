@@ -3,6 +3,7 @@ import { basename, relative, resolve } from "node:path";
 import { applyEdits, modify } from "jsonc-parser";
 import { readEntry } from "../../shell/checkout.js";
 import { copied, difference, type Entry, memoryStore, type Store, textOf } from "../../shell/tree.js";
+import { isCliInstructions } from "../harness/cli-files.js";
 import { asFolder, FORM_FILE, linesOf, type Texts } from "../harness/edits.js";
 import type { Harness } from "../harness/harness.js";
 import { IMPORT_LINE, plainText } from "../harness/instructions.js";
@@ -28,7 +29,7 @@ export interface Delivery {
 export function deliveryHome(home: Home, seed: Texts, champion: Texts): Delivery {
   const store = memoryStore();
   const [before, changes] = [new Map<string, Entry>(), new Map<string, Entry | null>()];
-  const [conflicts, drifted]: [string[], string[]] = [[], []];
+  const [conflicts, drifted]: [string[], string[]] = [[], [...home.drifted]];
   const differs = (name: string, a: Texts, b: Texts) => (a.get(name) ?? "").trim() !== (b.get(name) ?? "").trim();
   for (const name of new Set([...seed.keys(), ...champion.keys(), ...home.texts.keys()])) {
     if (!differs(name, home.texts, champion) || isReordered(home.texts.get(name), champion.get(name), seed.get(name)))
@@ -78,7 +79,9 @@ export function deliveryHome(home: Home, seed: Texts, champion: Texts): Delivery
       // An instruction file is emptied and not removed, as another may link to it or take it in.
       changes.set(
         file,
-        text === "" && !isInstructions ? null : { ...(found && "file" in found && found), file: store.put(text) },
+        text === "" && !isInstructions && !isCliInstructions(name)
+          ? null
+          : { ...(found && "file" in found && found), file: store.put(text) },
       );
     }
   }

@@ -152,6 +152,8 @@ const common = {
   harness: DocRef,
   /** No harness was given, so each workspace's own instructions are lent to the agent. */
   ownInstructions: z.boolean().optional(),
+  /** A CLI gets those of them that were written for it as they are. Under an older contract, all were merged. */
+  keepsCliFiles: z.boolean().optional(),
   tasks: z.array(
     z.object({ id: z.string(), task: DocRef, tags: z.array(z.string()).optional(), group: z.string().optional() }),
   ),

@@ -5,6 +5,7 @@ import { BlobRef, DocRef } from "../../spine/blobs.js";
 import type { SpineEvent } from "../../spine/chain.js";
 import { SpineError } from "../../spine/error.js";
 import { LAYERS } from "../harness/layers.js";
+import { Unreached, UnreachedCount } from "../harness/reach.js";
 import { InputError } from "../input/error.js";
 import { check } from "../input/json.js";
 import { Contract, Limits } from "./contract.js";
@@ -151,6 +152,7 @@ export const SCHEMAS = {
       trace: BlobRef.optional(),
       /** The tools agent's `Episode`. */
       episode: BlobRef.optional(),
+      unreached: z.array(Unreached).optional(),
       spend: Spend,
     })
     .describe("the prompt, the change and the dropped edits"),
@@ -218,10 +220,16 @@ export const SCHEMAS = {
       searched: Spend,
       /** The scorecard's units, and those of each ablation. */
       units: BlobRef,
+      unreached: z.array(UnreachedCount).optional(),
     })
     .describe("a finished cell of a matrix"),
   "arm.ended": z
-    .object({ name: z.string(), spend: Spend, measures: z.array(Measured) })
+    .object({
+      name: z.string(),
+      spend: Spend,
+      measures: z.array(Measured),
+      unreached: z.array(UnreachedCount).optional(),
+    })
     .describe("what a probe measured of an arm"),
   "table.written": z.object({ files: z.array(z.string()) }).describe("a matrix's table"),
   /** Its detail may quote code, and so is in the attempt's episode, which is a blob. */

@@ -14,6 +14,7 @@ import type { ExperimentRecord } from "./record.js";
 import { lastVerdictOf, runsOf } from "./runs.js";
 import { streamSummary } from "./stream.js";
 import { conductOf } from "./trees.js";
+import { unreachedIn } from "./unreached.js";
 
 export const PATCH_FILE = "change.patch";
 
@@ -29,6 +30,7 @@ export function summarise(record: ExperimentRecord) {
     direct: modelsOf(contract).some(({ direct }) => direct),
     spend: Ledger.of(events).total(),
     caveats: contract.caveats ?? [],
+    unreached: unreachedIn(events),
     conduct: conductOf(events),
   };
   switch (contract.method) {

@@ -1,9 +1,8 @@
 import { guard } from "../../shell/guard.js";
 import { DEFAULT_RESOURCES, type Resources } from "../../shell/resources.js";
-import { textOf } from "../../shell/tree.js";
 import { Blobs, type DocRef } from "../../spine/blobs.js";
+import { layerCodeOf, retrievesSkills } from "../agents/layers.js";
 import { loadHarness, NO_HARNESS, storeHarness } from "../harness/harness.js";
-import { LAYERS_FILE } from "../harness/layers.js";
 import { modelName } from "../models/providers.js";
 import { type Contract, isSimulated, type Model, trialsOf } from "../record/contract.js";
 import { type Origin, SPLITS } from "../record/design.js";
@@ -108,9 +107,9 @@ function groupRows(contract: Contract): string[][] {
 }
 
 function idleSkills({ harness, tasks: [first] }: Contract, blobs: Blobs): string[] {
-  const { files, layersOff } = loadHarness(harness, blobs);
-  const hasSkills = [...files.keys()].some((path) => path.startsWith("skills/"));
-  const retrieves = /\bh5\b/.test(textOf(files.get(LAYERS_FILE), blobs) ?? "") && !layersOff?.includes("h5");
+  const loaded = loadHarness(harness, blobs);
+  const hasSkills = [...loaded.files.keys()].some((path) => path.startsWith("skills/"));
+  const retrieves = retrievesSkills(layerCodeOf(loaded, blobs));
   return hasSkills && !retrieves && first && loadTask(first.task, blobs).settings.environment
     ? ["the harness's skills reach an environment only through the layer h5, which is not on."]
     : [];

@@ -8,6 +8,7 @@ import { findingOf } from "./sections/finding.js";
 import { gridSections } from "./sections/grid.js";
 import { readOr, type Source } from "./source.js";
 import { DIRECT, describeSpend, SIMULATED } from "./text.js";
+import { unreachedWarnings } from "./unreached.js";
 
 /** An experiment's report, folded from its spine alone. */
 export function reportOf(source: Source): Report {
@@ -44,6 +45,7 @@ export function reportOf(source: Source): Report {
           unshown: simulated ? `${unshown} ${SIMULATED}` : unshown,
         },
         warnings: [
+          ...unreachedWarnings(summary.unreached, contract),
           ...warnings,
           ...summary.caveats,
           ...(summary.direct ? [`The ${DIRECT}.`] : []),

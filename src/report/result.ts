@@ -13,6 +13,7 @@ import { describeRun } from "./run-result.js";
 import { describeStream } from "./stream.js";
 import { describeCheck, describeMining } from "./suite.js";
 import { count, DIRECT, describeSpend, higherCap, indented, oneLine, SIMULATED, table, typed } from "./text.js";
+import { unreachedWarnings } from "./unreached.js";
 
 /** An experiment's result, for a terminal. */
 export function describeResult(summary: Summary, record: ExperimentRecord): string[] {
@@ -35,6 +36,7 @@ export function describeResult(summary: Summary, record: ExperimentRecord): stri
   return [
     ...lines,
     ...describeConduct(summary.conduct),
+    ...unreachedWarnings(summary.unreached, contract).map((warning) => oneLine(`Warning: ${warning}`)),
     ...summary.caveats,
     ...(simulated ? [SIMULATED] : []),
     ...(summary.direct ? [`Note: ${DIRECT}.`] : []),

@@ -2,10 +2,10 @@ import { chmodSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import t from "tap";
 import { CLIS } from "../../src/agents/clis/clis.js";
-import { cliProvider, USAGE } from "../support/cli-provider.js";
+import { cliFlags, cliProvider, USAGE } from "../support/cli-provider.js";
 import { QUICK_JUDGE, quickTask } from "../support/episodes.js";
 import { chat, code, provider } from "../support/provider.js";
-import { needsTool, toolsEnv } from "../support/tools.js";
+import { cliEnv, needsCli, programOf, toolsEnv, wrapped } from "../support/tools.js";
 import {
   blob,
   dataIn,
@@ -38,9 +38,14 @@ const ROUTES = [
   ["pi", "openai"],
   ["opencode", "anthropic"],
   ["pi", "anthropic"],
+  ["opencode", "openai", "responses"],
+  ["pi", "openai", "responses"],
+  ["older pi", "openai"],
+  ["older pi", "openai", "responses"],
 ];
 
-for (const [index, [agent, providerName]] of ROUTES.entries()) {
+for (const [index, [release, providerName, wire]] of ROUTES.entries()) {
+  const agent = release.split(" ").at(-1);
   const run = (cwd, url, ...flags) =>
     ralph(
       [
@@ -55,14 +60,15 @@ for (const [index, [agent, providerName]] of ROUTES.entries()) {
         "--base-url",
         url,
         "--json",
+        ...(wire ? ["--wire", wire] : []),
         ...flags,
       ],
-      { cwd, env: toolsEnv() },
+      { cwd, env: cliEnv(agent === "pi" ? release : "pi") },
     );
-  const options = { ...SANDBOX, ...needsTool(agent) };
+  const options = needsCli(agent);
 
   t.test(
-    `${agent} on ${providerName} takes a red repository to green, under the harness and not the repository's own instructions`,
+    `${release} on ${wire ?? providerName} takes a red repository to green, under the harness and not the repository's own instructions`,
     options,
     async (t) => {
       const command = `${FIX}; cat lib/*.md; echo more >> AGENTS.md`;
@@ -84,6 +90,7 @@ for (const [index, [agent, providerName]] of ROUTES.entries()) {
       t.equal(blob(json.dir, dataIn(json.dir, "attempt.worked")[0].said), "All done.");
       t.match(JSON.stringify(requests[0].body), /HARNESS-TEXT/);
       t.match(JSON.stringify(requests[0].body), /sums\/SKILL\.md|sums: SKILL-PURPOSE/);
+      if (wire) t.same(new Set(requests.map(({ path }) => path)), new Set([`/v1/${wire}`]));
       t.notMatch(JSON.stringify(requests), /OLD-|old\/SKILL/);
     },
   );
@@ -111,8 +118,7 @@ for (const [index, [agent, providerName]] of ROUTES.entries()) {
 
     const cli = CLIS[agent];
     const origin = url.replace(/\/v1$/, "");
-    const route = { origin, token: "none", model: { name: "scripted", maxOutputTokens: 1000 }, isAnthropic: false };
-    const env = toolsEnv();
+    const route = { origin, token: "none", model: { name: "scripted", maxOutputTokens: 1000 } };
     const variables = {
       ANTHROPIC_BASE_URL: origin,
       ANTHROPIC_API_KEY: "none",
@@ -122,14 +128,11 @@ for (const [index, [agent, providerName]] of ROUTES.entries()) {
     const exports = Object.entries(variables).map(([name, value]) => `export ${name}='${value}'\n`);
     const configuring = cli.configFile ? `printf %s "$RALPH_CONFIG" > ~/${cli.configFile}\n` : "";
     const model = cli.args(cli.modelName({ name: "scripted" })).map((arg) => `'${arg}'`);
-    const bin = folder({
-      [agent]: `#!/bin/sh\n${exports.join("")}${configuring}exec ${env.PATH.split(":")[0]}/${agent} ${model.join(" ")}\n`,
-    });
-    chmodSync(join(bin, agent), 0o755);
+    const env = wrapped(agent, (real) => `${exports.join("")}${configuring}exec ${real} ${model.join(" ")}`);
     const home = folder({ [cli.login]: "{}" });
     const { json } = await ralph(["run", "Fix add", "--judge", QUICK_JUDGE, "--agent", agent, "--direct", "--json"], {
       cwd: repository(),
-      env: { HOME: home, PATH: `${bin}:${env.PATH}` },
+      env: { ...env, HOME: home },
     });
     t.match(json, {
       outcome: "green",
@@ -151,8 +154,9 @@ t.test(
     const token = "login-token-0123456789abcdefghij";
     const result =
       '{"type":"result","is_error":false,"result":"%s","modelUsage":{"m":{"inputTokens":6000,"outputTokens":10}}}';
+    // It gives a result more than once when work goes on in the background, each with all its usage so far.
     const bin = folder({
-      claude: `#!/bin/sh\necho x >> tries\nprintf '${result}\\n' "$(cd; find . -type f) $(tr -d '"' < ~/.claude/.credentials.json)"\n`,
+      claude: `#!/bin/sh\necho x >> tries\necho '${result}'\nprintf '${result}\\n' "$(cd; find . -type f) $(tr -d '"' < ~/.claude/.credentials.json)"\n`,
     });
     chmodSync(join(bin, "claude"), 0o755);
     const env = {
@@ -204,7 +208,7 @@ t.test("a missing CLI gets its install line, and one that cannot use the model i
   t.match(await refusal("--agent", "codex"), "pass --direct");
 });
 
-t.test("a role may run through a CLI", { ...SANDBOX, ...needsTool("pi") }, async (t) => {
+t.test("a role may run through a CLI", needsCli("pi"), async (t) => {
   const form = {
     shape: "refine",
     attempts: 1,
@@ -222,7 +226,7 @@ t.test("a role may run through a CLI", { ...SANDBOX, ...needsTool("pi") }, async
     ...quickTask("suite/a"),
     "c.json": { tasks: "suite", arms: ["fresh"], lineages: 1, generations: 2, roles },
   });
-  const { json } = await ralph(["cohort", "c.json", ...flags, "--json"], { cwd, env: toolsEnv() });
+  const { json } = await ralph(["cohort", "c.json", ...flags, "--json"], { cwd, env: cliEnv() });
   t.match(json.arms.fresh, { late: 1, cost: { calls: 4, inputTokens: 2200 } });
   t.match(blob(json.dir, dataIn(json.dir, "run.started")[0].harness), '"recallKinds":["doc"]');
 });
@@ -248,3 +252,20 @@ t.test("a repository's own instructions are merged, nested ones and linked skill
     [[], [{ path: "CLAUDE.md", reason: "harness" }], "@AGENTS.md\nMore.\n"],
   );
 });
+
+const isOldNode = process.versions.node.startsWith("20.");
+
+t.test(
+  "the newest pi on Node 20 is impeded, with the Node that it needs",
+  { skip: !isOldNode, ...needsCli("pi") },
+  async (t) => {
+    const bin = onlyPrograms("git", "bwrap");
+    symlinkSync(programOf("pi"), join(bin, "pi"));
+    const { url } = await cliProvider(t, () => "Done.");
+    const { json } = await ralph(["run", "Fix add", "--judge", QUICK_JUDGE, ...cliFlags("pi", url)], {
+      cwd: repository(),
+      env: { ...toolsEnv(), PATH: `${bin}:${toolsEnv().PATH}` },
+    });
+    t.match(blob(json.dir, dataIn(json.dir, "attempt.worked")[0].said), /^pi needs Node 22.* crashed on 20\./);
+  },
+);

@@ -98,7 +98,7 @@ t.test("doctor tries each thing for real, and gives the fix for each failure", n
     const failed = json.checks
       .filter(({ status }) => status === "failed")
       .map(({ check, text }) => `${check}: ${text}`);
-    t.same([code, json.checks.length], [failed.length > 0 ? 1 : 0, 6]);
+    t.same([code, json.checks.length], [failed.length > 0 ? 1 : 0, 7]);
     return failed.join("\n");
   };
   t.equal(await failures([...flags, "--judge", "node --test"]), "");

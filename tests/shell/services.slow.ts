@@ -5,7 +5,7 @@ import { Rooms } from "../../shell/room.js";
 import { unconfined } from "../../shell/unconfined.js";
 import { cliProvider } from "../support/cli-provider.js";
 import { provider } from "../support/provider.js";
-import { needsTool, toolsEnv } from "../support/tools.js";
+import { cliEnv, needsCli } from "../support/tools.js";
 import { store, tree } from "../support/trees.js";
 import {
   addTask,
@@ -139,12 +139,12 @@ t.test(
   },
 );
 
-t.test("a real CLI reaches the gateway from sandbox-runtime", { ...RUNTIME, ...needsTool("pi") }, async (t) => {
+t.test("a real CLI reaches the gateway from sandbox-runtime", { ...RUNTIME, ...needsCli("pi") }, async (t) => {
   const { flags } = await cliProvider(t, (results) => (results === 0 ? { run: FIX } : "Done."));
   const cwd = repository();
   const { json } = await ralph(
     ["run", "Fix add", "--judge", GREP, "--sandbox", "sandbox-runtime", "--agent", "pi", ...flags, "--json"],
-    { cwd, env: toolsEnv() },
+    { cwd, env: cliEnv() },
   );
   t.same([json.outcome, json.files, read(cwd, "add.js").includes("a + b")], ["green", ["add.js"], true]);
 });

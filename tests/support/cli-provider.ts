@@ -5,22 +5,23 @@ export const USAGE = { inputTokens: 1000, cacheReadTokens: 400, outputTokens: 50
 
 /**
  * A provider that streams in whichever format it is asked in. `script` gets the number of tool results so far, and
- * gives `{ run }` to call the CLI's own shell tool, or a text.
+ * gives `{ run }` to call the CLI's own shell tool, `{ tool, input }` to call another, or a text.
  */
 export async function cliProvider(t, script) {
   let ids = 0;
-  return provider(t, (body) => (response) => {
+  return provider(t, (body) => async (response) => {
     const results =
       JSON.stringify(body.messages ?? body.input).match(/"(tool_result|function_call_output)"|"role":"tool"/g)
         ?.length ?? 0;
-    const move = script(results, body);
-    const call = move.run && shellCall(body.tools, move.run, `call_${ids++}`);
+    const move = await script(results, body);
+    const { tool, input, namespace } = move.run ? shellCall(body, move.run) : move;
+    const call = tool && { id: `call_${ids++}`, name: tool, namespace, input: JSON.stringify(input) };
     const format = response.req.url.includes("messages")
       ? messages
       : response.req.url.includes("responses")
         ? responses
         : chat;
-    const lines = format(call, move, body.model).map(
+    const lines = format(call, move, body.model, ids++).map(
       (event) =>
         `${event.type ? `event: ${event.type}\n` : ""}data: ${event === "[DONE]" ? event : JSON.stringify(event)}\n\n`,
     );
@@ -28,22 +29,18 @@ export async function cliProvider(t, script) {
   });
 }
 
-function shellCall(tools, command, id) {
-  const name = tools
-    .map((tool) => tool.name ?? tool.function?.name)
+function shellCall({ tools }, command) {
+  const tool = tools
+    .map((each) => each.name ?? each.function?.name)
     .find((each) => /^(bash|exec_command)$/i.test(each));
-  return {
-    id,
-    name,
-    input: JSON.stringify(name === "exec_command" ? { cmd: command } : { command, description: "Fix it" }),
-  };
+  return { tool, input: tool === "exec_command" ? { cmd: command } : { command, description: "Fix it" } };
 }
 
-const messages = (call, text, model) => [
+const messages = (call, text, model, id) => [
   {
     type: "message_start",
     message: {
-      id: `msg_${call?.id ?? "end"}`,
+      id: `msg_${id}`,
       type: "message",
       role: "assistant",
       model,
@@ -66,10 +63,13 @@ const messages = (call, text, model) => [
   { type: "message_stop" },
 ];
 
-function responses(call, text) {
+function responses(call, text, model, id) {
   const item = call
-    ? { type: "function_call", call_id: call.id, name: call.name, arguments: call.input }
-    : { type: "message", role: "assistant", content: [{ type: "output_text", text }] };
+    ? { type: "function_call", call_id: call.id, name: call.name, namespace: call.namespace, arguments: call.input }
+    : { type: "message", role: "assistant", content: [{ type: "output_text", text, annotations: [] }] };
+  const done = { ...item, id: `${call ? "fc" : "msg"}_${id}`, status: "completed" };
+  const at = { item_id: done.id, output_index: 0 };
+  const response = { id: `resp_${id}`, object: "response", created_at: 1, model };
   const usage = {
     input_tokens: 1000,
     input_tokens_details: { cached_tokens: 400 },
@@ -77,9 +77,17 @@ function responses(call, text) {
     total_tokens: 1050,
   };
   return [
-    { type: "response.created", response: { id: "resp" } },
-    { type: "response.output_item.done", item },
-    { type: "response.completed", response: { id: "resp", status: "completed", output: [item], usage } },
+    { type: "response.created", response },
+    {
+      type: "response.output_item.added",
+      output_index: 0,
+      item: { ...done, status: "in_progress", ...(call ? { arguments: "" } : { content: [] }) },
+    },
+    call
+      ? { type: "response.function_call_arguments.delta", ...at, delta: call.input }
+      : { type: "response.output_text.delta", ...at, content_index: 0, delta: text },
+    { type: "response.output_item.done", output_index: 0, item: done },
+    { type: "response.completed", response: { ...response, status: "completed", output: [done], usage } },
   ];
 }
 
@@ -111,3 +119,11 @@ const chat = (call, text) => [
   },
   "[DONE]",
 ];
+
+/** The flags that run a CLI against that provider. */
+export const cliFlags = (agent, url) => [
+  ...["--agent", agent, "--model", `${agent === "claude" ? "anthropic" : "openai"}/scripted`],
+  ...["--base-url", url, "--json"],
+];
+
+export const mentions = (body, text) => JSON.stringify(body).includes(text);

@@ -4,13 +4,14 @@ import { quoted } from "../../../shell/quoted.js";
 import { Stop } from "../../../shell/stop.js";
 import { findProgram } from "../../../shell/toolchains.js";
 import type { Usage } from "../../models/prices.js";
-import { PROVIDERS } from "../../models/providers.js";
 import type { Model } from "../../record/contract.js";
 import type { Agent, Job } from "../agent.js";
 import { runProgram, stopOf } from "../command.js";
 import { excerpt } from "../excerpt.js";
 import type { Cli, Told } from "./cli.js";
 import { loginFile } from "./clis.js";
+import { Grace } from "./grace.js";
+import { outdatedNode } from "./outdated-node.js";
 
 /** Runs a declared CLI behind the gateway, or in direct mode on its own login. */
 export const cliAgent =
@@ -19,20 +20,30 @@ export const cliAgent =
     const { model } = job.contract;
     if (!model) throw new Error("A CLI always has a model in the contract.");
     const argv = [findProgram(cli.program) ?? cli.program, ...cli.args(model.name ? cli.modelName(model) : undefined)];
-    const script = `exec ${argv.map(quoted).join(" ")}`;
-    return model.direct ? direct(cli, script, job) : throughGateway(cli, script, model, job);
+    const script = `${trusting(cli)}exec ${argv.map(quoted).join(" ")}`;
+    const grace = new Grace(cli.progress);
+    try {
+      return await (model.direct ? direct(cli, script, job, grace) : throughGateway(cli, script, model, job, grace));
+    } finally {
+      grace.stop();
+    }
   };
 
-async function throughGateway(cli: Cli, script: string, model: Model, job: Job): ReturnType<Agent> {
+/** The workspace's path is known only in the sandbox. JSON and TOML escape it alike. */
+const trusting = ({ trust }: Cli): string =>
+  trust
+    ? `mkdir -p "$HOME/${posix.dirname(trust.file)}" && printf ${quoted(trust.text)} "$(pwd -P | sed 's/["\\]/\\&/g')" >>"$HOME/${trust.file}"\n`
+    : "";
+
+async function throughGateway(cli: Cli, script: string, model: Model, job: Job, grace: Grace): ReturnType<Agent> {
   const file = cli.configFile;
   const configuring = file
     ? `mkdir -p "$HOME/${posix.dirname(file)}" && printf %s "$RALPH_CONFIG" >"$HOME/${file}"\n`
     : "";
-  const isAnthropic = PROVIDERS[model.provider]?.wire === "messages";
-  const { ending, exit, problem, calls } = await runProgram(job, configuring + script, (origin, token) => ({
-    ...cli.quiet,
-    ...cli.configure({ origin, token, model, isAnthropic }),
-  }));
+  const { ending, exit, problem, calls } = await runProgram(job, configuring + script, {
+    env: (origin, token) => ({ ...cli.quiet, ...cli.configure({ origin, token, model }) }),
+    grace,
+  });
   const { text, error, other } = readOutput(cli, exit.output);
   // One that ended without asking the model anything has tripped over its own set-up.
   return {
@@ -41,7 +52,12 @@ async function throughGateway(cli: Cli, script: string, model: Model, job: Job):
   };
 }
 
-async function direct(cli: Cli, script: string, { desk, clock, prompt, account }: Job): ReturnType<Agent> {
+async function direct(
+  cli: Cli,
+  script: string,
+  { desk, clock, prompt, account }: Job,
+  grace: Grace,
+): ReturnType<Agent> {
   const settle = await account();
   if (!settle) return { ending: "over-budget", said: "" };
   const source = loginFile(cli);
@@ -52,7 +68,8 @@ async function direct(cli: Cli, script: string, { desk, clock, prompt, account }
       script,
       input: prompt,
       env: cli.quiet,
-      signal: clock.signal,
+      signal: AbortSignal.any([clock.signal, grace.expired]),
+      onOutput: grace.read,
       network: true,
       login: { source, path: cli.login },
     })
@@ -69,24 +86,26 @@ async function direct(cli: Cli, script: string, { desk, clock, prompt, account }
   if (error && !/context|too long/i.test(error))
     throw new Stop("provider-fault", `${cli.program}: ${error.slice(0, 500)}`);
   return {
-    ending: stopOf(exit) ?? (error ? "refused" : usage ? "finished" : "cannot-start"),
+    ending: stopOf(exit, grace) ?? (error ? "refused" : usage ? "finished" : "cannot-start"),
     said: exit.exceeded ?? error ?? text ?? other,
   };
 }
 
 /** The last thing that the CLI said, its usage in all, the error that it ended in, and its lines that are not JSON. */
-function readOutput({ line }: Cli, output: string): Told & { other: string } {
+function readOutput(cli: Cli, output: string): Told & { other: string } {
   let told: Told = {};
   const other: string[] = [];
   for (const text of output.split("\n")) {
     try {
-      const next = line.safeParse(JSON.parse(text)).data;
-      if (next) told = { text: next.text ?? told.text, usage: added(told.usage, next.usage), error: next.error };
+      const next = cli.line.safeParse(JSON.parse(text)).data;
+      if (!next) continue;
+      const usage = next.isTotal ? next.usage : added(told.usage, next.usage);
+      told = { text: next.text ?? told.text, usage, error: next.error };
     } catch {
       other.push(text);
     }
   }
-  return { ...told, other: excerpt(other.join("\n").trim(), 4000) };
+  return { ...told, other: outdatedNode(cli, output) ?? excerpt(other.join("\n").trim(), 4000) };
 }
 
 const added = (a: Usage | undefined, b: Usage | undefined): Usage | undefined =>

@@ -1,13 +1,14 @@
 import * as z from "zod";
-import { type Cli, usageOf } from "./cli.js";
+import { type Cli, linesOfType, usageOf } from "./cli.js";
 
 const Count = z.number().default(0);
+/** FABLE is left to the gateway. Given that alias, it would tell any model in its system prompt that it is one. */
+const ALIASES = ["HAIKU", "SONNET", "OPUS"];
 
 export const claude: Cli = {
   program: "claude",
   npm: "@anthropic-ai/claude-code",
-  layout: { instructions: "CLAUDE.md", skills: ".claude/skills" },
-  cannotUse: ["sim", "openai"],
+  cannotUse: ["sim", "openai", "gemini"],
   login: ".claude/.credentials.json",
   args: (model) => [
     "-p",
@@ -26,8 +27,8 @@ export const claude: Cli = {
   },
   modelName: ({ name }) => name,
   configure: ({ model }) => ({
-    // It gives small jobs and subagents to other models, which the gateway would refuse.
-    ...Object.fromEntries(["HAIKU", "SONNET", "OPUS"].map((size) => [`ANTHROPIC_DEFAULT_${size}_MODEL`, model.name])),
+    // It gives small jobs and subagents to other models, and shapes each request for the model that it expects.
+    ...Object.fromEntries(ALIASES.map((alias) => [`ANTHROPIC_DEFAULT_${alias}_MODEL`, model.name])),
     CLAUDE_CODE_SUBAGENT_MODEL: model.name,
     CLAUDE_CODE_MAX_OUTPUT_TOKENS: String(model.maxOutputTokens),
     CLAUDE_CODE_MAX_RETRIES: "2",
@@ -58,6 +59,20 @@ export const claude: Cli = {
         total("cacheReadInputTokens"),
         total("cacheCreationInputTokens"),
       );
-      return { text: result, usage, error: is_error ? (result ?? "it reported an error") : undefined };
+      return { text: result, usage, isTotal: true, error: is_error ? (result ?? "it reported an error") : undefined };
     }),
+  progress: z.union([
+    linesOfType("result", "result"),
+    linesOfType("working", "assistant"),
+    z.object({ subtype: z.literal("init") }).transform(() => ({ kind: "working" }) as const),
+    z
+      .object({ subtype: z.literal("task_started"), task_id: z.string(), task_type: z.string().optional() })
+      .transform(
+        ({ task_id: id, task_type }) =>
+          ({ kind: task_type === "local_bash" ? "command-started" : "subagent-started", id }) as const,
+      ),
+    z
+      .object({ subtype: z.literal("task_notification"), task_id: z.string() })
+      .transform(({ task_id: id }) => ({ kind: "task-ended", id }) as const),
+  ]),
 };

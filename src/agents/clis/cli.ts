@@ -1,22 +1,12 @@
-import type * as z from "zod";
+import * as z from "zod";
 import type { Usage } from "../../models/prices.js";
 import type { Model } from "../../record/contract.js";
-
-/** Where an agent looks for its instructions and skills. */
-export interface Layout {
-  readonly instructions: string;
-  readonly skills: string;
-}
-
-export const USUAL_LAYOUT: Layout = { instructions: "AGENTS.md", skills: ".agents/skills" };
 
 /** How a CLI is to reach its model. */
 export interface Route {
   readonly origin: string;
   readonly token: string;
   readonly model: Model;
-  /** Whether the provider speaks Anthropic's format. */
-  readonly isAnthropic: boolean;
 }
 
 /** What one line of a CLI's JSON output says. Usage adds up over the lines. */
@@ -24,13 +14,20 @@ export interface Told {
   readonly text?: string | undefined;
   readonly usage?: Usage | undefined;
   readonly error?: string | undefined;
+  /** Set where `usage` is all that the CLI has used so far, and so replaces what earlier lines said. */
+  readonly isTotal?: boolean;
 }
+
+/** What one line of a CLI's JSON output says of whether its work is over. */
+export type Progress =
+  | { readonly kind: "working" | "result" }
+  /** A subagent or a command that may go on after a result, and then lead to another. */
+  | { readonly kind: "subagent-started" | "command-started" | "task-ended"; readonly id: string };
 
 /** A coding CLI, as a declaration. It is started headless in the workspace, with the prompt on standard input. */
 export interface Cli {
   readonly program: string;
   readonly npm: string;
-  readonly layout: Layout;
   /** The providers whose format it does not speak. */
   readonly cannotUse: readonly string[];
   /** Its login file, under the home. */
@@ -39,6 +36,8 @@ export interface Cli {
   args(model: string | undefined): string[];
   /** What keeps it from updating itself and from reporting home. */
   readonly quiet: Readonly<Record<string, string>>;
+  /** What to add to a file under the home, for a CLI that ignores an untrusted project's files. `%s` is the workspace. */
+  readonly trust?: { readonly file: string; readonly text: string };
   /** How it names a model behind the gateway, and its own provider's model in direct mode. */
   modelName(model: Model): string;
   /** The variables, and the one file under the home, that point it at the gateway. */
@@ -46,7 +45,12 @@ export interface Cli {
   /** Where the variable RALPH_CONFIG is to be written. */
   readonly configFile?: string;
   readonly line: z.ZodType<Told>;
+  readonly progress: z.ZodType<Progress>;
 }
+
+/** Takes the lines of these types for one kind of progress. */
+export const linesOfType = (kind: "working" | "result", ...types: string[]): z.ZodType<Progress> =>
+  z.object({ type: z.enum(types) }).transform(() => ({ kind }));
 
 /** For a CLI that names a model with its provider, and whose `configure` declares one called "gateway". */
 export const withProvider = ({ provider, name, direct }: Model): string => `${direct ? provider : "gateway"}/${name}`;

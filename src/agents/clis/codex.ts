@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { type Cli, USUAL_LAYOUT, usageOf } from "./cli.js";
+import { type Cli, linesOfType, usageOf } from "./cli.js";
 
 const SETTINGS = [
   "check_for_update_on_startup=false",
@@ -11,8 +11,7 @@ const SETTINGS = [
 export const codex: Cli = {
   program: "codex",
   npm: "@openai/codex",
-  layout: USUAL_LAYOUT,
-  cannotUse: ["sim", "anthropic"],
+  cannotUse: ["sim", "anthropic", "gemini"],
   login: ".codex/auth.json",
   args: (model) => [
     ...["exec", "--json", "--skip-git-repo-check", "--dangerously-bypass-approvals-and-sandbox"],
@@ -21,6 +20,8 @@ export const codex: Cli = {
     "-",
   ],
   quiet: {},
+  // Its flag --trust does the same, and older releases refuse it.
+  trust: { file: ".codex/config.toml", text: '[projects."%s"]\ntrust_level = "trusted"\n' },
   modelName: ({ name }) => name,
   configFile: ".codex/config.toml",
   configure: ({ origin, model }) => ({
@@ -60,4 +61,5 @@ stream_max_retries = 2
       .object({ type: z.literal("turn.failed"), error: z.object({ message: z.string() }) })
       .transform(({ error }) => ({ error: error.message })),
   ]),
+  progress: z.union([linesOfType("result", "turn.completed", "turn.failed"), linesOfType("working", "turn.started")]),
 };

@@ -1,10 +1,12 @@
 import * as z from "zod";
-import { type Cli, USUAL_LAYOUT, usageOf, withProvider } from "./cli.js";
+import { wireOf } from "../../models/providers.js";
+import { type Cli, linesOfType, usageOf, withProvider } from "./cli.js";
+
+const PACKAGES = { chat: "@ai-sdk/openai-compatible", responses: "@ai-sdk/openai", messages: "@ai-sdk/anthropic" };
 
 export const opencode: Cli = {
   program: "opencode",
   npm: "opencode-ai",
-  layout: USUAL_LAYOUT,
   cannotUse: [],
   login: ".local/share/opencode/auth.json",
   args: (model) => ["run", "--format", "json", "--title", "ralph", ...(model ? ["-m", model] : [])],
@@ -15,15 +17,16 @@ export const opencode: Cli = {
     OPENCODE_PERMISSION: '{"*":"allow"}',
   },
   modelName: withProvider,
-  configure: ({ origin, token, model, isAnthropic }) => ({
+  configure: ({ origin, token, model }) => ({
     OPENCODE_DISABLE_DEFAULT_PLUGINS: "1",
     OPENCODE_CONFIG_CONTENT: JSON.stringify({
       enabled_providers: ["gateway"],
       snapshot: false,
       provider: {
         gateway: {
-          npm: isAnthropic ? "@ai-sdk/anthropic" : "@ai-sdk/openai-compatible",
-          options: { baseURL: `${origin}/v1`, apiKey: token },
+          npm: PACKAGES[wireOf(model)],
+          // Only under that name does it send Gemini's thought signatures back.
+          options: { baseURL: `${origin}/v1`, apiKey: token, ...(model.provider === "gemini" && { name: "google" }) },
           models: { [model.name]: {} },
         },
       },
@@ -51,5 +54,12 @@ export const opencode: Cli = {
     z
       .object({ type: z.literal("error"), error: z.unknown() })
       .transform(({ error }) => ({ error: JSON.stringify(error) })),
+  ]),
+  progress: z.union([
+    z
+      .object({ type: z.literal("step_finish"), part: z.object({ reason: z.string() }) })
+      .transform(({ part }) => ({ kind: part.reason === "tool-calls" ? "working" : "result" }) as const),
+    linesOfType("result", "error"),
+    linesOfType("working", "step_start"),
   ]),
 };

@@ -1,29 +1,37 @@
 import * as z from "zod";
-import { type Cli, USUAL_LAYOUT, usageOf, withProvider } from "./cli.js";
+import { wireOf } from "../../models/providers.js";
+import { type Cli, linesOfType, usageOf, withProvider } from "./cli.js";
+
+const APIS = { chat: "openai-completions", responses: "openai-responses", messages: "anthropic-messages" };
 
 export const pi: Cli = {
   program: "pi",
   npm: "@earendil-works/pi-coding-agent",
-  layout: USUAL_LAYOUT,
   cannotUse: [],
   login: ".pi/agent/auth.json",
   args: (model) => ["-p", "--mode", "json", "--no-session", ...(model ? ["--model", model] : [])],
   quiet: { PI_OFFLINE: "1", PI_TELEMETRY: "0", PI_SKIP_VERSION_CHECK: "1" },
+  // Its flag --approve does the same, and releases before 0.79 refuse it.
+  trust: { file: ".pi/agent/trust.json", text: '{"%s":true}' },
   modelName: withProvider,
   configFile: ".pi/agent/models.json",
-  configure: ({ origin, token, model, isAnthropic }) => ({
-    RALPH_CONFIG: JSON.stringify({
-      providers: {
-        gateway: {
-          ...(isAnthropic
-            ? { baseUrl: origin, api: "anthropic-messages" }
-            : { baseUrl: `${origin}/v1`, api: "openai-completions" }),
-          apiKey: token,
-          models: [{ id: model.name, maxTokens: model.maxOutputTokens }],
-        },
-      },
-    }),
-  }),
+  configure({ origin, token, model }) {
+    const wire = wireOf(model);
+    const own = {
+      id: model.name,
+      maxTokens: model.maxOutputTokens,
+      // It asks the provider to store nothing, and so can send a model's reasoning back only if it was given it.
+      ...(wire === "responses" && { samplingParams: { include: ["reasoning.encrypted_content"] } }),
+      // Behind the gateway it cannot tell this provider by its address, and would send a field that Gemini refuses.
+      ...(model.provider === "gemini" && { compat: { supportsStore: false } }),
+    };
+    const baseUrl = wire === "messages" ? origin : `${origin}/v1`;
+    return {
+      RALPH_CONFIG: JSON.stringify({
+        providers: { gateway: { baseUrl, api: APIS[wire], apiKey: token, models: [own] } },
+      }),
+    };
+  },
   line: z
     .object({
       type: z.literal("message_end"),
@@ -39,4 +47,9 @@ export const pi: Cli = {
       usage: usageOf(usage.input, usage.output, usage.cacheRead, usage.cacheWrite),
       error: errorMessage,
     })),
+  // Older releases have no agent_settled. After an agent_end, a retry or a compaction may still follow.
+  progress: z.union([
+    linesOfType("result", "agent_end", "agent_settled"),
+    linesOfType("working", "agent_start", "auto_retry_start"),
+  ]),
 };

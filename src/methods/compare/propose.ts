@@ -29,8 +29,8 @@ export function proposeComparison(asked: z.infer<typeof Comparing>, settings: Se
     name,
     async draw(site) {
       const [a, b] = [
-        await harnessNamed(asked.a, ".", site, asked.out),
-        await harnessNamed(asked.b, ".", site, asked.out),
+        await harnessNamed(asked.a, ".", site, asked.out, settings.agent),
+        await harnessNamed(asked.b, ".", site, asked.out, settings.agent),
       ];
       const suite = [...readSuite(source, site.blobs)];
       // A champion's train tasks would flatter it, and a sealed scorecard must stay unseen.

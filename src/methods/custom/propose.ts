@@ -52,7 +52,10 @@ export function proposeCustom(method: Method, given: Customising, settings: Sett
     async draw(site) {
       const named = [];
       for (const label of given.harnesses.length > 0 ? given.harnesses : [undefined])
-        named.push({ name: label ?? "repository", ...(await harnessNamed(label, ".", site, undefined)) });
+        named.push({
+          name: label ?? "repository",
+          ...(await harnessNamed(label, ".", site, undefined, settings.agent)),
+        });
       const harnesses = named.map((each) => each.harness);
       const [harness, ...rivals] = harnesses;
       const tasks = [...readSuite(source, site.blobs, given.slice)];

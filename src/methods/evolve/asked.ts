@@ -31,13 +31,14 @@ export const DEFAULT_RUNS = 2000;
 export function settle(command: Asked, file: EvolveFile, method: "evolve" | "label-free") {
   const { file: path, settings: given, out } = command;
   const [folder, source] = [dirname(path ?? "."), suiteNamed(command, file)];
+  const settings = overridden(file, folder, given);
   return {
     source,
     folder,
     name: file.name ?? (path ? nameOfFile(path) : `${method}-${basename(source)}`),
-    settings: overridden(file, folder, given),
+    settings,
     seedIn: (site: Site, otherwise?: string) =>
-      harnessNamed(given.harness ?? file.harness ?? otherwise, given.harness ? "." : folder, site, out),
+      harnessNamed(given.harness ?? file.harness ?? otherwise, given.harness ? "." : folder, site, out, settings.agent),
   };
 }
 

@@ -36,6 +36,7 @@ export const matrix: Method<ContractOf<"matrix">> = async (contract, lab) => {
         spend: summary.spend,
         searched: sum(searching.map(({ spend }) => spend)),
         units: lab.blobs.put(heldOutIn(events)),
+        unreached: summary.unreached,
       };
     });
     ended.push(cell);

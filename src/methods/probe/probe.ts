@@ -2,6 +2,7 @@ import type { Method } from "../../lab/lab.js";
 import type { ContractOf } from "../../record/contract.js";
 import { Ledger } from "../../record/ledger.js";
 import { measured } from "../../record/measures.js";
+import { unreachedIn } from "../../record/unreached.js";
 import { conducted } from "../cells.js";
 
 /** Takes each arm to its end, and copies what the predictions need of it onto this spine. */
@@ -11,6 +12,6 @@ export const probe: Method<ContractOf<"probe">> = async ({ arms, predictions }, 
       const record = await conducted(outside, name);
       const needed = predictions.filter(({ arm, minus }) => [arm, minus].includes(name)).map(({ measure }) => measure);
       const measures = [...new Set(["green" as const, ...needed])].map((measure) => measured(record, measure));
-      return { name, spend: Ledger.of(record.events).total(), measures };
+      return { name, spend: Ledger.of(record.events).total(), measures, unreached: unreachedIn(record.events) };
     });
 };

@@ -1,0 +1,55 @@
+import { existsSync, statSync } from "node:fs";
+import { basename, join } from "node:path";
+import { MAX_FILE_BYTES } from "../../shell/checkout.js";
+import { type Entry, fileEntry, foldersOf, memoryStore, type Store, type Tree } from "../../shell/tree.js";
+import { InputError } from "../input/error.js";
+import { isFolder, listFolder, listThroughLinks, requireRoom } from "../input/files.js";
+import { readJson } from "../input/json.js";
+import { readBytes } from "../input/text.js";
+import { cliFile, keptEntry, Places, placesEntry, placesFile } from "./cli-files.js";
+import { keysKeptIn } from "./cli-settings.js";
+import { isImportable, isPrompt } from "./imports.js";
+import { CLI_LAYOUTS, type CliLayout, cliLayoutOf } from "./layouts.js";
+
+/** Reads the folder `cli` of a harness. */
+export function readCliFiles(folder: string, store: Store): Tree {
+  const stray = listFolder(folder)
+    .map((path) => path.split("/")[0] ?? "")
+    .find((name) => !cliLayoutOf(name.replace(/\.json$/, "")));
+  if (stray)
+    throw new InputError(`${join(folder, stray)}: expected claude, codex, opencode or pi in a harness's folder "cli".`);
+  return new Map(
+    Object.values(CLI_LAYOUTS).flatMap((cli) => {
+      const [own, places] = [join(folder, cli.name), join(folder, basename(placesFile(cli)))];
+      return [
+        ...(isFolder(own) ? readOwn(own, store, cli) : []),
+        ...(existsSync(places) ? [[placesFile(cli), placesEntry(readJson(places, Places), store)] as const] : []),
+      ];
+    }),
+  );
+}
+
+function readOwn(folder: string, store: Store, cli: CliLayout): [string, Entry][] {
+  const paths = listThroughLinks(folder);
+  requireRoom(folder, paths, statSync);
+  // What is left out of a settings file may be a key, which must not reach the store.
+  const scratch = memoryStore();
+  const isCarried = (path: string) =>
+    keysKeptIn(path, cli) ||
+    cli.files.test(path) ||
+    isPrompt(path) ||
+    isImportable(path) ||
+    foldersOf(path).some((skill) => paths.includes(`${skill}/SKILL.md`));
+  return paths.flatMap((path) => {
+    const file = join(folder, path);
+    if (!isCarried(path))
+      throw new InputError(
+        `${file}: a harness cannot hold hooks, plugins or MCP servers, nor a task's code. Remove it.`,
+      );
+    const whole = fileEntry(scratch.put(readBytes(file, MAX_FILE_BYTES)), (statSync(file).mode & 0o100) !== 0);
+    const entry = keptEntry(path, whole, scratch, cli);
+    if (!entry || "link" in entry) return [];
+    store.put(scratch.get(entry.file));
+    return [[cliFile(cli, path), entry]];
+  });
+}

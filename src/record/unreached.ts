@@ -1,0 +1,20 @@
+import type { UnreachedCount } from "../harness/reach.js";
+import type { Event } from "./events.js";
+
+/** What did not reach the agent in an experiment, or in its cells and arms. */
+export function unreachedIn(events: readonly Event[]): UnreachedCount[] {
+  const [attempts, counts] = [new Map<string, number>(), new Map<string, UnreachedCount>()];
+  const copied: UnreachedCount[] = [];
+  for (const { type, data } of events) {
+    if (type === "cell.ended" || type === "arm.ended") copied.push(...(data.unreached ?? []));
+    if (type !== "attempt.worked") continue;
+    const harness = data.harness.doc;
+    attempts.set(harness, (attempts.get(harness) ?? 0) + 1);
+    for (const each of data.unreached ?? []) {
+      const key = `${harness} ${each.reason} ${each.path}`;
+      counts.set(key, { harness, ...each, attempts: (counts.get(key)?.attempts ?? 0) + 1, of: 0 });
+    }
+  }
+  const own = [...counts].sort(([a], [b]) => (a < b ? -1 : 1));
+  return [...own.map(([, count]) => ({ ...count, of: attempts.get(count.harness) ?? 0 })), ...copied];
+}
