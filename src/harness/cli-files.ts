@@ -98,14 +98,14 @@ export function laidOut(files: Tree, cli: CliLayout | undefined, store: Store): 
     [...files].flatMap(([name, entry]): [string, Entry][] => {
       const own = cliFileAt(name);
       const path = own?.path ?? (cli ? placeOf(name, places, cli) : usualPlaceOf(name, USUAL_LAYOUT));
-      const laid = own ? forWorkspace(own.path, entry, store) : entry;
+      const laid = own ? forWorkspace(own.path, keptEntry(own.path, entry, store, own.cli), store) : entry;
       return path && laid ? [[path, laid]] : [];
     }),
   );
 }
 
 /** A subagent or a command that names no model runs on the experiment's. */
-function forWorkspace(path: string, entry: Entry, store: Store): Entry | undefined {
+function forWorkspace(path: string, entry: Entry | undefined, store: Store): Entry | undefined {
   const text = isInstructionFile(path) ? textOf(entry, store) : undefined;
   if (text === UNREADABLE) return undefined;
   return text && path.endsWith(".md") ? { ...entry, file: store.put(withoutField(text, "model")) } : entry;

@@ -3,21 +3,16 @@ import { basename, join } from "node:path";
 import { MAX_FILE_BYTES } from "../../shell/checkout.js";
 import { type Entry, fileEntry, foldersOf, memoryStore, type Store, type Tree } from "../../shell/tree.js";
 import { InputError } from "../input/error.js";
-import { isFolder, listFolder, listThroughLinks, requireRoom } from "../input/files.js";
+import { isFolder, listThroughLinks, requireRoom } from "../input/files.js";
 import { readJson } from "../input/json.js";
 import { readBytes } from "../input/text.js";
 import { cliFile, keptEntry, Places, placesEntry, placesFile } from "./cli-files.js";
 import { keysKeptIn } from "./cli-settings.js";
 import { isImportable, isPrompt } from "./imports.js";
-import { CLI_LAYOUTS, type CliLayout, cliLayoutOf } from "./layouts.js";
+import { CLI_LAYOUTS, type CliLayout } from "./layouts.js";
 
 /** Reads the folder `cli` of a harness. */
 export function readCliFiles(folder: string, store: Store): Tree {
-  const stray = listFolder(folder)
-    .map((path) => path.split("/")[0] ?? "")
-    .find((name) => !cliLayoutOf(name.replace(/\.json$/, "")));
-  if (stray)
-    throw new InputError(`${join(folder, stray)}: expected claude, codex, opencode or pi in a harness's folder "cli".`);
   return new Map(
     Object.values(CLI_LAYOUTS).flatMap((cli) => {
       const [own, places] = [join(folder, cli.name), join(folder, basename(placesFile(cli)))];

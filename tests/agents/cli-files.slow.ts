@@ -3,10 +3,10 @@ import { join } from "node:path";
 import t from "tap";
 import { cliFlags, cliProvider, mentions } from "../support/cli-provider.js";
 import { QUICK_JUDGE } from "../support/episodes.js";
-import { proposal, ruledSuite, scripted } from "../support/evolving.js";
+import { forged, proposal, ruledSuite, scripted } from "../support/evolving.js";
 import { runOutside } from "../support/outside.js";
 import { cliEnv, needsCli } from "../support/tools.js";
-import { FIXED, folder, git, ralph, read, repository, write } from "../support/world.js";
+import { FIXED, folder, git, ralph, read, repository, spine, write } from "../support/world.js";
 
 const skill = (name) => `---\nname: mk-${name}\ndescription: mk-${name}-purpose\n---\nmk-${name}-body\n`;
 const subagent = (more) => `---\nname: reviewer\ndescription: mk-subagent\n${more}---\nmk-subagent-prompt\n`;
@@ -248,3 +248,15 @@ for (const [agent, { edits, written }] of Object.entries(EVOLUTIONS))
       }
     },
   );
+
+t.test("a contract from before CLIs kept their own files still has them merged", needsCli("claude"), async (t) => {
+  const { url } = await cliProvider(t, () => "Done.");
+  const cwd = repository(REPOSITORIES.claude.files);
+  const args = ["run", "Fix add", "--judge", QUICK_JUDGE, "--attempts", 1, ...cliFlags("claude", url)];
+  const { dir } = (await ralph(args, { cwd, env: cliEnv() })).json;
+  const again = async (spineDir) =>
+    (await spine(["replay", spineDir, "--reexecute", "--json"], { cwd, env: cliEnv() })).json;
+  t.match(await again(dir), { equivalent: true });
+  const older = forged(dir, ([started]) => delete started.data.contract.keepsCliFiles);
+  t.match(await again(older), { equivalent: false, difference: { what: /^request 1/ } });
+});

@@ -187,6 +187,7 @@ t.test(
       },
     );
     t.equal(blob(dir, dataIn(dir, "attempt.worked")[0].said), "./.claude/.credentials.json {token:[login withheld]}");
+    t.equal(dataIn(dir, "attempt.worked")[0].spend.inputTokens, 6000);
     t.notMatch(everythingIn(dir), token);
     t.match(await ralph(args.slice(0, -2), { cwd: repository(), env: { ...env, HOME: folder() } }), {
       code: 2,

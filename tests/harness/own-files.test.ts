@@ -115,7 +115,6 @@ t.test("keys, models, hooks, servers and plugins stay out, of a repository and o
   for (const [held, error] of [
     [{ "cli/pi/.pi/extensions/a.ts": "" }, /a\.ts: a harness cannot hold hooks, plugins or MCP servers/],
     [{ "cli/pi/src/answer.js": "" }, /answer\.js: a harness cannot hold/],
-    [{ "cli/cursor/rules.md": "" }, /cursor: expected claude, codex, opencode or pi/],
     [{ "cli/pi.json": { "AGENTS.md": "add.js" } }, /pi\.json: .*expected a place for instructions/],
   ])
     t.throws(() => readHarness(folder(held), store), error);
