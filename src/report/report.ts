@@ -9,6 +9,7 @@ import { findingOf } from "./sections/finding.js";
 import { gridSections } from "./sections/grid.js";
 import { readOr, type Source } from "./source.js";
 import { DIRECT, describeSpend, SIMULATED } from "./text.js";
+import { unreachedWarnings } from "./unreached.js";
 
 /** An experiment's report, folded from its spine alone. */
 export function reportOf(source: Source): Report {
@@ -45,6 +46,7 @@ export function reportOf(source: Source): Report {
           unshown: simulated ? `${unshown} ${SIMULATED}` : unshown,
         },
         warnings: [
+          ...unreachedWarnings(summary.unreached, contract),
           ...warnings,
           ...experiments.flatMap((each) => callWarnings(each.record.contract, each.record.events)),
           ...summary.caveats,
