@@ -22,7 +22,7 @@ export async function runProgram(
   { contract: { model }, desk, clock, prompt, serve }: Job,
   script: string,
   { env, grace }: Partial<ForCli> = {},
-): Promise<{ ending: WorkEnding; exit: Exit; problem: string | undefined; calls: number }> {
+): Promise<{ ending: WorkEnding; exit: Exit; problem: string | undefined; isRejected: boolean; calls: number }> {
   const served = model ? await serve() : undefined;
   if (served) grace?.waitFor(served.idleMs);
   const exit = await desk
@@ -48,9 +48,9 @@ export async function runProgram(
       throw error;
     });
   // The gateway knows why a program stopped. Exit codes differ from one program to the next, and can lie.
-  const { ending, problem, spend } = (await served?.close()) ?? {};
+  const { ending, problem, isRejected = false, spend } = (await served?.close()) ?? {};
   const own = stopOf(exit, grace) ?? (exit.exitCode === 126 || exit.exitCode === 127 ? "cannot-start" : "finished");
-  return { ending: ending ?? own, exit, problem, calls: spend?.calls ?? 0 };
+  return { ending: ending ?? own, exit, problem, isRejected, calls: spend?.calls ?? 0 };
 }
 
 /** Why the host ended a program, if it did so before the program had finished. */

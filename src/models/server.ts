@@ -19,7 +19,15 @@ export interface Served {
   /** How long ago the program's last request ended. Zero while one is open. */
   idleMs(): number;
   /** Call it when the program has ended. It throws the Stop that halted it, if one did. */
-  close(): Promise<{ ending: "over-budget" | "refused" | undefined; problem: string | undefined; spend: Spend }>;
+  close(): Promise<Closed>;
+}
+
+export interface Closed {
+  readonly ending: "over-budget" | "refused" | undefined;
+  readonly problem: string | undefined;
+  /** The last request was turned away for how it was made: not for its size, and not by the model. */
+  readonly isRejected: boolean;
+  readonly spend: Spend;
 }
 
 export interface Serving {
@@ -128,7 +136,8 @@ export async function serve(
       if (last?.result === "broken") throw providerFault(caller.model, last.problem);
       const problem = last?.result === "refused" ? last.problem : exchanges.length === 0 ? refusal : undefined;
       const ending = halt.signal.aborted ? "over-budget" : problem ? "refused" : undefined;
-      return { ending, problem, spend: sum(exchanges.flatMap((each) => each?.spend ?? [])) };
+      const isRejected = ending === "refused" && (!last || last.cause === "request");
+      return { ending, problem, isRejected, spend: sum(exchanges.flatMap((each) => each?.spend ?? [])) };
     },
   };
 }

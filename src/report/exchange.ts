@@ -8,7 +8,7 @@ export function messagesOf(body: Readonly<Record<string, unknown>>): { role: str
   return [
     ...(system ? [{ role: "system", text: textIn(system) }] : []),
     ...(Array.isArray(list) ? list : [list]).map((message) => ({
-      role: Message.safeParse(message).data?.role ?? "user",
+      role: roleOf(message),
       text: textIn(message),
     })),
   ];
@@ -27,7 +27,14 @@ export function replyText(stored: string): string {
     : textIn(values[0]) || stored;
 }
 
-const Message = z.object({ role: z.string() });
+/** On Responses, a call, its result and reasoning are items with no role. */
+function roleOf(message: unknown): string {
+  const { role, type } = Message.safeParse(message).data ?? {};
+  if (role || !type) return role ?? "user";
+  return type.endsWith("_output") ? "tool" : /^reasoning$|_call$/.test(type) ? "assistant" : "user";
+}
+
+const Message = z.object({ role: z.string().optional(), type: z.string().optional() });
 const Whole = z.object({ response: z.object({ output: z.array(z.unknown()).min(1) }) });
 
 const HOLDERS = [

@@ -6,8 +6,9 @@ export const USAGE = { inputTokens: 1000, cacheReadTokens: 400, outputTokens: 50
 /**
  * A provider that streams in whichever format it is asked in. `script` gets the number of tool results so far, and
  * gives `{ run }` to call the CLI's own shell tool, `{ tool, input }` to call another, or a text.
+ * `bill` gives the usage of a request.
  */
-export async function cliProvider(t, script) {
+export async function cliProvider(t, script, bill = () => USAGE) {
   let ids = 0;
   return provider(t, (body) => async (response) => {
     const results =
@@ -21,7 +22,7 @@ export async function cliProvider(t, script) {
       : response.req.url.includes("responses")
         ? responses
         : chat;
-    const lines = format(call, move, body.model, ids++).map(
+    const lines = format(call, move, body.model, ids++, bill(body)).map(
       (event) =>
         `${event.type ? `event: ${event.type}\n` : ""}data: ${event === "[DONE]" ? event : JSON.stringify(event)}\n\n`,
     );
@@ -36,7 +37,7 @@ function shellCall({ tools }, command) {
   return { tool, input: tool === "exec_command" ? { cmd: command } : { command, description: "Fix it" } };
 }
 
-const messages = (call, text, model, id) => [
+const messages = (call, text, model, id, { inputTokens, cacheReadTokens, outputTokens }) => [
   {
     type: "message_start",
     message: {
@@ -45,7 +46,11 @@ const messages = (call, text, model, id) => [
       role: "assistant",
       model,
       content: [],
-      usage: { input_tokens: 600, cache_read_input_tokens: 400, output_tokens: 1 },
+      usage: {
+        input_tokens: inputTokens - cacheReadTokens,
+        cache_read_input_tokens: cacheReadTokens,
+        output_tokens: 1,
+      },
     },
   },
   {
@@ -59,11 +64,15 @@ const messages = (call, text, model, id) => [
     delta: call ? { type: "input_json_delta", partial_json: call.input } : { type: "text_delta", text },
   },
   { type: "content_block_stop", index: 0 },
-  { type: "message_delta", delta: { stop_reason: call ? "tool_use" : "end_turn" }, usage: { output_tokens: 50 } },
+  {
+    type: "message_delta",
+    delta: { stop_reason: call ? "tool_use" : "end_turn" },
+    usage: { output_tokens: outputTokens },
+  },
   { type: "message_stop" },
 ];
 
-function responses(call, text, model, id) {
+function responses(call, text, model, id, { inputTokens, cacheReadTokens, outputTokens }) {
   const item = call
     ? { type: "function_call", call_id: call.id, name: call.name, namespace: call.namespace, arguments: call.input }
     : { type: "message", role: "assistant", content: [{ type: "output_text", text, annotations: [] }] };
@@ -71,10 +80,10 @@ function responses(call, text, model, id) {
   const at = { item_id: done.id, output_index: 0 };
   const response = { id: `resp_${id}`, object: "response", created_at: 1, model };
   const usage = {
-    input_tokens: 1000,
-    input_tokens_details: { cached_tokens: 400 },
-    output_tokens: 50,
-    total_tokens: 1050,
+    input_tokens: inputTokens,
+    input_tokens_details: { cached_tokens: cacheReadTokens },
+    output_tokens: outputTokens,
+    total_tokens: inputTokens + outputTokens,
   };
   return [
     { type: "response.created", response },
@@ -91,7 +100,7 @@ function responses(call, text, model, id) {
   ];
 }
 
-const chat = (call, text) => [
+const chat = (call, text, _model, _id, { inputTokens, cacheReadTokens, outputTokens }) => [
   {
     choices: [
       {
@@ -111,10 +120,10 @@ const chat = (call, text) => [
   {
     choices: [],
     usage: {
-      prompt_tokens: 1000,
-      prompt_tokens_details: { cached_tokens: 400 },
-      completion_tokens: 50,
-      total_tokens: 1050,
+      prompt_tokens: inputTokens,
+      prompt_tokens_details: { cached_tokens: cacheReadTokens },
+      completion_tokens: outputTokens,
+      total_tokens: inputTokens + outputTokens,
     },
   },
   "[DONE]",

@@ -3,6 +3,7 @@ import { posix } from "node:path";
 import { quoted } from "../../../shell/quoted.js";
 import { Stop } from "../../../shell/stop.js";
 import { findProgram } from "../../../shell/toolchains.js";
+import { providerFault } from "../../models/gateway.js";
 import type { Usage } from "../../models/prices.js";
 import type { Model } from "../../record/contract.js";
 import type { Agent, Job } from "../agent.js";
@@ -40,11 +41,13 @@ async function throughGateway(cli: Cli, script: string, model: Model, job: Job, 
   const configuring = file
     ? `mkdir -p "$HOME/${posix.dirname(file)}" && printf %s "$RALPH_CONFIG" >"$HOME/${file}"\n`
     : "";
-  const { ending, exit, problem, calls } = await runProgram(job, configuring + script, {
+  const { ending, exit, problem, isRejected, calls } = await runProgram(job, configuring + script, {
     env: (origin, token) => ({ ...cli.quiet, ...cli.configure({ origin, token, model }) }),
     grace,
   });
   const { text, error, other } = readOutput(cli, exit.output);
+  // The CLI must say so too, or its model could end a red by sending a bad request from the shell.
+  if (isRejected && error) throw providerFault(model, `a request of ${cli.program}'s was rejected: ${problem}`);
   // One that ended without asking the model anything has tripped over its own set-up.
   return {
     ending: ending === "finished" && calls === 0 ? "cannot-start" : ending,
