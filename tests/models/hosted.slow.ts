@@ -49,7 +49,12 @@ const RESEARCH_REPLIES = [
 /** The simulated model stands behind each fake, so that every role gets an answer. */
 function answer(body) {
   if (textOf(body).includes("did revenue grow")) return RESEARCH_REPLIES[turnOf(body)];
-  return { json: JSON.parse(simulate(WIRES.chat, body, hash("sha256", JSON.stringify(body)).slice(0, 8)).text) };
+  if (textOf(body).includes("Where things stand")) return "Answer: right";
+  const json = JSON.parse(simulate(WIRES.chat, body, hash("sha256", JSON.stringify(body)).slice(0, 8)).text);
+  // An author leaves room for a second attempt, so that there is a revision, a green and rules to extract.
+  const fields = body.response_format?.json_schema.schema.properties ?? {};
+  const knobs = { recallCount: 1, ...(fields.attempts && { attempts: 2 }) };
+  return fields.recallCount ? JSON.stringify({ ...JSON.parse(json.choices[0].message.content), ...knobs }) : { json };
 }
 
 function history() {
@@ -65,7 +70,7 @@ const served = folder({
   "a/hidden/gold.json": { answer: "never" },
 });
 const cohort = folder({
-  "cohort.json": { tasks: "house-rules", arms: ["gated-rules"], lineages: 2, generations: 3, attempts: 2 },
+  "cohort.json": { tasks: ruledSuite({ task: 2 }), arms: ["gated-rules"], lineages: 1, generations: 2, revision: true },
 });
 const small = ["--rounds", 1, "--harness", "none"];
 
@@ -78,7 +83,7 @@ const EXPERIMENTS = {
   race: ["evolve", "--tasks", ruledSuite({ train: 3, validation: 6 }), ...small],
   screen: ["evolve", "--tasks", ruledSuite({ train: 3, validation: 6 }), "--selector", "screen", ...small],
   frontier: ["evolve", "--tasks", ruledSuite({ train: 3, validation: 6 }), "--selector", "frontier", ...small],
-  "label-free": ["evolve", "--tasks", "ferries", "--method", "label-free", "--rounds", 1, "--batch", 24],
+  "label-free": ["evolve", "--tasks", join(ROOT, "tasks/ferries/one-way"), "--method", "label-free", "--rounds", 1],
 };
 
 const sent = [];
@@ -90,7 +95,7 @@ for (const provider of ["anthropic", "openai", "openrouter", "gemini"])
     const roles = new Set();
     const complete = async (name, args, cwd) => {
       const { json, stderr } = await ralph([...args, ...model], { env: envFor(provider), cwd });
-      t.equal(json.status, "complete", name, { stderr });
+      t.equal(json.status, "complete", name, json.status === "complete" ? {} : { stderr });
       for (const { role } of dataIn(json.dir, "call.started")) roles.add(role);
       return json;
     };
