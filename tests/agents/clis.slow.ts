@@ -270,3 +270,20 @@ t.test(
     t.match(blob(json.dir, dataIn(json.dir, "attempt.worked")[0].said), /^pi needs Node 22.* crashed on 20\./);
   },
 );
+
+for (const agent of ["opencode", "pi"])
+  t.test(
+    `${agent} speaks to Gemini with a signature on each call, and no field that it refuses`,
+    needsCli(agent),
+    async (t) => {
+      const extra = { google: { thought_signature: "SIGNED" } };
+      const { url, requests } = await cliProvider(t, (results) => (results === 0 ? { run: FIX, extra } : "Done."));
+      const flags = cliFlags(agent, url).map((flag) => flag.replace("openai/", "gemini/"));
+      await ralph(["run", "Fix add", "--judge", QUICK_JUDGE, ...flags], { cwd: repository(), env: cliEnv() });
+      const { store, messages } = requests[1].body;
+      const [call] = messages.find(({ tool_calls }) => tool_calls).tool_calls;
+      t.equal(store, undefined);
+      // pi keeps none, so the gateway gives its calls a stand-in.
+      t.match(call.extra_content.google.thought_signature, agent === "pi" ? /./ : "SIGNED");
+    },
+  );

@@ -15,7 +15,13 @@ export async function cliProvider(t, script) {
         ?.length ?? 0;
     const move = await script(results, body);
     const { tool, input, namespace } = move.run ? shellCall(body, move.run) : move;
-    const call = tool && { id: `call_${ids++}`, name: tool, namespace, input: JSON.stringify(input) };
+    const call = tool && {
+      id: `call_${ids++}`,
+      name: tool,
+      namespace,
+      input: JSON.stringify(input),
+      extra: move.extra,
+    };
     const format = response.req.url.includes("messages")
       ? messages
       : response.req.url.includes("responses")
@@ -100,7 +106,13 @@ const chat = (call, text) => [
           ? {
               role: "assistant",
               tool_calls: [
-                { index: 0, id: call.id, type: "function", function: { name: call.name, arguments: call.input } },
+                {
+                  index: 0,
+                  id: call.id,
+                  type: "function",
+                  extra_content: call.extra,
+                  function: { name: call.name, arguments: call.input },
+                },
               ],
             }
           : { role: "assistant", content: text },

@@ -53,7 +53,10 @@ export const linesOfType = (kind: "working" | "result", ...types: string[]): z.Z
   z.object({ type: z.enum(types) }).transform(() => ({ kind }));
 
 /** For a CLI that names a model with its provider, and whose `configure` declares one called "gateway". */
-export const withProvider = ({ provider, name, direct }: Model): string => `${direct ? provider : "gateway"}/${name}`;
+export function withProvider({ provider, name, direct }: Model): string {
+  if (!direct) return `gateway/${name}`;
+  return `${provider === "gemini" ? "google" : provider}/${name}`;
+}
 
 /** For a CLI whose input figure leaves the cached tokens out. */
 export const usageOf = (fresh: number, output: number, cacheRead: number, cacheWrite: number): Usage => ({

@@ -20,8 +20,6 @@ export const pi: Cli = {
     const own = {
       id: model.name,
       maxTokens: model.maxOutputTokens,
-      // It asks the provider to store nothing, and so can send a model's reasoning back only if it was given it.
-      ...(wire === "responses" && { samplingParams: { include: ["reasoning.encrypted_content"] } }),
       // Behind the gateway it cannot tell this provider by its address, and would send a field that Gemini refuses.
       ...(model.provider === "gemini" && { compat: { supportsStore: false } }),
     };
