@@ -121,7 +121,7 @@ function searchForSkill(folder: string, skill: string): Search {
 const TELLING_LENGTH = 24;
 
 /** Agents quote, escape and wrap text each in their own way. */
-const lettersOf = (text: string): string => text.replaceAll(/\\[nt]|[^\p{L}\p{N}]/gu, "");
+const lettersOf = (text: string): string => text.replaceAll(/&(lt|gt|amp|quot|apos|#\d+);|\\[nt]|[^\p{L}\p{N}]/gu, "");
 
 const stringsIn = (value: unknown): string[] =>
   typeof value === "string"

@@ -163,12 +163,14 @@ for (const [agent, { files, moves, first, later, never }] of Object.entries(REPO
         runOutside(agent, copy, outside.url, "Fix add"),
       ]);
 
-      const expected = contentOf(outside.requests, copy);
+      // Codex makes one more request, with nothing new in it, if its subagent ends before its own turn does.
+      const distinct = (server, workspace) => [...new Set(contentOf(server.requests, workspace))];
+      const expected = distinct(outside, copy);
       const [atStart, inAll] = [expected[0], expected.join(" ")].map((text) => text.split(" "));
       const among = (marks, shown) => marks.filter((mark) => shown.includes(mark));
       t.same([among([...first, ...later], atStart), among([...later, ...never], inAll)], [first, later], "outside");
-      t.same(contentOf(run.requests, cwd), expected, "in a run");
-      t.same(contentOf(mined.requests, "/work\\w*"), expected, "over a mined task");
+      t.same(distinct(run, cwd), expected, "in a run");
+      t.same(distinct(mined, "/work\\w*"), expected, "over a mined task");
       t.same([ran.json.unreached, evaluated.json.unreached, ran.json.dropped], [[], [], []]);
     },
   );
