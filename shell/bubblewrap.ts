@@ -1,6 +1,7 @@
 import { mkdirSync, mkdtempSync, readdirSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { remedyFor } from "./bubblewrap-problem.js";
 import { removeFolder } from "./folder.js";
 import { HOME, mounting } from "./mounts.js";
 import { kill, runTrusted, type Started, start } from "./process.js";
@@ -15,7 +16,7 @@ export async function bubblewrapProblem(): Promise<string | undefined> {
   const { exitCode, stderr } = await tryWith("--proc", "/proc");
   if (exitCode === 0) return undefined;
   if (exitCode === undefined) return "bubblewrap is not installed (Debian and Ubuntu: sudo apt-get install bubblewrap)";
-  return `bubblewrap cannot start here (${stderr}); on Ubuntu 24.04 and later it needs: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`;
+  return `bubblewrap cannot start here (${stderr}): ${remedyFor(stderr)}`;
 }
 
 export function bubblewrap({ resources = DEFAULT_RESOURCES, ...visibility }: Visibility): Sandbox {
@@ -29,7 +30,7 @@ export function bubblewrap({ resources = DEFAULT_RESOURCES, ...visibility }: Vis
     async run(room, command) {
       const { script, input, talk, env, gateway, signal, network, root } = command;
       const online = network ? networkAccess() : undefined;
-      const { flags, covers } = await mountsFor(room, command, online?.files ?? []);
+      const { flags, covers, cacheVariables } = await mountsFor(room, command, online?.files ?? []);
       const programs = root ? [...ROOT_PATH, ...(gateway ? [dirname(LENT_NODE), ...path] : [])] : path;
       const child = start({
         argv: [
@@ -45,8 +46,9 @@ export function bubblewrap({ resources = DEFAULT_RESOURCES, ...visibility }: Vis
             : ["/bin/sh", "-c", script]),
         ],
         env: {
-          ...cleanEnvironment(room, programs, HOME, "/tmp"),
+          ...cleanEnvironment(programs, HOME, "/tmp"),
           ...(!root && variables),
+          ...cacheVariables,
           ...online?.variables,
           ...gateway?.env(`http://127.0.0.1:${PORT}`),
           ...env,

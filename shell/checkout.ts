@@ -10,7 +10,18 @@ import {
   writeFileSync,
 } from "node:fs";
 import { reclaim, removeEmptyFolders, removeFolder, walk } from "./folder.js";
-import { difference, type Entry, fileEntry, foldersIn, foldersOf, isTreePath, type Store, type Tree } from "./tree.js";
+import { ignoredBy } from "./ignored.js";
+import {
+  difference,
+  type Entry,
+  fileEntry,
+  foldersIn,
+  foldersOf,
+  isTreePath,
+  type Store,
+  type Tree,
+  textOf,
+} from "./tree.js";
 
 export const MAX_FILE_BYTES = 100 * 1024 * 1024;
 /** How much one command may add or change. */
@@ -129,8 +140,19 @@ export class Checkout {
     return true;
   }
 
-  holds(path: string): boolean {
-    return this.#tree.has(path);
+  /** The paths of the files that have this name. */
+  named(name: string): string[] {
+    const ending = `/${name}`;
+    return [...this.#tree.keys()].filter((path) => path === name || path.endsWith(ending));
+  }
+
+  text(path: string): string | undefined {
+    return textOf(this.#tree.get(path), this.store);
+  }
+
+  /** Whether the tree's .gitignore files ignore a path. A folder's path ends in a slash. */
+  ignores(path: string): boolean {
+    return ignoredBy(this.#tree, this.store)(path);
   }
 
   /** Whether a path is as `lay` or `scan` last saw it, not even written again with the same bytes. */
@@ -171,7 +193,7 @@ export function writeEntry(file: string, entry: Entry, store: Store): void {
 }
 
 /** The change time is the one that a program cannot set. */
-const stampOf = (stat: BigIntStats): string => `${stat.ino}:${stat.size}:${stat.ctimeNs}`;
+export const stampOf = (stat: BigIntStats): string => `${stat.ino}:${stat.size}:${stat.ctimeNs}`;
 
 function makeFolder(path: string): void {
   if (lstatSync(path, { throwIfNoEntry: false })?.isDirectory()) return;

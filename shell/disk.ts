@@ -67,4 +67,4 @@ export class DiskGauge {
   }
 }
 
-const OVERLAYS_OWN = /\/room-\w+\/layers\/\d+\/work$/;
+const OVERLAYS_OWN = /\/room-\w+\/layers\/[^/]+\/work$/;

@@ -1,4 +1,4 @@
-import { chmodSync, type Dirent, lstatSync, readdirSync, rmdirSync, rmSync } from "node:fs";
+import { chmodSync, constants, type Dirent, lstatSync, readdirSync, rmdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { foldersOf } from "./tree.js";
 
@@ -61,6 +61,20 @@ export function removeEmptyFolders(root: string, path: string): void {
     }
   }
 }
+
+/** A file or link where `path` needs a folder. A mount or a write would follow a link that a command left there. */
+export function obstacle(root: string, path: string): string | undefined {
+  const steps = [...foldersOf(path), path].map((step) => join(root, step));
+  return steps.find((step) => lstatSync(step, { throwIfNoEntry: false })?.isDirectory() === false);
+}
+
+/** Options for `cp` that keep links and the file times by which build tools tell what is up to date. */
+export const AS_IT_IS = {
+  recursive: true,
+  preserveTimestamps: true,
+  verbatimSymlinks: true,
+  mode: constants.COPYFILE_FICLONE,
+} as const;
 
 /** Leaves room under Linux's 4,096 for one more name. */
 export const MAX_PATH_BYTES = 3000;

@@ -1,29 +1,30 @@
-import { existsSync, lstatSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { type Caches, cacheLender } from "./caches/caches.js";
+import { dependencyMounts, overlayMount } from "./dependencies.js";
+import { obstacle } from "./folder.js";
 import type { Room } from "./room.js";
 import { fitsIn, LENT_NODE, rootMounts } from "./root.js";
 import type { Command, Visibility } from "./sandbox.js";
 import {
-  goBuildCache,
   interpreterFolders,
   isWithin,
-  packageCaches,
   pythonFolders,
   realPaths,
   systemFolders,
   toolchainFolders,
 } from "./toolchains.js";
-import { foldersOf } from "./tree.js";
 
 export const HOME = "/run/home";
-const GO_CACHE = ".cache/go-build";
 
 interface Mounts {
   /** For bubblewrap. A later mount lies over an earlier one. */
   readonly flags: string[];
   /** The empty folders that hide others. What is written to them is held in memory. */
   readonly covers: string[];
+  /** They tell toolchains where their caches are. */
+  readonly cacheVariables: Caches["variables"];
 }
 
 /** Works out all that a command sees under bubblewrap. `files` are further ones to show at their own paths. */
@@ -36,6 +37,7 @@ export function mounting(
   const shown = [...systemFolders(), ...tools, ...mounts];
   const secret = realPaths(hidden);
   const usual = viewOf(shown, secret);
+  const lendCaches = cacheLender();
 
   const thisSystem = (room: Room, { python }: Command): string[] => {
     const interpreters = [
@@ -56,11 +58,14 @@ export function mounting(
   };
 
   return async (room, command, files) => {
-    const { root, gateway } = command;
-    // Without a warm cache, every Go judging would compile the standard library.
-    const buildCache = room.checkout.holds("go.mod") && !obstacle(room.home, GO_CACHE) ? goBuildCache() : undefined;
-    const overlays = Boolean(room.dependencies.length > 0 || buildCache || root) && (await hasOverlays());
-    const system = root ? ownSystem(root, command, overlays) : thisSystem(room, command);
+    const { root, gateway, network = false } = command;
+    const overlays = await hasOverlays();
+    const protection = overlays ? "overlay" : "read-only";
+    const caches = await lendCaches({ room, home: HOME, protection, hasNetwork: network, hasOwnSystem: Boolean(root) });
+    const system = [
+      ...(root ? ownSystem(root, command, overlays) : thisSystem(room, command)),
+      ...caches.shown.flatMap((folder) => ["--ro-bind", folder, folder]),
+    ];
     for (const target of [...system, room.mountPoint]) {
       const inTheWay = target.startsWith("/tmp/") && obstacle(room.tmp, target.slice("/tmp/".length));
       if (inTheWay) rmSync(inTheWay);
@@ -70,13 +75,13 @@ export function mounting(
         ...["--proc", "/proc", "--dev", "/dev", "--bind", room.tmp, "/tmp", "--bind", room.home, HOME],
         ...system,
         ...(root && !gateway ? ["--uid", "0", "--gid", "0"] : identity(room)),
-        ...(buildCache && overlays ? ["--overlay-src", buildCache, "--tmp-overlay", join(HOME, GO_CACHE)] : []),
         ...files.flatMap((file) => ["--ro-bind", file, file]),
-        ...homeMounts(room, command),
+        ...homeMounts(room, command, caches, overlays),
         ...["--bind", room.workspace, room.mountPoint],
         ...dependencyMounts(room, overlays),
       ],
       covers: system.filter((_, index) => system[index - 1] === "--tmpfs"),
+      cacheVariables: caches.variables,
     };
   };
 }
@@ -117,26 +122,14 @@ function identity(room: Room): string[] {
   return ["--uid", `${uid}`, "--gid", `${gid}`, "--ro-bind", passwd, "/etc/passwd", "--ro-bind", group, "/etc/group"];
 }
 
-function homeMounts(room: Room, { login }: Command): string[] {
-  return [
-    ...packageCaches().map((cache) => ({ ...cache, flag: "--ro-bind" })),
-    ...(login ? [{ ...login, flag: "--bind" }] : []),
-  ].flatMap(({ flag, source, path }) => (obstacle(room.home, dirname(path)) ? [] : [flag, source, join(HOME, path)]));
-}
-
-/** Test runners write caches into dependency folders. An overlay lets them; without one the folder is read-only. */
-function dependencyMounts(room: Room, overlays: boolean): string[] {
-  return room.dependencies.flatMap(({ source, path }, index) => {
-    if (obstacle(room.workspace, path)) return [];
-    const target = join(room.mountPoint, path);
-    return overlays
-      ? ["--overlay-src", source, "--overlay", room.layer(index, "upper"), room.layer(index, "work"), target]
-      : ["--ro-bind", source, target];
-  });
-}
-
-/** A file or link where a mount needs a folder. Bubblewrap would follow a link that an earlier command left there. */
-function obstacle(root: string, path: string): string | undefined {
-  const steps = [...foldersOf(path), path].map((step) => join(root, step));
-  return steps.find((step) => lstatSync(step, { throwIfNoEntry: false })?.isDirectory() === false);
+function homeMounts(room: Room, { login }: Command, { inHome }: Caches, overlays: boolean): string[] {
+  const caches = inHome
+    .filter(({ path }) => !obstacle(room.home, path))
+    .flatMap(({ source, path, takesWrites }) =>
+      takesWrites && overlays
+        ? overlayMount(room, path, source, join(HOME, path))
+        : ["--ro-bind", source, join(HOME, path)],
+    );
+  const hasLogin = login && !obstacle(room.home, dirname(login.path));
+  return [...caches, ...(hasLogin ? ["--bind", login.source, join(HOME, login.path)] : [])];
 }

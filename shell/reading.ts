@@ -1,9 +1,9 @@
 import { lstatSync, readFileSync } from "node:fs";
 import * as z from "zod";
-import type { Checkout } from "./checkout.js";
 import { reclaim, walk } from "./folder.js";
 import { isLitter } from "./ignored.js";
 import { MAX_OUTPUT_BYTES } from "./process.js";
+import { asPattern } from "./relocate.js";
 import { readReport } from "./reports/read.js";
 import { askedReports, askForReports } from "./reports/reporters.js";
 import { pairOff, Report } from "./reports/result.js";
@@ -67,7 +67,7 @@ export async function takeReading(bench: Bench, tree: Tree): Promise<Reading> {
           rest.replaceAll(`file://${root}/`, "").replaceAll(new RegExp(`(?<![\\w.-])${asPattern(root)}/`, "g"), ""),
         text,
       );
-    const { wrote, reports } = writtenFiles(checkout, tree);
+    const { wrote, reports } = writtenFiles(room, tree);
     const [output, files] = [
       relative(exit.output),
       [...reports, ...askedReports(room.tmp, MAX_REPORT_BYTES)].map(relative),
@@ -116,7 +116,7 @@ export function silenceOf(exitCode: number): Reading["silence"] {
 }
 
 /** A report file counts only if this very run wrote it: one that came with the tree is stale or planted. */
-function writtenFiles(checkout: Checkout, tree: Tree): { wrote: string[]; reports: string[] } {
+function writtenFiles({ checkout, dependencies }: Room, tree: Tree): { wrote: string[]; reports: string[] } {
   const created: string[] = [];
   const reports = new Map<string, string>();
   let left = MAX_REPORT_BYTES;
@@ -132,7 +132,8 @@ function writtenFiles(checkout: Checkout, tree: Tree): { wrote: string[]; report
       left -= text.length;
       if (/<testsuites?[\s>]/.test(text)) reports.set(path, text);
     },
-    (path) => !isLitter(`${path}/`) && reclaim(`${checkout.dir}/${path}`),
+    (path) =>
+      !isLitter(`${path}/`) && !dependencies.some((lent) => lent.path === path) && reclaim(`${checkout.dir}/${path}`),
   );
   return {
     wrote: [...new Set([...reports.keys(), ...created.sort()])].slice(0, MAX_WRITTEN),
@@ -142,5 +143,3 @@ function writtenFiles(checkout: Checkout, tree: Tree): { wrote: string[]; report
 
 /** A command may change folder first, and then names a file by the end of its path. */
 const suffixes = (path: string): string[] => path.split("/").map((_, index, names) => names.slice(index).join("/"));
-
-const asPattern = (text: string): string => text.replaceAll(/[^\w/]/g, "\\$&");

@@ -1,8 +1,10 @@
-import { mkdirSync, mkdtempSync, readdirSync } from "node:fs";
+import { lstatSync, mkdirSync, mkdtempSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { Checkout } from "./checkout.js";
 import { reclaim, removeFolder, walk } from "./folder.js";
-import type { Store } from "./tree.js";
+import { CACHE, type Lent, Mirror } from "./mirror.js";
+import type { Move } from "./relocate.js";
+import { foldersOf, type Store } from "./tree.js";
 
 /** A folder, such as node_modules, that appears in the workspace and cannot be changed through it. */
 export interface Dependency {
@@ -26,6 +28,7 @@ export class Room implements Fittings {
   readonly dependencies: readonly Dependency[];
   /** A command passed a limit in it, so its workspace is not kept for another. */
   isSpoilt = false;
+  readonly #placed: { mirror: Mirror; root: string; path: string }[] = [];
 
   constructor(
     scratch: string,
@@ -45,11 +48,18 @@ export class Room implements Fittings {
     return this.checkout.dir;
   }
 
-  /** The folder that takes the writes to one dependency folder, where the sandbox has overlays. */
-  layer(index: number, part: "upper" | "work"): string {
-    const folder = join(this.dir, "layers", String(index), part);
+  /** A folder that takes the writes to a lent one. A dependency's `key` is its index. */
+  layer(key: number | string, part: "upper" | "work"): string {
+    const folder = join(this.dir, "layers", encodeURIComponent(key), part);
     mkdirSync(folder, { recursive: true });
     return folder;
+  }
+
+  /** Puts a copy of a dependency folder at `path` in one of the room's folders, where the sandbox has no overlays. */
+  placeMirror(dependency: Dependency, root: string, path: string, move?: Move): Lent[] {
+    const mirror = mirrorOf(this.checkout, dependency);
+    this.#placed.push({ mirror, root, path });
+    return mirror.placeAt(join(root, path), move);
   }
 
   /** The files that were written to inside dependency folders. Tools' own caches are left out. */
@@ -64,13 +74,31 @@ export class Room implements Fittings {
   }
 
   leave(): void {
+    for (const { mirror, root, path } of this.isSpoilt ? [] : this.#placed) {
+      const isThere = [root, ...foldersOf(path).map((folder) => join(root, folder))].every(
+        (folder) => lstatSync(folder, { throwIfNoEntry: false })?.isDirectory() && reclaim(folder),
+      );
+      if (isThere) mirror.takeBack(join(root, path));
+    }
     removeFolder(this.dir);
     if (this.isSpoilt) removeFolder(this.workspace);
     else this.onLeave();
   }
 }
 
-const CACHE = /(^|\/)(\.cache|\.vite(st|-temp)?|\.tmp|__pycache__)$/;
+/** Each workspace keeps its own copies, for the next room that uses it. So an agent's never go to a judge. */
+const mirrors = new WeakMap<Checkout, Map<string, Mirror>>();
+
+function mirrorOf(checkout: Checkout, { source, path }: Dependency): Mirror {
+  const kept = mirrors.get(checkout) ?? new Map<string, Mirror>();
+  mirrors.set(checkout, kept);
+  const known = kept.get(path);
+  if (known?.source === source) return known;
+  if (known) removeFolder(known.shelf);
+  const mirror = new Mirror(source, path, known?.shelf ?? `${checkout.dir}.lent-${kept.size}`);
+  kept.set(path, mirror);
+  return mirror;
+}
 
 /**
  * Hands out rooms. Writing a large tree takes far longer than checking it, so a workspace is used again, once all

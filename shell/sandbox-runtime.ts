@@ -2,11 +2,22 @@ import { writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { homedir, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { bubblewrapProblem } from "./bubblewrap.js";
+import { cargoHome } from "./caches/cargo.js";
 import { runTrusted } from "./process.js";
 import { quoted } from "./quoted.js";
 import { redirection, type Sandbox, type Visibility } from "./sandbox.js";
-import { interpreterFolders, isWithin, pythonFolders, realPaths, searchPath, toolchainFolders } from "./toolchains.js";
-import { onHost } from "./unconfined.js";
+import {
+  findProgram,
+  interpreterFolders,
+  isWithin,
+  MAVEN_ETC,
+  pythonFolders,
+  realPaths,
+  searchPath,
+  toolchainFolders,
+} from "./toolchains.js";
+import { linking, onHost } from "./unconfined.js";
 
 const PACKAGE = "@anthropic-ai/sandbox-runtime";
 
@@ -19,7 +30,7 @@ export async function sandboxRuntimeProblem(): Promise<string | undefined> {
     if (exitCode === undefined)
       return `on Linux, ${PACKAGE} needs ${program} (sudo apt-get install bubblewrap socat ripgrep)`;
   }
-  return undefined;
+  return process.platform === "linux" ? bubblewrapProblem() : undefined;
 }
 
 /**
@@ -32,7 +43,11 @@ export function sandboxRuntime({ mounts, hidden, resources }: Visibility): Sandb
   const shown = realPaths([...toolchainFolders(searchPath()), ...mounts, folder]).filter(
     (path) => !secret.some((each) => isWithin(each, path)),
   );
-  return onHost(resources, (room, command, port) => {
+  const cargoCredentials = ["credentials", "credentials.toml"].map((name) => join(cargoHome(), name));
+  // On Linux the runtime leaves root its capabilities, with which a test of file permissions cannot pass.
+  const unprivileged =
+    process.getuid?.() === 0 && findProgram("setpriv") ? "setpriv --bounding-set=-all --inh-caps=-all " : "";
+  return onHost(resources, linking("read-only"), (room, command, port, caches) => {
     const sources = room.dependencies.map(({ source }) => source);
     const own = [room.workspace, room.home, room.tmp];
     const settings = join(room.dir, "sandbox.json");
@@ -45,11 +60,12 @@ export function sandboxRuntime({ mounts, hidden, resources }: Visibility): Sandb
       ...shown,
       ...own,
       ...sources,
+      ...realPaths([...caches.shown, ...caches.inHome.map(({ source }) => source), ...MAVEN_ETC.needed]),
       ...toolchainFolders(sources.flatMap(interpreterFolders)),
       ...pythonFolders(command.python),
     ];
     const filesystem = {
-      denyRead: [...realPaths([homedir(), tmpdir()]), ...secret],
+      denyRead: [...realPaths([homedir(), tmpdir(), MAVEN_ETC.folder, ...cargoCredentials]), ...secret],
       allowRead,
       allowWrite: own,
       denyWrite: [],
@@ -58,7 +74,7 @@ export function sandboxRuntime({ mounts, hidden, resources }: Visibility): Sandb
     // The runtime exempts loopback from its proxy, which is the one route to the gateway. The last exit keeps a
     // shell alive to report a signal as 128 + N, which the runtime would turn into 0 or 1.
     const proxied = port ? "export NO_PROXY= no_proxy=; " : "";
-    const script = `export TMPDIR=${quoted(room.tmp)}; ${proxied}/bin/sh -c ${quoted(command.script)} ${redirection(command)}; exit $?`;
+    const script = `export TMPDIR=${quoted(room.tmp)}; ${proxied}${unprivileged}/bin/sh -c ${quoted(command.script)} ${redirection(command)}; exit $?`;
     return [process.execPath, join(folder, "dist/cli.js"), "--settings", settings, "-c", script];
   });
 }

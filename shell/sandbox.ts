@@ -51,12 +51,7 @@ export interface Sandbox {
 export const redirection = ({ talk }: Command): string => (talk ? "" : "2>&1");
 
 /** All that a command inherits from the user's environment is where to find programs. */
-export const cleanEnvironment = (
-  { checkout }: Room,
-  path: readonly string[],
-  home: string,
-  tmp: string,
-): Record<string, string> => ({
+export const cleanEnvironment = (path: readonly string[], home: string, tmp: string): Record<string, string> => ({
   PATH: path.join(":"),
   HOME: home,
   TMPDIR: tmp,
@@ -65,6 +60,4 @@ export const cleanEnvironment = (
   NO_COLOR: "1",
   CI: "1",
   npm_config_update_notifier: "false",
-  // Otherwise pnpm downloads the very version of itself that a project names.
-  ...(checkout.holds("pnpm-lock.yaml") && { npm_config_manage_package_manager_versions: "false" }),
 });

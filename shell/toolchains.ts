@@ -13,8 +13,11 @@ export const realPaths = (paths: readonly string[]): string[] =>
 export function systemFolders(): string[] {
   const etc = readdirSync("/etc").filter((name) => NEEDED_IN_ETC.test(name));
   const folders = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store", "/etc/ssl/certs"];
-  return [...folders, ...etc.map((name) => join("/etc", name))].filter((path) => existsSync(path));
+  return [...folders, ...etc.map((name) => join("/etc", name)), ...MAVEN_ETC.needed].filter((path) => existsSync(path));
 }
+
+/** Debian's mvn cannot start without these. The settings.xml beside them may hold passwords. */
+export const MAVEN_ETC = { folder: "/etc/maven", needed: ["/etc/maven/m2.conf", "/etc/maven/logging"] };
 
 /** The folders of PATH, and the running Node's own. */
 export function searchPath(): string[] {
@@ -45,19 +48,6 @@ export function toolchainVariables(): Record<string, string> {
   );
 }
 
-/** Go and Cargo keep a project's dependencies under the home. These parts of it hold packages and no credentials. */
-export function packageCaches(): { source: string; path: string }[] {
-  const cargo = process.env.CARGO_HOME ?? join(homedir(), ".cargo");
-  return [
-    { source: process.env.GOMODCACHE ?? join(homedir(), "go/pkg/mod"), path: "go/pkg/mod" },
-    { source: join(cargo, "registry"), path: ".cargo/registry" },
-    { source: join(cargo, "git"), path: ".cargo/git" },
-  ].filter(({ source }) => existsSync(source));
-}
-
-export const goBuildCache = (): string | undefined =>
-  [process.env.GOCACHE ?? join(homedir(), ".cache/go-build")].find((folder) => existsSync(folder));
-
 /** What a command with a network needs to use it: name servers, the user's proxy and certificates, and mirrors. */
 export function networkAccess(): { variables: Record<string, string | undefined>; files: string[] } {
   const named = (pattern: RegExp) => Object.entries(process.env).filter(([name]) => pattern.test(name));
@@ -66,7 +56,7 @@ export function networkAccess(): { variables: Record<string, string | undefined>
   return {
     variables: Object.fromEntries([
       ...certificates,
-      ...named(/^((https?|no)_proxy|npm_config_registry|(pip|uv)_index_url|goproxy)$/i),
+      ...named(/^((https?|no)_proxy|(npm_config|corepack_npm)_registry|(pip|uv)_index_url|goproxy)$/i),
     ]),
     files: [...new Set(files)].filter(
       (path) => isAbsolute(path) && existsSync(path) && !isWithin("/etc/ssl/certs", path),

@@ -3,45 +3,65 @@ import { once } from "node:events";
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { type AddressInfo, connect, createServer, type Server } from "node:net";
 import { dirname, join } from "node:path";
+import { type Caches, cacheLender } from "./caches/caches.js";
+import type { Borrower } from "./caches/loan.js";
+import { linkDependencies } from "./dependencies.js";
+import { obstacle } from "./folder.js";
 import { kill, type Launch, start } from "./process.js";
 import { DEFAULT_RESOURCES } from "./resources.js";
 import type { Room } from "./room.js";
 import { type Command, cleanEnvironment, redirection, type Sandbox, type Visibility } from "./sandbox.js";
-import { networkAccess, packageCaches, searchPath, toolchainVariables } from "./toolchains.js";
+import { networkAccess, searchPath, toolchainVariables } from "./toolchains.js";
 import { Watchdog } from "./watchdog.js";
 
 /** No sandbox: a private copy, a clean environment and an empty home, with the rest of the machine in reach. */
 export const unconfined = ({ resources }: Partial<Visibility> = {}): Sandbox =>
-  onHost(resources, (_room, command) => [
-    "/bin/sh",
-    "-c",
-    `exec /bin/sh -c "$0" ${redirection(command)}`,
-    command.script,
-  ]);
+  onHost(resources, linking("none"), inShell);
+
+export const inShell = (_room: Room, command: Command): Launch["argv"] => [
+  "/bin/sh",
+  "-c",
+  `exec /bin/sh -c "$0" ${redirection(command)}`,
+  command.script,
+];
+
+/** Puts into a room what its command needs besides the tree. */
+type Prepare = (room: Room, command: Command) => Promise<Caches>;
+
+/** Where nothing can be mounted, dependencies, caches and a login are lent as links. */
+export function linking(protection: Borrower["protection"]): Prepare {
+  const lendCaches = cacheLender();
+  return async (room, { network = false, login }) => {
+    linkDependencies(room);
+    const caches = await lendCaches({ room, home: room.home, protection, hasNetwork: network, hasOwnSystem: false });
+    for (const { source, path } of [...caches.inHome, ...(login ? [login] : [])]) link(source, room.home, path);
+    return caches;
+  };
+}
 
 /** Runs commands in their room's own folders. `launch` gives the program for one, knowing the gateway's port. */
 export function onHost(
   resources: Visibility["resources"],
-  launch: (room: Room, command: Command, port: number | undefined) => Launch["argv"],
+  prepare: Prepare,
+  launch: (room: Room, command: Command, port: number | undefined, caches: Caches) => Launch["argv"],
 ): Sandbox {
   const watchdog = new Watchdog(resources ?? DEFAULT_RESOURCES);
   const path = searchPath();
   const variables = toolchainVariables();
   return {
     async run(room, command) {
-      const { input, talk, env, gateway, signal, network, login } = command;
-      for (const dependency of room.dependencies) lend(dependency.source, join(room.workspace, dependency.path));
-      for (const { source, path } of [...packageCaches(), ...(login ? [login] : [])])
-        lend(source, join(room.home, path));
+      const { input, talk, env, gateway, signal, network } = command;
+      const caches = await prepare(room, command);
       const forwarder = gateway && (await forward(gateway.socket));
       const port = (forwarder?.address() as AddressInfo | undefined)?.port;
       const mark = randomUUID();
       const child = start({
-        argv: launch(room, { ...command, script: watchdog.backstops(room, false) + command.script }, port),
+        argv: launch(room, { ...command, script: watchdog.backstops(room, false) + command.script }, port, caches),
         cwd: room.workspace,
         env: {
-          ...cleanEnvironment(room, path, room.home, room.tmp),
+          ...cleanEnvironment(path, room.home, room.tmp),
           ...variables,
+          ...caches.variables,
           ...(network && networkAccess().variables),
           ...gateway?.env(`http://127.0.0.1:${port}`),
           ...env,
@@ -62,10 +82,11 @@ export function onHost(
   };
 }
 
-function lend(source: string, target: string): void {
+function link(source: string, home: string, path: string): void {
+  if (obstacle(home, dirname(path))) return;
   try {
-    mkdirSync(dirname(target), { recursive: true });
-    symlinkSync(source, target);
+    mkdirSync(dirname(join(home, path)), { recursive: true });
+    symlinkSync(source, join(home, path));
   } catch {} // It is lent already, or an earlier command has put something of its own in the way.
 }
 

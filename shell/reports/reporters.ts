@@ -7,11 +7,12 @@ const FOLDER = "ralph-reports";
 /**
  * Most runners do not name their passing tests unless asked. This asks them through the environment, which reaches
  * them behind any script or package manager and leaves the judge's command as it is. It gives the lines to run first.
+ * Go is also told to run each test, where it would repeat a result from the build cache that it was lent.
  */
 export function askForReports(tmp: string): string {
   mkdirSync(join(tmp, FOLDER));
   writeFileSync(join(tmp, "ralph-reporter.cjs"), NODE_HOOK);
-  return `export RALPH_REPORTS="$TMPDIR/${FOLDER}" GOFLAGS="-v $GOFLAGS"
+  return `export RALPH_REPORTS="$TMPDIR/${FOLDER}" GOFLAGS="-v -count=1 $GOFLAGS"
 export PYTEST_ADDOPTS="'--junitxml=$RALPH_REPORTS/pytest.xml' $PYTEST_ADDOPTS"
 export NODE_OPTIONS="--require \\"$TMPDIR/ralph-reporter.cjs\\" $NODE_OPTIONS"
 `;

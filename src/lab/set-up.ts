@@ -2,8 +2,10 @@ import { hash } from "node:crypto";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join, posix } from "node:path";
 import * as z from "zod";
+import { keepPackageManagers } from "../../shell/caches/node.js";
 import { Checkout } from "../../shell/checkout.js";
 import { removeFolder, walk } from "../../shell/folder.js";
+import { relocateEnvironment } from "../../shell/relocate.js";
 import { type Dependency, Room } from "../../shell/room.js";
 import type { Sandbox } from "../../shell/sandbox.js";
 import { SANDBOXES } from "../../shell/sandboxes.js";
@@ -97,7 +99,11 @@ export class Installer {
         for (const path of folders) {
           mkdirSync(dirname(join(result, "in", path)), { recursive: true });
           renameSync(join(workspace, path), join(result, "in", path));
+          // Only bubblewrap shows a set-up its workspace at the task's own path.
+          relocateEnvironment(join(result, "in", path), { from: workspace, to: task.mountPoint });
         }
+        const packages = folders.find((path) => posix.basename(path) === "node_modules");
+        if (packages) keepPackageManagers(room, join(result, "in", packages));
         writeFileSync(join(result, "made.json"), JSON.stringify({ folders, copies: copiesIn(result, task.workspace) }));
         if (!existsSync(list)) renameSync(result, kept);
       } finally {

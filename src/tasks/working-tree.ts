@@ -13,6 +13,8 @@ interface WorkingTree {
   readonly dependencies: Dependency[];
   /** Files that git would show and that look like secrets. */
   readonly withheld: string[];
+  /** What git ignores, apart from dependencies. A folder's path ends in a slash. */
+  readonly ignored: string[];
 }
 
 /**
@@ -30,6 +32,7 @@ export async function listWorkingTree(
     .map((path) => path.replace(/\/$/, ""))
     .filter((path) => isDependencyFolder(join(root, path)))
     .map((path) => ({ path, source: realpathSync(join(root, path)) }));
+  const installed = ignored.filter((path) => INSTALLED_FILES.test(path));
   const extra = (include.length === 0 ? [] : ignored)
     .filter(
       (path) =>
@@ -46,7 +49,7 @@ export async function listWorkingTree(
     return folders.get(path);
   };
   // The index may still list files under a folder that has since become a link or a file.
-  const present = [...new Set([...tracked, ...untracked, ...extra])].filter(
+  const present = [...new Set([...tracked, ...untracked, ...installed, ...extra])].filter(
     (path) => isTreePath(path) && foldersOf(path).every(isRealFolder),
   );
   const isUntracked = new Set(untracked);
@@ -54,7 +57,13 @@ export async function listWorkingTree(
   const withheld = new Set(
     present.filter((path) => (looksSecret(path) && !included(path)) || holdsAny(join(root, path), keys)),
   );
-  return { paths: present.filter((path) => !withheld.has(path)), dependencies, withheld: [...withheld] };
+  const lent = new Set([...dependencies.map(({ path }) => path), ...installed]);
+  return {
+    paths: present.filter((path) => !withheld.has(path)),
+    dependencies,
+    withheld: [...withheld],
+    ignored: ignored.filter((path) => !lent.has(path.replace(/\/$/, ""))),
+  };
 }
 
 export const isSecretName = (path: string): boolean => SECRET.test(basename(path));
@@ -63,9 +72,13 @@ const isSecretUnlessTracked = (path: string): boolean =>
   SECRET_UNLESS_TRACKED.test(basename(path)) && !EXAMPLE.test(basename(path));
 
 export const isDependencyFolder = (path: string): boolean =>
-  isFolder(path) && (DEPENDENCY_FOLDERS.has(basename(path)) || existsSync(join(path, "pyvenv.cfg")));
+  isFolder(path) &&
+  (DEPENDENCY_FOLDERS.has(basename(path)) || YARN_FOLDER.test(path) || existsSync(join(path, "pyvenv.cfg")));
 
 const DEPENDENCY_FOLDERS = new Set(["node_modules", ".venv", "venv", "vendor", "bower_components", "__pypackages__"]);
+const YARN_FOLDER = /\/\.yarn(\/(cache|unplugged))?$/;
+/** They say which dependencies are installed, and some projects have git ignore them. */
+const INSTALLED_FILES = /(^|\/)(Cargo\.lock|\.pnp\.(cjs|loader\.mjs|data\.json))$/;
 const SECRET = /^(\.env|\.envrc|\.env(\..+)?\.local|\.netrc|\.git-credentials)$/;
 const SECRET_UNLESS_TRACKED =
   /^(\.env\..+|.+\.env|.+\.(pem|key|p12|pfx|tfvars)|id_(rsa|ecdsa|ed25519)|\.npmrc|\.pypirc|(credentials|secrets?)\.(json|ya?ml|toml))$/;

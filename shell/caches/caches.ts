@@ -1,0 +1,35 @@
+import { existsSync } from "node:fs";
+import type { Room } from "../room.js";
+import { realPaths } from "../toolchains.js";
+import { cargoLoan } from "./cargo.js";
+import { goLender } from "./go.js";
+import type { Borrower, Loan } from "./loan.js";
+import { mavenLoan } from "./maven.js";
+import { nodeLoan } from "./node.js";
+import { uvLoan } from "./uv.js";
+
+export type Caches = Required<Loan>;
+
+/**
+ * Lends each room the packages and builds that toolchains keep under the user's home. Whatever a room adds to them
+ * stays in that room. A room is prepared once, before any command could have left a link in its home.
+ */
+export function cacheLender(): (borrower: Borrower) => Promise<Caches> {
+  const lenders = [goLender(), cargoLoan, mavenLoan, nodeLoan, uvLoan];
+  const prepared = new WeakMap<Room, Promise<Caches>>();
+  const prepare = async (borrower: Borrower): Promise<Caches> => {
+    const loans: Loan[] = await Promise.all(lenders.map((lend) => lend(borrower)));
+    return {
+      shown: loans.flatMap(({ shown = [] }) => shown).filter((folder) => existsSync(folder)),
+      inHome: loans
+        .flatMap(({ inHome = [] }) => inHome)
+        .flatMap((lent) => realPaths([lent.source]).map((source) => ({ ...lent, source }))),
+      variables: Object.fromEntries(loans.flatMap(({ variables = {} }) => Object.entries(variables))),
+    };
+  };
+  return (borrower) => {
+    const caches = prepared.get(borrower.room) ?? prepare(borrower);
+    prepared.set(borrower.room, caches);
+    return caches;
+  };
+}

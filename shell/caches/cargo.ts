@@ -1,0 +1,54 @@
+import { existsSync } from "node:fs";
+import { cp, readdir } from "node:fs/promises";
+import { homedir } from "node:os";
+import { join, posix } from "node:path";
+import { AS_IT_IS, obstacle } from "../folder.js";
+import { type Borrower, canBeShown, type Loan } from "./loan.js";
+
+export const cargoHome = (): string => process.env.CARGO_HOME ?? join(homedir(), ".cargo");
+
+/** Cargo's downloaded crates, and a copy of what the user's own target folder holds of them, compiled. */
+export async function cargoLoan(borrower: Borrower): Promise<Loan> {
+  const { room } = borrower;
+  const home = cargoHome();
+  const inHome = ["registry", "git"].map((name) => ({ source: join(home, name), path: `.cargo/${name}` }));
+  if (!canBeShown(home, borrower)) return { inHome };
+  let isWarm = false;
+  for (const lock of room.checkout.named("Cargo.lock")) {
+    const target = posix.join(posix.dirname(lock), "target");
+    const source = join(process.env.CARGO_TARGET_DIR ?? join(room.mountPoint, target), "debug");
+    if (!existsSync(source) || !room.checkout.ignores(`${target}/`)) continue;
+    if (obstacle(room.workspace, target) || existsSync(join(room.workspace, target))) continue;
+    const crates = downloadedCrates(room.checkout.text(lock) ?? "");
+    if (await copyCrates(crates, source, join(room.workspace, target, "debug"))) isWarm = true;
+  }
+  // Cargo compiles a crate again if its source has moved.
+  return isWarm ? { inHome, shown: inHome.map(({ source }) => source), variables: { CARGO_HOME: home } } : { inHome };
+}
+
+/**
+ * The project's own crates are left out. Cargo tells by file times whether those are up to date, and could take a build
+ * of the user's tree for one of the tree that is being judged.
+ */
+function downloadedCrates(lock: string): Set<string> {
+  const [downloaded, own] = [new Set<string>(), new Set<string>()];
+  for (const entry of lock.split("[[package]]")) {
+    const name = /^name = "(.+)"/m.exec(entry)?.[1];
+    if (name) (/^source = /m.test(entry) ? downloaded : own).add(name);
+  }
+  return new Set([...downloaded].filter((name) => !own.has(name)));
+}
+
+/** Each unit of a build has a folder CRATE-HASH in .fingerprint, and its outputs carry the same hash. */
+async function copyCrates(crates: ReadonlySet<string>, source: string, target: string): Promise<boolean> {
+  const list = (folder: string) => readdir(join(source, folder)).catch(() => []);
+  const hashOf = (name: string) => /-([0-9a-f]{16})(\.\w+)?$/.exec(name)?.[1];
+  const units = (await list(".fingerprint")).filter((name) => crates.has(name.replace(/-[0-9a-f]{16}$/, "")));
+  const hashes = new Set(units.map(hashOf));
+  // The fingerprints come first: were the user to build meanwhile, old ones would only cause a new build.
+  for (const folder of [".fingerprint", "build", "deps"]) {
+    const names = (await list(folder)).filter((name) => hashOf(name) && hashes.has(hashOf(name)));
+    await Promise.allSettled(names.map((name) => cp(join(source, folder, name), join(target, folder, name), AS_IT_IS)));
+  }
+  return units.length > 0;
+}

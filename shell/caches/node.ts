@@ -1,0 +1,85 @@
+import { cpSync, existsSync, lstatSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join } from "node:path";
+import { obstacle } from "../folder.js";
+import type { Room } from "../room.js";
+import { type Borrower, canBeShown, type Loan } from "./loan.js";
+
+const COREPACK = ".cache/node/corepack";
+/** In a node_modules that a set-up made: the package managers that Corepack downloaded for it. */
+const KEPT = ".corepack";
+const DEFAULT_VERSIONS = "lastKnownGood.json";
+
+/** What pnpm and Yarn need in order to run a script with no network. */
+export function nodeLoan(borrower: Borrower): Loan {
+  const { checkout } = borrower.room;
+  if (checkout.named("package.json").length === 0) return {};
+  const isPnpm = checkout.named("pnpm-lock.yaml").length > 0;
+  // Yarn's Plug'n'Play reads packages straight from its cache, by paths relative to the project.
+  const isPlugAndPlay = checkout.named(".pnp.cjs").length > 0 && canBeShown(yarnCache(), borrower);
+  return {
+    shown: isPlugAndPlay ? [yarnCache()] : [],
+    inHome: corepackLoan(borrower),
+    variables: isPnpm ? PNPM_SETTINGS : {},
+  };
+}
+
+function yarnCache(): string {
+  const { YARN_GLOBAL_FOLDER, XDG_DATA_HOME } = process.env;
+  const usual = XDG_DATA_HOME ? join(XDG_DATA_HOME, "yarn/berry") : join(homedir(), ".yarn/berry");
+  return join(YARN_GLOBAL_FOLDER ?? usual, "cache");
+}
+
+/**
+ * Otherwise pnpm downloads the very version of itself that a project names, and installs again when it finds the
+ * project at a new path. From 11 on, it reads only the variables with its own prefix.
+ */
+const PNPM_SETTINGS = {
+  npm_config_manage_package_manager_versions: "false",
+  pnpm_config_pm_on_fail: "ignore",
+  pnpm_config_verify_deps_before_run: "false",
+};
+
+/** Each version is linked by itself, so that a command with a network can download another beside them. */
+function corepackLoan({ room, home }: Borrower): NonNullable<Loan["inHome"]> {
+  const cache = process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache");
+  const sources = [
+    ...room.dependencies.map(({ source }) => join(source, KEPT)).filter((kept) => isRealFolder(kept)),
+    process.env.COREPACK_HOME ?? join(cache, "node/corepack"),
+  ];
+  const lent = sources
+    .filter((source) => existsSync(source))
+    .map((source, index) => ({ source, path: `${COREPACK}-lent/${index}` }));
+  const linked = new Set<string>();
+  for (const { source, path } of lent) {
+    const defaults = join(source, DEFAULT_VERSIONS);
+    if (lstatSync(defaults, { throwIfNoEntry: false })?.isFile())
+      cpSync(defaults, join(room.home, COREPACK, DEFAULT_VERSIONS), { force: false });
+    for (const version of versionsIn(source).filter((each) => !linked.has(each))) {
+      linked.add(version);
+      mkdirSync(dirname(join(room.home, COREPACK, version)), { recursive: true });
+      symlinkSync(join(home, path, version), join(room.home, COREPACK, version));
+    }
+  }
+  return lent;
+}
+
+/** Copies what Corepack downloaded in a room into a dependency folder, from which later rooms borrow it. */
+export function keepPackageManagers(room: Room, dependencyFolder: string): void {
+  const downloads = join(room.home, COREPACK);
+  if (obstacle(room.home, COREPACK) || !existsSync(downloads)) return;
+  if (lstatSync(join(dependencyFolder, KEPT), { throwIfNoEntry: false })) return;
+  const filter = (path: string) => lstatSync(path).isFile() || isRealFolder(path);
+  cpSync(downloads, join(dependencyFolder, KEPT), { recursive: true, filter });
+}
+
+const isRealFolder = (path: string): boolean => lstatSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
+
+/** Such as v1/pnpm/10.2.0. */
+function versionsIn(corepack: string): string[] {
+  const below = (path: string) =>
+    readdirSync(join(corepack, path), { withFileTypes: true })
+      .filter((entry) => entry.isDirectory())
+      .map(({ name }) => join(path, name));
+  return below("").flatMap(below).flatMap(below);
+}

@@ -1,0 +1,193 @@
+import {
+  chmodSync,
+  constants,
+  copyFileSync,
+  type Dirent,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readlinkSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { stampOf } from "./checkout.js";
+import { removeFolder } from "./folder.js";
+import { ENVIRONMENT_FOLDERS, type Move, moved } from "./relocate.js";
+import { MB } from "./resources.js";
+import { isWithin } from "./toolchains.js";
+
+/** A part of a dependency folder that was not copied, by its path in that folder. */
+export interface Lent {
+  readonly path: string;
+  readonly isFolder: boolean;
+}
+
+/** The folders in which tools keep caches. */
+export const CACHE = /(^|\/)(\.cache|\.vite(st|-temp)?|\.tmp|__pycache__)$/;
+
+/**
+ * Stands in for an overlay: a copy of a dependency folder, which takes writes. Copying is slow, so it goes from room to
+ * room, and each time whatever differs from the source is put right.
+ *
+ * A node_modules is copied whole, as some runners write into their own package. Of a very large one, and of any other
+ * folder, only the top and its dot-folders are, where most tools keep their caches.
+ */
+export class Mirror {
+  readonly #stamps = new Map<string, { stamp: string; ctimeNs: bigint }>();
+  readonly #isWhole: boolean;
+
+  /** Between two rooms, it lies at `shelf`. */
+  constructor(
+    readonly source: string,
+    path: string,
+    readonly shelf: string,
+  ) {
+    this.#isWhole = basename(path) === "node_modules" && isAtMost(source, MAX_FILES, MAX_BYTES);
+  }
+
+  /**
+   * Puts it at `target`, and gives what it lacks, for the caller to mount or link. `move` is given where the workspace is
+   * not at its usual path. The folders that may hold links or paths into the workspace are then copied too.
+   */
+  placeAt(target: string, move?: Move): Lent[] {
+    mkdirSync(dirname(target), { recursive: true });
+    try {
+      renameSync(this.shelf, target);
+      return this.#update(target, move);
+    } catch {
+      // There is no copy yet, or the last room left something in it that cannot be removed.
+      if (lstatSync(target, { throwIfNoEntry: false })) renameSync(target, `${this.shelf}-spoilt-${Date.now()}`);
+      return this.#update(target, move);
+    }
+  }
+
+  takeBack(target: string): void {
+    try {
+      renameSync(target, this.shelf);
+    } catch {} // The next room gets a new copy.
+  }
+
+  #update(target: string, move: Move | undefined): Lent[] {
+    const lent: Lent[] = [];
+    let bytesLeft = this.#isWhole ? MAX_BYTES : MAX_PARTIAL_BYTES;
+
+    const file = (path: string, isLink: boolean): boolean => {
+      const [from, to] = [join(this.source, path), join(target, path)];
+      const found = lstatSync(to, { bigint: true, throwIfNoEntry: false });
+      if (found && this.#stamps.get(path)?.stamp === stampOf(found)) {
+        bytesLeft -= Number(found.size);
+        return true;
+      }
+      if (found) remove(to);
+      if (isLink) symlinkSync(linkFor(from, to, move), to);
+      else if (!copiedUpTo(Math.min(MAX_FILE_BYTES, bytesLeft), from, to)) return false;
+      const made = lstatSync(to, { bigint: true });
+      this.#stamps.set(path, { stamp: stampOf(made), ctimeNs: made.ctimeNs });
+      bytesLeft -= Number(made.size);
+      return true;
+    };
+
+    const folder = (path: string, depth: Depth): void => {
+      const to = join(target, path);
+      const found = lstatSync(to, { throwIfNoEntry: false });
+      if (found && !found.isDirectory()) remove(to);
+      if (!found?.isDirectory()) mkdirSync(to);
+      else if ((found.mode & 0o7777) !== 0o755) chmodSync(to, 0o755);
+      const strays = new Set(readdirSync(to));
+      for (const entry of depth === "empty" ? [] : entriesOf(join(this.source, path))) {
+        const inner = join(path, entry.name);
+        if (entry.isDirectory()) {
+          const innerDepth = depth === "all" ? depth : this.#depthOf(inner, move !== undefined);
+          if (innerDepth) folder(inner, innerDepth);
+          if (innerDepth) strays.delete(entry.name);
+          else lent.push({ path: inner, isFolder: true });
+        } else if (entry.isFile() || entry.isSymbolicLink()) {
+          if (!file(inner, entry.isSymbolicLink())) lent.push({ path: inner, isFolder: false });
+          strays.delete(entry.name);
+        }
+      }
+      for (const name of strays) remove(join(to, name));
+    };
+
+    folder("", "top");
+    this.#forgetNewest();
+    return lent;
+  }
+
+  /** Undefined for a folder that is lent. */
+  #depthOf(path: string, isMoved: boolean): Depth | undefined {
+    if (path === ".cache") return "top";
+    const hasFewFiles = () => isAtMost(join(this.source, path), MAX_TOOL_FILES);
+    if (CACHE.test(path) || dirname(path) === ".cache") return hasFewFiles() ? "all" : "empty";
+    if (this.#isWhole) return "all";
+    if (isMoved && (/^@[^/]+$/.test(path) || ENVIRONMENT_FOLDERS.test(path))) return "top";
+    return path.startsWith(".") && hasFewFiles() ? "all" : undefined;
+  }
+
+  /** File times move in ticks, so a write within the present one would leave a stamp as it is. */
+  #forgetNewest(): void {
+    const probe = `${this.shelf}.tick`;
+    writeFileSync(probe, "x");
+    const now = lstatSync(probe, { bigint: true }).ctimeNs;
+    rmSync(probe);
+    for (const [path, { ctimeNs }] of this.#stamps) if (ctimeNs >= now) this.#stamps.delete(path);
+  }
+}
+
+/** How much of a folder is copied. With "top", each folder in it is decided by itself. */
+type Depth = "all" | "top" | "empty";
+
+const MAX_FILES = 100_000;
+const MAX_BYTES = 2048 * MB;
+const MAX_PARTIAL_BYTES = 64 * MB;
+const MAX_FILE_BYTES = 16 * MB;
+const MAX_TOOL_FILES = 2000;
+
+function remove(path: string): void {
+  removeFolder(path);
+  if (lstatSync(path, { throwIfNoEntry: false }) || path.includes("\ufffd")) throw new Error(`${path} stays`);
+}
+
+/** The user's tools may be changing the folder meanwhile, and another user's part of it may be closed to us. */
+function entriesOf(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true }).filter(({ name }) => !name.includes("\ufffd"));
+  } catch {
+    return [];
+  }
+}
+
+/** A link that leaves the workspace, as `npm link` makes, must still lead to where it did. */
+function linkFor(from: string, to: string, move: Move | undefined): string {
+  const link = moved(readlinkSync(from), move);
+  return !move || isWithin(move.to, resolve(dirname(to), link)) ? link : resolve(dirname(from), link);
+}
+
+function copiedUpTo(maxBytes: number, from: string, to: string): boolean {
+  try {
+    if (lstatSync(from).size > maxBytes) return false;
+    copyFileSync(from, to, constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** Caches within it, and files that are too large to be copied, do not count. */
+function isAtMost(folder: string, maxFiles: number, maxBytes?: number): boolean {
+  const pending = [folder];
+  let [files, bytes] = [0, 0];
+  for (let next = pending.pop(); next !== undefined; next = pending.pop()) {
+    for (const entry of entriesOf(next)) {
+      const path = join(next, entry.name);
+      if (entry.isDirectory() && !CACHE.test(entry.name)) pending.push(path);
+      const size = maxBytes && entry.isFile() ? (lstatSync(path, { throwIfNoEntry: false })?.size ?? 0) : 0;
+      bytes += size > MAX_FILE_BYTES ? 0 : size;
+      if (++files > maxFiles || bytes > (maxBytes ?? 0)) return false;
+    }
+  }
+  return true;
+}
