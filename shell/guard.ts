@@ -86,7 +86,8 @@ export function guard(
     Boolean,
   );
   const read = (path: string) => textOf(whole.get(resolveIn(whole, path) ?? path), store);
-  const launched = new Set(commands.flatMap((command) => [...launchedBy(command, read)]));
+  const packages = [...whole.keys()].filter((path) => path.endsWith("/package.json")).map(posix.dirname);
+  const launched = new Set(commands.flatMap((command) => [...launchedBy(command, read, packages)]));
   const isGlobbed = matcher([...launched].filter(isGlob));
   const isTest = (path: string) => hasTestName(path) || isGlobbed(path);
   // Protecting a link protects nothing unless its target is protected too.

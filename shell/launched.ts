@@ -4,9 +4,13 @@ import { parse } from "shell-quote";
 /**
  * The files that a judge's command runs as programs or writes its own output to, followed through package.json
  * scripts, Makefile targets and shell scripts. Plain operands, as in `grep ok out.txt`, are the work and stay free.
- * A path that the command gives as a glob comes back as that glob.
+ * A path that the command gives as a glob comes back as that glob. `packageFolders` are those that hold a package.json.
  */
-export function launchedBy(command: string, read: (path: string) => string | undefined): Set<string> {
+export function launchedBy(
+  command: string,
+  read: (path: string) => string | undefined,
+  packageFolders: readonly string[] = [],
+): Set<string> {
   const found = new Set<string>();
   const followed = new Set<string>();
 
@@ -36,7 +40,9 @@ export function launchedBy(command: string, read: (path: string) => string | und
         else run(operands.find(exists) ?? operands[0] ?? "", true);
       } else if (PACKAGE_MANAGER.test(name)) {
         const folder = at(after(/^(--prefix|-C|--cwd|--dir)$/) ?? ".");
-        for (const body of packageScripts(read(posix.join(folder, "package.json")), operands)) follow(body, folder);
+        // Which packages a filter chooses is the manager's affair, so the script is followed in all of them.
+        for (const each of [folder, ...(args.some((arg) => IN_WORKSPACES.test(arg)) ? packageFolders : [])])
+          for (const body of packageScripts(read(posix.join(each, "package.json")), operands)) follow(body, each);
       } else if (name === "make") {
         const folder = at(after(/^-C$/) ?? ".");
         for (const file of [after(/^-f$/) ?? [], MAKEFILES].flat()) {
@@ -59,6 +65,7 @@ const MAX_SCRIPTS = 500;
 const MAKEFILES = ["GNUmakefile", "makefile", "Makefile"];
 const SHELL = /^((ba|da|z|k)?sh|source|\.)$/;
 const PACKAGE_MANAGER = /^(npm|pnpm|yarn|bun|run-s|run-p|npm-run-all)$/;
+const IN_WORKSPACES = /^(-r|--recursive|-F|-ws?|(--filter|--workspaces?)(=.*)?|workspaces?)$/;
 const INTERPRETER =
   /^(node|tsx|ts-node|deno|python[\d.]*|pytest|ruby|perl|php|lua|Rscript|mocha|tape?|ava|bats|prove)$/;
 const WRAPPER =

@@ -15,7 +15,12 @@ export async function init(folder: string, given: Config, force: boolean) {
   const root = await repositoryRoot(folder);
   const file = join(folder, CONFIG_FILE);
   if (existsSync(file) && !force) throw new InputError(`${file} exists. Edit it, or pass --force to write it anew.`);
-  const config: Config = { $schema: `./${SCHEMA_FILE}`, ...detectCommands(folder), ...given, ...detectAgent(given) };
+  const config: Config = {
+    $schema: `./${SCHEMA_FILE}`,
+    ...detectCommands(folder, given.judge),
+    ...given,
+    ...detectAgent(given),
+  };
   if (!config.judge) throw new InputError('No test command was found here. Name it: ralph init --judge "COMMAND".');
   writeSchema(folder);
   writeFileSync(file, `${JSON.stringify(config, null, 2)}\n`);
