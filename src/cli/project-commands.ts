@@ -49,7 +49,7 @@ export async function checkProject(argv: Arguments): Promise<void> {
   const { project, goal, settings } = runRequest(argv);
   if (project.config.$schema) writeSchema(project.folder);
   const { findings, spend } = await doctor({ ...goal, learn: false }, settings, catchInterrupt());
-  const ok = findings.every(({ status }) => status === "ok");
+  const ok = findings.every(({ status }) => status === "ok" || status === "warning");
   if (flagsOf(Invocation, argv).json) printJson({ ok, checks: findings, spend });
   else
     print([

@@ -12,12 +12,13 @@ import type { Model } from "../record/contract.js";
 import { NOTHING, type Spend } from "../record/spend.js";
 import { repositoryRoot } from "../tasks/git.js";
 import { asTask, BLANK_TASK } from "../tasks/task.js";
-import { type Request, tryJudge } from "./doctor-judge.js";
+import { type Request, tryJudge, type Warning } from "./doctor-judge.js";
 import { runThrowaway } from "./throwaway.js";
 
 interface Finding {
   readonly check: "sandbox" | "agent" | "key" | "price" | "model" | "judge";
-  readonly status: "ok" | "failed" | "skipped";
+  /** A run can go ahead after a warning. */
+  readonly status: "ok" | "warning" | "failed" | "skipped";
   /** What was seen and, for a failure, the fix. */
   readonly text: string;
 }
@@ -30,11 +31,17 @@ export async function doctor(
 ): Promise<{ findings: Finding[]; spend: Spend }> {
   await repositoryRoot(goal.folder);
   const findings: Finding[] = [];
-  const check = async (name: Finding["check"], needs: Finding["check"][], look: () => Promise<string> | string) => {
+  const check = async (
+    name: Finding["check"],
+    needs: Finding["check"][],
+    look: () => Promise<string | Warning> | string,
+  ) => {
     const failed = needs.find((each) => findings.find(({ check }) => check === each)?.status !== "ok");
     if (failed) return void findings.push({ check: name, status: "skipped", text: `it needs the ${failed} first` });
     try {
-      findings.push({ check: name, status: "ok", text: await look() });
+      const seen = await look();
+      if (typeof seen === "string") findings.push({ check: name, status: "ok", text: seen });
+      else findings.push({ check: name, status: "warning", text: seen.warning });
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       findings.push({ check: name, status: "failed", text: error.message });

@@ -77,7 +77,7 @@ export function describeRun(
   const next = applied
     ? []
     : [
-        ...(output ? ['The judge named no test. If its command is at fault, "ralph doctor" says how.'] : []),
+        ...(output ? ['The judge named no failed test. If its command is at fault, "ralph doctor" says how.'] : []),
         ...advice(summary, contract, `spine replay ${typed(dir)} --resume`),
         ...lifts,
         ...takePatch,

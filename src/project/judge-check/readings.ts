@@ -1,0 +1,65 @@
+import { stripVTControlCharacters } from "node:util";
+import { asUser } from "../../../shell/as-user.js";
+import { removeFolder } from "../../../shell/folder.js";
+import { type Reading, takeReading } from "../../../shell/reading.js";
+import { Rooms } from "../../../shell/room.js";
+import { EMPTY } from "../../../shell/tree.js";
+import { InputError } from "../../input/error.js";
+import type { Lab } from "../../lab/lab.js";
+import { markingOf } from "../../lab/marking.js";
+import { newScratch } from "../../lab/scratch.js";
+import type { Settings } from "../../lab/settings.js";
+import { type Goal, proposeRun } from "../../methods/run/propose.js";
+import { DEFAULT_JUDGE_TIMEOUT_S } from "../../record/contract.js";
+import { loadTask, type Task } from "../../tasks/task.js";
+import { runThrowaway } from "../throwaway.js";
+
+/** The judge of the user's tree, as `ralph run` would start it. */
+export interface Trial {
+  readonly goal: Goal;
+  readonly settings: Settings;
+  readonly interrupt: AbortSignal;
+}
+
+/** A reading that outlives its experiment. */
+export type Observed = Reading & { readonly text: string };
+
+export const readInSandbox = (trial: Trial): Promise<Observed> =>
+  observe(trial, (task, lab) => lab.read({ task, changes: EMPTY }));
+
+/** On a copy of the repository that has `extras` too, with the user's own variables, home and network. */
+export function readOutside(trial: Trial, extras: readonly string[], variables: Record<string, string>) {
+  return observe(trial, async (task, { blobs }) => {
+    const scratch = newScratch();
+    try {
+      const bench = {
+        ...markingOf(task, blobs),
+        sandbox: await asUser(extras, { ...variables, ...task.settings.env }),
+        store: blobs,
+        command: task.settings.judge ?? "",
+        timeoutS: trial.settings.judgeTimeout ?? DEFAULT_JUDGE_TIMEOUT_S,
+        network: true,
+        interrupt: trial.interrupt,
+        newRoom: () => new Rooms(scratch, blobs).enter(task),
+      };
+      return await takeReading(bench, task.workspace);
+    } finally {
+      removeFolder(scratch);
+    }
+  });
+}
+
+async function observe(
+  { goal, settings, interrupt }: Trial,
+  read: (task: Task, lab: Lab) => Promise<Reading>,
+): Promise<Observed> {
+  let observed: Observed | undefined;
+  const { reason } = await runThrowaway(await proposeRun(goal, settings), interrupt, async ({ tasks }, lab) => {
+    for (const { task } of tasks) {
+      const reading = await read(loadTask(task, lab.blobs), lab);
+      observed = { ...reading, text: stripVTControlCharacters(lab.blobs.text(reading.output)) };
+    }
+  });
+  if (reason || !observed) throw new InputError(reason ?? "The judge was not run.");
+  return observed;
+}
