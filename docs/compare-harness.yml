@@ -17,20 +17,21 @@ jobs:
     env:
       BASE: ${{ github.event.pull_request.base.sha }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0
           persist-credentials: false
-      - uses: actions/setup-node@v4
+      - uses: actions/setup-node@v7
         with:
-          node-version: 22
+          node-version: 24
+          package-manager-cache: false
       - name: Install
         env:
           SOURCE: ${{ vars.RALPH_SPINE }}
         run: |
           sudo apt-get update && sudo apt-get install -y bubblewrap
           sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-          npm install --prefix "$RUNNER_TEMP/ralph" "$SOURCE"
+          npm install --allow-git=root --allow-remote=root --prefix "$RUNNER_TEMP/ralph" "$SOURCE"
           echo "$RUNNER_TEMP/ralph/node_modules/.bin" >> "$GITHUB_PATH"
       # The tasks and ralph.json come from the base, so that a pull request cannot choose its own test.
       - name: Compare
