@@ -2,12 +2,12 @@ import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import * as z from "zod";
-import { Stop } from "../../shell/stop.js";
 import { type Spend, sum } from "../record/spend.js";
 import { refusalOf } from "./admission.js";
-import type { Caller, Exchange, Gateway } from "./gateway.js";
-import { modelName } from "./providers.js";
-import { WIRES } from "./wires.js";
+import type { Caller, Exchange } from "./call.js";
+import { forwardedHeaders } from "./forwarded-headers.js";
+import { type Gateway, providerFault } from "./gateway.js";
+import { type Body, WIRES } from "./wires.js";
 
 const MAX_REQUEST_BYTES = 32 * 1024 * 1024;
 
@@ -16,16 +16,40 @@ export interface Served {
   readonly token: string;
   /** Aborts when the program must be ended: its budget is spent, or the method is stopping. */
   readonly halted: AbortSignal;
+  /** How long ago the program's last request ended. Zero while one is open. */
+  idleMs(): number;
   /** Call it when the program has ended. It throws the Stop that halted it, if one did. */
-  close(): Promise<{ ending: "over-budget" | "refused" | undefined; problem: string | undefined; spend: Spend }>;
+  close(): Promise<Closed>;
+}
+
+export interface Closed {
+  readonly ending: "over-budget" | "refused" | undefined;
+  readonly problem: string | undefined;
+  /** The last request was turned away for how it was made: not for its size, and not by the model. */
+  readonly isRejected: boolean;
+  readonly spend: Spend;
+}
+
+export interface Serving {
+  /** Whether a request may name any model, as a coding CLI's subagents do. The experiment's model answers it. */
+  readonly takesAnyModel?: boolean;
+  /** Sees each request that is let through. */
+  readonly onRequest?: ((body: Body) => void) | undefined;
 }
 
 /** Serves Chat Completions, Messages and Responses on a unix socket, to the holder of a token made for this attempt. */
-export async function serve(gateway: Gateway, caller: Caller, key: string, socket: string): Promise<Served> {
+export async function serve(
+  gateway: Gateway,
+  caller: Caller,
+  key: string,
+  socket: string,
+  { takesAnyModel, onRequest }: Serving = {},
+): Promise<Served> {
   const token = `ralph-${randomBytes(18).toString("hex")}`;
   const halt = new AbortController();
   const exchanges: Exchange[] = [];
   const handling = new Set<Promise<void>>();
+  let lastEnded = performance.now();
   let refusal: string | undefined;
   let [calls, failure]: [number, unknown] = [0, undefined];
 
@@ -54,17 +78,17 @@ export async function serve(gateway: Gateway, caller: Caller, key: string, socke
       return refuse(404, "the gateway serves /v1/chat/completions, /v1/messages and /v1/responses");
     const body = await bodyOf(request);
     if (typeof body === "string") return refuse(400, body);
-    const refused = refusalOf(body, caller.model);
+    const refused = refusalOf(takesAnyModel ? { ...body, model: caller.model.name } : body, caller.model);
     if (refused) return refuse(403, refused);
     if (halt.signal.aborted) return reject(response, 402, "this run has ended");
 
-    const beta = request.headers["anthropic-beta"];
+    onRequest?.(body);
     const exchange = await gateway.call(caller, {
       key: `${key}/call/${calls++}`,
-      durable: false,
+      author: "program",
       wire,
       body,
-      headers: typeof beta === "string" ? { "anthropic-beta": beta } : {},
+      headers: forwardedHeaders(request.headers, token),
       abandoned: abandoned.signal,
       onEnded({ result, status }, text) {
         if (result === "broken" || result === "abandoned") response.destroy();
@@ -91,7 +115,10 @@ export async function serve(gateway: Gateway, caller: Caller, key: string, socke
       halt.abort();
     });
     handling.add(handled);
-    void handled.then(() => handling.delete(handled));
+    void handled.then(() => {
+      handling.delete(handled);
+      lastEnded = performance.now();
+    });
   });
   server.maxConnections = 64;
   await once(server.listen(socket), "listening");
@@ -99,17 +126,18 @@ export async function serve(gateway: Gateway, caller: Caller, key: string, socke
   return {
     token,
     halted: halt.signal,
+    idleMs: () => (handling.size > 0 ? 0 : performance.now() - lastEnded),
     async close() {
       server.close();
       server.closeAllConnections();
       await Promise.all(handling);
       if (failure) throw failure;
       const last = exchanges.at(-1);
-      if (last?.result === "broken")
-        throw new Stop("provider-fault", `${modelName(caller.model)} at ${caller.model.baseUrl}: ${last.problem}`);
+      if (last?.result === "broken") throw providerFault(caller.model, last.problem);
       const problem = last?.result === "refused" ? last.problem : exchanges.length === 0 ? refusal : undefined;
       const ending = halt.signal.aborted ? "over-budget" : problem ? "refused" : undefined;
-      return { ending, problem, spend: sum(exchanges.flatMap((each) => each?.spend ?? [])) };
+      const isRejected = ending === "refused" && (!last || last.cause === "request");
+      return { ending, problem, isRejected, spend: sum(exchanges.flatMap((each) => each?.spend ?? [])) };
     },
   };
 }

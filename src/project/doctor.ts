@@ -7,16 +7,19 @@ import { limitsOf } from "../lab/freeze.js";
 import { chooseSandbox } from "../lab/sandboxing.js";
 import type { Settings } from "../lab/settings.js";
 import { proposeRun } from "../methods/run/propose.js";
-import { keyOf, modelName, requireKey } from "../models/providers.js";
+import { keyOf, requireKey } from "../models/credentials.js";
+import { modelName } from "../models/providers.js";
 import type { Model } from "../record/contract.js";
-import { NOTHING, type Spend } from "../record/spend.js";
+import { NOTHING, type Spend, sum } from "../record/spend.js";
 import { repositoryRoot } from "../tasks/git.js";
 import { asTask, BLANK_TASK } from "../tasks/task.js";
+import { tryHarness } from "./doctor-harness.js";
 import { type Request, tryJudge, type Warning } from "./doctor-judge.js";
+import { checkListing } from "./doctor-models.js";
 import { runThrowaway } from "./throwaway.js";
 
 interface Finding {
-  readonly check: "sandbox" | "agent" | "key" | "price" | "model" | "judge";
+  readonly check: "sandbox" | "agent" | "key" | "price" | "model" | "harness" | "judge";
   /** A run can go ahead after a warning. */
   readonly status: "ok" | "warning" | "failed" | "skipped";
   /** What was seen and, for a failure, the fix. */
@@ -68,11 +71,16 @@ export async function doctor(
   await check("model", ["sandbox", "key", "price"], async () => {
     if (!model || settings.agentCmd) return "not tried: the agent is your own command";
     const needsTools = model.provider !== "sim" && (!isBuiltIn(settings.agent) || settings.agent === "tools");
+    const { gone, ifItFails, note } = await checkListing(model);
+    if (gone) throw new InputError(gone);
     const tried = await tryAgent(goal, settings, interrupt, needsTools);
     spend = tried.spend;
-    if (tried.problem) throw new InputError(tried.problem);
-    return `${modelName(model)} answers${needsTools ? " and calls tools" : ""}`;
+    if (tried.problem) throw new InputError([tried.problem, spend.calls === 0 && ifItFails].filter(Boolean).join(" "));
+    return `${modelName(model)} answers${needsTools ? " and calls tools" : ""}${note ? `. ${note}` : ""}`;
   });
+  await check("harness", ["model"], () =>
+    tryHarness(goal, settings, interrupt, (more) => (spend = sum([spend, more]))),
+  );
   await check("judge", ["sandbox"], () => tryJudge(goal, settings, interrupt));
   return { findings, spend };
 }
@@ -97,7 +105,8 @@ async function tryAgent(
     const task = asTask({ ...BLANK_TASK, id: "doctor", prompt }, lab.blobs);
     hasProof = (await lab.at("doctor").work(NO_HARNESS, task)).changes.has(PROOF);
   });
-  if (reason) return { spend, problem: `${reason}. Check the model's name, its address and the key.` };
+  if (reason)
+    return { spend, problem: `${reason.replace(/\.$/, "")}. Check the model's name, its address and the key.` };
   if (spend.calls > 0 && (hasProof || !needsTools)) return { spend };
   return {
     spend,

@@ -5,6 +5,7 @@ import { BlobRef, DocRef } from "../../spine/blobs.js";
 import type { SpineEvent } from "../../spine/chain.js";
 import { SpineError } from "../../spine/error.js";
 import { LAYERS } from "../harness/layers.js";
+import { Unreached, UnreachedCount } from "../harness/reach.js";
 import { InputError } from "../input/error.js";
 import { check } from "../input/json.js";
 import { Contract, Limits } from "./contract.js";
@@ -151,6 +152,7 @@ export const SCHEMAS = {
       trace: BlobRef.optional(),
       /** The tools agent's `Episode`. */
       episode: BlobRef.optional(),
+      unreached: z.array(Unreached).optional(),
       spend: Spend,
     })
     .describe("the prompt, the change and the dropped edits"),
@@ -218,10 +220,16 @@ export const SCHEMAS = {
       searched: Spend,
       /** The scorecard's units, and those of each ablation. */
       units: BlobRef,
+      unreached: z.array(UnreachedCount).optional(),
     })
     .describe("a finished cell of a matrix"),
   "arm.ended": z
-    .object({ name: z.string(), spend: Spend, measures: z.array(Measured) })
+    .object({
+      name: z.string(),
+      spend: Spend,
+      measures: z.array(Measured),
+      unreached: z.array(UnreachedCount).optional(),
+    })
     .describe("what a probe measured of an arm"),
   "table.written": z.object({ files: z.array(z.string()) }).describe("a matrix's table"),
   /** Its detail may quote code, and so is in the attempt's episode, which is a blob. */
@@ -235,6 +243,14 @@ export const SCHEMAS = {
       spend: Spend,
     })
     .describe("a role's validated answer"),
+  "cap.reached": z
+    .object({
+      place,
+      /** The caps that were reached: the run's own, or the experiment's. */
+      of: z.enum(["run", "experiment"]),
+      needed: z.object({ usd: z.number(), tokens: z.number() }),
+    })
+    .describe("the caps that would have paid for the next call's worst case"),
   "call.started": z
     .object({
       place,
@@ -251,7 +267,19 @@ export const SCHEMAS = {
     .object({
       place,
       call: z.number(),
-      result: z.enum(["answered", "refused", "cut-by-run-cap", "cut-by-cap", "busy", "broken", "failed", "abandoned"]),
+      result: z.enum([
+        "answered",
+        "refused",
+        "cut-by-run-cap",
+        "cut-by-cap",
+        "busy",
+        "broken",
+        "failed",
+        "abandoned",
+        "output-limit-too-high",
+      ]),
+      /** Why it was refused: too much input, the model's or a filter's refusal, or a mistake in the agent's request. */
+      cause: z.enum(["overflow", "refusal", "request"]).optional(),
       status: z.number(),
       response: BlobRef,
       problem: z.string().optional(),
@@ -259,6 +287,8 @@ export const SCHEMAS = {
       served: z.string().optional(),
       /** The provider gave no usage figures, so the reservation counts in full. */
       estimated: z.boolean(),
+      /** The words that were sent, where the provider counted far fewer tokens and so has probably cut the prompt. */
+      wordsSent: z.number().optional(),
       spend: Spend,
     })
     .describe("the reply and its cost"),

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { valuesIn } from "../models/reply.js";
+import { isStoredStream, valuesOfStored } from "../models/reply.js";
 
 /** The messages of a request, in any of the three formats, as role and text. */
 export function messagesOf(body: Readonly<Record<string, unknown>>): { role: string; text: string }[] {
@@ -8,7 +8,7 @@ export function messagesOf(body: Readonly<Record<string, unknown>>): { role: str
   return [
     ...(system ? [{ role: "system", text: textIn(system) }] : []),
     ...(Array.isArray(list) ? list : [list]).map((message) => ({
-      role: Message.safeParse(message).data?.role ?? "user",
+      role: roleOf(message),
       text: textIn(message),
     })),
   ];
@@ -16,8 +16,8 @@ export function messagesOf(body: Readonly<Record<string, unknown>>): { role: str
 
 /** What a stored reply says, streamed or not. */
 export function replyText(stored: string): string {
-  const streamed = /^(data|event):/m.test(stored.slice(0, 1000)) && !stored.startsWith("{");
-  const values = valuesIn({ headers: streamed ? { "content-type": "text/event-stream" } : {}, text: stored });
+  const streamed = isStoredStream(stored);
+  const values = valuesOfStored(stored);
   // A Responses stream ends with the whole reply, which its earlier events would repeat.
   const whole = values.findLast((value) => Whole.safeParse(value).success);
   return streamed
@@ -27,7 +27,14 @@ export function replyText(stored: string): string {
     : textIn(values[0]) || stored;
 }
 
-const Message = z.object({ role: z.string() });
+/** On Responses, a call, its result and reasoning are items with no role. */
+function roleOf(message: unknown): string {
+  const { role, type } = Message.safeParse(message).data ?? {};
+  if (role || !type) return role ?? "user";
+  return type.endsWith("_output") ? "tool" : /^reasoning$|_call$/.test(type) ? "assistant" : "user";
+}
+
+const Message = z.object({ role: z.string().optional(), type: z.string().optional() });
 const Whole = z.object({ response: z.object({ output: z.array(z.unknown()).min(1) }) });
 
 const HOLDERS = [

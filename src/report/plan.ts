@@ -1,10 +1,10 @@
 import { guard } from "../../shell/guard.js";
 import { DEFAULT_RESOURCES, type Resources } from "../../shell/resources.js";
-import { textOf } from "../../shell/tree.js";
 import { Blobs, type DocRef } from "../../spine/blobs.js";
+import { layerCodeOf, retrievesSkills } from "../agents/layers.js";
 import { loadHarness, NO_HARNESS, storeHarness } from "../harness/harness.js";
-import { LAYERS_FILE } from "../harness/layers.js";
-import { modelName } from "../models/providers.js";
+import { modelName, wireOf } from "../models/providers.js";
+import { WIRES } from "../models/wires.js";
 import { type Contract, isSimulated, type Model, trialsOf } from "../record/contract.js";
 import { type Origin, SPLITS } from "../record/design.js";
 import { listed } from "../record/words.js";
@@ -108,9 +108,9 @@ function groupRows(contract: Contract): string[][] {
 }
 
 function idleSkills({ harness, tasks: [first] }: Contract, blobs: Blobs): string[] {
-  const { files, layersOff } = loadHarness(harness, blobs);
-  const hasSkills = [...files.keys()].some((path) => path.startsWith("skills/"));
-  const retrieves = /\bh5\b/.test(textOf(files.get(LAYERS_FILE), blobs) ?? "") && !layersOff?.includes("h5");
+  const loaded = loadHarness(harness, blobs);
+  const hasSkills = [...loaded.files.keys()].some((path) => path.startsWith("skills/"));
+  const retrieves = retrievesSkills(layerCodeOf(loaded, blobs));
   return hasSkills && !retrieves && first && loadTask(first.task, blobs).settings.environment
     ? ["the harness's skills reach an environment only through the layer h5, which is not on."]
     : [];
@@ -198,9 +198,10 @@ function describeSandbox({ sandbox: { kind, judgeNetwork } }: Contract): string 
 
 function describeModel(model: Model): string {
   const [rates] = model.price ?? [];
-  const price = rates ? `$${rates.input} in and $${rates.output} out per million tokens` : "no price";
+  const cached = rates && rates.cacheRead !== rates.input ? ` ($${rates.cacheRead} cached)` : "";
+  const price = rates ? `$${rates.input} in${cached} and $${rates.output} out per million tokens` : "no price";
   if (model.direct) return `${modelName(model)}, ${price}; ${DIRECT}`;
-  return `${modelName(model)}${model.via ? ` through ${model.via}` : ""}${model.providerTools ? ` with its own ${model.providerTools.join(", ")}` : ""}${model.baseUrl && ` at ${model.baseUrl}`}, ${price}, ${count(model.maxOutputTokens, "token")} a reply`;
+  return `${modelName(model)}${model.via ? ` through ${model.via}` : ""}${model.providerTools ? ` with its own ${model.providerTools.join(", ")}` : ""}${model.baseUrl && ` at ${model.baseUrl}${WIRES[wireOf(model)].path}`}${model.headers ? ` with the headers ${model.headers.join(", ")}` : ""}, ${price}, ${count(model.maxOutputTokens, "token")} a reply`;
 }
 
 function repositoryRows(contract: Contract, blobs: Blobs): string[][] {

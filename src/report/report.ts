@@ -1,6 +1,7 @@
 import { isSimulated, modelLabel } from "../record/contract.js";
 import { Ledger } from "../record/ledger.js";
 import { summarise } from "../record/summary.js";
+import { callWarnings } from "./call-warnings.js";
 import type { Report } from "./document.js";
 import { experimentsOf } from "./experiments.js";
 import { conductSections, faultSections, spendSections } from "./sections/conduct.js";
@@ -8,6 +9,7 @@ import { findingOf } from "./sections/finding.js";
 import { gridSections } from "./sections/grid.js";
 import { readOr, type Source } from "./source.js";
 import { DIRECT, describeSpend, SIMULATED } from "./text.js";
+import { unreachedWarnings } from "./unreached.js";
 
 /** An experiment's report, folded from its spine alone. */
 export function reportOf(source: Source): Report {
@@ -44,7 +46,9 @@ export function reportOf(source: Source): Report {
           unshown: simulated ? `${unshown} ${SIMULATED}` : unshown,
         },
         warnings: [
+          ...unreachedWarnings(summary.unreached, contract),
           ...warnings,
+          ...experiments.flatMap((each) => callWarnings(each.record.contract, each.record.events)),
           ...summary.caveats,
           ...(summary.direct ? [`The ${DIRECT}.`] : []),
           ...(summary.sandbox === "off" && !simulated

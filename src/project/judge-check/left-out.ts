@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { isLitter } from "../../../shell/ignored.js";
 import { runTrusted } from "../../../shell/process.js";
 import { isFolder } from "../../input/files.js";
-import { secretKeys } from "../../models/providers.js";
+import { secretKeys } from "../../models/credentials.js";
 import { repositoryRoot } from "../../tasks/git.js";
 import { listWorkingTree } from "../../tasks/working-tree.js";
 import type { Trial } from "./readings.js";
