@@ -16,7 +16,7 @@ export async function init(folder: string, given: Config, force: boolean) {
   const root = await repositoryRoot(folder);
   const file = join(folder, CONFIG_FILE);
   if (existsSync(file) && !force) throw new InputError(`${file} exists. Edit it, or pass --force to write it anew.`);
-  const commands = { ...detectCommands(folder), ...given };
+  const commands = { ...detectCommands(folder, given.judge), ...given };
   if (!commands.judge) throw new InputError('No test command was found here. Name it: ralph init --judge "COMMAND".');
   readHeaders(given.header ?? []);
   const { modelProblem, ...chosen } = await detectAgent(given);
