@@ -1,5 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import type { LanguageModelV3Content } from "@ai-sdk/provider";
+import { isFirstVersion } from "../record/contract.js";
 import { type Call, describeCall, type Episode, type ToolSpec } from "../record/episode.js";
 import type { WorkEnding } from "../record/events.js";
 import type { Agent, Environment, Job, ToolResult } from "./agent.js";
@@ -54,12 +55,13 @@ async function play(playing: Play): Promise<{ ending: WorkEnding; said: string }
   if (opening.ending) return { ending: opening.ending, said: "" };
   episode.task = opening.text;
   const { task, tools } = layers.begin(episode);
+  const isFirst = isFirstVersion(job.contract.model);
+  const inWorkspace = isFirst ? IN_WORKSPACE : `${IN_WORKSPACE} ${USE_TOOLS}`;
   const role = job.customer
     ? [WITH_CUSTOMER, told]
-    : [job.environment || !(job.task.settings.judge || job.task.settings.rule) ? IN_ENVIRONMENT : IN_WORKSPACE];
+    : [job.environment || !(job.task.settings.judge || job.task.settings.rule) ? IN_ENVIRONMENT : inWorkspace];
   const instructions = instructionsOn(job.desk, job.environment ? "none" : "listed");
-  const isFirstVersion = job.contract.model?.requestVersion === undefined;
-  const transcript = new Transcript([...role, ...instructions].join("\n\n"), task, isFirstVersion);
+  const transcript = new Transcript([...role, ...instructions].join("\n\n"), task, isFirst);
 
   for (let turn = 1; turn <= episode.turns; turn += 1) {
     const final = finalTool(playing, turn, transcript, tools);
@@ -69,7 +71,7 @@ async function play(playing: Play): Promise<{ ending: WorkEnding; said: string }
     ];
     // The list of tools is part of what must not change, so the others stay on it and are refused here.
     const offered = final ? [final] : tools;
-    const { ending, text, content } = await job.converse(transcript.request(isFirstVersion ? offered : tools, notes));
+    const { ending, text, content } = await job.converse(transcript.request(isFirst ? offered : tools, notes));
     if (ending !== "finished") return { ending, said: text };
 
     const ended = await act(playing, turn, { text, content, offered }, transcript);
@@ -99,7 +101,7 @@ async function act(
     const names = offered.map((tool) => tool.name).join(", ");
     const problem = isOffered
       ? "the arguments are not a JSON object"
-      : job.contract.model?.requestVersion && world.tools.some((tool) => tool.name === name)
+      : !isFirstVersion(job.contract.model) && world.tools.some((tool) => tool.name === name)
         ? `only ${names} may be called now`
         : `there is no such tool. The tools are ${names}`;
     return {
@@ -142,6 +144,10 @@ function finalTool({ job, world, episode }: Play, turn: number, transcript: Tran
 const IN_WORKSPACE = `You work in a private copy of a project, through tools. When you stop calling tools, a judge tests a \
 fresh copy with your changes. Edits to tests, runner configuration and dependencies are dropped before that, so change \
 the code itself.`;
+
+/** Without this, a small model makes up the file's code and answers in prose. */
+const USE_TOOLS = `You have not seen the files, so begin with a call to read. Only a tool call changes a file: code that \
+you write in a reply changes nothing.`;
 
 const IN_ENVIRONMENT = "You do a task by calling tools. A reply without a call ends your work.";
 

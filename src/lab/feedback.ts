@@ -15,6 +15,7 @@ export function feedbackFor(
   blobs: Blobs,
   worked?: Events["attempt.worked"],
   unjudged: readonly string[] = [],
+  changedNothing = false,
 ): string {
   const level = feedbackOf(task);
   const reading = readings.at(-1);
@@ -22,7 +23,9 @@ export function feedbackFor(
   const subject = worked
     ? task.settings.environment
       ? "The environment has been reset, as your last attempt was red"
-      : "Your last attempt is in the workspace, and it is red"
+      : changedNothing
+        ? "Your last attempt changed no file, and the judge is still red"
+        : "Your last attempt is in the workspace, and it is red"
     : "The judge is red before any change";
   return [
     level === "none" && reading ? `${subject}.` : `${subject}: ${describeVerdict(verdict, level === "full")}.`,

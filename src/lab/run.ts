@@ -6,6 +6,7 @@ import type { DocRef } from "../../spine/blobs.js";
 import { type Knobs, knobsApart } from "../harness/form.js";
 import { type Harness, loadHarness, storeHarness } from "../harness/harness.js";
 import { loadChanges, storeChanges } from "../record/changes.js";
+import { isFirstVersion } from "../record/contract.js";
 import type { Events } from "../record/events.js";
 import { type Spend, sum } from "../record/spend.js";
 import { fingerprint } from "../stats/draws.js";
@@ -128,7 +129,8 @@ async function judgeAttempt(
         ending === "guest-failed" || (isUnchanged && (ending === "no-answer" || ending === "cut-off"))
           ? { verdict: redWithoutTests(ending), readings: [] }
           : (known ?? (await court.judge(changes)));
-      const text = found.verdict.green ? "" : feedbackFor(task, found, blobs, worked, unjudged);
+      const changedNothing = isUnchanged && !isFirstVersion(context.contract.model);
+      const text = found.verdict.green ? "" : feedbackFor(task, found, blobs, worked, unjudged, changedNothing);
       return {
         place,
         attempt,

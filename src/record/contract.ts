@@ -48,8 +48,9 @@ export const Model = z.object({
   /** Where the user set no limit: how far it may be lowered for a provider that refuses it as too high. */
   minOutputTokens: z.number().optional(),
   /**
-   * How requests are built and reserved. Without it a hint is dropped from later requests, signatures and cache marks
-   * are not added, and input is reserved by its bytes alone, so that a spine which was stored that way re-executes.
+   * How requests are worded, built and reserved. Without it the earlier prompts are used, a hint is dropped from later
+   * requests, signatures and cache marks are not added, and input is reserved by its bytes alone, so that a spine which
+   * was stored that way re-executes.
    */
   requestVersion: z.literal(2).optional(),
   temperature: z.number().optional(),
@@ -63,6 +64,9 @@ export const Model = z.object({
   via: z.string().optional(),
 });
 export type Model = z.infer<typeof Model>;
+
+/** Whether requests are to be built as they were before `requestVersion`. */
+export const isFirstVersion = (model: Model | null): boolean => model !== null && model.requestVersion === undefined;
 
 export const ROLES = [
   "author",

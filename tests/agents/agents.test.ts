@@ -231,3 +231,9 @@ t.test("a new test file is kept from the judge, so code that needs it is red, an
   t.match(json, { passed: 0, total: 1 });
   t.match(blob(json.dir, dataIn(json.dir, "attempt.judged")[0].feedback), /does not see new test files.*sum\.test\.js/);
 });
+
+t.test("an attempt that changed nothing is told so", async (t) => {
+  const { flags, requests } = await provider(t, () => "I would change add.js.");
+  await ralph(["run", "Fix add", "--judge", "false", "--attempts", 2, ...flags], { cwd: repository() });
+  t.match(textOf(requests[1].body), "Your last attempt changed no file");
+});

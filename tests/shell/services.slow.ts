@@ -120,7 +120,7 @@ t.test(
     ];
     const script = [
       `cat ${suite}/a/solution/add.js ${home}/private.txt; touch ${outside}`,
-      `curl -s -d '{"messages":[]}' -H "authorization: Bearer $OPENAI_API_KEY" $OPENAI_BASE_URL/chat/completions`,
+      `curl -s -d '{"messages":[{"role":"user","content":"hi"}]}' -H "authorization: Bearer $OPENAI_API_KEY" $OPENAI_BASE_URL/chat/completions`,
       `curl -s -d '{}' ${other.url}`,
       FIX,
     ].join("\n");
