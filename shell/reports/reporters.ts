@@ -47,11 +47,17 @@ try { program = realpathSync(process.argv[1]); } catch {}
 const runner = /node_modules\\/(jest|vitest|mocha|ava)(-cli)?\\/(bin\\/[\\w.]+|vitest\\.mjs|entrypoints\\/cli\\.m?js|cli\\.js)$/.exec(program)?.[1];
 const has = (flag) => process.argv.some((arg) => flag.test(arg));
 const add = (...args) => process.argv.splice(has(/^--$/) ? process.argv.indexOf("--") : Infinity, 0, ...args);
+const remove = (second) => second > 0 && process.argv.splice(second - 1, 2);
 
 if (folder && runner && !has(/^--(outputFile|version|help|listTests|showConfig)/)) {
   delete process.env.RALPH_REPORTS;
   if (runner !== "ava") writeFileSync(report, '${UNFINISHED}');
-  if (runner === "jest") add("--json", "--outputFile=" + report);
+  if (runner === "jest") {
+    add("--json", "--outputFile=" + report);
+    // Jest reads its arguments as its script loads. Tests may run in this process, and must not see ours.
+    const hide = () => (process.mainModule?.loaded ? remove(process.argv.indexOf("--outputFile=" + report)) : setImmediate(hide).unref());
+    setImmediate(hide).unref();
+  }
   if (runner === "vitest") add(...(has(/^--reporter/) ? [] : ["--reporter=default"]), "--reporter=json", "--outputFile.json=" + report);
   if (runner === "ava" && !has(/^(--tap|-t)$/)) add("--tap");
   if (runner === "mocha") {
@@ -62,6 +68,7 @@ if (folder && runner && !has(/^--(outputFile|version|help|listTests|showConfig)/
 }
 
 exports.listen = (mocha, file) => {
+  remove(process.argv.findIndex((arg) => arg.endsWith("${FOLDER}-mocha.cjs")));
   const assertionResults = [];
   for (const [event, status] of [["pass", "passed"], ["fail", "failed"], ["pending", "pending"]]) {
     mocha.on(event, (test) => assertionResults.push({ ancestorTitles: test.titlePath().slice(0, -1), title: test.title, status, isHook: test.type === "hook" }));

@@ -13,7 +13,10 @@ describe("add", () => {
   it.skip("never run", () => {});
 });
 `;
-const REQUIRES = 'const assert = require("node:assert");\nconst { add } = require("./add.js");';
+// A test of a command line parses the arguments of the process, so ours must be gone from them.
+const REQUIRES = `const assert = require("node:assert");
+const { add } = require("./add.js");
+beforeEach(() => assert.doesNotMatch(process.argv.join(" "), /--json|ralph-reports/));`;
 const js = (name, judge, test, manifest = {}) => ({
   options: needsTool(name),
   judge,
