@@ -54,6 +54,8 @@ if (folder && runner && !has(/^--(outputFile|version|help|listTests|showConfig)/
   if (runner !== "ava") writeFileSync(report, '${UNFINISHED}');
   if (runner === "jest") {
     add("--json", "--outputFile=" + report);
+    // Jest prints no colour into a pipe anyway, and a test of colours would fail for the sandbox's variable.
+    delete process.env.NO_COLOR;
     // Jest reads its arguments as its script loads. Tests may run in this process, and must not see ours.
     const hide = () => (process.mainModule?.loaded ? remove(process.argv.indexOf("--outputFile=" + report)) : setImmediate(hide).unref());
     setImmediate(hide).unref();
