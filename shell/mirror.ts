@@ -30,7 +30,7 @@ export const CACHE = /(^|\/)(\.cache|\.vite(st|-temp)?|\.tmp|__pycache__)$/;
 
 /**
  * Stands in for an overlay: a copy of a dependency folder, which takes writes. Copying is slow, so it goes from room to
- * room, and each time whatever differs from the source is put right.
+ * room, and each time whatever the last room changed is copied again.
  *
  * A node_modules is copied whole, as some runners write into their own package. Of a very large one, and of any other
  * folder, only the top and its dot-folders are, where most tools keep their caches.

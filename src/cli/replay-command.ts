@@ -90,7 +90,9 @@ async function makeAgain(
       : [
           `Equivalent: ${count(runs, "run")} made the same ${count(requests, "request")}, and came to the same outcomes.`,
         ]),
-    ...(skipped > 0 ? [`Left out, as they gave no evidence or the clock ended them: ${count(skipped, "run")}.`] : []),
+    ...(skipped > 0
+      ? [`Left out, as they gave no evidence, or the clock or a cap since raised ended them: ${count(skipped, "run")}.`]
+      : []),
     "The replies were the recorded ones, so nothing was spent, and this is no evidence of a gain or a loss.",
     ...table([["head", record.head]]),
   ]);

@@ -28,12 +28,13 @@ import { localRunner } from "./runner.js";
 import { openSandbox } from "./sandboxing.js";
 import { newScratch } from "./scratch.js";
 import { type Difference, Recording } from "./tape.js";
+import { capsOf } from "./work.js";
 
 export interface Reexecution {
   readonly equivalent: boolean;
   readonly runs: number;
   readonly requests: number;
-  /** Runs that cannot come out the same twice: those without evidence, and those that the clock ended. */
+  /** Runs that cannot come out the same twice: those without evidence, and those that the clock or a cap since raised ended. */
   readonly skipped: number;
   readonly differing: number;
   /** The first, in the order of the spine. */
@@ -67,10 +68,11 @@ export async function reexecute(
       ({ harness }) => !swap || (!("invalid" in harness) && storeHarness(harness, blobs).doc === swap.from.doc),
     );
     const states = runsOf(record.events);
+    const cannotRecur = ({ ending, caps }: Events["attempt.worked"]) =>
+      ending === "timed-out" || (ending === "over-budget" && caps !== capsOf(record));
     const repeatable = asked.filter(
       ({ place, recorded }) =>
-        isEvidence(recorded.outcome) &&
-        !states.get(place)?.attempts.some(({ worked }) => worked.ending === "timed-out"),
+        isEvidence(recorded.outcome) && !states.get(place)?.attempts.some(({ worked }) => cannotRecur(worked)),
     );
     if (repeatable.length === 0)
       throw new InputError(

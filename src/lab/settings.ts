@@ -102,9 +102,12 @@ export function exampleNamed(name: string, folder: string): string | undefined {
 }
 
 /** The settings that fall away beneath these. Another model must not be sent to the first one's address, or be charged its price. */
-export const displacedBy = (over: Settings, under: Settings): (keyof Settings)[] => [
-  ...(over.model && under.model && over.model !== under.model
-    ? (["baseUrl", "wire", "keyVariable", "header", "price", "extra"] as const)
-    : []),
-  ...(over.agent || over.agentCmd ? (["agent", "agentCmd", "direct"] as const) : []),
-];
+export function displacedBy(over: Settings, under: Settings): (keyof Settings)[] {
+  const isOtherModel = Boolean(over.model && under.model && over.model !== under.model);
+  const isSameServer = over.model?.split("/")[0] === under.model?.split("/")[0] && over.baseUrl === under.baseUrl;
+  return [
+    ...(isOtherModel ? (["baseUrl", "wire", "keyVariable", "price", "extra"] as const) : []),
+    ...(isOtherModel && !isSameServer ? (["header"] as const) : []),
+    ...(over.agent || over.agentCmd ? (["agent", "agentCmd", "direct"] as const) : []),
+  ];
+}

@@ -52,7 +52,7 @@ export interface Recorded {
   readonly changes: Changes | undefined;
 }
 
-export const capsOf = ({ contract }: Pass): string => JSON.stringify(runCap(contract));
+export const capsOf = ({ contract }: Pick<Pass, "contract">): string => JSON.stringify(runCap(contract));
 
 /** Lets the agent work once, and stores what it hands in. */
 export async function work(workshop: Workshop, assignment: Assignment): Promise<Events["attempt.worked"]> {

@@ -6,7 +6,7 @@ import type { Journal } from "../../spine/journal.js";
 import { describeCapReached } from "../record/caps.js";
 import type { Contract, Model } from "../record/contract.js";
 import type { Events } from "../record/events.js";
-import type { Ledger } from "../record/ledger.js";
+import { isProvidersFault, type Ledger } from "../record/ledger.js";
 import { NOTHING, type Spend } from "../record/spend.js";
 import { adapted } from "./adaptation.js";
 import type { Call, Caller, Exchange, Tape } from "./call.js";
@@ -50,7 +50,7 @@ export class Gateway {
   async call(caller: Caller, call: Call): Promise<Exchange> {
     const { model, history } = caller;
     const asked = { ...call.body, ...model.extra, model: model.name };
-    const continued = model.requestVersion ? history?.continued(asked) : undefined;
+    const continued = model.requestVersion ? history?.continued(asked, call.wire.name) : undefined;
     let settle = () => {};
     const buy = async () => {
       const body = model.requestVersion ? adapted(continued?.body ?? asked, call.wire, model) : asked;
@@ -109,6 +109,7 @@ export class Gateway {
     const waiting = <T>(wait: Promise<T>) => clock?.pausedFor(wait) ?? wait;
     let worst = worstCase(model, JSON.stringify(call.body), this.#outputLimitFor(model, call.body), inputBound);
     let isPastModelsLimit = false;
+    let broken: string | undefined;
     const patience = new Patience(this.contract.limits.retryS);
     const gone = call.abandoned ? AbortSignal.any([this.interrupt, call.abandoned]) : this.interrupt;
     let passedOn = false;
@@ -123,7 +124,8 @@ export class Gateway {
       this.interrupt.throwIfAborted();
       const queued = Date.now();
       const grant = await waiting(this.#reserve(caller, worst));
-      if (!grant) throw new OverBudget();
+      // What used up the cap was then the provider's fault, and not the agent's work.
+      if (!grant) throw broken ? providerFault(model, broken) : new OverBudget();
       if (this.interrupt.aborted) grant.settle(NOTHING);
       this.interrupt.throwIfAborted();
       patience.excuse(Date.now() - queued);
@@ -134,7 +136,7 @@ export class Gateway {
         throw error;
       });
       const { result } = ended;
-      const settle = () => grant.settle(ended.spend, ended.status);
+      const settle = () => grant.settle(ended.spend, ended.status, isProvidersFault(ended));
       if (result === "answered" && isPastModelsLimit) this.#outputLimits.set(modelName(model), worst.outputLimit);
       if (result === "cut-by-run-cap") await this.#noteCap("run", place, worst);
       // Half a stream cannot be taken back, so it is for the program to ask again.
@@ -151,9 +153,10 @@ export class Gateway {
       if (result === "output-limit-too-high") {
         // A limit that only overflows the context together with this input may suit the next call.
         isPastModelsLimit = ended.cause !== "overflow";
-        worst = { ...worst, outputLimit: Math.max(Math.floor(grant.outputLimit / 2), ordinaryOutputLimit(model)) };
+        worst = { ...worst, outputLimit: Math.max(Math.floor(grant.outputLimit / 2), model.minOutputTokens ?? 0) };
         continue;
       }
+      if (result === "broken") broken = ended.problem;
       const pauseS = patience.pauseAfter(result, received, this.treasury.reached.has(model.baseUrl));
       if (pauseS === undefined) throw providerFault(model, ended.problem);
       await waiting(sleep(pauseS * 1000, undefined, { signal: gone }).catch(() => {}));

@@ -62,11 +62,13 @@ export function headersOf(model: Receiver & Pick<Model, "headers">): Record<stri
 /** What to keep off the record: the lines that were read, their values, and those of these names in variables. */
 export function secretHeaderValues(names: readonly string[]): string[] {
   const inVariables = names.map((name) => ({ name, value: process.env[variableFor(name)]?.trim() ?? "" }));
+  const isSecret = ({ name }: Header) => !PUBLIC.test(name);
   const secrets = [...seen.values(), ...inVariables]
-    .filter(({ name }) => !PUBLIC.test(name))
+    .filter(isSecret)
     .map(({ value }) => expanded(value).replace(/^(Bearer|Basic) +/i, ""));
-  // A file that holds a whole line is kept from the agent, however short or public its value is.
-  return [...secrets, ...[...seen.keys()].filter((line) => line === expanded(line))];
+  // A short value would match ordinary text, and its whole line does not.
+  const lines = [...seen].filter(([line, header]) => isSecret(header) && line === expanded(line));
+  return [...secrets, ...lines.map(([line]) => line)];
 }
 
 /** These name the application or a feature, and their values stand in ordinary files too. */

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import * as z from "zod";
+import type { WireName } from "../record/contract.js";
 import type { Events } from "../record/events.js";
 import { mostTokensIn } from "./prices.js";
 import { type Signatures, signaturesIn, withSignatures } from "./signatures.js";
@@ -9,7 +10,7 @@ import { type Body, OUTPUT_LIMIT_FIELDS } from "./wires.js";
 interface Known {
   /** Its input and output tokens, if the provider counted all that was sent. */
   readonly tokens: number | undefined;
-  /** The hash of its fields that are no lists of text. */
+  /** The hash of its API and of all its other fields. */
   readonly settings: string;
   /** The hashes of its tools and of the parts of its system prompt. */
   readonly parts: ReadonlySet<string>;
@@ -30,13 +31,18 @@ export class History {
   /** By the hash of all of a call's messages. */
   readonly #known = new Map<string, Known>();
 
-  continued(body: Body): Continued {
-    const { messages, input, system, instructions, tools, ...fields } = body;
-    const list = [messages ?? input ?? []].flat();
-    const parts = [system, instructions, tools].flatMap((field) =>
-      [field ?? []].flat().map((part, index) => ({ part, hash: digest([index, part]) })),
+  continued(body: Body, wire: WireName): Continued {
+    const listField = wire === "responses" ? "input" : "messages";
+    const { [listField]: messages, system, instructions, tools, ...fields } = body;
+    const list = [messages ?? []].flat();
+    const parts = Object.entries({ system, instructions, tools }).flatMap(([name, field]) =>
+      [field ?? []].flat().map((part, index) => ({ part, hash: digest([name, index, part]) })),
     );
-    const settings = digest([Boolean(tools), Object.entries(fields).filter(([field]) => !NOT_INPUT.includes(field))]);
+    const settings = digest([
+      wire,
+      Boolean(tools),
+      Object.entries(fields).filter(([field]) => !NOT_INPUT.includes(field)),
+    ]);
     let prefix = "";
     const known = list.map((message) => {
       prefix = digest([prefix, message]);
@@ -51,7 +57,7 @@ export class History {
     // Each reply follows the messages that it answered.
     const signed = list.map((message, index) => withSignatures(message, known[index - 1]?.signatures));
     return {
-      body: Array.isArray(messages) && tools ? { ...body, messages: signed } : body,
+      body: wire === "chat" && Array.isArray(messages) && tools ? { ...body, messages: signed } : body,
       inputBound: earlier?.tokens ? earlier.tokens + mostTokensIn(JSON.stringify(added)) : Infinity,
       learn: ({ result, estimated, wordsSent, spend }, reply) => {
         if (result !== "answered") return;

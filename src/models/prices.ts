@@ -95,7 +95,10 @@ export function worstCase({ price }: Model, request: string, outputLimit: number
 
 /** The least room for a reply with which a call counts as affordable. */
 export const ordinaryOutputLimit = ({ minOutputTokens, maxOutputTokens }: Model): number =>
-  minOutputTokens ?? maxOutputTokens;
+  minOutputTokens === undefined ? maxOutputTokens : ORDINARY_OUTPUT_TOKENS;
+
+/** Enough for a reply with little thinking. */
+export const ORDINARY_OUTPUT_TOKENS = 8192;
 
 /** A reservation as spend, for a call whose real cost is not known. */
 export const reservedSpend = (

@@ -41,8 +41,12 @@ export function blame(status: number, error: ProviderError, author: Author): Bla
   if (isSetUpError(error)) return { result: "failed" };
   if (status === 429 || status === 408 || status === 409) return { result: "busy" };
   if (hasCode(POLICY_CODE) || POLICY.test(error.message)) return { result: "refused", cause: "refusal" };
-  const isAboutRequest = status === 400 || status === 422;
-  if (status === 413 || ((isAboutRequest || status >= 500) && (hasCode(OVERFLOW) || OVERFLOW.test(error.message))))
+  // Groq answers 413 to a request that is larger than the account's tokens a minute.
+  if (status === 413) return hasCode(/rate_limit/) ? { result: "failed" } : { result: "refused", cause: "overflow" };
+  const isAboutRequest = status === 400 || status === 422 || /^No endpoints found that support/.test(error.message);
+  // A server that has run out of memory may speak of its context size too.
+  const mayBeOverflow = isAboutRequest || (status >= 500 && /exceed|too long/i.test(error.message));
+  if (hasCode(OVERFLOW) || (mayBeOverflow && OVERFLOW.test(error.message)))
     return { result: "refused", cause: "overflow" };
   if (status >= 500) return { result: "busy" };
   const isAuthors =
@@ -67,7 +71,7 @@ const SET_UP = [
   /^(API key (not valid|expired)|(Incorrect|Invalid) API key|Please pass a valid API key|Missing (or invalid )?Authorization)/i,
   /^anthropic-workspace-id /,
   /^(The )?models?[:/ ] ?\S+ (does not exist|(is )?not found|is no longer|has been (deprecated|decommissioned|retired))/i,
-  /^(\S+ is not a valid model ID|model: \S+$|Invalid model|No endpoints found)/,
+  /^(\S+ is not a valid model ID|model: \S+$|Invalid model|No endpoints found for )/,
 ];
 const POLICY_CODE = /^(content_filter|content_policy_violation|invalid_prompt|(bio|cyber)_policy)$/;
 const POLICY = /^(Output blocked by content filtering|.{0,100} requires moderation.{0,100}was flagged)/;

@@ -2,7 +2,7 @@ import { type Amount, Budget, type WorstCase } from "../../shell/budget.js";
 import type { Contract } from "../record/contract.js";
 import type { Events } from "../record/events.js";
 import type { Ledger } from "../record/ledger.js";
-import { NOTHING } from "../record/spend.js";
+import { NOTHING, type Spend } from "../record/spend.js";
 import { amountOf, cap, type Permit, type Treasury } from "./treasury.js";
 
 export type CapOwner = Events["cap.reached"]["of"];
@@ -10,6 +10,8 @@ export type CapOwner = Events["cap.reached"]["of"];
 export interface Grant extends Permit {
   /** Whose cap lowered the output limit, if one did. */
   readonly loweredBy: CapOwner | undefined;
+  /** A call that the provider spoilt counts against the experiment's cap, and not against one run's. */
+  settle(spend: Spend, status?: number, isProvidersFault?: boolean): void;
 }
 
 /** A run's own caps. For `ralph run`, those are the only ones. */
@@ -42,13 +44,14 @@ export class Purse {
       if (!shared) own.settle(amountOf(NOTHING));
     }
     if (!shared) return "experiment";
+    const hasCapAbove = payerOf(this.contract, place) !== undefined;
     const { outputLimit, settle } = shared;
     return {
       ...shared,
       loweredBy: outputLimit < own.outputLimit ? "experiment" : own.outputLimit < call.outputLimit ? "run" : undefined,
-      settle(spend, status) {
+      settle(spend, status, isProvidersFault) {
         settle(spend, status);
-        own.settle(amountOf(spend));
+        own.settle(amountOf(isProvidersFault && hasCapAbove ? NOTHING : spend));
       },
     };
   }

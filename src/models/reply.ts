@@ -45,14 +45,14 @@ function classified(wire: Wire, received: Received, author: Author): Reply {
     const problem = `HTTP ${status}: ${quoted(error.message || received.text) || STATUS_CODES[status]}`;
     return { ...blame(status, error, author), billed: false, problem, error };
   }
+  const { complete, refusal, usage, cutOff } = wire.meter(values);
   // Some providers report a failure inside a 200.
   if (stated) {
     const { result, cause } = blame(stated.status ?? 500, stated, author);
     const problem = quoted(stated.message || stated.codes.join(" "));
-    return { result: result === "busy" ? "broken" : result, cause, billed: true, problem, error: stated };
+    const bill = { billed: true, usage: complete ? usage : undefined };
+    return { ...bill, result: result === "busy" ? "broken" : result, cause, problem, error: stated };
   }
-
-  const { complete, refusal, usage, cutOff } = wire.meter(values);
   if (!complete) {
     const problem = failure
       ? `the reply broke off (${failure.message})`

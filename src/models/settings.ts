@@ -2,13 +2,13 @@ import * as z from "zod";
 import { didYouMean, InputError } from "../input/error.js";
 import { type Model, type Rates, WireName } from "../record/contract.js";
 import { readHeaders, supplyHeaders } from "./headers.js";
-import { flatPrice, listedPrice } from "./prices.js";
+import { flatPrice, listedPrice, ORDINARY_OUTPUT_TOKENS } from "./prices.js";
 import { isHosted, PROVIDERS, providerNamed, usualWire, wireOf } from "./providers.js";
 
 /** Thinking counts as output, so a reasoning model needs far more than its visible reply. */
 export const DEFAULT_OUTPUT_TOKENS = 32_768;
-/** What the default comes down to for a model or a server that refuses it. The simulated model needs no more. */
-export const SMALL_OUTPUT_TOKENS = 8192;
+/** How far the default comes down for a model or a server that refuses it. */
+const MIN_DEFAULT_OUTPUT_TOKENS = 1024;
 
 const PRICE_FORM = "expected IN,OUT[,CACHE_READ[,CACHE_WRITE]] in dollars per million tokens, such as 2,10,0.2,2.5";
 const Price = z.preprocess(
@@ -63,7 +63,7 @@ export async function resolveModel(settings: ModelSettings & { model: string }):
     if (settings.wire && settings.wire !== "chat") throw new InputError("--wire: the simulated model takes only chat.");
     const address = { provider: "sim", name: "sim", baseUrl: "", keyVariable: null };
     const price = given ?? SIMULATED_PRICE;
-    return { ...address, price, maxOutputTokens: maxOutputTokens ?? SMALL_OUTPUT_TOKENS, ...common };
+    return { ...address, price, maxOutputTokens: maxOutputTokens ?? ORDINARY_OUTPUT_TOKENS, ...common };
   }
 
   const [, provider = "", name = ""] = /^([^/]*)\/(.+)$/.exec(model) ?? [];
@@ -92,7 +92,7 @@ export async function resolveModel(settings: ModelSettings & { model: string }):
     ...(headers.length > 0 && { headers: headers.map((header) => header.name) }),
     price: given ?? (known.pricedAs ? await listedPrice(known.pricedAs, name) : null),
     maxOutputTokens: maxOutputTokens ?? DEFAULT_OUTPUT_TOKENS,
-    ...(maxOutputTokens === undefined && { minOutputTokens: SMALL_OUTPUT_TOKENS }),
+    ...(maxOutputTokens === undefined && { minOutputTokens: MIN_DEFAULT_OUTPUT_TOKENS }),
     ...common,
   };
 }

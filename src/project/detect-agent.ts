@@ -29,35 +29,43 @@ export async function detectAgent(given: Config): Promise<Detected> {
   const agents = agent ? [agent] : [...installedClis(), "tools" as const];
   const agentFor = (provider: string) =>
     agents.find((each) => isBuiltIn(each) || ![...CLIS[each].cannotUse, "sim"].includes(provider));
-  const providers = named ? [named] : likelyProviders(given);
+  const providers = named ? [named] : await likelyProviders(given);
   const provider = agents.flatMap((each) => providers.filter((candidate) => agentFor(candidate) === each))[0];
   if (!provider) return { agent: agent ?? installedClis()[0], model };
-  const chosen = isWhole ? { model } : await chooseModel(provider, given);
-  return { agent: agentFor(chosen.model?.split("/")[0] ?? provider) ?? agent, ...chosen };
+  return { agent: agentFor(provider), ...(isWhole ? { model } : await chooseModel(provider, given)) };
 }
 
-function likelyProviders({ baseUrl, wire, keyVariable }: Config): string[] {
-  const withKeys = Object.entries(PROVIDERS)
-    .filter(([, provider]) => provider.keyVariable && process.env[provider.keyVariable])
-    .filter(([, { wires }]) => !wire || (baseUrl === undefined ? wires.includes(wire) : true))
-    .map(([name]) => name);
-  if (baseUrl === undefined) return withKeys;
-  if (wire) return [wire === "messages" ? "anthropic" : "openai"];
-  const owner = Object.entries(PROVIDERS).find(([, provider]) => baseUrl.startsWith(new URL(provider.baseUrl).origin));
+async function likelyProviders(given: Config): Promise<string[]> {
+  const { baseUrl, wire, keyVariable, agent } = given;
+  const withKeys = Object.keys(PROVIDERS).filter((name) => process.env[PROVIDERS[name]?.keyVariable ?? ""]);
+  if (baseUrl === undefined) return withKeys.filter((name) => !wire || PROVIDERS[name]?.wires.includes(wire));
+  const owner = Object.entries(PROVIDERS).find(([, { baseUrl: own }]) => baseUrl.startsWith(new URL(own).origin));
   if (owner) return [owner[0]];
-  return withKeys.length > 0 && !keyVariable ? withKeys : ["openai", "anthropic"];
+  if (wire === "messages" || agent === "claude") return ["anthropic"];
+  if (wire || keyVariable || withKeys.every((name) => name === "openai")) return ["openai"];
+
+  // A key that happens to be set is not sent to a server that needs none, or that serves another maker's models.
+  const found = await listModels({ ...(await serverOf("openai", given)), keyVariable: null });
+  if ("problem" in found) return withKeys;
+  const [best] = await byPreference("openai", found.models);
+  return [withKeys.find((name) => NAMES_AT[name]?.test(best?.name ?? "")) ?? "openai"];
 }
+
+const NAMES_AT: Readonly<Record<string, RegExp>> = {
+  anthropic: /^claude-/,
+  gemini: /^gemini-/,
+  openrouter: /^(anthropic|openai|google)\//,
+};
+
+const serverOf = (provider: string, given: Config) =>
+  resolveModel({ ...ModelSettings.strip().parse(given), model: `${provider}/any` });
 
 async function chooseModel(provider: string, given: Config): Promise<Detected> {
-  const server = await resolveModel({ ...ModelSettings.strip().parse(given), model: `${provider}/any` });
+  const server = await serverOf(provider, given);
   requireKey(server);
   const found = await listModels(server);
   const [best] = "models" in found ? await byPreference(provider, found.models) : [];
-  if (best) {
-    // A key of Anthropic's that happens to be set does not make another maker's server speak its API.
-    const isOthers = provider === "anthropic" && !given.model && !given.wire && !/claude/i.test(best.name);
-    return { model: `${isOthers && given.agent !== "claude" ? "openai" : provider}/${best.name}` };
-  }
+  if (best) return { model: `${provider}/${best.name}` };
   const { keyVariable, example } = PROVIDERS[provider] ?? {};
   const hasFallback = example !== undefined && Boolean(process.env[given.keyVariable ?? keyVariable ?? ""]);
   return {

@@ -16,7 +16,7 @@ import { asTask, BLANK_TASK } from "../tasks/task.js";
 import { tryHarness } from "./doctor-harness.js";
 import { type Request, tryJudge, type Warning } from "./doctor-judge.js";
 import { checkListing } from "./doctor-models.js";
-import { runThrowaway } from "./throwaway.js";
+import { runThrowaway, TRIAL_LIMITS } from "./throwaway.js";
 
 interface Finding {
   readonly check: "sandbox" | "agent" | "key" | "price" | "model" | "harness" | "judge";
@@ -39,7 +39,8 @@ export async function doctor(
     needs: Finding["check"][],
     look: () => Promise<string | Warning> | string,
   ) => {
-    const failed = needs.find((each) => findings.find(({ check }) => check === each)?.status !== "ok");
+    const passed = findings.filter(({ status }) => status === "ok" || status === "warning");
+    const failed = needs.find((each) => !passed.some(({ check }) => check === each));
     if (failed) return void findings.push({ check: name, status: "skipped", text: `it needs the ${failed} first` });
     try {
       const seen = await look();
@@ -76,7 +77,8 @@ export async function doctor(
     const tried = await tryAgent(goal, settings, interrupt, needsTools);
     spend = tried.spend;
     if (tried.problem) throw new InputError([tried.problem, spend.calls === 0 && ifItFails].filter(Boolean).join(" "));
-    return `${modelName(model)} answers${needsTools ? " and calls tools" : ""}${note ? `. ${note}` : ""}`;
+    const works = `${modelName(model)} answers${needsTools ? " and calls tools" : ""}`;
+    return note ? { warning: `${works}. ${note}` } : works;
   });
   await check("harness", ["model"], () =>
     tryHarness(goal, settings, interrupt, (more) => (spend = sum([spend, more]))),
@@ -98,7 +100,7 @@ async function tryAgent(
     : "Reply with the word hello, in a code block.";
   const proposal = await proposeRun(
     { ...goal, judge: "true", services: [] },
-    { ...settings, turns: 3, retryFor: 5, timeout: 120 },
+    { ...TRIAL_LIMITS, ...settings, turns: 3, retryFor: 5 },
   );
   let hasProof = false;
   const { reason, said, spend } = await runThrowaway(proposal, interrupt, async (_, lab) => {

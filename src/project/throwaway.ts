@@ -32,3 +32,6 @@ export async function runThrowaway(
     removeFolder(dir);
   }
 }
+
+/** A model on a CPU can take minutes for one reply. */
+export const TRIAL_LIMITS = { timeout: 300 };

@@ -1,5 +1,8 @@
-import { dataOf, type Event } from "./events.js";
+import { dataOf, type Event, type Events } from "./events.js";
 import { NOTHING, type Spend, sum } from "./spend.js";
+
+export const isProvidersFault = ({ result }: Events["call.ended"]): boolean =>
+  result === "broken" || result === "failed";
 
 /** What has been spent, folded from the calls. A call that started and never ended counts at its reservation. */
 export class Ledger {
@@ -25,7 +28,8 @@ export class Ledger {
       if (role && data.served && !this.served.has(role)) this.served.set(role, data.served);
       this.#open.delete(data.call);
       this.#settled = sum([this.#settled, data.spend]);
-      this.#byPlace.set(data.place, sum([this.#byPlace.get(data.place) ?? NOTHING, data.spend]));
+      if (!isProvidersFault(data))
+        this.#byPlace.set(data.place, sum([this.#byPlace.get(data.place) ?? NOTHING, data.spend]));
     }
   }
 
@@ -33,7 +37,7 @@ export class Ledger {
     return this.#settled;
   }
 
-  /** What counts against a place's own cap. A call that a crash left open does not, as it could then fail the run. */
+  /** What counts against a place's own cap. A call that a crash left open or that the provider spoilt does not, as it could then fail the run. */
   chargedTo(place: string | undefined): Spend {
     return place === undefined ? this.total() : (this.#byPlace.get(place) ?? NOTHING);
   }

@@ -1,4 +1,6 @@
 import { resolve } from "node:path";
+import { modelsOf } from "../record/contract.js";
+import { dataOf } from "../record/events.js";
 import type { ExperimentRecord } from "../record/record.js";
 import type { Summary, SummaryOf } from "../record/summary.js";
 import { AWAITING_APPROVAL, WORK_ENDINGS } from "../record/words.js";
@@ -36,8 +38,13 @@ export function describeResult(summary: Summary, record: ExperimentRecord): stri
       : "";
   const steps = [
     ...(status === "complete" ? [] : [`Go on where it stopped: spine replay ${typed(dir)} --resume${raise}${named}`]),
+    ...(status === "fault" && dataOf(record.events, "call.ended").at(-1)?.result === "failed"
+      ? [IF_MISCONFIGURED]
+      : []),
     ...next,
   ];
+  if (steps.some((step) => step.includes(" --resume")) && modelsOf(contract).some(({ headers }) => headers))
+    steps.push("A resume needs your --header flags again, unless ralph.json has them.");
   return [
     ...lines,
     ...describeConduct(summary.conduct),
@@ -56,6 +63,9 @@ export function describeResult(summary: Summary, record: ExperimentRecord): stri
     ...(steps.length > 0 ? ["", "Next:", ...steps.map((step) => `  ${step}`)] : []),
   ];
 }
+
+const IF_MISCONFIGURED =
+  "If the provider objects to a setting, such as the model, --wire, --header or --max-output-tokens, change it and start anew: a resume keeps them.";
 
 function describeOther(summary: Summary, record: ExperimentRecord): { lines: string[]; next: string[] } {
   const { status, reason } = summary;

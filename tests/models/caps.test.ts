@@ -76,11 +76,11 @@ t.test("an earlier call bounds only a request that begins with all of its messag
   const marked = user([{ type: "text", text: LONG, cache_control: { type: "ephemeral" } }]);
   const tools = [{ name: "a", description: LONG }];
   const first = { model: "m", system: "s", tools, messages: [marked] };
-  const boundAfter = (next, ended = {}) => {
+  const boundAfter = (next, ended = {}, wire = "messages") => {
     const history = new History();
     const spend = { inputTokens: 20_000, outputTokens: 500 };
-    history.continued(first).learn({ result: "answered", estimated: false, spend, ...ended }, () => "{}");
-    return history.continued({ ...first, messages: [user(LONG), user("y".repeat(1000))], ...next }).inputBound;
+    history.continued(first, "messages").learn({ result: "answered", estimated: false, spend, ...ended }, () => "{}");
+    return history.continued({ ...first, messages: [user(LONG), user("y".repeat(1000))], ...next }, wire).inputBound;
   };
   const grown = boundAfter({ max_tokens: 5 });
   t.ok(grown > 21_500 && grown < 22_000, `${grown}`);
@@ -89,6 +89,8 @@ t.test("an earlier call bounds only a request that begins with all of its messag
   t.equal(boundAfter({ messages: [user(`${LONG}!`)] }), Infinity);
   t.equal(boundAfter({ messages: [user([{ type: "text", text: LONG, citations: [LONG] }])] }), Infinity);
   t.equal(boundAfter({ thinking: { type: "adaptive" } }), Infinity);
+  t.equal(boundAfter({ input: LONG }), Infinity, "a field that this API ignores may count on another");
+  t.equal(boundAfter({}, {}, "chat"), Infinity);
   t.equal(boundAfter({}, { estimated: true }), Infinity);
   t.equal(boundAfter({}, { wordsSent: 90_000 }), Infinity);
 });
@@ -121,4 +123,27 @@ t.test("a 0 in a later event of a stream does not replace the real figure", asyn
   );
   const { json } = await asProgram(flags, { ...MESSAGES, stream: true });
   t.match(json.spend, { inputTokens: 12_000, outputTokens: 40, cacheReadTokens: 0 });
+});
+
+t.test("replies that the provider spoils cannot use up a run's cap, and so make it a failure", async (t) => {
+  const html = (response) => response.end("<html>");
+  const flaky = await provider(t, (_, n) => (n < 2 ? html : code(FIXED)));
+  const caps = ["--price", "2,10", "--json"];
+  t.match((await ralph(["eval", quick, ...flaky.flags, ...caps, "--run-max-usd", 0.25])).json, { passed: 1 });
+  const { flags } = await provider(t, () => html);
+  const run = await ralph(["run", "Go", "--judge", GREP, ...flags, ...caps, "--max-usd", 0.25], { cwd: repository() });
+  t.match(run.json, { outcome: "provider-fault", reason: /not a whole chat response/ });
+  t.ok(run.json.spend.usd <= 0.25);
+});
+
+t.test("a run that went on under a raised cap is not reported as different when it is made again", async (t) => {
+  const { flags } = await provider(t, () => code(FIXED));
+  const args = ["run", "Fix add.js", "--judge", GREP, "--agent", "oneshot", ...flags, "--max-tokens", 50];
+  const cwd = repository();
+  await ralph(args, { cwd });
+  t.equal((await spine(["replay", "--resume", "--max-tokens", 1e6], { cwd })).code, 0);
+  t.match(await spine(["replay", "--reexecute"], { cwd }), {
+    code: 2,
+    stderr: /no finished run that can be made again/,
+  });
 });

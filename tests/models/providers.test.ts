@@ -47,9 +47,13 @@ t.test("init takes the newest model with a price and no shutdown from each provi
 });
 
 t.test("init asks the server at --base-url, and a provider's name alone picks among its models", async (t) => {
-  const { url } = await provider(t, fixing, { models: [{ id: "nomic-embed-text" }, { id: "qwen:7b" }] });
+  const { url, listings } = await provider(t, fixing, { models: [{ id: "nomic-embed-text" }, { id: "qwen:7b" }] });
   t.match((await initWith({}, "--base-url", url)).config, { model: "openai/qwen:7b", baseUrl: url, agent: "tools" });
-  t.match((await initWith({ ANTHROPIC_API_KEY: KEY }, "--base-url", url)).config, { model: "openai/qwen:7b" });
+  const others = { ANTHROPIC_API_KEY: KEY, GEMINI_API_KEY: KEY };
+  t.match((await initWith(others, "--base-url", url)).config, { model: "openai/qwen:7b" });
+  t.notMatch(JSON.stringify(listings), KEY, "another maker's key is not sent there");
+  const proxy = await provider(t, fixing, { models: [{ id: "claude-haiku-5-5" }, { id: "claude-sonnet-5" }] });
+  t.match((await initWith(others, "--base-url", proxy.url)).config, { model: "anthropic/claude-sonnet-5" });
   t.match((await initWith({}, "--model", "ollama", "--base-url", url)).config, { model: "ollama/qwen:7b" });
   const empty = await provider(t, fixing, { models: null });
   const { config, stdout } = await initWith({}, "--model", "ollama", "--base-url", empty.url);
@@ -71,7 +75,7 @@ t.test("doctor says that a model is gone or going, and lists others", withAll, a
     status: "failed",
     text: /is gone.*2026-06-01.*such as openai\/gpt-6\.1-sol/,
   });
-  t.match(await checked("openai/gpt-6-sol"), { status: "ok", text: /will shut it down on 2999-06-01/ });
+  t.match(await checked("openai/gpt-6-sol"), { status: "warning", text: /will shut it down on 2999-06-01/ });
   t.match(await checked("anthropic/claude-sonnet-4-5"), {
     status: "failed",
     text: /HTTP 404.*gone or misspelt.*such as anthropic\/claude-sonnet-5-5/,
@@ -112,6 +116,15 @@ t.test("the default output limit comes down for a model that refuses it, and a u
     status: "fault",
     reason: /at most 16384/,
   });
+});
+
+t.test("on a server with a small context, our own output limit is no overflow of the agent's", async (t) => {
+  const { flags } = await provider(t, ({ max_tokens: limit }) =>
+    limit > 7000
+      ? failure(400, { message: `This model's maximum context length is 8192 tokens (${limit} in the completion).` })
+      : code(FIXED),
+  );
+  t.match((await ralph(["eval", quick, ...flags, "--json"])).json, { passed: 1 });
 });
 
 t.test("Claude through OpenRouter is cached, and signatures come back as they were given", withAll, async (t) => {

@@ -56,6 +56,10 @@ t.test("an error is found wherever a provider puts it, and blamed on whoever cau
   );
   t.equal(blamed({ object: "error", message: "This model's maximum context length is 8192" }, 400), "refused overflow");
   t.equal(blamed(saying("Your plan has no access to this context window"), 403), "failed");
+  t.equal(blamed(saying("Request too large on tokens per minute", { code: "rate_limit_exceeded" }), 413), "failed");
+  t.equal(blamed(saying("failed to allocate KV cache; try a smaller context size"), 500), "busy");
+  t.equal(blamed(saying("No endpoints found that support image input"), 404, "program"), "refused request");
+  t.equal(blamed(saying("No endpoints found for a/b."), 404, "program"), "failed");
   t.equal(blamed(saying("Flagged", { code: "invalid_prompt" }), 400), "refused refusal");
   t.equal(blamed(saying("anthropic-workspace-id is required when authenticating"), 400, "program"), "failed");
   t.equal(blamed(saying("max_tokens: 32000 > 8192, which is the maximum"), 400, "program"), "failed");

@@ -9,8 +9,12 @@ import { objectionTo } from "./provider-rules.js";
  */
 export async function provider(t, script, { models = [{ id: "scripted" }] } = {}) {
   const requests = [];
+  const listings = [];
   const server = createServer(async (request, response) => {
-    if (request.method === "GET") return response.end(JSON.stringify({ object: "list", data: models }));
+    if (request.method === "GET") {
+      listings.push(request.headers);
+      return response.end(JSON.stringify({ object: "list", data: models }));
+    }
     const text = Buffer.concat(await request.toArray()).toString();
     const body = JSON.parse(text);
     requests.push({ path: request.url, headers: request.headers, body, at: Date.now() });
@@ -28,7 +32,7 @@ export async function provider(t, script, { models = [{ id: "scripted" }] } = {}
     await outage;
     await once(server.listen(port, "127.0.0.1"), "listening");
   };
-  return { url, requests, restart, flags: ["--model", "openai/scripted", "--base-url", url] };
+  return { url, requests, listings, restart, flags: ["--model", "openai/scripted", "--base-url", url] };
 }
 
 export const chat = (content, { finish = "stop", input = 100, output = 20, calls, usage } = {}) => ({
