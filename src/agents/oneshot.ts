@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import { isLiteral } from "../../shell/guard.js";
 import { isTreePath, sorted } from "../../shell/tree.js";
 import { isInstructionFile } from "../harness/instructions.js";
+import { isFirstVersion } from "../record/contract.js";
 import { ANSWER_FILE, type TaskSettings, takesReply } from "../tasks/task.js";
 import type { Agent, Job } from "./agent.js";
 import { fenced } from "./excerpt.js";
@@ -28,7 +29,11 @@ export const oneshot: Agent = async (job) => {
 export function requestOf(job: Job) {
   const { desk, mode, prompt, task } = job;
   const [target, writes] = [targetOf(job), mode === "work" && !takesReply(task.settings)];
-  const text = [prompt, ...workspaceShown(job, target), ...(writes ? [howToReply(target)] : [])].join("\n\n");
+  // A small model that reads the file to change after the task tends to copy it as it is.
+  const isEdit = writes && desk.tree.has(target ?? "") && !isFirstVersion(job.contract.model);
+  const files = workspaceShown(job, target, isEdit);
+  const parts = isEdit ? [...files, "## Task", prompt] : [prompt, ...files];
+  const text = [...parts, ...(writes ? [howToReply(target)] : [])].join("\n\n");
   return { instructions: instructionsOn(desk, "whole").join("\n\n"), text, target, writes };
 }
 
@@ -73,7 +78,8 @@ export function targetOf({ task, desk, guard }: Pick<Job, "task" | "desk" | "gua
 
 const SOURCE = /\.([cm]?[jt]sx?|py|rb|go|rs|java|kt|c|cc|cpp|h|cs|php|sh|sql|lua|swift|html|css|txt)$/;
 
-function workspaceShown({ desk, task }: Job, target: string | undefined): string[] {
+/** The files that the task names get room first. With `namedLast` they stand last, so a server can cache the others. */
+function workspaceShown({ desk, task }: Job, target: string | undefined, namedLast: boolean): string[] {
   const mentioned = new Set([target, ...pathsIn(task.prompt)]);
   const paths = sorted(desk.tree)
     .map(([path]) => path)
@@ -90,9 +96,9 @@ function workspaceShown({ desk, task }: Job, target: string | undefined): string
     }
   }
   const more = rest.length > MAX_LISTED ? `, and ${rest.length - MAX_LISTED} more` : "";
-  return paths.length === 0
-    ? []
-    : ["## Files", ...shown, ...(rest.length > 0 ? [`Not shown: ${rest.slice(0, MAX_LISTED).join(", ")}${more}`] : [])];
+  const notShown = rest.length > 0 ? [`Not shown: ${rest.slice(0, MAX_LISTED).join(", ")}${more}`] : [];
+  if (paths.length === 0) return [];
+  return namedLast ? ["## Files", ...notShown, ...shown.reverse()] : ["## Files", ...shown, ...notShown];
 }
 
 const MAX_LISTED = 200;

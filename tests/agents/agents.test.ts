@@ -237,3 +237,10 @@ t.test("an attempt that changed nothing is told so", async (t) => {
   await ralph(["run", "Fix add", "--judge", "false", "--attempts", 2, ...flags], { cwd: repository() });
   t.match(textOf(requests[1].body), "Your last attempt changed no file");
 });
+
+t.test("oneshot reads the file to change last, and then the task", async (t) => {
+  const { flags, requests } = await provider(t, () => "No.");
+  const args = ["run", "Fix add.js", "--judge", "false", "--agent", "oneshot", "--attempts", 1, ...flags];
+  await ralph(args, { cwd: repository() });
+  t.match(textOf(requests[0].body), /^## Files.*\nadd\.test\.js:.*\nadd\.js:\n```\n.*```\n\n## Task\n\nFix add\.js/s);
+});
