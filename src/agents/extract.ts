@@ -7,6 +7,8 @@ export interface Target {
   readonly path: string;
   /** The words of the task's prompt and of the file as it stands: they tell a solution from a usage example. */
   readonly names: ReadonlySet<string>;
+  /** The file as it stands, which a reply may quote before it gives the new one. */
+  readonly current?: string | undefined;
 }
 
 /**
@@ -35,8 +37,21 @@ export function filesIn(
   );
   const body = isProse(target.path)
     ? (markedAnswer(text) ?? candidates.at(-1)?.body ?? bareAnswer(text))
-    : (best(candidates, target)?.body ?? bareCode(text));
+    : (best(withoutQuotes(candidates, target.current), target)?.body ?? bareCode(text));
   return body === undefined ? files : files.set(target.path, body.endsWith("\n") ? body : `${body}\n`);
+}
+
+/** Leaves out the blocks that only repeat the file, if another is a new version of it. */
+function withoutQuotes(blocks: readonly Block[], current = ""): readonly Block[] {
+  const linesOf = (text: string) => text.match(/\S(.*\S)?/g) ?? [];
+  const lines = linesOf(current);
+  const versions = blocks.filter(({ body }) => {
+    const own = new Set(linesOf(body));
+    const keepsMost = lines.filter((line) => own.has(line)).length > lines.length / 2;
+    return keepsMost && linesOf(body).join("\n") !== lines.join("\n");
+  });
+  const hasQuote = blocks.some(({ body }) => linesOf(body).join("\n") === lines.join("\n"));
+  return hasQuote && versions.length > 0 ? versions : blocks;
 }
 
 export const isProse = (path: string): boolean => /\.(txt|md)$/i.test(path);

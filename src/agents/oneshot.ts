@@ -38,7 +38,7 @@ export function requestOf(job: Job) {
 }
 
 /** Writes what a reply holds to the desk, and gives the paths. */
-export function writeReply({ desk, guard, task }: Job, said: string, target: string | undefined): string[] {
+export function writeReply({ desk, guard, task, contract }: Job, said: string, target: string | undefined): string[] {
   // A reply may well mention Node.js or os.path, so a new file counts only if it is of a kind that is already here.
   const endings = new Set([...desk.tree.keys(), target ?? ""].map((path) => posix.extname(path)));
   const accepts = (path: string) =>
@@ -46,9 +46,11 @@ export function writeReply({ desk, guard, task }: Job, said: string, target: str
     (endings.has(posix.extname(path)) &&
       !/^[A-Z]\w+\.js$/.test(path) &&
       (!target || guard.standing(path) !== "not-writable"));
+  const current = target && desk.read(target);
+  const names = new Set(`${task.prompt}\n${current ?? ""}`.match(/\w+/g));
   const files = filesIn(
     said,
-    target ? { path: target, names: new Set(`${task.prompt}\n${desk.read(target) ?? ""}`.match(/\w+/g)) } : undefined,
+    target ? { path: target, names, current: isFirstVersion(contract.model) ? undefined : current } : undefined,
     accepts,
   );
   for (const [path, content] of files) desk.write(path, content);

@@ -244,3 +244,12 @@ t.test("oneshot reads the file to change last, and then the task", async (t) => 
   await ralph(args, { cwd: repository() });
   t.match(textOf(requests[0].body), /^## Files.*\nadd\.test\.js:.*\nadd\.js:\n```\n.*```\n\n## Task\n\nFix add\.js/s);
 });
+
+t.test("a reply that quotes the file before its new version gives the new version", async (t) => {
+  const current = "function add(a, b) {\n  return a - b;\n}\n";
+  const fixed = current.replace("-", "+");
+  const written = (reply) =>
+    filesIn(reply, { path: "add.js", names: new Set(["add"]), current }, () => true).get("add.js");
+  t.equal(written(`Here is add.js:\n\`\`\`js\n${current}\`\`\`\nBut it must add:\n\`\`\`js\n${fixed}\`\`\``), fixed);
+  t.equal(written(`${code(current)}${code("add(1, 2);\n")}`), current, "an example is no new version");
+});
