@@ -29,8 +29,9 @@ export const oneshot: Agent = async (job) => {
 export function requestOf(job: Job) {
   const { desk, mode, prompt, task } = job;
   const [target, writes] = [targetOf(job), mode === "work" && !takesReply(task.settings)];
-  // A small model that reads the file to change after the task tends to copy it as it is.
-  const isEdit = writes && desk.tree.has(target ?? "") && !isFirstVersion(job.contract.model);
+  // Among other files, a small model loses sight of a task that came first, and copies the file as it is.
+  const hasOthers = [...desk.tree.keys()].some((path) => path !== target && !isInstructionFile(path));
+  const isEdit = writes && hasOthers && desk.tree.has(target ?? "") && !isFirstVersion(job.contract.model);
   const files = workspaceShown(job, target, isEdit);
   const parts = isEdit ? [...files, "## Task", prompt] : [prompt, ...files];
   const text = [...parts, ...(writes ? [howToReply(target)] : [])].join("\n\n");

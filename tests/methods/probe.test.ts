@@ -156,7 +156,7 @@ t.test(
         arms: { ...PROBE.arms, works: { agentCmd: "true", maxUsd: 50 } },
       },
     });
-    t.match((await ralph(["probe", "probe.json", "--dry-run"], { cwd })).stdout, /budget +\$52.00 /);
+    t.match((await ralph(["probe", "probe.json", "--dry-run"], { cwd })).stdout, /budget +\$52.00, /);
   },
 );
 

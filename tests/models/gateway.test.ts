@@ -137,7 +137,7 @@ t.test(
   "a reply that the experiment's cap cut is no evidence; one that the run's own cap cut is over budget",
   async (t) => {
     const { flags, requests } = await provider(t, (body) =>
-      body.max_tokens < 32_768 ? chat("```js\nexports", { finish: "length", output: body.max_tokens }) : code(FIXED),
+      body.max_tokens < 8192 ? chat("```js\nexports", { finish: "length", output: body.max_tokens }) : code(FIXED),
     );
     const cut = await ralph(["eval", quick, ...flags, "--max-tokens", 2000, "--json"]);
     t.match(cut, { code: 3, json: { status: "budget", total: 0, runs: [{ outcome: "interrupted" }] } });

@@ -1,8 +1,9 @@
-import { existsSync, statSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
 import { walk } from "../../../shell/folder.js";
 import { ignoredBy } from "../../../shell/ignored.js";
 import { fileEntry, foldersOf, memoryStore } from "../../../shell/tree.js";
+import { isFolder } from "../../input/files.js";
 import { readBytes } from "../../input/text.js";
 import { isDependencyFolder } from "../../tasks/working-tree.js";
 import type { Config } from "../config.js";
@@ -22,7 +23,7 @@ export class ProjectFiles {
   /** Empty where there is no such file. */
   text(path: string): string {
     const file = join(this.folder, path);
-    return this.has(path) && statSync(file).isFile() ? String(readBytes(file)) : "";
+    return this.has(path) && !isFolder(file) ? String(readBytes(file)) : "";
   }
 
   /** Every file but those in dependency folders and dot-folders. */
