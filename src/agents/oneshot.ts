@@ -29,7 +29,7 @@ export const oneshot: Agent = async (job) => {
 export function requestOf(job: Job) {
   const { desk, mode, prompt, task } = job;
   const [target, writes] = [targetOf(job), mode === "work" && !takesReply(task.settings)];
-  // Among other files, a small model loses sight of a task that came first, and copies the file as it is.
+  // With the files first, a server can cache them from one attempt to the next, and the task is what is read last.
   const hasOthers = [...desk.tree.keys()].some((path) => path !== target && !isInstructionFile(path));
   const isEdit = writes && hasOthers && desk.tree.has(target ?? "") && !isFirstVersion(job.contract.model);
   const files = workspaceShown(job, target, isEdit);

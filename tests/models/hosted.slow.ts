@@ -46,14 +46,17 @@ const RESEARCH_REPLIES = [
   calling(["answer", { answer: "20%", figures: [] }]),
 ];
 
+const NEXT_ANSWER = { none: "first-try", "first-try": "second-try", "second-try": "right" };
+
 /** The simulated model stands behind each fake, so that every role gets an answer. */
 function answer(body) {
   if (textOf(body).includes("did revenue grow")) return RESEARCH_REPLIES[turnOf(body)];
-  if (textOf(body).includes("Where things stand")) return "Answer: right";
+  if (!body.response_format && /Question TASK.*End your reply/s.test(textOf(body)))
+    return `Answer: ${NEXT_ANSWER[/^(first|second)-try$/m.exec(textOf(body))?.[0] ?? "none"]}`;
   const json = JSON.parse(simulate(WIRES.chat, body, hash("sha256", JSON.stringify(body)).slice(0, 8)).text);
-  // An author leaves room for a second attempt, so that there is a revision, a green and rules to extract.
+  // An author leaves room for a third attempt, so that there is a revision, a green and rules to extract.
   const fields = body.response_format?.json_schema.schema.properties ?? {};
-  const knobs = { recallCount: 1, ...(fields.attempts && { attempts: 2 }) };
+  const knobs = { recallCount: 1, ...(fields.attempts && { attempts: 3 }) };
   return fields.recallCount ? JSON.stringify({ ...JSON.parse(json.choices[0].message.content), ...knobs }) : { json };
 }
 
@@ -79,7 +82,7 @@ const EXPERIMENTS = {
   "tools, under a monitor": ["eval", stockroom("add-s431"), "--monitor", "--harness", "starter-layers"],
   "tools, with a customer": ["eval", served],
   script: ["eval", ruledSuite({ task: 1 }), "--agent", "script", "--max-steps", 2],
-  cohort: ["cohort", join(cohort, "cohort.json")],
+  cohort: ["cohort", join(cohort, "cohort.json"), "--jobs", 1],
   race: ["evolve", "--tasks", ruledSuite({ train: 3, validation: 6 }), ...small],
   screen: ["evolve", "--tasks", ruledSuite({ train: 3, validation: 6 }), "--selector", "screen", ...small],
   frontier: ["evolve", "--tasks", ruledSuite({ train: 3, validation: 6 }), "--selector", "frontier", ...small],
