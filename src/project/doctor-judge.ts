@@ -43,7 +43,9 @@ export async function tryJudge(
       return { warning: `"${judge}" is flaky. At first it ${outcomeOf(inside)}. Then it ${outcomeOf(again)}.` };
     const broken = brokenBySandbox(again, outside);
     const isNamed = testsOf(again, "fail").length > 0 && broken.length > 0;
-    const evidence = isNamed ? `Only there do these fail or not run: ${listed(broken, 3)}.` : `It says: ${tailOf(again)}.`;
+    const evidence = isNamed
+      ? `Only there do these fail or not run: ${listed(broken, 3)}.`
+      : `It says: ${tailOf(again)}.`;
     throw new InputError(
       `In the sandbox, "${judge}" ${outcomeOf(again, false)}. ${evidence} Outside, it ${outcomeOf(outside, false)}. ${await nameMissing(trial, leftOut, again, outside)}`,
     );

@@ -55,7 +55,10 @@ t.test(
     });
     // Nothing in this output names the folder, and another test is red for a reason of its own.
     const judge = `${oneTest("test -e d*/add.js")}; echo not ok 2 - the bug`;
-    t.match(await examined(project(), judge), { ...FAILED, text: /Only there do these fail or not run: works\..*It needs dist\/, which/ });
+    t.match(await examined(project(), judge), {
+      ...FAILED,
+      text: /Only there do these fail or not run: works\..*It needs dist\/, which/,
+    });
     t.match(await examined(project(), judge, {}, "--include", "dist/"), { code: 0, status: "ok" });
   },
 );
