@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, readlinkSync, rmSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { SpineError } from "./error.js";
@@ -9,23 +9,25 @@ import { SpineError } from "./error.js";
  */
 export function lock(dir: string): () => void {
   const host = encodeURIComponent(hostname());
-  const own = `writer-${process.pid}-${birth(process.pid)}@${host}.lock`;
+  const namespace = pidNamespace();
+  const own = `writer-${process.pid}-${birth(process.pid)}-${namespace}@${host}.lock`;
   const release = () => rmSync(join(dir, own), { force: true });
   if (existsSync(join(dir, own))) throw new SpineError("locked", `${dir} is already open for writing in this process.`);
   writeFileSync(join(dir, own), "");
   for (const name of readdirSync(dir)) {
-    const [, pid, born, where] = CLAIM.exec(name) ?? [];
+    const [, pid, born, theirNamespace = namespace, where] = CLAIM.exec(name) ?? [];
     if (pid === undefined || name === own) continue;
-    if (where === host && birth(Number(pid)) !== born) {
+    const isVisible = where === host && theirNamespace === namespace;
+    if (isVisible && birth(Number(pid)) !== born) {
       rmSync(join(dir, name), { force: true });
       continue;
     }
     release();
     throw new SpineError(
       "locked",
-      where === host
+      isVisible
         ? `${dir} is being written by process ${pid}. Wait for it to end, or stop it.`
-        : `${dir} is locked by process ${pid} on ${where}. If that has ended, delete ${join(dir, name)}.`,
+        : `${dir} is locked by process ${pid} ${where === host ? "of another container" : `on ${where}`}. If that has ended, delete ${join(dir, name)}.`,
     );
   }
   return release;
@@ -33,7 +35,12 @@ export function lock(dir: string): () => void {
 
 export const isLockFile = (name: string): boolean => CLAIM.test(name);
 
-const CLAIM = /^writer-(\d+)-(\d+)@(.*)\.lock$/;
+const CLAIM = /^writer-(\d+)-(\d+)(?:-(\d+))?@(.*)\.lock$/;
+
+/** Containers can share a folder and a host name, and still not see each other's processes. */
+function pidNamespace(): string {
+  return existsSync("/proc/self/ns/pid") ? readlinkSync("/proc/self/ns/pid").replaceAll(/\D/g, "") : "0";
+}
 
 /** Tells a process from a later one with the same id, where /proc exists. Undefined for a dead one. */
 function birth(pid: number): string | undefined {
