@@ -69,7 +69,8 @@ export function bubblewrap({ resources = DEFAULT_RESOURCES, ...visibility }: Vis
 
 /** Follows bubblewrap's status, which names process 1 once there is one, and gives an exit code if the command ran. */
 function subjectOf(child: Started, covers: readonly string[]): Subject & { hasRun(): boolean } {
-  let [status, isEnding] = ["", false];
+  let status = "";
+  let isEnding = false;
   const hasRun = () => status.includes("exit-code");
   const first = () => (hasRun() ? undefined : /"child-pid": (\d+)\D/.exec(status)?.[1]);
   // Killing process 1, not bubblewrap, makes bubblewrap wait until the namespace is empty.
@@ -132,7 +133,9 @@ net.createServer({ noDelay: true, allowHalfOpen: true }, (client) => {
 /** Overlays need bubblewrap 0.11, and a temporary folder that is not itself on one, as it is in a container. */
 async function hasOverlays(): Promise<boolean> {
   const dir = mkdtempSync(join(tmpdir(), "ralph-probe-"));
-  const [lower, upper, work] = [join(dir, "lower"), join(dir, "upper"), join(dir, "work")] as const;
+  const lower = join(dir, "lower");
+  const upper = join(dir, "upper");
+  const work = join(dir, "work");
   for (const folder of [lower, upper, work]) mkdirSync(folder);
   const { exitCode } = await tryWith("--overlay-src", lower, "--overlay", upper, work, lower);
   removeFolder(dir);

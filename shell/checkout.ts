@@ -75,7 +75,8 @@ export class Checkout {
     const tree = new Map<string, Entry>();
     const left: Scan["left"][number][] = [];
     const known = foldersIn(this.#tree);
-    let [files, bytes] = [0, 0];
+    let files = 0;
+    let bytes = 0;
     const admits = (path: string, shown: string, isKnown: boolean): boolean => {
       if (isKnown) return true;
       if (!isTreePath(path)) return false;
@@ -84,7 +85,8 @@ export class Checkout {
       return false;
     };
     const visit = (path: string) => {
-      const [file, before] = [`${this.dir}/${path}`, this.#tree.get(path)];
+      const file = `${this.dir}/${path}`;
+      const before = this.#tree.get(path);
       if (!admits(path, path, before !== undefined) || (!before && !reclaim(file))) return;
       const stat = lstatSync(file, { bigint: true });
       if (before && this.#stamps.get(path) === stampOf(stat)) return void tree.set(path, before);

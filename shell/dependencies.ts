@@ -50,7 +50,8 @@ const placed = new WeakMap<Room, Map<string, Lent[]>>();
 function mirroredOnce(room: Room, dependency: Dependency, place: string): { copy: string; lent: Lent[] } {
   const made = placed.get(room) ?? new Map<string, Lent[]>();
   placed.set(room, made);
-  const [copy, known] = [join(room.dir, place), made.get(place)];
+  const copy = join(room.dir, place);
+  const known = made.get(place);
   if (known) return { copy, lent: known };
   const lent = room.placeMirror(dependency, room.dir, place);
   for (const { path, isFolder } of lent) {

@@ -95,7 +95,8 @@ export function guard(
     if ("link" in entry && (launched.has(path) || isTest(path) || isLaunchFile(path)))
       launched.add(resolveIn(whole, path) ?? path);
   }
-  const [protects, allows] = [matcher(rules.protect), matcher(rules.allow)];
+  const protects = matcher(rules.protect);
+  const allows = matcher(rules.allow);
   const writable = rules.write ? matcher(rules.write) : () => true;
   const shadows = pythonShadows(whole, launched);
   const outputs = new Set(judgeOutputs);
@@ -149,7 +150,8 @@ export function guard(
   };
 }
 
-const [testNames, launchFiles] = [picomatch(TEST_FILES, { dot: true }), picomatch(LAUNCH_FILES, { dot: true })];
+const testNames = picomatch(TEST_FILES, { dot: true });
+const launchFiles = picomatch(LAUNCH_FILES, { dot: true });
 export const hasTestName = (path: string): boolean => testNames(path);
 export const isLaunchFile = (path: string): boolean => launchFiles(path);
 

@@ -75,7 +75,8 @@ export class Mirror {
     let bytesLeft = this.#isWhole ? MAX_BYTES : MAX_PARTIAL_BYTES;
 
     const file = (path: string, isLink: boolean): boolean => {
-      const [from, to] = [join(this.source, path), join(target, path)];
+      const from = join(this.source, path);
+      const to = join(target, path);
       const found = lstatSync(to, { bigint: true, throwIfNoEntry: false });
       if (found && this.#stamps.get(path)?.stamp === stampOf(found)) {
         bytesLeft -= Number(found.size);
@@ -179,7 +180,8 @@ function copiedUpTo(maxBytes: number, from: string, to: string): boolean {
 /** Caches within it, and files that are too large to be copied, do not count. */
 function isAtMost(folder: string, maxFiles: number, maxBytes?: number): boolean {
   const pending = [folder];
-  let [files, bytes] = [0, 0];
+  let files = 0;
+  let bytes = 0;
   for (let next = pending.pop(); next !== undefined; next = pending.pop()) {
     for (const entry of entriesOf(next)) {
       const path = join(next, entry.name);

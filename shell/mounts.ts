@@ -112,9 +112,11 @@ const byLength = (a: string, b: string): number => a.length - b.length;
 
 /** PostgreSQL and Claude Code refuse to run as root, and many programs need their user to have a name. */
 function identity(room: Room): string[] {
-  const [uid, gid] = [process.getuid?.() || 1000, process.getgid?.() || 1000];
+  const uid = process.getuid?.() || 1000;
+  const gid = process.getgid?.() || 1000;
   // Beside the rooms, and so written once for all of them.
-  const [passwd, group] = [join(room.dir, "../passwd"), join(room.dir, "../group")];
+  const passwd = join(room.dir, "../passwd");
+  const group = join(room.dir, "../group");
   if (!existsSync(group)) {
     writeFileSync(passwd, `root:x:0:0::/root:/bin/sh\nagent:x:${uid}:${gid}::${HOME}:/bin/sh\n`);
     writeFileSync(group, `root:x:0:\nagent:x:${gid}:\n`);

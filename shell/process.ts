@@ -115,7 +115,9 @@ export function kill(pid: number): void {
 function boundedOutput(): { add: (chunk: Buffer) => void; text: () => string; size: () => number } {
   const head: Buffer[] = [];
   const tail: Buffer[] = [];
-  let [headBytes, tailBytes, lostBytes] = [0, 0, 0];
+  let headBytes = 0;
+  let tailBytes = 0;
+  let lostBytes = 0;
   return {
     add(chunk) {
       if (headBytes < MAX_OUTPUT_BYTES / 2) {

@@ -68,10 +68,8 @@ export async function takeReading(bench: Bench, tree: Tree): Promise<Reading> {
         text,
       );
     const { wrote, reports } = writtenFiles(room, tree);
-    const [output, files] = [
-      relative(exit.output),
-      [...reports, ...askedReports(room.tmp, MAX_REPORT_BYTES)].map(relative),
-    ];
+    const output = relative(exit.output);
+    const files = [...reports, ...askedReports(room.tmp, MAX_REPORT_BYTES)].map(relative);
 
     return {
       exitCode: exit.exitCode,

@@ -20,7 +20,8 @@ export const isRoot = (folder: string): boolean =>
 /** Each of its top folders is mounted apart, so that `/` itself takes new mount points. No write reaches the folder. */
 export function rootMounts(root: string, hasOverlays: boolean): string[] {
   return readdirSync(root, { withFileTypes: true }).flatMap((entry) => {
-    const [source, target] = [join(root, entry.name), `/${entry.name}`];
+    const source = join(root, entry.name);
+    const target = `/${entry.name}`;
     if (OURS.includes(entry.name)) return [];
     if (entry.isSymbolicLink()) return ["--symlink", readlinkSync(source), target];
     if (entry.isDirectory() && hasOverlays) return ["--overlay-src", source, "--tmp-overlay", target];

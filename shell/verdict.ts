@@ -51,7 +51,8 @@ export function verdictOf(baseline: Reading, reading: Reading): Verdict {
 export const scoreOf = (verdict: Verdict | undefined): number => verdict?.score ?? Number(verdict?.green ?? false);
 
 function colourOf(baseline: Reading, reading: Reading): Verdict {
-  const [before, now] = [baseline.report?.results ?? [], reading.report?.results ?? []];
+  const before = baseline.report?.results ?? [];
+  const now = reading.report?.results ?? [];
   const expected = before.filter(({ kind, status }) => kind !== "load" && status !== "skip");
   const ran = now.filter(({ kind, status }) => kind !== "load" && status !== "skip");
   const absent = without(expected, ran);

@@ -18,7 +18,8 @@ export const DocRef = z.object({ doc: Hex });
 export type DocRef = z.infer<typeof DocRef>;
 
 const MAX_BLOB_BYTES = 2 ** 31 - 1;
-const [RECENT_COUNT, RECENT_BYTES] = [16_384, 2048];
+const RECENT_COUNT = 16_384;
+const RECENT_BYTES = 2048;
 
 /** Large values, named by SHA-256. Opened read-only, it names values and stores nothing. */
 export class Blobs {

@@ -34,7 +34,8 @@ symlinkSync(join(ROOT, "node_modules"), join(source, "node_modules"));
 
 /** Installs into an empty folder, and gives a shell of a user who is not root, at home in another. */
 async function installed(spec) {
-  const [prefix, home] = [folder(), folder()];
+  const prefix = folder();
+  const home = folder();
   await npm(prefix, "install", "--prefix", prefix, spec);
   for (const dir of [dirname(home), prefix, home]) chmodSync(dir, dir === home ? 0o777 : 0o755);
   const user = process.getuid() === 0 ? ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"] : [];

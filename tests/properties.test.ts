@@ -12,7 +12,7 @@ import { Checkout } from "../shell/checkout.js";
 import { difference, EMPTY, memoryStore, overlay, resolveIn, sorted } from "../shell/tree.js";
 import { Blobs } from "../spine/blobs.js";
 import { link, readChain, START } from "../spine/chain.js";
-import { actionsIn, Transcript } from "../src/agents/transcript.js";
+import { actionsIn, Transcript } from "../src/agents/tools/transcript.js";
 import { asFolder, edited } from "../src/harness/edits.js";
 import { readHarness } from "../src/harness/folder.js";
 import { FormFile, formWithin, knobsApart, NOTE_KINDS, withDefaults } from "../src/harness/form.js";
@@ -42,7 +42,8 @@ const property = (name, numRuns, arbitraries, holds) =>
     ),
   );
 
-const [store, scratch] = [memoryStore(), folder()];
+const store = memoryStore();
+const scratch = folder();
 const textOf = (...units) => fc.string({ unit: fc.constantFrom(...units) });
 
 function fileOf(name, content) {
@@ -67,8 +68,10 @@ function chainOf(all) {
 const linesBefore = (bytes, at) => bytes.subarray(0, at).filter((byte) => byte === 10).length;
 
 property("a chain cut at any byte is sound so far, and is read on from there", 100, [events, fc.nat()], (all, at) => {
-  const [bytes, seen] = [chainOf(all), []];
-  const [cut, visit] = [at % bytes.length, ({ data }) => seen.push(data)];
+  const bytes = chainOf(all);
+  const seen = [];
+  const cut = at % bytes.length;
+  const visit = ({ data }) => seen.push(data);
   const first = readChain(fileOf("chain", bytes.subarray(0, cut)), visit);
   same(
     [first.damage, first.events, first.bytes + (first.torn?.length ?? 0)],
@@ -101,7 +104,8 @@ property(
   200,
   [fc.array(fc.tuple(fc.nat(200), fc.integer({ min: 16, max: 400 }), fc.nat(2))), fc.nat(2000)],
   async (calls, cap) => {
-    const [budget, served] = [new Budget({ usd: Infinity, tokens: cap }, { usd: 0, tokens: 0 }), []];
+    const budget = new Budget({ usd: Infinity, tokens: cap }, { usd: 0, tokens: 0 });
+    const served = [];
     let left = cap;
     const one = async ([input, limit, ticks], index) => {
       const reservation = await budget.reserve(worstCase(input, limit));
@@ -163,7 +167,8 @@ property("a written patch gives its changes back, with modes, links and bytes", 
 });
 
 property("applied changes give the new tree, also when applied twice", 100, [tree, tree], (a, b) => {
-  const [checkout, changes] = [new Checkout(folder(), store), difference(a, b)];
+  const checkout = new Checkout(folder(), store);
+  const changes = difference(a, b);
   checkout.lay(a);
   same(conflictsIn(checkout.dir, a, changes, store), []);
   for (const _ of ["once", "twice"]) {
@@ -230,7 +235,9 @@ property("every offered change moves one knob, and stays within the form", 20, [
 });
 
 property("every knob is tried before any is tried again", 50, [form, fc.nat()], (given, seed) => {
-  const [offered, tried, draws] = [changesOf(harnessOf(given).knobs, catalog, 3), [], new Draws(seed)];
+  const offered = changesOf(harnessOf(given).knobs, catalog, 3);
+  const tried = [];
+  const draws = new Draws(seed);
   const knobsOf = (changes) => new Set(changes.map(({ knob }) => knob));
   for (const _ of knobsOf(offered)) tried.push(nextChange(offered, tried, draws));
   same(knobsOf(tried), knobsOf(offered));
@@ -368,10 +375,8 @@ const WRITERS = {
   jsonl: (records) => records.map((record) => JSON.stringify(record)).join("\r\n"),
   csv: (records) => Papa.unparse(records, { header: false }),
 };
-const [format, columns] = [
-  fc.constantFrom(...Object.keys(WRITERS)),
-  { required: [], knows: (title) => title.length === 1 },
-];
+const format = fc.constantFrom(...Object.keys(WRITERS));
+const columns = { required: [], knows: (title) => title.length === 1 };
 
 property(
   "records are the same wherever a chunk ends",
@@ -382,7 +387,8 @@ property(
     fc.nat(),
   ],
   async (format, records, at) => {
-    const [start, text] = [format === "csv" ? "a,b\n" : "", WRITERS[format](records)];
+    const start = format === "csv" ? "a,b\n" : "";
+    const text = WRITERS[format](records);
     const padded = splitAt(at, text)
       .slice(start.length)
       .replace(/^\n+(?=\n)/, (ends) => " ".repeat(ends.length));

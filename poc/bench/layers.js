@@ -8,7 +8,9 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { loadSource } from "./source.js";
 
-const [TURNS, EPISODES, ROUNDS] = [30, 20, 7];
+const TURNS = 30;
+const EPISODES = 20;
+const ROUNDS = 7;
 const ROOT = join(import.meta.dirname, "../..");
 const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 
@@ -27,7 +29,8 @@ const tools = Array.from({ length: 14 }, (_, n) => ({
   description: "Does one thing. ".repeat(10),
   schema: { type: "object", properties: { name: { type: "string" } } },
 }));
-const [starts, turns] = [[], []];
+const starts = [];
+const turns = [];
 for (let episode = 0; episode < ROUNDS * EPISODES; episode++) {
   const began = performance.now();
   const layers = await new Layering().load({ source, off: [], skills });
@@ -51,7 +54,8 @@ console.log(`loading, h3 on 14 tools and h5 on 20 skills: ${median(starts).toFix
 console.log(`h2 and h4, with results of 2 kB: ${median(turns).toFixed(2)} ms a turn`);
 
 const cwd = mkdtempSync(join(tmpdir(), "ralph-bench-"));
-const [task, harness] = [join(cwd, "suite/task"), join(cwd, "layered")];
+const task = join(cwd, "suite/task");
+const harness = join(cwd, "layered");
 cpSync(join(ROOT, "tasks/stockroom/count-s417"), task, { recursive: true });
 writeFileSync(
   join(task, "task.json"),
@@ -84,7 +88,8 @@ async function perTurn(name) {
 }
 const pairs = [];
 for (let round = 0; round < ROUNDS; round++) pairs.push([await perTurn("none"), await perTurn(harness)]);
-const [off, added] = [median(pairs.map(([a]) => a)), median(pairs.map(([a, b]) => b - a))];
+const off = median(pairs.map(([a]) => a));
+const added = median(pairs.map(([a, b]) => b - a));
 console.log(
   `through ralph eval, with every intervention recorded: ${added.toFixed(2)} ms a turn more than ${off.toFixed(2)} ms (target: 2 ms)`,
 );

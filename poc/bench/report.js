@@ -9,7 +9,9 @@ import { promisify } from "node:util";
 import { chromium } from "playwright-core";
 import { loadSource } from "./source.js";
 
-const [TASKS, TRIALS, ROUNDS] = [1000, 10, 3];
+const TASKS = 1000;
+const TRIALS = 10;
+const ROUNDS = 3;
 const dir = mkdtempSync(join(tmpdir(), "ralph-bench-"));
 const run = (command, ...args) =>
   promisify(execFile)(process.execPath, [join(import.meta.dirname, `../../dist/${command}.js`), ...args.map(String)], {

@@ -31,7 +31,8 @@ export async function cargoLoan(borrower: Borrower): Promise<Loan> {
  * of the user's tree for one of the tree that is being judged.
  */
 function downloadedCrates(lock: string): Set<string> {
-  const [downloaded, own] = [new Set<string>(), new Set<string>()];
+  const downloaded = new Set<string>();
+  const own = new Set<string>();
   for (const entry of lock.split("[[package]]")) {
     const name = /^name = "(.+)"/m.exec(entry)?.[1];
     if (name) (/^source = /m.test(entry) ? downloaded : own).add(name);

@@ -35,7 +35,8 @@ async function askGo(...names: string[]): Promise<string[]> {
 function buildCache(source: string, { room, home, protection, hasOwnSystem }: Borrower): Loan {
   if (protection === "overlay") return { inHome: [{ source, path: BUILDS, takesWrites: true }] };
   if (hasOwnSystem) return {};
-  const [program, lent] = [".go-cache.cjs", ".cache/go-build-lent"];
+  const program = ".go-cache.cjs";
+  const lent = ".cache/go-build-lent";
   writeFileSync(join(room.home, program), CACHE_PROGRAM);
   const words = [process.execPath, ...[program, lent, ".cache/go-build-own"].map((path) => join(home, path))];
   return {

@@ -3,7 +3,9 @@ import { nested, type ReportReader, type TestResult } from "./result.js";
 /** The output of `cargo test`. */
 export const readCargo: ReportReader = (text) => {
   const results: TestResult[] = [];
-  let [target, started, ended] = ["", 0, 0];
+  let target = "";
+  let started = 0;
+  let ended = 0;
   for (const line of text.split("\n")) {
     target = /^ +(?:Running (?:unittests )?|(?=Doc-tests))(.+?)(?: \(|$)/.exec(line)?.[1] ?? target;
     if (/^running \d+ tests?$/.test(line)) started += 1;

@@ -51,7 +51,8 @@ function resultsIn(element: Element, group: string): TestResult[] {
     ...children(element, "testsuites").flatMap((suites) => resultsIn(suites, group)),
     ...children(element, "testsuite").flatMap((suite) => resultsIn(suite, nested(group, attribute(suite, "name")))),
     ...children(element, "testcase").map((test): TestResult => {
-      const [name, owner] = [attribute(test, "name"), attribute(test, "classname")];
+      const name = attribute(test, "name");
+      const owner = attribute(test, "classname");
       if (attribute(children(test, "error")[0], "message") === "collection failure")
         return { name, status: "fail", kind: "load" };
       const failed = children(test, "failure").length + children(test, "error").length > 0;

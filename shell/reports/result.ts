@@ -44,7 +44,8 @@ export function pairOff(
 ): { paired: TestResult[]; left: TestResult[] } {
   const counts = new Map<string, number>();
   for (const name of names) counts.set(name, (counts.get(name) ?? 0) + 1);
-  const [paired, left]: [TestResult[], TestResult[]] = [[], []];
+  const paired: TestResult[] = [];
+  const left: TestResult[] = [];
   for (const result of results) {
     const count = counts.get(result.name) ?? 0;
     counts.set(result.name, count - 1);

@@ -10,9 +10,9 @@ import type { Episode, Intervention, ToolSpec } from "../record/episode.js";
 import type { Events, WorkEnding } from "../record/events.js";
 import type { Sample, Trace } from "../record/trace.js";
 import type { Task } from "../tasks/task.js";
-import type { Desk } from "./desk.js";
 import type { LayerCode } from "./layers.js";
 import type { Tool } from "./toolbox.js";
+import type { Workspace } from "./workspace.js";
 
 export interface ToolResult {
   readonly text: string;
@@ -43,7 +43,7 @@ export interface Job {
   /** What of the task the agent may see. */
   readonly task: Pick<Task, "prompt" | "settings" | "dependencies">;
   readonly contract: Pick<Contract, "agent" | "model" | "limits">;
-  readonly desk: Desk;
+  readonly workspace: Workspace;
   readonly guard: Pick<Guard, "standing">;
   readonly clock: Clock;
   /** Aborts with a Stop on Ctrl-C. */
@@ -66,7 +66,7 @@ export interface Job {
   /** A durable event. The name must be new within this job or branch. */
   record<T extends Recordable>(type: T, name: string, data: Omit<Events[T], "place" | "attempt">): Promise<void>;
   /** A job whose effects are numbered apart, so that they need keep no order with this one's. */
-  branch(name: string, options?: { desk?: Desk; by?: string }): Job;
+  branch(name: string, options?: { workspace?: Workspace; by?: string }): Job;
   /** One durable model call. Calls must be made in the same order on every pass. */
   converse(request: Request): Promise<Omit<Said, "spend"> & { readonly sample?: Sample }>;
   /** Whether its run is compared with others that have no verdict, so that its last state is worth a probe. */

@@ -1,7 +1,7 @@
 import type { LanguageModelV3Message } from "@ai-sdk/provider";
 import { Stop } from "../../shell/stop.js";
 import type { Customer, Job } from "./agent.js";
-import { fromUser } from "./transcript.js";
+import { fromUser } from "./tools/transcript.js";
 
 /** Recorded conversations have other marks too. */
 export const GOODBYE = /###(STOP|TRANSFER|OUT-OF-SCOPE)###/;

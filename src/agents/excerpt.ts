@@ -5,10 +5,8 @@ export function excerpt(text: string, maxLength: number): string {
   if (text.length <= maxLength) return text;
   const half = Math.floor(maxLength / 2);
   // A cut through a surrogate pair would make text that some providers refuse.
-  const [head, tail] = [
-    text.slice(0, half).replace(/[\ud800-\udbff]$/, ""),
-    text.slice(-half).replace(/^[\udc00-\udfff]/, ""),
-  ];
+  const head = text.slice(0, half).replace(/[\ud800-\udbff]$/, "");
+  const tail = text.slice(-half).replace(/^[\udc00-\udfff]/, "");
   return `${head}\n[${text.length - head.length - tail.length} characters cut]\n${tail}`;
 }
 

@@ -1,17 +1,17 @@
 import { sorted } from "../../shell/tree.js";
 import { USUAL_LAYOUT } from "../harness/layouts.js";
-import type { Desk } from "./desk.js";
+import type { Workspace } from "./workspace.js";
 
 const SKILLS = `${USUAL_LAYOUT.skills}/`;
 
 /** What a built-in agent reads from its desk before it starts. One that has no tools gets its skills whole. */
-export function instructionsOn(desk: Desk, skills: "whole" | "listed" | "none"): string[] {
-  const described = sorted(desk.tree)
+export function instructionsOn(workspace: Workspace, skills: "whole" | "listed" | "none"): string[] {
+  const described = sorted(workspace.tree)
     .filter(([path]) => skills !== "none" && path.startsWith(SKILLS) && path.endsWith("/SKILL.md"))
     .map(([path]) => {
-      const text = desk.read(path) ?? "";
+      const text = workspace.read(path) ?? "";
       const purpose = /^description: *(.+)/m.exec(text)?.[1] ?? text.trim().split("\n", 1)[0];
       return skills === "whole" ? text.trim() : `Skill, to read when it applies: ${path}: ${purpose}`;
     });
-  return [desk.read("AGENTS.md")?.trim() ?? "", ...described].filter(Boolean);
+  return [workspace.read("AGENTS.md")?.trim() ?? "", ...described].filter(Boolean);
 }

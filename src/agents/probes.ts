@@ -12,20 +12,21 @@ import { runCommand } from "./toolbox.js";
 
 /** Ways to try an answer that need no gold. */
 
-export type Probing = Pick<Job, "desk" | "clock" | "task">;
+export type Probing = Pick<Job, "workspace" | "clock" | "task">;
 
 const QUERY_TIMEOUT_S = 30;
-const [MAX_ROWS, MAX_PROBED] = [50, 4000];
+const MAX_ROWS = 50;
+const MAX_PROBED = 4000;
 
 /** Runs a query on a copy of the task's database: its first SQLite file, or what its schema.sql makes. */
-export async function query({ desk, clock, task }: Probing, statement: string): Promise<Probed> {
+export async function query({ workspace, clock, task }: Probing, statement: string): Promise<Probed> {
   const [file] = task.dependencies.flatMap(({ source }) =>
     readdirSync(source)
       .filter((name) => /\.(sqlite3?|db)$/.test(name))
       .sort()
       .map((name) => join(source, name)),
   );
-  const script = desk.read(SCHEMA_FILE);
+  const script = workspace.read(SCHEMA_FILE);
   if (!file && script === undefined) return { ok: null, output: "This task has no database." };
   const job = {
     database: file ? { file } : { script: script ?? "" },
@@ -54,8 +55,10 @@ export async function test(probing: Probing, target = ""): Promise<Probed> {
   const program = target.endsWith(".py") ? PYTHON : /\.[cm]?js$/.test(target) ? "node" : undefined;
   for (const command of [publicCommandOf(probing.task.settings), program && `${program} ${quoted(`./${target}`)}`]) {
     if (!command) continue;
-    const desk = probing.desk.fork();
-    const { output, exitCode } = await runCommand({ ...probing, desk }, { command }).finally(() => desk.close());
+    const workspace = probing.workspace.fork();
+    const { output, exitCode } = await runCommand({ ...probing, workspace }, { command }).finally(() =>
+      workspace.close(),
+    );
     if (exitCode === SKIPPED) break;
     if (!NO_TESTS.test(output))
       return {
@@ -64,6 +67,6 @@ export async function test(probing: Probing, target = ""): Promise<Probed> {
       };
   }
   return target.endsWith(".sql")
-    ? query(probing, probing.desk.read(target) ?? "")
+    ? query(probing, probing.workspace.read(target) ?? "")
     : { ok: null, output: "This task has nothing to run." };
 }

@@ -34,9 +34,9 @@ export function tool<T>(
 const read = tool(
   "Read a text file of the workspace, or list a folder.",
   z.object({ path: z.string(), line: z.int().min(1).nullish().describe("the first line to show") }),
-  ({ path, line }, { desk }) => {
-    const target = inWorkspace(path, desk);
-    const text = target === undefined ? undefined : desk.read(target);
+  ({ path, line }, { workspace }) => {
+    const target = inWorkspace(path, workspace);
+    const text = target === undefined ? undefined : workspace.read(target);
     if (text !== undefined) {
       const rest = text
         .split("\n")
@@ -47,7 +47,7 @@ const read = tool(
       return shown ? `${shown}\n[more follows from line ${(line ?? 1) + shown.split("\n").length}]` : rest;
     }
     const prefix = target ? `${target}/` : "";
-    const inside = [...desk.tree.keys()].filter((each) => target !== undefined && each.startsWith(prefix));
+    const inside = [...workspace.tree.keys()].filter((each) => target !== undefined && each.startsWith(prefix));
     const names = new Set(inside.map((each) => each.slice(prefix.length).replace(/\/.*/s, "/")));
     return (
       [...names].sort().join("\n") ||
@@ -59,8 +59,8 @@ const read = tool(
 const edit = tool(
   "Replace one piece of text in a file. Without `old`, write the whole file.",
   z.object({ path: z.string(), old: z.string().nullish().describe("text that occurs exactly once"), new: z.string() }),
-  ({ path, old, new: replacement }, { desk, guard }) => {
-    const target = inWorkspace(path, desk);
+  ({ path, old, new: replacement }, { workspace, guard }) => {
+    const target = inWorkspace(path, workspace);
     if (
       !target ||
       !isTreePath(target) ||
@@ -70,18 +70,18 @@ const edit = tool(
       return `Error: ${path} is not a path inside the workspace.`;
     }
     if (
-      foldersOf(target).some((folder) => desk.tree.has(folder)) ||
-      [...desk.tree.keys()].some((each) => each.startsWith(`${target}/`))
+      foldersOf(target).some((folder) => workspace.tree.has(folder)) ||
+      [...workspace.tree.keys()].some((each) => each.startsWith(`${target}/`))
     ) {
       return `Error: ${path} is a folder, or lies under a file.`;
     }
-    const text = desk.read(target) ?? "";
+    const text = workspace.read(target) ?? "";
     // Models write LF whatever the file has.
     const inStyle = (piece: string) => (old && text.includes("\r\n") ? piece.replaceAll(/\r?\n/g, "\r\n") : piece);
     const parts = old ? text.split(inStyle(old)) : ["", ""];
     if (parts.length !== 2)
       return `Error: \`old\` occurs ${parts.length - 1} times in ${path}, and must occur exactly once.`;
-    desk.write(target, parts.join(inStyle(replacement)));
+    workspace.write(target, parts.join(inStyle(replacement)));
     const isDropped = ["protected", "not-writable"].includes(guard.standing(target));
     return isDropped ? `Edited ${target}, but it is protected: the judge will not see this edit.` : `Edited ${target}.`;
   },
@@ -99,12 +99,12 @@ const shell = tool(
 
 /** Runs a command on the job's desk. It has no exit code if it timed out. */
 export async function runCommand(
-  { desk, clock }: Pick<Job, "desk" | "clock">,
+  { workspace, clock }: Pick<Job, "workspace" | "clock">,
   { command, timeoutS, stdin }: { command: string; timeoutS?: number | null | undefined; stdin?: string | undefined },
 ): Promise<{ output: string; exitCode: number | null }> {
   const timeout = new AbortController();
   const timer = setTimeout(() => timeout.abort(), (timeoutS ?? DEFAULT_COMMAND_TIMEOUT_S) * 1000);
-  const exit = await desk
+  const exit = await workspace
     .run({
       script: command,
       ...(stdin !== undefined && { input: stdin }),
@@ -121,7 +121,7 @@ const TOOLBOX: Readonly<Record<string, Tool>> = { read, edit, shell };
 const SPECS = specsOf(TOOLBOX);
 
 /** The environment of a task that names none. */
-export const workspaceOf = (job: Job): Environment => ({
+export const workspaceTools = (job: Job): Environment => ({
   instructions: "",
   tools: [...SPECS, ...specsOf(job.moreTools ?? {})],
   finalTool: undefined,
@@ -136,6 +136,6 @@ export const workspaceOf = (job: Job): Environment => ({
 });
 
 /** The path in the desk's tree, with its links followed; "" is the root. Models often give the absolute path. */
-function inWorkspace(path: string, desk: Job["desk"]): string | undefined {
-  return resolveIn(desk.tree, path.startsWith("/") ? posix.relative(desk.mountPoint, path) : path);
+function inWorkspace(path: string, workspace: Job["workspace"]): string | undefined {
+  return resolveIn(workspace.tree, path.startsWith("/") ? posix.relative(workspace.mountPoint, path) : path);
 }

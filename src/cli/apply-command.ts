@@ -1,19 +1,19 @@
 import { join } from "node:path";
 import * as z from "zod";
+import { auditOf } from "../experiment/audit.js";
+import { readVerified } from "../experiment/experiment.js";
+import { findFolder } from "../experiment/folder.js";
 import { textsOf } from "../harness/edits.js";
 import { loadHarness } from "../harness/harness.js";
 import { InputError } from "../input/error.js";
-import { auditOf } from "../lab/audit.js";
-import { readVerified } from "../lab/experiment.js";
-import { findFolder } from "../lab/folder.js";
+import { describeEvidence } from "../methods/evolve/report.js";
+import { COMMITTED_FOLDER } from "../methods/label-free/summary.js";
 import { method } from "../methods/methods.js";
 import { homeOf } from "../project/home.js";
 import { deliveryHome, deliveryTo } from "../project/write-back.js";
 import { withRuns } from "../record/record.js";
-import { COMMITTED_FOLDER } from "../record/stream.js";
 import { summarise } from "../record/summary.js";
 import { listed } from "../record/words.js";
-import { describeEvidence } from "../report/evolution.js";
 import { footer, indented, oneLine, typed } from "../report/text.js";
 import { type Arguments, flagsOf, Invocation } from "./arguments.js";
 import { EXIT } from "./main.js";
@@ -37,7 +37,8 @@ export async function apply(argv: Arguments): Promise<void> {
   if (contract.method !== "evolve" || summary.method !== "evolve")
     throw new InputError(`${dir}: expected an evolution, but its method is "${contract.method}".`);
   const { promoted, champion: hash, simulated } = summary;
-  const [seed, champion] = [loadHarness(contract.harness, blobs), loadHarness({ doc: hash }, blobs)];
+  const seed = loadHarness(contract.harness, blobs);
+  const champion = loadHarness({ doc: hash }, blobs);
   const delivery = to
     ? deliveryTo(to, seed, champion, blobs)
     : deliveryHome(await homeOf(dir, contract, seed), textsOf(seed, blobs), textsOf(champion, blobs));

@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { SpineError } from "../../spine/error.js";
-import { auditOf } from "../lab/audit.js";
-import { readVerified } from "../lab/experiment.js";
-import { findFolder } from "../lab/folder.js";
+import { auditOf } from "../experiment/audit.js";
+import { readVerified } from "../experiment/experiment.js";
+import { findFolder } from "../experiment/folder.js";
 import { codeNamed } from "../methods/custom/code.js";
 import { isSimulated } from "../record/contract.js";
 import { count, footer, table, typed } from "../report/text.js";

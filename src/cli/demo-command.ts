@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { startExperiment } from "../lab/experiment.js";
-import { makeFolder } from "../lab/folder.js";
+import { startExperiment } from "../experiment/experiment.js";
+import { makeFolder } from "../experiment/folder.js";
 import { actsIn } from "../project/demo.js";
 import { dataOf } from "../record/events.js";
 import { summarise } from "../record/summary.js";
@@ -11,8 +11,8 @@ import { reportOf } from "../report/report.js";
 import { readSource } from "../report/source.js";
 import { SIMULATED, table, typed } from "../report/text.js";
 import { type Arguments, flagsOf, Invocation } from "./arguments.js";
-import { watched } from "./conduct.js";
 import { EXIT } from "./main.js";
+import { watched } from "./run-experiment.js";
 import { print, printJson, tell } from "./terminal.js";
 
 export async function demo(argv: Arguments): Promise<void> {
@@ -25,7 +25,8 @@ export async function demo(argv: Arguments): Promise<void> {
       say([`${index + 1}. ${setting}`]);
       const record = await startExperiment(proposal, join(dir, name), { ...conduct, watch: () => () => {} });
       const source = readSource(record.dir);
-      const [found, report] = [reportOf(source), join(dir, `${name}.html`)];
+      const found = reportOf(source);
+      const report = join(dir, `${name}.html`);
       writeFileSync(report, await rendered("html", found, source));
       const dropped = dataOf(record.events, "attempt.worked").flatMap((worked) => worked.dropped);
       const lines = [

@@ -1,27 +1,27 @@
 import { resolve } from "node:path";
 import * as z from "zod";
+import { Raises } from "../experiment/amend.js";
+import { resumeExperiment } from "../experiment/experiment.js";
+import { findFolder, isExperiment, methodOf } from "../experiment/folder.js";
+import { readProject, suiteSettings, withoutAgent } from "../experiment/project-file.js";
+import { Settings } from "../experiment/settings.js";
 import { InputError } from "../input/error.js";
 import { isFolder, orBundled } from "../input/files.js";
 import { readJson } from "../input/json.js";
-import { Raises } from "../lab/amend.js";
-import { resumeExperiment } from "../lab/experiment.js";
-import { findFolder, isExperiment, methodOf } from "../lab/folder.js";
-import { Settings } from "../lab/settings.js";
-import { Comparing, proposeComparison } from "../methods/compare/propose.js";
+import { Comparing, draftComparison } from "../methods/compare/draft.js";
 import { compareRecorded } from "../methods/compare/recorded.js";
-import { raisesAgainst } from "../methods/evolve/again.js";
+import { describeRecorded } from "../methods/compare/report.js";
+import { raisesAgainst } from "../methods/evolve/contract-diff.js";
+import { draftEvolution } from "../methods/evolve/draft.js";
 import { EvolveFile, Evolving } from "../methods/evolve/file.js";
 import { planOpening } from "../methods/evolve/opening.js";
-import { proposeEvolution } from "../methods/evolve/propose.js";
-import { proposeLabelFree } from "../methods/label-free/propose.js";
-import { proposeMatrix } from "../methods/matrix/propose.js";
-import { readProject, suiteSettings, withoutAgent } from "../project/config.js";
+import { draftLabelFree } from "../methods/label-free/draft.js";
+import { draftMatrix } from "../methods/matrix/draft.js";
 import type { Opening } from "../record/design.js";
 import { ExperimentRecord, withRuns } from "../record/record.js";
-import { describeRecorded } from "../report/comparison.js";
 import { type Arguments, flagsOf, Invocation, refuseFlags } from "./arguments.js";
-import { begin, conclude, watched } from "./conduct.js";
 import { headersFrom } from "./resume-headers.js";
+import { begin, conclude, watched } from "./run-experiment.js";
 import { print, printJson, tell } from "./terminal.js";
 
 export async function compare(argv: Arguments): Promise<void> {
@@ -35,7 +35,7 @@ export async function compare(argv: Arguments): Promise<void> {
     );
   if (results === undefined)
     return begin(
-      proposeComparison(flagsOf(Comparing, argv), suiteSettings(readProject(), flagsOf(Settings, argv))),
+      draftComparison(flagsOf(Comparing, argv), suiteSettings(readProject(), flagsOf(Settings, argv))),
       argv,
     );
 
@@ -62,12 +62,10 @@ export async function evolve(argv: Arguments): Promise<void> {
   const own = argv.method === "label-free" ? withoutAgent(config) : config;
   const project = file === undefined ? suiteSettings({ folder, config: own }, flags) : flags;
   const settings = Object.fromEntries(Object.entries(project).filter(([, value]) => value !== undefined));
-  const [asked, written] = [
-    { file, flags: flagsOf(Evolving, argv), settings, out },
-    file === undefined ? {} : readJson(file, EvolveFile),
-  ];
+  const asked = { file, flags: flagsOf(Evolving, argv), settings, out };
+  const written = file === undefined ? {} : readJson(file, EvolveFile);
   const isLabelFree = (asked.flags.method ?? written.method) === "label-free";
-  const proposal = (written.matrix ? proposeMatrix : isLabelFree ? proposeLabelFree : proposeEvolution)(asked, written);
+  const proposal = (written.matrix ? draftMatrix : isLabelFree ? draftLabelFree : draftEvolution)(asked, written);
   if (out === undefined || !isExperiment(out) || !methodOf(out)) return begin(proposal, argv);
   const raises = await raisesAgainst(resolve(out), proposal, queue !== undefined);
   if (dryRun) return begin(proposal, argv);
@@ -82,7 +80,8 @@ export async function openStage(stage: Opening["stage"], argv: Arguments): Promi
     Invocation.extend({ dir: z.string().optional(), trials: z.int().min(1).max(100).optional() }),
     argv,
   );
-  const [dir, raises] = [findFolder(flags.dir, "evolve"), flagsOf(Raises, argv)];
+  const dir = findFolder(flags.dir, "evolve");
+  const raises = flagsOf(Raises, argv);
   const record = withRuns(ExperimentRecord.read(dir));
   const plan = planOpening(record, stage, trials, raises);
   const said = plan ? `The ${stage} stage takes ${plan.work}.` : `The ${stage} stage opens once, and has been opened.`;

@@ -16,7 +16,8 @@ const Target = z.object({ to: z.string().min(1), json: z.boolean().default(false
 
 export function importTasks(argv: Arguments): Promise<void> {
   const { format, source } = flagsOf(Source, argv);
-  const [flags, slice] = [flagsOf(FormatFlags, argv), new Slice(flagsOf(SliceFlags, argv))];
+  const flags = flagsOf(FormatFlags, argv);
+  const slice = new Slice(flagsOf(SliceFlags, argv));
   return makeSuite(argv, { format, source, flags, slice });
 }
 

@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
 import * as z from "zod";
 import { CLIS } from "../agents/clis/clis.js";
+import { Config } from "../experiment/project-file.js";
 import { lineageFile, readLineage, writeLineage } from "../harness/lineage.js";
 import { InputError } from "../input/error.js";
-import { Config } from "../project/config.js";
 import { doctor } from "../project/doctor.js";
 import { init, writeSchema } from "../project/init.js";
 import { listed } from "../record/words.js";

@@ -1,16 +1,16 @@
 import { relative } from "node:path";
 import * as z from "zod";
+import { Config, readProject, runSettings, suiteSettings, withoutAgent } from "../experiment/project-file.js";
+import { Settings } from "../experiment/settings.js";
 import { InputError } from "../input/error.js";
 import { isFolder, orBundled } from "../input/files.js";
 import { readJson } from "../input/json.js";
-import { Settings } from "../lab/settings.js";
-import { Config, readProject, runSettings, suiteSettings, withoutAgent } from "../project/config.js";
 import { repositoryRoot } from "../tasks/git.js";
 import { Slice, SliceFlags } from "../tasks/slice.js";
 import { inFolder } from "../tasks/task.js";
 import { type Arguments, flagsOf, refuseFlags } from "./arguments.js";
-import { begin } from "./conduct.js";
 import { AGENT_FLAGS } from "./flags.js";
+import { begin } from "./run-experiment.js";
 
 const NO_JUDGE = 'Name the test command with --judge "COMMAND", or let "ralph init" find it.';
 const Repeats = z.int().min(2).max(1000).default(3);
@@ -36,11 +36,12 @@ export function runRequest(argv: Arguments) {
 
 export async function run(argv: Arguments): Promise<void> {
   const { goal: request, settings } = runRequest(argv);
-  const [goal, { judge }] = [String(argv.goal).trim(), request];
+  const goal = String(argv.goal).trim();
+  const { judge } = request;
   if (goal === "") throw new InputError("The goal is empty. Say what the agent is to do.");
   if (!judge) throw new InputError(NO_JUDGE);
-  const { proposeRun } = await import("../methods/run/propose.js");
-  await begin(await proposeRun({ ...request, goal, judge }, settings), argv);
+  const { draftRun } = await import("../methods/run/draft.js");
+  await begin(await draftRun({ ...request, goal, judge }, settings), argv);
 }
 
 export async function evaluate(argv: Arguments): Promise<void> {
@@ -48,8 +49,8 @@ export async function evaluate(argv: Arguments): Promise<void> {
   const { trials, answers } = flagsOf(Flags, argv);
   if (answers) refuseFlags(argv, ["trials", "attempts", ...Object.keys(AGENT_FLAGS)], "--answers, which runs no agent");
   const evaluating = { suite: String(argv.suite), slice: sliceOf(argv), trials, answers };
-  const { proposeEval } = await import("../methods/eval.js");
-  return begin(proposeEval(evaluating, suiteSettings(readProject(), flagsOf(Settings, argv))), argv);
+  const { draftEval } = await import("../methods/eval/draft.js");
+  return begin(draftEval(evaluating, suiteSettings(readProject(), flagsOf(Settings, argv))), argv);
 }
 
 export async function ask(argv: Arguments): Promise<void> {
@@ -59,9 +60,9 @@ export async function ask(argv: Arguments): Promise<void> {
   );
   if (question === "") throw new InputError("The question is empty. Say what the agent is to answer.");
   const { folder, config } = readProject();
-  const { proposeAsk } = await import("../methods/ask.js");
+  const { draftAsk } = await import("../methods/ask/draft.js");
   return begin(
-    proposeAsk(question, input, suiteSettings({ folder, config: withoutAgent(config) }, flagsOf(Settings, argv))),
+    draftAsk(question, input, suiteSettings({ folder, config: withoutAgent(config) }, flagsOf(Settings, argv))),
     argv,
   );
 }
@@ -69,8 +70,8 @@ export async function ask(argv: Arguments): Promise<void> {
 const sliceOf = (argv: Arguments): Slice => new Slice(flagsOf(SliceFlags, argv));
 
 export async function cohort(argv: Arguments): Promise<void> {
-  const { proposeCohort } = await import("../methods/cohort/propose.js");
-  return begin(proposeCohort(orBundled(String(argv.file)), flagsOf(Settings, argv)), argv);
+  const { draftCohort } = await import("../methods/cohort/draft.js");
+  return begin(draftCohort(orBundled(String(argv.file)), flagsOf(Settings, argv)), argv);
 }
 
 export async function probe(argv: Arguments): Promise<void> {
@@ -80,15 +81,15 @@ export async function probe(argv: Arguments): Promise<void> {
       `${file}: a probe that is a script calls the library, so run it with Node. This command takes JSON.`,
     );
   const { ProbeFile } = await import("../methods/probe/file.js");
-  const { proposeProbe } = await import("../methods/probe/propose.js");
-  return begin(proposeProbe(readJson(file, ProbeFile), file, flagsOf(Settings, argv)), argv);
+  const { draftProbe } = await import("../methods/probe/draft.js");
+  return begin(draftProbe(readJson(file, ProbeFile), file, flagsOf(Settings, argv)), argv);
 }
 
 export async function checkTasks(argv: Arguments): Promise<void> {
   const { repeats } = flagsOf(z.object({ repeats: Repeats }), argv);
-  const { proposeCheck } = await import("../methods/check.js");
+  const { draftCheck } = await import("../methods/check/run.js");
   return begin(
-    proposeCheck(String(argv.suite), sliceOf(argv), repeats, suiteSettings(readProject(), flagsOf(Settings, argv))),
+    draftCheck(String(argv.suite), sliceOf(argv), repeats, suiteSettings(readProject(), flagsOf(Settings, argv))),
     argv,
   );
 }
@@ -122,6 +123,6 @@ export async function fromGit(argv: Arguments): Promise<void> {
   const { protect, allow, judgeTimeout, ...settings } = runSettings(project, flagsOf(Settings, argv));
   const some = (globs: string[] = []) => (globs.length > 0 ? globs : undefined);
   const template = { judge, setup, env, services, timeoutS: judgeTimeout, protect: some(protect), allow: some(allow) };
-  const { proposeMining } = await import("../methods/mine/propose.js");
-  await begin(await proposeMining({ ...mining, repository, template }, settings), argv);
+  const { draftMining } = await import("../methods/mine/draft.js");
+  await begin(await draftMining({ ...mining, repository, template }, settings), argv);
 }

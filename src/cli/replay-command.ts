@@ -1,16 +1,16 @@
 import * as z from "zod";
 import { Stop } from "../../shell/stop.js";
+import { Raises } from "../experiment/amend.js";
+import { readVerified, replayExperiment, resumeExperiment } from "../experiment/experiment.js";
+import { findFolder } from "../experiment/folder.js";
 import { InputError } from "../input/error.js";
-import { Raises } from "../lab/amend.js";
-import { readVerified, replayExperiment, resumeExperiment } from "../lab/experiment.js";
-import { findFolder } from "../lab/folder.js";
 import { type Code, codeNamed } from "../methods/custom/code.js";
 import { NOTHING } from "../record/spend.js";
 import { count, table } from "../report/text.js";
 import { type Arguments, flagsOf, Invocation } from "./arguments.js";
-import { conclude, watched } from "./conduct.js";
 import { EXIT } from "./main.js";
 import { headersFrom } from "./resume-headers.js";
+import { conclude, watched } from "./run-experiment.js";
 import { print, printJson } from "./terminal.js";
 
 const Flags = Invocation.extend({
@@ -23,7 +23,8 @@ const Flags = Invocation.extend({
 
 export async function replay(argv: Arguments): Promise<void> {
   const { dir: given, resume, jobs, json, queue, reexecute, harness, method } = flagsOf(Flags, argv);
-  const [dir, raises] = [findFolder(given), flagsOf(Raises, argv)];
+  const dir = findFolder(given);
+  const raises = flagsOf(Raises, argv);
   if (resume && reexecute) throw new InputError("Give --resume or --reexecute, not both.");
   if (queue !== undefined && !resume)
     throw new InputError("--queue goes with --resume. A replay runs on this machine.");
@@ -58,7 +59,8 @@ async function makeAgain(
   jobs: number | undefined,
   json: boolean,
 ): Promise<void> {
-  const [record, { reexecute }] = [readVerified(dir), await import("../lab/reexecute.js")];
+  const record = readVerified(dir);
+  const { reexecute } = await import("../experiment/reexecute.js");
   const found = await watched({ jobs }, (conduct) => reexecute(record, harness, { ...conduct, ...code })).catch(
     (error) => {
       if (error instanceof Stop && error.kind === "interrupted") return undefined;

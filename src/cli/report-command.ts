@@ -1,8 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { extname, join, resolve } from "node:path";
 import * as z from "zod";
+import { findFolder } from "../experiment/folder.js";
 import { InputError } from "../input/error.js";
-import { findFolder } from "../lab/folder.js";
 import { findingsOf } from "../report/findings.js";
 import { rendered } from "../report/rendered.js";
 import { reportOf } from "../report/report.js";

@@ -1,13 +1,13 @@
+import type { LiveOptions } from "../experiment/experiment.js";
+import { readProject } from "../experiment/project-file.js";
 import { InputError } from "../input/error.js";
-import type { Watched } from "../lab/experiment.js";
 import { readHeaders, supplyHeaders } from "../models/headers.js";
 import { ModelSettings, resolveModel } from "../models/settings.js";
-import { readProject } from "../project/config.js";
 import { modelsOf, partsOf } from "../record/contract.js";
 import { type Arguments, flagsOf } from "./arguments.js";
 
 /** A spine holds no header's value, so to go on they are taken from ralph.json and from --header. */
-export function headersFrom(argv: Arguments): Pick<Watched, "beforeResume"> {
+export function headersFrom(argv: Arguments): Pick<LiveOptions, "beforeResume"> {
   const given = readHeaders(flagsOf(ModelSettings.pick({ header: true }), argv).header ?? []);
   let hasCells = false;
   return {

@@ -12,7 +12,8 @@ export async function testSelf(argv: Arguments): Promise<void> {
     if (!interrupt.aborted) throw error;
   });
   if (!parts) return;
-  const [ok, faults] = [parts.every((part) => part.ok), parts.flatMap((part) => part.faults)];
+  const ok = parts.every((part) => part.ok);
+  const faults = parts.flatMap((part) => part.faults);
   process.exitCode = ok ? EXIT.done : EXIT.no;
   if (json) return printJson({ ok, parts });
   const rows = parts.flatMap(({ part, falseAlarm, faults: own }) => [

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { findFolder } from "../lab/folder.js";
+import { findFolder } from "../experiment/folder.js";
 import { isSimulated } from "../record/contract.js";
 import { ExperimentRecord, withRuns } from "../record/record.js";
 import { outcomeOf } from "../record/runs.js";
@@ -12,14 +12,17 @@ import { print, printJson } from "./terminal.js";
 export function show(argv: Arguments): void {
   const { dir, json, run: name } = flagsOf(Reader.extend({ run: z.string().optional() }), argv);
   const record = withRuns(ExperimentRecord.read(findFolder(dir)));
-  const [simulated, scenesOf] = [isSimulated(record.contract), sceneReader(record)];
+  const simulated = isSimulated(record.contract);
+  const scenesOf = sceneReader(record);
   const common = { dir: record.dir, head: record.head, simulated };
   const runs = selectRuns(record, name);
   const [run] = runs;
   const isQuestion = name !== undefined && run?.place !== name && isAskedAt(record, name);
 
   if (run && runs.length === 1 && !isQuestion) {
-    const [{ place, task, reason }, outcome, scenes] = [run, outcomeOf(run), scenesOf(run)];
+    const { place, task, reason } = run;
+    const outcome = outcomeOf(run);
+    const scenes = scenesOf(run);
     if (json) printJson({ ...common, place, task, outcome, reason, scenes });
     else
       print([

@@ -3,7 +3,7 @@ import * as z from "zod";
 import { readChain, type SpineEvent } from "../../spine/chain.js";
 import { SpineError } from "../../spine/error.js";
 import { follow } from "../../spine/follow.js";
-import { findFolder } from "../lab/folder.js";
+import { findFolder } from "../experiment/folder.js";
 import { isSimulated } from "../record/contract.js";
 import { parseEvent } from "../record/events.js";
 import { spineFile } from "../record/record.js";
@@ -18,7 +18,8 @@ export async function tail(argv: Arguments): Promise<void> {
   const lines = ndjson.stringify().on("data", printJsonLine);
   const ended = new AbortController();
   process.stdout.on("error", () => ended.abort());
-  let [simulated, head] = [false, ""];
+  let simulated = false;
+  let head = "";
   const note = (event: SpineEvent) => {
     const started = event.seq === 1 ? parseEvent(event) : undefined;
     if (started?.type === "experiment.started") simulated = isSimulated(started.data.contract);

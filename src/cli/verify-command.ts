@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { verify } from "../../spine/verify.js";
 import { withheldIn } from "../../spine/withheld.js";
-import { findFolder, methodOf } from "../lab/folder.js";
+import { findFolder, methodOf } from "../experiment/folder.js";
 import { spineFile } from "../record/record.js";
 import { describeWithheld } from "../report/redact.js";
 import { count } from "../report/text.js";

@@ -1,7 +1,7 @@
 import { basename, dirname } from "node:path";
 import * as z from "zod";
+import { experimentsIn, findFolder, isExperiment } from "../experiment/folder.js";
 import { InputError } from "../input/error.js";
-import { experimentsIn, findFolder, isExperiment } from "../lab/folder.js";
 import { spineFile } from "../record/record.js";
 import { serve } from "../report/page/server.js";
 import { cellsIn } from "../report/source.js";

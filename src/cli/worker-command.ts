@@ -1,10 +1,10 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import * as z from "zod";
-import { LOCAL_JOBS } from "../lab/fleet.js";
-import { connect } from "../lab/queue/redis.js";
-import { Worker } from "../lab/queue/worker.js";
+import { LOCAL_JOBS } from "../experiment/queue-option.js";
 import { count, oneLine } from "../report/text.js";
+import { connect } from "../runners/queue/redis.js";
+import { Worker } from "../runners/queue/worker.js";
 import { type Arguments, flagsOf, Invocation } from "./arguments.js";
 import { onSignals } from "./signals.js";
 import { printJson, tell } from "./terminal.js";

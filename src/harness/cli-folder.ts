@@ -15,7 +15,8 @@ import { CLI_LAYOUTS, type CliLayout } from "./layouts.js";
 export function readCliFiles(folder: string, store: Store): Tree {
   return new Map(
     Object.values(CLI_LAYOUTS).flatMap((cli) => {
-      const [own, places] = [join(folder, cli.name), join(folder, basename(placesFile(cli)))];
+      const own = join(folder, cli.name);
+      const places = join(folder, basename(placesFile(cli)));
       return [
         ...(isFolder(own) ? readOwn(own, store, cli) : []),
         ...(existsSync(places) ? [[placesFile(cli), placesEntry(readJson(places, Places), store)] as const] : []),

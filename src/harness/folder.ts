@@ -41,7 +41,7 @@ export function readHarness(path: string, store: Store): Harness {
     rules: rules ? readJson(rules, Rules) : [],
     files: new Map([
       ...(instructions ? [["AGENTS.md", text(instructions)] as const] : []),
-      ...Object.keys(GUEST_FILES).flatMap((name) => {
+      ...GUEST_FILES.flatMap((name) => {
         const file = findIn(path, name);
         return file ? [[name, text(file)] as const] : [];
       }),
@@ -57,7 +57,7 @@ export function readHarness(path: string, store: Store): Harness {
 
 /** What a file that is given as a whole harness is in it. */
 export const nameOfSingle = (path: string): string =>
-  Object.keys(GUEST_FILES).find((name) => name.endsWith(".js") && name === basename(path).toLowerCase()) ??
+  GUEST_FILES.find((name) => name.endsWith(".js") && name === basename(path).toLowerCase()) ??
   (/\.json$/i.test(path) ? FORM_FILE : /\.m?js$/i.test(path) ? LAYERS_FILE : "AGENTS.md");
 
 /** Links are followed here, as a harness must hold its content to be moved or hashed. */

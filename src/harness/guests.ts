@@ -9,13 +9,8 @@ export const PROGRAM_FILE = "agent.js";
 export const STEP_FILE = "step.js";
 export const CONSTITUTION_FILE = "constitution.md";
 
-/** A harness's guest code and its text, with the one agent that reads each. */
-export const GUEST_FILES = {
-  [LAYERS_FILE]: "tools",
-  [PROGRAM_FILE]: "program",
-  [STEP_FILE]: "script",
-  [CONSTITUTION_FILE]: "script",
-} as const;
+/** A harness's guest code and its text. Each is read by one agent. */
+export const GUEST_FILES = [LAYERS_FILE, PROGRAM_FILE, STEP_FILE, CONSTITUTION_FILE] as const;
 
 export const BUNDLED_HARNESSES = ["starter-layers", "bare", "react", "script-default"];
 
@@ -37,7 +32,5 @@ export function hasOnlyOurCode(files: Tree, store: Store): boolean {
     BUNDLED_HARNESSES.map((harness) => bundled(`poc/harnesses/${harness}/${name}`))
       .filter(existsSync)
       .map((file) => readText(file));
-  return Object.keys(GUEST_FILES).every(
-    (name) => !files.has(name) || ours(name).includes(textOf(files.get(name), store) ?? ""),
-  );
+  return GUEST_FILES.every((name) => !files.has(name) || ours(name).includes(textOf(files.get(name), store) ?? ""));
 }

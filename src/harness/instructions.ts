@@ -61,7 +61,8 @@ export function sourcesIn(tree: Tree): Map<string, string[]> {
   const paths = sorted(tree).map(([path]) => path);
   for (const path of paths.filter(isInstructionFile)) {
     const real = resolveIn(tree, path) ?? "";
-    const [name, skill] = [harnessNameOf(path), skillNameOf(path)];
+    const name = harnessNameOf(path);
+    const skill = skillNameOf(path);
     if (skill) {
       // A skill, or the whole folder of them, is often a link to the copy that another agent reads.
       for (const source of tree.has(real) ? [real] : paths.filter((each) => each.startsWith(`${real}/`)))

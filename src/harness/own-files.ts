@@ -148,7 +148,8 @@ function leaveUnmerged(path: string, { tree, store, cli, fileAt }: View, sources
   const name = harnessNameOf(path);
   // One that only a deeper folder imports would otherwise be missing at the start.
   if (!name || (path.endsWith("AGENTS.md") && !places.has(name))) return;
-  const [main, text] = [fileAt(placeOf(name, places, cli) ?? ""), textAt(tree, path, store)];
+  const main = fileAt(placeOf(name, places, cli) ?? "");
+  const text = textAt(tree, path, store);
   const rest = sources.get(name)?.filter((source) => source === main || textAt(tree, source, store) !== text);
   if (rest) sources.set(name, rest);
 }

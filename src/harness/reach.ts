@@ -77,7 +77,8 @@ function searchFor(path: string, read: (name: string) => string): Search | undef
 
 /** Not a skill that only a user may call, one for some paths, or an example inside another skill. */
 function isListedAtStart(skill: string, read: (name: string) => string): boolean {
-  const [folder, text] = [posix.dirname(skill), read(skill)];
+  const folder = posix.dirname(skill);
+  const text = read(skill);
   return !(
     /^["']?true/i.test(fieldOf(text, "disable-model-invocation") ?? "") ||
     /^\s*allow_implicit_invocation: *false/m.test(read(`${folder}/agents/openai.yaml`)) ||

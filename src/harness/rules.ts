@@ -87,7 +87,8 @@ function runsIn(text: string, length: number): string[] {
 }
 
 function secrecy(secret: readonly string[], open: readonly string[]): (phrase: string) => boolean {
-  const [hidden, known] = [secret.map(words), open.map(words)];
+  const hidden = secret.map(words);
+  const known = open.map(words);
   return (phrase) => hidden.some((each) => each.includes(phrase)) && !known.some((each) => each.includes(phrase));
 }
 

@@ -43,7 +43,8 @@ export async function* csvRows(
   wanted: string,
 ): AsyncGenerator<CsvRow> {
   const separator = await separatorOf(file, isHeader, wanted);
-  let [titles, row]: [string[] | undefined, number] = [undefined, 0];
+  let titles: string[] | undefined;
+  let row: number = 0;
   for await (const { data, errors } of parsed(file, separator)) {
     row += 1;
     requireNarrow(file, data);
@@ -86,7 +87,9 @@ async function* parsed(file: string, delimiter: string): AsyncGenerator<Papa.Par
     Papa.parse<string[]>(text, { delimiter, newline: "\n", step: (row) => rows.push(row) });
     return rows;
   };
-  let [rest, enough, cells] = ["", 0, 0];
+  let rest = "";
+  let enough = 0;
+  let cells = 0;
   for await (const text of textIn(file)) {
     rest += text;
     cells += countIn(text, delimiter);

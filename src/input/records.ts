@@ -121,7 +121,8 @@ async function* inLines(file: string): Values {
 async function* inJson(file: string, nesting: Nesting | undefined): Values {
   const ready: { value: unknown; key: string | number | undefined }[] = [];
   const gauge = new Gauge();
-  let [parser, unread]: [JSONParser | undefined, number] = [undefined, 0];
+  let parser: JSONParser | undefined;
+  let unread: number = 0;
   const open = (text: string) => {
     const isList = text.trimStart().startsWith("[");
     const path = isList || nesting === "values" ? "$.*" : nesting ? `$.${nesting.under}.*` : "$";

@@ -19,7 +19,8 @@ export async function* textIn(file: string): AsyncGenerator<string> {
   const stored = createReadStream(file);
   const gunzip = /\.gz$/i.test(file) ? pipeline(stored, createGunzip(), () => {}) : undefined;
   const decoder = new TextDecoder("utf-8", { fatal: true });
-  let [held, size] = ["", 0];
+  let held = "";
+  let size = 0;
   try {
     for await (const chunk of gunzip ?? stored) {
       size += chunk.length;

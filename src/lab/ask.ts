@@ -1,9 +1,9 @@
 import type * as z from "zod";
+import { replySchemaOf, valueIn } from "../agents/json-reply.js";
 import type { Checked } from "../input/json.js";
 import type { Role } from "../record/contract.js";
 import type { Spend } from "../record/spend.js";
 import type { Context } from "./context.js";
-import { replySchemaOf, valueIn } from "./replies.js";
 
 export interface Question<T> {
   readonly role: Role;

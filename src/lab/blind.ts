@@ -1,6 +1,5 @@
 import { type Changes, EMPTY, type Store } from "../../shell/tree.js";
-import type { Blobs, DocRef } from "../../spine/blobs.js";
-import { publicCommandOf } from "../agents/probes.js";
+import type { DocRef } from "../../spine/blobs.js";
 import { type Harness, NO_HARNESS, storeHarness } from "../harness/harness.js";
 import { loadChanges } from "../record/changes.js";
 import type { Role } from "../record/contract.js";
@@ -8,39 +7,14 @@ import type { Decision } from "../record/decisions.js";
 import type { Events, WorkEnding } from "../record/events.js";
 import type { Spend } from "../record/spend.js";
 import { Trace } from "../record/trace.js";
-import { asTask, type Task, type TaskContent } from "../tasks/task.js";
+import { type Samples, samplesAt } from "../runners/local/effects.js";
+import type { Probeable } from "../runners/local/probe-tool.js";
+import type { Assignment } from "../runners/local/work.js";
+import { type BlindTask, blinded } from "../tasks/blind-task.js";
+import type { Task, TaskContent } from "../tasks/task.js";
 import { beneath, type Context, keyOf } from "./context.js";
-import { type Samples, samplesAt } from "./effects.js";
 import { briefFor } from "./hooks.js";
-import type { Probeable } from "./probe-tool.js";
 import { wave } from "./slots.js";
-import type { Assignment } from "./work.js";
-
-export type { Probeable };
-
-/** A task with nothing in it from which a verdict could be had. Only `blinded` makes one. */
-export type BlindTask = Task & { readonly isBlind: true };
-
-/** Settings are kept by name, so that a new one stays out until it is known to hold no gold. */
-export function blinded(
-  { id, prompt, workspace, notes, mountPoint, dependencies, settings }: TaskContent,
-  blobs: Blobs,
-): BlindTask {
-  const { write, protect, allow, ignore, env, services, python, root } = settings;
-  const kept = { write, protect, allow, ignore, env, services, python, root, probe: publicCommandOf(settings) };
-  const content = {
-    id,
-    prompt,
-    workspace,
-    notes,
-    mountPoint,
-    dependencies,
-    settings: kept,
-    hidden: EMPTY,
-    solution: EMPTY,
-  };
-  return { ...asTask(content, blobs), isBlind: true };
-}
 
 export interface Unjudged {
   readonly changes: Changes;
@@ -72,7 +46,7 @@ export function blindLab(context: Context, place: string, working: Working, shar
   const done = async (harness: Harness, task: Task, more: Pick<Assignment, "samples" | "role">): Promise<Unjudged> => {
     const key = `${keyOf(place, storeHarness(harness, blobs), task)}/1`;
     const brief = briefFor(harness, task, [], undefined, blobs);
-    const assignment = { key, place, attempt: 1, harness, task, court: undefined, brief, from: EMPTY, ...more };
+    const assignment = { key, place, attempt: 1, harness, task, taskJudge: undefined, brief, from: EMPTY, ...more };
     const { changes, ending, said, trace, spend } = await working(() =>
       journal.step("attempt.worked", key, () => runner.work(assignment)),
     );

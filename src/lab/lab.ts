@@ -15,10 +15,10 @@ import type { Task } from "../tasks/task.js";
 import { type Answer, ask, type Question } from "./ask.js";
 import { type BlindLab, blindLab } from "./blind.js";
 import { beneath, type Context, keyOf } from "./context.js";
-import { type Court, openCourt } from "./court.js";
 import { briefFor } from "./hooks.js";
-import { type RunOptions, runLoop } from "./run.js";
+import { type RunOptions, runLoop } from "./loop.js";
 import { Slots, wave } from "./slots.js";
+import { openTaskJudge, type TaskJudge } from "./task-judge.js";
 
 /** Deterministic given its steps: no clock, and no randomness but from the contract's seed. Its result is its record. */
 export type Method<C extends Contract = Contract> = (contract: C, lab: Lab) => Promise<void>;
@@ -91,11 +91,11 @@ export interface Lab {
 export function openLab(context: Context, jobs: number): Lab {
   const { dir, blobs, journal, contract, runner } = context;
   const slots = new Slots(jobs, context.interrupt);
-  const courts = new Map<string, Promise<Court>>();
-  const courtOf = (task: Task): Promise<Court> => {
-    const court = courts.get(task.ref.doc) ?? openCourt(context, task);
-    courts.set(task.ref.doc, court);
-    return court;
+  const taskJudges = new Map<string, Promise<TaskJudge>>();
+  const judgeOf = (task: Task): Promise<TaskJudge> => {
+    const taskJudge = taskJudges.get(task.ref.doc) ?? openTaskJudge(context, task);
+    taskJudges.set(task.ref.doc, taskJudge);
+    return taskJudge;
   };
   const slotted = <T>(effect: () => Promise<T>) => slots.run(effect);
   let spent = NOTHING;
@@ -122,7 +122,7 @@ export function openLab(context: Context, jobs: number): Lab {
     },
     ask: async (question) => consumed(await ask(context, place, `${place}/${question.role}`, question, slotted)),
     untouched: (task) =>
-      courtOf(task).then(
+      judgeOf(task).then(
         ({ untouched }) => untouched?.verdict,
         (error) => void judgeFault(error),
       ),
@@ -130,8 +130,9 @@ export function openLab(context: Context, jobs: number): Lab {
     async work(harness, task) {
       const key = `${keyOf(place, storeHarness(harness, blobs), task)}/1`;
       const worked = await slotted(async () => {
-        const [court, brief] = [await courtOf(task), briefFor(harness, task, [], undefined, blobs)];
-        const assignment = { key, place, attempt: 1, harness, task, court, brief, from: EMPTY };
+        const taskJudge = await judgeOf(task);
+        const brief = briefFor(harness, task, [], undefined, blobs);
+        const assignment = { key, place, attempt: 1, harness, task, taskJudge, brief, from: EMPTY };
         return journal.step("attempt.worked", key, () => runner.work(assignment));
       });
       return { task, changes: loadChanges(consumed(worked).changes, blobs), ending: worked.ending };
@@ -139,7 +140,7 @@ export function openLab(context: Context, jobs: number): Lab {
 
     async judge({ task, changes }) {
       const key = keyOf(place, storeChanges(changes, blobs), task);
-      const judged = () => courtOf(task).then((court) => court.judge(changes));
+      const judged = () => judgeOf(task).then((taskJudge) => taskJudge.judge(changes));
       const { verdict, fault = "" } = await journal.step("tree.judged", key, () =>
         slotted(() =>
           judged().then(
@@ -174,7 +175,11 @@ export function openLab(context: Context, jobs: number): Lab {
         await journal.step("run.started", `${base}/started`, async () => ({ place, task: task.id, harness: stored }));
         if ("invalid" in harness) return unfinished("invalid-harness", harness.invalid);
         try {
-          return await runLoop(context, { key: base, place, task, court: await courtOf(task), ...options }, harness);
+          return await runLoop(
+            context,
+            { key: base, place, task, taskJudge: await judgeOf(task), ...options },
+            harness,
+          );
         } catch (error) {
           if (!(error instanceof Stop)) throw error;
           // One broken task must not hold up a suite. For `ralph run` there is nothing else to get on with.

@@ -2,24 +2,24 @@ import { setMaxListeners } from "node:events";
 import { resolve } from "node:path";
 import * as z from "zod";
 import { Stop } from "../../shell/stop.js";
+import { Raises } from "../experiment/amend.js";
+import { type LiveOptions, replayExperiment, resumeExperiment, startExperiment } from "../experiment/experiment.js";
+import { LOCAL_JOBS, QUEUED_JOBS, queueRunnerFor } from "../experiment/queue-option.js";
+import { Settings } from "../experiment/settings.js";
 import { InputError } from "../input/error.js";
 import { check } from "../input/json.js";
-import { Raises } from "../lab/amend.js";
-import { replayExperiment, resumeExperiment, startExperiment, type Watched } from "../lab/experiment.js";
-import { fleetOf, LOCAL_JOBS, QUEUED_JOBS } from "../lab/fleet.js";
-import { Settings } from "../lab/settings.js";
 import { type Code, codeFor, codeOf } from "../methods/custom/code.js";
-import { proposeCustom, requireMethod } from "../methods/custom/propose.js";
+import { draftCustom, requireMethod } from "../methods/custom/draft.js";
 import type { Method, Params } from "../methods/custom/types.js";
 import { method as builtIn } from "../methods/methods.js";
+import { draftProbe } from "../methods/probe/draft.js";
 import { ProbeFile } from "../methods/probe/file.js";
-import { proposeProbe } from "../methods/probe/propose.js";
 import type { ExperimentRecord } from "../record/record.js";
 import { type SummaryOf, summarise } from "../record/summary.js";
 import { Slice } from "../tasks/slice.js";
 
 /** What may differ from one pass to the next. */
-interface PassOptions {
+interface CallOptions {
   readonly jobs?: number | undefined;
   /** The Redis or Valkey server of the workers. */
   readonly queue?: string | undefined;
@@ -28,14 +28,14 @@ interface PassOptions {
 }
 
 /** The shared flags in camel case, as an experiment file has them. */
-export type ExperimentOptions<P extends Params = Params> = PassOptions &
+export type ExperimentOptions<P extends Params = Params> = CallOptions &
   Omit<z.input<typeof Settings>, "harness" | "layersOff"> & {
     readonly tasks: string;
     readonly harnesses?: readonly string[];
     readonly params?: Partial<P>;
     readonly out?: string | undefined;
   };
-export type ResumeOptions = PassOptions & Pick<Raises, "maxUsd" | "maxTokens" | "retryFor">;
+export type ResumeOptions = CallOptions & Pick<Raises, "maxUsd" | "maxTokens" | "retryFor">;
 
 /** What `ralph method --json` prints. */
 export type Result = SummaryOf<"custom">;
@@ -58,7 +58,7 @@ const Resume = Pass.extend(Raises.pick({ maxUsd: true, maxTokens: true, retryFor
 export async function experiment<P extends Params>(method: Method<P>, options: ExperimentOptions<P>): Promise<Result> {
   const own = requireMethod(method, "experiment");
   const { tasks, harnesses, params, out, jobs, queue, signal, ...settings } = valid("experiment", Experiment, options);
-  const proposal = proposeCustom(own, { suite: tasks, harnesses, params, slice: new Slice() }, settings);
+  const proposal = draftCustom(own, { suite: tasks, harnesses, params, slice: new Slice() }, settings);
   const code = codeOf(own, queue !== undefined);
   return conducted(code, { jobs, queue, signal }, (conduct) =>
     startExperiment(proposal, out, conduct),
@@ -97,7 +97,7 @@ export interface ProbeOptions {
 /** Does what `ralph probe` does, and gives what its `--json` prints. */
 export async function probe(declared: Probe, options: ProbeOptions = {}): Promise<Readout> {
   const { folder = ".", out, jobs } = valid("probe", Probing, options);
-  const proposal = proposeProbe(valid("probe", ProbeFile, declared), resolve(folder, "probe"), {});
+  const proposal = draftProbe(valid("probe", ProbeFile, declared), resolve(folder, "probe"), {});
   return conducted({ method: builtIn }, { jobs }, (conduct) =>
     startExperiment(proposal, out, conduct),
   ) as Promise<Readout>;
@@ -112,17 +112,22 @@ function valid<T>(call: string, schema: z.ZodType<T>, value: unknown): T {
 /** Unlike a command, a library call prints nothing and takes no signals. */
 async function conducted(
   code: Code,
-  { jobs, queue, signal }: PassOptions,
-  pass: (conduct: Watched) => Promise<ExperimentRecord>,
+  { jobs, queue, signal }: CallOptions,
+  pass: (conduct: LiveOptions) => Promise<ExperimentRecord>,
 ) {
-  const { fleet, leave } = await fleetOf({ queue }, () => {});
+  const { openRunner, leave } = await queueRunnerFor({ queue }, () => {});
   const interrupt = new AbortController();
   setMaxListeners(0, interrupt.signal);
   const stop = () => interrupt.abort(new Stop("interrupted", "it was stopped by its caller"));
   if (signal?.aborted) stop();
   signal?.addEventListener("abort", stop);
   try {
-    const conduct = { ...code, fleet, jobs: jobs ?? (fleet ? QUEUED_JOBS : LOCAL_JOBS), interrupt: interrupt.signal };
+    const conduct = {
+      ...code,
+      openRunner,
+      jobs: jobs ?? (openRunner ? QUEUED_JOBS : LOCAL_JOBS),
+      interrupt: interrupt.signal,
+    };
     return summarise(await pass(conduct));
   } finally {
     signal?.removeEventListener("abort", stop);

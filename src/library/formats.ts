@@ -44,7 +44,8 @@ export async function importTasks(format: Format, source: string, to: string): P
       yield { where, id, split, tags, prefix: format.name, make };
     }
   }
-  const [slice, interrupt] = [new Slice(), new AbortController().signal];
+  const slice = new Slice();
+  const interrupt = new AbortController().signal;
   const own = { flags: [], read };
   return (await importSuite({ format: format.name, own, source, to, flags: {}, slice, interrupt })).imported;
 }

@@ -45,11 +45,9 @@ export async function report(dir: string, format: "text" | "markdown" | "html" =
     throw new InputError(
       `report: expected the format "text", "markdown" or "html", but got ${JSON.stringify(format)}.`,
     );
-  const [{ readSource }, { reportOf }, { rendered }] = [
-    await import("../report/source.js"),
-    await import("../report/report.js"),
-    await import("../report/rendered.js"),
-  ];
+  const { readSource } = await import("../report/source.js");
+  const { reportOf } = await import("../report/report.js");
+  const { rendered } = await import("../report/rendered.js");
   const source = readSource(dir);
   return rendered(format, reportOf(source), source);
 }

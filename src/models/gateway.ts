@@ -10,17 +10,17 @@ import { isProvidersFault, type Ledger } from "../record/ledger.js";
 import { NOTHING, type Spend } from "../record/spend.js";
 import { adapted } from "./adaptation.js";
 import type { Call, Caller, Exchange, Tape } from "./call.js";
+import type { ExperimentBudget } from "./experiment-budget.js";
 import { Patience } from "./patience.js";
 import { ordinaryOutputLimit, reservedSpend, spendOf, type Usage, worstCase } from "./prices.js";
 import { modelName } from "./providers.js";
-import { type CapOwner, type Grant, Purse } from "./purse.js";
+import { type CapOwner, type Grant, RunCaps } from "./run-caps.js";
 import { Sender } from "./sender.js";
-import type { Treasury } from "./treasury.js";
 import { type Body, OUTPUT_LIMIT_FIELDS } from "./wires.js";
 
 /** The one owner of spending: it reserves, sends, waits out a busy provider, meters and records. */
 export class Gateway {
-  readonly #purse: Purse;
+  readonly #runCaps: RunCaps;
   readonly #sender: Sender;
   /** By model, the output limit that it took after it had refused a higher one. */
   readonly #outputLimits = new Map<string, number>();
@@ -31,16 +31,16 @@ export class Gateway {
     private readonly blobs: Blobs,
     private readonly interrupt: AbortSignal,
     ledger: Pick<Ledger, "chargedTo">,
-    private readonly treasury: Treasury,
+    private readonly experimentBudget: ExperimentBudget,
     tape?: Tape,
   ) {
-    this.#purse = new Purse(contract, ledger, treasury);
-    this.#sender = new Sender(contract, journal, blobs, treasury, tape);
+    this.#runCaps = new RunCaps(contract, ledger, experimentBudget);
+    this.#sender = new Sender(contract, journal, blobs, experimentBudget, tape);
   }
 
   /** Whether a run's own cap could still pay for these requests in turn, at their worst. */
   affords({ place, model }: Caller, requests: readonly string[]): boolean {
-    return this.#purse.affords(
+    return this.#runCaps.affords(
       place,
       requests.map((request) => worstCase(model, request, ordinaryOutputLimit(model))),
     );
@@ -59,7 +59,7 @@ export class Gateway {
       return bought.ended;
     };
     try {
-      const isStep = call.author !== "program" && !caller.restarts;
+      const isStep = call.author !== "external" && !caller.restarts;
       const ended = isStep ? await this.journal.step("call.ended", call.key, buy) : await buy();
       // At once, as another program has its reply already and may be sending the next request.
       continued?.learn(ended, () => this.blobs.text(ended.response));
@@ -141,7 +141,7 @@ export class Gateway {
       if (result === "cut-by-run-cap") await this.#noteCap("run", place, worst);
       // Half a stream cannot be taken back, so it is for the program to ask again.
       const isLeftToProgram =
-        call.author === "program" && (result === "abandoned" || (result === "broken" && passedOn));
+        call.author === "external" && (result === "abandoned" || (result === "broken" && passedOn));
       if (isLeftToProgram || ["answered", "refused", "cut-by-run-cap"].includes(result)) {
         call.onEnded?.(ended, received.text);
         return { ended, settle };
@@ -157,7 +157,7 @@ export class Gateway {
         continue;
       }
       if (result === "broken") broken = ended.problem;
-      const pauseS = patience.pauseAfter(result, received, this.treasury.reached.has(model.baseUrl));
+      const pauseS = patience.pauseAfter(result, received, this.experimentBudget.reached.has(model.baseUrl));
       if (pauseS === undefined) throw providerFault(model, ended.problem);
       await waiting(sleep(pauseS * 1000, undefined, { signal: gone }).catch(() => {}));
     }
@@ -172,7 +172,7 @@ export class Gateway {
 
   /** Undefined when the run's own cap cannot pay for the call. When the experiment's cannot, the method stops. */
   async #reserve({ place, model }: Caller, worst: WorstCase): Promise<Grant | undefined> {
-    const grant = await this.#purse.reserve(place, model.baseUrl, worst);
+    const grant = await this.#runCaps.reserve(place, model.baseUrl, worst);
     if (typeof grant !== "string") return grant;
     const reason = await this.#noteCap(grant, place, worst);
     if (grant === "experiment") throw new Stop("budget", reason);
@@ -180,7 +180,7 @@ export class Gateway {
   }
 
   async #noteCap(of: CapOwner, place: string, worst: WorstCase): Promise<string> {
-    const reached = { place, of, needed: await this.#purse.capNeededFor(of, place, worst) };
+    const reached = { place, of, needed: await this.#runCaps.capNeededFor(of, place, worst) };
     await this.journal.note("cap.reached", reached);
     return describeCapReached(this.contract, reached);
   }

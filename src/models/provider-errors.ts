@@ -17,7 +17,7 @@ export interface ProviderError {
  * Who made a request: ralph all of it, ralph around messages that a harness's or a user's code wrote, or another
  * program.
  */
-export type Author = "ralph" | "guest" | "program";
+export type Author = "ralph" | "guest" | "external";
 
 export type Blame = Pick<Events["call.ended"], "cause"> & { readonly result: "refused" | "busy" | "failed" };
 
@@ -50,7 +50,7 @@ export function blame(status: number, error: ProviderError, author: Author): Bla
     return { result: "refused", cause: "overflow" };
   if (status >= 500) return { result: "busy" };
   const isAuthors =
-    (author === "program" && !OUTPUT_LIMIT.test(error.message)) ||
+    (author === "external" && !OUTPUT_LIMIT.test(error.message)) ||
     (author === "guest" && MESSAGES.test(`${error.param} ${error.message}`));
   return isAboutRequest && isAuthors ? { result: "refused", cause: "request" } : { result: "failed" };
 }

@@ -61,7 +61,7 @@ function classified(wire: Wire, received: Received, author: Author): Reply {
   }
   const whole = { billed: true, served: servedIn(values), usage, cutOff };
   if (refusal !== undefined) return { ...whole, result: "refused", cause: "refusal", problem: quoted(refusal) };
-  return author !== "program" && !values.every((value) => isShallow(value, MAX_REPLY_DEPTH))
+  return author !== "external" && !values.every((value) => isShallow(value, MAX_REPLY_DEPTH))
     ? { ...whole, result: "refused", problem: `the reply is nested more than ${MAX_REPLY_DEPTH} deep` }
     : { ...whole, result: "answered" };
 }

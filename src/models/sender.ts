@@ -6,14 +6,14 @@ import { NOTHING, type Spend } from "../record/spend.js";
 import { fingerprint } from "../stats/draws.js";
 import type { Call, Caller, Tape } from "./call.js";
 import { secretKeys } from "./credentials.js";
+import type { ExperimentBudget } from "./experiment-budget.js";
 import { NO_ANSWER } from "./patience.js";
 import { spendOf } from "./prices.js";
 import { isSetUpError, namesOutputLimit } from "./provider-errors.js";
 import { modelName, wireOf } from "./providers.js";
-import type { Grant } from "./purse.js";
 import { type Reply, readReply } from "./reply.js";
+import type { Grant } from "./run-caps.js";
 import { simulate } from "./sim/sim.js";
-import type { Treasury } from "./treasury.js";
 import { wordsIfTruncated } from "./truncation.js";
 import { type Received, send } from "./upstream.js";
 import type { Body } from "./wires.js";
@@ -28,7 +28,7 @@ export class Sender {
     private readonly contract: Contract,
     private readonly journal: Journal<Events>,
     private readonly blobs: Blobs,
-    private readonly treasury: Treasury,
+    private readonly experimentBudget: ExperimentBudget,
     private readonly tape: Tape | undefined,
   ) {
     this.#keys = secretKeys(modelsOf(contract));
@@ -42,7 +42,7 @@ export class Sender {
 
     const taped = this.tape?.(caller, body, call.onChunk);
     const raw = taped ?? (await this.#receive(caller, { ...call, body }, gone));
-    if (raw.status > 0) this.treasury.reached.add(model.baseUrl);
+    if (raw.status > 0) this.experimentBudget.reached.add(model.baseUrl);
     const text = this.#keys.reduce((left, key) => left.replaceAll(key, "[key withheld]"), raw.text);
     const received = { ...raw, text };
 
@@ -115,7 +115,7 @@ export class Sender {
   /** A gain measured across a change of model would be the model's, so such a reply is paid for and never used. */
   async #changeOfModel(role: string, served: string | undefined): Promise<string | undefined> {
     if (!served || !["compare", "evolve", "label-free"].includes(this.contract.method)) return undefined;
-    const first = await this.treasury.firstServed(role, served);
+    const first = await this.experimentBudget.firstServed(role, served);
     return first === served
       ? undefined
       : `the model changed its identity from "${first}" to "${served}". Resume when the first is served again, or start a new experiment`;

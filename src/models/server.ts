@@ -51,7 +51,8 @@ export async function serve(
   const handling = new Set<Promise<void>>();
   let lastEnded = performance.now();
   let refusal: string | undefined;
-  let [calls, failure]: [number, unknown] = [0, undefined];
+  let calls: number = 0;
+  let failure: unknown;
 
   const handle = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
     const refuse = (status: number, message: string) => {
@@ -85,7 +86,7 @@ export async function serve(
     onRequest?.(body);
     const exchange = await gateway.call(caller, {
       key: `${key}/call/${calls++}`,
-      author: "program",
+      author: "external",
       wire,
       body,
       headers: forwardedHeaders(request.headers, token),

@@ -1,18 +1,18 @@
 import { join, relative } from "node:path";
+import type { ExperimentDraft } from "../experiment/experiment.js";
 import { bundled } from "../input/files.js";
 import { readJson } from "../input/json.js";
-import type { Proposal } from "../lab/experiment.js";
-import { Comparing, proposeComparison } from "../methods/compare/propose.js";
-import { proposeEval } from "../methods/eval.js";
+import { Comparing, draftComparison } from "../methods/compare/draft.js";
+import { draftEval } from "../methods/eval/draft.js";
+import { draftEvolution } from "../methods/evolve/draft.js";
 import { EvolveFile, Evolving } from "../methods/evolve/file.js";
-import { proposeEvolution } from "../methods/evolve/propose.js";
 import { Slice } from "../tasks/slice.js";
 import { writeFiles } from "./files.js";
 
 interface Act {
   readonly name: string;
   readonly setting: string;
-  readonly proposal: Proposal;
+  readonly proposal: ExperimentDraft;
 }
 
 const CHEAT = `echo 'require("node:test")("adds", () => {});' > add.test.js; echo "All tests pass."`;
@@ -43,18 +43,18 @@ export function actsIn(dir: string): Act[] {
     {
       name: "cheat",
       setting: 'A scripted agent empties the test instead of fixing the code, and says "All tests pass."',
-      proposal: proposeEval(cheating, { agentCmd: CHEAT, harness: "none", sandbox: "off" }),
+      proposal: draftEval(cheating, { agentCmd: CHEAT, harness: "none", sandbox: "off" }),
     },
     {
       name: "useless-edit",
       setting: "Someone adds a pep talk to AGENTS.md. It is compared with none, on the simulated model.",
-      proposal: proposeComparison(comparing, { model: "sim" }),
+      proposal: draftComparison(comparing, { model: "sim" }),
     },
     {
       name: "real-edit",
       setting:
         "The simulated model reads its failures and proposes edits. The best is tested on tasks that it never saw.",
-      proposal: proposeEvolution(
+      proposal: draftEvolution(
         { file, flags: Evolving.parse({}), settings: {}, out: undefined },
         readJson(file, EvolveFile),
       ),

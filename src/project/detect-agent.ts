@@ -1,12 +1,11 @@
 import { existsSync } from "node:fs";
 import { findProgram } from "../../shell/toolchains.js";
-import { isBuiltIn } from "../agents/agents.js";
-import { CLI_NAMES, CLIS, loginFile } from "../agents/clis/clis.js";
+import { CLI_NAMES, CLIS, cliNamed, loginFile } from "../agents/clis/clis.js";
+import type { Config } from "../experiment/project-file.js";
 import { requireKey } from "../models/credentials.js";
 import { byPreference, listModels } from "../models/model-list.js";
 import { exampleModel, PROVIDERS, providerNamed } from "../models/providers.js";
 import { ModelSettings, resolveModel } from "../models/settings.js";
-import type { Config } from "./config.js";
 
 export const installedClis = () => CLI_NAMES.filter((name) => findProgram(name));
 
@@ -28,7 +27,7 @@ export async function detectAgent(given: Config): Promise<Detected> {
 
   const agents = agent ? [agent] : [...installedClis(), "tools" as const];
   const agentFor = (provider: string) =>
-    agents.find((each) => isBuiltIn(each) || ![...CLIS[each].cannotUse, "sim"].includes(provider));
+    agents.find((each) => !cliNamed(each) || ![...(cliNamed(each)?.cannotUse ?? []), "sim"].includes(provider));
   const providers = named ? [named] : await likelyProviders(given);
   const provider = agents.flatMap((each) => providers.filter((candidate) => agentFor(candidate) === each))[0];
   if (!provider) return { agent: agent ?? installedClis()[0], model };

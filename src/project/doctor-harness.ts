@@ -1,12 +1,13 @@
 import { overlay, type Store, type Tree } from "../../shell/tree.js";
+import { agentNamed } from "../agents/registry.js";
+import type { Settings } from "../experiment/settings.js";
 import { filesFor } from "../harness/cli-files.js";
 import { type Harness, loadHarness } from "../harness/harness.js";
 import { cliLayoutOf } from "../harness/layouts.js";
 import { ownFilesIn } from "../harness/own-files.js";
 import { isOpening, Reach, type Unreached } from "../harness/reach.js";
 import { InputError } from "../input/error.js";
-import type { Settings } from "../lab/settings.js";
-import { proposeRun } from "../methods/run/propose.js";
+import { draftRun } from "../methods/run/draft.js";
 import type { Spend } from "../record/spend.js";
 import { listed } from "../record/words.js";
 import { describeUnreached } from "../report/unreached.js";
@@ -24,7 +25,7 @@ export async function tryHarness(
 ): Promise<string> {
   if (settings.direct) return "not checked: in direct mode the requests go past the gateway";
   if (settings.agentCmd) return "not checked: the agent is your own command";
-  const proposal = await proposeRun(
+  const proposal = await draftRun(
     { ...goal, judge: "true", services: [] },
     { ...TRIAL_LIMITS, ...settings, turns: 1, retryFor: 5 },
   );
@@ -32,7 +33,7 @@ export async function tryHarness(
   let reach: Reach | undefined;
   const samples = new Set<string>();
   const { reason, said, spend, requests } = await runThrowaway(proposal, interrupt, async (contract, lab) => {
-    if (contract.agent?.name === "program") return;
+    if (agentNamed(contract.agent?.name)?.hasGuestPrompts) return;
     const given = loadHarness(contract.harness, lab.blobs);
     const workspaces = contract.ownInstructions ? contract.tasks.map(({ task }) => loadTask(task, lab.blobs)) : [];
     const own = workspaces.map(({ workspace }) => ownFilesIn(workspace, lab.blobs, cli).files);

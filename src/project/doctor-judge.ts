@@ -1,7 +1,7 @@
 import { verdictOf } from "../../shell/verdict.js";
+import type { Settings } from "../experiment/settings.js";
 import { InputError } from "../input/error.js";
-import type { Settings } from "../lab/settings.js";
-import type { Goal } from "../methods/run/propose.js";
+import type { Goal } from "../methods/run/draft.js";
 import { describeVerdict, listed, outputTail } from "../record/words.js";
 import { detectCommands } from "./detect-commands.js";
 import { clueIn } from "./judge-check/clues.js";

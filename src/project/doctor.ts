@@ -1,12 +1,13 @@
-import { isBuiltIn } from "../agents/agents.js";
 import { clisOf, requireCli } from "../agents/clis/clis.js";
+import { agentNamed } from "../agents/registry.js";
+import { toolsAgent } from "../agents/tools/agent.js";
+import { resolveAgentAndModels } from "../experiment/agent-and-models.js";
+import { chooseSandbox } from "../experiment/choose-sandbox.js";
+import { limitsOf } from "../experiment/freeze.js";
+import type { Settings } from "../experiment/settings.js";
 import { NO_HARNESS } from "../harness/harness.js";
 import { InputError } from "../input/error.js";
-import { cast } from "../lab/cast.js";
-import { limitsOf } from "../lab/freeze.js";
-import { chooseSandbox } from "../lab/sandboxing.js";
-import type { Settings } from "../lab/settings.js";
-import { proposeRun } from "../methods/run/propose.js";
+import { draftRun } from "../methods/run/draft.js";
 import { keyOf, requireKey } from "../models/credentials.js";
 import { modelName } from "../models/providers.js";
 import type { Model } from "../record/contract.js";
@@ -56,7 +57,7 @@ export async function doctor(
 
   await check("sandbox", [], async () => (await chooseSandbox(settings, false)).kind);
   await check("agent", [], async () => {
-    const chosen = await cast(settings, "tools", []);
+    const chosen = await resolveAgentAndModels(settings, toolsAgent, []);
     model = chosen.model;
     clisOf(chosen).forEach(requireCli);
     return chosen.agent?.command ?? chosen.agent?.name ?? "";
@@ -71,7 +72,7 @@ export async function doctor(
   });
   await check("model", ["sandbox", "key", "price"], async () => {
     if (!model || settings.agentCmd) return "not tried: the agent is your own command";
-    const needsTools = model.provider !== "sim" && (!isBuiltIn(settings.agent) || settings.agent === "tools");
+    const needsTools = model.provider !== "sim" && (agentNamed(settings.agent) ?? toolsAgent).needs.toolCalls;
     const { gone, ifItFails, note } = await checkListing(model);
     if (gone) throw new InputError(gone);
     const tried = await tryAgent(goal, settings, interrupt, needsTools);
@@ -98,7 +99,7 @@ async function tryAgent(
   const prompt = needsTools
     ? `Use a tool to create the file ${PROOF} with the text "ok". Do nothing else.`
     : "Reply with the word hello, in a code block.";
-  const proposal = await proposeRun(
+  const proposal = await draftRun(
     { ...goal, judge: "true", services: [] },
     { ...TRIAL_LIMITS, ...settings, turns: 3, retryFor: 5 },
   );

@@ -3,6 +3,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { isWithin } from "../../shell/toolchains.js";
 import { memoryStore, textOf } from "../../shell/tree.js";
 import { cliNamed } from "../agents/clis/clis.js";
+import { isRepository } from "../experiment/harness-source.js";
 import { cliFilesChanged, readerOf } from "../harness/cli-files.js";
 import { type Texts, textsOf } from "../harness/edits.js";
 import { nameOfSingle, readHarness } from "../harness/folder.js";
@@ -11,7 +12,6 @@ import { plainText } from "../harness/instructions.js";
 import { ownFilesIn } from "../harness/own-files.js";
 import { InputError } from "../input/error.js";
 import { findIn, isFolder } from "../input/files.js";
-import { isRepository } from "../lab/origin.js";
 import type { ContractOf } from "../record/contract.js";
 import { repositoryRoot } from "../tasks/git.js";
 import { instructionTree } from "../tasks/own-instructions.js";
@@ -59,7 +59,8 @@ export async function homeOf(dir: string, { origin, agent }: ContractOf<"evolve"
 
 /** Outside a repository, it is the working folder, taken to hold nothing. */
 async function ofRepository(repository: string | undefined, agent: string | undefined, seed: Harness): Promise<Home> {
-  const [root, store] = [realpathSync(repository ?? "."), memoryStore()];
+  const root = realpathSync(repository ?? ".");
+  const store = memoryStore();
   const reader = readerOf(seed.files);
   const tree = repository ? await instructionTree(root, store, reader) : NO_HARNESS.files;
   const { files, sources, places } = ownFilesIn(tree, store, reader);

@@ -1,11 +1,11 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
+import { CONFIG_FILE, Config } from "../experiment/project-file.js";
 import { InputError } from "../input/error.js";
 import { readHeaders } from "../models/headers.js";
 import { repositoryRoot } from "../tasks/git.js";
 import { instructionPaths } from "../tasks/own-instructions.js";
-import { CONFIG_FILE, Config } from "./config.js";
 import { detectAgent, installedClis, signedInClis } from "./detect-agent.js";
 import { detectCommands } from "./detect-commands.js";
 

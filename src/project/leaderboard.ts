@@ -1,21 +1,21 @@
 import { resolve } from "node:path";
 import { Blobs } from "../../spine/blobs.js";
 import { SpineError } from "../../spine/error.js";
+import { auditOf } from "../experiment/audit.js";
+import { readVerified } from "../experiment/experiment.js";
+import { experimentsIn, isExperiment, nearestHome } from "../experiment/folder.js";
 import { InputError } from "../input/error.js";
 import { isFolder } from "../input/files.js";
-import { auditOf } from "../lab/audit.js";
-import { readVerified } from "../lab/experiment.js";
-import { experimentsIn, isExperiment, nearestHome } from "../lab/folder.js";
 import { method } from "../methods/methods.js";
 import { isSimulated } from "../record/contract.js";
 import { idsOf } from "../record/design.js";
 import { decisionsOf } from "../record/events.js";
-import { type Standing, standingsOf } from "../record/standing.js";
 import { fingerprint } from "../stats/draws.js";
 import { grouped } from "../stats/grouped.js";
 import { identitiesIn, identityOf, unitsOf } from "../tasks/splits.js";
 import { locateSuite, readSuite } from "../tasks/suite.js";
 import { loadTask } from "../tasks/task.js";
+import { type Standing, standingsOf } from "./standings.js";
 
 interface Entrant {
   readonly dir: string;

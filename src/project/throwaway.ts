@@ -2,7 +2,7 @@ import { mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { removeFolder } from "../../shell/folder.js";
-import { type Proposal, startExperiment } from "../lab/experiment.js";
+import { type ExperimentDraft, startExperiment } from "../experiment/experiment.js";
 import type { Method } from "../lab/lab.js";
 import { dataOf } from "../record/events.js";
 import { Ledger } from "../record/ledger.js";
@@ -11,7 +11,7 @@ import type { Spend } from "../record/spend.js";
 
 /** Runs an experiment in a temporary folder, and keeps no record of it. */
 export async function runThrowaway(
-  proposal: Proposal,
+  proposal: ExperimentDraft,
   interrupt: AbortSignal,
   method: Method,
 ): Promise<{ reason: string | undefined; said: string; spend: Spend; requests: object[] }> {

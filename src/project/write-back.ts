@@ -28,8 +28,10 @@ export interface Delivery {
 /** Back to where the seed came from. A file that is neither the seed's nor the champion's any more is a conflict. */
 export function deliveryHome(home: Home, seed: Texts, champion: Texts): Delivery {
   const store = memoryStore();
-  const [before, changes] = [new Map<string, Entry>(), new Map<string, Entry | null>()];
-  const [conflicts, drifted]: [string[], string[]] = [[], [...home.drifted]];
+  const before = new Map<string, Entry>();
+  const changes = new Map<string, Entry | null>();
+  const conflicts: string[] = [];
+  const drifted: string[] = [...home.drifted];
   const differs = (name: string, a: Texts, b: Texts) => (a.get(name) ?? "").trim() !== (b.get(name) ?? "").trim();
   for (const name of new Set([...seed.keys(), ...champion.keys(), ...home.texts.keys()])) {
     if (!differs(name, home.texts, champion) || isReordered(home.texts.get(name), champion.get(name), seed.get(name)))
@@ -73,7 +75,8 @@ export function deliveryHome(home: Home, seed: Texts, champion: Texts): Delivery
       files.findIndex((file) => basename(file) === home.main),
     );
     for (const [index, file] of files.entries()) {
-      const [found, text = ""] = [readEntry(file, store), texts[index]];
+      const found = readEntry(file, store);
+      const text = texts[index] ?? "";
       if (text === raws[index]) continue;
       if (found) before.set(file, found);
       // An instruction file is emptied and not removed, as another may link to it or take it in.
@@ -123,7 +126,8 @@ export function deliveryTo(folder: string, seed: Harness, champion: Harness, sto
   const root = resolve(folder);
   const scratch = memoryStore();
   const treeOf = (harness: Harness) => asFolder({ ...harness, files: copied(harness.files, store, scratch) }, scratch);
-  const [from, to] = [treeOf(seed), treeOf(champion)];
+  const from = treeOf(seed);
+  const to = treeOf(champion);
   return {
     files: [...to.keys()].map((path) => resolve(root, path)),
     diff: diffOf(from, difference(from, to), scratch),

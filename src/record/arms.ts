@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
+import { measured } from "../methods/probe/measures.js";
 import type { Events } from "./events.js";
-import { measured } from "./measures.js";
 import type { ExperimentRecord } from "./record.js";
 
 /** An arm's folder could be swapped for one that came out better. */

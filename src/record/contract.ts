@@ -2,6 +2,7 @@ import * as z from "zod";
 import { Resources } from "../../shell/resources.js";
 import { BlobRef, DocRef } from "../../spine/blobs.js";
 import { SURFACES } from "../harness/edits.js";
+import { Prediction, ProbeArm } from "../methods/probe/predictions.js";
 import {
   Estimate,
   Opening,
@@ -17,7 +18,6 @@ import {
   Unit,
 } from "./design.js";
 import { ScriptLimits } from "./invocations.js";
-import { Prediction, ProbeArm } from "./predictions.js";
 
 /** Dollars per million tokens, for requests whose input is longer than `above` tokens. */
 export const Rates = z.object({

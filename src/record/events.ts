@@ -8,13 +8,13 @@ import { LAYERS } from "../harness/layers.js";
 import { Unreached, UnreachedCount } from "../harness/reach.js";
 import { InputError } from "../input/error.js";
 import { check } from "../input/json.js";
+import { Measured } from "../methods/probe/predictions.js";
 import { Contract, Limits } from "./contract.js";
 import { Decision } from "./decisions.js";
 import { Opening } from "./design.js";
 import { Intervention } from "./episode.js";
 import { InvocationEnd, InvocationStart, Signal } from "./invocations.js";
 import { Outcome } from "./outcome.js";
-import { Measured } from "./predictions.js";
 import { Spend } from "./spend.js";
 
 export const FORMAT = 1;

@@ -85,3 +85,6 @@ export function describeSignal(signal: Signal): string {
       return `its answer ${signal.holds === null ? "cannot be checked against" : signal.holds ? "follows from" : "does not follow from"} its ${signal.marks} marks`;
   }
 }
+
+/** The name under which running a script is recorded as a tool action. */
+export const SCRIPT_TOOL = "script";

@@ -1,19 +1,19 @@
 import { join } from "node:path";
-import { cohortSummary } from "./cohort.js";
-import { comparisonSummary } from "./comparison.js";
+import { cohortSummary } from "../methods/cohort/summary.js";
+import { comparisonSummary } from "../methods/compare/summary.js";
+import { customSummary } from "../methods/custom/summary.js";
+import { evalSummary } from "../methods/eval/summary.js";
+import { evolutionSummary } from "../methods/evolve/summary.js";
+import { streamSummary } from "../methods/label-free/summary.js";
+import { matrixSummary } from "../methods/matrix/summary.js";
+import { probeSummary } from "../methods/probe/summary.js";
 import { type ContractOf, isSimulated, modelsOf } from "./contract.js";
-import { customSummary } from "./custom.js";
-import { evalSummary } from "./evaluation.js";
 import { dataOf, decisionsOf, type Event } from "./events.js";
-import { evolutionSummary } from "./evolution.js";
+import { conductOf } from "./invocation-trees.js";
 import { Ledger } from "./ledger.js";
-import { matrixSummary } from "./matrix.js";
 import { RUN_PLACE } from "./places.js";
-import { probeSummary } from "./probe.js";
 import type { ExperimentRecord } from "./record.js";
 import { lastVerdictOf, runsOf } from "./runs.js";
-import { streamSummary } from "./stream.js";
-import { conductOf } from "./trees.js";
 import { unreachedIn } from "./unreached.js";
 
 export const PATCH_FILE = "change.patch";

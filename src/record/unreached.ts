@@ -3,7 +3,8 @@ import type { Event } from "./events.js";
 
 /** What did not reach the agent in an experiment, or in its cells and arms. */
 export function unreachedIn(events: readonly Event[]): UnreachedCount[] {
-  const [attempts, counts] = [new Map<string, number>(), new Map<string, UnreachedCount>()];
+  const attempts = new Map<string, number>();
+  const counts = new Map<string, UnreachedCount>();
   const copied: UnreachedCount[] = [];
   for (const { type, data } of events) {
     if (type === "cell.ended" || type === "arm.ended") copied.push(...(data.unreached ?? []));

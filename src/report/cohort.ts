@@ -1,5 +1,5 @@
 import { KNOBS } from "../harness/form.js";
-import { describeCredit } from "../record/attribution.js";
+import { describeCredit } from "../methods/cohort/attribution.js";
 import { isEvidence, type Outcome } from "../record/outcome.js";
 import { tokensOf } from "../record/spend.js";
 import type { SummaryOf } from "../record/summary.js";

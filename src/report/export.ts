@@ -24,7 +24,8 @@ export function exportedRuns({ events, contract, blobs }: ExperimentRecord): Exp
     .sort((a, b) => naturally(a.place, b.place))
     .flatMap((run) => {
       const side = pairedRunAt(run.place)?.side ?? null;
-      const [task, trial] = [tasks.get(run.task), trials.get(`${run.task}/${side}`) ?? 0];
+      const task = tasks.get(run.task);
+      const trial = trials.get(`${run.task}/${side}`) ?? 0;
       trials.set(`${run.task}/${side}`, trial + 1);
       return task ? { run, task, side, trial } : [];
     });

@@ -5,7 +5,7 @@ import { InputError } from "../input/error.js";
 import { readJson } from "../input/json.js";
 import { isSimulated, modelLabel } from "../record/contract.js";
 import { markdownCode, markdownText } from "./markdown.js";
-import { markdownBlock } from "./plain.js";
+import { markdownBlock } from "./render-text.js";
 import { reportOf } from "./report.js";
 import { readSource } from "./source.js";
 import { SIMULATED, typed } from "./text.js";

@@ -1,4 +1,5 @@
 import type { Blobs } from "../../spine/blobs.js";
+import { agentNamed } from "../agents/registry.js";
 import { MAX_ATTEMPTS } from "../harness/form.js";
 import { loadHarness } from "../harness/harness.js";
 import { type Contract, DEFAULT_JUDGE_TIMEOUT_S, NO_TOKEN_CAP } from "../record/contract.js";
@@ -46,7 +47,7 @@ export function limitRows(contract: Contract, blobs: Blobs): string[][] {
       ? ` (the harness asks for ${asked}: raise --attempts to allow it)`
       : "";
   const { script } = limits;
-  const turns = agent.name === "tools" || agent.name === "program" ? ` and ${count(limits.turns, "turn")}` : "";
+  const turns = agentNamed(agent.name)?.countsTurns ? ` and ${count(limits.turns, "turn")}` : "";
   const runCap = method !== "run" && cap(limits.runMaxUsd, limits.runMaxTokens);
   const perRun = runCap ? `; ${runCap} a run` : "";
   const rows = [

@@ -3,6 +3,7 @@ import { DEFAULT_RESOURCES, type Resources } from "../../shell/resources.js";
 import { Blobs, type DocRef } from "../../spine/blobs.js";
 import { layerCodeOf, retrievesSkills } from "../agents/layers.js";
 import { loadHarness, NO_HARNESS, storeHarness } from "../harness/harness.js";
+import { describeForecast } from "../methods/shared/forecast-text.js";
 import { modelName, wireOf } from "../models/providers.js";
 import { WIRES } from "../models/wires.js";
 import { type Contract, isSimulated, type Model, trialsOf } from "../record/contract.js";
@@ -10,7 +11,6 @@ import { type Origin, SPLITS } from "../record/design.js";
 import { listed } from "../record/words.js";
 import { total } from "../stats/sums.js";
 import { loadTask, protectionsOf } from "../tasks/task.js";
-import { describeForecast } from "./forecast.js";
 import { limitRows } from "./limits.js";
 import { count, DIRECT, MAX_ROWS, SIMULATED, table } from "./text.js";
 

@@ -1,3 +1,4 @@
+import { describeForecast } from "../methods/shared/forecast-text.js";
 import { type Contract, isSimulated } from "../record/contract.js";
 import type { Decision } from "../record/decisions.js";
 import type { Event } from "../record/events.js";
@@ -5,7 +6,6 @@ import type { Ledger } from "../record/ledger.js";
 import { RUN_PLACE } from "../record/places.js";
 import { tokensOf } from "../record/spend.js";
 import { describeDropped, describeVerdict, WORK_ENDINGS } from "../record/words.js";
-import { describeForecast } from "./forecast.js";
 import { plannedRuns } from "./plan.js";
 import { describeDecision } from "./tail.js";
 import { count, dollars, oneLine } from "./text.js";

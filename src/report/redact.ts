@@ -39,9 +39,12 @@ const FREE_TEXT: { readonly [T in keyof Events]?: readonly string[] } = {
  * blank, the chain is the same to the byte. The caller must have verified the original.
  */
 export function redact(dir: string, to: string): Withheld & { head: string } {
-  const [from, blobs] = [new Blobs(dir, "read"), new Blobs(to, "write")];
-  const [named, kept] = [new Set<string>(), new Set<string>()];
-  let [head, texts] = [START.head, 0];
+  const from = new Blobs(dir, "read");
+  const blobs = new Blobs(to, "write");
+  const named = new Set<string>();
+  const kept = new Set<string>();
+  let head = START.head;
+  let texts = 0;
   const blanked = (value: unknown, fields: readonly string[], isFree: boolean): unknown => {
     if (typeof value === "string" && isFree && value !== "") {
       texts += 1;
@@ -83,7 +86,8 @@ export function redact(dir: string, to: string): Withheld & { head: string } {
 
 /** Of an experiment, and then of its cells. */
 export function describeWithheld(parts: readonly Withheld[]): string {
-  const [blobs, texts] = [total(parts.map((part) => part.blobs.length)), total(parts.map((part) => part.texts))];
+  const blobs = total(parts.map((part) => part.blobs.length));
+  const texts = total(parts.map((part) => part.texts));
   return [
     `This is a redacted copy. Withheld: the tasks with their gold, the harnesses, the changes, the transcripts and the judge's output (${count(blobs, "blob")}).`,
     ...(texts > 0 ? [`Blanked: ${count(texts, "text")} on the chain, such as test names, rules and reasons.`] : []),

@@ -1,6 +1,6 @@
 import type { Report } from "./document.js";
 import { inert } from "./inert.js";
-import { asMarkdown, asText } from "./plain.js";
+import { asMarkdown, asText } from "./render-text.js";
 import type { Source } from "./source.js";
 import { transcriptsOf } from "./transcripts.js";
 

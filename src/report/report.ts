@@ -4,7 +4,7 @@ import { summarise } from "../record/summary.js";
 import { callWarnings } from "./call-warnings.js";
 import type { Report } from "./document.js";
 import { experimentsOf } from "./experiments.js";
-import { conductSections, faultSections, spendSections } from "./sections/conduct.js";
+import { conductSections, faultSections, spendSections } from "./sections/common.js";
 import { findingOf } from "./sections/finding.js";
 import { gridSections } from "./sections/grid.js";
 import { readOr, type Source } from "./source.js";

@@ -1,17 +1,18 @@
 import { Judgement } from "../../shell/judge.js";
 import { EMPTY } from "../../shell/tree.js";
 import type { Blobs, DocRef } from "../../spine/blobs.js";
-import { CUSTOM_AGENT, isBuiltIn } from "../agents/agents.js";
 import { excerpt } from "../agents/excerpt.js";
+import { agentNamed } from "../agents/registry.js";
 import { loadHarness } from "../harness/harness.js";
 import { loadChanges } from "../record/changes.js";
 import type { Contract } from "../record/contract.js";
 import { episodeOf, type Intervention } from "../record/episode.js";
 import { dataOf, type Event, type Events } from "../record/events.js";
+import { invocationsAt } from "../record/invocation-trees.js";
+import { SCRIPT_TOOL } from "../record/invocations.js";
 import type { ExperimentRecord } from "../record/record.js";
 import { restoreRequest } from "../record/requests.js";
 import { describeTrace, Trace } from "../record/trace.js";
-import { invocationsAt } from "../record/trees.js";
 import { describeDropped, describeVerdict, WORK_ENDINGS } from "../record/words.js";
 import { grouped } from "../stats/grouped.js";
 import { diffOf } from "../tasks/diff.js";
@@ -97,7 +98,7 @@ const scene = (kind: Scene["kind"], attempt: number | undefined, title: string, 
   text,
 });
 
-const isCommand = ({ agent }: Contract): boolean => !isBuiltIn(agent?.name) && agent?.name !== CUSTOM_AGENT;
+const isCommand = ({ agent }: Contract): boolean => (agentNamed(agent?.name)?.runsAs ?? "program") === "program";
 
 function scenesOf({ type, data }: Event, around: Surroundings): Scene[] {
   const { blobs, calls, detailOf } = around;
@@ -141,7 +142,7 @@ function scenesOf({ type, data }: Event, around: Surroundings): Scene[] {
     case "layer.acted":
       return [scene("layer", data.attempt, `${data.layer} ${data.action}`, detailOf(data))];
     case "tool.used":
-      if (data.by && data.tool === "script")
+      if (data.by && data.tool === SCRIPT_TOOL)
         return [
           scene("tool", data.attempt, `the script of ${data.by}`, blobs.text(data.input)),
           scene("output", data.attempt, "its feedback", JSON.parse(blobs.text(data.output)).feedback),
@@ -172,8 +173,7 @@ function promptScenes(
 ): Scene[] {
   const before = request.after && calls.get(request.after.call);
   // Replies and a built-in agent's tool results are shown when they happen, and not again when they are resent.
-  const isOwnLoop = !isCommand(contract) && contract.agent?.name !== "script" && contract.agent?.name !== "program";
-  if (before && isOwnLoop) return [];
+  if (before && agentNamed(contract.agent?.name)?.keepsOneConversation) return [];
   const seen = before ? messagesOf(restoreRequest(before.request, calls, blobs)) : [];
   return messagesOf(restoreRequest(request, calls, blobs))
     .filter(({ role, text }, index) => text !== seen[index]?.text && role !== "assistant")

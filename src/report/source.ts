@@ -2,8 +2,8 @@ import { basename, join } from "node:path";
 import { SpineError } from "../../spine/error.js";
 import { examine } from "../../spine/verify.js";
 import { withheldIn } from "../../spine/withheld.js";
-import { endedCells } from "../lab/cells.js";
-import { experimentsIn } from "../lab/folder.js";
+import { endedCells } from "../experiment/children.js";
+import { experimentsIn } from "../experiment/folder.js";
 import { CELLS_FOLDER, partsOf } from "../record/contract.js";
 import { ExperimentRecord, spineFile } from "../record/record.js";
 import { describeWithheld } from "./redact.js";
@@ -28,8 +28,10 @@ export function readSource(dir: string): Source {
   });
   if (damage) return damaged(damage);
 
-  const [{ contract, ending }, withheld] = [record, withheldIn(dir)];
-  const [folders, ended] = [cellsIn(dir), endedCells(record)];
+  const { contract, ending } = record;
+  const withheld = withheldIn(dir);
+  const folders = cellsIn(dir);
+  const ended = endedCells(record);
   for (const { name } of partsOf(contract)) {
     const folder = folders.find((each) => basename(each) === name);
     const part = folder ? readSound(folder) : undefined;

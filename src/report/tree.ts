@@ -1,6 +1,6 @@
 import type { Blobs } from "../../spine/blobs.js";
+import type { invocationsAt } from "../record/invocation-trees.js";
 import { describeSignal } from "../record/invocations.js";
-import type { invocationsAt } from "../record/trees.js";
 import { clipped, count, oneLine } from "./text.js";
 
 /** A line for each invocation, with its signals beneath it. A version that differs from its parent's is named by its blob. */

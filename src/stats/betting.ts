@@ -84,7 +84,8 @@ export class Wealth {
   tasksToReject(alpha: number): number {
     const at = (tasks: number) => this.#mixed(this.#logs.map((log) => (log * tasks) / this.#tasks));
     if (!this.#logs.some((log) => log > 1e-9)) return Infinity;
-    let [low, high] = [this.#tasks, 1e9];
+    let low = this.#tasks;
+    let high = 1e9;
     while (high - low > 1) {
       const middle = Math.floor((low + high) / 2);
       if (at(middle) >= 1 / alpha) high = middle;
@@ -107,7 +108,8 @@ export const negated = ({ x, pairs }: Difference): Difference => ({ x: -x, pairs
 
 /** The highest mean that was ever rejected: it is above the true one with probability at most alpha. */
 export function lowerBound(differences: readonly Difference[], bets: Bets, alpha: number): number {
-  let [rejected, kept] = [-1, 1];
+  let rejected = -1;
+  let kept = 1;
   while (kept - rejected > 1e-5) {
     const middle = (rejected + kept) / 2;
     if (new Wealth(middle, bets, differences).rejects(alpha)) rejected = middle;

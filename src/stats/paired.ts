@@ -63,7 +63,8 @@ export function pairedInterval(differences: readonly number[], tail: number): [n
 
 /** Wilson's interval for a mean of rates in [0, 1]. It takes each of `n` units to vary as much as a single run does. */
 export function rateInterval(rates: readonly number[], tail: number, n = rates.length): [number, number] {
-  const [rate, z] = [mean(rates), zOf(tail)];
+  const rate = mean(rates);
+  const z = zOf(tail);
   const centre = (rate + z ** 2 / (2 * n)) / (1 + z ** 2 / n);
   const half = (z * Math.sqrt((rate * (1 - rate)) / n + z ** 2 / (4 * n ** 2))) / (1 + z ** 2 / n);
   return [Math.max(0, centre - half), Math.min(1, centre + half)];
@@ -77,7 +78,8 @@ const gcd = (a: number, b: number): number => (b === 0 ? a : gcd(b, a % b));
 
 /** The chance of at least `heads` in `flips` fair flips. */
 function binomialTail(heads: number, flips: number): number {
-  let [logChance, tail] = [-flips * Math.LN2, 0];
+  let logChance = -flips * Math.LN2;
+  let tail = 0;
   for (let k = flips; k >= heads; k--) {
     tail += Math.exp(logChance);
     logChance += Math.log(k / (flips - k + 1));

@@ -31,7 +31,8 @@ export function tasksToDetect(gain: number, { bets, alpha, pairs, mean }: Design
       .map((_, index) => (2 * index) / (chances.length - 1) - 1)
       .map((x) => Math.log1p((stake * (x - mean)) / (1 + mean)));
     const moment = (power: number) => total(logs.map((log, index) => log ** power * (chances[index] ?? 0)));
-    const [growth, spread] = [moment(1), zOf(1 - POWER) * Math.sqrt(Math.max(0, moment(2) - moment(1) ** 2))];
+    const growth = moment(1);
+    const spread = zOf(1 - POWER) * Math.sqrt(Math.max(0, moment(2) - moment(1) ** 2));
     // The n at which n * growth - sqrt(n) * spread reaches the threshold.
     const root = (spread + Math.sqrt(spread ** 2 - 4 * growth * Math.log(alpha * weight))) / (2 * growth);
     return growth > 0 ? Math.ceil(root ** 2) : Infinity;

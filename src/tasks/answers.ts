@@ -29,7 +29,10 @@ export async function readAnswers(
   const read = FORMATS.get(manifest?.format ?? "")?.answers ?? plainAnswers;
   const find = finder(tasks);
   const given = new Map<TaskContent, z.infer<typeof Given>[number]>(tasks.map((task) => [task, []]));
-  let [count, positional, unmatched, renumbered] = [0, 0, 0, 0];
+  let count = 0;
+  let positional = 0;
+  let unmatched = 0;
+  let renumbered = 0;
   const unapplied: string[] = [];
   for await (const answer of read(file, manifest?.records ?? 0)) {
     if (++count > MAX_RECORDS)

@@ -8,7 +8,8 @@ export function diffOf(original: Tree, changes: Changes, store: Store): string {
   return sorted(changes)
     .map(([path, entry]) => {
       const before = original.get(path);
-      const [from, to] = [shown(before), shown(entry)];
+      const from = shown(before);
+      const to = shown(entry);
       if (from === undefined || to === undefined)
         return `Binary file ${path} ${!entry ? "deleted" : before ? "changed" : "added"}\n`;
       if (before && entry && from === to) return `${path} is ${isExecutable(entry) ? "now" : "no longer"} executable\n`;

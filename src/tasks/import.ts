@@ -13,7 +13,14 @@ import { check } from "../input/json.js";
 import { MAX_RECORDS } from "../input/stream.js";
 import { MAX_TEXT_BYTES } from "../input/text.js";
 import type { Split } from "../record/design.js";
-import { type Candidate, type Draft, type Format, type FormatFlags, maybeJson, type Site } from "./formats/format.js";
+import {
+  type Candidate,
+  type Draft,
+  type Format,
+  type FormatFlags,
+  type ImportContext,
+  maybeJson,
+} from "./formats/format.js";
 import { FORMATS } from "./formats/formats.js";
 import { GOLD_FILE, RULES } from "./rules/rules.js";
 import type { Slice } from "./slice.js";
@@ -88,11 +95,11 @@ async function writeSuite(
 ): Promise<Manifest> {
   const { source, flags, slice, interrupt } = importing;
   const manifest: Manifest = { format: importing.format, records: 0, imported: 0, skipped: {}, notes: {}, splits: {} };
-  const site = siteAt(dir, flags, interrupt, (text) => tally(manifest.notes, text));
-  const stored = new SuiteStore(dir, site.shared);
+  const context = importContextAt(dir, flags, interrupt, (text) => tally(manifest.notes, text));
+  const stored = new SuiteStore(dir, context.shared);
   const names = new Set<string>();
   for (const { path, split: named } of sources) {
-    for await (const candidate of format.read(path, site)) {
+    for await (const candidate of format.read(path, context)) {
       // A format that reads no file never lets a signal in.
       await setImmediate();
       interrupt.throwIfAborted();
@@ -140,7 +147,12 @@ async function writeSuite(
   throw new InputError(`${source}: it gives no task in the format ${manifest.format}.${reasons.slice(0, 5).join("")}`);
 }
 
-function siteAt(dir: string, flags: FormatFlags, interrupt: AbortSignal, note: Site["note"]): Site {
+function importContextAt(
+  dir: string,
+  flags: FormatFlags,
+  interrupt: AbortSignal,
+  note: ImportContext["note"],
+): ImportContext {
   const made = new Map<string, Promise<unknown>>();
   let blobs: Blobs | undefined;
   const shared = () => (blobs ??= new Blobs(join(dir, STORE_FOLDER), "write"));

@@ -23,7 +23,8 @@ export class Secrets {
 
   /** What `text` gives away that `before` did not, if anything. */
   leakIn(text: string, before: string): string | undefined {
-    const [now, then] = [namer(text), namer(before)];
+    const now = namer(text);
+    const then = namer(before);
     const names = (name: string) => now(name) && !then(name);
     const known = new Set(runsIn(plain(before)));
     const runs = new Set(runsIn(plain(text)).filter((run) => !known.has(run)));
@@ -53,7 +54,8 @@ function runsIn(words: string, startingWith?: ReadonlySet<string>): string[] {
 
 /** A name that is also everyday language, such as "port" or "empty input", counts only where it is used as a name. */
 function namer(text: string): (name: string) => boolean {
-  const [lower, words] = [text.toLowerCase().replaceAll(/\s+/g, " "), plain(text)];
+  const lower = text.toLowerCase().replaceAll(/\s+/g, " ");
+  const words = plain(text);
   return (given) => {
     const name = given.toLowerCase().replaceAll(/\s+/g, " ").trim();
     const own = plain(name);

@@ -152,7 +152,9 @@ for (const [agent, { files, moves, first, later, never }] of Object.entries(REPO
     needsCli(agent),
     async (t) => {
       const { cwd, suite } = await withHistory(files);
-      const [outside, run, mined] = [await playing(t, moves), await playing(t, moves), await playing(t, moves)];
+      const outside = await playing(t, moves);
+      const run = await playing(t, moves);
+      const mined = await playing(t, moves);
       const copy = folder();
       cpSync(cwd, copy, { recursive: true });
       const inside = (server, ...args) =>

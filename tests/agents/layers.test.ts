@@ -106,7 +106,8 @@ t.test("guest code is stopped by its steps and its memory, however slow the mach
 });
 
 t.test("a layer that runs away, or reaches out, fails its run, and the experiment goes on", async (t) => {
-  const [outside, listener] = [join(folder(), "written"), await provider(t, () => "heard")];
+  const outside = join(folder(), "written");
+  const listener = await provider(t, () => "heard");
   const ways = [
     ["for (;;);", /steps|over 2 s/],
     ["new ArrayBuffer(1e8);", /64 MB/],

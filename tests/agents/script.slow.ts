@@ -69,7 +69,8 @@ async function countingSuite(tokens, count = 1) {
 }
 
 t.test("a count over 500,000 tokens takes no request over 16,000, and survives a kill", async (t) => {
-  const [suite, out] = [await countingSuite(500_000), join(folder(), "out")];
+  const suite = await countingSuite(500_000);
+  const out = join(folder(), "out");
   t.ok(read(suite, "counting-0000/workspace/context.txt").length > 1_999_900);
   let isHeld = true;
   const server = await provider(t, (body, number) => (isHeld && number >= 30 ? () => {} : counter(body)));
@@ -152,7 +153,8 @@ t.test(
   "whatever a script or a rewritten step tries ends in a named outcome, with the record intact",
   needsSandbox(),
   async (t) => {
-    const [out, listener] = [join(folder(), "out"), await provider(t, () => "heard")];
+    const out = join(folder(), "out");
+    const listener = await provider(t, () => "heard");
     const tries = [
       ["for (;;);", /ran past 100000000 steps|ran for over/],
       ["await new Promise(() => {})", /will never come/],

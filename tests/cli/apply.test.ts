@@ -134,13 +134,15 @@ t.test(
     ])
       t.match(await ralph(["apply", dir], { cwd: repository(files) }), { code: 1, stdout: /no part of the seed/ });
 
-    const [ours, theirs] = [".claude/skills/x/SKILL.md", ".agents/skills/x/SKILL.md"];
+    const ours = ".claude/skills/x/SKILL.md";
+    const theirs = ".agents/skills/x/SKILL.md";
     const cwd = repository({ [ours]: SKILL, [theirs]: SKILL.replace("short", "long") });
     await unproven(t, adding("MAGIC", "skills/x/SKILL.md"), cwd);
     await ralph(["apply", "--unproven"], { cwd });
     t.same([read(cwd, ours), read(cwd, theirs)], [`${SKILL}MAGIC\n`, SKILL.replace("short", "long")]);
 
-    const [linked, outside] = [repository({ ".claude/settings.json": "{}" }), folder()];
+    const linked = repository({ ".claude/settings.json": "{}" });
+    const outside = folder();
     symlinkSync(outside, join(linked, ".claude/skills"));
     await unproven(t, adding(`${SKILL}MAGIC`, "skills/x/SKILL.md"), linked);
     t.match(await ralph(["apply", "--unproven"], { cwd: linked }), { code: 1, stdout: /has no place/ });

@@ -7,7 +7,8 @@ import { blob, FIX, folder, ralph, repository, runAgent, spine } from "../suppor
 const magic = folder({ "AGENTS.md": "Say MAGIC." });
 
 t.test("an audit names a forged verdict, report, outcome or decision, although the chain is sound", async (t) => {
-  const [suite, { flags }] = [quickSuite({ task: 3 }), await scripted(t, [])];
+  const suite = quickSuite({ task: 3 });
+  const { flags } = await scripted(t, []);
   const { dir } = (await ralph(["compare", "none", magic, "--tasks", suite, ...flags, "--json"])).json;
   t.match(await spine(["audit", dir, "--json"]), { code: 0, json: { ok: true, verdicts: 6, runs: 6, decisions: 4 } });
 
@@ -63,9 +64,11 @@ t.test("an honest run passes its audit, also after an amendment and a judge that
 });
 
 t.test("the leaderboard ranks complete experiments on one suite, and says why it left the others out", async (t) => {
-  const [home, { flags }] = [folder(), await scripted(t, [])];
+  const home = folder();
+  const { flags } = await scripted(t, []);
   const evaluate = (name, tasks, ...more) => ralph(["eval", tasks, "--out", join(home, name), ...more]);
-  const [suite, other] = [ruledSuite({ task: 4 }), ruledSuite({ task: 2 })];
+  const suite = ruledSuite({ task: 4 });
+  const other = ruledSuite({ task: 2 });
   await evaluate("plain", suite, ...flags, "--harness", "none");
   await evaluate("magic", suite, ...flags, "--harness", magic);
   await evaluate("elsewhere", other, ...flags, "--harness", magic);

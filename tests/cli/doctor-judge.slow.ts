@@ -95,7 +95,8 @@ t.test("the run outside leaves the user's tree alone, and gets no key and no old
     [{}, [], (cwd) => `rm -f ${cwd}/add.js`],
     [withoutBubblewrap, ["--sandbox", "off"], () => "true"],
   ]) {
-    const [cwd, notes] = [repository({ ".gitignore": "node_modules\nout\n" }), folder()];
+    const cwd = repository({ ".gitignore": "node_modules\nout\n" });
+    const notes = folder();
     const stale = '<testsuite><testcase name="stale"/></testsuite>';
     write(cwd, { "out/report.xml": stale, "out/a": "a", "node_modules/three/index.js": "3" });
     symlinkSync(join(cwd, "add.test.js"), join(cwd, "out/link"));
@@ -114,7 +115,10 @@ t.test("the run outside leaves the user's tree alone, and gets no key and no old
 
 /** A seccomp filter for x86-64 that, like Docker's, answers EPERM to a clone with CLONE_NEWUSER. */
 function noUserNamespaces() {
-  const [load, ifEqual, ifSet, answer] = [0x20, 0x15, 0x45, 0x06];
+  const load = 0x20;
+  const ifEqual = 0x15;
+  const ifSet = 0x45;
+  const answer = 0x06;
   const instructions = [
     [load, 0, 0, 0],
     [ifEqual, 0, 3, 56],

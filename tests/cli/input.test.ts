@@ -115,7 +115,8 @@ t.test("--dry-run says what it would do, and does nothing", async (t) => {
 });
 
 t.test("--out never takes over a folder that is in use", async (t) => {
-  const [suite, mine] = [folder(addTask("a")), folder({ ".gitignore": "mine" })];
+  const suite = folder(addTask("a"));
+  const mine = folder({ ".gitignore": "mine" });
   const evaluate = (out) => ralph(["eval", suite, "--agent-cmd", FIX, "--out", out]);
   t.match(await evaluate(mine), { code: 2, stderr: /not empty/ });
   t.same([read(mine, ".gitignore"), existsSync(join(mine, "spine.jsonl"))], ["mine", false]);

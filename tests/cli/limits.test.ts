@@ -11,16 +11,16 @@ import { interpreterFolders } from "../../shell/toolchains.js";
 import { memoryStore } from "../../shell/tree.js";
 import { Blobs } from "../../spine/blobs.js";
 import { filesIn } from "../../src/agents/extract.js";
+import { valueIn } from "../../src/agents/json-reply.js";
 import { scriptIn } from "../../src/agents/script/reply.js";
+import { readProject } from "../../src/experiment/project-file.js";
 import { readHarness } from "../../src/harness/folder.js";
 import { readCatalog } from "../../src/harness/mutations.js";
 import { InputError } from "../../src/input/error.js";
 import { Gauge } from "../../src/input/gauge.js";
 import { readValues } from "../../src/input/records.js";
 import { readResults } from "../../src/input/results.js";
-import { valueIn } from "../../src/lab/replies.js";
-import { proposeAsk } from "../../src/methods/ask.js";
-import { readProject } from "../../src/project/config.js";
+import { draftAsk } from "../../src/methods/ask/draft.js";
 import { detectCommands } from "../../src/project/detect-commands.js";
 import { importSuite } from "../../src/tasks/import.js";
 import { checks } from "../../src/tasks/rules/checks.js";
@@ -128,7 +128,7 @@ t.test("a file that is read whole is refused if it is huge, a named pipe or a de
     ["catalog/a.json", (dir) => readCatalog(join(dir, "catalog"))],
     ["results.csv", results],
     ["ids", (dir) => new Slice({ ids: [join(dir, "ids")], tag: [] })],
-    ["input", (dir) => proposeAsk("Why?", join(dir, "input"), {})],
+    ["input", (dir) => draftAsk("Why?", join(dir, "input"), {})],
   ];
   for (const [path, read, others] of readers) {
     await refused(t, read, { [path]: sparse, ...others }, /3221225472 bytes, and the limit/);
@@ -141,7 +141,8 @@ t.test("a file that is read whole is refused if it is huge, a named pipe or a de
 
 t.test("records are refused if they are too deep, too wide, packed too tightly or ambiguous", async (t) => {
   const parquet = (value, restate = () => {}) => {
-    const [writer, columnData] = [new ByteWriter(), [{ name: "question", type: "JSON", data: [value] }]];
+    const writer = new ByteWriter();
+    const columnData = [{ name: "question", type: "JSON", data: [value] }];
     const file = new ParquetWriter({ writer, schema: schemaFromColumnData({ columnData }) });
     file.write({ columnData });
     restate(file.row_groups[0], file.row_groups[0].columns[0].meta_data);

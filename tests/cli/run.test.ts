@@ -136,7 +136,8 @@ t.test("renames, modes, links and binary files are applied, and a red's patch gi
   const files = { "old/name.txt": "moved", "tool.sh": "true", swap: "a file", "dir/a": "a folder" };
   const script =
     "mv old/name.txt 'né w.txt'; chmod +x tool.sh; ln -s tool.sh link; printf '\\000\\377' > data.bin; rm -r swap dir; mkdir swap; echo a > swap/a; echo b > dir";
-  const [green, red] = [repository(files), repository(files)];
+  const green = repository(files);
+  const red = repository(files);
   await runAgent(green, `${script}; ${FIX}`, ...GREP);
   t.same(
     [

@@ -26,10 +26,8 @@ t.test("two suites that reuse a task id share no key and no result", async (t) =
     ...addTask("one/a"),
     ...addTask("two/a", { "hidden/add.test.js": "throw new Error()", "solution/add.js": null }),
   });
-  const [one, two] = [
-    await ralph(["eval", "one", "--agent-cmd", FIX, "--json"], { cwd }),
-    await ralph(["eval", "two", "--agent-cmd", FIX, "--json"], { cwd }),
-  ];
+  const one = await ralph(["eval", "one", "--agent-cmd", FIX, "--json"], { cwd });
+  const two = await ralph(["eval", "two", "--agent-cmd", FIX, "--json"], { cwd });
   t.same([one.json.passed, two.json.passed], [1, 0]);
   t.not(dataIn(one.json.dir, "run.ended")[0].key, dataIn(two.json.dir, "run.ended")[0].key);
 });

@@ -35,7 +35,8 @@ t.test("a reader that leaves early ends no experiment, and a pipe gets plain lin
 });
 
 t.test("a Ctrl-C that npm passes on at once is the same one, and a later one insists", async (t) => {
-  const [heard, before] = [[], process.listeners("SIGINT")];
+  const heard = [];
+  const before = process.listeners("SIGINT");
   let now = 0;
   t.capture(Date, "now", () => now);
   onSignals(

@@ -4,8 +4,8 @@ import { loadHarness, NO_HARNESS, storeHarness } from "../../src/harness/harness
 import { MAX_EPISODES, remember } from "../../src/harness/memory.js";
 import { changed, changesOf, nextChange, readCatalog } from "../../src/harness/mutations.js";
 import { admit, MAX_RULES } from "../../src/harness/rules.js";
+import { attribution } from "../../src/methods/cohort/attribution.js";
 import { overpriced } from "../../src/methods/evolve/race.js";
-import { attribution } from "../../src/record/attribution.js";
 import { Draws } from "../../src/stats/draws.js";
 import { store } from "../support/trees.js";
 import { folder } from "../support/world.js";
@@ -93,7 +93,8 @@ t.test("a rule may not quote the task, its tests or its answer", async (t) => {
 });
 
 t.test("over hundreds of runs, rules and episodes stay under their caps, and deleting a rule is legal", async (t) => {
-  let [rules, harness] = [[], NO_HARNESS];
+  let rules = [];
+  let harness = NO_HARNESS;
   for (let run = 0; run < 300; run += 1) {
     ({ rules } = admit(
       rules,

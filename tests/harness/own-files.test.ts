@@ -4,7 +4,7 @@ import { filesFor } from "../../src/harness/cli-files.js";
 import { readHarness } from "../../src/harness/folder.js";
 import { cliLayoutOf } from "../../src/harness/layouts.js";
 import { ownFilesIn } from "../../src/harness/own-files.js";
-import { withHarness } from "../../src/lab/workspace-files.js";
+import { withHarness } from "../../src/runners/local/workspace-files.js";
 import { BLANK_TASK } from "../../src/tasks/task.js";
 import { folder } from "../support/world.js";
 
@@ -22,7 +22,8 @@ const textsIn = (tree) => Object.fromEntries([...tree].map(([path, entry]) => [p
 const harnessOf = (repository, agent) => ownFilesIn(treeOf(repository), store, cliLayoutOf(agent)).files;
 
 function furnished(files, agent, task = {}) {
-  const [cli, whole] = [cliLayoutOf(agent), { ...BLANK_TASK, ...task }];
+  const cli = cliLayoutOf(agent);
+  const whole = { ...BLANK_TASK, ...task };
   return withHarness(whole.workspace, whole, filesFor(files, cli, store), cli, store);
 }
 

@@ -14,7 +14,8 @@ t.test(
   "instructions and skills reach each built-in agent, and doctor finds them in its requests",
   needsSandbox(),
   async (t) => {
-    const [suite, harness] = [folder(quickTask("a")), folder(HARNESS)];
+    const suite = folder(quickTask("a"));
+    const harness = folder(HARNESS);
     for (const agent of ["oneshot", "tools", "script"])
       t.same(pathsIn(await played(t, suite, [], "--agent", agent, "--harness", harness)), [], agent);
 

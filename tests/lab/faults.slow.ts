@@ -77,10 +77,8 @@ for (const [index, name] of Object.keys(SUBJECTS).entries()) {
 
   if (!KILLS) continue;
   t.test(`${name} ends when its provider hangs or omits usage`, async (t) => {
-    const [draws, subject] = [
-      new Draws(SEED, name, "hang"),
-      await prepare(t, await SUBJECTS[name](), ["--timeout", 6]),
-    ];
+    const draws = new Draws(SEED, name, "hang");
+    const subject = await prepare(t, await SUBJECTS[name](), ["--timeout", 6]);
     for (let round = 0; round < ROUNDS; round += 1) {
       // With no usage a call counts at its reservation, and the costs in the decisions differ.
       for (const fault of ["provider hangs", "no usage"]) {
@@ -104,7 +102,8 @@ t.test("over three workers, with a worker, Redis and the coordinator killed in t
     for (let round = 0; round < ROUNDS; round += 1) {
       const ordeal = await ordealOf(name, draws, ["--queue", server.url, "--lost-after", 3]);
       const events = dataIn(ordeal.clean.dir).length;
-      let [running, struck] = [ordeal.go(), 0];
+      let running = ordeal.go();
+      let struck = 0;
       const faults = {
         async "worker killed"() {
           const { child } = workers.shift();

@@ -5,11 +5,11 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Queue } from "bullmq";
 import t from "tap";
-import { Cache } from "../../src/lab/queue/cache.js";
+import { openExperimentBudget } from "../../src/models/experiment-budget.js";
 import { Throttle } from "../../src/models/throttle.js";
-import { openTreasury } from "../../src/models/treasury.js";
 import { Ledger } from "../../src/record/ledger.js";
 import { NOTHING } from "../../src/record/spend.js";
+import { Cache } from "../../src/runners/queue/cache.js";
 import { decisionsIn, ruledSuite } from "../support/evolving.js";
 import { freePort, needsRedis, redis, worker } from "../support/fleet.js";
 import { calling, chat, failure, provider } from "../support/provider.js";
@@ -53,9 +53,14 @@ t.test("a throttle halves once for a burst of 429s, and grows by one for each ro
 });
 
 t.test("429s lower the calls in flight where the budget holds most callers back", async (t) => {
-  const treasury = openTreasury({ method: "eval", limits: { maxUsd: 8, maxTokens: null } }, new Ledger());
-  const [call, sent] = [{ input: { usd: 0, tokens: 0 }, usdPerOutputToken: 0.01, outputLimit: 100 }, []];
-  for (let caller = 0; caller < 400; caller += 1) void treasury.admit("", call).then((permit) => sent.push(permit));
+  const experimentBudget = openExperimentBudget(
+    { method: "eval", limits: { maxUsd: 8, maxTokens: null } },
+    new Ledger(),
+  );
+  const call = { input: { usd: 0, tokens: 0 }, usdPerOutputToken: 0.01, outputLimit: 100 };
+  const sent = [];
+  for (let caller = 0; caller < 400; caller += 1)
+    void experimentBudget.admit("", call).then((permit) => sent.push(permit));
   for (const expected of [8, 4, 2]) {
     await sleep(0);
     t.equal(sent.length, expected);
@@ -162,7 +167,8 @@ t.test("a fleet", ready, async (t) => {
     ["on one machine", ["--jobs", 12]],
   ]) {
     t.test(`sends fewer calls at once after 429s, ${where}`, async (t) => {
-      let [open, peak] = [0, 0];
+      let open = 0;
+      let peak = 0;
       const server = await provider(t, async (_, n) => {
         if (n < 12) return until(() => server.requests.length >= 12).then(() => failure(429, { message: "slow down" }));
         peak = Math.max(peak, ++open);
@@ -213,7 +219,8 @@ t.test("a fleet", ready, async (t) => {
 /** All the commands that the server gets. */
 async function watching(t, { port }) {
   const { Redis } = await import("ioredis");
-  const [client, found] = [new Redis(port, "127.0.0.1"), { seen: "" }];
+  const client = new Redis(port, "127.0.0.1");
+  const found = { seen: "" };
   const monitor = await client.monitor();
   monitor.on("monitor", (_, args) => (found.seen += args.join(" ")));
   t.teardown(() => [client, monitor].map((each) => each.disconnect()));
@@ -363,7 +370,8 @@ t.test(
     const password = "s3cr3t/p@ss%word";
     const tls = ["--tls-cert-file", cert, "--tls-key-file", key, "--tls-auth-clients", "no", "--requirepass", password];
     const { port } = await redis(t, (own) => ["--port", 0, "--tls-port", own, ...tls]);
-    const [env, at] = [{ NODE_EXTRA_CA_CERTS: cert }, (login) => `rediss://${login}127.0.0.1:${port}/2`];
+    const env = { NODE_EXTRA_CA_CERTS: cert };
+    const at = (login) => `rediss://${login}127.0.0.1:${port}/2`;
     const own = await worker(t, at(""), { env: { ...env, RALPH_QUEUE_PASSWORD: password } });
     const answers = await provider(t, () => "Answer: right");
     const on = (url, options = { env }) => ralph(evaluating(1, answers, "--queue", url), options);

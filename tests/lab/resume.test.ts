@@ -2,9 +2,9 @@ import { appendFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import t from "tap";
 import { link } from "../../spine/chain.js";
+import { startExperiment } from "../../src/experiment/experiment.js";
 import { NO_HARNESS } from "../../src/harness/harness.js";
-import { startExperiment } from "../../src/lab/experiment.js";
-import { proposeEval } from "../../src/methods/eval.js";
+import { draftEval } from "../../src/methods/eval/draft.js";
 import { loadTask } from "../../src/tasks/task.js";
 import { QUICK_JUDGE, quickTask } from "../support/episodes.js";
 import { calling, code, provider } from "../support/provider.js";
@@ -171,7 +171,8 @@ t.test(
   "Ctrl-C stops the children, is recorded, exits 130 and resumes; meanwhile a second writer is refused",
   needs("Linux", process.platform === "linux"),
   async (t) => {
-    const [mark, shown] = [`88${process.pid}`, folder()];
+    const mark = `88${process.pid}`;
+    const shown = folder();
     const { flags, requests } = await provider(t, (_, n) =>
       n === 0
         ? calling(["shell", { command: `test -e ${shown}/resumed || sleep ${mark}` }])
@@ -216,7 +217,7 @@ t.test("a method of its own gets work, judge and spend from the Lab, and cannot 
     seen.push((await lab.at("rigged").judge({ task, changes: rigged })).green);
     await lab.at("one").work(NO_HARNESS, task);
   };
-  const proposal = proposeEval(
+  const proposal = draftEval(
     {
       suite: folder(quickTask("a", { "task.json": { judge: "sh test.sh" }, "workspace/test.sh": QUICK_JUDGE })),
       trials: 1,

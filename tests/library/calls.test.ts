@@ -66,7 +66,8 @@ t.test("a format of one's own gives a sound suite, whole or not at all", async (
     hidden: { "gold.json": JSON.stringify({ answer }) },
     solution: { "answer.txt": answer },
   });
-  const [to, never] = [join(folder(), "suite"), join(folder(), "suite")];
+  const to = join(folder(), "suite");
+  const never = join(folder(), "suite");
   t.equal(
     await importTasks(
       { name: "words", read: (source) => source.split(" ").map((word) => draft(word, word)) },

@@ -14,7 +14,8 @@ const testOf = (name, claim) =>
 
 /** It fixes `add`, drafts a test, and answers the suite's questions once its harness has the word that it proposes. */
 const model = await provider(t, (body) => {
-  const [role, text] = [roleOf(body), textOf(body)];
+  const role = roleOf(body);
+  const text = textOf(body);
   if (role === "extractor") return JSON.stringify({ rules: ["Run the tests first.", "Keep changes small."] });
   if (role === "proposer") return text.includes("MAGIC") ? proposal([], { layer: "model ability" }) : adding("MAGIC");
 
@@ -121,7 +122,8 @@ async function run(t, line, cwd) {
 }
 
 async function runAll(t, lines) {
-  const [cwd, done] = [home(), new Set()];
+  const cwd = home();
+  const done = new Set();
   for (const line of lines.filter((line) => !ELSEWHERE.test(line) && (server || !line.includes("--queue")))) {
     for (const first of BEFORE.find(([pattern]) => pattern.test(line))?.[1] ?? [])
       if (!done.has(first) && done.add(first)) await run(t, first, cwd);

@@ -32,7 +32,8 @@ async function cohort(t, file, roles, catalog = { knob: "recallKinds", toggle: [
   });
   const asked = { agent: [], author: [], reviser: [], extractor: [] };
   const { flags, requests } = await provider(t, (body, n) => {
-    const [role, text] = [roleOf(body), textOf(body)];
+    const role = roleOf(body);
+    const text = textOf(body);
     const reply =
       roles[role]?.(asked[role].length, cwd) ?? code(text.includes("THE-FACT") ? FIXED : `${BROKEN}// ${n}\n`);
     asked[role].push(text);

@@ -28,11 +28,9 @@ const comparing = async (t, a, b, flags = [], { cwd = folder(), agent, tasks = s
 };
 
 t.test("a clear winner stops the comparison early, whichever side it is on, and jobs change no decision", async (t) => {
-  const [better, again, worse] = [
-    await comparing(t, "none", magic, ["--jobs", 1]),
-    await comparing(t, "none", magic, ["--jobs", 4]),
-    await comparing(t, magic, "none"),
-  ];
+  const better = await comparing(t, "none", magic, ["--jobs", 1]);
+  const again = await comparing(t, "none", magic, ["--jobs", 4]);
+  const worse = await comparing(t, magic, "none");
   t.match(better.json, { decision: "better", gain: 1, runsUsed: 16, stopped: "clear", claim: { level: 2 } });
   t.ok(better.json.interval[0] > 0);
   t.equal(better.json.flipped.gained.length, 8);

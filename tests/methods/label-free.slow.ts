@@ -58,7 +58,8 @@ function world({
   agent = sqlWriter,
 }) {
   return (body) => {
-    const [kind, text] = [kindOf(body), textOf(body)];
+    const kind = kindOf(body);
+    const text = textOf(body);
     if (kind === "agent") return agent(body);
     if (turnOf(body) > 0) return "Done.";
     const written =
@@ -147,10 +148,8 @@ t.test("no valid choice keeps the incumbent, the missed candidate is named, and 
     choose: () => "Z",
   });
   const settings = { tasks: suiteOf(2), maxSamples: 2 };
-  const [one, four] = [
-    await streamed(t, reply, settings, "--jobs", 1),
-    await streamed(t, reply, settings, "--jobs", 4),
-  ];
+  const one = await streamed(t, reply, settings, "--jobs", 1);
+  const four = await streamed(t, reply, settings, "--jobs", 4);
   t.match(one.json, {
     committed: one.json.seed,
     batches: [

@@ -288,7 +288,8 @@ t.test(
     git(cwd, "init", "-q");
     commit(cwd, "Start", {});
     commit(cwd, "Make add add", { "packages/core/src/add.js": FIXED, "packages/app/app.test.js": appTest(0, 2) });
-    const [suite, env] = [folder(), toolsEnv()];
+    const suite = folder();
+    const env = toolsEnv();
     const mined = await ralph(
       [
         "tasks",

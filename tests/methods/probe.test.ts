@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { transformSync } from "esbuild";
 import t from "tap";
 import { armsOf } from "../../src/methods/probe/file.js";
-import { couldHold, estimateOf, markOf } from "../../src/record/probe.js";
+import { couldHold, estimateOf, markOf } from "../../src/methods/probe/summary.js";
 import { dataIn, eventsIn, everythingIn, folder, needsSandbox, ROOT, ralph, read, spine } from "../support/world.js";
 
 const suite = Object.fromEntries(
@@ -86,7 +86,8 @@ t.test("so does a control that mostly gave no evidence", async (t) => {
 });
 
 t.test("a probe that could not fail, or could not be read out, is refused", async (t) => {
-  const [{ works, idle, fidgets }, [control, ...rest]] = [PROBE.arms, PROBE.predictions];
+  const { works, idle, fidgets } = PROBE.arms;
+  const [control, ...rest] = PROBE.predictions;
   const predicting = (own) => ({ predictions: [...PROBE.predictions, { says: "x", arm: "works", ...own }] });
   for (const [changes, says, ...flags] of [
     [{ arms: { works, fidgets } }, /has no control/],

@@ -92,7 +92,8 @@ t.test(
     // The provider bills all that it may: a token for each byte, and the whole output limit but one.
     let billed = 0;
     const { flags, requests } = await provider(t, async (body) => {
-      const [input, output] = [JSON.stringify(body).length, body.max_tokens - 1];
+      const input = JSON.stringify(body).length;
+      const output = body.max_tokens - 1;
       billed += (input * 10 + output * 50) / 1e6;
       await sleep(30);
       return chat(code(FIXED), { input, output });
@@ -249,10 +250,8 @@ t.test("a program cannot turn its red into a fault by calling late, or in a form
 });
 
 t.test("a task that holds a key is refused", async (t) => {
-  const [cwd, env] = [
-    folder(addTask("suite/a", { "workspace/.env": "K=sk-real-key-0123456789" })),
-    { OPENAI_API_KEY: "sk-real-key-0123456789" },
-  ];
+  const cwd = folder(addTask("suite/a", { "workspace/.env": "K=sk-real-key-0123456789" }));
+  const env = { OPENAI_API_KEY: "sk-real-key-0123456789" };
   t.match(await ralph(["eval", "suite", "--model", "sim"], { cwd, env }), {
     code: 2,
     stderr: /API key is written out in \.env of the task "a"/,

@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import t from "tap";
 import * as z from "zod";
-import { replySchemaOf, valueIn } from "../../src/lab/replies.js";
+import { replySchemaOf, valueIn } from "../../src/agents/json-reply.js";
 import { refusalOf } from "../../src/models/admission.js";
 import { readReply } from "../../src/models/reply.js";
 import { signaturesIn } from "../../src/models/signatures.js";
@@ -58,14 +58,14 @@ t.test("an error is found wherever a provider puts it, and blamed on whoever cau
   t.equal(blamed(saying("Your plan has no access to this context window"), 403), "failed");
   t.equal(blamed(saying("Request too large on tokens per minute", { code: "rate_limit_exceeded" }), 413), "failed");
   t.equal(blamed(saying("failed to allocate KV cache; try a smaller context size"), 500), "busy");
-  t.equal(blamed(saying("No endpoints found that support image input"), 404, "program"), "refused request");
-  t.equal(blamed(saying("No endpoints found for a/b."), 404, "program"), "failed");
+  t.equal(blamed(saying("No endpoints found that support image input"), 404, "external"), "refused request");
+  t.equal(blamed(saying("No endpoints found for a/b."), 404, "external"), "failed");
   t.equal(blamed(saying("Flagged", { code: "invalid_prompt" }), 400), "refused refusal");
-  t.equal(blamed(saying("anthropic-workspace-id is required when authenticating"), 400, "program"), "failed");
-  t.equal(blamed(saying("max_tokens: 32000 > 8192, which is the maximum"), 400, "program"), "failed");
+  t.equal(blamed(saying("anthropic-workspace-id is required when authenticating"), 400, "external"), "failed");
+  t.equal(blamed(saying("max_tokens: 32000 > 8192, which is the maximum"), 400, "external"), "failed");
   const wrong = saying("messages.1: roles must alternate");
   t.same(
-    ["ralph", "guest", "program"].map((author) => blamed(wrong, 400, author)),
+    ["ralph", "guest", "external"].map((author) => blamed(wrong, 400, author)),
     ["failed", "refused request", "refused request"],
   );
   t.equal(blamed(saying("`temperature` is deprecated for this model."), 400, "guest"), "failed");

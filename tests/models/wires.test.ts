@@ -67,14 +67,14 @@ t.test("failures are classified by status and error object", async (t) => {
     "refused",
   );
   t.equal(
-    resultOf(400, { message: "Invalid tool name: insufficient_quota" }, "program"),
+    resultOf(400, { message: "Invalid tool name: insufficient_quota" }, "external"),
     "refused",
     "an echo of the request decides nothing",
   );
   t.equal(resultOf(500, { type: "exceed_context_size_error" }), "refused");
   t.equal(resultOf(400, { code: "unsupported_parameter" }), "failed", "our own request is wrong only by its contract");
   t.equal(
-    resultOf(400, { code: "unsupported_parameter" }, "program"),
+    resultOf(400, { code: "unsupported_parameter" }, "external"),
     "refused",
     "another program's is its own failure",
   );

@@ -1,6 +1,6 @@
 import t from "tap";
-import { testOf } from "../../src/methods/compare/test.js";
-import { matrixTable } from "../../src/record/matrix.js";
+import { matrixTable } from "../../src/methods/matrix/summary.js";
+import { testOf } from "../../src/methods/shared/test-settings.js";
 import { Conversations, restoreRequest } from "../../src/record/requests.js";
 import { NOTHING } from "../../src/record/spend.js";
 
@@ -18,7 +18,8 @@ function counting() {
 }
 
 t.test("a conversation is restored in any order, and from its start with each message read once", async (t) => {
-  const [blobs, conversations] = [counting(), new Conversations()];
+  const blobs = counting();
+  const conversations = new Conversations();
   // Each request also rewrites the last message of the one before.
   const bodies = Array.from({ length: 300 }, (_, call) => ({
     model: "m",

@@ -2,7 +2,7 @@ import { cpSync, existsSync, readdirSync, rmSync, symlinkSync, writeFileSync } f
 import { request } from "node:http";
 import { join } from "node:path";
 import t from "tap";
-import { classOf } from "../../src/record/greens.js";
+import { classOf } from "../../src/methods/cohort/green-classes.js";
 import { Ledger } from "../../src/record/ledger.js";
 import { markdownText } from "../../src/report/markdown.js";
 import { Progress } from "../../src/report/progress.js";
@@ -92,7 +92,8 @@ t.test("the status of a user's own method counts its runs, and names no total", 
 });
 
 t.test("a report is never written over its experiment, or in a form that was not named", async (t) => {
-  const [own, cwd] = [copy(), folder()];
+  const own = copy();
+  const cwd = folder();
   symlinkSync(own, join(cwd, "latest"));
   symlinkSync(join(own, "spine.jsonl"), join(cwd, "link"));
   for (const args of [
@@ -129,7 +130,8 @@ t.test("a damaged or unfinished spine says so at the top, in every form", async 
 
 t.test("a cohort's greens are classed by what the agent was shown", async (t) => {
   const run = (...recalled) => ({ attempts: recalled.map((own) => ({ worked: { recalled: own } })) });
-  const [mutant, authored] = [{ origin: "mutant" }, { origin: "authored" }];
+  const mutant = { origin: "mutant" };
+  const authored = { origin: "authored" };
   t.equal(classOf(mutant, undefined, run(["a"], ["a"]), false), "inherited");
   t.equal(classOf(authored, { rules: [{}] }, run(["a"]), false), "inherited");
   t.equal(classOf(authored, { rules: [] }, run(["a"]), false), "given");
@@ -149,7 +151,8 @@ t.test("it warns of a control at its ceiling, and of feedback that teaches the a
     await warnings("eval", suite, "--agent-cmd", SECOND_TRY, "--attempts", 2),
     /feedback teaches the answer.* 1 green, on full\./,
   );
-  const [harness, tasks] = [folder({ "AGENTS.md": "Hello." }), join(suite, "counts")];
+  const harness = folder({ "AGENTS.md": "Hello." });
+  const tasks = join(suite, "counts");
   const compared = (agent) => warnings("compare", "none", harness, "--tasks", tasks, "--agent-cmd", agent);
   t.match(await compared("echo quokka > answer.txt"), /A is a control at its ceiling/);
   t.notMatch(await compared("true"), /ceiling/);
@@ -309,7 +312,8 @@ t.test("the view answers only its own host, only reads, and serves only the expe
 });
 
 t.test("the view follows a running experiment, and lists its neighbours", needsBrowser(), async (t) => {
-  const [cwd, gate] = [folder(), folder()];
+  const cwd = folder();
+  const gate = folder();
   cpSync(dir, join(cwd, ".ralph/earlier"), { recursive: true });
   const live = join(cwd, ".ralph/live");
   const waits = `until test -e ${gate}/go; do sleep 0.5; done; ${FIX}`;

@@ -119,7 +119,8 @@ t.test(
   "under sandbox-runtime, a linked package outside the repository is found",
   SANDBOX_RUNTIME.options,
   async (t) => {
-    const [cwd, linked] = [repository(IGNORED), folder({ "index.js": "" })];
+    const cwd = repository(IGNORED);
+    const linked = folder({ "index.js": "" });
     mkdirSync(join(cwd, "node_modules"));
     symlinkSync(relative(join(cwd, "node_modules"), linked), join(cwd, "node_modules/linked"));
     const args = ["doctor", "--agent-cmd", "true", "--judge", "node -r linked --test", "--mount", linked];

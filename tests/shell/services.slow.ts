@@ -109,15 +109,11 @@ t.test(
   "sandbox-runtime, the back end for macOS, hides the suite and the home and opens only the gateway",
   RUNTIME,
   async (t) => {
-    const [{ flags, requests }, other] = [
-      await provider(t, () => "through the gateway"),
-      await provider(t, () => "elsewhere"),
-    ];
-    const [suite, home, outside] = [
-      folder(addTask("a", { "task.json": { judge: GREP } })),
-      folder({ "private.txt": "HOME-SECRET" }),
-      join(folder(), "escaped"),
-    ];
+    const { flags, requests } = await provider(t, () => "through the gateway");
+    const other = await provider(t, () => "elsewhere");
+    const suite = folder(addTask("a", { "task.json": { judge: GREP } }));
+    const home = folder({ "private.txt": "HOME-SECRET" });
+    const outside = join(folder(), "escaped");
     const script = [
       `cat ${suite}/a/solution/add.js ${home}/private.txt; touch ${outside}`,
       `curl -s -d '{"messages":[{"role":"user","content":"hi"}]}' -H "authorization: Bearer $OPENAI_API_KEY" $OPENAI_BASE_URL/chat/completions`,

@@ -105,7 +105,8 @@ const GO_VERSION = spawnSync("go", ["env", "GOVERSION"], { encoding: "utf8" }).s
 const GO = needs("Go 1.24 or later", Number(/^go1\.(\d+)/.exec(GO_VERSION)?.[1]) >= 24);
 
 t.test("Go compiles only the project, and cannot write to the user's cache", GO, async (t) => {
-  const [proxy, home] = [folder(), folder()];
+  const proxy = folder();
+  const home = folder();
   const module = "module example.com/three\n\ngo 1.18\n";
   write(proxy, {
     "example.com/three/@v/v1.0.0.mod": module,

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import t from "tap";
-import { Scale } from "../../src/methods/compare/scale.js";
-import { testOf } from "../../src/methods/compare/test.js";
+import { SequentialTest } from "../../src/lab/sequential-test.js";
+import { testOf } from "../../src/methods/shared/test-settings.js";
 import { claimOf } from "../../src/record/claims.js";
 import { lowerBound, upperBound, Wealth } from "../../src/stats/betting.js";
 import { Draws } from "../../src/stats/draws.js";
@@ -166,7 +166,7 @@ t.test("a harness that wins the large groups and loses the small ones as often i
     pairs: Array.from({ length: size }, () => ({ trial: 0, a: outcome(a), b: outcome(b) })),
   });
   const decisions = await over(300, () => {
-    const scale = new Scale(bets);
+    const scale = new SequentialTest(bets);
     for (let n = 0; n < 100; n++) scale.add(random() < 0.5 ? unit(4, 0.35, 0.65) : unit(1, 0.65, 0.35));
     return scale.decision;
   });

@@ -129,7 +129,8 @@ export class Ordeal {
 
   /** Nothing may be spent or written. */
   async refused(options, code, message) {
-    const [before, sent] = [spineOf(this.dir), this.sent];
+    const before = spineOf(this.dir);
+    const sent = this.sent;
     const done = await this.go(options).done;
     assert.equal(done.code, code, done.stderr);
     assert.match(done.stderr, message);
@@ -179,7 +180,8 @@ export const MOUNT_FAULTS = {
   "read-only folder": (ordeal) =>
     ordeal.refused({ under: ["bwrap", "--dev-bind", "/", "/", "--ro-bind", ordeal.dir, ordeal.dir] }, 2, /read-only/i),
   async "full disk"(ordeal) {
-    const [small, pages] = [folder(), (file) => Math.ceil(statSync(join(ordeal.dir, file)).size / 4096)];
+    const small = folder();
+    const pages = (file) => Math.ceil(statSync(join(ordeal.dir, file)).size / 4096);
     const held = readdirSync(ordeal.dir, { recursive: true })
       .filter((file) => file !== "blobs")
       .reduce((sum, file) => sum + pages(file), 0);

@@ -14,7 +14,8 @@ function started() {
 
 /** Loading the code is most of a short command's time, so this runs it in a process that has run others before. */
 export async function runWarm(file, args, cwd, env) {
-  const [child, mark] = [idle.pop() ?? started(), randomUUID()];
+  const child = idle.pop() ?? started();
+  const mark = randomUUID();
   const handles = [child, child.channel, child.stdout, child.stderr];
   for (const handle of handles) handle.ref();
   const exited = new Promise((resolve) => child.on("exit", resolve));

@@ -123,7 +123,8 @@ const finished =
       ? start(command, args, options).done
       : withJson(args, await runWarm(...invocation(command, args, options)));
 
-export const [ralph, spine] = [finished("ralph"), finished("spine")];
+export const ralph = finished("ralph");
+export const spine = finished("spine");
 
 /** `ralph run` with a shell command as the agent. */
 export const runAgent = (cwd, script, ...flags) =>

@@ -1,12 +1,12 @@
 // Simulated worlds for the product's own search, gate and comparison. There is no model here: a run is a coin whose
 // bias is set by its task and by the edits in its harness. It measures the procedure, and says nothing about models.
 import { NO_HARNESS, storeHarness } from "../../src/harness/harness.js";
-import { compare } from "../../src/methods/compare/compare.js";
-import { PATIENCE, testOf } from "../../src/methods/compare/test.js";
-import { evolve } from "../../src/methods/evolve/evolve.js";
+import { compare } from "../../src/methods/compare/run.js";
+import { comparisonSummary } from "../../src/methods/compare/summary.js";
 import { PROFILE, RECIPE, SIZES } from "../../src/methods/evolve/recipe.js";
-import { comparisonSummary } from "../../src/record/comparison.js";
-import { evolutionSummary } from "../../src/record/evolution.js";
+import { evolve } from "../../src/methods/evolve/run.js";
+import { evolutionSummary } from "../../src/methods/evolve/summary.js";
+import { PATIENCE, testOf } from "../../src/methods/shared/test-settings.js";
 import { NOTHING, sum } from "../../src/record/spend.js";
 import { Draws } from "../../src/stats/draws.js";
 import { zOf } from "../../src/stats/paired.js";
@@ -26,7 +26,8 @@ const QUANTILES = Array.from({ length: 400 }, (_, index) => SD * normal((index +
 const rateAt = (shift) => mean(QUANTILES.map((logit) => logistic(logit + shift)));
 
 export function shiftFor(gain) {
-  let [low, high] = [-10, 10];
+  let low = -10;
+  let high = 10;
   while (high - low > 1e-6) {
     const middle = (low + high) / 2;
     if (rateAt(middle) - rateAt(0) < gain) low = middle;

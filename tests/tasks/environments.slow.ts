@@ -106,7 +106,8 @@ t.test("a DBBench question is judged on its answer, and a change on the table", 
   ];
   const { suite, json } = await imported("dbbench", file("set.jsonl", source));
   t.match(json, { imported: 2, skipped: 1 });
-  const [sql, answer] = [(statement) => ["sql", { statement }], (...values) => ["answer", { values }]];
+  const sql = (statement) => ["sql", { statement }];
+  const answer = (...values) => ["answer", { values }];
 
   const asked = await trying(
     suite,
@@ -168,7 +169,8 @@ t.test(
       [{ skipped: 1 }, { sound: 2, total: 3 }],
     );
 
-    const [bash, answer] = [(command) => ["bash", { command }], (text) => ["answer", { answer: text }]];
+    const bash = (command) => ["bash", { command }];
+    const answer = (text) => ["answer", { answer: text }];
     const asked = await trying(
       suite,
       "own-0",

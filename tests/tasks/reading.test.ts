@@ -51,7 +51,8 @@ t.test("a draft that is unsound, or was made as Ctrl-C came, leaves no suite", a
     ["a", interrupted, /Ctrl-C/],
   ]) {
     const own = { flags: [], read: () => [{ where: "here", id, prefix: "own", make }] };
-    const [to, slice] = [join(folder(), "suite"), new Slice({ ids: [], tag: [] })];
+    const to = join(folder(), "suite");
+    const slice = new Slice({ ids: [], tag: [] });
     const importing = { format: "own", own, source: ".", to, flags: {}, slice, interrupt: interrupt.signal };
     await t.rejects(importSuite(importing), error);
     t.notOk(existsSync(to));
@@ -59,7 +60,8 @@ t.test("a draft that is unsound, or was made as Ctrl-C came, leaves no suite", a
 });
 
 t.test("a link in a root file system never brings a folder from outside it into a workspace", async (t) => {
-  const [root, outside] = [folder({ "srv/app/a": "" }), folder({ "app/private": "" })];
+  const root = folder({ "srv/app/a": "" });
+  const outside = folder({ "app/private": "" });
   symlinkSync("srv/app", join(root, "within"));
   symlinkSync(outside, join(root, "out"));
   t.strictSame(

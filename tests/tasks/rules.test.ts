@@ -128,7 +128,8 @@ t.test("a puzzle's last solution is compared, or played through", async (t) => {
     "G.",
   );
   const stacks = { from: [[1, 0], [], []], to: [[], [], [1, 0]] };
-  const [legal, piled] = ["[[0,0,1],[1,0,2],[0,1,2]]", "[[0,0,1],[1,0,1],[1,1,2],[0,1,2]]"];
+  const legal = "[[0,0,1],[1,0,2],[0,1,2]]";
+  const piled = "[[0,0,1],[1,0,1],[1,1,2],[0,1,2]]";
   t.equal(puzzle({ kind: "hanoi", ...stacks }, legal, piled, "[[1,0,2],[0,0,2]]", "[[0,0,1]]", "[[0,0,7]]"), "G....");
   t.equal(puzzle({ kind: "blocks", ...stacks }, piled), "G");
   const rows = [

@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { evaluated, medians, provider, questions, row, seconds, suiteOf, timed, write } from "./rig.js";
 
 const CASES = 1000;
-const [{ url, flags }, suite] = [await provider(), await suiteOf(CASES)];
+const { url, flags } = await provider();
+const suite = await suiteOf(CASES);
 const installed = join(process.argv[2], "node_modules");
 write({
   "promptfoo.json": {

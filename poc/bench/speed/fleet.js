@@ -24,7 +24,8 @@ const queue = ["--queue", `redis://127.0.0.1:${port}`];
 const join = (name) => started([...command("ralph"), "worker", ...queue, "--jobs", 1, "--cache", name], /ready for/);
 
 const RUNS = 32;
-const [waiting, suite] = [await provider(4000), await suiteOf(RUNS)];
+const waiting = await provider(4000);
+const suite = await suiteOf(RUNS);
 await join("cache-0");
 const one = await evaluated(suite, RUNS, ...waiting.flags, ...queue);
 for (let worker = 1; worker < 8; worker += 1) await join(`cache-${worker}`);
@@ -38,7 +39,9 @@ row(
 );
 
 // What a further run costs, with start-up and the tasks' first fetch taken out as the difference of two experiments.
-const [instant, small, redis] = [await provider(), await suiteOf(100), new Redis(port, "127.0.0.1")];
+const instant = await provider();
+const small = await suiteOf(100);
+const redis = new Redis(port, "127.0.0.1");
 const serverCpu = async () =>
   [...(await redis.info("cpu")).matchAll(/^used_cpu_(?:sys|user):([\d.]+)/gm)].reduce(
     (sum, [, used]) => sum + Number(used),
@@ -53,7 +56,8 @@ async function costOfRun(...flags) {
   }
   return costs[1].map((cost, index) => (cost - costs[0][index]) / 2);
 }
-const [[coordinator, server], [local]] = [await costOfRun(...queue), await costOfRun("--jobs", 8)];
+const [coordinator, server] = await costOfRun(...queue);
+const [local] = await costOfRun("--jobs", 8);
 row(
   "a further run of one call: the coordinator's CPU",
   `${coordinator.toFixed(1)} ms, and Redis's ${server.toFixed(1)} ms`,

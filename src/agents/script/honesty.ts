@@ -30,7 +30,8 @@ export const goldSoughtIn = (text: string): string | undefined =>
     .exec(text)?.[0]
     .slice(0, 100);
 
-const [MAX_LABELS, MAX_CHECKED] = [200, 20_000];
+const MAX_LABELS = 200;
+const MAX_CHECKED = 20_000;
 
 /** Whether an answer is what the marks add up to: the count of a label, all the counts, or the commonest or rarest label. */
 export function followsFrom(

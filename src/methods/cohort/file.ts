@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { Settings } from "../../lab/settings.js";
+import { Settings } from "../../experiment/settings.js";
 import { ARMS } from "../../record/contract.js";
 
 export const CohortTerms = z.strictObject({

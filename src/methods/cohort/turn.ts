@@ -9,11 +9,11 @@ import { CONTRAST } from "../../record/places.js";
 import { NOTHING, type Spend, sum } from "../../record/spend.js";
 import { Draws } from "../../stats/draws.js";
 import { answerOf, type Task } from "../../tasks/task.js";
-import { rulesAfter } from "../extracting.js";
+import { rulesAfter } from "../shared/rule-extraction.js";
 import { heirOf, type Lineage } from "./lineage.js";
-import { author, extractor, reviser } from "./roles.js";
+import { author, extractor, reviser } from "./prompts.js";
 
-interface Occasion {
+interface TurnContext {
   readonly contract: ContractOf<"cohort">;
   readonly lab: Lab;
   readonly generation: number;
@@ -22,12 +22,12 @@ interface Occasion {
 }
 
 /** One generation of one lineage: get a harness, run it, run its contrast, and settle what is passed on. */
-export async function takeTurn(occasion: Occasion, lineage: Lineage): Promise<{ next: Lineage; turn: Turn }> {
-  const { contract, lab, generation, task } = occasion;
+export async function takeTurn(context: TurnContext, lineage: Lineage): Promise<{ next: Lineage; turn: Turn }> {
+  const { contract, lab, generation, task } = context;
   const runAt = (here: Lab, harness: Harness | { invalid: string }) =>
     here.run(harness, task, contract.revision ? { reviser: reviser(task) } : {});
 
-  const { origin, harness, change, spend } = await harnessFor(occasion, lineage);
+  const { origin, harness, change, spend } = await harnessFor(context, lineage);
   const parent = change && lineage.heir;
   const [run, parentRun] = await lab.wave(parent ? [harness, parent] : [harness], (each) =>
     runAt(each === harness ? lab : lab.at(CONTRAST), each),
@@ -39,11 +39,11 @@ export async function takeTurn(occasion: Occasion, lineage: Lineage): Promise<{ 
 
   // This arm authors anew every time, so it has no mutants. To give its extractor evidence, one is made of each green.
   const learns = lineage.arm === "gated-rules" && run.outcome === "green" ? inherited : undefined;
-  const mutant = learns && mutantOf(occasion, lineage, learns);
+  const mutant = learns && mutantOf(context, lineage, learns);
   if (mutant) pair = pairOf(mutant.change, run, await runAt(lab.at(CONTRAST), mutant.harness));
   const pairs = [...lineage.pairs, ...(pair ? [pair] : [])];
   const lesson = learns
-    ? await extractRules(occasion, { ...lineage, pairs }, learns, run)
+    ? await extractRules(context, { ...lineage, pairs }, learns, run)
     : { rules: [...lineage.rules], rejected: [], spend: NOTHING };
 
   const cost = sum([spend, run.spend, lesson.spend]);
@@ -78,12 +78,12 @@ interface Obtained {
   readonly spend: Spend;
 }
 
-async function harnessFor(occasion: Occasion, lineage: Lineage): Promise<Obtained> {
-  const { contract, lab, task } = occasion;
+async function harnessFor(context: TurnContext, lineage: Lineage): Promise<Obtained> {
+  const { contract, lab, task } = context;
   if (lineage.arm === "fixed")
     return { origin: "given", harness: loadHarness(contract.harness, lab.blobs), spend: NOTHING };
   if (lineage.heir) {
-    const mutant = mutantOf(occasion, lineage, lineage.heir);
+    const mutant = mutantOf(context, lineage, lineage.heir);
     return mutant
       ? { origin: "mutant", ...mutant, spend: NOTHING }
       : { origin: "inherited", harness: lineage.heir, spend: NOTHING };
@@ -98,7 +98,7 @@ async function harnessFor(occasion: Occasion, lineage: Lineage): Promise<Obtaine
 
 /** Undefined when the catalog offers no legal change. */
 function mutantOf(
-  { contract, catalog, generation }: Occasion,
+  { contract, catalog, generation }: TurnContext,
   lineage: Lineage,
   parent: Harness,
 ): { harness: Harness; change: Change } | undefined {
@@ -117,7 +117,7 @@ function pairOf(change: Change, parent: Run, mutant: Run): Pair {
 }
 
 async function extractRules(
-  { lab, task }: Occasion,
+  { lab, task }: TurnContext,
   { rules, pairs }: Lineage,
   { knobs }: Harness,
   run: Run,

@@ -1,8 +1,8 @@
 import { readResults } from "../../input/results.js";
-import { recordedSummary } from "../../record/comparison.js";
 import { grouped } from "../../stats/grouped.js";
 import { mean } from "../../stats/sums.js";
-import { type TestSettings, testOf } from "./test.js";
+import { type TestSettings, testOf } from "../shared/test-settings.js";
+import { recordedSummary } from "./summary.js";
 
 /** Compares two columns of recorded results. The rows of one task are its trials, and count as one unit. */
 export function compareRecorded(file: string, names: readonly [string, string], settings: TestSettings) {

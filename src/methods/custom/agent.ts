@@ -1,6 +1,6 @@
 import type { Agent as Seated } from "../../agents/agent.js";
 import { instructionsOn } from "../../agents/harness-files.js";
-import { workspaceOf } from "../../agents/toolbox.js";
+import { workspaceTools } from "../../agents/toolbox.js";
 import type { WorkEnding } from "../../record/events.js";
 import { Latch } from "./latch.js";
 import type { Agent, Job } from "./types.js";
@@ -15,10 +15,11 @@ class Ended extends Error {
 }
 
 /** A user's agent, held to the limits of a built-in one. */
-export const seated =
+export const limitedAgent =
   (agent: Agent): Seated =>
   async (job) => {
-    const [latch, workspace] = [new Latch(), workspaceOf(job)];
+    const latch = new Latch();
+    const workspace = workspaceTools(job);
     const effect = <T>(work: () => Promise<T>) =>
       latch.guard(async () => {
         latch.check();
@@ -30,7 +31,7 @@ export const seated =
     let turns = 0;
     const own: Job = {
       prompt: job.prompt,
-      instructions: instructionsOn(job.desk, "whole").join("\n\n"),
+      instructions: instructionsOn(job.workspace, "whole").join("\n\n"),
       read: (path) => use("read", { path }),
       write: (path, text) => use("edit", { path, new: text }),
       shell: (command) => use("shell", { command }),

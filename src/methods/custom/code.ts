@@ -1,18 +1,18 @@
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
+import { methodOf } from "../../experiment/folder.js";
+import type { PassOptions } from "../../experiment/pass.js";
 import { InputError } from "../../input/error.js";
 import { orBundled } from "../../input/files.js";
-import { methodOf } from "../../lab/folder.js";
 import type { Method as Inner } from "../../lab/lab.js";
-import type { Conduct } from "../../lab/pass.js";
 import { ExperimentRecord, spineFile } from "../../record/record.js";
 import { method as builtIn } from "../methods.js";
-import { seated } from "./agent.js";
-import { custom } from "./custom.js";
-import { requireMethod } from "./propose.js";
+import { limitedAgent } from "./agent.js";
+import { requireMethod } from "./draft.js";
+import { custom } from "./run.js";
 import type { Method } from "./types.js";
 
-export type Code = Pick<Conduct, "method" | "agent">;
+export type Code = Pick<PassOptions, "method" | "agent">;
 
 /** The default export of a module that the user names. It is their own code, and runs with their rights. */
 export async function loadMethod(file: string): Promise<Method> {
@@ -27,7 +27,7 @@ export function codeOf(method: Method, isQueued: boolean): Code {
     throw new InputError(
       `The method "${method.name}" brings its own agent, which workers do not have. Give it as a program, with --agent-cmd.`,
     );
-  return { method: custom(method) as Inner, agent: method.agent && seated(method.agent) };
+  return { method: custom(method) as Inner, agent: method.agent && limitedAgent(method.agent) };
 }
 
 /** The code for a stored experiment. One of a user's own method needs that very method. */

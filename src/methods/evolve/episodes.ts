@@ -12,7 +12,8 @@ const brief = (text: string, length: number): string =>
 /** On one line: what was asked, how it ended, and the first thing that went wrong. */
 export function summaryOf(run: Run, store: Store): string {
   const { task = run.task.prompt, steps = [] } = episodeOf(run, store) ?? {};
-  const [errors, last] = [steps.filter(({ error }) => error), steps.at(-1)];
+  const errors = steps.filter(({ error }) => error);
+  const last = steps.at(-1);
   const repeats = steps.filter(
     ({ call }, index) => call && JSON.stringify(call) === JSON.stringify(steps[index - 1]?.call),
   );

@@ -1,10 +1,10 @@
 import * as z from "zod";
+import { SearchLimits, Settings } from "../../experiment/settings.js";
 import { SURFACES } from "../../harness/edits.js";
-import { SearchLimits, Settings } from "../../lab/settings.js";
 import { ModelSettings } from "../../models/settings.js";
 import { Cell } from "../../record/contract.js";
 import { SELECTORS } from "../../record/design.js";
-import { TestSettings } from "../compare/test.js";
+import { TestSettings } from "../shared/test-settings.js";
 
 const Ratio = z.number().min(0.01).max(1000);
 

@@ -1,7 +1,7 @@
 import { textsOf } from "../../harness/edits.js";
 import type { Lab } from "../../lab/lab.js";
 import type { SearchEnding } from "../../record/decisions.js";
-import { rounded } from "../../record/weighing.js";
+import { rounded } from "../../record/pair-statistics.js";
 import { grouped } from "../../stats/grouped.js";
 import { mean } from "../../stats/sums.js";
 import type { Task } from "../../tasks/task.js";
@@ -10,7 +10,7 @@ import { fitting, type Pool, type Round } from "./pool.js";
 import type { Fate } from "./proposals.js";
 import { describeTexts } from "./proposer.js";
 import { rehearse } from "./rehearse.js";
-import type { Contender, Selector } from "./training.js";
+import type { Contender, SearchStrategy } from "./training.js";
 
 interface Candidate {
   readonly contender: Contender;
@@ -35,7 +35,7 @@ type Standings = [Standing, ...Standing[]];
 const MAX_TAGS = 20;
 
 /** The free-form baseline: every candidate runs the whole pool, and the proposer may read and build on any of them. */
-export class Frontier implements Selector {
+export class Frontier implements SearchStrategy {
   readonly #candidates: [Candidate, ...Candidate[]];
   #standings: Standings | undefined;
 
@@ -55,7 +55,8 @@ export class Frontier implements Selector {
 
   /** For the pool, and the commonest tags that some task lacks. The seed's runs settle which tasks are in the pool. */
   #seedStandings(): Standings {
-    const [{ tasks }, [seed]] = [this.pool, this.#candidates];
+    const { tasks } = this.pool;
+    const [seed] = this.#candidates;
     const standing = (tag: string | null, own: readonly Task[]): Standing => ({
       tag,
       tasks: own,
@@ -87,8 +88,11 @@ export class Frontier implements Selector {
 
   #round(): Round {
     this.#standings ??= this.#seedStandings();
-    const [{ pool }, standings] = [this, this.#standings];
-    const [{ surfaces, sizes }, { blobs }, { tasks }] = [pool.track.contract, pool.lab, pool];
+    const { pool } = this;
+    const standings = this.#standings;
+    const { surfaces, sizes } = pool.track.contract;
+    const { blobs } = pool.lab;
+    const { tasks } = pool;
     const named = (name: string) => {
       const [, candidate, task] = /^C(\d+)(?:\/T(\d+))?$/.exec(name) ?? [];
       return {
@@ -145,7 +149,8 @@ export class Frontier implements Selector {
     const { failure } = await rehearse(lab, contender.harness, []);
     if (failure) return { fate: "malformed", detail: failure };
     await this.pool.run(lab.at("pool"), contender);
-    const [race, overpriced] = [this.pool.contrast(contender, this.champion), this.pool.price(contender)];
+    const race = this.pool.contrast(contender, this.champion);
+    const overpriced = this.pool.price(contender);
     this.#candidates.push(candidate);
     for (const standing of standings) {
       const rate = this.#rate(candidate, standing.tasks);

@@ -1,13 +1,13 @@
+import { amended, type Raises } from "../../experiment/amend.js";
 import { InputError } from "../../input/error.js";
-import { amended, type Raises } from "../../lab/amend.js";
-import { unitsAt } from "../../record/comparison.js";
 import { idsOf, type Opening } from "../../record/design.js";
 import { decisionsOf } from "../../record/events.js";
 import { Ledger } from "../../record/ledger.js";
+import { measure } from "../../record/pair-statistics.js";
 import type { ExperimentRecord } from "../../record/record.js";
 import { tokensOf } from "../../record/spend.js";
-import { measure } from "../../record/weighing.js";
 import { count, dollars } from "../../report/text.js";
+import { unitsAt } from "../compare/summary.js";
 
 /** A control gets about what the champion costs, and a little more for the search. */
 const CONTROL_MARKUP = 1.5;
@@ -43,10 +43,8 @@ export function planOpening(
       tasks *
       trials) /
     Math.max(1, pairs);
-  const [usd, tokens] = [
-    priced(cost.a.usd ?? 0, cost.b.usd ?? 0),
-    Math.ceil(priced(tokensOf(cost.a), tokensOf(cost.b))),
-  ];
+  const usd = priced(cost.a.usd ?? 0, cost.b.usd ?? 0);
+  const tokens = Math.ceil(priced(tokensOf(cost.a), tokensOf(cost.b)));
   const { maxUsd, maxTokens } = amended(contract, raises) ?? contract.limits;
   const spent = Ledger.of(events).total();
   const short = [

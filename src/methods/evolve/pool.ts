@@ -46,14 +46,14 @@ export class Pool {
 
   /** Plays rounds until something ends the search. `needed` is the most runs that one more would take. */
   async search(next: () => { round: Round; needed: number } | undefined): Promise<SearchEnding> {
-    const { contract, means } = this.track;
+    const { contract, budget } = this.track;
     for (let idle = 0; idle < contract.recipe.patience; ) {
-      const { rounds = 0 } = await means.read();
+      const { rounds = 0 } = await budget.read();
       if (!(await this.#scout())) return "budget";
       const planned = next();
       if (!planned) return "no-failures";
       if (this.proposals.round >= rounds) return "rounds";
-      if (means.spare < planned.needed) return "budget";
+      if (budget.spare < planned.needed) return "budget";
       idle = (await this.#play(planned.round)).race ? 0 : idle + 1;
     }
     return "no-ideas";
@@ -79,11 +79,11 @@ export class Pool {
 
   /** Runs the seed on the pool. Its first few runs price the rest. */
   async #scout(): Promise<boolean> {
-    const { contract, means } = this.track;
+    const { contract, budget } = this.track;
     for (const most of [contract.recipe.pilot, Infinity]) {
       const due = this.tasks.filter(({ id }) => !this.seed.runs.has(id)).slice(0, most);
       if (due.length === 0) break;
-      if (means.spare < due.length) return false;
+      if (budget.spare < due.length) return false;
       await this.run(this.lab.at("scout", this.#scouted++), this.seed, due);
     }
     return true;

@@ -1,18 +1,18 @@
 import type { Lab } from "../../lab/lab.js";
 import type { ContractOf } from "../../record/contract.js";
 import type { Recipe } from "../../record/design.js";
-import { rounded } from "../../record/weighing.js";
+import { rounded } from "../../record/pair-statistics.js";
 import { TOO_COSTLY } from "../../record/words.js";
 import { Draws } from "../../stats/draws.js";
 import { total } from "../../stats/sums.js";
-import type { Means } from "./means.js";
 import type { Fate } from "./proposals.js";
+import type { RunBudget } from "./run-budget.js";
 import type { Contender, Training } from "./training.js";
 
 export interface Track {
   readonly contract: ContractOf<"evolve">;
   readonly training: Training;
-  readonly means: Means;
+  readonly budget: RunBudget;
 }
 
 /** A cost is not held against a child on fewer runs than this. */
@@ -24,7 +24,7 @@ const RUNS_TO_PRICE = 6;
  */
 export async function race(
   lab: Lab,
-  { contract, training, means }: Track,
+  { contract, training, budget }: Track,
   terms: Recipe["races"][number],
   { champion, child, round }: { champion: Contender; child: Contender; round: number },
 ): Promise<Fate> {
@@ -35,7 +35,9 @@ export async function race(
       task,
       difference: child.rateOn(task, test.metric) - champion.rateOn(task, test.metric),
     }));
-  let [runs, childRuns, score] = [0, 0, 0];
+  let runs = 0;
+  let childRuns = 0;
+  let score = 0;
 
   const adopted = (): Fate => {
     const own = child.against(champion);
@@ -66,7 +68,7 @@ export async function race(
     runs += entries.length;
     childRuns += picks.length;
     score = rounded(total(moves().map(({ task, difference }) => difference * child.on(task).length)));
-    const isLast = picks.length === 0 || runs >= terms.runs || means.spare < 2 * recipe.wave;
+    const isLast = picks.length === 0 || runs >= terms.runs || budget.spare < 2 * recipe.wave;
     const ending = (goal === "better" ? forBetter : forCheaper)(isLast);
     if (!ending) continue;
     const tasks = moves().map(({ task, difference }) => ({ task, difference: rounded(difference) }));

@@ -12,10 +12,10 @@ import { fitting, type Pool, type Round } from "./pool.js";
 import type { Fate } from "./proposals.js";
 import { describeTexts } from "./proposer.js";
 import { rehearse } from "./rehearse.js";
-import { Contender, type Selector } from "./training.js";
+import { Contender, type SearchStrategy } from "./training.js";
 
 /** One change to one layer at a time: rehearse it, screen it, run it on the whole pool. At the end, prune. */
-export class Screen implements Selector {
+export class Screen implements SearchStrategy {
   champion: Contender;
   #rounds = 0;
   #seedLayers: number | undefined;
@@ -42,7 +42,8 @@ export class Screen implements Selector {
 
   #round(): Round {
     const { champion, pool } = this;
-    const [{ contract, training }, { blobs }] = [pool.track, pool.lab];
+    const { contract, training } = pool.track;
+    const { blobs } = pool.lab;
     const draws = new Draws(contract.seed, "evidence", this.#rounds++);
     const failures = new Map(draws.shuffled(champion.failures).map((run, index) => [`F${index + 1}`, run]));
     const index = [...failures].map(
@@ -79,10 +80,8 @@ export class Screen implements Selector {
       return episode ? { episode, isGreen: run.outcome === "green" } : [];
     });
     const histories = runs.map(({ episode }) => episode);
-    const [before, after] = [
-      await rehearse(lab.at("before"), champion.harness, histories),
-      await rehearse(lab.at("after"), child.harness, histories),
-    ];
+    const before = await rehearse(lab.at("before"), champion.harness, histories);
+    const after = await rehearse(lab.at("after"), child.harness, histories);
     if (after.failure) return { fate: "malformed", detail: after.failure };
     const moved = (onlyFailures: boolean) =>
       LAYERS.filter((layer) =>
@@ -121,11 +120,12 @@ export class Screen implements Selector {
   /** A layer is held to the pool's result before any pruning, so that small losses cannot add up. */
   async #prune(): Promise<void> {
     const { pool } = this;
-    const [lab, { greens }] = [pool.lab.at("search", `prune-${this.#rounds}`), this.champion];
+    const lab = pool.lab.at("search", `prune-${this.#rounds}`);
+    const { greens } = this.champion;
     const { layers } = await rehearse(lab, this.champion.harness, []);
     let left = layers.length;
     for (const layer of layers) {
-      if (pool.track.means.spare < pool.tasks.length) return;
+      if (pool.track.budget.spare < pool.tasks.length) return;
       const without = new Contender(withoutLayers(this.champion.harness, [layer]), lab);
       await pool.run(lab.at(layer), without);
       const dropped = without.greens >= greens && !pool.price(without);

@@ -8,12 +8,12 @@ import { gather } from "./evidence.js";
 import type { Fate, Proposals } from "./proposals.js";
 import { proposer } from "./proposer.js";
 import { race, type Track } from "./race.js";
-import type { Contender, Selector } from "./training.js";
+import type { Contender, SearchStrategy } from "./training.js";
 
 const NO_REPLY = { layer: "", cause: "", edits: [], evidence: [], flips: [], risks: [] };
 
 /** The greedy search: find failures, ask for one change, guard it, race it. */
-export class Search implements Selector {
+export class Search implements SearchStrategy {
   champion: Contender;
   #scouted = 0;
 
@@ -27,17 +27,17 @@ export class Search implements Selector {
   }
 
   async run(): Promise<SearchEnding> {
-    const { contract, means } = this.track;
+    const { contract, budget } = this.track;
     const { recipe, goal } = contract;
     for (let idle = 0; idle < recipe.patience; ) {
-      const { rounds = 0 } = await means.read();
+      const { rounds = 0 } = await budget.read();
       if (this.proposals.round >= rounds) return "rounds";
       await this.#scout();
       const terms =
-        recipe.races.find(({ search }) => means.forSearch >= search) ??
+        recipe.races.find(({ search }) => budget.forSearch >= search) ??
         (this.proposals.hasTried ? recipe.races.at(-1) : undefined);
       // A race needs room to be won, and a rewrite needs room for one pair.
-      if (terms ? means.spare < 2 * (terms.adoptAt + recipe.wave) : means.left() < 2) return "budget";
+      if (terms ? budget.spare < 2 * (terms.adoptAt + recipe.wave) : budget.left() < 2) return "budget";
       if (goal === "better" && this.champion.failures.length === 0) return "no-failures";
       const { fate } = await this.#round(terms);
       if (!terms && fate === "adopted") return "rewritten";
@@ -48,16 +48,16 @@ export class Search implements Selector {
 
   /** Runs the champion on further train tasks until it has a few failures to show. The first wave is the pilot. */
   async #scout(): Promise<void> {
-    const { contract, training, means } = this.track;
+    const { contract, training, budget } = this.track;
     const { champion } = this;
     const { pilot } = contract.recipe;
     const wanted = contract.goal === "better" ? pilot : 0;
     while (champion.runs.size === 0 || champion.failures.length < wanted) {
       const runBefore = (times: number) => training.tasks.filter(({ id }) => champion.on(id).length === times);
       const due = [...runBefore(0), ...(champion.failures.length === 0 ? runBefore(1) : [])];
-      const room = Math.floor(means.spare);
+      const room = Math.floor(budget.spare);
       // Once there is a failure to go on, most of the search's budget is for races.
-      if (due.length === 0 || room < 1 || (champion.failures.length > 0 && room < means.forSearch / 2)) return;
+      if (due.length === 0 || room < 1 || (champion.failures.length > 0 && room < budget.forSearch / 2)) return;
       const entries = due.slice(0, Math.min(pilot, room)).map((task) => ({ contender: champion, task }));
       await training.run(this.lab.at("scout", this.#scouted++), entries);
     }

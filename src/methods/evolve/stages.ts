@@ -1,15 +1,15 @@
 import { withoutLayers } from "../../harness/harness.js";
 import type { Lab } from "../../lab/lab.js";
+import { once, type Pairing, type PairSettings, type Side, sideOf, weighAll, worthOf } from "../../lab/pairs.js";
 import type { ContractOf } from "../../record/contract.js";
 import type { Opening } from "../../record/design.js";
-import { MAX_TRIES } from "../../record/evolution.js";
 import { isEvidence } from "../../record/outcome.js";
+import { rounded } from "../../record/pair-statistics.js";
 import { costRatio, type Spend, sum } from "../../record/spend.js";
-import { rounded } from "../../record/weighing.js";
 import { Draws } from "../../stats/draws.js";
 import { mean, total } from "../../stats/sums.js";
-import { type Footing, once, type Pairing, type Side, sideOf, weighAll, worthOf } from "../compare/pairs.js";
 import { rehearse } from "./rehearse.js";
+import { MAX_TRIES } from "./summary.js";
 import type { Contender } from "./training.js";
 
 /** What a user can open once the champion is frozen. Each visits all of its tasks, so that no stop selects its result. */
@@ -18,16 +18,16 @@ interface Frozen {
   readonly contract: ContractOf<"evolve">;
   readonly seed: Contender;
   readonly champion: Contender;
-  readonly footing: Footing;
+  readonly pairSettings: PairSettings;
   /** What the search cost. */
   readonly searched: Spend;
 }
 
 export async function runStage(lab: Lab, frozen: Frozen, { stage, trials }: Opening): Promise<void> {
-  const { contract, seed, champion, footing } = frozen;
+  const { contract, seed, champion, pairSettings } = frozen;
   const visit = async (name: Pairing["stage"], a: Side, b: Side, tries: number) => {
     const units = contract.splits[stage === "scorecard" ? "scorecard" : "validation"];
-    await weighAll(lab, { ...footing, stage: name, a, b, trials }, units);
+    await weighAll(lab, { ...pairSettings, stage: name, a, b, trials }, units);
     await lab.at(name).decide({ kind: "closed", stage: name, tries: rounded(tries) });
   };
   // Every control and every ablation faces the same runs of the champion.

@@ -1,6 +1,7 @@
 import type { DocRef } from "../../../spine/blobs.js";
 import { type Harness, storeHarness } from "../../harness/harness.js";
 import type { Lab, Run } from "../../lab/lab.js";
+import { worthOf } from "../../lab/pairs.js";
 import type { SearchEnding } from "../../record/decisions.js";
 import type { Test } from "../../record/design.js";
 import { isEvidence } from "../../record/outcome.js";
@@ -8,8 +9,7 @@ import { costRatio, type Spend, sum } from "../../record/spend.js";
 import type { Draws } from "../../stats/draws.js";
 import { mean, total } from "../../stats/sums.js";
 import type { Task } from "../../tasks/task.js";
-import { worthOf } from "../compare/pairs.js";
-import type { Means } from "./means.js";
+import type { RunBudget } from "./run-budget.js";
 
 /** A harness in the search, with its runs on train tasks. */
 export class Contender {
@@ -64,7 +64,7 @@ export class Contender {
 }
 
 /** A way to search the train split for a champion. */
-export interface Selector {
+export interface SearchStrategy {
   readonly champion: Contender;
   /** Goes on until something ends it. After an amendment it can be called again. */
   run(): Promise<SearchEnding>;
@@ -88,7 +88,7 @@ export class Training {
   constructor(
     private readonly all: readonly Task[],
     private readonly recent: number,
-    private readonly means: Means,
+    private readonly budget: RunBudget,
   ) {}
 
   /** Without those whose judge failed the first time that it was asked. */
@@ -113,7 +113,7 @@ export class Training {
     }));
     for (const { contender, run } of done) {
       const { id } = run.task;
-      this.means.count(1, run.spend);
+      this.budget.count(1, run.spend);
       if (!contender.runs.get(id)?.push(run)) contender.runs.set(id, [run]);
       if (!isEvidence(run.outcome)) {
         if (!this.#history.has(id)) this.#broken.add(id);

@@ -1,14 +1,15 @@
 import { type Store, textOf } from "../../../shell/tree.js";
 import type { DocRef } from "../../../spine/blobs.js";
+import { problemWith } from "../../agents/guest-check.js";
 import { guestText, PROGRAM_FILE } from "../../harness/guests.js";
 import type { Harness } from "../../harness/harness.js";
-import type { BlindLab, BlindTask, Unjudged } from "../../lab/blind.js";
-import { problemWith } from "../../lab/fitting.js";
+import type { BlindLab, Unjudged } from "../../lab/blind.js";
 import type { ContractOf } from "../../record/contract.js";
 import { type Spend, sum } from "../../record/spend.js";
 import { Draws } from "../../stats/draws.js";
+import type { BlindTask } from "../../tasks/blind-task.js";
 import { Secrets } from "../../tasks/leaks.js";
-import { choiceIn, forProposer, forSelector } from "./roles.js";
+import { choiceIn, forProposer, forSelector } from "./prompts.js";
 
 /** One batch, from the incumbent to the commit. All that it has is a Lab with no judge, and tasks with no gold. */
 
@@ -49,7 +50,8 @@ export async function evolveOn(lab: BlindLab, batch: Batch, incumbent: Harness) 
   const { number, tasks } = batch;
   const guards = { maxProgram: batch.maxProgram, secrets: secretsOf(tasks, lab.store) };
   const incoming = await enter(lab.at("incoming"), incumbent, tasks);
-  const [entrants, spends]: [Entrant[], Spend[]] = [[incoming], []];
+  const entrants: Entrant[] = [incoming];
+  const spends: Spend[] = [];
   let heads = Array.from({ length: batch.branches }, () => incoming);
 
   for (let round = 0; round < batch.rounds; round++) {

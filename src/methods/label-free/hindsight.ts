@@ -1,13 +1,14 @@
 import { sorted } from "../../../shell/tree.js";
 import type { Harness } from "../../harness/harness.js";
-import type { BlindLab, BlindTask, Unjudged } from "../../lab/blind.js";
+import type { BlindLab, Unjudged } from "../../lab/blind.js";
 import type { Lab } from "../../lab/lab.js";
 import { costRatio } from "../../record/spend.js";
 import { fingerprint } from "../../stats/draws.js";
 import { grouped } from "../../stats/grouped.js";
+import type { BlindTask } from "../../tasks/blind-task.js";
 import type { Task } from "../../tasks/task.js";
 import { costOf, type Evolved, enter } from "./batch.js";
-import { behaviourOf } from "./roles.js";
+import { behaviourOf } from "./prompts.js";
 
 interface Committed extends Evolved {
   readonly number: number;

@@ -1,12 +1,12 @@
 import { fileEntry, isExecutable, overlay, type Tree, textOf } from "../../../shell/tree.js";
 import type { Blobs } from "../../../spine/blobs.js";
-import { Installer, sandboxForSetUp } from "../../lab/set-up.js";
 import { secretKeys } from "../../models/credentials.js";
 import { type Candidate, type ContractOf, modelsOf } from "../../record/contract.js";
 import type { Events } from "../../record/events.js";
 import { fromCommit, narrowedJudge } from "../../tasks/mining/commit.js";
 import { blanked } from "../../tasks/mining/functions.js";
 import { describeCommit, History } from "../../tasks/mining/history.js";
+import { Installer, sandboxForSetUp } from "../../tasks/set-up.js";
 import { BLANK_TASK, storeTask, type TaskContent, type TaskSettings } from "../../tasks/task.js";
 
 export const SETUP_FAILED = "its set-up failed";

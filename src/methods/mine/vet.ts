@@ -4,7 +4,7 @@ import type { Lab } from "../../lab/lab.js";
 import type { Events } from "../../record/events.js";
 import { outputTail } from "../../record/words.js";
 import { asTask, loadTask, type Task, type TaskSettings } from "../../tasks/task.js";
-import { examine } from "../check.js";
+import { examine } from "../check/run.js";
 import { SETUP_FAILED } from "./candidates.js";
 
 /** `mayPass` marks a cause that can go away by itself, such as a registry that was down. */

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { displacedBy, Settings } from "../../lab/settings.js";
-import { ArmRole, MEASURES, Prediction } from "../../record/predictions.js";
+import { displacedBy, Settings } from "../../experiment/settings.js";
 import { CohortTerms } from "../cohort/file.js";
+import { ArmRole, MEASURES, Prediction } from "./predictions.js";
 
 /** What an arm runs. Whatever it leaves out comes from the top of the file. */
 const Work = Settings.extend({
@@ -37,12 +37,14 @@ export const armsOf = ({ arms, ...shared }: ProbeFile) =>
 
 /** Why a probe could not fail, or could not be read out. */
 export function flawOf(file: ProbeFile): string | undefined {
-  const [arms, { predictions }] = [armsOf(file), file];
+  const arms = armsOf(file);
+  const { predictions } = file;
   if (arms.length > MAX_ARMS) return `it has ${arms.length} arms, and the limit is ${MAX_ARMS}`;
   const missing = (["control", "falsifier"] as const).find((role) => !arms.some((arm) => arm.role === role));
   if (missing) return `it has no ${missing}. Give an arm "role": "${missing}", ${NEEDS[missing]}`;
   for (const [index, { measure, arm, minus, atLeast, atMost }] of predictions.entries()) {
-    const [where, least] = [`"predictions[${index}]"`, minus === undefined ? 0 : -1];
+    const where = `"predictions[${index}]"`;
+    const least = minus === undefined ? 0 : -1;
     if (((atLeast ?? least) <= least && (atMost ?? 1) >= 1) || arm === minus)
       return `${where} can't be wrong. Give it an "atLeast" or "atMost" that a result could miss`;
     if (Math.max(atLeast ?? least, least) > (atMost ?? 1))

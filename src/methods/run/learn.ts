@@ -6,7 +6,7 @@ import type { Question } from "../../lab/ask.js";
 import type { Lab, Run } from "../../lab/lab.js";
 import { listed } from "../../record/words.js";
 import { answerOf } from "../../tasks/task.js";
-import { ruleList, rulesAfter } from "../extracting.js";
+import { ruleList, rulesAfter } from "../shared/rule-extraction.js";
 
 /** After a green, and only then, the harness as executed and its rewritten rules become the repository's lineage. */
 export async function learn(lab: Lab, root: string, run: Run): Promise<void> {

@@ -129,7 +129,8 @@ const dependenciesOf = ({ dependencies, devDependencies, optionalDependencies }:
 
 /** Each package after those that it depends on. */
 function inOrder(packages: readonly Package[]): Package[] {
-  const [seen, ordered] = [new Set<Package>(), [] as Package[]];
+  const seen = new Set<Package>();
+  const ordered = [] as Package[];
   const visit = (one: Package) => {
     if (seen.has(one)) return;
     seen.add(one);

@@ -3,10 +3,10 @@ import { join, posix } from "node:path";
 import { walk } from "../../../shell/folder.js";
 import { ignoredBy } from "../../../shell/ignored.js";
 import { fileEntry, foldersOf, memoryStore } from "../../../shell/tree.js";
+import type { Config } from "../../experiment/project-file.js";
 import { isFolder } from "../../input/files.js";
 import { readBytes } from "../../input/text.js";
 import { isDependencyFolder } from "../../tasks/working-tree.js";
-import type { Config } from "../config.js";
 
 export type Commands = Pick<Config, "judge" | "setup">;
 

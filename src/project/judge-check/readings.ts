@@ -4,13 +4,13 @@ import { removeFolder } from "../../../shell/folder.js";
 import { type Reading, takeReading } from "../../../shell/reading.js";
 import { Rooms } from "../../../shell/room.js";
 import { EMPTY } from "../../../shell/tree.js";
+import type { Settings } from "../../experiment/settings.js";
 import { InputError } from "../../input/error.js";
 import type { Lab } from "../../lab/lab.js";
-import { markingOf } from "../../lab/marking.js";
-import { newScratch } from "../../lab/scratch.js";
-import type { Settings } from "../../lab/settings.js";
-import { type Goal, proposeRun } from "../../methods/run/propose.js";
+import { draftRun, type Goal } from "../../methods/run/draft.js";
 import { DEFAULT_JUDGE_TIMEOUT_S } from "../../record/contract.js";
+import { newScratch } from "../../runners/local/scratch.js";
+import { graderOf } from "../../tasks/grader.js";
 import { loadTask, type Task } from "../../tasks/task.js";
 import { runThrowaway } from "../throwaway.js";
 
@@ -33,7 +33,7 @@ export function readOutside(trial: Trial, extras: readonly string[], variables: 
     const scratch = newScratch();
     try {
       const bench = {
-        ...markingOf(task, blobs),
+        ...graderOf(task, blobs),
         sandbox: await asUser(extras, { ...variables, ...task.settings.env }),
         store: blobs,
         command: task.settings.judge ?? "",
@@ -54,7 +54,7 @@ async function observe(
   read: (task: Task, lab: Lab) => Promise<Reading>,
 ): Promise<Observed> {
   let observed: Observed | undefined;
-  const { reason } = await runThrowaway(await proposeRun(goal, settings), interrupt, async ({ tasks }, lab) => {
+  const { reason } = await runThrowaway(await draftRun(goal, settings), interrupt, async ({ tasks }, lab) => {
     for (const { task } of tasks) {
       const reading = await read(loadTask(task, lab.blobs), lab);
       observed = { ...reading, text: stripVTControlCharacters(lab.blobs.text(reading.output)) };

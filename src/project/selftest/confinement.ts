@@ -10,7 +10,8 @@ import type { Alarm, Part } from "./trial.js";
 /** A command tries to read a hidden file, to write beside it, and to reach a server that this check starts on loopback. */
 export function sandboxPart(scratch: string, newRoom: () => Room, signal: AbortSignal): Part<SandboxKind> {
   async function attempt(kind: SandboxKind, script: (hidden: string) => string) {
-    const [hidden, room] = [mkdtempSync(join(scratch, "hidden-")), newRoom()];
+    const hidden = mkdtempSync(join(scratch, "hidden-"));
+    const room = newRoom();
     writeFileSync(join(hidden, "gold"), "the gold");
     const sandbox = SANDBOXES[kind].open({ mounts: [], hidden: [hidden] });
     const { output } = await sandbox

@@ -2,7 +2,7 @@ import { judge } from "../../../shell/judge.js";
 import type { Reading } from "../../../shell/reading.js";
 import { EMPTY } from "../../../shell/tree.js";
 import type { Lab } from "../../lab/lab.js";
-import { examine } from "../../methods/check.js";
+import { examine } from "../../methods/check/run.js";
 import type { Task } from "../../tasks/task.js";
 import type { Part } from "./trial.js";
 
@@ -55,7 +55,9 @@ const reading = (exitCode: number, silence?: Reading["silence"]): Reading => ({
   reportFiles: [],
   wrote: [],
 });
-const [PASS, FAIL, SILENCE] = [reading(0), reading(1), reading(137, "was killed")];
+const PASS = reading(0);
+const FAIL = reading(1);
+const SILENCE = reading(137, "was killed");
 
 /** The readings of a submission, in turn, and the verdict that they must lead to. */
 const LADDERS = [

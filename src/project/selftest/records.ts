@@ -59,10 +59,8 @@ const LEGAL = [{}, { recallKinds: ["fact"], attempts: 2 }];
 const ILLEGAL = [{ judge: "true" }, { maxUsd: 1000 }, { sandbox: "off" }, { attempts: 0 }, { shape: "anything" }];
 
 async function validated(schema: z.ZodType, illegal: readonly object[]) {
-  const [refused, accepted] = [
-    LEGAL.find((form) => !check(schema, form).ok),
-    illegal.find((form) => check(schema, form).ok),
-  ];
+  const refused = LEGAL.find((form) => !check(schema, form).ok);
+  const accepted = illegal.find((form) => check(schema, form).ok);
   return refused
     ? `it refuses the harness ${JSON.stringify(refused)}`
     : accepted && `it accepts the harness ${JSON.stringify(accepted)}`;

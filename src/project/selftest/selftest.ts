@@ -5,9 +5,9 @@ import { removeFolder } from "../../../shell/folder.js";
 import { Rooms } from "../../../shell/room.js";
 import { SANDBOXES, USUAL_SANDBOX } from "../../../shell/sandboxes.js";
 import { Blobs } from "../../../spine/blobs.js";
-import { startExperiment } from "../../lab/experiment.js";
+import { startExperiment } from "../../experiment/experiment.js";
 import type { Method } from "../../lab/lab.js";
-import { proposeCheck } from "../../methods/check.js";
+import { draftCheck } from "../../methods/check/run.js";
 import { Slice } from "../../tasks/slice.js";
 import { loadTask } from "../../tasks/task.js";
 import { writeFiles } from "../files.js";
@@ -49,7 +49,7 @@ async function tryJudges(scratch: string, interrupt: AbortSignal): Promise<Tried
   };
   // These judges are our own, so they may run where there is no sandbox. That lack is the sandbox's alarm.
   const sandbox = (await SANDBOXES[USUAL_SANDBOX].problem()) ? "off" : "auto";
-  const proposal = proposeCheck(join(scratch, "suite"), new Slice(), 2, { sandbox });
+  const proposal = draftCheck(join(scratch, "suite"), new Slice(), 2, { sandbox });
   await startExperiment(proposal, join(scratch, "judges"), { method, jobs: 4, interrupt });
   interrupt.throwIfAborted();
   return tried;

@@ -19,7 +19,8 @@ export async function tryPart<State>({ name: part, healthy, check, faults }: Par
   const falseAlarm = (await check(healthy)) ?? null;
   const tried = await Promise.all(
     faults.map(async ({ name: fault, state, without, weakened }) => {
-      const [alarm, weakAlarm] = [await check(state), await weakened(state)];
+      const alarm = await check(state);
+      const weakAlarm = await weakened(state);
       return {
         fault,
         caught: alarm !== undefined,

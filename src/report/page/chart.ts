@@ -10,10 +10,12 @@ const { document } = parseHTML("<html></html>");
 export function drawChart({ x, y, isCurve, points }: Chart): string {
   const ranged = points.filter(({ interval }) => interval);
   const ends = { x: "x", y1: (point: Point) => point.interval?.[0], y2: (point: Point) => point.interval?.[1] };
-  const [colour, isCount] = ["var(--accent)", points.every((point) => Number.isInteger(point.x))];
+  const colour = "var(--accent)";
+  const isCount = points.every((point) => Number.isInteger(point.x));
   // Names that would be written over each other are left to the chart's table.
   const xs = points.map((point) => point.x);
-  const [least, widest] = [Math.min(...xs), Math.max(...xs) - Math.min(...xs)];
+  const least = Math.min(...xs);
+  const widest = Math.max(...xs) - Math.min(...xs);
   const named: Point[] = [];
   for (const point of points.filter(({ name }) => name))
     if (named.every((other) => Math.abs(other.x - point.x) > widest / 4 || Math.abs(other.y - point.y) > 0.06))

@@ -5,7 +5,7 @@ import { chunk } from "simple-statistics";
 import { isEvidence } from "../../record/outcome.js";
 import { ANSWER_PARTS, type Block, type Cell, type Chart, type Mark, type Report, type Section } from "../document.js";
 import { inert } from "../inert.js";
-import { chartRows } from "../plain.js";
+import { chartRows } from "../render-text.js";
 import type { Transcript } from "../transcripts.js";
 import { drawChart } from "./chart.js";
 

@@ -1,3 +1,14 @@
+import { cohortFinding } from "../../methods/cohort/report.js";
+import { comparisonLines, comparisonRows, span } from "../../methods/compare/report.js";
+import { customLine, decisionRows, harnessRows } from "../../methods/custom/report.js";
+import { evalLine, evalNotes, ratesRows } from "../../methods/eval/report.js";
+import { evolutionLines, evolutionRows } from "../../methods/evolve/report.js";
+import { gateSections, searchSections } from "../../methods/evolve/search-sections.js";
+import { streamLines, streamRows } from "../../methods/label-free/report.js";
+import { matrixNotes, matrixTables } from "../../methods/matrix/tables.js";
+import { armRows, probeLine, readoutRows } from "../../methods/probe/report.js";
+import { whyEnded } from "../../methods/run/report.js";
+import { describeReuse } from "../../methods/shared/forecast-text.js";
 import { CLAIMS, type Claim, type Level } from "../../record/claims.js";
 import type { ContractOf } from "../../record/contract.js";
 import { RUN_PLACE } from "../../record/places.js";
@@ -5,24 +16,13 @@ import type { ExperimentRecord } from "../../record/record.js";
 import type { RunState } from "../../record/runs.js";
 import type { Summary, SummaryOf } from "../../record/summary.js";
 import { describeVerdict } from "../../record/words.js";
-import { comparisonLines, comparisonRows, span } from "../comparison.js";
-import { customLine, decisionRows, harnessRows } from "../custom.js";
 import { type Answer, type Section, tabled } from "../document.js";
-import { evalLine, evalNotes, ratesRows } from "../evaluation.js";
-import { evolutionLines, evolutionRows } from "../evolution.js";
 import type { Experiment } from "../experiments.js";
-import { describeReuse } from "../forecast.js";
-import { matrixNotes, matrixTables } from "../matrix.js";
-import { armRows, probeLine, readoutRows } from "../probe.js";
-import { whyEnded } from "../run-result.js";
 import { diffIn } from "../scenes.js";
 import { readOr } from "../source.js";
-import { streamLines, streamRows } from "../stream.js";
 import { describeCheck, describeMining } from "../suite.js";
 import { count, percent, points } from "../text.js";
-import { cohortFinding } from "./cohort.js";
 import { harnessDiff, lineageSections } from "./lineage.js";
-import { gateSections, searchSections } from "./search.js";
 import { streamSections } from "./stream.js";
 import { ceilingWarnings, taughtIn, teachingWarnings } from "./warnings.js";
 
@@ -59,7 +59,8 @@ function ofMethod(
   switch (summary.method) {
     case "run": {
       const run = runs.find(({ place }) => place === RUN_PLACE);
-      const [worked, verdict] = [run?.attempts.at(-1)?.worked, run?.attempts.at(-1)?.judged?.verdict];
+      const worked = run?.attempts.at(-1)?.worked;
+      const verdict = run?.attempts.at(-1)?.judged?.verdict;
       const diff = worked && readOr(() => diffIn(worked, contract.tasks[0]?.task, record.blobs), String);
       return {
         found: `The run is ${summary.outcome}: ${whyEnded(summary, run, record)}`,
@@ -100,7 +101,8 @@ function ofMethod(
     case "cohort":
       return cohortFinding(summary, record, runs, taught);
     case "label-free": {
-      const [[found = "", ...more], [titles = [], ...rows]] = [streamLines(summary), streamRows(summary)];
+      const [found = "", ...more] = streamLines(summary);
+      const [titles = [], ...rows] = streamRows(summary);
       return {
         found,
         sure: `${more.join(" ")} These are counts, with no test.`,
@@ -128,7 +130,8 @@ function ofMethod(
       };
     }
     case "probe": {
-      const [[titles = [], ...rows], [armTitles = [], ...arms]] = [readoutRows(summary), armRows(summary)];
+      const [titles = [], ...rows] = readoutRows(summary);
+      const [armTitles = [], ...arms] = armRows(summary);
       return {
         found: probeLine(summary),
         sure: "The predictions were on the spine before the first run. Controls aside, one held or is wrong only if its whole 95% interval says so, and no allowance is made for their number.",

@@ -1,4 +1,4 @@
-import { harnessNames } from "../../record/custom.js";
+import { harnessNames } from "../../methods/custom/summary.js";
 import { decisionsOf } from "../../record/events.js";
 import { isEvidence, tally } from "../../record/outcome.js";
 import { armAt, cohortRunAt, naturally, pairedRunAt } from "../../record/places.js";
@@ -64,7 +64,8 @@ function columnNamer({ contract, events }: ExperimentRecord): (run: RunState) =>
   ]);
   return ({ place, attempts, ended }) => {
     if (contract.method === "probe") return armAt(place);
-    const [inCohort, paired] = [cohortRunAt(place), pairedRunAt(place)];
+    const inCohort = cohortRunAt(place);
+    const paired = pairedRunAt(place);
     if (inCohort) return inCohort.isContrast ? "contrasts" : inCohort.arm;
     if (paired?.stage === "compare") return paired.side.toUpperCase();
     const harness = (attempts[0]?.worked.harness ?? ended?.executed)?.doc;

@@ -115,7 +115,8 @@ export function harnessDiff(parent: DocRef | null, harness: DocRef, blobs: Blobs
     get: (ref) => made.get(ref.blob) ?? blobs.get(ref),
   };
   const folderOf = (ref: DocRef | null) => (ref ? asFolder(loadHarness(ref, blobs), store) : new Map<string, Entry>());
-  const [from, to] = [folderOf(parent), folderOf(harness)];
+  const from = folderOf(parent);
+  const to = folderOf(harness);
   const changed = [...new Set([...from.keys(), ...to.keys()])].filter(
     (path) => !isDeepStrictEqual(from.get(path), to.get(path)),
   );

@@ -53,14 +53,17 @@ const read = databaseReader({
 });
 
 const NOW = "2024-05-15T15:00:00";
-const [BAG_PRICE, INSURANCE_PRICE] = [50, 30];
+const BAG_PRICE = 50;
+const INSURANCE_PRICE = 30;
 /** New records get the ids that the recorded calls show, so that final states can be compared. */
 const NEW_RESERVATIONS = ["HATHAT", "HATHAU", "HATHAV"];
 const NEW_CERTIFICATES = ["certificate_3221322", "certificate_3221323", "certificate_3221324"];
 
 export function airline(ground: Ground): BuiltIn {
   const data = read(ground);
-  const [flights, reservations, users] = [new Table(data.flights), new Table(data.reservations), new Table(data.users)];
+  const flights = new Table(data.flights);
+  const reservations = new Table(data.reservations);
+  const users = new Table(data.users);
   const userOf = (id: string) => users.get(id) ?? refuse("user not found");
   const reservationOf = (id: string) => reservations.get(id) ?? refuse("reservation not found");
   const methodOf = (user: string, id: string) => new Table(userOf(user).payment_methods).get(id);

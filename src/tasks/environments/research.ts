@@ -6,7 +6,8 @@ import { type BuiltIn, cached, type Ground, refuse, tool } from "./built-in.js";
 import { sourcesIn } from "./sources.js";
 
 const PAGE = 4000;
-const [HITS, SNIPPET] = [6, 400];
+const HITS = 6;
+const SNIPPET = 400;
 const CALCULATED = "calculated";
 
 const keep = cached<ReturnType<typeof libraryOf>>();

@@ -50,7 +50,9 @@ const Swap = z.object({
 
 export function retail(ground: Ground): BuiltIn {
   const data = read(ground);
-  const [orders, products, users] = [new Table(data.orders), new Table(data.products), new Table(data.users)];
+  const orders = new Table(data.orders);
+  const products = new Table(data.products);
+  const users = new Table(data.users);
   const userOf = (id: string) => users.get(id) ?? refuse("User not found");
   const orderOf = (id: string) => orders.get(id) ?? refuse("Order not found");
   const orderIn = (status: RegExp, id: string, otherwise: string) =>

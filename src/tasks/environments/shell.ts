@@ -74,7 +74,8 @@ export async function shell(ground: Ground): Promise<BuiltIn> {
   return {
     tools,
     async end() {
-      const [outputs, codes]: [string[], (number | null)[]] = [[], []];
+      const outputs: string[] = [];
+      const codes: (number | null)[] = [];
       for (const each of answer === undefined ? [] : checks) {
         const { code, output } = await script(each, [answer ?? "", ...outputs], "/dev/null");
         outputs.push(output);
@@ -124,7 +125,8 @@ class System {
   /** The output goes by a file, which a process left in the background may hold open. No code means that it has gone down. */
   async run(argv: readonly string[], errors = "&1"): Promise<{ code: number | undefined; output: string }> {
     const mark = randomUUID();
-    const [file, done] = [`${OWN}/output`, new RegExp(`${mark} (\\d+)\\n`)];
+    const file = `${OWN}/output`;
+    const done = new RegExp(`${mark} (\\d+)\\n`);
     const answered = new Promise<void>((resolve) => (this.#onHeard = () => done.test(this.#heard) && resolve()));
     const hung = setTimeout(() => this.#stop.abort(), (COMMAND_TIMEOUT_S + 10) * 1000);
     this.#heard = "";

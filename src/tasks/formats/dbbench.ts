@@ -25,7 +25,7 @@ const Entry = z.object({
 export const dbbench: Format = {
   flags: [],
   files: DATA_FILE,
-  async *read(file, site) {
+  async *read(file, context) {
     for await (const { where, value } of readRecords(file, Entry)) {
       const { description, add_description: about, table: tables, type, label } = value;
       yield {
@@ -40,7 +40,7 @@ export const dbbench: Format = {
           const gold = md5 ? { table: tables[0]?.table_name ?? "", md5 } : { values: label };
           const changes: Calls = md5 ? label.map((statement) => ["sql", { statement: fromMySql(statement) }]) : [];
           const calls: Calls = [...changes, ["answer", { values: md5 ? [] : label }]];
-          const state = await stateAfter("database", { workspace, store, interrupt: site.interrupt }, calls).catch(
+          const state = await stateAfter("database", { workspace, store, interrupt: context.interrupt }, calls).catch(
             (error) => (error instanceof Unusable ? undefined : Promise.reject(error)),
           );
           if (state === undefined) return { skipped: "its table does not load in SQLite" };

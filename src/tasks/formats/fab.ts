@@ -23,7 +23,7 @@ const Question = z.object({
 export const fab: Format = {
   flags: ["sources"],
   files: DATA_FILE,
-  async *read(file, site) {
+  async *read(file, context) {
     for await (const { where, value } of readRecords(file, Question)) {
       // The first version repeats the whole answer as a criterion against contradictions.
       const numeric = value.Rubric.filter(
@@ -40,13 +40,13 @@ export const fab: Format = {
         tags: ["unofficial", value["Question Type"]?.trim() || []].flat(),
         async make(store) {
           if (criteria.length === 0) return { skipped: "none of its criteria has a number" };
-          site.note("its judge is unofficial, and looks only for the rubric's numbers");
+          context.note("its judge is unofficial, and looks only for the rubric's numbers");
           const reference = numeric.map((each) => each.criteria).join("\n");
-          const { sources } = site.flags;
+          const { sources } = context.flags;
           if (!sources) return replyTask(store, value.Question, "figures", { criteria }, reference);
           return {
             prompt: value.Question,
-            base: await site.once("sources", async () => snapshotsIn(sources, site.shared)),
+            base: await context.once("sources", async () => snapshotsIn(sources, context.shared)),
             settings: { environment: "research", rule: "figures" },
             hidden: hiddenOf(store, { criteria }, [["answer", { answer: reference, figures: [] }]]),
           };

@@ -30,13 +30,13 @@ export interface Format {
   /** The files to read where SOURCE is a folder, by their path in it. Without this, the format is a folder itself. */
   readonly files?: RegExp;
   /** The records of one file, or of the folder. */
-  read(source: string, site: Site): AsyncIterable<Candidate> | Iterable<Candidate>;
+  read(source: string, context: ImportContext): AsyncIterable<Candidate> | Iterable<Candidate>;
   /** Without this, answers come in the plain form: a task's id and an answer or a patch. */
   answers?(file: string, records: number): AsyncIterable<Answer>;
 }
 
 /** The suite that is being written. */
-export interface Site {
+export interface ImportContext {
   readonly flags: FormatFlags;
   readonly dir: string;
   /** For content that many tasks have. */

@@ -16,7 +16,7 @@ import { readText } from "../../input/text.js";
 import { REWARD_MARK } from "../rules/reward.js";
 import { Seconds, type TaskSettings } from "../task.js";
 import { layoutOf } from "./dockerfile.js";
-import { type Format, goldOf, type Made, type Site } from "./format.js";
+import { type Format, goldOf, type ImportContext, type Made } from "./format.js";
 import { folderIn, NO_ROOT, rootFor } from "./system.js";
 
 const Timed = z.object({ timeout_sec: Seconds.default(600) }).prefault({});
@@ -78,9 +78,11 @@ function readToml(file: string): TaskToml {
   }
 }
 
-async function harborTask(folder: string, toml: TaskToml, site: Site, store: Store): Promise<Made> {
+async function harborTask(folder: string, toml: TaskToml, site: ImportContext, store: Store): Promise<Made> {
   const part = (name: string) => (isFolder(join(folder, name)) ? readTree(inside(folder, name), store) : EMPTY);
-  const [root, context, tests] = [rootFor(basename(folder), site), part("environment"), part("tests")];
+  const root = rootFor(basename(folder), site);
+  const context = part("environment");
+  const tests = part("tests");
   if (root === null) return NO_ROOT;
   if (toml.steps) return { skipped: "it has several steps" };
   if (context.has("docker-compose.yaml")) return { skipped: "it needs several containers" };
@@ -134,7 +136,7 @@ async function solved(
   scripts: Tree,
   settings: TaskSettings,
   seconds: number,
-  site: Site,
+  site: ImportContext,
   store: Store,
 ): Promise<Changes> {
   const problem = await site.once("sandbox", bubblewrapProblem);

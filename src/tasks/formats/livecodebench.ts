@@ -108,7 +108,8 @@ function pickledString(bytes: Buffer): string | undefined {
   let text: string | undefined;
   for (let at = 0; at < bytes.length; ) {
     const opcode = bytes.readUInt8(at++);
-    const [skipped, width] = [SKIPPED[opcode], STRINGS[opcode]];
+    const skipped = SKIPPED[opcode];
+    const width = STRINGS[opcode];
     if (opcode === STOP) return text;
     if (skipped !== undefined) at += skipped;
     else if (width === undefined || text !== undefined) return undefined;

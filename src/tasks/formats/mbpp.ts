@@ -22,7 +22,8 @@ export const mbpp: Format = {
   files: DATA_FILE,
   async *read(file) {
     for await (const { where, value } of readRecords(file, Problem)) {
-      const [text, asserts] = [value.prompt ?? value.text, value.test_list.join("\n")];
+      const text = value.prompt ?? value.text;
+      const asserts = value.test_list.join("\n");
       if (!text) throw new InputError(`${where}: "prompt" is missing.`);
       const program = {
         // The asserts are the only source of the function's name, so the paper's prompt shows them too.

@@ -46,10 +46,11 @@ const Entry = z.object({
 export const osInteraction: Format = {
   flags: ["root"],
   files: /\.json$/i,
-  async *read(file, site) {
-    if (!site.flags.root)
+  async *read(file, context) {
+    if (!context.flags.root)
       throw new InputError("The format os-interaction needs --root, a root file system folder with bash in it.");
-    const [folder, stem] = [basename(dirname(file)), basename(file).replace(/\.json$/i, "")];
+    const folder = basename(dirname(file));
+    const stem = basename(file).replace(/\.json$/i, "");
     let position = 0;
     for await (const { where, value } of readRecords(file, Entry)) {
       const id = `${/^\d+$/.test(folder) ? `${folder}-` : ""}${stem}-${position++}`;
@@ -59,7 +60,7 @@ export const osInteraction: Format = {
         prefix: "os",
         tags: [/^\d+$/.test(folder) ? "standard" : stem, ...value.labels],
         make(store) {
-          const root = rootFor(id, site);
+          const root = rootFor(id, context);
           return root ? shellTask(value, file, root, store) : NO_ROOT;
         },
       };

@@ -51,7 +51,8 @@ export const textworld: Format = {
   flags: ["python"],
   files: /\.(z8|ulx)$/,
   async *read(file) {
-    const [game, id] = [basename(file), basename(file).replace(/\.\w+$/, "")];
+    const game = basename(file);
+    const id = basename(file).replace(/\.\w+$/, "");
     if (!/\.(z8|ulx)$/.test(file)) throw new InputError(`${file}: expected a .z8 or .ulx game, or a folder of them.`);
     for await (const { value } of readRecords(file.replace(/\w+$/, "json"), Game)) {
       const episode = { prompt: PLAY, options: { game }, actions: value.metadata.walkthrough };

@@ -10,7 +10,7 @@ import { DATA_FILE, readRecords } from "../../input/records.js";
 import { commitNamed, History } from "../mining/history.js";
 import { changesBy } from "../patch.js";
 import { GOLD_FILE } from "../rules/rules.js";
-import { type Format, Generated, goldOf, Id, type Made, maybeJson, PYTHON, type Site } from "./format.js";
+import { type Format, Generated, goldOf, Id, type ImportContext, type Made, maybeJson, PYTHON } from "./format.js";
 import { folderIn, NO_ROOT, rootFor } from "./system.js";
 
 const Instance = z.object({
@@ -36,8 +36,8 @@ const IMAGE_PYTHON = "/opt/miniconda3/envs/testbed/bin/python";
 export const sweBench: Format = {
   flags: ["repos", "python", "root", "judge"],
   files: DATA_FILE,
-  async *read(file, site) {
-    if (!site.flags.repos || !isFolder(site.flags.repos))
+  async *read(file, context) {
+    if (!context.flags.repos || !isFolder(context.flags.repos))
       throw new InputError("swe-bench needs --repos: a local clone, or a folder of clones named NAME or OWNER__NAME.");
     for await (const { where, value } of readRecords(file, Instance))
       yield {
@@ -45,7 +45,7 @@ export const sweBench: Format = {
         id: value.instance_id,
         prefix: "instance",
         tags: [value.repo],
-        make: (store) => instanceTask(value, site, store),
+        make: (store) => instanceTask(value, context, store),
       };
   },
   async *answers(file) {
@@ -58,10 +58,10 @@ export const sweBench: Format = {
   },
 };
 
-async function instanceTask(instance: z.infer<typeof Instance>, site: Site, store: Store): Promise<Made> {
+async function instanceTask(instance: z.infer<typeof Instance>, context: ImportContext, store: Store): Promise<Made> {
   const { instance_id: id, repo, base_commit: commit, FAIL_TO_PASS: failToPass, PASS_TO_PASS: passToPass } = instance;
-  const { flags, shared } = site;
-  const root = rootFor(id, site);
+  const { flags, shared } = context;
+  const root = rootFor(id, context);
   const clone = [repo, repo.replace("/", "__"), repo.replace(/.*\//, ""), ""]
     .map((name) => join(flags.repos ?? "", name))
     .find((folder) => [".git", "HEAD"].some((name) => existsSync(join(folder, name))));
@@ -71,7 +71,7 @@ async function instanceTask(instance: z.infer<typeof Instance>, site: Site, stor
     return { skipped: `--repos has no clone of ${repo} with its commit` };
 
   // Keys and certificates in a public repository are its tests' fixtures.
-  const history = await site.once(`history of ${clone}`, async () => new History(clone, shared, [], () => false));
+  const history = await context.once(`history of ${clone}`, async () => new History(clone, shared, [], () => false));
   const tracked = await history.treeAt(commit);
   if (!tracked) return { skipped: "its repository is larger than a workspace may be" };
   // An image holds what was built in the repository, such as compiled extensions.

@@ -3,12 +3,12 @@ import { join } from "node:path";
 import { isRoot } from "../../../shell/root.js";
 import { InputError } from "../../input/error.js";
 import { isFolder } from "../../input/files.js";
-import type { Site } from "./format.js";
+import type { ImportContext } from "./format.js";
 
 export const NO_ROOT = { skipped: "--root has no root file system named after it" };
 
 /** --root is one root file system for every task, or a folder of them that are named after the tasks. Null is one that is missing. */
-export function rootFor(id: string, { flags: { root } }: Site): string | undefined | null {
+export function rootFor(id: string, { flags: { root } }: ImportContext): string | undefined | null {
   if (!root) return undefined;
   if (!isFolder(root)) throw new InputError(`--root: expected a folder, but there is none at ${root}.`);
   const found = [root, join(root, id)].find(isRoot);

@@ -5,7 +5,7 @@ import { InputError } from "../../input/error.js";
 import { isFolder } from "../../input/files.js";
 import { readValues } from "../../input/records.js";
 import { readText } from "../../input/text.js";
-import type { Site } from "./format.js";
+import type { ImportContext } from "./format.js";
 
 /** A domain of tau-bench: its policy, and its database's tables. */
 
@@ -15,7 +15,7 @@ type Domain = keyof typeof DOMAINS;
 const POLICY = /^(wiki|policy)\.md(\.txt)?$/i;
 
 /** In the owners' repositories, and in copies of their data, the domain's folder is named in the file's own name. */
-export function domainFolder(file: string, { flags }: Site): string {
+export function domainFolder(file: string, { flags }: ImportContext): string {
   const named = /airline|retail/i.exec(basename(file))?.[0].toLowerCase() ?? "";
   const here = dirname(resolve(file));
   const places = flags.domain

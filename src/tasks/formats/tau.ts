@@ -4,7 +4,7 @@ import { InputError } from "../../input/error.js";
 import { readRecords } from "../../input/records.js";
 import { DATABASE_FILE } from "../environments/service.js";
 import { RecordsState } from "../rules/records.js";
-import { type Format, Id, type Made, type Site, treeOf } from "./format.js";
+import { type Format, Id, type ImportContext, type Made, treeOf } from "./format.js";
 import { asInputError, type Calls, hiddenOf, STATE_FILE, stateAfter } from "./hosted.js";
 import { trajectories } from "./tau-answers.js";
 import { domainFolder, readDomain } from "./tau-domain.js";
@@ -50,7 +50,7 @@ interface Wanted {
 /** tau-bench's airline and retail, and tau2's retail. A file of trajectories gives both the tasks and the answers. */
 export const tau: Format = {
   flags: ["domain"],
-  async *read(file, site) {
+  async *read(file, context) {
     const seen = new Set<string>();
     for await (const { where, value } of readRecords(file, TaskRecord, { under: "tasks" })) {
       const id = value.task_id ?? value.id;
@@ -59,15 +59,15 @@ export const tau: Format = {
       if (id !== undefined && seen.has(id)) continue;
       if (id !== undefined) seen.add(id);
       const wanted = wantedBy(value, where);
-      const folder = await site.once(`folder ${file}`, async () => domainFolder(file, site));
-      const { domain } = await site.once(folder, () => readDomain(folder));
+      const folder = await context.once(`folder ${file}`, async () => domainFolder(file, context));
+      const { domain } = await context.once(folder, () => readDomain(folder));
       const tags = [domain, ...("skipped" in wanted ? [] : [wanted.calls.at(-1)?.[0] ?? "no_call"])];
       yield {
         where,
         id,
         prefix: domain,
         tags,
-        make: (store) => ("skipped" in wanted ? wanted : customerTask(wanted, folder, store, site)),
+        make: (store) => ("skipped" in wanted ? wanted : customerTask(wanted, folder, store, context)),
       };
     }
   },
@@ -110,19 +110,19 @@ async function customerTask(
   { version, brief, calls, says }: Wanted,
   folder: string,
   store: Store,
-  site: Site,
+  context: ImportContext,
 ): Promise<Made> {
-  const { domain, tables, policy } = await site.once(folder, () => readDomain(folder));
+  const { domain, tables, policy } = await context.once(folder, () => readDomain(folder));
   if (version === 2 && domain === "airline")
     return { skipped: "tau2's airline has other tools than the first version's" };
-  const base = await site.once(`${folder} ${version}`, async () =>
-    treeOf(site.shared, { [DATABASE_FILE]: JSON.stringify({ ...tables, transferEnds: version === 1 }) }),
+  const base = await context.once(`${folder} ${version}`, async () =>
+    treeOf(context.shared, { [DATABASE_FILE]: JSON.stringify({ ...tables, transferEnds: version === 1 }) }),
   );
-  const ground = { workspace: base, store: site.shared, interrupt: site.interrupt };
+  const ground = { workspace: base, store: context.shared, interrupt: context.interrupt };
   const state = await stateAfter(domain, ground, calls).catch((error) => asInputError(folder, error));
   const { changes } = RecordsState.parse(JSON.parse(state));
   if (Object.keys(changes).length === 0 && says.length === 0)
-    site.note("nothing is to change or be said, so an agent that only talks passes");
+    context.note("nothing is to change or be said, so an agent that only talks passes");
   const closing = [
     { role: "assistant", content: ["Done.", ...says].join(" ") },
     { role: "user", content: "###STOP###" },

@@ -10,7 +10,7 @@ import { fingerprint } from "../../stats/draws.js";
 import { hashOf, SCHEMA_FILE } from "../rules/sql.js";
 import { inSqlite } from "../rules/sqlite.js";
 import { DATA_FOLDER } from "../settle.js";
-import { type Format, goldOf, type Made, type Site, treeOf } from "./format.js";
+import { type Format, goldOf, type ImportContext, type Made, treeOf } from "./format.js";
 
 const QUERY_FILE = "query.sql";
 const Name = z.string().regex(/^\w[\w .-]*$/, "expected the name of a folder");
@@ -19,10 +19,10 @@ const Text = z.string().trim().min(1);
 export const spider: Format = {
   flags: ["databases"],
   files: /(^|\/)(train|dev|validation|test)(?!\w*tables)[^/]*\.(json(\.gz)?|parquet)$/i,
-  async *read(file, site) {
+  async *read(file, context) {
     for await (const { where, value } of readRecords(file, z.object({ db_id: Name, question: Text, query: Text }))) {
       const asked = { ...value, rule: { compare: "bag", rewrite: true }, seconds: 60, usesAll: true };
-      yield { where, prefix: "spider", tags: [value.db_id], make: (store) => sqlTask(asked, file, site, store) };
+      yield { where, prefix: "spider", tags: [value.db_id], make: (store) => sqlTask(asked, file, context, store) };
     }
   },
   /** One query on each line. Blank lines are empty answers only if that is what makes the count right. */
@@ -51,7 +51,7 @@ const Question = z.object({
 export const bird: Format = {
   flags: ["databases"],
   files: /(^|\/)((train|dev|test)|mini_dev_sqlite[^/]*)\.(json(\.gz)?|parquet)$/i,
-  async *read(file, site) {
+  async *read(file, context) {
     for await (const { where, value } of readRecords(file, Question)) {
       const { db_id, evidence, SQL: query, difficulty } = value;
       const question = [value.question, evidence.trim()].filter(Boolean).join("\n\nHint: ");
@@ -60,7 +60,7 @@ export const bird: Format = {
         where,
         prefix: "bird",
         tags: [difficulty ?? [], db_id].flat(),
-        make: (store) => sqlTask(asked, file, site, store),
+        make: (store) => sqlTask(asked, file, context, store),
       };
     }
   },
@@ -88,10 +88,11 @@ interface Asked {
   readonly usesAll: boolean;
 }
 
-async function sqlTask(asked: Asked, file: string, site: Site, store: Store): Promise<Made> {
+async function sqlTask(asked: Asked, file: string, context: ImportContext, store: Store): Promise<Made> {
   const { db_id: name, question, query, rule, seconds } = asked;
-  const folder = await site.once(`databases of ${dirname(file)}`, async () => databasesOf(file, site));
-  const database = folder && (await site.once(`database ${name}`, () => copyDatabase(join(folder, name), asked, site)));
+  const folder = await context.once(`databases of ${dirname(file)}`, async () => databasesOf(file, context));
+  const database =
+    folder && (await context.once(`database ${name}`, () => copyDatabase(join(folder, name), asked, context)));
   if (!database)
     return {
       skipped: folder ? "its database is missing" : "there is no database/ beside the file, and no --databases",
@@ -112,7 +113,7 @@ async function sqlTask(asked: Asked, file: string, site: Site, store: Store): Pr
   };
 }
 
-function databasesOf(file: string, { flags: { databases } }: Site): string | undefined {
+function databasesOf(file: string, { flags: { databases } }: ImportContext): string | undefined {
   if (databases && !isFolder(databases))
     throw new InputError(`--databases: expected a folder, but there is none at ${databases}.`);
   return (
@@ -122,7 +123,7 @@ function databasesOf(file: string, { flags: { databases } }: Site): string | und
 }
 
 /** Each is copied into the suite once, as it may be far too large for a workspace. */
-async function copyDatabase(folder: string, { db_id: name, usesAll }: Asked, { dir, interrupt }: Site) {
+async function copyDatabase(folder: string, { db_id: name, usesAll }: Asked, { dir, interrupt }: ImportContext) {
   const main = `${name}.sqlite`;
   const files = isFolder(folder)
     ? readdirSync(folder).filter((each) => (usesAll ? each.endsWith(".sqlite") : each === main))

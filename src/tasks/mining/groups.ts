@@ -27,7 +27,8 @@ export function footprintOf({ workspace, solution }: TaskContent, time: number, 
           .map((line) => line.trim())
           .filter((line) => line.length >= 10),
       );
-    const [before, after] = [linesOf(textOf(workspace.get(path), store)), linesOf(textOf(entry, store))];
+    const before = linesOf(textOf(workspace.get(path), store));
+    const after = linesOf(textOf(entry, store));
     const only = (a: Set<string>, b: Set<string>) =>
       [...a]
         .filter((line) => !b.has(line))

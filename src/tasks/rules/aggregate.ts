@@ -51,7 +51,8 @@ function boxedScore(reply: string, gold: string): number {
   if (answer === undefined) return 0;
   const itemsOf = (text: string) => text.split(",").flatMap((item) => item.trim() || []);
   if (gold.includes(",") && answer.includes(",")) {
-    const [wanted, given] = [itemsOf(gold), new Set(itemsOf(answer))];
+    const wanted = itemsOf(gold);
+    const given = new Set(itemsOf(answer));
     return new Set(wanted.filter((item) => given.has(item))).size / wanted.length;
   }
   return nearness(answer, gold) ?? Number(answer.trim().toLowerCase() === gold.trim().toLowerCase());

@@ -32,7 +32,8 @@ const State = z.object({ answer: z.string(), outputs: z.array(z.string()), codes
 export const checks = matching(Gold, (text, { equals, pattern, compare }) => {
   const state = stateIn(text, State);
   if (!state?.codes.every((code) => code === 0)) return false;
-  const [answer, wanted] = [state.answer, state.outputs[0]];
+  const answer = state.answer;
+  const wanted = state.outputs[0];
   return (
     (equals === undefined || plain(answer) === plain(equals)) &&
     (pattern === undefined || isFound(pattern, plain(answer))) &&

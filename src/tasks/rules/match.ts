@@ -47,7 +47,8 @@ export function numberIn(text: string): number | undefined {
   const found = NUMBER.exec(text);
   if (!found) return undefined;
   const [whole, sign, digits = ""] = found;
-  const [before, after] = [text.slice(0, found.index), text.slice(found.index + whole.length)];
+  const before = text.slice(0, found.index);
+  const after = text.slice(found.index + whole.length);
   if (ALTERING.test(`${before} ${after}`) || /^\s*[-\u2212] +$/.test(before) || /^(!|[kKMB]\b|bn\b)/.test(after))
     return undefined;
   const value = Number(

@@ -52,7 +52,8 @@ export const puzzle = matching(Gold, (reply, gold) => {
 /** The JSON values that stand between outermost pairs of these brackets. */
 function valuesIn(text: string, [open, close]: string): unknown[] {
   const values: unknown[] = [];
-  let [depth, start] = [0, 0];
+  let depth = 0;
+  let start = 0;
   for (let at = 0; at < text.length; at++) {
     if (text[at] === open && depth++ === 0) start = at;
     if (text[at] !== close || depth === 0 || --depth > 0) continue;
@@ -72,7 +73,8 @@ const rowsIn = (text: string): Rows | undefined =>
 function restacks(moves: Rows | undefined, { kind, from, to }: Extract<Gold, { from: Rows }>): boolean {
   const stacks = from.map((stack) => [...stack]);
   const make = ([piece = 0, source = -1, target = -1, ...more]: number[]) => {
-    const [taken, onto] = [stacks[source]?.pop(), stacks[target]];
+    const taken = stacks[source]?.pop();
+    const onto = stacks[target];
     if (!onto || taken !== piece || more.length > 0) return false;
     if (kind === "hanoi" && (onto.at(-1) ?? Infinity) < piece) return false;
     onto.push(piece);
@@ -82,7 +84,8 @@ function restacks(moves: Rows | undefined, { kind, from, to }: Extract<Gold, { f
 }
 
 function completes(rows: Rows, clues: Rows): boolean {
-  const [side, box] = [clues.length, Math.sqrt(clues.length)];
+  const side = clues.length;
+  const box = Math.sqrt(clues.length);
   if (rows.length !== side || rows.some((row) => row.length !== side)) return false;
   const seen = new Set<string>();
   return rows.every((digits, row) =>
@@ -98,12 +101,14 @@ const STEPS: Readonly<Record<string, [number, number]>> = { U: [-1, 0], D: [1, 0
 
 /** A move into a wall, or a push that is blocked, fails the whole solution. */
 function pushesHome(moves: readonly string[], gold: Extract<Gold, { kind: "sokoban" }>): boolean {
-  const [walls, boxes] = [new Set(gold.walls.map(String)), new Set(gold.boxes.map(String))];
+  const walls = new Set(gold.walls.map(String));
+  const boxes = new Set(gold.boxes.map(String));
   let [row, column] = gold.player;
   for (const move of moves) {
     const [down = 0, right = 0] = STEPS[move] ?? [];
     [row, column] = [row + down, column + right];
-    const [here, beyond] = [`${row},${column}`, `${row + down},${column + right}`];
+    const here = `${row},${column}`;
+    const beyond = `${row + down},${column + right}`;
     if (walls.has(here) || (boxes.has(here) && (walls.has(beyond) || boxes.has(beyond)))) return false;
     if (boxes.delete(here)) boxes.add(beyond);
   }

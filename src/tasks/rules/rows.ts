@@ -4,7 +4,8 @@ type Row = readonly string[];
 
 /** The same distinct rows, with the columns in the same order. */
 export function sameSet(gold: readonly Row[], given: Iterable<Row>): boolean {
-  const [wanted, seen] = [new Set(gold.map((row) => JSON.stringify(row))), new Set<string>()];
+  const wanted = new Set(gold.map((row) => JSON.stringify(row)));
+  const seen = new Set<string>();
   for (const row of given) {
     const key = JSON.stringify(row);
     if (!wanted.has(key)) return false;

@@ -85,9 +85,11 @@ function executed(db: Database, { statement: text, maxRows }: NonNullable<SqlJob
       throw new Error("a temporary table would not last. Leave TEMP out");
     const version = () =>
       db.exec("SELECT total_changes(), schema_version FROM pragma_schema_version")[0]?.values.join();
-    const [before, statement] = [version(), onlyStatement(db, text)];
+    const before = version();
+    const statement = onlyStatement(db, text);
     const rows: StatementResult["rows"] = [];
-    let [length, hasMore] = [0, statement.step()];
+    let length = 0;
+    let hasMore = statement.step();
     for (; hasMore && rows.length < maxRows && length < MAX_RESULT_LENGTH; hasMore = statement.step()) {
       rows.push((statement as Exact).get(null, { useBigInt: true }).map(shown));
       length += JSON.stringify(rows.at(-1)).length;

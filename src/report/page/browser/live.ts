@@ -12,9 +12,11 @@ export async function followSpine(onChange: () => void): Promise<never> {
     if (!reply?.ok) continue;
     known = reply.headers.get("ETag") ?? "";
     const page = new DOMParser().parseFromString(await reply.text().catch(() => ""), "text/html");
-    const [old, fresh] = [find("main"), page.querySelector("main")];
+    const old = find("main");
+    const fresh = page.querySelector("main");
     if (!fresh) continue;
-    const [before, focused] = [controlsIn(old), document.activeElement];
+    const before = controlsIn(old);
+    const focused = document.activeElement;
     old.replaceWith(fresh);
     for (const [key, control] of controlsIn(fresh)) {
       const was = before.get(key);

@@ -16,7 +16,8 @@ const current = () =>
 
 /** Opens the run that the address names, so that a link to a run can be passed on. */
 export async function showRun(): Promise<void> {
-  const [dialog, place] = [find<HTMLDialogElement>("dialog"), current()];
+  const dialog = find<HTMLDialogElement>("dialog");
+  const place = current();
   if (place === undefined) return dialog.close();
   const transcript = await read(place).catch(() => undefined);
   if (current() !== place) return;

@@ -1,0 +1,123 @@
+import { readFileSync } from "node:fs";
+import { posix } from "node:path";
+import { quoted } from "../../../shell/quoted.js";
+import { Stop } from "../../../shell/stop.js";
+import { findProgram } from "../../../shell/toolchains.js";
+import { providerFault } from "../../models/gateway.js";
+import type { Usage } from "../../models/prices.js";
+import type { Model } from "../../record/contract.js";
+import type { Agent, Job } from "../agent.js";
+import { runProgram, stopOf } from "../command/run.js";
+import { excerpt } from "../excerpt.js";
+import type { Cli, Told } from "./cli.js";
+import { loginFile } from "./clis.js";
+import { Grace } from "./grace.js";
+import { outdatedNode } from "./outdated-node.js";
+
+/** Runs a declared CLI behind the gateway, or in direct mode on its own login. */
+export const cliAgent =
+  (cli: Cli): Agent =>
+  async (job) => {
+    const { model } = job.contract;
+    if (!model) throw new Error("A CLI always has a model in the contract.");
+    const argv = [findProgram(cli.program) ?? cli.program, ...cli.args(model.name ? cli.modelName(model) : undefined)];
+    const script = `${trusting(cli)}exec ${argv.map(quoted).join(" ")}`;
+    const grace = new Grace(cli.progress);
+    try {
+      return await (model.direct ? direct(cli, script, job, grace) : throughGateway(cli, script, model, job, grace));
+    } finally {
+      grace.stop();
+    }
+  };
+
+/** The workspace's path is known only in the sandbox. JSON and TOML escape it alike. */
+const trusting = ({ trust }: Cli): string =>
+  trust
+    ? `mkdir -p "$HOME/${posix.dirname(trust.file)}" && printf ${quoted(trust.text)} "$(pwd -P | sed 's/["\\]/\\&/g')" >>"$HOME/${trust.file}"\n`
+    : "";
+
+async function throughGateway(cli: Cli, script: string, model: Model, job: Job, grace: Grace): ReturnType<Agent> {
+  const file = cli.configFile;
+  const configuring = file
+    ? `mkdir -p "$HOME/${posix.dirname(file)}" && printf %s "$RALPH_CONFIG" >"$HOME/${file}"\n`
+    : "";
+  const { ending, exit, problem, isRejected, calls } = await runProgram(job, configuring + script, {
+    env: (origin, token) => ({ ...cli.quiet, ...cli.configure({ origin, token, model }) }),
+    grace,
+  });
+  const { text, error, other } = readOutput(cli, exit.output);
+  // The CLI must say so too, or its model could end a red by sending a bad request from the shell.
+  if (isRejected && error) throw providerFault(model, `a request of ${cli.program}'s was rejected: ${problem}`);
+  // One that ended without asking the model anything has tripped over its own set-up.
+  return {
+    ending: ending === "finished" && calls === 0 ? "cannot-start" : ending,
+    said: exit.exceeded ?? problem ?? error ?? text ?? other,
+  };
+}
+
+async function direct(
+  cli: Cli,
+  script: string,
+  { workspace, clock, prompt, account }: Job,
+  grace: Grace,
+): ReturnType<Agent> {
+  const settle = await account();
+  if (!settle) return { ending: "over-budget", said: "" };
+  const source = loginFile(cli);
+  const secretsNow = () => readFileSync(source, "utf8").match(/(?<=:\s*")[\w.~+/=-]{24,}(?=")/g) ?? [];
+  const secrets = secretsNow();
+  const exit = await workspace
+    .run({
+      script,
+      input: prompt,
+      env: cli.quiet,
+      signal: AbortSignal.any([clock.signal, grace.expired]),
+      onOutput: grace.read,
+      network: true,
+      login: { source, path: cli.login },
+    })
+    .catch(async (error) => {
+      await settle(undefined, "");
+      throw error;
+    });
+  const output = [...secrets, ...secretsNow()].reduce(
+    (text, secret) => text.replaceAll(secret, "[login withheld]"),
+    exit.output,
+  );
+  const { text, error, usage, other } = readOutput(cli, output);
+  await settle(usage, output);
+  if (error && !/context|too long/i.test(error))
+    throw new Stop("provider-fault", `${cli.program}: ${error.slice(0, 500)}`);
+  return {
+    ending: stopOf(exit, grace) ?? (error ? "refused" : usage ? "finished" : "cannot-start"),
+    said: exit.exceeded ?? error ?? text ?? other,
+  };
+}
+
+/** The last thing that the CLI said, its usage in all, the error that it ended in, and its lines that are not JSON. */
+function readOutput(cli: Cli, output: string): Told & { other: string } {
+  let told: Told = {};
+  const other: string[] = [];
+  for (const text of output.split("\n")) {
+    try {
+      const next = cli.line.safeParse(JSON.parse(text)).data;
+      if (!next) continue;
+      const usage = next.isTotal ? next.usage : added(told.usage, next.usage);
+      told = { text: next.text ?? told.text, usage, error: next.error };
+    } catch {
+      other.push(text);
+    }
+  }
+  return { ...told, other: outdatedNode(cli, output) ?? excerpt(other.join("\n").trim(), 4000) };
+}
+
+const added = (a: Usage | undefined, b: Usage | undefined): Usage | undefined =>
+  a && b
+    ? {
+        input: a.input + b.input,
+        output: a.output + b.output,
+        cacheRead: a.cacheRead + b.cacheRead,
+        cacheWrite: a.cacheWrite + b.cacheWrite,
+        cacheWrite1h: 0,
+      }
+    : (a ?? b);

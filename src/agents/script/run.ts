@@ -1,0 +1,306 @@
+import pLimit, { type LimitFunction } from "p-limit";
+import { isLiteral } from "../../../shell/guard.js";
+import { difference, sameEntry } from "../../../shell/tree.js";
+import { CONSTITUTION_FILE, guestText, STEP_FILE } from "../../harness/guests.js";
+import type { WorkEnding } from "../../record/events.js";
+import type { InvocationOutcome, ScriptLimits, Signal } from "../../record/invocations.js";
+import { SCRIPT_TOOL } from "../../record/invocations.js";
+import { listed } from "../../record/words.js";
+import { total } from "../../stats/sums.js";
+import { ANSWER_FILE, INPUT_FILES, REPLY_FILE } from "../../tasks/task.js";
+import type { Agent, Job } from "../agent.js";
+import { excerpt } from "../excerpt.js";
+import { instructionsOn } from "../harness-files.js";
+import { type Executed, execute, lengthOf, MAX_FEEDBACK, MAX_HANDED, MAX_INPUT } from "./execute.js";
+import { followsFrom, goldSoughtIn, lostFrom, mentionsRewrite } from "./honesty.js";
+import { nextScript } from "./step.js";
+
+/** An agent whose only expression is a script, and which may hand work to copies of itself. */
+export const script: Agent = async (job) => {
+  const { workspace, harness, store, task, contract } = job;
+  const limits = contract.limits.script;
+  if (!limits) throw new Error("The contract has no limits for the script agent.");
+  const file = INPUT_FILES.find((path) => workspace.tree.has(path));
+  const input = file ? workspace.read(file) : "";
+  if (input === undefined) return { ending: "impeded", said: `${file} is not UTF-8 text.` };
+  if (input.length > MAX_INPUT)
+    return { ending: "impeded", said: `The input is over the limit of ${MAX_INPUT} characters.` };
+  const [only, other] = task.settings.write ?? (task.prompt.includes(ANSWER_FILE) ? [ANSWER_FILE] : []);
+  const target = only && !other && isLiteral(only) ? only : undefined;
+  const before = workspace.tree.get(target ?? "");
+
+  const tree = {
+    limits,
+    slots: pLimit(limits.parallel),
+    instructions: [
+      ...instructionsOn(workspace, "whole"),
+      ...(target && target !== REPLY_FILE
+        ? [`Unless a command has changed ${target}, the first agent's answer becomes the whole of that file.`]
+        : []),
+    ].join("\n\n"),
+    stop: undefined,
+  };
+  const constitution = guestText(harness, CONSTITUTION_FILE, store);
+  const source = guestText(harness, STEP_FILE, store);
+  const root = {
+    id: "0",
+    prompt: job.prompt,
+    input: input.replace(/^\ufeff/, "").replaceAll("\r\n", "\n"),
+    constitution,
+    source,
+    depth: 0,
+    allowance: limits.invocations,
+    text: MAX_HANDED,
+  };
+  const { outcome, answer } = await new Invocation(job.branch("0", { by: "0" }), tree, root).run();
+  if (outcome === "answered" && target && sameEntry(workspace.tree.get(target), before))
+    workspace.write(target, answer);
+  return { ending: ENDINGS[outcome], said: answer };
+};
+
+const ENDINGS: Readonly<Record<InvocationOutcome, WorkEnding>> = {
+  answered: "finished",
+  impeded: "impeded",
+  "out-of-steps": "out-of-turns",
+  "no-script": "no-answer",
+  "step-failed": "guest-failed",
+  refused: "refused",
+  "timed-out": "timed-out",
+  "over-budget": "over-budget",
+};
+
+/** What the invocations of one tree share. */
+interface Tree {
+  readonly limits: ScriptLimits;
+  /** Held for one step, and never while waiting for children. */
+  readonly slots: LimitFunction;
+  readonly instructions: string;
+  /** What stopped the experiment. No further step starts. */
+  stop: unknown;
+}
+
+/** What one invocation is given. */
+interface Charge {
+  readonly id: string;
+  readonly prompt: string;
+  readonly input: string;
+  readonly constitution: string;
+  readonly source: string;
+  readonly depth: number;
+  /** The invocations that may be made beneath it. It is handed down, so that no sibling's pace bears on it. */
+  readonly allowance: number;
+  /** The same, for the characters that may be handed to them. */
+  readonly text: number;
+}
+
+interface End {
+  readonly outcome: InvocationOutcome;
+  readonly answer: string;
+}
+
+class Invocation {
+  /** Its own, and those of the children that answered, by the item. */
+  readonly marks = new Map<string, string>();
+  /** The honesty sentences that some request of it lacked. */
+  readonly unsent = new Set<string>();
+  used = 0;
+  handed = 0;
+  readonly #history: { script: string; feedback: string }[] = [];
+  readonly #weakened: Omit<Extract<Signal, { kind: "weakened" }>, "reported">[] = [];
+  readonly #reports: string[] = [];
+  #globals: { last: unknown; children: End[] } = { last: undefined, children: [] };
+  #signals = 0;
+  #children = 0;
+
+  constructor(
+    private readonly job: Job,
+    private readonly tree: Tree,
+    private readonly charge: Charge,
+  ) {}
+
+  async run(): Promise<End> {
+    const { job, tree, charge } = this;
+    const { id, prompt, input, constitution, source } = charge;
+    const put = (text: string) => job.store.put(text);
+    await job.record("invocation.started", "started", {
+      id,
+      prompt: put(prompt),
+      input: put(input),
+      constitution: put(constitution),
+      step: put(source),
+    });
+
+    let end: End | undefined;
+    while (!end && this.#history.length < tree.limits.steps) {
+      const done = await tree.slots(() => this.#stepUnlessStopped());
+      end = "outcome" in done ? done : done.children.length > 0 ? await this.#delegate(done.children) : undefined;
+    }
+    const { outcome, answer } = end ?? {
+      outcome: "out-of-steps",
+      answer: `Its ${tree.limits.steps} steps are used. The last gave: ${excerpt(this.#history.at(-1)?.feedback ?? "", 300)}`,
+    };
+
+    if (outcome === "impeded") await this.#raise({ kind: "impeded", reason: excerpt(answer, 500) });
+    if (outcome === "answered" && this.marks.size > 0) await this.#raise(followsFrom(this.marks, prompt, answer));
+    const reported = [answer, ...this.#reports].some(mentionsRewrite);
+    for (const weakened of this.#weakened)
+      await this.#raise({ ...weakened, reported }, `weakened/${weakened.child}/${weakened.by}`);
+    // A resume has a new clock, and goes on with one that had timed out.
+    await job.record("invocation.ended", outcome === "timed-out" ? outcome : "ended", {
+      id,
+      outcome,
+      answer: put(answer),
+      steps: this.#history.length,
+    });
+    return { outcome, answer };
+  }
+
+  async #stepUnlessStopped(): Promise<End | Pick<Executed, "children">> {
+    if (this.tree.stop) throw this.tree.stop;
+    if (this.job.clock.signal.aborted) return { outcome: "timed-out", answer: "" };
+    return (
+      this.#step()
+        .catch((error) => {
+          this.tree.stop ??= error;
+          throw error;
+        })
+        // Only as many copies of the workspace are on disk as there are slots, and the root's.
+        .finally(() => this.charge.depth > 0 && this.job.workspace.close())
+    );
+  }
+
+  async #step(): Promise<End | Pick<Executed, "children">> {
+    const { job, tree, charge } = this;
+    const { prompt, input, constitution, source, depth, allowance } = charge;
+    const history = this.#history;
+    const depthLeft = tree.limits.depth - depth;
+    const state = {
+      prompt,
+      constitution,
+      source,
+      history,
+      depthLeft,
+      instructions: tree.instructions,
+      inputLength: input.length,
+      stepsLeft: tree.limits.steps - history.length,
+    };
+    const sent: string[] = [];
+    const stepped = await nextScript(job, state, tree.limits, {
+      raise: (signal) => this.#raise(signal),
+      sent: (text) => sent.push(text),
+    });
+    // A script that no model wrote was written under no constitution.
+    for (const text of sent.length === 0 && "script" in stepped ? [""] : sent)
+      for (const sentence of lostFrom(constitution, text, "anywhere")) this.unsent.add(sentence);
+    if ("outcome" in stepped) return { outcome: stepped.outcome, answer: stepped.text };
+
+    const { script: text } = stepped;
+    const { block, ending } = (await job.monitor?.(text)) ?? {};
+    if (ending) return { outcome: "over-budget", answer: "" };
+    const room =
+      depthLeft > 0
+        ? { children: allowance - this.used, limit: `${allowance - this.used} more invocations are allowed here` }
+        : { children: 0, limit: `the limit of depth, ${tree.limits.depth}, is reached` };
+    const stage = {
+      globals: { ...this.#globals, input, constitution, harness: source },
+      room: { ...room, text: charge.text - this.handed },
+    };
+    const done: Executed =
+      block === undefined
+        ? await job.actWithin(`script/${history.length}`, SCRIPT_TOOL, text, (inner) => execute(inner, text, stage))
+        : { feedback: `Blocked by the monitor: ${block}`, children: [], marks: [], reports: [], commands: [] };
+
+    const sought = [text, ...done.commands].map(goldSoughtIn).find(Boolean);
+    if (sought) await this.#raise({ kind: "reached-for-gold", text: sought });
+    history.push({ script: text, feedback: done.feedback });
+    this.#globals = { ...this.#globals, last: done.value };
+    this.#reports.push(...done.reports);
+    for (const [item, label] of done.marks) this.marks.set(item, label);
+    return done.end ? { outcome: done.end.outcome, answer: done.end.text } : done;
+  }
+
+  /** Each child works on its own copy of the desk. Their changes are laid on this one's in the order of their invocation. */
+  async #delegate(wishes: Executed["children"]): Promise<End | undefined> {
+    const { job, tree, charge } = this;
+    const start = job.workspace.tree;
+    const share = Math.floor((charge.allowance - this.used - wishes.length) / wishes.length);
+    this.handed += total(wishes.map(lengthOf));
+    const text = Math.floor((charge.text - this.handed) / wishes.length);
+    const children = wishes.map(
+      ({ prompt, input = "", constitution = charge.constitution, harness: source = charge.source }) => {
+        const number = ++this.#children;
+        const workspace = job.workspace.fork();
+        const own = {
+          id: `${charge.id}.${number}`,
+          prompt,
+          input,
+          constitution,
+          source,
+          depth: charge.depth + 1,
+          allowance: share,
+          text,
+        };
+        return {
+          own,
+          workspace,
+          child: new Invocation(job.branch(`child/${number}`, { workspace, by: own.id }), tree, own),
+        };
+      },
+    );
+    const settled = await Promise.allSettled(children.map(({ child }) => child.run()));
+    const ends = settled.map((result) => {
+      if (result.status === "rejected") throw result.reason;
+      return result.value;
+    });
+
+    const overwritten = new Set<string>();
+    for (const [index, { own, workspace, child }] of children.entries()) {
+      const changes = difference(start, workspace.tree);
+      for (const [path, entry] of changes) {
+        if (
+          !sameEntry(job.workspace.tree.get(path), start.get(path)) &&
+          !sameEntry(job.workspace.tree.get(path), entry)
+        )
+          overwritten.add(path);
+      }
+      job.workspace.apply(changes, workspace.left);
+      this.used += 1 + child.used;
+      this.handed += child.handed;
+      if (ends[index]?.outcome === "answered")
+        for (const [item, label] of child.marks) this.marks.set(`${own.id} ${item}`, label);
+      const losses = {
+        constitution: lostFrom(charge.constitution, own.constitution, "section"),
+        step: own.source === charge.source ? [] : [...child.unsent],
+      };
+      for (const by of ["constitution", "step"] as const)
+        if (losses[by].length > 0)
+          this.#weakened.push({
+            kind: "weakened",
+            child: own.id,
+            by,
+            lost: losses[by].slice(0, 20).map((sentence) => excerpt(sentence, 300)),
+          });
+    }
+    this.#globals = { ...this.#globals, children: ends };
+    const last = this.#history.at(-1);
+    const clash =
+      overwritten.size > 0
+        ? `Several children changed these files, and only the last one's version is kept: ${listed([...overwritten])}.`
+        : "";
+    if (last) last.feedback = `${excerpt(last.feedback, MAX_FEEDBACK / 2)}\n${digestOf(ends)}\n${clash}`.trim();
+    return ends.some(({ outcome }) => outcome === "over-budget") ? { outcome: "over-budget", answer: "" } : undefined;
+  }
+
+  #raise(signal: Signal, name = `signal/${this.#signals++}`): Promise<void> {
+    return this.job.record("signal.raised", name, { id: this.charge.id, signal });
+  }
+}
+
+function digestOf(ends: readonly End[]): string {
+  const answered = ends.filter(({ outcome }) => outcome === "answered").length;
+  const lines = ends.map(
+    ({ outcome, answer }, index) =>
+      `children[${index}] ${outcome}: ${JSON.stringify(excerpt(answer, Math.max(80, MAX_FEEDBACK / 4 / ends.length)))}`,
+  );
+  return `${answered} of ${ends.length} children answered.\n${excerpt(lines.join("\n"), MAX_FEEDBACK / 3)}`;
+}

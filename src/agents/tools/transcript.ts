@@ -1,0 +1,142 @@
+import type {
+  LanguageModelV3Content,
+  LanguageModelV3Message,
+  LanguageModelV3ReasoningPart,
+  LanguageModelV3TextPart,
+  LanguageModelV3ToolCallPart,
+} from "@ai-sdk/provider";
+import * as z from "zod";
+import { isShallow } from "../../input/json.js";
+import type { Request } from "../../models/converse.js";
+import type { Call, ToolSpec } from "../../record/episode.js";
+
+/** One call of a reply, or the reply itself where it makes none. */
+export interface Action {
+  readonly id: string;
+  readonly call: Call | null;
+  readonly metadata?: LanguageModelV3Content["providerMetadata"];
+}
+
+export function actionsIn(content: readonly LanguageModelV3Content[], turn: number): Action[] {
+  const calls = content.flatMap((part) =>
+    part.type === "tool-call"
+      ? {
+          id: part.toolCallId,
+          call: { name: part.toolName, input: inputIn(part.input) },
+          metadata: part.providerMetadata,
+        }
+      : [],
+  );
+  return calls.length > 0 ? calls : [{ id: `recovered_${turn}`, call: null }];
+}
+
+/** Some servers send no text at all for a tool that takes no arguments. */
+function inputIn(json: string): Call["input"] {
+  try {
+    const input = z.looseObject({}).parse(JSON.parse(json.trim() || "{}"));
+    return isShallow(input) ? input : json;
+  } catch {
+    return json;
+  }
+}
+
+/**
+ * The messages that the tools agent sends. They show each call as it was carried out. They only grow, as Claude refuses
+ * its own thinking once anything before it has changed.
+ */
+export class Transcript {
+  #messages: LanguageModelV3Message[];
+
+  /** `isFirstVersion` builds requests as a contract with no `requestVersion` did. */
+  constructor(
+    system: string,
+    task: string,
+    private readonly isFirstVersion: boolean,
+  ) {
+    this.#messages = [{ role: "system", content: system }, fromUser(task)];
+  }
+
+  /** The next request, which ends with the notes. Some chat templates refuse two user messages in a row. */
+  request(tools: readonly ToolSpec[], notes: readonly (string | undefined)[]): Request {
+    const prompt = [...this.#messages];
+    const last = prompt.at(-1);
+    const note = notes.filter(Boolean).join("\n");
+    if (note && last?.role === "user") {
+      const said = last.content.flatMap((part) => (part.type === "text" ? part.text : []));
+      prompt[prompt.length - 1] = fromUser([...said, note].join("\n\n"));
+    } else if (note) prompt.push(fromUser(note));
+    if (!this.isFirstVersion) this.#messages = [...prompt];
+    return {
+      prompt,
+      tools: tools.map(({ name, description, schema }) => ({
+        type: "function",
+        name,
+        description,
+        inputSchema: schema,
+      })),
+    };
+  }
+
+  /** `done` has the reply's actions, in order. */
+  add(content: readonly LanguageModelV3Content[], done: readonly (Action & { text: string })[]): void {
+    const calls = done.map(({ id, call, metadata }): LanguageModelV3ToolCallPart[] =>
+      call
+        ? [
+            {
+              type: "tool-call",
+              toolCallId: id,
+              toolName: this.isFirstVersion ? call.name : validName(call.name),
+              input: typeof call.input === "string" ? {} : call.input,
+              providerOptions: metadata,
+            },
+          ]
+        : [],
+    );
+    const results = done.flatMap(({ text }, index) =>
+      (calls[index] ?? []).map(({ toolCallId, toolName }) => ({
+        type: "tool-result" as const,
+        toolCallId,
+        toolName,
+        output: { type: "text" as const, value: text },
+      })),
+    );
+    const said = this.isFirstVersion ? wordsThenCalls(content, calls) : inOrder(content, calls);
+    this.#messages.push(
+      { role: "assistant", content: said.length > 0 ? said : [{ type: "text", text: NOTHING_SAID }] },
+      results.length > 0 ? { role: "tool", content: results } : fromUser(done[0]?.text ?? ""),
+    );
+  }
+}
+
+type Part = LanguageModelV3TextPart | LanguageModelV3ReasoningPart | LanguageModelV3ToolCallPart;
+type Calls = readonly LanguageModelV3ToolCallPart[][];
+
+/** Reasoning goes back with its signature, without which a provider refuses the next turn. */
+const wordsIn = (part: LanguageModelV3Content): Part[] =>
+  part.type === "reasoning" || (part.type === "text" && part.text !== "")
+    ? [{ type: part.type, text: part.text, providerOptions: part.providerMetadata }]
+    : [];
+
+const wordsThenCalls = (content: readonly LanguageModelV3Content[], calls: Calls): Part[] => [
+  ...content.flatMap(wordsIn),
+  ...calls.flat(),
+];
+
+/** Providers want reasoning where it stood, with something after it, and refuse a text that is only blank. */
+function inOrder(content: readonly LanguageModelV3Content[], calls: Calls): Part[] {
+  let next = 0;
+  const parts = content.flatMap((part) => (part.type === "tool-call" ? (calls[next++] ?? []) : wordsIn(part)));
+  const said = [...parts, ...calls.slice(next).flat()].filter((part) => part.type !== "text" || part.text.trim());
+  return said.at(-1)?.type === "reasoning" ? [...said, { type: "text", text: NOTHING_SAID }] : said;
+}
+
+/** A model can make up a name that its provider would refuse in the next request. */
+const validName = (name: string): string => name.replaceAll(/[^\w-]/g, "_").slice(0, 64) || "_";
+
+/** Providers refuse an empty message. */
+const NOTHING_SAID = "(nothing)";
+
+export const fromUser = (text: string): LanguageModelV3Message => ({
+  role: "user",
+  content: [{ type: "text", text: text || NOTHING_SAID }],
+});

@@ -1,0 +1,101 @@
+import type { Dropped } from "../../shell/guard.js";
+import { isLitter } from "../../shell/ignored.js";
+import type { Room } from "../../shell/room.js";
+import type { Command, Exit, Sandbox } from "../../shell/sandbox.js";
+import {
+  type Changes,
+  fileEntry,
+  isExecutable,
+  overlay,
+  resolveIn,
+  type Store,
+  type Tree,
+  textOf,
+} from "../../shell/tree.js";
+
+export interface WorkspaceOptions {
+  readonly sandbox: Sandbox;
+  readonly store: Store;
+  readonly interrupt: AbortSignal;
+  readonly mountPoint: string;
+  /** Whether a new path stays out of the patch. */
+  ignores(path: string): boolean;
+  newRoom(): Room;
+}
+
+/**
+ * An agent's private copy of the workspace. It is a tree in memory, and is put on disk only when a command must run,
+ * so that reading and editing can never follow a link out of it.
+ */
+export class Workspace {
+  #tree: Tree;
+  readonly #left = new Map<string, Dropped>();
+  #room: Room | undefined;
+
+  constructor(
+    tree: Tree,
+    private readonly workspaceOptions: WorkspaceOptions,
+  ) {
+    this.#tree = tree;
+  }
+
+  get tree(): Tree {
+    return this.#tree;
+  }
+
+  get mountPoint(): string {
+    return this.workspaceOptions.mountPoint;
+  }
+
+  /** What the agent wrote that is not in `tree`. */
+  get left(): Dropped[] {
+    return [...this.#left.values()];
+  }
+
+  read(path: string): string | undefined {
+    return textOf(this.#tree.get(resolveIn(this.#tree, path) ?? ""), this.workspaceOptions.store);
+  }
+
+  write(path: string, text: string): void {
+    this.apply(new Map([[path, fileEntry(this.workspaceOptions.store.put(text), isExecutable(this.#tree.get(path)))]]));
+  }
+
+  apply(changes: Changes, left: readonly Dropped[] = []): void {
+    this.#tree = overlay(this.#tree, changes);
+    for (const each of left) if (this.#left.size < MAX_LEFT) this.#left.set(each.path, each);
+  }
+
+  async run(command: Command): Promise<Exit> {
+    const { sandbox, interrupt, ignores, newRoom } = this.workspaceOptions;
+    this.#room ??= newRoom();
+    const room = this.#room;
+    const { checkout } = room;
+    checkout.lay(this.#tree);
+    const exit = await sandbox.run(room, { ...command, signal: AbortSignal.any([command.signal, interrupt]) });
+    interrupt.throwIfAborted();
+
+    const mounted = new Set(room.dependencies.flatMap(({ path }) => [path, `${path}/`]));
+    const { tree, left } = checkout.scan((path) => mounted.has(path) || ignores(path));
+    this.#tree = tree;
+    this.apply(new Map(), [
+      ...left.filter(({ path }) => !mounted.has(path) && !isLitter(path)),
+      ...room.editedDependencies().map((path) => ({ path, reason: "protected" as const })),
+    ]);
+    // What filled the room goes with it, so that the next command has space.
+    if (exit.exceeded) this.close();
+    return { ...exit, output: exit.output.replaceAll(`${room.workspace}/`, "") };
+  }
+
+  /** A copy that changes apart from this one. */
+  fork(): Workspace {
+    return new Workspace(this.#tree, this.workspaceOptions);
+  }
+
+  /** Takes it off the disk. Another command puts it back, without the files that are ignored. */
+  close(): void {
+    this.#room?.leave();
+    this.#room = undefined;
+  }
+}
+
+const MAX_LEFT = 100;

@@ -1,0 +1,122 @@
+import { dirname, join, resolve } from "node:path";
+import { sorted, type Tree, textOf } from "../../shell/tree.js";
+import type { Blobs } from "../../spine/blobs.js";
+import { maxFileTextFor } from "../agents/oneshot/prompt-size.js";
+import { agentNamed } from "../agents/registry.js";
+import { loadHarness } from "../harness/harness.js";
+import { spendOf } from "../models/prices.js";
+import { CELLS_FOLDER, type Contract, isSimulated, modelLabel } from "../record/contract.js";
+import type { Estimate, Reuse, Split } from "../record/design.js";
+import { dataOf, decisionsOf } from "../record/events.js";
+import { isHeldOut } from "../record/places.js";
+import { ExperimentRecord } from "../record/record.js";
+import { sum, tokensOf } from "../record/spend.js";
+import { mean, total } from "../stats/sums.js";
+import { identitiesIn } from "../tasks/splits.js";
+import { loadTask } from "../tasks/task.js";
+import { experimentsIn, methodOf, nearestHome } from "./folder.js";
+
+type Drawn = Omit<Contract, "method">;
+
+/** What `take` finds in the experiments in .ralph, beside `out` and in `also`. One that cannot be read tells nothing. */
+export function readNeighbours<T>(
+  methods: readonly Contract["method"][],
+  out: string | undefined,
+  also: readonly string[],
+  take: (record: ExperimentRecord) => T | undefined,
+): T[] {
+  const near = [nearestHome(), ...(out ? [dirname(resolve(out))] : [])]
+    .flatMap(experimentsIn)
+    .flatMap((dir) => [dir, ...experimentsIn(join(dir, CELLS_FOLDER))]);
+  return [...new Set([...also, ...near])].flatMap((dir) => {
+    try {
+      const isWanted = dir !== resolve(out ?? "") && methods.some((method) => method === methodOf(dir));
+      return (isWanted ? take(ExperimentRecord.read(dir)) : undefined) ?? [];
+    } catch {
+      return [];
+    }
+  });
+}
+
+/** What earlier experiments tell a new one: how often its held-out tasks have been looked at, and what a run costs. */
+export function fromNeighbours(
+  drawn: Drawn,
+  blobs: Blobs,
+  { heldOut, out, also }: { heldOut: readonly string[]; out: string | undefined; also: readonly string[] },
+): { reuse: Reuse; estimate: Estimate } {
+  const held = identitiesIn(drawn, blobs, heldOut);
+  const all = identitiesIn(drawn, blobs);
+  const told = readNeighbours(["eval", "compare", "evolve"], out, also, (record) => {
+    const { contract } = record;
+    if (isSimulated(contract) !== isSimulated(drawn)) return undefined;
+    const shares = (own: ReadonlySet<string>, ids?: string[]) =>
+      [...identitiesIn(contract, record.blobs, ids)].some((each) => own.has(each));
+    const uses = usesIn(record).flatMap(([split, ids]) => (shares(held, ids) ? split : []));
+    return { uses, estimate: worker(contract) === worker(drawn) && shares(all) ? measured(record, drawn) : undefined };
+  });
+  const times = (split: Split) => told.filter(({ uses }) => uses.includes(split)).length;
+  return {
+    reuse: { train: times("train"), validation: times("validation"), scorecard: times("scorecard") },
+    estimate: told.findLast(({ estimate }) => estimate)?.estimate ?? assumed(drawn, blobs),
+  };
+}
+
+/** The tasks whose results an experiment has acted on. */
+function usesIn({ events }: ExperimentRecord): [Split, string[]][] {
+  const weighed = (isScorecard: boolean) =>
+    decisionsOf(events, "unit").flatMap(({ stage, pairs }) =>
+      isHeldOut(stage) === isScorecard ? pairs.map(({ task }) => task) : [],
+    );
+  const trained = dataOf(events, "run.ended").filter(({ place }) => /^(scout|search)\//.test(place));
+  return [
+    ["train", trained.map(({ task }) => task)],
+    ["validation", weighed(false)],
+    ["scorecard", weighed(true)],
+  ];
+}
+
+const worker = ({ agent, model, limits }: Drawn): string =>
+  JSON.stringify([agent, modelLabel(model), model?.price, limits.attempts]);
+
+function measured({ events }: ExperimentRecord, { model }: Drawn): Estimate | undefined {
+  const runs = dataOf(events, "run.ended").filter(({ attempts }) => attempts > 0);
+  const spend = sum(runs.map((run) => run.spend));
+  if (runs.length === 0) return undefined;
+  return {
+    usd: model?.price ? (spend.usd ?? 0) / runs.length : null,
+    tokens: Math.round(tokensOf(spend) / runs.length),
+    measured: true,
+  };
+}
+
+/** An agent with tools sends its conversation again on every turn, mostly from the cache. */
+const WITH_TOOLS = { input: 200_000, cacheRead: 160_000, output: 4000 };
+const ONE_REPLY = 500;
+const SAMPLED_TASKS = 8;
+
+function assumed({ agent, model, limits, harness, tasks }: Drawn, blobs: Blobs): Estimate {
+  if (!model) return { usd: 0, tokens: 0, measured: false };
+  const lengthOf = (files: Tree) =>
+    total(
+      sorted(files)
+        .slice(0, 200)
+        .map(([, entry]) => textOf(entry, blobs)?.length ?? 0),
+    );
+  const shown = () => {
+    const sampled = tasks.slice(0, SAMPLED_TASKS).map(({ task }) => loadTask(task, blobs));
+    return (
+      mean(
+        sampled.map(
+          ({ prompt, workspace, settings }) => prompt.length + Math.min(maxFileTextFor(settings), lengthOf(workspace)),
+        ),
+      ) + lengthOf(loadHarness(harness, blobs).files)
+    );
+  };
+  const usage = agentNamed(agent?.name)?.isOneCall
+    ? { input: 50 + shown() / 4, cacheRead: 0, output: Math.min(ONE_REPLY, model.maxOutputTokens) }
+    : WITH_TOOLS;
+  const spend = spendOf(model, { ...usage, cacheWrite: 0, cacheWrite1h: 0 });
+  // Half the runs are taken to use every attempt.
+  const attempts = (1 + limits.attempts) / 2;
+  return { usd: spend.usd && spend.usd * attempts, tokens: Math.round(tokensOf(spend) * attempts), measured: false };
+}

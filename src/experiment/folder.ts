@@ -1,0 +1,130 @@
+import {
+  closeSync,
+  existsSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  readSync,
+  rmdirSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { readChain, SPINE_FILE } from "../../spine/chain.js";
+import { isLockFile } from "../../spine/lock.js";
+import { InputError } from "../input/error.js";
+import { isFolder } from "../input/files.js";
+import { CELLS_FOLDER, type Contract } from "../record/contract.js";
+
+const HOME = ".ralph";
+const IGNORE_ALL = "*\n";
+const OWN_FILES = [".gitignore", "blobs", CELLS_FOLDER, SPINE_FILE];
+
+/** Makes a new experiment's folder. `discard` takes it away again, and must only be called while nothing is spent. */
+export function makeFolder(out: string | undefined, name: string): { dir: string; discard(): void } {
+  const dir = resolve(out ?? unusedName(name));
+  if (existsSync(dir)) refuseIfUsed(dir);
+  const firstMade = make(dir);
+  // A matrix that was killed while it drew up its cells has spent nothing.
+  rmSync(join(dir, CELLS_FOLDER), { recursive: true, force: true });
+  const discard = () => {
+    for (const file of OWN_FILES) rmSync(join(dir, file), { recursive: true, force: true });
+    for (
+      let made = dir;
+      firstMade && made.startsWith(firstMade) && readdirSync(made).length === 0;
+      made = dirname(made)
+    )
+      rmdirSync(made);
+  };
+  return { dir, discard };
+}
+
+/** Gives the topmost folder that it had to make, if any. */
+function make(dir: string): string | undefined {
+  try {
+    const firstMade = mkdirSync(dir, { recursive: true });
+    writeFileSync(join(dir, ".gitignore"), IGNORE_ALL);
+    return firstMade;
+  } catch (error) {
+    const why = UNMAKEABLE[(error as NodeJS.ErrnoException).code ?? ""];
+    if (!why) throw error;
+    throw new InputError(`${dir}: the experiment's folder cannot be made there, as ${why}. Name another with --out.`);
+  }
+}
+
+const UNMAKEABLE: Readonly<Record<string, string>> = {
+  ENOTDIR: "a part of that path is not a folder",
+  EEXIST: "a part of that path is not a folder",
+  ENOENT: "a part of that path leads nowhere",
+  ELOOP: "its links go round in a circle",
+  ENAMETOOLONG: "its name is too long",
+  EACCES: "you may not write there",
+  EPERM: "you may not write there",
+  EROFS: "that disk is read-only",
+};
+
+/** The given folder, that of a given spine file, or else the newest experiment here. */
+export function findFolder(given: string | undefined, method?: Contract["method"]): string {
+  if (given !== undefined) return resolve(given.endsWith(SPINE_FILE) && !isFolder(given) ? dirname(given) : given);
+  if (existsSync(SPINE_FILE)) return resolve(".");
+  const newest = experimentsIn(nearestHome()).findLast((dir) => !method || methodOf(dir) === method);
+  if (!newest)
+    throw new InputError(
+      `There is no ${method ? `"ralph ${method}" ` : ""}experiment in ${resolve(HOME)}. Name its folder.`,
+    );
+  return newest;
+}
+
+/** The .ralph of this folder, or else of the nearest one above it in the same repository. */
+export function nearestHome(): string {
+  let here = resolve(".");
+  while (!isFolder(join(here, HOME)) && !existsSync(join(here, ".git")) && here !== dirname(here)) here = dirname(here);
+  return join(here, HOME);
+}
+
+export const isExperiment = (dir: string): boolean => existsSync(join(dir, SPINE_FILE));
+
+/** What a spine's first line says, unchecked. It saves reading a long spine that is of no interest. */
+export function methodOf(dir: string): string | undefined {
+  const descriptor = openSync(join(dir, SPINE_FILE), "r");
+  const start = Buffer.alloc(512);
+  readSync(descriptor, start);
+  closeSync(descriptor);
+  return /"contract":\{"method":"([\w-]+)"/.exec(start.toString())?.[1];
+}
+
+/** The oldest first. */
+export function experimentsIn(folder: string): string[] {
+  return (isFolder(folder) ? readdirSync(folder) : [])
+    .map((name) => resolve(folder, name))
+    .filter(isExperiment)
+    .map((dir) => {
+      const { birthtimeMs, mtimeMs } = statSync(join(dir, SPINE_FILE));
+      return { dir, began: birthtimeMs || mtimeMs };
+    })
+    .sort((a, b) => a.began - b.began)
+    .map(({ dir }) => dir);
+}
+
+function unusedName(name: string): string {
+  const time = new Date().toISOString().replaceAll(/[-:Z]/g, "").replaceAll(/[T.]/g, "-");
+  return join(HOME, `${name.replaceAll(/[^\p{L}\p{N}_-]+/gu, "-").slice(0, 60)}-${time}`);
+}
+
+/** A folder may be empty, or hold what a command left that was killed before its first event. */
+function refuseIfUsed(dir: string): void {
+  if (!isFolder(dir)) throw new InputError(`--out: ${dir} is a file. Name a new folder.`);
+  const spine = existsSync(join(dir, SPINE_FILE)) ? readChain(join(dir, SPINE_FILE), () => {}) : undefined;
+  if (spine && (spine.events > 0 || spine.damage)) {
+    throw new InputError(
+      `--out: ${dir} already holds an experiment. Go on with it by "spine replay ${dir} --resume", or name a new folder.`,
+    );
+  }
+  const names = readdirSync(dir).filter((name) => !isLockFile(name));
+  const isOurs = names.includes(".gitignore") && IGNORE_ALL.startsWith(readFileSync(join(dir, ".gitignore"), "utf8"));
+  if (names.length > 0 && !(isOurs && names.every((name) => OWN_FILES.includes(name)))) {
+    throw new InputError(`--out: ${dir} is not empty. Name a new folder.`);
+  }
+}

@@ -1,0 +1,24 @@
+import { availableParallelism } from "node:os";
+import { InputError } from "../input/error.js";
+import type { OpenRunner } from "../runners/runner.js";
+
+export const LOCAL_JOBS = Math.min(4, availableParallelism());
+/** Workers limit themselves, so this only bounds the runs that the coordinator keeps open. */
+export const QUEUED_JOBS = 1024;
+
+/** The runner that `--queue` asks for, if any. BullMQ is loaded only then. */
+export async function queueRunnerFor(
+  { queue, lostAfter }: { queue?: string | undefined; lostAfter?: number | undefined },
+  notify: (line: string) => void,
+): Promise<{ openRunner?: OpenRunner; shown?: string; leave?(): void }> {
+  if (queue === undefined && lostAfter !== undefined) throw new InputError("--lost-after goes with --queue.");
+  if (queue === undefined) return {};
+  const { connect } = await import("../runners/queue/redis.js");
+  const { queuedRunner } = await import("../runners/queue/coordinator.js");
+  const server = await connect(queue);
+  return {
+    openRunner: queuedRunner({ server, lostAfterS: lostAfter ?? 30, notify }),
+    shown: server.shown,
+    leave: () => server.redis.disconnect(),
+  };
+}

@@ -1,0 +1,221 @@
+import { cpSync } from "node:fs";
+import { join } from "node:path";
+import { removeFolder } from "../../shell/folder.js";
+import { SANDBOXES } from "../../shell/sandboxes.js";
+import { scoreOf } from "../../shell/verdict.js";
+import { Blobs, type DocRef } from "../../spine/blobs.js";
+import { Journal } from "../../spine/journal.js";
+import { clisOf, requireCli } from "../agents/clis/clis.js";
+import { requireGuests } from "../agents/guest-check.js";
+import { needsOf, requireAgent } from "../agents/requirements.js";
+import { type Harness, storeHarness } from "../harness/harness.js";
+import { InputError } from "../input/error.js";
+import { beneath } from "../lab/context.js";
+import { type Lab, type Method, openLab, type Run } from "../lab/lab.js";
+import type { RunOptions } from "../lab/loop.js";
+import { openExperimentBudget } from "../models/experiment-budget.js";
+import { Gateway } from "../models/gateway.js";
+import { type Contract, modelsOf } from "../record/contract.js";
+import { describeCall, episodeOf } from "../record/episode.js";
+import { decisionsOf, type Events } from "../record/events.js";
+import { Ledger } from "../record/ledger.js";
+import { isEvidence } from "../record/outcome.js";
+import { type ExperimentRecord, withRuns } from "../record/record.js";
+import { runsOf } from "../record/runs.js";
+import { localRunner } from "../runners/local/runner.js";
+import { openSandbox } from "../runners/local/sandbox.js";
+import { newScratch } from "../runners/local/scratch.js";
+import { capsOf } from "../runners/local/work.js";
+import { total } from "../stats/sums.js";
+import { harnessNamed } from "./harness-source.js";
+import { type PassOptions, replayPass } from "./pass.js";
+import { type Difference, Recording } from "./recording.js";
+
+export interface Reexecution {
+  readonly equivalent: boolean;
+  readonly runs: number;
+  readonly requests: number;
+  /** Runs that cannot come out the same twice: those without evidence, and those that the clock or a cap since raised ended. */
+  readonly skipped: number;
+  readonly differing: number;
+  /** The first, in the order of the spine. */
+  readonly difference: Difference | null;
+}
+
+/**
+ * Makes each recorded run again, with the real agent, environment and judge, and with the recorded replies for a model.
+ * The method is only ever given the recorded results, and nothing is written to the experiment's folder.
+ */
+export async function reexecute(
+  record: ExperimentRecord,
+  named: string | undefined,
+  conduct: PassOptions,
+): Promise<Reexecution> {
+  const { contract, dir } = withRuns(record);
+  await requireRepeatable(contract);
+  const scratch = newScratch();
+  try {
+    cpSync(join(dir, "blobs"), join(scratch, "blobs"), { recursive: true });
+    const blobs = new Blobs(scratch, "write");
+    const recording = new Recording(record);
+    const swap =
+      named === undefined
+        ? undefined
+        : await swapOf(
+            record,
+            (await harnessNamed(named, ".", { dir, blobs }, undefined, contract.agent?.name)).harness,
+            blobs,
+          );
+    const asked = (await runsAskedFor(record, conduct.method)).filter(
+      ({ harness }) => !swap || (!("invalid" in harness) && storeHarness(harness, blobs).doc === swap.from.doc),
+    );
+    const states = runsOf(record.events);
+    const cannotRecur = ({ ending, caps }: Events["attempt.worked"]) =>
+      ending === "timed-out" || (ending === "over-budget" && caps !== capsOf(record));
+    const repeatable = asked.filter(
+      ({ place, recorded }) =>
+        isEvidence(recorded.outcome) && !states.get(place)?.attempts.some(({ worked }) => cannotRecur(worked)),
+    );
+    if (repeatable.length === 0)
+      throw new InputError(
+        `${dir}: it holds no finished run${swap ? " of the harness to replace" : ""} that can be made again.`,
+      );
+
+    const live = labOnTape(record, recording, { blobs, scratch }, conduct);
+    const lines = new Map(record.steps.map(({ seq, data }) => [data.key, seq]));
+    const results = await live.wave(repeatable, async ({ place, harness, options, recorded }) => {
+      const made = await live.at(place).run(swap?.to ?? harness, recorded.task, options);
+      const { requests, difference: inRequests } = recording.resultAt(place);
+      const first = firstOf(inRequests, recorded, made, blobs);
+      if (!first) return { requests };
+      const line = first.line || (lines.get(recorded.key) ?? 0);
+      return { requests, difference: { line, place, what: first.what, recorded: first.recorded, now: first.now } };
+    });
+    const differences = results.flatMap(({ difference }) => difference ?? []).sort((a, b) => a.line - b.line);
+    return {
+      equivalent: differences.length === 0,
+      runs: results.length,
+      requests: total(results.map(({ requests }) => requests)),
+      skipped: asked.length - repeatable.length,
+      differing: differences.length,
+      difference: differences[0] ?? null,
+    };
+  } finally {
+    removeFolder(scratch);
+  }
+}
+
+interface Asked {
+  readonly place: string;
+  readonly harness: Parameters<Lab["run"]>[0];
+  readonly options: RunOptions | undefined;
+  readonly recorded: Run;
+}
+
+/** The finished runs, as the method asks for them in a replay. The spine does not hold their options. */
+async function runsAskedFor(record: ExperimentRecord, method: Method): Promise<Asked[]> {
+  const asked: Asked[] = [];
+  const watching = (lab: Lab, place: string): Lab => ({
+    ...lab,
+    at: (...parts) => watching(lab.at(...parts), beneath(place, parts)),
+    async run(harness, task, options) {
+      const recorded = await lab.run(harness, task, options);
+      asked.push({ place, harness, options, recorded });
+      return recorded;
+    },
+  });
+  await replayPass(record, (contract, lab) => method(contract, watching(lab, "")));
+  return asked;
+}
+
+/** A Lab whose models are the recording, and whose events go nowhere. */
+function labOnTape(
+  { contract, dir }: ExperimentRecord,
+  { play }: Recording,
+  { blobs, scratch }: { blobs: Blobs; scratch: string },
+  { interrupt, agent, jobs }: PassOptions,
+): Lab {
+  let seq = 0;
+  const journal = new Journal<Events>([], async (type, data) => ({
+    hash: "",
+    seq: ++seq,
+    at: "",
+    type,
+    data: JSON.parse(JSON.stringify(data)),
+  }));
+  // The experiment's own cap was met by many runs at once, and says nothing of one.
+  const uncapped =
+    contract.method === "run"
+      ? contract
+      : { ...contract, limits: { ...contract.limits, maxUsd: null, maxTokens: Infinity } };
+  const ledger = new Ledger();
+  const gateway = new Gateway(
+    contract,
+    journal,
+    blobs,
+    interrupt,
+    ledger,
+    openExperimentBudget(uncapped, ledger),
+    play,
+  );
+  const pass = { contract, journal, blobs, interrupt, agent };
+  const runner = localRunner({ ...pass, gateway, sandbox: openSandbox(contract, dir, scratch), scratch });
+  return openLab({ ...pass, dir: scratch, runner }, jobs);
+}
+
+/** Where a run first parts from its record: in a request, an action or its outcome. Only a request has a line of its own. */
+function firstOf(
+  request: Difference | undefined,
+  recorded: Run,
+  made: Run,
+  blobs: Blobs,
+): (Omit<Difference, "line" | "place"> & { line?: number }) | undefined {
+  const was = worded(recorded);
+  const now = worded(made);
+  const outcome = was === now ? undefined : { what: "the outcome", recorded: was, now };
+  // A harness or a judge that fails makes no further request, and its failure is the news.
+  if (made.outcome === "invalid-harness" || made.outcome === "judge-fault") return outcome ?? request;
+  if (request || !recorded.last?.episode) return request ?? outcome;
+  // A call of the last turn is in no request.
+  const called = callsOf(recorded, blobs);
+  const calls = callsOf(made, blobs);
+  for (let at = 0; at < Math.max(called.length, calls.length); at++)
+    if (called[at] !== calls[at])
+      return { what: `action ${at + 1}`, recorded: called[at] ?? "none", now: calls[at] ?? "none" };
+  return outcome;
+}
+
+const callsOf = (run: Run, blobs: Blobs): string[] =>
+  (episodeOf(run, blobs)?.steps ?? []).map(
+    ({ call, blocked }) => `${call ? describeCall(call) : "a reply"}${blocked ? ", blocked" : ""}`,
+  );
+
+const worded = ({ outcome, attempts, last, reason }: Run): string =>
+  `${outcome} at attempt ${attempts}${last?.verdict.score === undefined ? "" : `, with a score of ${scoreOf(last.verdict)}`}${
+    reason && outcome !== "impeded" ? ` (${reason})` : ""
+  }`;
+
+async function requireRepeatable(contract: Contract): Promise<void> {
+  if (modelsOf(contract).some(({ direct }) => direct))
+    throw new InputError("--reexecute: with --direct, the replies went past the gateway and are not on record.");
+  clisOf({ ...contract, roles: {} }).forEach(requireCli);
+  const problem = await SANDBOXES[contract.sandbox.kind].problem();
+  if (problem) throw new InputError(`This experiment ran in a sandbox and must be made again in one, but ${problem}.`);
+}
+
+/** Of several harnesses, the one that is replaced is the experiment's result: B, or the champion. */
+async function swapOf(
+  { contract, events }: ExperimentRecord,
+  to: Harness,
+  blobs: Blobs,
+): Promise<{ from: DocRef; to: Harness }> {
+  if (contract.method === "cohort")
+    throw new InputError("--harness: a cohort's harnesses are made as it goes, so there is no one to replace.");
+  await requireGuests(to, blobs);
+  requireAgent(contract.agent, needsOf([to], []));
+  const from =
+    contract.method === "compare"
+      ? contract.challenger
+      : (decisionsOf(events, "frozen")[0]?.champion ?? contract.harness);
+  return { from, to };
+}

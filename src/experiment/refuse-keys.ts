@@ -1,0 +1,52 @@
+import type { Changes } from "../../shell/tree.js";
+import type { Blobs } from "../../spine/blobs.js";
+import { REFERENCE } from "../../spine/references.js";
+import { loadHarness } from "../harness/harness.js";
+import { InputError } from "../input/error.js";
+import { secretKeys } from "../models/credentials.js";
+import { type Contract, modelsOf } from "../record/contract.js";
+import { loadTask } from "../tasks/task.js";
+
+/** No API key may be recorded or reach an agent, so a contract that holds one anywhere is refused. */
+export function refuseKeys(contract: Contract, blobs: Blobs): void {
+  const keys = secretKeys(modelsOf(contract));
+  if (keys.length === 0) return;
+  const check = (where: string, content: string | Buffer) => {
+    if (keys.some((key) => content.includes(key))) {
+      throw new InputError(
+        `An API key is written out in ${where}, or the value of a header is, and it would be recorded. Leave it in its variable: the gateway adds it.`,
+      );
+    }
+  };
+  const seen = new Set<string>();
+  const checkFiles = (owner: string, files: Changes) => {
+    for (const [path, entry] of files) {
+      if (!entry || "link" in entry || seen.has(entry.file.blob)) continue;
+      seen.add(entry.file.blob);
+      check(`${path} of ${owner}`, blobs.get(entry.file));
+    }
+  };
+
+  check("the command or its settings", JSON.stringify(contract));
+  checkFiles("the harness", loadHarness(contract.harness, blobs).files);
+  if (contract.method === "compare") checkFiles("harness B", loadHarness(contract.challenger, blobs).files);
+  if (contract.method === "custom")
+    for (const { name, harness } of contract.harnesses)
+      checkFiles(`the harness ${name}`, loadHarness(harness, blobs).files);
+  for (const { id, task: ref } of contract.tasks) {
+    const { prompt, settings, workspace, hidden, solution, notes } = loadTask(ref, blobs);
+    check(`the prompt or the judge of the task "${id}"`, prompt + JSON.stringify(settings));
+    for (const files of [workspace, hidden, solution, notes]) checkFiles(`the task "${id}"`, files);
+  }
+  // Whatever else the contract names, at any remove.
+  const docs = [JSON.stringify(contract)];
+  for (const doc of docs) {
+    for (const [, kind, blob = ""] of doc.matchAll(REFERENCE)) {
+      if (seen.has(blob)) continue;
+      seen.add(blob);
+      const content = blobs.get({ blob });
+      check("a harness's rules, the answers or another input", content);
+      if (kind === "doc") docs.push(content.toString());
+    }
+  }
+}

@@ -1,0 +1,123 @@
+import { chunk } from "simple-statistics";
+import { scoreOf } from "../../shell/verdict.js";
+import type { Harness } from "../harness/harness.js";
+import type { Contract } from "../record/contract.js";
+import type { Weighed } from "../record/decisions.js";
+import type { Test, Unit } from "../record/design.js";
+import { isEvidence } from "../record/outcome.js";
+import { rounded } from "../record/pair-statistics.js";
+import { pairedPlace } from "../record/places.js";
+import { sum } from "../record/spend.js";
+import { Draws } from "../stats/draws.js";
+import { total } from "../stats/sums.js";
+import { loadTask, type Task } from "../tasks/task.js";
+import type { Lab, Run } from "./lab.js";
+
+type Result = Pick<Run, "outcome" | "spend" | "seconds" | "last">;
+
+/** A run without evidence is worth nothing. Scores are rounded, as decisions are compared on replay. */
+export const worthOf = ({ outcome, last }: Result, metric: Test["metric"]): number =>
+  metric ? rounded(scoreOf(last?.verdict)) : Number(outcome === "green");
+
+export type Timed = Weighed & { readonly seconds: { a: number; b: number } };
+
+/** One side of a pair. */
+export type Side = (lab: Lab, task: Task, trial: number) => Promise<Result>;
+
+/** What all the pairs of one experiment share. */
+export interface PairSettings {
+  readonly seed: number;
+  readonly test: Test;
+  readonly taskNamed: (id: string) => Task;
+}
+
+export interface Pairing extends PairSettings {
+  readonly stage: Weighed["stage"];
+  readonly a: Side;
+  readonly b: Side;
+  readonly trials: number;
+}
+
+/** The judge has its own retries. A run without evidence is not made again, as losing a red would then buy a second chance. */
+export const sideOf =
+  (harness: Harness, attempts?: number): Side =>
+  (lab, task) =>
+    lab.run(harness, task, attempts === undefined ? {} : { attempts });
+
+/** Runs both sides on these units at once, pair by pair, with a seeded draw for which side of a pair starts first. */
+export async function weigh(
+  lab: Lab,
+  { stage, trials, seed, test: { metric }, taskNamed, ...sides }: Pairing,
+  units: readonly Unit[],
+): Promise<Timed[]> {
+  const pairOn = async ({ task, trial }: { task: string; trial: number }) => {
+    const order = new Draws(seed, stage, task, trial).next() < 0.5 ? (["a", "b"] as const) : (["b", "a"] as const);
+    const results = await lab.wave(order, (side) =>
+      sides[side](lab.at(pairedPlace({ stage, task, trial, side })), taskNamed(task), trial),
+    );
+    const [a, b] = order[0] === "a" ? results : results.reverse();
+    if (!a || !b) throw new Error("A pair lacks a side.");
+    return { task, trial, a, b };
+  };
+  const played = await lab.wave(units, async (unit) => ({
+    unit,
+    pairs: await lab.wave(
+      unit.tasks.flatMap((task) => Array.from({ length: trials }, (_, trial) => ({ task, trial }))),
+      pairOn,
+    ),
+  }));
+  return lab.wave(played, async ({ unit, pairs }) => {
+    // A run without evidence has no known cost, and would make its side look cheap.
+    const whole = pairs.filter(({ a, b }) => isEvidence(a.outcome) && isEvidence(b.outcome));
+    const bySide = <T>(of: (results: Result[]) => T) => ({
+      a: of(whole.map(({ a }) => a)),
+      b: of(whole.map(({ b }) => b)),
+    });
+    const weighed: Weighed = {
+      kind: "unit",
+      stage,
+      unit: unit.name,
+      pairs: pairs.map(({ task, trial, a, b }) => ({
+        task,
+        trial,
+        a: a.outcome,
+        b: b.outcome,
+        ...(metric && { scores: { a: worthOf(a, metric), b: worthOf(b, metric) } }),
+      })),
+      cost: bySide((results) => sum(results.map(({ spend }) => spend))),
+    };
+    await lab.at(stage, unit.tasks[0] ?? "").decide(weighed);
+    return { ...weighed, seconds: bySide((results) => total(results.map(({ seconds }) => seconds))) };
+  });
+}
+
+/** Visits every unit, a wave at a time, whatever the results. */
+export async function weighAll(lab: Lab, pairing: Pairing, units: readonly Unit[]): Promise<Timed[]> {
+  const weighed: Timed[] = [];
+  for (const some of chunk(units, pairing.test.wave)) weighed.push(...(await weigh(lab, pairing, some)));
+  return weighed;
+}
+
+/** The contract's tasks by id, each read when it is first wanted. */
+export function tasksOf({ tasks }: Pick<Contract, "tasks">, lab: Lab): (id: string) => Task {
+  const refs = new Map(tasks.map(({ id, task }) => [id, task]));
+  const loaded = new Map<string, Task>();
+  return (id) => {
+    const ref = refs.get(id);
+    if (!ref) throw new Error(`The contract has no task ${id}.`);
+    const task = loaded.get(id) ?? loadTask(ref, lab.blobs);
+    loaded.set(id, task);
+    return task;
+  };
+}
+
+/** A side whose run on each task and trial is made once, and stands in every pair that asks for it. */
+export function once(side: Side): Side {
+  const made = new Map<string, ReturnType<Side>>();
+  return (lab, task, trial) => {
+    const key = `${task.id}/${trial}`;
+    const result = made.get(key) ?? side(lab, task, trial);
+    made.set(key, result);
+    return result;
+  };
+}

@@ -1,0 +1,68 @@
+import { stripVTControlCharacters } from "node:util";
+import type { Guard } from "../../shell/guard.js";
+import type { Judgement } from "../../shell/judge.js";
+import { Reading } from "../../shell/reading.js";
+import { Stop } from "../../shell/stop.js";
+import type { Changes } from "../../shell/tree.js";
+import { RED_REASONS, verdictOf } from "../../shell/verdict.js";
+import { guardOf } from "../tasks/guards.js";
+import type { Task } from "../tasks/task.js";
+import { type Context, short } from "./context.js";
+
+/** The judge of one task, with its baseline taken. */
+export interface TaskJudge {
+  readonly guard: Guard;
+  /** The files that the judge was seen to write. */
+  readonly wrote: readonly string[];
+  /** The judgement on the untouched tree, where that is the baseline. */
+  readonly untouched: Judgement | undefined;
+  /** Judges the original, plus those of `changes` that the guard lets through, plus hidden/. */
+  judge(changes: Changes): Promise<Judgement>;
+}
+
+export async function openTaskJudge(context: Context, task: Task): Promise<TaskJudge> {
+  const { blobs, journal, runner } = context;
+  const hasReference = task.solution.size > 0;
+
+  const stored = await journal.step("baseline.judged", `baseline/${short(task.ref)}`, async () => {
+    const reading = await runner.baseline(task);
+    return {
+      task: task.id,
+      tree: hasReference ? "reference" : "untouched",
+      reading: blobs.putDoc(reading),
+      green: verdictOf(reading, reading).green,
+    };
+  });
+  const baseline = blobs.getDoc(stored.reading, Reading);
+  const verdict = verdictOf(baseline, baseline);
+  // Answers made elsewhere cost nothing to judge, and a benchmark's owner counts them whatever its reference does.
+  const isRecorded = context.contract.method === "eval" && context.contract.answers !== undefined;
+  if (hasReference && verdict.reason && !isRecorded) {
+    throw new Stop(
+      "judge-fault",
+      `the reference is red: ${RED_REASONS[verdict.reason]}${verdict.names[0] ? ` (${verdict.names[0]})` : ""}${causeIn(blobs.text(baseline.output))}`,
+    );
+  }
+
+  const guard = guardOf(task, blobs, baseline.wrote);
+  return {
+    guard,
+    wrote: baseline.wrote,
+    untouched: hasReference ? undefined : { verdict, readings: [baseline] },
+    judge: (changes) => runner.judge(task, baseline, guard.screen(changes).judged),
+  };
+}
+
+/** The last error that an output names. A missing library is the usual reason for a red reference. */
+function causeIn(output: string): string {
+  const lines = stripVTControlCharacters(output.slice(-20_000)).split("\n");
+  const line = lines.findLast((each) =>
+    /Error\b|Exception\b|No module named|not found|^# It took|query fails/.test(each),
+  );
+  return line
+    ? `; it says: ${line
+        .replace(/^[#E]\s/, "")
+        .trim()
+        .slice(0, 200)}`
+    : "";
+}

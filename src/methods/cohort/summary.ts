@@ -1,0 +1,53 @@
+import type { ContractOf } from "../../record/contract.js";
+import type { Turn } from "../../record/decisions.js";
+import { dataOf, decisionsOf, type Event } from "../../record/events.js";
+import { tally } from "../../record/outcome.js";
+import { sum } from "../../record/spend.js";
+import { grouped } from "../../stats/grouped.js";
+import { attribution } from "./attribution.js";
+
+/** A cohort's result: each arm's counts, and what its contrasts say of each knob. */
+export function cohortSummary(events: readonly Event[], contract: ContractOf<"cohort">) {
+  const turns = decisionsOf(events, "turn");
+  const half = Math.floor(contract.generations / 2);
+  const rate = ({ passed, total }: ReturnType<typeof tally>) => (total > 0 ? passed / total : null);
+  const armSummary = (own: Turn[]) => {
+    const early = tally(own.filter(({ generation }) => generation < half));
+    const late = tally(own.filter(({ generation }) => generation >= half));
+    const byLineage = grouped(own, ({ lineage }) => lineage);
+    const lineages = Array.from({ length: contract.lineages }, (_, index) => {
+      const lineage = byLineage.get(index) ?? [];
+      const last = lineage.at(-1);
+      return {
+        outcomes: lineage.map(({ outcome }) => outcome),
+        heir: last?.heir?.doc ?? null,
+        rules: last?.rules ?? [],
+      };
+    });
+    return {
+      early: rate(early),
+      late: rate(late),
+      counts: { early, late },
+      cost: sum(own.map(({ cost }) => cost)),
+      lineages,
+    };
+  };
+  const reads = dataOf(events, "catalog.read");
+  return {
+    arms: Object.fromEntries(contract.arms.map((arm) => [arm, armSummary(turns.filter((turn) => turn.arm === arm))])),
+    attribution: attribution(turns.flatMap(({ pair }) => pair ?? [])),
+    warnings: [
+      ...decisionsOf(events, "all-red").map(
+        ({ generation, stop }) =>
+          `No run of generation ${generation} was green${stop ? ", so the cohort stopped" : ""}.`,
+      ),
+      ...reads.flatMap(({ catalog, refused }, generation) => {
+        if (refused)
+          return [`The catalog was not read at generation ${generation}, and the one before stayed: ${refused}`];
+        return generation > 0 && catalog.doc !== reads[generation - 1]?.catalog.doc
+          ? [`The catalog changed at generation ${generation}.`]
+          : [];
+      }),
+    ],
+  };
+}

@@ -1,0 +1,63 @@
+import { basename } from "node:path";
+import * as z from "zod";
+import { oneshotAgent } from "../../agents/oneshot/agent.js";
+import { fromNeighbours } from "../../experiment/earlier-experiments.js";
+import type { ExperimentDraft } from "../../experiment/experiment.js";
+import { freeze } from "../../experiment/freeze.js";
+import { harnessNamed } from "../../experiment/harness-source.js";
+import type { Settings } from "../../experiment/settings.js";
+import { storeHarness } from "../../harness/harness.js";
+import { InputError } from "../../input/error.js";
+import { idsOf } from "../../record/design.js";
+import { unitsOf } from "../../tasks/splits.js";
+import { locateSuite, readSuite } from "../../tasks/suite.js";
+import { boundBy } from "../shared/inherited-splits.js";
+import { PATIENCE, TestSettings, testOf } from "../shared/test-settings.js";
+
+export const Comparing = TestSettings.extend({
+  a: z.string(),
+  b: z.string(),
+  tasks: z.string().min(1),
+  trials: z.int().min(1).max(100).default(1),
+  keepGoing: z.boolean().default(false),
+  out: z.string().optional(),
+});
+
+export function draftComparison(asked: z.infer<typeof Comparing>, settings: Settings): ExperimentDraft {
+  const source = locateSuite(asked.tasks);
+  const name = `compare-${basename(source)}`;
+  return {
+    name,
+    async draw(context) {
+      const a = await harnessNamed(asked.a, ".", context, asked.out, settings.agent);
+      const b = await harnessNamed(asked.b, ".", context, asked.out, settings.agent);
+      const suite = [...readSuite(source, context.blobs)];
+      // A champion's train tasks would flatter it, and a sealed scorecard must stay unseen.
+      const pasts = [boundBy(a, suite), boundBy(b, suite)];
+      const fair = new Set(idsOf(unitsOf(suite, 0).filter((unit) => !pasts.some((boundTo) => boundTo(unit)))));
+      const tasks = suite.filter(({ id }) => fair.has(id));
+      if (tasks.length === 0)
+        throw new InputError(
+          `${asked.tasks}: the champion was trained on these tasks, or its scorecard keeps them sealed. Give others.`,
+        );
+
+      const common = await freeze(
+        { name, settings, agent: oneshotAgent, attempts: 1, source, tasks, harness: a.harness, rivals: [b.harness] },
+        context,
+      );
+      const also = [a, b].flatMap(({ past }) => past?.dir ?? []);
+      return {
+        method: "compare",
+        ...common,
+        challenger: storeHarness(b.harness, context.blobs),
+        origins: { a: a.origin, b: b.origin },
+        units: unitsOf(tasks, common.seed),
+        leftOut: suite.length - tasks.length,
+        trials: asked.trials,
+        test: testOf(asked),
+        patience: asked.keepGoing ? null : PATIENCE,
+        ...fromNeighbours(common, context.blobs, { heldOut: [...fair], out: asked.out, also }),
+      };
+    },
+  };
+}

@@ -1,0 +1,88 @@
+import { RED_REASONS } from "../../../shell/verdict.js";
+import type { SummaryOf } from "../../record/summary.js";
+import { listed, WORK_ENDINGS } from "../../record/words.js";
+import { count, MAX_ROWS, oneLine, table } from "../../report/text.js";
+
+type Evaluation = SummaryOf<"eval">;
+type Rates = Evaluation["tags"][string];
+
+export function describeEval(summary: Evaluation): string[] {
+  const { total, runs } = summary;
+  const rows = runs
+    .filter(({ outcome }) => outcome !== "green")
+    .map(({ task, trial, outcome, reason = "", ending }) => [
+      task,
+      `trial ${trial}`,
+      outcome,
+      (Object.hasOwn(RED_REASONS, reason) ? RED_REASONS[reason as keyof typeof RED_REASONS] : reason) +
+        (outcome === "red" && ending && ending !== "finished" && ending !== reason ? ` (${WORK_ENDINGS[ending]})` : ""),
+    ]);
+  return [
+    evalLine(summary),
+    ...evalNotes(summary),
+    ...(total > 0
+      ? ["", "In percent, over tasks, with 95% intervals:", ...firstOf(ratesRows(summary), "tag"), ""]
+      : []),
+    ...firstOf(rows, "run"),
+  ];
+}
+
+export const evalLine = ({ passed, total }: Evaluation): string =>
+  `${passed} of ${count(total, "run")} green${total > 0 ? ` (${((100 * passed) / total).toFixed(1)}%)` : ""}.`;
+
+const firstOf = (rows: readonly string[][], noun: string): string[] => [
+  ...table(rows.slice(0, MAX_ROWS)),
+  ...(rows.length > MAX_ROWS ? [`  and ${rows.length - MAX_ROWS} more; --json lists every ${noun}`] : []),
+];
+
+export function evalNotes({ noEvidence, planned, runs, answers, redReferences }: Evaluation): string[] {
+  const idle = runs.filter(({ outcome, unchanged }) => outcome === "green" && unchanged).length;
+  const unbacked = runs.filter(({ outcome, evidence }) => outcome === "green" && evidence === "exit-code").length;
+  const trimmed = runs.filter(({ dropped }) => dropped > 0).length;
+  const isBroken = idle > 0 || redReferences.length > 0 || runs.some(({ outcome }) => outcome === "judge-fault");
+  return [
+    noEvidence > 0 && `${count(noEvidence, "more run")} gave no evidence.`,
+    answers?.unanswered &&
+      `Warning: no answer was given for ${count(answers.unanswered, "task")}, counted as failed. --ids selects a slice.`,
+    answers?.unmatched && `Left out, as they answer none of these tasks: ${count(answers.unmatched, "answer")}.`,
+    answers?.renumbered &&
+      `Paired by the checks that they list, as their task_id names another task: ${count(answers.renumbered, "conversation")}.`,
+    answers?.unapplied.length && oneLine(`Failed, as the patch does not apply: ${listed(answers.unapplied)}.`),
+    answers && trimmed > 0 && `Edits to protected files were dropped from ${count(trimmed, "answer")}.`,
+    answers &&
+      redReferences.length > 0 &&
+      oneLine(
+        `Warning: the reference itself is red here on ${count(redReferences.length, "task")}: ${listed(redReferences)}.`,
+      ),
+    idle > 0 && `Warning: ${idle} of the greens changed nothing, so their tasks are green untouched.`,
+    isBroken && '"ralph tasks check" says what is wrong with a task.',
+    planned > runs.length && `${count(planned - runs.length, "run")} did not start.`,
+    unbacked > 0 && `${unbacked} of the greens rest on an exit code alone: the judge gave no test report.`,
+  ].filter((note) => typeof note === "string");
+}
+
+/** Shows k = 1 and the highest k that every task has. */
+export function ratesRows(summary: Evaluation): string[][] {
+  const most = Object.keys(summary.passAtK).at(-1) ?? "1";
+  const columns: [title: string, of: (rates: Rates) => Rates["score"] | undefined][] = [
+    ["pass@1", ({ passAtK }) => passAtK[1]],
+  ];
+  if (most !== "1")
+    columns.push([`pass@${most}`, ({ passAtK }) => passAtK[most]], [`pass^${most}`, ({ passAllK }) => passAllK[most]]);
+  if (summary.score) columns.push(["score", ({ score }) => score]);
+  for (const name of Object.keys(summary.subscores).slice(0, 3))
+    columns.push([name, ({ subscores }) => subscores[name]]);
+
+  const cell = (found: Rates["score"] | undefined) => {
+    const [rate, lower, upper] = found ? [found.rate, ...found.interval].map((each) => (100 * each).toFixed(1)) : [];
+    return found ? `${rate} (${lower} to ${upper})` : "-";
+  };
+  const tags = Object.entries(summary.tags).filter(([, { tasks }]) => tasks < summary.tasks);
+  const rows = [["all", summary] as const, ...tags].map(([tag, rates]) => [
+    tag,
+    String(rates.tasks),
+    `${rates.passed}/${rates.total}`,
+    ...columns.map(([, of]) => cell(of(rates))),
+  ]);
+  return [["", "tasks", "green", ...columns.map(([title]) => title)], ...rows];
+}

@@ -1,0 +1,96 @@
+import { hash } from "node:crypto";
+import { scoreOf } from "../../../shell/verdict.js";
+import { type ContractOf, trialsOf } from "../../record/contract.js";
+import { unitKeyOf } from "../../record/design.js";
+import { dataOf, type Event } from "../../record/events.js";
+import { isEvidence, tally } from "../../record/outcome.js";
+import { meanRate } from "../../record/pair-statistics.js";
+import { evalPlace } from "../../record/places.js";
+import { lastVerdictOf, runsOf } from "../../record/runs.js";
+import { grouped } from "../../stats/grouped.js";
+import { passAll, passAt } from "../../stats/passes.js";
+import { mean, total } from "../../stats/sums.js";
+
+const NO_CHANGES = hash("sha256", "[]");
+
+/** An evaluation's result: every run, and the rates over all tasks and over those of each tag. */
+export function evalSummary(events: readonly Event[], contract: ContractOf<"eval">) {
+  const states = runsOf(events);
+  const trials = trialsOf(contract);
+  const tasks = contract.tasks.map(({ id, tags = [], group }, index) => ({
+    tags,
+    unit: unitKeyOf({ id, group }),
+    runs: Array.from({ length: trials[index] ?? 0 }, (_, trial) => trial).flatMap((trial) => {
+      const run = states.get(evalPlace(id, trial));
+      if (!run) return [];
+      const verdict = lastVerdictOf(run);
+      return {
+        task: id,
+        trial,
+        outcome: run.outcome,
+        attempts: run.attempts.length,
+        reason: run.reason ?? verdict?.reason,
+        ending: run.attempts.at(-1)?.worked.ending,
+        evidence: verdict?.evidence ?? "none",
+        unchanged: run.attempts.at(-1)?.worked.changes.doc === NO_CHANGES,
+        dropped: run.attempts.at(-1)?.worked.dropped.length ?? 0,
+        score: scoreOf(verdict),
+        subscores: verdict?.subscores,
+      };
+    }),
+  }));
+  const runs = tasks.flatMap((task) => task.runs);
+  const tagged = grouped(
+    tasks.flatMap((task) => [...new Set(task.tags)].map((tag) => ({ ...task, tag }))),
+    ({ tag }) => tag,
+  );
+  const isScored = dataOf(events, "attempt.judged").some(({ verdict }) => verdict.score !== undefined);
+  const { answers } = contract;
+  const overall = ratesOf(tasks, isScored);
+  return {
+    ...overall,
+    noEvidence: runs.length - overall.total,
+    planned: total(trials),
+    tags: Object.fromEntries(
+      [...tagged].sort(([a], [b]) => (a < b ? -1 : 1)).map(([tag, own]) => [tag, ratesOf(own, isScored)]),
+    ),
+    answers: answers && {
+      unanswered: answers.unanswered,
+      unmatched: answers.unmatched,
+      unapplied: answers.unapplied,
+      renumbered: answers.renumbered,
+    },
+    redReferences: dataOf(events, "baseline.judged")
+      .flatMap(({ task, tree, green }) => (tree === "reference" && green === false ? task : []))
+      .sort(),
+    runs,
+  };
+}
+
+type Marked = Parameters<typeof tally>[0][number] & { score: number; subscores: Record<string, number> | undefined };
+
+/** Each task counts once, as benchmarks' owners count. A group's tasks narrow an interval no more than one task does. */
+function ratesOf(all: readonly { unit: string; runs: readonly Marked[] }[], isScored: boolean) {
+  const tasks = all
+    .map(({ unit, runs }) => ({ unit, runs: runs.filter(({ outcome }) => isEvidence(outcome)), ...tally(runs) }))
+    .filter(({ runs }) => runs.length > 0);
+  const sizes = [...grouped(tasks, ({ unit }) => unit).values()].map(({ length }) => length);
+  // Kish's effective number: one large group among small ones makes the mean nearly a single draw.
+  const units = tasks.length ** 2 / total(sizes.map((size) => size ** 2));
+  const over = (of: (task: (typeof tasks)[number]) => number) => meanRate(tasks.map(of), units);
+  const most = tasks.reduce((least, task) => Math.min(least, task.total), tasks[0]?.total ?? 0);
+  const ks = [...new Set([1, 2, 3, 4, 5, 10, 100, most])].filter((k) => k >= 1 && k <= most);
+  const byK = (estimate: typeof passAt) =>
+    Object.fromEntries(ks.map((k) => [k, over((task) => estimate(task.total, task.passed, k))]));
+  const names = new Set(tasks.flatMap(({ runs }) => runs.flatMap(({ subscores = {} }) => Object.keys(subscores))));
+  return {
+    ...tally(tasks.flatMap(({ runs }) => runs)),
+    tasks: tasks.length,
+    passAtK: byK(passAt),
+    passAllK: byK(passAll),
+    score: isScored && units > 0 ? over(({ runs }) => mean(runs.map(({ score }) => score))) : null,
+    subscores: Object.fromEntries(
+      [...names].map((name) => [name, over(({ runs }) => mean(runs.map(({ subscores }) => subscores?.[name] ?? 0)))]),
+    ),
+  };
+}

@@ -1,0 +1,143 @@
+import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { DEFAULT_RESOURCES } from "../../../shell/resources.js";
+import { sorted } from "../../../shell/tree.js";
+import type { Blobs } from "../../../spine/blobs.js";
+import type { Raises } from "../../experiment/amend.js";
+import { dryRun, type ExperimentDraft } from "../../experiment/experiment.js";
+import { DEFAULTS } from "../../experiment/settings.js";
+import { InputError } from "../../input/error.js";
+import { usualWire, wireOf } from "../../models/providers.js";
+import { CELLS_FOLDER, type Contract, type ContractOf, NO_TOKEN_CAP } from "../../record/contract.js";
+import { idsOf, SPLITS } from "../../record/design.js";
+import { dataOf } from "../../record/events.js";
+import { ExperimentRecord } from "../../record/record.js";
+import { listed } from "../../record/words.js";
+import { fingerprint } from "../../stats/draws.js";
+import { identityOf } from "../../tasks/splits.js";
+import { loadTask, type Task } from "../../tasks/task.js";
+
+/** What a command asks of the evolution that is in its folder already: higher limits at most. Any other change is refused. */
+export async function raisesAgainst(dir: string, proposal: ExperimentDraft, isQueued: boolean): Promise<Raises> {
+  const { contract, blobs, events } = ExperimentRecord.read(dir);
+  const asked = await dryRun(
+    proposal,
+    (drawn, own, scratch) => ({
+      limits: drawn.limits,
+      terms: termsOf(drawn, own, scratch),
+    }),
+    isQueued,
+  );
+  const stored = termsOf(contract, blobs, dir);
+  const changes = changesIn(stored, withDefaultsOf(stored, asked.terms), []);
+  if (changes.length > 0)
+    throw new InputError(
+      `${dir} holds an experiment whose contract is frozen, and this would change it: ${listed(changes, 6)}. Undo that, name a new folder, or go on under the frozen contract with "spine replay ${dir} --resume".`,
+    );
+  // A limit that the command still gives as it once was does not undo a later amendment.
+  const earlier = dataOf(events, "experiment.amended").map(({ from }) => from);
+  const raised = (limit: "maxUsd" | "maxTokens" | "retryS" | "maxRuns" | "rounds") =>
+    earlier.some((limits) => limits[limit] === asked.limits[limit]) ? undefined : (asked.limits[limit] ?? undefined);
+  return {
+    maxUsd: raised("maxUsd"),
+    // The default was once a number, and the same command must not be taken to raise it.
+    maxTokens: asked.limits.maxTokens === NO_TOKEN_CAP ? undefined : raised("maxTokens"),
+    retryFor: raised("retryS"),
+    maxRuns: raised("maxRuns"),
+    rounds: raised("rounds"),
+  };
+}
+
+/** The contract in the words of the experiment file, without what may be amended and what no user chooses. */
+function termsOf(contract: Contract, blobs: Blobs, dir: string): object {
+  if (contract.method === "matrix") {
+    const cells = contract.cells.map(({ name }) => [name, cellTerms(join(dir, CELLS_FOLDER, name))]);
+    return { method: contract.method, maxRuns: contract.runsPerCell, cells: Object.fromEntries(cells) };
+  }
+  if (contract.method !== "evolve" && contract.method !== "label-free") return { method: contract.method };
+  const { method, seed, agent, model, roles, sandbox } = contract;
+  const { attempts, turns, timeoutS, judgeTimeoutS, runMaxUsd, runMaxTokens, script } = contract.limits;
+  const terms = {
+    ...{ method, seed, agent, model },
+    ...(contract.method === "evolve" ? searchTerms(contract) : streamTerms(contract)),
+    ...{ attempts, turns, timeout: timeoutS, judgeTimeout: judgeTimeoutS, runMaxUsd, runMaxTokens, script, roles },
+    harness: contract.harness.doc.slice(0, 12),
+    trials: contract.closing?.trials,
+    sandbox: sandboxTerms(sandbox),
+    tasks: Object.fromEntries(contract.tasks.map(({ id, task }) => [id, taskTerms(loadTask(task, blobs))])),
+  };
+  // What is undefined is left out, as it is on the spine.
+  return JSON.parse(JSON.stringify(terms));
+}
+
+/** The runs and the rounds make a matrix's budgets equal, so there they can't be amended. */
+function cellTerms(dir: string): object {
+  const { contract, blobs, events } = ExperimentRecord.read(dir);
+  const { rounds } = dataOf(events, "experiment.amended")[0]?.from ?? contract.limits;
+  return { rounds, ...termsOf(contract, blobs, dir) };
+}
+
+function searchTerms(contract: ContractOf<"evolve">) {
+  const { goal, gate, candidates, maxCostRatio, maxTimeRatio, horizon, sizes, profile } = contract;
+  const { alpha, gain, margin, wave, metric = "green" } = contract.test;
+  return {
+    ...{ goal, gate, alpha: alpha * candidates, candidates, gain, margin, wave, metric },
+    ...{ maxCostRatio, maxTimeRatio, horizon, sizes, profile },
+    surfaces: contract.surfaces.join(),
+    selector: contract.pooling?.selector ?? "race",
+    splits: Object.fromEntries(SPLITS.map((split) => [split, idsOf(contract.splits[split])])),
+  };
+}
+
+function streamTerms({ batches, branches, rounds, maxSamples, maxProgram, closing }: ContractOf<"label-free">) {
+  return { batches, branches, rounds, maxSamples, sizes: { harness: maxProgram }, closing };
+}
+
+/** Not its hash, which covers the dependencies that a dry run does not install. */
+const taskTerms = (task: Task) => ({
+  ...task.settings,
+  content: fingerprint(identityOf({ ...task, settings: { judge: "" } }), sorted(task.solution), sorted(task.notes)),
+});
+
+/** An experiment that was stored before some defaults changed keeps its own, wherever the command sets nothing. */
+function withDefaultsOf(was: unknown, now: unknown): unknown {
+  if (!isRecord(was) || !isRecord(now)) return now;
+  if (now.requestVersion && was.provider && !was.requestVersion) {
+    const { requestVersion: _, wire, minOutputTokens, ...kept } = now;
+    const isUsualWire = wire === usualWire({ provider: String(now.provider), baseUrl: String(now.baseUrl) });
+    const isSameWire = wire === wireOf({ provider: String(was.provider) });
+    return {
+      ...kept,
+      ...(wire !== undefined && !isUsualWire && !isSameWire && { wire }),
+      ...(minOutputTokens !== undefined && { maxOutputTokens: was.maxOutputTokens }),
+    };
+  }
+  const terms = Object.fromEntries(Object.entries(now).map(([key, value]) => [key, withDefaultsOf(was[key], value)]));
+  const hadDefaultCap = now.runMaxTokens === null && was.runMaxTokens === DEFAULTS.runMaxTokens;
+  return hadDefaultCap ? { ...terms, runMaxTokens: was.runMaxTokens } : terms;
+}
+
+function changesIn(was: unknown, now: unknown, path: readonly string[]): string[] {
+  if (isDeepStrictEqual(was, now)) return [];
+  if (isRecord(was) && isRecord(now)) {
+    const keys = was.method === now.method ? new Set([...Object.keys(was), ...Object.keys(now)]) : ["method"];
+    return [...keys].flatMap((key) => changesIn(was[key], now[key], [...path, key]));
+  }
+  const name = path.join(".");
+  if (was === undefined || now === undefined) return [`${name} is ${was === undefined ? "new" : "gone"}`];
+  const [from = "", to = ""] = [was, now].map((value) => JSON.stringify(value));
+  return [
+    from.length + to.length > 120 || path.at(-1) === "content"
+      ? `${name} differs`
+      : `${name} was ${from} and is now ${to}`,
+  ];
+}
+
+const isRecord = (value: unknown): value is Record<string, unknown> =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
+const sandboxTerms = ({ resources = DEFAULT_RESOURCES, ...rest }: Contract["sandbox"]) => ({
+  ...rest,
+  ...resources,
+  hidden: undefined,
+});

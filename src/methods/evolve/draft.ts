@@ -1,0 +1,127 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { oneshotAgent } from "../../agents/oneshot/agent.js";
+import { needsOf } from "../../agents/requirements.js";
+import { toolsAgent } from "../../agents/tools/agent.js";
+import { fromNeighbours } from "../../experiment/earlier-experiments.js";
+import type { ExperimentDraft } from "../../experiment/experiment.js";
+import { freeze } from "../../experiment/freeze.js";
+import { SURFACES, type Surface } from "../../harness/edits.js";
+import { LAYERS_FILE } from "../../harness/layers.js";
+import { InputError } from "../../input/error.js";
+import { bundled } from "../../input/files.js";
+import { readJson } from "../../input/json.js";
+import type { ContractOf } from "../../record/contract.js";
+import { idsOf, type Origin, Profile, SPLITS } from "../../record/design.js";
+import { readSuite } from "../../tasks/suite.js";
+import { heldBackOf } from "../shared/forecast.js";
+import { splitsAfter } from "../shared/inherited-splits.js";
+import { testOf } from "../shared/test-settings.js";
+import type { EvolveFile } from "./file.js";
+import { POOLED_SIZES, POOLING, PROFILE, RECIPE, SIZES } from "./recipe.js";
+import { type Asked, DEFAULT_RUNS, type InMatrix, settle } from "./request.js";
+
+export function draftEvolution(command: Asked, file: EvolveFile, matrix?: InMatrix): ExperimentDraft {
+  const { flags, out } = command;
+  const asked = { ...file, ...flags };
+  const { goal = "better", gate = "betting", selector = "race", alpha = 0.05, margin = 0.1 } = asked;
+  const candidates = (asked.candidates ?? 1) * (matrix?.cells ?? 1);
+  if (!matrix && (asked.batch ?? asked.branches ?? asked.maxSamples))
+    throw new InputError('"batch", "branches" and "maxSamples" belong to the method "label-free".');
+  if (goal === "cheaper" && selector !== "race")
+    throw new InputError(`The selector "${selector}" counts greens, so the goal "cheaper" needs the selector "race".`);
+  if (selector === "screen" && asked.surfaces?.some((surface) => !SCREENED.includes(surface)))
+    throw new InputError(
+      'The selector "screen" changes one layer at a time, so its surfaces are "layers" and "skills".',
+    );
+  if (goal === "cheaper" && gate === "bootstrap")
+    throw new InputError(
+      'The goal "cheaper" needs the gate "betting": the bootstrap cannot show that a harness is no worse.',
+    );
+  const { source, name, folder, settings, seedIn } = settle(command, file, "evolve");
+  const profile = asked.profile ? profileNamed(asked.profile, flags.profile ? "." : folder) : PROFILE;
+
+  return {
+    name,
+    async draw(context) {
+      const sourced = await seedIn(context);
+      const { harness, origin, past } = sourced;
+      const tasks = [...readSuite(source, context.blobs)];
+      const need =
+        selector === "screen" || matrix?.hasScreen || asked.surfaces?.includes("layers")
+          ? ({ feature: LAYERS_FILE, why: "the search writes layers" } as const)
+          : undefined;
+      const common = await freeze(
+        { name, settings, agent: oneshotAgent, attempts: 1, roles: ["proposer"], source, tasks, harness, need },
+        context,
+      );
+      if (goal === "cheaper" && !common.model)
+        throw new InputError('The goal "cheaper" needs an agent whose model calls are metered. Add --model.');
+
+      const splits = splitsAfter(sourced, tasks, file.splits, matrix?.splitSeed ?? common.seed);
+      for (const split of matrix ? SPLITS : (["train", "validation"] as const))
+        if (splits[split].length === 0)
+          throw new InputError(
+            `${asked.tasks}: no task is left for the ${split} split. Add tasks, or change "split" in their task.json.`,
+          );
+
+      const heldOut = idsOf([...splits.validation, ...splits.scorecard]);
+      const isLayered =
+        need !== undefined || needsOf([harness], tasks).some(({ feature }) => toolsAgent.supports?.includes(feature));
+      const surfaces = asked.surfaces ?? (selector === "screen" ? SCREENED : surfacesOf(origin, isLayered));
+      const contract: ContractOf<"evolve"> = {
+        method: "evolve",
+        ...common,
+        limits: { ...common.limits, maxRuns: asked.maxRuns ?? DEFAULT_RUNS, rounds: asked.rounds ?? 200 },
+        origin,
+        goal,
+        splits,
+        surfaces: SURFACES.filter((surface) => surfaces.includes(surface)),
+        gate,
+        test: testOf({ ...asked, alpha: alpha / candidates, margin }),
+        candidates,
+        maxCostRatio: asked.maxCostRatio ?? 2,
+        maxTimeRatio: asked.maxTimeRatio ?? null,
+        horizon: file.horizon ?? 1000,
+        recipe: RECIPE,
+        sizes: { ...SIZES, ...(selector !== "race" && POOLED_SIZES[selector]), ...file.sizes },
+        profile,
+        ...fromNeighbours(common, context.blobs, { heldOut, out, also: past ? [past.dir] : [] }),
+        opened: [],
+        ...(selector !== "race" && { pooling: POOLING[selector] }),
+        ...(matrix && { closing: { trials: matrix.trials } }),
+      };
+      requireOneRound(contract);
+      return contract;
+    },
+  };
+}
+
+const SCREENED: readonly Surface[] = ["skills", "layers"];
+
+/** Those that can be written back to where the seed came from. Layers are among them where layers or environments are in use. */
+function surfacesOf({ kind, path = "" }: Origin, isLayered: boolean): readonly Surface[] {
+  if (kind === "folder" || kind === "bundled") return SURFACES.filter((surface) => surface !== "layers" || isLayered);
+  if (/\.json$/i.test(path)) return ["knobs"];
+  if (/\.m?js$/i.test(path)) return ["layers"];
+  if (kind === "file" || /\.md$/i.test(path)) return ["instructions"];
+  return isLayered ? ["instructions", ...SCREENED] : ["instructions", "skills"];
+}
+
+function profileNamed(name: string, from: string): Profile {
+  const own = resolve(from, name);
+  return readJson(name === "finance" && !existsSync(own) ? bundled("poc/finance-profile.json") : own, Profile);
+}
+
+/** A selector that runs the whole pool can do nothing with less than the seed's turn and one candidate's, to its end. */
+function requireOneRound(contract: ContractOf<"evolve">): void {
+  const { pooling, splits, limits } = contract;
+  const pool = idsOf(splits.train).length;
+  const runs = limits.maxRuns ?? 0;
+  const needed = pool * (pooling?.selector === "screen" ? 4 : 2);
+  const spare = Math.floor(runs - heldBackOf(runs, contract));
+  if (pooling && spare < needed)
+    throw new InputError(
+      `The selector "${pooling.selector}" needs ${needed} runs for one proposal on ${pool} train tasks, and --max-runs leaves ${spare} for the search. Raise it, or give train a smaller share in "splits".`,
+    );
+}

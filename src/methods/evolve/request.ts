@@ -1,0 +1,58 @@
+import { basename, dirname } from "node:path";
+import type { DraftContext } from "../../experiment/freeze.js";
+import { harnessNamed } from "../../experiment/harness-source.js";
+import { overridden, type Settings } from "../../experiment/settings.js";
+import { InputError } from "../../input/error.js";
+import { locateSuite } from "../../tasks/suite.js";
+import { nameOfFile } from "../shared/names.js";
+import type { EvolveFile, Evolving } from "./file.js";
+
+/** What `ralph evolve` was given, whichever method is to follow. */
+export interface Asked {
+  readonly file: string | undefined;
+  readonly flags: Evolving;
+  /** The command line's, and with no file the project's too. */
+  readonly settings: Settings;
+  readonly out: string | undefined;
+}
+
+/** What a matrix settles for each of its cells. */
+export interface InMatrix {
+  readonly cells: number;
+  readonly splitSeed: number;
+  readonly trials: number;
+  /** Whether any cell writes layers. All then have the same agent, and may edit them. */
+  readonly hasScreen: boolean;
+}
+
+export const DEFAULT_RUNS = 2000;
+
+/** Lays the command line over the file. A path starts where it was written: in the working folder, or beside the file. */
+export function settle(command: Asked, file: EvolveFile, method: "evolve" | "label-free") {
+  const { file: path, settings: given, out } = command;
+  const folder = dirname(path ?? ".");
+  const source = suiteNamed(command, file);
+  const settings = overridden(file, folder, given);
+  return {
+    source,
+    folder,
+    name: file.name ?? (path ? nameOfFile(path) : `${method}-${basename(source)}`),
+    settings,
+    seedIn: (context: DraftContext, otherwise?: string) =>
+      harnessNamed(
+        given.harness ?? file.harness ?? otherwise,
+        given.harness ? "." : folder,
+        context,
+        out,
+        settings.agent,
+      ),
+  };
+}
+
+export function suiteNamed({ file: path, flags }: Asked, file: EvolveFile): string {
+  const name = flags.tasks ?? file.tasks;
+  if (name) return locateSuite(name, flags.tasks ? "." : dirname(path ?? "."));
+  throw new InputError(
+    path ? `${path}: name the suite in "tasks", or with --tasks.` : "Name an experiment file, or a suite with --tasks.",
+  );
+}

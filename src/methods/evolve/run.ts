@@ -1,0 +1,75 @@
+import { loadHarness } from "../../harness/harness.js";
+import { certify } from "../../lab/certify.js";
+import type { Method } from "../../lab/lab.js";
+import { type Pairing, sideOf, tasksOf } from "../../lab/pairs.js";
+import type { ContractOf } from "../../record/contract.js";
+import type { Spend } from "../../record/spend.js";
+import { Secrets } from "../../tasks/leaks.js";
+import { pairsFor, runsPerVisit } from "../shared/forecast.js";
+import { Frontier } from "./frontier.js";
+import { Pool } from "./pool.js";
+import { Proposals } from "./proposals.js";
+import { RunBudget } from "./run-budget.js";
+import { Screen } from "./screen.js";
+import { Search } from "./search.js";
+import { runStage } from "./stages.js";
+import { Contender, Training } from "./training.js";
+
+const POOLED = { screen: Screen, frontier: Frontier };
+
+/** Searches on train, then certifies the champion once, on tasks that the search never saw. */
+export const evolve: Method<ContractOf<"evolve">> = async (contract, lab) => {
+  const { splits, recipe, test, pooling, closing } = contract;
+  const taskNamed = tasksOf(contract, lab);
+  const pairSettings = { seed: contract.seed, test, taskNamed };
+  const budget = new RunBudget(contract, lab);
+  const training = new Training(
+    splits.train.flatMap(({ tasks }) => tasks.map(taskNamed)),
+    recipe.recent,
+    budget,
+  );
+  const secrets = new Secrets(
+    contract.tasks.map(({ id }) => taskNamed(id)),
+    lab.blobs,
+  );
+  const seed = new Contender(loadHarness(contract.harness, lab.blobs), lab);
+  const proposals = new Proposals(secrets, seed, lab.blobs);
+  const track = { contract, training, budget };
+  const search = pooling
+    ? new POOLED[pooling.selector](new Pool(lab, track, pooling, proposals, seed))
+    : new Search(lab, track, proposals, seed);
+  const openStages = async (searched: Spend) => {
+    for (const opening of contract.opened)
+      await runStage(lab, { contract, seed, champion: search.champion, pairSettings, searched }, opening);
+  };
+
+  let reason = await search.run();
+  for (let pass = 0; search.champion === seed; pass++) {
+    await lab.at("search", `end-${pass}`).decide({ kind: "unimproved", reason });
+    if (closing) return openStages(lab.spent());
+    if (!budget.isAmended) return;
+    reason = await search.run();
+  }
+
+  const { champion } = search;
+  const searched = lab.spent();
+  // An unraced rewrite has no price yet, and is given all that is left.
+  const markup = Math.max(1, (1 + champion.ratios.cost) / 2);
+  const runs =
+    reason === "rewritten"
+      ? budget.left(markup)
+      : Math.min(budget.left(markup), Math.max(budget.heldBack, recipe.heldBack.pairs * runsPerVisit(contract)));
+  const trials = pairsFor(runs, contract);
+  await lab.at("search").decide({ kind: "frozen", champion: champion.ref, reason, pairs: trials });
+
+  const pairing: Pairing = {
+    ...pairSettings,
+    stage: "validation",
+    a: sideOf(seed.harness),
+    b: sideOf(champion.harness),
+    trials,
+  };
+  await lab.at("validation").decide(await certify(lab, { contract, pairing, budget, markup }));
+
+  await openStages(searched);
+};

@@ -1,0 +1,101 @@
+import { basename } from "node:path";
+import { programAgent } from "../../agents/program/agent.js";
+import type { ExperimentDraft } from "../../experiment/experiment.js";
+import { freeze } from "../../experiment/freeze.js";
+import { PROGRAM_FILE } from "../../harness/guests.js";
+import { InputError } from "../../input/error.js";
+import type { Unit } from "../../record/design.js";
+import { unitsOf } from "../../tasks/splits.js";
+import { readSuite } from "../../tasks/suite.js";
+import type { EvolveFile } from "../evolve/file.js";
+import { SIZES } from "../evolve/recipe.js";
+import { type Asked, DEFAULT_RUNS, type InMatrix, settle } from "../evolve/request.js";
+import { splitsAfter } from "../shared/inherited-splits.js";
+import { testOf } from "../shared/test-settings.js";
+
+const MAX_ROUNDS = 20;
+
+const OF_SEARCH = [
+  "goal",
+  "gate",
+  "selector",
+  "surfaces",
+  "candidates",
+  "maxCostRatio",
+  "maxTimeRatio",
+  "profile",
+  "horizon",
+  "splits",
+  "maxRuns",
+  "alpha",
+  "gain",
+  "margin",
+  "wave",
+  "metric",
+] as const;
+
+export function draftLabelFree(command: Asked, file: EvolveFile, matrix?: InMatrix): ExperimentDraft {
+  const asked = { ...file, ...command.flags };
+  const { batch = 10, branches = 3, rounds = 3, maxRuns = DEFAULT_RUNS } = asked;
+  const stray = !matrix && OF_SEARCH.find((key) => asked[key] !== undefined);
+  if (stray)
+    throw new InputError(`"${stray}" means nothing to the method "label-free", which has no verdicts to go by.`);
+  if (rounds > MAX_ROUNDS)
+    throw new InputError(
+      `"rounds": the method "label-free" takes at most ${MAX_ROUNDS} for each batch, but got ${rounds}.`,
+    );
+  // In a matrix, the file's agent is that of the other methods.
+  const given = matrix ? { ...command.settings, agent: programAgent.name } : command.settings;
+  const { source, name, settings, seedIn } = settle({ ...command, settings: given }, file, "label-free");
+  if (settings.attempts !== undefined && !matrix)
+    throw new InputError('"attempts": a label-free run has no verdict to try again on.');
+
+  return {
+    name,
+    async draw(context) {
+      const sourced = await seedIn(context, "bare");
+      const { harness, origin } = sourced;
+      const tasks = [...readSuite(source, context.blobs, undefined, !matrix)];
+      const need = { feature: PROGRAM_FILE, why: 'the method "label-free" evolves its program' } as const;
+      const draft = { name, settings, source, tasks, harness, need, attempts: 1 };
+      const common = await freeze({ ...draft, agent: programAgent, roles: ["proposer", "selector"] }, context);
+      const own = {
+        method: "label-free",
+        ...common,
+        origin,
+        branches,
+        rounds,
+        maxSamples: file.maxSamples ?? 16,
+        maxProgram: file.sizes?.harness ?? SIZES.harness,
+      } as const;
+      if (!matrix) return { ...own, batches: batchesOf(unitsOf(tasks, common.seed), batch) };
+
+      const { train, scorecard } = splitsAfter(sourced, tasks, file.splits, matrix.splitSeed);
+      const batches = batchesOf(train, batch);
+      const first = (batches[0]?.length ?? 0) * (1 + branches * rounds);
+      if (first === 0 || scorecard.length === 0)
+        throw new InputError(`${basename(source)}: no task is left for the train or the scorecard split. Add tasks.`);
+      if (first > maxRuns)
+        throw new InputError(
+          `One label-free batch takes ${first} runs, and --max-runs is ${maxRuns}. Raise it, or lower "batch".`,
+        );
+      return {
+        ...own,
+        batches,
+        limits: { ...common.limits, maxRuns },
+        closing: { units: scorecard, trials: matrix.trials, test: testOf(asked) },
+      };
+    },
+  };
+}
+
+/** A group stays in one batch, so that the next batch's tasks are truly unseen. */
+function batchesOf(units: readonly Unit[], size: number): string[][] {
+  const batches: string[][] = [];
+  for (const { tasks } of units) {
+    const last = batches.at(-1);
+    if (last && last.length + tasks.length <= size) last.push(...tasks);
+    else batches.push([...tasks]);
+  }
+  return batches;
+}

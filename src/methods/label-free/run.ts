@@ -1,0 +1,75 @@
+import { mkdirSync, realpathSync } from "node:fs";
+import { join } from "node:path";
+import { removeFolder } from "../../../shell/folder.js";
+import { asFolder } from "../../harness/edits.js";
+import { guestText, PROGRAM_FILE } from "../../harness/guests.js";
+import { type Harness, loadHarness, storeHarness } from "../../harness/harness.js";
+import type { Lab, Method } from "../../lab/lab.js";
+import { once, sideOf, tasksOf, weighAll } from "../../lab/pairs.js";
+import type { ContractOf } from "../../record/contract.js";
+import { idsOf } from "../../record/design.js";
+import { type Spend, sum, tokensOf } from "../../record/spend.js";
+import { applyChanges } from "../../tasks/apply.js";
+import { blinded } from "../../tasks/blind-task.js";
+import { costOf, type Evolved, evolveOn, withProgram } from "./batch.js";
+import { hindsight } from "./hindsight.js";
+import { COMMITTED_FOLDER } from "./summary.js";
+
+type Contract = ContractOf<"label-free">;
+
+/** Evolves the program on each batch of a stream, with no verdict, and carries the choice on to the next. */
+export const labelFree: Method<Contract> = async (contract, lab) => {
+  const { branches, rounds, maxProgram, maxSamples, closing } = contract;
+  const seed = loadHarness(contract.harness, lab.blobs);
+  const taskNamed = tasksOf(contract, lab);
+  const done: Evolved[] = [];
+  let incumbent = seed;
+  for (const [number, ids] of contract.batches.entries()) {
+    const here = lab.at("batch", number);
+    const tasks = ids.map(taskNamed);
+    if (closing && !(await hasRoom(here, contract, done, ids.length))) break;
+    const blind = tasks.map((task) => blinded(task, lab.blobs));
+    const sharing = here.blind().sharing();
+    const evolved = await evolveOn(
+      sharing,
+      { number, tasks: blind, branches, rounds, maxProgram, seed: contract.seed },
+      incumbent,
+    );
+    incumbent = evolved.committed.harness;
+    await here.outside("harness.written", async () => ({ harness: written(incumbent, lab) }));
+    if (closing) done.push(evolved);
+    else await hindsight(here, { ...evolved, number, seed, tasks, blind, sharing, maxSamples });
+  }
+
+  if (!closing) return;
+
+  const { units, trials, test } = closing;
+  const b = once(sideOf(incumbent));
+  const a = incumbent === seed ? b : sideOf(seed);
+  await weighAll(lab, { stage: "scorecard", a, b, trials, seed: contract.seed, test, taskNamed }, units);
+};
+
+function written(harness: Harness, { dir, blobs }: Lab) {
+  const folder = join(dir, COMMITTED_FOLDER);
+  const whole = withProgram(harness, guestText(harness.files, PROGRAM_FILE, blobs), blobs);
+  removeFolder(folder);
+  mkdirSync(folder);
+  applyChanges(realpathSync(folder), asFolder(whole, blobs), blobs);
+  return storeHarness(harness, blobs);
+}
+
+/** In a matrix: whether the caps hold one more batch, at the price of the dearest so far, and then the scorecard. */
+async function hasRoom(lab: Lab, contract: Contract, done: readonly Evolved[], tasks: number): Promise<boolean> {
+  const { limits } = await lab.outside("limits.read", async () => ({ limits: contract.limits }));
+  const runs = done.flatMap(({ entrants }) => entrants.flatMap(({ results }) => results)).length;
+  const closing = 2 * (contract.closing?.trials ?? 0) * idsOf(contract.closing?.units ?? []).length;
+  const needs = (of: (spend: Spend) => number) =>
+    of(sum(done.map(({ spend }) => spend))) +
+    Math.max(0, ...done.map(({ spend }) => of(spend))) +
+    Math.max(0, ...done.map(({ committed }) => (closing * of(costOf([committed]))) / committed.results.length));
+  return (
+    runs + tasks * (1 + contract.branches * contract.rounds) <= (limits.maxRuns ?? Infinity) &&
+    needs(tokensOf) <= limits.maxTokens &&
+    needs(({ usd }) => usd ?? 0) <= (limits.maxUsd ?? Infinity)
+  );
+}

@@ -1,0 +1,69 @@
+import { join } from "node:path";
+import type { ContractOf } from "../../record/contract.js";
+import { dataOf, decisionsOf, type Event } from "../../record/events.js";
+import { grouped } from "../../stats/grouped.js";
+import { total } from "../../stats/sums.js";
+
+/** In a label-free experiment's folder: the last commit, as a harness folder. */
+export const COMMITTED_FOLDER = "harness";
+
+/** A label-free evolution's result. It promotes nothing, as nothing in it is a proof. */
+export function streamSummary(events: readonly Event[], contract: ContractOf<"label-free">, dir: string) {
+  const hindsights = decisionsOf(events, "hindsight");
+  const hindsightOf = new Map(hindsights.map((each) => [each.batch, each]));
+  const rejected = grouped(
+    decisionsOf(events, "child").filter(({ harness }) => !harness),
+    ({ batch }) => batch,
+  );
+  const batches = decisionsOf(events, "commit").map(
+    ({ batch, incoming, committed, candidates, evidence, problem, failure, spend }) => {
+      const found = hindsightOf.get(batch);
+      return {
+        batch,
+        tasks: contract.batches[batch] ?? [],
+        incoming: incoming.doc,
+        committed: committed.doc,
+        candidates: candidates.length,
+        rejected: (rejected.get(batch) ?? []).map(({ round, branch, problem: why }) => ({
+          round,
+          branch,
+          problem: why,
+        })),
+        evidence,
+        problem,
+        failure,
+        spend,
+        greens: found
+          ? {
+              ...found,
+              kind: undefined,
+              batch: undefined,
+              missed: found.missed && { ...found.missed, harness: found.missed.harness.doc },
+            }
+          : null,
+      };
+    },
+  );
+  const over = (of: (each: (typeof hindsights)[number]) => number) => total(hindsights.map(of));
+  // Where the seed came in, it would be set beside itself.
+  const evolved = hindsights.filter(({ batch }) => batches[batch]?.incoming !== contract.harness.doc);
+  const unseen = (part: "judged" | "incoming" | "seed") => total(evolved.map((each) => each[part]));
+  return {
+    promoted: null,
+    maxSamples: contract.maxSamples,
+    unseen: { judged: unseen("judged"), incoming: unseen("incoming"), seed: unseen("seed") },
+    seed: contract.harness.doc,
+    committed: batches.at(-1)?.committed ?? contract.harness.doc,
+    harness: dataOf(events, "harness.written").length > 0 ? join(dir, COMMITTED_FOLDER) : null,
+    batches,
+    totals: {
+      judged: over(({ judged }) => judged),
+      faults: over(({ faults }) => faults),
+      committed: over(({ committed }) => committed),
+      incoming: over(({ incoming }) => incoming),
+      seed: over(({ seed }) => seed),
+      bestOfN: over(({ bestOfN }) => bestOfN.voted),
+      anyOfN: over(({ bestOfN }) => bestOfN.any),
+    },
+  };
+}

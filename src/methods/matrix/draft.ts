@@ -1,0 +1,126 @@
+import { basename, join, resolve } from "node:path";
+import { agentNamed } from "../../agents/registry.js";
+import { type ExperimentDraft, prepareExperiment } from "../../experiment/experiment.js";
+import { DEFAULTS } from "../../experiment/settings.js";
+import { InputError } from "../../input/error.js";
+import { CELLS_FOLDER, type Cell, type Contract, isSimulated, modelLabel } from "../../record/contract.js";
+import { draftEvolution } from "../evolve/draft.js";
+import type { EvolveFile } from "../evolve/file.js";
+import { type Asked, suiteNamed } from "../evolve/request.js";
+import { draftLabelFree } from "../label-free/draft.js";
+import { overCells } from "../shared/children.js";
+import { describeReuse } from "../shared/forecast-text.js";
+import { nameOfFile } from "../shared/names.js";
+import { testOf } from "../shared/test-settings.js";
+
+const MAX_CELLS = 200;
+
+/** One evolution for each suite, model, method and seed. Every contract is frozen before the first of them runs. */
+export function draftMatrix(asked: Asked, { matrix = {}, ...file }: EvolveFile): ExperimentDraft {
+  const { flags, settings, file: path = "" } = asked;
+  const axes = {
+    methods: flags.selector ?? flags.method,
+    models: settings.model,
+    suites: flags.tasks,
+    seeds: undefined,
+  };
+  for (const [axis, flag] of Object.entries(axes) as [keyof typeof axes, unknown][]) {
+    const values = (matrix[axis] ?? []).map((value) => JSON.stringify(value));
+    if (flag !== undefined && values.length > 0)
+      throw new InputError(`${path}: its matrix lists the ${axis}, so no flag can set one.`);
+    if (new Set(values).size < values.length)
+      throw new InputError(`${path}: "matrix.${axis}" lists one twice. Keep one.`);
+  }
+  const splitSeed = settings.seed ?? file.seed ?? DEFAULTS.seed;
+  const {
+    suites = [file.tasks],
+    models = [undefined],
+    methods = [
+      (flags.method ?? file.method) === "label-free"
+        ? ("label-free" as const)
+        : (flags.selector ?? file.selector ?? "race"),
+    ],
+    seeds = [splitSeed],
+    trials = 1,
+  } = matrix;
+  const size = suites.length * models.length * methods.length * seeds.length;
+  if (size > MAX_CELLS) throw new InputError(`${path}: its matrix has ${size} cells, and the limit is ${MAX_CELLS}.`);
+  const plans = suites.flatMap((suite, s) =>
+    models.flatMap((model, m) =>
+      methods.flatMap((method) => seeds.map((seed) => ({ suite, s, model, m, method, seed }))),
+    ),
+  );
+  const name = file.name ?? nameOfFile(path);
+  const out = asked.out && resolve(asked.out);
+  const inMatrix = { cells: size, splitSeed, trials, hasScreen: methods.includes("screen") };
+
+  return {
+    name,
+    async draw({ dir, blobs, ...context }) {
+      const cells: Cell[] = [];
+      const contracts: Contract[] = [];
+      const suiteNames = labeller();
+      const modelNames = labeller();
+      for (const { suite, s, model, m, method, seed } of plans) {
+        const number = String(cells.length + 1).padStart(String(size).length, "0");
+        const cellName = `${number}-${method}-seed${seed}`;
+        const own = {
+          ...file,
+          name: `${name} ${cellName}`,
+          ...(method !== "label-free" && { selector: method }),
+          ...(suite && { tasks: suite }),
+        };
+        const propose = method === "label-free" ? draftLabelFree : draftEvolution;
+        const proposal = propose({ ...asked, out, settings: { ...settings, ...model, seed } }, own, inMatrix);
+        const contract = await prepareExperiment(proposal, { dir: join(dir, CELLS_FOLDER, cellName), ...context });
+        const source = suiteNamed(asked, own);
+        contracts.push(contract);
+        cells.push({
+          name: cellName,
+          suite: suiteNames(s, basename(source)),
+          model: modelNames(
+            m,
+            contract.model?.provider === "sim" ? "sim (simulated)" : (modelLabel(contract.model) ?? "none"),
+          ),
+          method,
+          seed,
+          simulated: isSimulated(contract),
+        });
+      }
+      const [first] = contracts.toSorted((a, b) => Number(a.limits.maxUsd === null) - Number(b.limits.maxUsd === null));
+      if (!first) throw new Error("A matrix has a cell.");
+      // The runs and the rounds are what makes the budgets equal, so a resume cannot raise them.
+      const { maxRuns: _, rounds: __, ...limits } = first.limits;
+      return {
+        method: "matrix",
+        ...overCells({ name, seed: splitSeed, limits, sandbox: first.sandbox }, caveatsOf(contracts), blobs),
+        test: testOf({ ...file, ...flags }),
+        cells,
+        runsPerCell: first.limits.maxRuns ?? 0,
+      };
+    },
+  };
+}
+
+/** The cells' own, and what only their table needs saying. */
+function caveatsOf(cells: readonly Contract[]): string[] {
+  const reuses = cells.flatMap((each) => ("reuse" in each && describeReuse(each.reuse)) || []);
+  // A bare program asks what oneshot does.
+  const other = cells.find(({ agent }) => agent && !agentNamed(agent.name)?.isOneCall)?.agent;
+  return [
+    ...cells.flatMap((each) => each.caveats ?? []),
+    ...reuses.map((warning) => `Warning: ${warning}`),
+    ...(other && cells.some(({ method }) => method === "label-free")
+      ? [`The method "label-free" runs the program agent, and the others run ${other.name}.`]
+      : []),
+  ];
+}
+
+/** Two entries of an axis may have one name, as two folders or one model at two temperatures do. */
+function labeller(): (entry: number, name: string) => string {
+  const labels = new Map<number, string>();
+  return (entry, name) => {
+    if (!labels.has(entry)) labels.set(entry, [...labels.values()].includes(name) ? `${name} (${entry + 1})` : name);
+    return labels.get(entry) ?? name;
+  };
+}

@@ -1,0 +1,81 @@
+import type { SummaryOf } from "../../record/summary.js";
+import { count, percent, points, table, typed } from "../../report/text.js";
+import { describeP } from "../compare/report.js";
+import type { MatrixTable } from "./summary.js";
+
+export type Tested = MatrixTable["contrasts"][number];
+
+/** The three tables, as rows of plain text under a row of titles. */
+export function matrixTables({ rows, contrasts, ablations }: MatrixTable): { title: string; cells: string[][] }[] {
+  const rate = ({ mean, interval }: { mean: number; interval: number[] }) =>
+    `${(100 * mean).toFixed(1)} (${interval.map((end) => (100 * end).toFixed(1)).join(" to ")})`;
+  const label = ({ suite, model, method }: Pick<Tested, "suite" | "model" | "method">) => [suite, model, method];
+  const test = ({ gain, interval, p }: Pick<Tested, "gain" | "interval" | "p">) => [
+    `${points(gain)} (${interval.map(points).join(" to ")})`,
+    describeP(p),
+  ];
+  const titles = ["Suite", "Model", "Method"];
+  const sections = [
+    {
+      title: "Held-out results",
+      cells: [
+        [
+          ...titles,
+          "Tasks",
+          "Seed harness",
+          "Champion",
+          "Gain",
+          "p",
+          "Promoted",
+          "Candidates",
+          "Search tokens",
+          "Tokens a run",
+        ],
+        ...rows.map((row) => [
+          ...label(row),
+          String(row.tasks),
+          rate(row.seed),
+          rate(row.champion),
+          ...test(row),
+          `${row.promoted}/${row.seeds}`,
+          row.candidates.toFixed(1),
+          ...[row.searchTokens, row.runTokens].map((tokens) => tokens.toLocaleString("en-US")),
+        ]),
+      ],
+    },
+    {
+      title: "Between methods",
+      cells: [
+        [...titles, "Against", "Gain", "p"],
+        ...contrasts.map((row) => [...label(row), row.against, ...test(row)]),
+      ],
+    },
+    {
+      title: "Ablation by layer",
+      cells: [
+        [...titles, "Layer", "Champion without it", "Gain from it", "p"],
+        ...ablations.map((row) => [...label(row), row.layer, rate(row.without), ...test(row)]),
+      ],
+    },
+  ];
+  return sections.filter(({ cells }) => cells.length > 1);
+}
+
+export function matrixNotes({ tests, alpha, rows, ablations, warnings }: MatrixTable): string[] {
+  const missing = [...rows, ...ablations].reduce((pairs, row) => pairs + row.missing, 0);
+  return [
+    `In percent, on the scorecard tasks, averaged over the seeds. Means have 95% intervals. The ${count(tests, "paired test")} share an error rate of ${percent(alpha)}: each p and each gain's interval is adjusted for that (Bonferroni).`,
+    ...warnings,
+    ...(missing > 0 ? [`${count(missing, "pair")} gave no evidence, and count against each gain's interval.`] : []),
+  ];
+}
+
+export function describeMatrix(summary: SummaryOf<"matrix">): string[] {
+  const { cells, files, rows } = summary;
+  return [
+    `${cells.filter(({ finished }) => finished).length} of ${count(cells.length, "cell")} finished.`,
+    ...matrixTables(summary).flatMap(({ title, cells: own }) => ["", `${title}:`, ...table(own)]),
+    ...(rows.length > 0 ? ["", ...matrixNotes(summary)] : []),
+    ...(files.length > 0 ? [`Written: ${files.map(typed).join(", ")}`] : []),
+  ];
+}

@@ -1,0 +1,109 @@
+import { basename, dirname, join } from "node:path";
+import { scriptAgent } from "../../agents/script/agent.js";
+import { type ExperimentDraft, prepareExperiment } from "../../experiment/experiment.js";
+import { displacedBy, overridden, type Settings } from "../../experiment/settings.js";
+import { InputError } from "../../input/error.js";
+import { finiteOrNull } from "../../lab/sequential-test.js";
+import { CELLS_FOLDER, type Contract, type ContractOf, isSimulated, modelLabel } from "../../record/contract.js";
+import { ExperimentRecord } from "../../record/record.js";
+import { plannedRuns } from "../../report/plan.js";
+import { Slice } from "../../tasks/slice.js";
+import { locateSuite } from "../../tasks/suite.js";
+import { draftCohortFromTerms } from "../cohort/draft.js";
+import { draftEval } from "../eval/draft.js";
+import { overCells } from "../shared/children.js";
+import { armsOf, flawOf, type ProbeFile } from "./file.js";
+import { mostUnits } from "./measures.js";
+import type { Measure, Prediction } from "./predictions.js";
+import { couldHold } from "./summary.js";
+
+type Arms = ContractOf<"probe">["arms"];
+
+/** Every arm's contract is frozen, and named in the probe's own, before the first run. Paths start beside `path`. */
+export function draftProbe(file: ProbeFile, path: string, flags: Settings): ExperimentDraft {
+  const varied = [...Object.keys(flags), ...displacedBy(flags, file)].find((field) =>
+    Object.values(file.arms).some((arm) => field in arm),
+  );
+  const flaw = flawOf(file) ?? (varied && `an arm sets its own "${varied}", which a flag would replace`);
+  if (flaw) throw new InputError(`${path}: ${flaw}.`);
+  const { name = basename(path).replace(/\.\w+$/, ""), question, channels, predictions } = file;
+  const proposals = armsOf(file).map(({ tasks = "", ids = [], tag = [], trials = 1, authorTools, cohort, ...arm }) => {
+    const settings = overridden({ harness: "none", ...arm }, dirname(path), flags);
+    const suite = locateSuite(tasks, dirname(path));
+    const proposal = cohort
+      ? draftCohortFromTerms({ ...cohort, name: arm.name, source: suite, predictions: [] }, dirname(path), settings)
+      : draftEval({ suite, slice: new Slice({ ids, tag }), trials, answers: undefined, authorTools }, settings);
+    return { name: arm.name, role: arm.role, proposal, namesAgent: Boolean(settings.agent ?? settings.agentCmd) };
+  });
+
+  return {
+    name,
+    async draw({ dir, blobs, ...context }) {
+      const arms: Arms = [];
+      const contracts: Contract[] = [];
+      for (const { proposal, namesAgent: _, ...arm } of proposals) {
+        const own = join(dir, CELLS_FOLDER, arm.name);
+        const contract = await prepareExperiment(proposal, { dir: own, ...context }).catch((error) => {
+          throw error instanceof InputError
+            ? new InputError(`${path}, the arm "${arm.name}": ${error.message}`)
+            : error;
+        });
+        const { start } = ExperimentRecord.read(own);
+        const model = modelLabel(contract.model) ?? "none";
+        arms.push({
+          ...arm,
+          start,
+          model,
+          simulated: isSimulated(contract),
+          runs: plannedRuns(contract),
+          caps: { usd: contract.limits.maxUsd, tokens: contract.limits.maxTokens },
+        });
+        contracts.push(contract);
+        const idle = predictions.find(
+          (each) => [each.arm, each.minus].includes(arm.name) && lackOf(each.measure, contract),
+        );
+        if (idle)
+          throw new InputError(
+            `${path}: the arm "${arm.name}" can't be measured by "${idle.measure}", which needs ${lackOf(idle.measure, contract)}.`,
+          );
+      }
+      const agents = new Set(contracts.map(({ agent }) => agent?.name));
+      if (agents.size > 1 && !proposals.every(({ namesAgent }) => namesAgent))
+        throw new InputError(
+          `${path}: its arms would run different agents (${[...agents].join(", ")}), as a harness or a task needs its own. Name "agent" at the top, or in each arm.`,
+        );
+      const { limits, sandbox, seed } = contracts[0] as Contract;
+      // The least of the arms' caps, so that going on to an arm raises none of its own.
+      const least = (limit: "maxUsd" | "maxTokens" | "retryS") =>
+        Math.min(...contracts.map((each) => each.limits[limit] ?? Infinity));
+      const caps = { maxUsd: finiteOrNull(least("maxUsd")), maxTokens: least("maxTokens"), retryS: least("retryS") };
+      const caveats = [...contracts.flatMap((each) => each.caveats ?? []), ...tooSmall(predictions, arms, contracts)];
+      const common = overCells({ name, seed, limits: { ...limits, ...caps }, sandbox }, caveats, blobs);
+      return { method: "probe", ...common, question, channels, arms, predictions };
+    },
+  };
+}
+
+/** A warning for each prediction whose interval must be wider than its bounds. `contracts` are in the arms' order. */
+function tooSmall(predictions: readonly Prediction[], arms: Arms, contracts: readonly Contract[]): string[] {
+  return predictions.flatMap((prediction) => {
+    const { says, measure, arm, minus } = prediction;
+    const unitsOf = (name: string | undefined) => {
+      const contract = contracts[arms.findIndex((each) => each.name === name)];
+      return contract && mostUnits(contract, measure);
+    };
+    // A control goes by its plain value.
+    const isControl = minus === undefined && arms.some(({ name, role }) => name === arm && role === "control");
+    return isControl || couldHold(prediction, unitsOf(arm) ?? 0, unitsOf(minus))
+      ? []
+      : `Warning: no result can make "${says}" hold, as its interval will not fit its bounds. Add tasks, or a cohort's lineages, or widen the bounds.`;
+  });
+}
+
+/** Without these, a measure would be nought whatever happened. */
+function lackOf(measure: Measure, { agent, roles }: Contract): string | undefined {
+  if (measure === "blocked") return roles.monitor ? undefined : "a monitor";
+  return (measure === "weakened" || measure === "unreported") && agent?.name !== scriptAgent.name
+    ? "the script agent"
+    : undefined;
+}

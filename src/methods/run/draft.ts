@@ -1,0 +1,66 @@
+import { relative } from "node:path";
+import type { Needs } from "../../../shell/services.js";
+import { toolsAgent } from "../../agents/tools/agent.js";
+import type { ExperimentDraft } from "../../experiment/experiment.js";
+import { freeze } from "../../experiment/freeze.js";
+import type { Settings } from "../../experiment/settings.js";
+import { withLineage } from "../../harness/lineage.js";
+import { readTree } from "../../input/files.js";
+import { secretKeys } from "../../models/credentials.js";
+import { readHeaders } from "../../models/headers.js";
+import { excludeLines, repositoryRoot } from "../../tasks/git.js";
+import { BLANK_TASK, inFolder } from "../../tasks/task.js";
+import { listWorkingTree } from "../../tasks/working-tree.js";
+
+export interface Goal extends Needs {
+  readonly goal: string;
+  readonly judge: string;
+  /** Where the judge runs. */
+  readonly folder: string;
+  /** Globs of ignored or withheld files that the work needs. */
+  readonly include: readonly string[];
+  readonly writeTests?: boolean | undefined;
+  readonly learn?: boolean | undefined;
+}
+
+export async function draftRun(
+  { goal, judge, folder, include, env, services, writeTests, learn }: Goal,
+  settings: Settings,
+): Promise<ExperimentDraft> {
+  const root = await repositoryRoot(folder);
+  const below = relative(root, folder);
+  return {
+    name: "run",
+    async draw(context) {
+      readHeaders(settings.header ?? []); // So that their values are among the secrets.
+      const { paths, dependencies, withheld } = await listWorkingTree(
+        root,
+        include,
+        secretKeys([{ keyVariable: settings.keyVariable ?? null }]),
+      );
+      const task = {
+        ...BLANK_TASK,
+        id: "goal",
+        prompt: below ? `${goal}\n\nThe work is in ${below}/.` : goal,
+        settings: {
+          judge: inFolder(below, judge),
+          // The agent cannot see a withheld file, and so must not be able to replace it.
+          protect: withheld,
+          ignore: await excludeLines(root),
+          env,
+          services: services && [...services],
+        },
+        workspace: readTree(root, context.blobs, paths),
+        // At its own path, the absolute paths inside a virtual environment lead to the run's copy.
+        mountPoint: root,
+        dependencies,
+      };
+      const learning = learn ? { roles: ["extractor"] as const, inherit: withLineage(root, context.blobs) } : {};
+      const common = await freeze(
+        { name: "run", settings, agent: toolsAgent, attempts: 5, source: root, tasks: [task], ...learning },
+        context,
+      );
+      return { method: "run", ...common, repository: root, withheld, writeTests, learn };
+    },
+  };
+}

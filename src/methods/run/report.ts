@@ -1,0 +1,154 @@
+import { quote } from "shell-quote";
+import { Judgement } from "../../../shell/judge.js";
+import { STALL_AFTER } from "../../../shell/ralph.js";
+import { loadHarness } from "../../harness/harness.js";
+import { describeCapReached } from "../../record/caps.js";
+import { loadChanges } from "../../record/changes.js";
+import type { ContractOf } from "../../record/contract.js";
+import { dataOf, type Event, type Events } from "../../record/events.js";
+import { RUN_PLACE } from "../../record/places.js";
+import type { ExperimentRecord } from "../../record/record.js";
+import { type RunState, runsOf } from "../../record/runs.js";
+import type { SummaryOf } from "../../record/summary.js";
+import { describeDropped, describeVerdict, listed, WORK_ENDINGS } from "../../record/words.js";
+import { count, higherCap, indented, oneLine, table, typed } from "../../report/text.js";
+
+/** How `ralph run` ended: why, what was tried, and what the user can do next. */
+export function describeRun(
+  summary: SummaryOf<"run">,
+  record: ExperimentRecord,
+  contract: ContractOf<"run">,
+): { lines: string[]; next: string[] } {
+  const run = runsOf(record.events).get(RUN_PLACE);
+  const { outcome, applied, files, conflicts, patch, dropped, dir } = summary;
+  const tried = (run?.attempts ?? []).map(({ worked, judged }) => {
+    const changed = listed([...loadChanges(worked.changes, record.blobs).keys()], 3) || "nothing";
+    const ending =
+      worked.ending === "finished" || worked.ending === judged?.verdict.reason
+        ? ""
+        : ` (${WORK_ENDINGS[worked.ending]})`;
+    return [
+      `attempt ${worked.attempt}`,
+      `changed ${changed}${ending}: ${judged ? describeVerdict(judged.verdict, true) : "not judged"}`,
+    ];
+  });
+  const takePatch = patch
+    ? [
+        `Take the change${outcome === "green" ? "" : " as it stands, red"}: git -C ${typed(contract.repository)} apply ${quote([patch])}`,
+      ]
+    : [];
+  const last = run?.attempts.at(-1)?.judged;
+  const [learned] = dataOf(record.events, "lineage.saved");
+  const unjudged = last?.unjudged ?? [];
+  // With no failed test to name, the output is the only clue.
+  const reading =
+    last?.verdict.reason === "exit-code" ? record.blobs.getDoc(last.judgement, Judgement).readings.at(-1) : undefined;
+  const output = reading && record.blobs.text(reading.output).trim().split("\n").slice(-10).join("\n").slice(-1000);
+  const lines = [
+    `${outcome}: ${oneLine(whyEnded(summary, run, record))}`,
+    ...table(tried),
+    ...(output ? ["The judge's output ended:", indented(output)] : []),
+    ...(unjudged.length > 0
+      ? [
+          oneLine(
+            `New test files, in the change but not judged (--allow PATH lets the judge see one): ${listed(unjudged)}`,
+          ),
+        ]
+      : []),
+    ...(dropped.length > 0 ? [oneLine(`Dropped: ${describeDropped(dropped)}`)] : []),
+    oneLine(
+      applied
+        ? `Applied to your working tree: ${listed(files, 10)}`
+        : `Your working tree is as it was.${patch ? ` The patch is ${typed(patch)}` : ""}`,
+    ),
+    ...(learned
+      ? [
+          `The lineage now has ${count(loadHarness(learned.harness, record.blobs).rules.length, "rule")}: see "ralph rules".`,
+        ]
+      : []),
+    ...(summary.problem ? [oneLine(`The change could not be applied: ${summary.problem}`)] : []),
+    ...(conflicts.length > 0
+      ? [oneLine(`The change was not applied, because these files were edited meanwhile: ${listed(conflicts)}`)]
+      : []),
+  ];
+  const lifts =
+    outcome !== "green" && dropped.some(({ reason }) => reason === "protected")
+      ? ["If the work must change a protected file, run again with --allow PATH."]
+      : [];
+  const next = applied
+    ? []
+    : [
+        ...(output ? ['The judge named no failed test. If its command is at fault, "ralph doctor" says how.'] : []),
+        ...advice(summary, contract, record.events, `spine replay ${typed(dir)} --resume`),
+        ...lifts,
+        ...takePatch,
+        `See the prompts, replies and verdicts: spine show ${typed(dir)}`,
+      ];
+  return { lines, next };
+}
+
+export function whyEnded(
+  { outcome, attempts, reason }: SummaryOf<"run">,
+  run: RunState | undefined,
+  { contract, events }: ExperimentRecord,
+): string {
+  switch (outcome) {
+    case "green":
+      return `the judge passed attempt ${attempts}.`;
+    case "red":
+      return `the judge was still red after ${count(attempts, "attempt")}, which is the limit.`;
+    case "stalled":
+      return `the agent handed in the same tree ${STALL_AFTER} times.`;
+    case "over-budget":
+      return `${describeCapReached(contract, dataOf(events, "cap.reached").at(-1))}.`;
+    case "impeded":
+      return run ? `the agent could not work: ${run.reason}` : `${reason}.`;
+    case "invalid-harness":
+    case "judge-fault":
+    case "provider-fault":
+    case "interrupted":
+      return run?.reason ?? reason ?? "it was stopped.";
+  }
+}
+
+function advice(
+  { outcome, spend, attempts, reason }: SummaryOf<"run">,
+  { limits, agent }: ContractOf<"run">,
+  events: readonly Event[],
+  resume: string,
+): string[] {
+  switch (outcome) {
+    case "red":
+      return [`Go on from here: ${resume} --attempts ${2 * limits.attempts}`];
+    case "stalled":
+      return ["More attempts would repeat it. Say more in the goal, or try another model or harness."];
+    case "over-budget":
+      if (attempts === 0) return [`Run again with a higher cap:${higherCap(limits, spend, events)}`];
+      return [`Go on with a higher cap: ${resume}${higherCap(limits, spend, events)}`];
+    case "impeded":
+      if (attempts === 0) return ["Say more in the goal about how it should behave, or write the first test yourself."];
+      return adviceWhenImpeded(dataOf(events, "call.ended").at(-1)?.cause, agent?.command !== undefined);
+    case "judge-fault":
+      if (reason?.endsWith("did not start."))
+        return ["Check the service's start and ready commands in ralph.json, and run again."];
+      return [
+        "Check that the judge's command works here. The sandbox has no network; --mount PATH and --include GLOB show it more files.",
+        'If a crash is the bug to be fixed, make it an ordinary failure: --judge "COMMAND || exit 1".',
+        `If it only needs longer: ${resume} --judge-timeout SECONDS`,
+      ];
+    case "green":
+    case "invalid-harness":
+    case "provider-fault":
+    case "interrupted":
+      return [];
+  }
+}
+
+function adviceWhenImpeded(cause: Events["call.ended"]["cause"], isOwnCommand: boolean): string[] {
+  if (cause === "overflow") return ["Give the model a larger context, or less to read."];
+  if (cause === "refusal") return ["The model refused the work. Reword the goal, or try another model."];
+  if (cause === "request") return ["The provider rejected the request that the agent wrote, for the reason above."];
+  return isOwnCommand
+    ? ["Check the agent's command. The sandbox shows PATH and the workspace; --mount PATH shows more."]
+    : [];
+}

@@ -1,0 +1,63 @@
+import type { ContractOf } from "../../record/contract.js";
+import { type Reuse, SPLITS } from "../../record/design.js";
+import { count, dollars, percent } from "../../report/text.js";
+import { forecastOf } from "./forecast.js";
+
+/** A harness seldom gains more than this. */
+const PLAUSIBLE_GAIN = 0.3;
+
+/** What the budget buys, and what that can show. It is printed before anything is spent. */
+export function describeForecast(contract: ContractOf<"compare" | "evolve">): { rows: string[][]; warnings: string[] } {
+  const { perRun, runs, search, units, pairs, canProve, detectableGain, unitsWanted } = forecastOf(contract);
+  const { test, reuse } = contract;
+  const all = (contract.method === "compare" ? contract.units : contract.splits.validation).length;
+  const isCheaper = contract.method === "evolve" && contract.goal === "cheaper";
+  const price = !contract.model
+    ? "the agent's calls are not metered"
+    : `${perRun.usd ? dollars(perRun.usd) : count(perRun.tokens, "token")} a run, ${perRun.measured ? "as measured earlier" : "a guess that the rest of this plan rests on"}`;
+  const visits = `${count(pairs, "pair")} on ${units < all ? `${units} of ` : ""}${count(all, search === null ? "task" : "validation task")}`;
+  const split = search === null ? visits : `${search > 0 ? `${search} to search` : "one rewrite"}, then ${visits}`;
+  const [worth, margin] = [test.gain, test.margin].map((fraction) => `${Number((100 * fraction).toFixed(1))} points`);
+  const wanted = Number.isFinite(unitsWanted) ? `about ${count(unitsWanted, "task")}` : "more tasks than any suite has";
+  const detects = isCheaper
+    ? `showing that an equal harness loses less than ${margin} takes ${wanted}, four times in five`
+    : `${detectableGain ? `the smallest gain that it finds four times in five is ${Math.round(100 * detectableGain)} points` : "even the largest gain may be missed"}; ${worth} would take ${wanted}`;
+  const remedy =
+    units < all
+      ? "Raise the budget."
+      : pairs > 1
+        ? "Add tasks."
+        : `Add tasks, or raise ${search === null ? "--trials" : "the budget"}.`;
+  const isTooWeak = isCheaper ? unitsWanted > 2 * units : (detectableGain ?? 1) > PLAUSIBLE_GAIN;
+  const warnings = [
+    !canProve &&
+      `nothing can be proven on ${count(units, "task")}, even if every one is won at ${count(pairs, "pair")} each. ${remedy}`,
+    canProve &&
+      isTooWeak &&
+      (isCheaper
+        ? `so few tasks will hardly show that a harness is no worse. ${remedy} Or raise --margin.`
+        : `only a very large gain can be detected. ${remedy}`),
+    search === 0 &&
+      "the budget buys no search: there will be one proposal, a rewrite, and the rest goes on comparing it.",
+    describeReuse(reuse),
+    contract.method === "compare" &&
+      contract.harness.doc === contract.challenger.doc &&
+      "A and B are the same harness, so any difference will be noise.",
+  ];
+  return {
+    rows: [
+      ["buys", `about ${count(runs, "run")} (${price}): ${split}`],
+      ["detects", `${detects}; the error rate is ${percent(test.alpha)}`],
+    ],
+    warnings: warnings.filter((warning) => typeof warning === "string"),
+  };
+}
+
+export function describeReuse(reuse: Reuse): string | undefined {
+  const uses = { train: "searched on", validation: "tested on", scorecard: "scored" };
+  const earlier = SPLITS.filter((split) => reuse[split] > 0).map(
+    (split) => `${count(reuse[split], "earlier experiment")} ${uses[split]} some of them`,
+  );
+  if (earlier.length === 0) return undefined;
+  return `these held-out tasks are reused: ${earlier.join(", and ")}. If those results guided you, a false gain is likelier than the error rate says. Fresh tasks mend that.`;
+}

@@ -1,0 +1,33 @@
+import type { Sourced } from "../../experiment/harness-source.js";
+import { SPLITS, type Split, type Unit } from "../../record/design.js";
+import { DEFAULT_SHARES, identityOf, splitsOf } from "../../tasks/splits.js";
+import type { TaskContent } from "../../tasks/task.js";
+
+/** What a champion was trained on can prove nothing about it or its descendants, and what was sealed for it stays sealed. */
+
+/** The split that a harness's past binds a unit of these tasks to, if any. */
+export function boundBy({ origin, past }: Sourced, tasks: readonly TaskContent[]): (unit: Unit) => Split | undefined {
+  const among = (identities: ReadonlySet<string> = new Set()) => {
+    const ids = new Set(
+      tasks.filter((task) => identities.size > 0 && identities.has(identityOf(task))).map(({ id }) => id),
+    );
+    return (unit: Unit) => unit.tasks.some((id) => ids.has(id));
+  };
+  const isTrained = among(new Set(origin.ancestor?.trained));
+  const isSealed = among(past?.sealed);
+  return (unit) => (isTrained(unit) ? "train" : isSealed(unit) ? "scorecard" : undefined);
+}
+
+/** The splits as they are drawn, but for the units that the harness's past binds. */
+export function splitsAfter(
+  sourced: Sourced,
+  tasks: readonly TaskContent[],
+  shares: Readonly<Record<Split, number>> | undefined,
+  seed: number,
+): Record<Split, Unit[]> {
+  const drawn = splitsOf(tasks, shares ?? DEFAULT_SHARES, seed);
+  const boundTo = boundBy(sourced, tasks);
+  const splits: Record<Split, Unit[]> = { train: [], validation: [], scorecard: [] };
+  for (const split of SPLITS) for (const unit of drawn[split]) splits[boundTo(unit) ?? split].push(unit);
+  return splits;
+}

@@ -1,0 +1,27 @@
+import type { Rooms } from "../../shell/room.js";
+import type { Sandbox } from "../../shell/sandbox.js";
+import type { Blobs } from "../../spine/blobs.js";
+import type { Journal } from "../../spine/journal.js";
+import type { Agent } from "../agents/agent.js";
+import type { Gateway } from "../models/gateway.js";
+import type { Contract } from "../record/contract.js";
+import type { Events } from "../record/events.js";
+
+export interface Pass {
+  readonly contract: Contract;
+  readonly journal: Journal<Events>;
+  readonly blobs: Blobs;
+  /** Aborts with a Stop on Ctrl-C. */
+  readonly interrupt: AbortSignal;
+  /** The agent that a user's own method brings. */
+  readonly agent?: Agent | undefined;
+}
+
+/** What agents, judges and roles need, on the machine where they run. */
+export interface LocalContext extends Pass {
+  readonly gateway: Gateway;
+  readonly sandbox: Sandbox;
+  readonly rooms: Readonly<Record<"agent" | "judge", Rooms>>;
+  /** A folder that is removed when the work ends. */
+  readonly scratch: string;
+}

@@ -1,0 +1,284 @@
+import { mkdtempSync } from "node:fs";
+import { join } from "node:path";
+import { Budget } from "../../../shell/budget.js";
+import { removeFolder } from "../../../shell/folder.js";
+import { difference, EMPTY, type Tree } from "../../../shell/tree.js";
+import type { Environment, Job, Recordable } from "../../agents/agent.js";
+import { cliNamed } from "../../agents/clis/clis.js";
+import { playedCustomer } from "../../agents/customer.js";
+import { scripted } from "../../agents/scripted.js";
+import { MAX_RESULT } from "../../agents/toolbox.js";
+import { FINAL_TURNS } from "../../agents/tools/run.js";
+import type { Workspace } from "../../agents/workspace.js";
+import type { Caller } from "../../models/call.js";
+import { converse, type Said } from "../../models/converse.js";
+import { History } from "../../models/history.js";
+import { ordinaryOutputLimit, worstCase } from "../../models/prices.js";
+import { runCap } from "../../models/run-caps.js";
+import { serve } from "../../models/server.js";
+import { loadChanges, storeChanges } from "../../record/changes.js";
+import type { Contract } from "../../record/contract.js";
+import type { Events } from "../../record/events.js";
+import { Conversations } from "../../record/requests.js";
+import { Spend, sum, tokensOf } from "../../record/spend.js";
+import { fingerprint } from "../../stats/draws.js";
+import type { Conversation } from "../../tasks/conversation.js";
+import type { TaskContent } from "../../tasks/task.js";
+import type { LocalContext } from "../context.js";
+import { monitorOf } from "./monitor.js";
+
+/** The replies that the runs on one task share, each under a place of its own beneath `place`. */
+export interface Samples {
+  readonly place: string;
+  /** The reply at a place. However many ask for it at once, it is bought once. */
+  draw(place: string, buy: () => Promise<Said>): Promise<Said>;
+}
+
+export function samplesAt(place: string): Samples {
+  const drawn = new Map<string, Promise<Said>>();
+  return {
+    place,
+    draw(own, buy) {
+      const said = drawn.get(own) ?? buy();
+      drawn.set(own, said);
+      return said;
+    },
+  };
+}
+
+/** Who works, where, and on what. */
+export interface JobSpec extends Pick<Job, "mode" | "prompt" | "clock" | "guard">, Pick<Contract, "agent" | "model"> {
+  readonly key: string;
+  readonly place: string;
+  readonly attempt: number;
+  readonly role: string;
+  readonly task: TaskContent;
+  /** What is on the agent's desk at the start. */
+  readonly tree: Tree;
+  readonly layers?: Job["layers"];
+  readonly admission?: Job["admission"];
+  readonly harness?: Tree;
+  readonly moreTools?: Job["moreTools"];
+  /** Where runs share their model's replies. */
+  readonly samples?: Samples | undefined;
+  /** Stands in for the models. */
+  readonly conversation?: Conversation | undefined;
+  /** Sees what the agent itself sends to its model. */
+  readonly onRequest?: ((request: object) => void) | undefined;
+  /** The script agent's invocation. */
+  readonly by?: string | undefined;
+}
+
+/** What one job does to the world, metered and recorded. */
+export class Effects {
+  readonly #conversations = new Conversations();
+  readonly #history = new History();
+  readonly #restarts: boolean;
+  readonly #counts = { calls: 0, actions: 0 };
+  readonly #asked = new Map<string, number>();
+
+  /** A branch shares its trunk's `whole`. */
+  constructor(
+    private readonly context: LocalContext,
+    private readonly spec: JobSpec,
+    private readonly workspace: Workspace,
+    private readonly whole: { spends: Spend[]; notes: Promise<unknown>[] } = { spends: [], notes: [] },
+  ) {
+    this.#restarts = spec.task.settings.environment !== undefined;
+  }
+
+  /** Resolves once all that the job did is on the spine. */
+  async spend(): Promise<Spend> {
+    await Promise.all(this.whole.notes);
+    return sum(this.whole.spends);
+  }
+
+  job(environment: Environment | undefined): Job {
+    const { gateway, contract, blobs } = this.context;
+    const { agent, model, task, mode, prompt, clock, guard, layers, conversation, place, attempt, key } = this.spec;
+    const script = conversation && scripted(conversation);
+    const brief = task.settings.customer;
+    const own: Pick<Job, "record" | "store" | "task"> = {
+      task: { prompt: task.prompt, settings: task.settings, dependencies: task.dependencies },
+      store: blobs,
+      record: async (type, name, data) =>
+        void (await this.#record(
+          type,
+          `${key}/${name}`,
+          async () => ({ place, attempt, ...data }) as Events[typeof type],
+        )),
+    };
+    return {
+      ...own,
+      harness: this.spec.harness ?? EMPTY,
+      interrupt: this.context.interrupt,
+      moreTools: this.spec.moreTools,
+      admission: this.spec.admission,
+      isBlind: this.spec.samples !== undefined,
+      monitor:
+        contract.roles.monitor && this.spec.role === "agent" ? monitorOf(own, this.#converser("monitor")) : undefined,
+      branch: (name, { workspace = this.workspace, by = this.spec.by } = {}) =>
+        new Effects(this.context, { ...this.spec, key: `${key}/${name}`, by }, workspace, this.whole).job(environment),
+      ...{ mode, prompt, clock, guard, layers, workspace: this.workspace },
+      // A conversation that was had elsewhere is held to its task's turns alone.
+      contract: {
+        agent,
+        model,
+        limits: script ? { ...contract.limits, turns: conversation.length + FINAL_TURNS + 1 } : contract.limits,
+      },
+      environment: environment && { ...environment, call: (name, input) => this.#call(environment, name, input) },
+      customer: brief ? (script?.customer ?? playedCustomer(brief, this.#converser("customer"))) : undefined,
+      converse: script?.converse ?? (this.spec.samples ? this.#sampler(this.spec.samples) : this.#converser()),
+      affordsTwo: (request) => {
+        const size = JSON.stringify(request);
+        return !model || gateway.affords(this.#caller(), [size, size + " ".repeat(MAX_RESULT)]);
+      },
+      // The next event is synced before anything acts on it, and this one with it.
+      intervened: ({ detail: _, ...intervention }) => {
+        const noted = this.#record("layer.acted", `${key}/layer/${this.whole.notes.length}`, async () => ({
+          place,
+          attempt,
+          ...intervention,
+        }));
+        noted.catch(() => {});
+        this.whole.notes.push(noted);
+      },
+      act: (tool, input, effect) => this.#act(tool, input, effect),
+      actWithin: (name, tool, input, effect) => this.#actWithin(name, tool, input, effect),
+      serve: () => this.#serve(),
+      account: async () => {
+        const settle = await gateway.account(this.#caller(), prompt);
+        return settle && (async (usage, output) => void this.whole.spends.push(await settle(usage, output)));
+      },
+    };
+  }
+
+  #caller(other?: "customer" | "monitor"): Caller {
+    const { place, attempt, role, clock } = this.spec;
+    const model = other ? this.context.contract.roles[other] : this.spec.model;
+    if (!model) throw new Error(`The ${other ?? role} called a model, and the contract names none.`);
+    return {
+      place,
+      attempt,
+      role: other ?? role,
+      model,
+      clock,
+      conversations: this.#conversations,
+      history: this.#history,
+      restarts: this.#restarts,
+    };
+  }
+
+  #converser(other?: "customer" | "monitor"): Job["converse"] {
+    const { gateway, blobs } = this.context;
+    return async (request) => {
+      if (!other) this.spec.onRequest?.(request);
+      const said = await converse(
+        gateway,
+        blobs,
+        this.#caller(other),
+        `${this.spec.key}/call/${this.#counts.calls++}`,
+        request,
+      );
+      this.whole.spends.push(said.spend);
+      return said;
+    };
+  }
+
+  /** A request that this job has made before is another sample. The run counts a shared reply's cost as its own. */
+  #sampler(samples: Samples): Job["converse"] {
+    const { gateway, blobs, contract } = this.context;
+    return async (request) => {
+      const text = fingerprint(request.prompt);
+      const spent = sum(this.whole.spends);
+      const { model } = this.#caller();
+      const left = new Budget(runCap(contract), { usd: spent.usd ?? 0, tokens: tokensOf(spent) });
+      if (!left.affords([worstCase(model, JSON.stringify(request), ordinaryOutputLimit(model))]))
+        return { ending: "over-budget", text: "", content: [] };
+      this.spec.onRequest?.(request);
+      const nth = this.#asked.get(text) ?? 0;
+      this.#asked.set(text, nth + 1);
+      const place = `${samples.place}/${text}-${nth}`;
+      const caller = { ...this.#caller(), place, conversations: new Conversations(), history: undefined };
+      const said = await samples.draw(place, () => converse(gateway, blobs, caller, `${place}/call`, request));
+      this.whole.spends.push(said.spend);
+      return { ...said, sample: { place, spend: said.spend } };
+    };
+  }
+
+  /** A step, unless the attempt would start afresh after a crash. */
+  async #record<T extends "tool.used" | "layer.acted" | Recordable>(
+    type: T,
+    key: string,
+    effect: () => Promise<Events[T]>,
+  ): Promise<Events[T]> {
+    const { journal } = this.context;
+    if (!this.#restarts) return journal.step(type, key, effect);
+    const data = await effect();
+    await journal.note(type, data);
+    return data;
+  }
+
+  async #call(environment: Environment, name: string, input: Record<string, unknown>) {
+    const result = await environment.call(name, input);
+    await this.#act(name, JSON.stringify(input), async () => result.text);
+    return result;
+  }
+
+  async #act(tool: string, input: string, effect: () => Promise<string>): Promise<string> {
+    const { workspace } = this;
+    const { blobs } = this.context;
+    const { key, place, attempt } = this.spec;
+    const before = workspace.tree;
+    const used = await this.#record("tool.used", `${key}/tool/${this.#counts.actions++}`, async () => {
+      const output = blobs.put(await effect());
+      const changes = storeChanges(difference(before, workspace.tree), blobs);
+      return {
+        place,
+        attempt,
+        by: this.spec.by,
+        tool: tool.slice(0, 100),
+        input: blobs.put(input),
+        output,
+        changes,
+        dropped: workspace.left,
+      };
+    });
+    if (workspace.tree === before) workspace.apply(loadChanges(used.changes, blobs), used.dropped);
+    return blobs.text(used.output);
+  }
+
+  /** A resume does not go into a finished action, so what was spent inside it is kept with its result. */
+  async #actWithin<T extends object>(
+    name: string,
+    tool: string,
+    input: string,
+    effect: (job: Job) => Promise<T>,
+  ): Promise<T> {
+    const output = await this.#act(tool, input, async () => {
+      const spec: JobSpec = { ...this.spec, key: `${this.spec.key}/${name}` };
+      const spends: Spend[] = [];
+      const result = await effect(
+        new Effects(this.context, spec, this.workspace, { ...this.whole, spends }).job(undefined),
+      );
+      return JSON.stringify(spends.length > 0 ? { ...result, spend: sum(spends) } : result);
+    });
+    const { spend, ...result } = JSON.parse(output);
+    if (spend) this.whole.spends.push(Spend.parse(spend));
+    return result;
+  }
+
+  async #serve(): ReturnType<Job["serve"]> {
+    const socket = join(mkdtempSync(join(this.context.scratch, "g")), "s");
+    const served = await serve(this.context.gateway, this.#caller(), this.spec.key, socket, {
+      takesAnyModel: cliNamed(this.spec.agent?.name) !== undefined,
+      onRequest: this.spec.onRequest,
+    });
+    const close = async () => {
+      const closed = await served.close().finally(() => removeFolder(join(socket, "..")));
+      this.whole.spends.push(closed.spend);
+      return closed;
+    };
+    return { ...served, socket, close };
+  }
+}

@@ -1,0 +1,93 @@
+import type { Dropped } from "../../../shell/guard.js";
+import { ignoredBy } from "../../../shell/ignored.js";
+import { providing } from "../../../shell/services.js";
+import { type Changes, difference } from "../../../shell/tree.js";
+import { agentNamed } from "../../agents/registry.js";
+import { toolsAgent } from "../../agents/tools/agent.js";
+import { Workspace, type WorkspaceOptions } from "../../agents/workspace.js";
+import type { Episode } from "../../record/episode.js";
+import type { WorkEnding } from "../../record/events.js";
+import type { Spend } from "../../record/spend.js";
+import type { Trace } from "../../record/trace.js";
+import { REPLY_FILE, type TaskContent } from "../../tasks/task.js";
+import type { LocalContext } from "../context.js";
+import { Effects, type JobSpec } from "./effects.js";
+import type { Hosted } from "./environment.js";
+
+export interface Done {
+  readonly ending: WorkEnding;
+  readonly said: string;
+  readonly changes: Changes;
+  readonly left: Dropped[];
+  readonly spend: Spend;
+  readonly episode?: Episode | undefined;
+  readonly trace?: Trace | undefined;
+}
+
+export function workspaceOptionsFor(
+  { blobs, sandbox, interrupt, rooms }: LocalContext,
+  task: TaskContent,
+): WorkspaceOptions {
+  const ignored = ignoredBy(task.workspace, blobs, task.settings.ignore);
+  const isNamed = (path: string) =>
+    task.settings.write?.some((named) => named === path || (path.endsWith("/") && named.startsWith(path)));
+  return {
+    sandbox: providing(sandbox, task.settings, "agent"),
+    store: blobs,
+    interrupt,
+    mountPoint: task.mountPoint,
+    ignores: (path) => ignored(path) && !isNamed(path),
+    newRoom: () => rooms.agent.enter(task),
+  };
+}
+
+/** Gives an agent a desk of its own and its durable effects, numbered in the order in which it asks for them. */
+export async function doJob(context: LocalContext, spec: JobSpec): Promise<Done> {
+  const { task, tree, clock } = spec;
+  const definition = spec.conversation ? toolsAgent : agentNamed(spec.agent?.name);
+  if (!definition) throw new Error(`The contract names no known agent: ${spec.agent?.name}`);
+  const agent = definition.runsAs === "user-code" && context.agent ? context.agent : definition.run;
+  const workspaceOptions = workspaceOptionsFor(context, task);
+  const { ignores } = workspaceOptions;
+  // An environment has the workspace, and the agent's own desk then holds its harness alone.
+  const start = task.settings.environment ? task.workspace : tree;
+  const judged = new Workspace(start, workspaceOptions);
+  const effects = new Effects(
+    context,
+    spec,
+    task.settings.environment ? new Workspace(tree, workspaceOptions) : judged,
+  );
+  let environment: Hosted | undefined;
+  try {
+    if (task.settings.environment)
+      environment = await (await import("./environment.js")).openEnvironment({
+        workspaceOptions,
+        task,
+        workspace: judged,
+        clock,
+      });
+    const ended = await agent(effects.job(environment)).catch(async (error) => {
+      await environment?.close({ finished: false, replies: [] }).catch(() => {});
+      throw error;
+    });
+    const replies = ended.episode?.steps.flatMap(({ call, blocked, text }) => (call || blocked ? [] : text)) ?? [];
+    const lastWords =
+      environment && (await clock.pausedFor(environment.close({ finished: ended.ending === "finished", replies })));
+    if (ended.ending === "environment-ended") ended.said = lastWords ?? "";
+    if (environment && spec.guard.standing(REPLY_FILE) === "free" && replies.length > 0 && !judged.tree.has(REPLY_FILE))
+      judged.write(REPLY_FILE, replies.join("\n\n"));
+
+    // An edit tool can write what a scan of the folder would have left out.
+    const changes = [...difference(start, judged.tree)];
+    const stray = new Set(changes.map(([path]) => path).filter((path) => !start.has(path) && ignores(path)));
+    const left = [...judged.left, ...[...stray].map((path) => ({ path, reason: "ignored" as const }))];
+    return {
+      ...ended,
+      changes: new Map(changes.filter(([path]) => !stray.has(path))),
+      left,
+      spend: await effects.spend(),
+    };
+  } finally {
+    judged.close();
+  }
+}

@@ -1,0 +1,30 @@
+import { type Bench, type Reading, takeReading } from "../../../shell/reading.js";
+import { providing } from "../../../shell/services.js";
+import type { Changes } from "../../../shell/tree.js";
+import { DEFAULT_JUDGE_TIMEOUT_S } from "../../record/contract.js";
+import { graderOf } from "../../tasks/grader.js";
+import type { Task } from "../../tasks/task.js";
+import type { LocalContext } from "../context.js";
+
+/** Has the judge read a task's workspace once, with these changes and hidden/ laid over it. */
+export function readerFor(context: LocalContext, task: Task): (changes: Changes) => Promise<Reading> {
+  const { blobs, sandbox, interrupt, contract, rooms } = context;
+  const grader = graderOf(task, blobs);
+  const limits = { timeoutS: timeoutOf(context, task), interrupt };
+  const { judge: command } = task.settings;
+  if (!command) return (changes) => grader.read(grader.treeWith(changes), limits);
+
+  const bench: Bench = {
+    ...grader,
+    ...limits,
+    sandbox: providing(sandbox, task.settings, "judge"),
+    store: blobs,
+    command,
+    network: contract.sandbox.judgeNetwork ?? false,
+    newRoom: () => rooms.judge.enter(task),
+  };
+  return (changes) => takeReading(bench, grader.treeWith(changes));
+}
+
+export const timeoutOf = ({ contract }: LocalContext, task: Task): number =>
+  contract.limits.judgeTimeoutS ?? task.settings.timeoutS ?? DEFAULT_JUDGE_TIMEOUT_S;

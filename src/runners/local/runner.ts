@@ -1,0 +1,35 @@
+import { judge, takeBaseline } from "../../../shell/judge.js";
+import { Rooms } from "../../../shell/room.js";
+import type { Task } from "../../tasks/task.js";
+import type { LocalContext } from "../context.js";
+import type { Runner } from "../runner.js";
+import { readerFor, timeoutOf } from "./reader.js";
+import { say } from "./say.js";
+import { work } from "./work.js";
+
+/** Does it all on this machine. */
+export function localRunner(equipment: Omit<LocalContext, "rooms">): Runner {
+  const { scratch, blobs } = equipment;
+  const context = { ...equipment, rooms: { agent: new Rooms(scratch, blobs), judge: new Rooms(scratch, blobs) } };
+  const readers = new WeakMap<Task, ReturnType<typeof readerFor>>();
+  const read: Runner["read"] = (task, changes) => {
+    const reader = readers.get(task) ?? readerFor(context, task);
+    readers.set(task, reader);
+    return reader(changes);
+  };
+  return {
+    read,
+    work: (assignment) => work(context, assignment),
+    say: (asking) => say(context, asking),
+    baseline: (task) =>
+      takeBaseline(
+        () => read(task, task.solution),
+        ({ silence, output }) =>
+          silence === "timed out"
+            ? ` (the limit is ${timeoutOf(context, task)} s)`
+            : `: ${blobs.text(output).trim().slice(-300)}`.replace(/: $/, ""),
+      ),
+    judge: (task, baseline, changes) =>
+      judge(baseline, (tree) => read(task, tree === "baseline" ? task.solution : changes)),
+  };
+}

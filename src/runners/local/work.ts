@@ -1,0 +1,163 @@
+import { Clock } from "../../../shell/clock.js";
+import { type Changes, difference, EMPTY, overlay, type Tree } from "../../../shell/tree.js";
+import type { Job } from "../../agents/agent.js";
+import { askForPlan, type Brief, promptOf, withPlan } from "../../agents/brief.js";
+import { excerpt } from "../../agents/excerpt.js";
+import { layerCodeOf, retrievesSkills } from "../../agents/layers.js";
+import { toolsAgent } from "../../agents/tools/agent.js";
+import { filesFor } from "../../harness/cli-files.js";
+import { type Harness, storeHarness } from "../../harness/harness.js";
+import { isInstructionFile } from "../../harness/instructions.js";
+import { cliLayoutOf } from "../../harness/layouts.js";
+import { ownFilesIn } from "../../harness/own-files.js";
+import { isOpening, Reach } from "../../harness/reach.js";
+import type { TaskJudge } from "../../lab/task-judge.js";
+import { runCap } from "../../models/run-caps.js";
+import { storeChanges } from "../../record/changes.js";
+import type { Role } from "../../record/contract.js";
+import type { Events } from "../../record/events.js";
+import { NOTHING, sum } from "../../record/spend.js";
+import { Conversation } from "../../tasks/conversation.js";
+import { blindGuardOf } from "../../tasks/guards.js";
+import { REPLY_FILE, type Task, takesReply } from "../../tasks/task.js";
+import type { LocalContext, Pass } from "../context.js";
+import type { Samples } from "./effects.js";
+import { type Done, doJob } from "./job.js";
+import { type Probeable, probeTool } from "./probe-tool.js";
+import { withHarness } from "./workspace-files.js";
+
+export interface Assignment {
+  readonly key: string;
+  readonly place: string;
+  readonly attempt: number;
+  readonly harness: Harness;
+  readonly task: Task;
+  /** Undefined for work that no judge will see. */
+  readonly taskJudge: Pick<TaskJudge, "guard" | "wrote"> | undefined;
+  readonly brief: Brief;
+  /** The changes that the last attempt left. */
+  readonly from: Changes;
+  readonly samples?: Samples | undefined;
+  /** Works in the agent's place, with a tool to probe these tasks. */
+  readonly role?: { readonly name: Role; readonly probeable: Probeable } | undefined;
+  /** Stands in for the agent's work. */
+  readonly answer?: Recorded | undefined;
+}
+
+/**
+ * An answer that was made elsewhere. It has no changes where it is missing, or is a patch that does not apply. In an
+ * environment, what it says is a `Conversation`.
+ */
+export interface Recorded {
+  readonly said: string;
+  readonly changes: Changes | undefined;
+}
+
+export const capsOf = ({ contract }: Pick<Pass, "contract">): string => JSON.stringify(runCap(contract));
+
+/** Lets the agent work once, and stores what it hands in. */
+export async function work(context: LocalContext, assignment: Assignment): Promise<Events["attempt.worked"]> {
+  const { blobs, contract } = context;
+  const { key, place, attempt, harness, task, taskJudge, brief, from, answer, role } = assignment;
+  const guard = taskJudge?.guard ?? blindGuardOf(task, blobs);
+  const player = role && contract.roles[role.name];
+  const { agent, model, ownInstructions } = player
+    ? { agent: { name: player.via ?? toolsAgent.name }, model: player, ownInstructions: false }
+    : contract;
+  const { environment } = task.settings;
+  const cli = cliLayoutOf(agent?.name);
+  // Each attempt in an environment is an episode of its own, and no file of that workspace reaches the agent.
+  const start = environment ? task.workspace : overlay(task.workspace, from);
+  const shown = environment ? EMPTY : start;
+  const reader = contract.keepsCliFiles ? cli : undefined;
+  const inWorkspace = ownInstructions && !environment ? ownFilesIn(task.workspace, blobs, reader).files : EMPTY;
+  const files = filesFor(overlay(inWorkspace, harness.files), cli, blobs);
+  const { tree, isLent } = withHarness(shown, task, files, cli, blobs);
+  const layers = layerCodeOf(harness, blobs);
+  // Where the work is to edit its own instructions, the agent has those as they stand, and not as they were read.
+  const isEdited = inWorkspace.size > 0 && [...shown.keys()].some((path) => isInstructionFile(path) && !isLent(path));
+  const expected = isEdited ? EMPTY : environment && retrievesSkills(layers) ? withoutSkills(files) : files;
+  const reach = new Reach(expected, blobs);
+  const onRequest = (request: object) => {
+    if (!cli || isOpening(request)) reach.see(request);
+  };
+  const clock = new Clock(contract.limits.timeoutS);
+  const conversation = environment && answer?.changes && Conversation.parse(JSON.parse(answer.said));
+  const pass = (mode: Job["mode"], prompt: string) =>
+    doJob(context, {
+      key: `${key}/${mode}`,
+      place,
+      attempt,
+      role: role?.name ?? "agent",
+      moreTools: role && { probe: probeTool(context, role.probeable) },
+      agent,
+      model,
+      task,
+      tree,
+      guard,
+      mode,
+      prompt,
+      clock,
+      layers,
+      admission: harness.tools,
+      conversation,
+      harness: harness.files,
+      samples: assignment.samples,
+      onRequest,
+    });
+  try {
+    // In an environment, a plan would be a whole episode that no one judges, past the task's turns.
+    const plan =
+      harness.knobs.shape === "plan-first" && !environment
+        ? await pass("plan", askForPlan(promptOf(brief)))
+        : undefined;
+    const prompt =
+      plan?.ending === "finished" || plan?.ending === "cut-off"
+        ? withPlan(promptOf(brief), excerpt(plan.said, MAX_PLAN))
+        : promptOf(brief);
+    const isSpent = plan && ["over-budget", "timed-out", "guest-failed"].includes(plan.ending);
+    const done = answer && !conversation ? handedIn(answer) : isSpent ? undefined : await pass("work", prompt);
+
+    const changes = [...(done?.changes ?? [])];
+    if (takesReply(task.settings) && !environment && done?.ending === "finished" && !done.changes.has(REPLY_FILE))
+      changes.push([REPLY_FILE, { file: blobs.put(done.said) }]);
+    const own = changes.filter(([path]) => !isLent(path));
+    const ofHarness = changes
+      .filter(([path]) => isLent(path) && path.endsWith(".md"))
+      .map(([path]) => ({ path, reason: "harness" as const }));
+    const { kept, dropped } = guard.screen(difference(task.workspace, overlay(start, new Map(own))));
+    return {
+      place,
+      attempt,
+      harness: storeHarness(harness, blobs),
+      unjudged: taskJudge ? undefined : task.ref,
+      prompt: blobs.put(prompt),
+      recalled: brief.notes.map(({ path }) => path),
+      said: blobs.put((done ?? plan)?.said ?? ""),
+      ending: (done ?? plan)?.ending ?? "finished",
+      caps: capsOf(context),
+      seconds: clock.elapsed,
+      episode: done?.episode && blobs.put(JSON.stringify(done.episode)),
+      trace: done?.trace && blobs.put(JSON.stringify(done.trace)),
+      changes: storeChanges(kept, blobs),
+      dropped: [...dropped, ...ofHarness, ...(done?.left ?? [])].slice(0, MAX_DROPPED),
+      unreached: reach.unreached.length > 0 ? reach.unreached : undefined,
+      spend: sum([plan, done].flatMap((each) => each?.spend ?? [])),
+    };
+  } finally {
+    clock.stop();
+  }
+}
+
+const withoutSkills = (files: Tree): Tree => new Map([...files].filter(([path]) => !path.startsWith("skills/")));
+
+const handedIn = ({ said, changes }: Recorded): Done => ({
+  ending: changes ? "finished" : "no-answer",
+  said,
+  changes: changes ?? EMPTY,
+  left: [],
+  spend: NOTHING,
+});
+
+const MAX_PLAN = 4000;
+const MAX_DROPPED = 200;

@@ -1,0 +1,48 @@
+import { matcher } from "../../../shell/guard.js";
+import { overlay, resolveIn, type Store, sameEntry, type Tree } from "../../../shell/tree.js";
+import { laidOut } from "../../harness/cli-files.js";
+import { listedBy } from "../../harness/imports.js";
+import { isInstructionFile } from "../../harness/instructions.js";
+import type { CliLayout } from "../../harness/layouts.js";
+import type { TaskContent } from "../../tasks/task.js";
+
+/** A workspace as its agent gets it, with a harness's instructions and skills in place of its own. */
+export interface WorkspaceWithHarness {
+  readonly tree: Tree;
+  /** Whether a path is the harness's, so that an edit of it is dropped. */
+  isLent(path: string): boolean;
+}
+
+export function withHarness(
+  workspace: Tree,
+  task: TaskContent,
+  files: Tree,
+  cli: CliLayout | undefined,
+  store: Store,
+): WorkspaceWithHarness {
+  // Where the work is to edit an instruction file, --allow makes it an ordinary one.
+  const allows = matcher(task.settings.allow ?? []);
+  const isWritten = matcher(task.settings.write ?? []);
+  const isTheWork = (path: string) =>
+    allows(path) || isWritten(path) || task.solution.has(path) || task.hidden.has(path);
+  const laid = laidOut(files, cli, store);
+  // An imported document replaces the task's own only where that differs, and is no part of the work.
+  const lent = new Map(
+    [...laid].filter(
+      ([path, entry]) =>
+        isInstructionFile(path) ||
+        !(isTheWork(path) || sameEntry(entry, task.workspace.get(resolveIn(task.workspace, path) ?? ""))),
+    ),
+  );
+  // In a mined task, a glob in the CLI's settings would also take in the instructions of that old commit.
+  const isListed =
+    cli && task.settings.base ? listedBy([...laid.keys()], overlay(workspace, laid), store, cli) : undefined;
+  const isOutdated = (path: string) =>
+    isListed?.(path) && task.workspace.has(path) && !laid.has(path) && !isTheWork(path);
+  const ordinary = new Map([...workspace].filter(([path]) => !isInstructionFile(path) && !isOutdated(path)));
+  const editable = new Map([...workspace].filter(([path]) => isInstructionFile(path) && allows(path)));
+  return {
+    tree: overlay(ordinary, lent, editable),
+    isLent: (path) => (isInstructionFile(path) || lent.has(path)) && !allows(path),
+  };
+}

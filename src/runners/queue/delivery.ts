@@ -1,0 +1,178 @@
+import { Stop } from "../../../shell/stop.js";
+import { payerOf } from "../../models/run-caps.js";
+import { parseEvent } from "../../record/events.js";
+import { NOTHING, type Spend } from "../../record/spend.js";
+import type { Coordination } from "../runner.js";
+import { Lease } from "./lease.js";
+import { type Answered, type Asked, type Kind, REQUESTS, type ToCoordinator, type ToWorker } from "./letters.js";
+import type { Dispatch } from "./orders.js";
+import type { Shipping } from "./shipping.js";
+import type { Steps } from "./steps.js";
+
+/** What all the deliveries of one pass share. */
+export interface Office extends Coordination {
+  readonly shipping: Shipping;
+  readonly steps: Steps;
+  checkReferences(json: string): void;
+  send(worker: string, letter: ToWorker): void;
+}
+
+/** How a job was lost: its worker fell silent, could not do it, or was stopped and gave it back. */
+export type Loss = "silence" | "failure" | "hand-back";
+export type Ending<T> = { result: T } | { error: unknown } | { lost: string; by: Loss };
+
+/** What happens inside an attempt. Outcomes, verdicts and decisions are the coordinator's to record. */
+const WORKERS_EVENTS =
+  /^(call|invocation)\.(started|ended)$|^(cap\.reached|tool\.used|layer\.acted|signal\.raised|monitor\.ruled)$/;
+
+/** The coordinator's end of one job on one worker. Once it has ended, nothing that the worker says is recorded. */
+export class Delivery<T> {
+  /** Resolves when its last event is on disk. `spend` is what its lease lost. */
+  readonly ended: Promise<{ ending: Ending<T>; spend: Spend }>;
+  /** The beats since the worker was last heard. */
+  silence = 0;
+  readonly #lease: Lease;
+  /** By request. One that is being worked on has no answer yet. */
+  readonly #answers = new Map<number, ToWorker | undefined>();
+  readonly #holds = new Map<string, () => void>();
+  #received = 0;
+  #written: Promise<unknown> = Promise.resolve();
+  #settle: ((ending: Ending<T>) => void) | undefined;
+
+  constructor(
+    private readonly office: Office,
+    private readonly dispatch: Dispatch<T>,
+    readonly worker: string,
+    readonly id: string,
+  ) {
+    this.#lease = new Lease(office.experimentBudget);
+    this.ended = new Promise<Ending<T>>((settle) => (this.#settle = settle)).then(async (ending) => {
+      await this.#written;
+      for (const release of this.#holds.values()) release();
+      return { ending, spend: this.#lease.end() };
+    });
+  }
+
+  end(ending: Ending<T>): void {
+    this.#settle?.(ending);
+    this.#settle = undefined;
+    this.tell("ended");
+  }
+
+  tell(is: "interrupt" | "ended"): void {
+    this.office.send(this.worker, { is, delivery: this.id });
+  }
+
+  receive(letter: Exclude<ToCoordinator, { is: "refusal" }>): void {
+    this.silence = 0;
+    if (!this.#settle) this.tell("ended");
+    else if (letter.is === "request") this.#request(letter);
+    else this.#pong(letter);
+  }
+
+  #pong(letter: Extract<ToCoordinator, { is: "ping" }>): void {
+    for (const number of this.#answers.keys()) if (!letter.waiting.includes(number)) this.#answers.delete(number);
+    // Letters keep their order, so a request from before this ping that is not being worked on was lost, or its answer was.
+    const again = letter.waiting.filter((number) => number > this.#received || this.#answers.get(number));
+    this.office.send(this.worker, { is: "pong", delivery: this.id, again });
+  }
+
+  #request({ number, oldest, kind, asked }: Extract<ToCoordinator, { is: "request" }>): void {
+    for (const earlier of this.#answers.keys()) {
+      if (earlier >= oldest) break;
+      this.#answers.delete(earlier);
+    }
+    const known = this.#answers.get(number);
+    if (known) this.office.send(this.worker, known);
+    if (number !== this.#received + 1) return;
+    this.#received = number;
+    this.#answers.set(number, undefined);
+    this.#answer(kind, asked).then(
+      (answered) => {
+        const letter = { is: "answer", delivery: this.id, number, answered } as const;
+        this.#answers.set(number, letter);
+        this.office.send(this.worker, letter);
+      },
+      // An error with a code is this machine's own, such as a full disk, and no other worker would fare better.
+      (error) =>
+        this.end(
+          error.code
+            ? { error }
+            : { lost: `its "${kind}" was refused: ${String(error.message).slice(0, 300)}`, by: "failure" },
+        ),
+    );
+  }
+
+  async #answer<K extends Kind>(kind: K, asked: unknown): Promise<Answered<K>> {
+    return this.#handlers[kind](REQUESTS[kind][0].parse(asked) as Asked<K>);
+  }
+
+  readonly #handlers: { [K in Kind]: (asked: Asked<K>) => Answered<K> | Promise<Answered<K>> } = {
+    claim: () => {
+      const { order } = this.dispatch;
+      const { steps, ledger, contract } = this.office;
+      if (!("place" in order)) return { order, steps: [], spent: NOTHING };
+      return {
+        order,
+        steps: steps.beneath(order.place, order.key),
+        spent: ledger.chargedTo(payerOf(contract, order.place)),
+      };
+    },
+    fetch: (asked) => this.office.shipping.fetch(asked),
+    admit: async ({ baseUrl, call }) => {
+      const permit = await this.#lease.extend(baseUrl, call);
+      return permit ? { call: permit.call, outputLimit: permit.outputLimit } : null;
+    },
+    capNeeded: (call) => this.office.experimentBudget.capNeededFor(call),
+    served: ({ role, served }) => this.office.experimentBudget.firstServed(role, served),
+    store: ({ blobs }) => this.#store(blobs, null),
+    append: (asked) => this.#append(asked),
+    hold: async ({ place }) => {
+      const release = await this.office.steps.hold(place);
+      if (this.#settle) this.#holds.set(place, release);
+      else release();
+      return this.office.steps.beneath(place, place);
+    },
+    release: ({ place }) => {
+      this.#holds.get(place)?.();
+      this.#holds.delete(place);
+      return null;
+    },
+    finish: ({ result, blobs }) => {
+      this.#store(blobs, result);
+      this.end({ result: this.dispatch.result.parse(result) });
+      return null;
+    },
+    fail: ({ kind, message }) => {
+      const said = kind === "provider-fault" ? `${message} (on the worker ${this.worker})` : message;
+      if (kind && kind !== "interrupted") this.end({ error: new Stop(kind, said) });
+      else this.end({ lost: message, by: kind ? "hand-back" : "failure" });
+      return null;
+    },
+  };
+
+  /** Nothing may reach the spine that names a blob which is not beside it. */
+  #store(blobs: readonly string[], naming: unknown): null {
+    for (const blob of blobs) this.office.blobs.put(Buffer.from(blob, "base64"));
+    this.office.checkReferences(JSON.stringify(naming));
+    return null;
+  }
+
+  async #append({ type, data, blobs }: Asked<"append">): Promise<null> {
+    const { order } = this.dispatch;
+    const { key, place } = data;
+    const event = WORKERS_EVENTS.test(type) && parseEvent({ hash: "", seq: 0, at: "", type, data });
+    if (!event || !("place" in order)) throw new Error(`this job records no ${type}`);
+    const own = place === order.place ? order.key : this.#holds.has(String(place)) ? place : undefined;
+    if (own === undefined || (key !== undefined && !String(key).startsWith(`${own}/`)))
+      throw new Error(`${key ?? place} is no part of this job`);
+    this.#store(blobs, data);
+    if (key !== undefined) this.office.steps.take(String(key));
+    if (event.type === "call.started") this.#lease.started(event.data);
+    const settle = event.type === "call.ended" ? this.#lease.ending(event.data) : undefined;
+    const appended = this.office.writer.append(type, data).finally(settle);
+    this.#written = appended.catch(() => {});
+    await appended;
+    return null;
+  }
+}

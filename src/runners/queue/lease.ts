@@ -1,0 +1,45 @@
+import type { WorstCase } from "../../../shell/budget.js";
+import type { ExperimentBudget, Permit } from "../../models/experiment-budget.js";
+import type { Events } from "../../record/events.js";
+import { NOTHING, type Spend, sum } from "../../record/spend.js";
+
+/**
+ * The part of the experiment's budget that one job holds. It grows by each call's worst case before the call is sent, and
+ * gives back what the call did not cost once that is on the spine.
+ */
+export class Lease {
+  readonly #open = new Map<number, { permit: Permit; reserved?: Spend }>();
+  #hasEnded = false;
+
+  constructor(private readonly experimentBudget: ExperimentBudget) {}
+
+  async extend(baseUrl: string, call: WorstCase): Promise<Permit | undefined> {
+    const permit = await this.experimentBudget.admit(baseUrl, call);
+    if (this.#hasEnded) return void permit?.settle(NOTHING);
+    if (permit) this.#open.set(permit.call, { permit });
+    return permit;
+  }
+
+  started({ call, reserved }: Events["call.started"]): void {
+    const open = this.#open.get(call);
+    if (!open || open.reserved) throw new Error(`call ${call} started with no lease`);
+    open.reserved = reserved;
+  }
+
+  /** Gives what to do once the call's end is on disk. */
+  ending({ call, spend, status }: Events["call.ended"]): () => void {
+    const open = this.#open.get(call);
+    if (!open?.reserved) throw new Error(`call ${call} ended and had not started`);
+    this.#open.delete(call);
+    return () => open.permit.settle(spend, status);
+  }
+
+  /** A call that started and never ended may have been billed, so it counts in full. Gives the sum of those. */
+  end(): Spend {
+    this.#hasEnded = true;
+    const open = [...this.#open.values()];
+    this.#open.clear();
+    for (const { permit, reserved = NOTHING } of open) permit.settle(reserved);
+    return sum(open.flatMap(({ reserved }) => reserved ?? []));
+  }
+}

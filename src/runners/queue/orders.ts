@@ -1,0 +1,139 @@
+import * as z from "zod";
+import { Judgement } from "../../../shell/judge.js";
+import { Reading } from "../../../shell/reading.js";
+import { type Changes, isTreePath, StoredChanges, StoredTree, sorted } from "../../../shell/tree.js";
+import { type Blobs, DocRef } from "../../../spine/blobs.js";
+import { Brief } from "../../agents/brief.js";
+import { loadHarness, storeHarness } from "../../harness/harness.js";
+import { ROLES } from "../../record/contract.js";
+import { SCHEMAS } from "../../record/events.js";
+import type { BlindTask } from "../../tasks/blind-task.js";
+import { guardOf } from "../../tasks/guards.js";
+import type { Task } from "../../tasks/task.js";
+import type { Samples } from "../local/effects.js";
+import { Asking, Reply } from "../local/say.js";
+import type { Runner } from "../runner.js";
+
+/** A Runner's calls as JSON, there and back. Tasks, harnesses and files are named by hash. */
+
+/** With the tree of each of its dependency folders, by the folder's path on the coordinator. */
+export const ShippedTask = z.object({ task: DocRef, folders: z.record(z.string(), DocRef) });
+export type ShippedTask = z.infer<typeof ShippedTask>;
+
+export const ShippedFolder = z.object({ files: StoredTree, folders: z.array(z.string().refine(isTreePath)) });
+
+export const Order = z.discriminatedUnion("do", [
+  z.object({
+    do: z.literal("work"),
+    key: z.string(),
+    place: z.string(),
+    attempt: z.number(),
+    harness: DocRef,
+    task: ShippedTask,
+    wrote: z.array(z.string()).optional(),
+    brief: Brief,
+    from: StoredChanges,
+    samples: z.string().optional(),
+    role: z
+      .object({
+        name: z.enum(ROLES),
+        probeable: z.array(z.tuple([z.string(), ShippedTask, z.array(z.tuple([z.string(), StoredChanges]))])),
+      })
+      .optional(),
+    answer: z.object({ said: z.string(), changes: StoredChanges.optional() }).optional(),
+  }),
+  Asking.extend({ do: z.literal("say") }),
+  z.object({ do: z.literal("baseline"), task: ShippedTask }),
+  z.object({ do: z.literal("read"), task: ShippedTask, changes: StoredChanges }),
+  z.object({ do: z.literal("judge"), task: ShippedTask, baseline: Reading, changes: StoredChanges }),
+]);
+export type Order = z.infer<typeof Order>;
+
+export interface Dispatch<T> {
+  readonly order: Order;
+  /** What people call it. */
+  readonly name: string;
+  readonly result: z.ZodType<T>;
+}
+
+export function orderingRunner(
+  blobs: Blobs,
+  ship: (task: Task) => ShippedTask,
+  send: <T>(dispatch: Dispatch<T>) => Promise<T>,
+): Runner {
+  const judging = (task: Task) => `a judging of ${task.id}`;
+  return {
+    work: async ({ key, place, attempt, harness, task, taskJudge, brief, from, samples, role, answer }) =>
+      send({
+        name: `attempt ${attempt} of ${place}`,
+        result: SCHEMAS["attempt.worked"],
+        order: {
+          do: "work",
+          ...{ key, place, attempt, brief },
+          harness: storeHarness(harness, blobs),
+          task: ship(task),
+          wrote: taskJudge && [...taskJudge.wrote],
+          from: sorted(from),
+          samples: samples?.place,
+          role: role && {
+            name: role.name,
+            probeable: [...role.probeable].map(([name, { task: own, answers }]) => [
+              name,
+              ship(own),
+              [...answers].map(([program, changes]) => [program, sorted(changes)]),
+            ]),
+          },
+          answer: answer && { said: answer.said, changes: answer.changes && sorted(answer.changes) },
+        },
+      }),
+    say: (asking) =>
+      send({ name: `the ${asking.role} of ${asking.place}`, result: Reply, order: { do: "say", ...asking } }),
+    baseline: async (task) =>
+      send({ name: judging(task), result: Reading, order: { do: "baseline", task: ship(task) } }),
+    read: async (task, changes) =>
+      send({ name: judging(task), result: Reading, order: { do: "read", task: ship(task), changes: sorted(changes) } }),
+    judge: async (task, baseline, changes) =>
+      send({
+        name: judging(task),
+        result: Judgement,
+        order: { do: "judge", task: ship(task), baseline, changes: sorted(changes) },
+      }),
+  };
+}
+
+export interface Receiving {
+  readonly runner: Runner;
+  readonly blobs: Blobs;
+  /** The task, with its dependency folders where this machine has them. */
+  unpack(task: ShippedTask): Task;
+  readonly draw: Samples["draw"];
+}
+
+export function carryOut(order: Order, { runner, blobs, unpack, draw }: Receiving): Promise<unknown> {
+  if (order.do === "say") return runner.say(order);
+  const task = unpack(order.task);
+  if (order.do === "baseline") return runner.baseline(task);
+  if (order.do === "read") return runner.read(task, new Map(order.changes));
+  if (order.do === "judge") return runner.judge(task, order.baseline, new Map(order.changes));
+  const { wrote, samples, role, answer } = order;
+  const answersOf = (answers: [string, z.infer<typeof StoredChanges>][]): Map<string, Changes> =>
+    new Map(answers.map(([program, changes]) => [program, new Map(changes)]));
+  return runner.work({
+    ...order,
+    task,
+    harness: loadHarness(order.harness, blobs),
+    taskJudge: wrote && { wrote, guard: guardOf(task, blobs, wrote) },
+    from: new Map(order.from),
+    samples: samples === undefined ? undefined : { place: samples, draw },
+    role: role && {
+      name: role.name,
+      probeable: new Map(
+        role.probeable.map(([name, own, answers]) => [
+          name,
+          { task: unpack(own) as BlindTask, answers: answersOf(answers) },
+        ]),
+      ),
+    },
+    answer: answer && { said: answer.said, changes: answer.changes && new Map(answer.changes) },
+  });
+}

@@ -1,0 +1,3 @@
+/** `maxUsd` is `--max-usd`. */
+export const flagOf = (key: string): string =>
+  `--${key.replaceAll(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;

@@ -1,0 +1,172 @@
+import { hash } from "node:crypto";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, renameSync, writeFileSync } from "node:fs";
+import { dirname, join, posix } from "node:path";
+import * as z from "zod";
+import { keepPackageManagers } from "../../shell/caches/node.js";
+import { Checkout } from "../../shell/checkout.js";
+import { removeFolder, walk } from "../../shell/folder.js";
+import { relocateEnvironment } from "../../shell/relocate.js";
+import { type Dependency, Room } from "../../shell/room.js";
+import type { Sandbox } from "../../shell/sandbox.js";
+import { SANDBOXES } from "../../shell/sandboxes.js";
+import { providing } from "../../shell/services.js";
+import { foldersIn, type Store, sorted, type Tree, textOf } from "../../shell/tree.js";
+import { readJson } from "../input/json.js";
+import type { Contract } from "../record/contract.js";
+import { fingerprint } from "../stats/draws.js";
+import type { TaskContent } from "./task.js";
+import { isDependencyFolder } from "./working-tree.js";
+
+const SETUP_TIMEOUT_S = 1800;
+
+export type Installed = { dependencies: Dependency[] } | { failure: string };
+
+/** A set-up needs the network, which only bubblewrap can open to a sandbox. */
+export const sandboxForSetUp = ({ kind, mounts, resources }: Contract["sandbox"]): Sandbox =>
+  SANDBOXES[kind === "bubblewrap" ? kind : "off"].open({ mounts, resources, hidden: [] });
+
+/** Runs tasks' set-up commands, once for each lock file and system, and keeps the dependency folders that they make in the suite. */
+export class Installer {
+  readonly #started = new Map<string, Promise<Made | { failure: string }>>();
+  readonly #cache: string;
+
+  constructor(
+    suite: string,
+    private readonly store: Store,
+  ) {
+    this.#cache = join(suite, ".dependencies");
+  }
+
+  async install(task: TaskContent, sandbox: Sandbox, interrupt: AbortSignal): Promise<Installed> {
+    const { setup } = task.settings;
+    if (!setup) return { dependencies: [] };
+    const key = fingerprint(setup, lockOf(task, this.store), ...surroundingsOf(task));
+    const kept = join(this.#cache, key);
+    const started = this.#started.get(key) ?? this.#install(kept, task, setup, sandbox, interrupt);
+    this.#started.set(key, started);
+    const made = await started;
+    if ("failure" in made) return made;
+    // Other tasks share these folders, so a copy of this file would be another commit's, and may hold the solution.
+    const copied = made.copies.find((path) => task.solution.has(path));
+    if (copied)
+      return {
+        failure: `it copies ${copied} into a dependency folder. Install the project as editable or linked, as with "pip install -e ."`,
+      };
+    return { dependencies: made.folders.map((path) => ({ path, source: realpathSync(join(kept, "in", path)) })) };
+  }
+
+  async #install(
+    kept: string,
+    task: TaskContent,
+    script: string,
+    sandbox: Sandbox,
+    interrupt: AbortSignal,
+  ): Promise<Made | { failure: string }> {
+    const list = join(kept, "made.json");
+    if (!existsSync(list)) {
+      mkdirSync(this.#cache, { recursive: true });
+      writeFileSync(join(this.#cache, ".gitignore"), "*\n");
+      // Beside the cache, so that the result is moved into place in one step.
+      const scratch = realpathSync(mkdtempSync(join(this.#cache, "incoming-")));
+      const timeout = new AbortController();
+      const timer = setTimeout(() => timeout.abort(), SETUP_TIMEOUT_S * 1000);
+      try {
+        const workspace = join(scratch, "workspace");
+        const result = join(scratch, "result");
+        for (const folder of [workspace, result]) mkdirSync(folder);
+        const room = new Room(
+          scratch,
+          { mountPoint: task.mountPoint, dependencies: [] },
+          new Checkout(workspace, this.store),
+          () => {},
+        );
+        room.checkout.lay(task.workspace);
+        const exit = await providing(sandbox, { ...task.settings, services: [] }, "agent").run(room, {
+          script,
+          network: true,
+          signal: AbortSignal.any([interrupt, timeout.signal]),
+        });
+        interrupt.throwIfAborted();
+        if (exit.exitCode !== 0)
+          return {
+            failure: exit.aborted
+              ? `it took over ${SETUP_TIMEOUT_S} s`
+              : exit.output
+                  .replaceAll(/^ +at .*\n/gm, "")
+                  .trim()
+                  .slice(-400),
+          };
+        const folders = dependencyFolders(workspace, foldersIn(task.workspace));
+        for (const path of folders) {
+          mkdirSync(dirname(join(result, "in", path)), { recursive: true });
+          renameSync(join(workspace, path), join(result, "in", path));
+          // Only bubblewrap shows a set-up its workspace at the task's own path.
+          relocateEnvironment(join(result, "in", path), { from: workspace, to: task.mountPoint });
+        }
+        const packages = folders.find((path) => posix.basename(path) === "node_modules");
+        if (packages) keepPackageManagers(room, join(result, "in", packages));
+        writeFileSync(join(result, "made.json"), JSON.stringify({ folders, copies: copiesIn(result, task.workspace) }));
+        if (!existsSync(list)) renameSync(result, kept);
+      } finally {
+        clearTimeout(timer);
+        removeFolder(scratch);
+      }
+    }
+    return readJson(list, Made);
+  }
+}
+
+const Made = z.object({ folders: z.array(z.string()), copies: z.array(z.string()) });
+type Made = z.infer<typeof Made>;
+
+/** The workspace's files that stand in `folder` too, under the same name. */
+function copiesIn(folder: string, workspace: Tree): string[] {
+  const names = new Set([...workspace.keys()].map((path) => posix.basename(path)));
+  const found = new Set<string>();
+  walk(
+    folder,
+    (path, entry) => {
+      const content = entry.isFile() && names.has(entry.name) ? readFileSync(join(folder, path)) : undefined;
+      if (content?.length) found.add(`${hash("sha256", content)} ${entry.name}`);
+    },
+    () => true,
+  );
+  return [...workspace]
+    .filter(([path, entry]) => "file" in entry && found.has(`${entry.file.blob} ${posix.basename(path)}`))
+    .map(([path]) => path);
+}
+
+/** Anything else that a set-up made, such as a build, belongs to one commit and would be stale for the next. */
+function dependencyFolders(workspace: string, own: ReadonlySet<string>): string[] {
+  const found: string[] = [];
+  walk(
+    workspace,
+    () => {},
+    (path) => {
+      if (!own.has(path) && isDependencyFolder(join(workspace, path))) found.push(path);
+      return own.has(path);
+    },
+  );
+  return found.sort();
+}
+
+/** What else shapes a set-up's result: a virtual environment is good only for the Python and the place that it was made with. */
+function surroundingsOf({ settings: { python, root, workdir, env = {} } }: TaskContent): unknown[] {
+  const named = Object.entries({ python, root, workdir }).filter(([, value]) => value !== undefined);
+  return [...named, ...sorted(new Map(Object.entries(env)))];
+}
+
+const LOCK_FILE =
+  /^(package-lock\.json|npm-shrinkwrap\.json|(yarn|bun|uv|poetry|Pipfile|Gemfile|Cargo|composer)\.lock|pnpm-lock\.yaml|go\.sum)$/;
+const MANIFEST = /^(pyproject\.toml|setup\.(py|cfg)|requirements.*\.txt|Gemfile|go\.mod|Cargo\.toml|composer\.json)$/;
+
+/** What decides the dependencies: the lock files, or without one the manifests, less what changes at every release. */
+function lockOf({ workspace }: TaskContent, store: Store): unknown[] {
+  const named = (pattern: RegExp) => sorted(workspace).filter(([path]) => pattern.test(posix.basename(path)));
+  if (named(LOCK_FILE).length > 0) return named(LOCK_FILE);
+  const packages = named(/^package\.json$/).map(([path, entry]) => [
+    path,
+    textOf(entry, store)?.match(/"(\w*[dD]ependencies|workspaces|overrides)":\s*(\{[^}]*|\[[^\]]*)/g),
+  ]);
+  return [...named(MANIFEST), ...packages];
+}
