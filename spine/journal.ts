@@ -29,7 +29,12 @@ export class Journal<Events extends Record<string, Data>> {
   readonly #used = new Set<string>();
   readonly #append: Append | undefined;
 
-  constructor(events: Iterable<SpineEvent>, append?: Append) {
+  /** `agrees` says whether a recorded decision is the one that was computed again. */
+  constructor(
+    events: Iterable<SpineEvent>,
+    append?: Append,
+    private readonly agrees: (recorded: unknown, computed: unknown) => boolean = isDeepStrictEqual,
+  ) {
     this.learn(events);
     this.#append = append;
   }
@@ -62,7 +67,7 @@ export class Journal<Events extends Record<string, Data>> {
     const computed = JSON.stringify({ key, ...data });
     await this.step(type, key, async () => data);
     const recorded = this.#recorded.get(key);
-    if (recorded && !isDeepStrictEqual(recorded.data, JSON.parse(computed))) {
+    if (recorded && !this.agrees(recorded.data, JSON.parse(computed))) {
       throw new Diverged(recorded, `now comes out as ${computed}`);
     }
   }

@@ -10,12 +10,12 @@ import { SpineError } from "./error.js";
 export function lock(dir: string): () => void {
   const host = encodeURIComponent(hostname());
   const namespace = pidNamespace();
-  const own = `writer-${process.pid}-${birth(process.pid)}-${namespace}@${host}.lock`;
+  const own = `writer-${process.pid}-${birth(process.pid)}@${host}+${namespace}.lock`;
   const release = () => rmSync(join(dir, own), { force: true });
   if (existsSync(join(dir, own))) throw new SpineError("locked", `${dir} is already open for writing in this process.`);
   writeFileSync(join(dir, own), "");
   for (const name of readdirSync(dir)) {
-    const [, pid, born, theirNamespace = namespace, where] = CLAIM.exec(name) ?? [];
+    const [, pid, born, where, theirNamespace = namespace] = CLAIM.exec(name) ?? [];
     if (pid === undefined || name === own) continue;
     const isVisible = where === host && theirNamespace === namespace;
     if (isVisible && birth(Number(pid)) !== born) {
@@ -35,7 +35,8 @@ export function lock(dir: string): () => void {
 
 export const isLockFile = (name: string): boolean => CLAIM.test(name);
 
-const CLAIM = /^writer-(\d+)-(\d+)(?:-(\d+))?@(.*)\.lock$/;
+/** Earlier releases wrote no namespace, and take one for a part of the host's name. */
+const CLAIM = /^writer-(\d+)-(\d+)@([^+]*)(?:\+(\d+))?\.lock$/;
 
 /** Containers can share a folder and a host name, and still not see each other's processes. */
 function pidNamespace(): string {

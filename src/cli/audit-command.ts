@@ -1,23 +1,24 @@
-import * as z from "zod";
 import { SpineError } from "../../spine/error.js";
 import { auditOf } from "../experiment/audit.js";
-import { readVerified } from "../experiment/experiment.js";
 import { findFolder } from "../experiment/folder.js";
+import { readVerified } from "../experiment/stored.js";
 import { codeNamed } from "../methods/custom/code.js";
+import { METHODS } from "../methods/registry.js";
 import { isSimulated } from "../record/contract.js";
 import { count, footer, table, typed } from "../report/text.js";
-import { type Arguments, flagsOf, Reader } from "./arguments.js";
+import { type Arguments, flagsOf } from "../settings/arguments.js";
 import { EXIT } from "./main.js";
 import { print, printJson } from "./terminal.js";
+import { Auditing } from "./usage/settings.js";
 
 const MAX_DISAGREEMENTS = 20;
 
 export async function audit(argv: Arguments): Promise<void> {
-  const { dir: given, json, method } = flagsOf(Reader.extend({ method: z.string().min(1).optional() }), argv);
+  const { dir: given, json, method } = flagsOf(Auditing, argv);
   const dir = findFolder(given);
   try {
-    const record = readVerified(dir);
-    const result = await auditOf(record, (await codeNamed(dir, method)).method);
+    const record = readVerified(dir, METHODS);
+    const result = await auditOf(record, { methods: METHODS, ...(await codeNamed(dir, method)) });
     const { ok, verdicts, runs, decisions, disagreements } = result;
     const simulated = isSimulated(record.contract);
     process.exitCode = ok ? EXIT.done : EXIT.no;

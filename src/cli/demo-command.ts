@@ -2,29 +2,31 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { startExperiment } from "../experiment/experiment.js";
 import { makeFolder } from "../experiment/folder.js";
+import { METHODS } from "../methods/registry.js";
 import { actsIn } from "../project/demo.js";
 import { dataOf } from "../record/events.js";
-import { summarise } from "../record/summary.js";
 import { describeDropped } from "../record/words.js";
 import { rendered } from "../report/rendered.js";
 import { reportOf } from "../report/report.js";
 import { readSource } from "../report/source.js";
+import { resultOf } from "../report/summary.js";
 import { SIMULATED, table, typed } from "../report/text.js";
-import { type Arguments, flagsOf, Invocation } from "./arguments.js";
+import { type Arguments, flagsOf } from "../settings/arguments.js";
 import { EXIT } from "./main.js";
 import { watched } from "./run-experiment.js";
 import { print, printJson, tell } from "./terminal.js";
+import { Demonstrating } from "./usage/settings.js";
 
 export async function demo(argv: Arguments): Promise<void> {
-  const { out, json, jobs } = flagsOf(Invocation, argv);
+  const { out, json, jobs } = flagsOf(Demonstrating, argv);
   const { dir } = makeFolder(out, "demo");
   const say = json ? tell : print;
-  const acts = await watched({ jobs }, async (conduct) => {
+  const acts = await watched({ jobs }, async (options) => {
     const done = [];
-    for (const [index, { name, setting, proposal }] of actsIn(dir).entries()) {
+    for (const [index, { name, setting, draft }] of actsIn(dir).entries()) {
       say([`${index + 1}. ${setting}`]);
-      const record = await startExperiment(proposal, join(dir, name), { ...conduct, watch: () => () => {} });
-      const source = readSource(record.dir);
+      const record = await startExperiment(draft, join(dir, name), { ...options, watch: () => () => {} });
+      const source = readSource(record.dir, METHODS);
       const found = reportOf(source);
       const report = join(dir, `${name}.html`);
       writeFileSync(report, await rendered("html", found, source));
@@ -35,7 +37,7 @@ export async function demo(argv: Arguments): Promise<void> {
         found.answer.found,
       ];
       say([...lines.map((line) => `   ${line}`), ""]);
-      done.push({ name, report, ...summarise(record) });
+      done.push({ name, report, ...resultOf(record, METHODS).summary });
       if (record.ending.status !== "complete") break;
     }
     return done;

@@ -2,34 +2,24 @@ import { writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { text as readAll } from "node:stream/consumers";
 import ndjson from "ndjson";
-import * as z from "zod";
 import { EMPTY } from "../../shell/tree.js";
-import { readVerified } from "../experiment/experiment.js";
 import { findFolder } from "../experiment/folder.js";
+import { readVerified } from "../experiment/stored.js";
 import { InputError } from "../input/error.js";
+import { METHODS } from "../methods/registry.js";
 import { loadChanges } from "../record/changes.js";
 import { isSimulated, modelLabel } from "../record/contract.js";
 import { type ExperimentRecord, withRuns } from "../record/record.js";
 import { csvOf, type Exported, exportedRuns, rowOf } from "../report/export.js";
 import { count, footer, typed } from "../report/text.js";
+import { type Arguments, flagsOf } from "../settings/arguments.js";
 import { patchOf } from "../tasks/git-patch.js";
-import { type Arguments, flagsOf, Reader } from "./arguments.js";
 import { requireOutput } from "./output.js";
 import { print, printJson, tell } from "./terminal.js";
-
-const Flags = Reader.extend({
-  format: z.enum(["csv", "jsonl", "swe-bench"]).optional(),
-  to: z.string().min(1).optional(),
-  trial: z.int().min(0).optional(),
-  side: z
-    .string()
-    .toLowerCase()
-    .pipe(z.enum(["a", "b"]))
-    .optional(),
-});
+import { Exporting } from "./usage/settings.js";
 
 export async function exportResults(argv: Arguments): Promise<void> {
-  const { dir, to, trial, side, json, format: named } = flagsOf(Flags, argv);
+  const { dir, to, trial, side, json, format: named } = flagsOf(Exporting, argv);
   const format = named ?? (to ? /\.(csv|jsonl)$/.exec(to.toLowerCase())?.[1] : "csv");
   if (!format)
     throw new InputError(`--to: expected a name that ends in .csv or .jsonl, but got ${to}. Or name the --format.`);
@@ -37,7 +27,7 @@ export async function exportResults(argv: Arguments): Promise<void> {
     throw new InputError(
       "--json tells what was written to a file, so name one with --to. For rows of JSON, use --format jsonl.",
     );
-  const record = withRuns(readVerified(findFolder(dir)));
+  const record = withRuns(readVerified(findFolder(dir), METHODS));
   if (to) requireOutput(to, record.dir);
   const runs = exportedRuns(record).filter(
     (run) => run.trial === (trial ?? run.trial) && run.side === (side ?? run.side),

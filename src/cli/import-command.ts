@@ -1,30 +1,28 @@
 import { resolve } from "node:path";
-import * as z from "zod";
 import { count, table, typed } from "../report/text.js";
+import { type Arguments, flagsOf } from "../settings/arguments.js";
 import { total } from "../stats/sums.js";
-import { Counting, counting } from "../tasks/formats/counting.js";
+import { counting } from "../tasks/formats/counting.js";
 import { FormatFlags } from "../tasks/formats/format.js";
 import { type Importing, importSuite, type Manifest } from "../tasks/import.js";
 import { Slice, SliceFlags } from "../tasks/slice.js";
-import { type Arguments, flagsOf } from "./arguments.js";
 import { EXIT } from "./main.js";
 import { catchInterrupt } from "./signals.js";
 import { print, printJson, tell } from "./terminal.js";
-
-const Source = z.object({ format: z.string(), source: z.string().min(1) });
-const Target = z.object({ to: z.string().min(1), json: z.boolean().default(false) });
+import { Generating, ImportSource, NewSuite } from "./usage/settings.js";
 
 export function importTasks(argv: Arguments): Promise<void> {
-  const { format, source } = flagsOf(Source, argv);
+  const { format, source } = flagsOf(ImportSource, argv);
   const flags = flagsOf(FormatFlags, argv);
   const slice = new Slice(flagsOf(SliceFlags, argv));
   return makeSuite(argv, { format, source, flags, slice });
 }
 
 export function generateTasks(argv: Arguments): Promise<void> {
+  const { kind: _, ...size } = flagsOf(Generating, argv);
   return makeSuite(argv, {
     format: "counting",
-    own: counting(flagsOf(Counting, argv)),
+    own: counting(size),
     source: "counting",
     flags: {},
     slice: new Slice(),
@@ -32,7 +30,7 @@ export function generateTasks(argv: Arguments): Promise<void> {
 }
 
 async function makeSuite(argv: Arguments, importing: Omit<Importing, "to" | "interrupt">): Promise<void> {
-  const { json, to } = flagsOf(Target, argv);
+  const { json, to } = flagsOf(NewSuite, argv);
   const interrupt = catchInterrupt();
   interrupt.addEventListener("abort", () => tell(["Interrupted. Removing what was written so far."]));
   try {

@@ -1,14 +1,11 @@
-import * as z from "zod";
 import { leaderboardOf } from "../project/leaderboard.js";
 import { count, dollars, percent, SIMULATED, table, typed } from "../report/text.js";
-import { type Arguments, flagsOf, Reader } from "./arguments.js";
+import { type Arguments, flagsOf } from "../settings/arguments.js";
 import { print, printJson } from "./terminal.js";
+import { Ranking } from "./usage/settings.js";
 
 export async function leaderboard(argv: Arguments): Promise<void> {
-  const { dirs, tasks, json } = flagsOf(
-    Reader.omit({ dir: true }).extend({ dirs: z.array(z.string()).default([]), tasks: z.string().min(1).optional() }),
-    argv,
-  );
+  const { dirs, tasks, json } = flagsOf(Ranking, argv);
   const board = await leaderboardOf(dirs, tasks);
   if (json) return printJson(board);
   const { ranked, leftOut, simulated } = board;

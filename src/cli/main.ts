@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import yargs, { type Argv, type FallbackCompletionFunction } from "yargs";
 import { SpineError } from "../../spine/error.js";
 import { Diverged } from "../../spine/journal.js";
+import { MidExperimentError } from "../experiment/mid-experiment-error.js";
 import { InputError } from "../input/error.js";
 import { misuse } from "./misuse.js";
 import { printJson, tell } from "./terminal.js";
@@ -61,7 +62,11 @@ function explain(error: unknown): [status: number, message: string] {
       : [EXIT.no, `the spine is damaged: ${error.message}`];
   if (error instanceof Diverged) return [EXIT.no, `the replay differs from the record at ${error.message}`];
   const { code, message, stack } = error as NodeJS.ErrnoException;
-  if (code && /^(ENOENT|EACCES|EPERM|ENOTDIR|EISDIR|EEXIST|EROFS|ELOOP|ENAMETOOLONG)$/.test(code))
+  if (
+    !(error instanceof MidExperimentError) &&
+    code &&
+    /^(ENOENT|EACCES|EPERM|ENOTDIR|EISDIR|EEXIST|EROFS|ELOOP|ENAMETOOLONG)$/.test(code)
+  )
     return [EXIT.badInput, message];
   const hint =
     code === "ENOSPC" || code === "EDQUOT"

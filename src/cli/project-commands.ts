@@ -1,22 +1,23 @@
 import { resolve } from "node:path";
-import * as z from "zod";
 import { CLIS } from "../agents/clis/clis.js";
+import { toolsAgent } from "../agents/tools/agent.js";
 import { Config } from "../experiment/project-file.js";
 import { lineageFile, readLineage, writeLineage } from "../harness/lineage.js";
 import { InputError } from "../input/error.js";
+import { runRequest } from "../methods/run/command.js";
 import { doctor } from "../project/doctor.js";
 import { init, writeSchema } from "../project/init.js";
 import { listed } from "../record/words.js";
 import { describeSpend, oneLine, table, typed } from "../report/text.js";
+import { type Arguments, flagsOf } from "../settings/arguments.js";
 import { repositoryRoot } from "../tasks/git.js";
-import { type Arguments, flagsOf, Invocation } from "./arguments.js";
 import { EXIT } from "./main.js";
-import { runRequest } from "./ralph-commands.js";
 import { catchInterrupt } from "./signals.js";
 import { print, printJson } from "./terminal.js";
+import { Initialising, ShowingRules } from "./usage/settings.js";
 
 export async function initProject(argv: Arguments): Promise<void> {
-  const { json, force } = flagsOf(Invocation.extend({ force: z.boolean().default(false) }), argv);
+  const { json, force } = flagsOf(Initialising, argv);
   const found = await init(process.cwd(), flagsOf(Config, argv), force);
   if (json) return printJson(found);
   const { file, config, agents, signedIn, instructions, modelProblem } = found;
@@ -25,7 +26,7 @@ export async function initProject(argv: Arguments): Promise<void> {
     ...(config.setup ? [["setup", `${config.setup} (for tasks made from your history)`]] : []),
     [
       "agent",
-      `${config.agentCmd ?? config.agent ?? "tools"}${config.direct ? ", on its own login" : ""} (installed: ${agents.join(", ") || `none of ${Object.keys(CLIS).join(", ")}`})`,
+      `${config.agentCmd ?? config.agent ?? toolsAgent.name}${config.direct ? ", on its own login" : ""} (installed: ${agents.join(", ") || `none of ${Object.keys(CLIS).join(", ")}`})`,
     ],
     ["model", config.model ?? (config.direct ? "the CLI's default" : "none")],
     [
@@ -57,7 +58,7 @@ export async function checkProject(argv: Arguments): Promise<void> {
   if (project.config.$schema) writeSchema(project.folder);
   const { findings, spend } = await doctor({ ...goal, learn: false }, settings, catchInterrupt());
   const ok = findings.every(({ status }) => status === "ok" || status === "warning");
-  if (flagsOf(Invocation, argv).json) printJson({ ok, checks: findings, spend });
+  if (argv.json) printJson({ ok, checks: findings, spend });
   else
     print([
       ...table(findings.map(({ check, status, text }) => [check, status, text])),
@@ -68,7 +69,7 @@ export async function checkProject(argv: Arguments): Promise<void> {
 }
 
 export async function showRules(argv: Arguments): Promise<void> {
-  const { json, drop } = flagsOf(Invocation.extend({ drop: z.int().min(1).optional() }), argv);
+  const { json, drop } = flagsOf(ShowingRules, argv);
   const root = await repositoryRoot(process.cwd());
   const lineage = readLineage(root);
   const before = lineage?.rules ?? [];

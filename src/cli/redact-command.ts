@@ -1,37 +1,36 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
-import * as z from "zod";
 import { SpineError } from "../../spine/error.js";
 import { withheldIn } from "../../spine/withheld.js";
 import { findFolder } from "../experiment/folder.js";
 import { InputError } from "../input/error.js";
 import { isFolder } from "../input/files.js";
-import { CELLS_FOLDER, partsOf } from "../record/contract.js";
+import { METHODS } from "../methods/registry.js";
+import { CELLS_FOLDER, childrenOf } from "../record/contract.js";
 import { spineFile } from "../record/record.js";
 import { describeWithheld, redact } from "../report/redact.js";
 import { readSource } from "../report/source.js";
 import { typed } from "../report/text.js";
-import { type Arguments, flagsOf, Reader, refuseFlags } from "./arguments.js";
+import { type Arguments, flagsOf, refuseFlags } from "../settings/arguments.js";
 import { leadsInto } from "./output.js";
 import { print, printJson } from "./terminal.js";
-
-const Flags = Reader.extend({ to: z.string().min(1).optional() });
+import { Exporting } from "./usage/settings.js";
 
 export function exportRedacted(argv: Arguments): void {
-  const { dir: given, to, json } = flagsOf(Flags, argv);
+  const { dir: given, to, json } = flagsOf(Exporting.pick({ dir: true, to: true, json: true }), argv);
   refuseFlags(argv, ["format", "trial", "side"], "--redact, which copies the whole experiment");
   if (!to || (existsSync(to) && (!isFolder(to) || readdirSync(to).length > 0)))
     throw new InputError("--redact writes a copy of the experiment, so name a new folder for it with --to.");
   const dir = findFolder(given);
   if (leadsInto(dir, to)) throw new InputError(`--to: ${to} lies inside the experiment. Name a folder outside it.`);
-  const { record, damage } = readSource(dir);
+  const { record, damage } = readSource(dir, METHODS);
   if (damage) throw new SpineError("damaged", `${spineFile(dir)}, ${damage}`);
-  const cells = partsOf(record.contract).map(({ name }) => join(CELLS_FOLDER, name));
+  const cells = childrenOf(record.contract).map(({ name }) => join(CELLS_FOLDER, name));
   const copy = [dir, ...cells.map((cell) => join(dir, cell))].find(withheldIn);
   if (copy) throw new InputError(`${copy} is a redacted copy already.`);
 
-  const { head, ...withheld } = redact(dir, to);
-  const inCells = cells.map((cell) => redact(join(dir, cell), join(to, cell)));
+  const { head, ...withheld } = redact(dir, to, METHODS);
+  const inCells = cells.map((cell) => redact(join(dir, cell), join(to, cell), METHODS));
   if (json) printJson({ dir: resolve(to), head, withheld: { ...withheld, blobs: withheld.blobs.length } });
   else
     print([

@@ -1,28 +1,22 @@
-import * as z from "zod";
 import { Stop } from "../../shell/stop.js";
 import { Raises } from "../experiment/amend.js";
-import { readVerified, replayExperiment, resumeExperiment } from "../experiment/experiment.js";
 import { findFolder } from "../experiment/folder.js";
+import { replayExperiment } from "../experiment/replay.js";
+import { readVerified } from "../experiment/stored.js";
 import { InputError } from "../input/error.js";
-import { type Code, codeNamed } from "../methods/custom/code.js";
+import { codeNamed, type UserCode } from "../methods/custom/code.js";
+import { METHODS } from "../methods/registry.js";
 import { NOTHING } from "../record/spend.js";
 import { count, table } from "../report/text.js";
-import { type Arguments, flagsOf, Invocation } from "./arguments.js";
+import { type Arguments, flagsOf } from "../settings/arguments.js";
 import { EXIT } from "./main.js";
 import { headersFrom } from "./resume-headers.js";
-import { conclude, watched } from "./run-experiment.js";
+import { conclude, goOn, watched } from "./run-experiment.js";
 import { print, printJson } from "./terminal.js";
-
-const Flags = Invocation.extend({
-  dir: z.string().optional(),
-  resume: z.boolean().default(false),
-  reexecute: z.boolean().default(false),
-  harness: z.string().min(1).optional(),
-  method: z.string().min(1).optional(),
-});
+import { Replaying } from "./usage/settings.js";
 
 export async function replay(argv: Arguments): Promise<void> {
-  const { dir: given, resume, jobs, json, queue, reexecute, harness, method } = flagsOf(Flags, argv);
+  const { dir: given, resume, jobs, json, queue, reexecute, harness, method } = flagsOf(Replaying, argv);
   const dir = findFolder(given);
   const raises = flagsOf(Raises, argv);
   if (resume && reexecute) throw new InputError("Give --resume or --reexecute, not both.");
@@ -33,19 +27,13 @@ export async function replay(argv: Arguments): Promise<void> {
   if (harness && !reexecute)
     throw new InputError("--harness goes with --reexecute. An experiment's own harness is frozen.");
   const code = await codeNamed(dir, method, queue !== undefined);
-  if (resume)
-    return conclude(
-      await watched(flagsOf(Invocation, argv), (conduct) =>
-        resumeExperiment(dir, raises, { ...conduct, ...code, ...headersFrom(argv) }),
-      ),
-      json,
-    );
+  if (resume) return goOn(dir, raises, argv, { ...code, ...headersFrom(argv) });
   if (Object.keys(raises).length > 0)
     throw new InputError(
       "A replay spends nothing, so a limit means nothing to it. Add --resume to go on under the new limit.",
     );
   if (reexecute) return makeAgain(dir, code, harness, jobs, json);
-  const record = await replayExperiment(dir, code.method);
+  const record = await replayExperiment(dir, { methods: METHODS, ...code });
   conclude(record, json, [
     "",
     "Replayed from the record, with nothing run, spent or written. Every step and decision came out as recorded.",
@@ -54,14 +42,14 @@ export async function replay(argv: Arguments): Promise<void> {
 
 async function makeAgain(
   dir: string,
-  code: Code,
+  code: UserCode,
   harness: string | undefined,
   jobs: number | undefined,
   json: boolean,
 ): Promise<void> {
-  const record = readVerified(dir);
+  const record = readVerified(dir, METHODS);
   const { reexecute } = await import("../experiment/reexecute.js");
-  const found = await watched({ jobs }, (conduct) => reexecute(record, harness, { ...conduct, ...code })).catch(
+  const found = await watched({ jobs }, (options) => reexecute(record, harness, { ...options, ...code })).catch(
     (error) => {
       if (error instanceof Stop && error.kind === "interrupted") return undefined;
       throw error;

@@ -1,20 +1,20 @@
 import { writeFileSync } from "node:fs";
 import { extname, join, resolve } from "node:path";
-import * as z from "zod";
 import { findFolder } from "../experiment/folder.js";
 import { InputError } from "../input/error.js";
+import { METHODS } from "../methods/registry.js";
 import { findingsOf } from "../report/findings.js";
 import { rendered } from "../report/rendered.js";
 import { reportOf } from "../report/report.js";
 import { readSource } from "../report/source.js";
 import { typed } from "../report/text.js";
-import { type Arguments, flagsOf, Reader } from "./arguments.js";
+import { type Arguments, flagsOf } from "../settings/arguments.js";
 import { EXIT } from "./main.js";
 import { requireOutput } from "./output.js";
 import { print, printJson, tell } from "./terminal.js";
+import { Reporting } from "./usage/settings.js";
 
-const Format = z.enum(["text", "markdown", "html"]);
-type Format = z.infer<typeof Format>;
+type Format = Parameters<typeof rendered>[0];
 const BY_ENDING: Readonly<Record<string, Format>> = {
   ".html": "html",
   ".htm": "html",
@@ -22,26 +22,24 @@ const BY_ENDING: Readonly<Record<string, Format>> = {
   ".txt": "text",
 };
 
-const Writing = Reader.extend({ to: z.string().min(1).optional() });
-
 function findings(argv: Arguments): void {
-  const { dir = ".", json, to } = flagsOf(Writing, argv);
+  const { dir = ".", json, to } = flagsOf(Reporting, argv);
   if (json) throw new InputError("--json means nothing with --format findings, which writes Markdown.");
   if (to) requireOutput(to, resolve(dir));
-  const page = findingsOf(resolve(dir));
+  const page = findingsOf(resolve(dir), METHODS);
   if (to) writeFileSync(to, page);
   else print([page.trimEnd()]);
 }
 
 export async function report(argv: Arguments): Promise<void> {
-  if (argv.format === "findings") return findings(argv);
-  const { dir: given, json, to, format: named } = flagsOf(Writing.extend({ format: Format.optional() }), argv);
+  const { dir: given, json, to, format: named } = flagsOf(Reporting, argv);
+  if (named === "findings") return findings(argv);
   const format = named ?? (to ? BY_ENDING[extname(to).toLowerCase()] : "text");
   if (!format)
     throw new InputError(`--to: expected a name that ends in .html, .md or .txt, but got ${to}. Or name the --format.`);
   if (json && named && !to)
     throw new InputError("--json takes standard output, so name a file for the report with --to.");
-  const source = readSource(findFolder(given));
+  const source = readSource(findFolder(given), METHODS);
   if (to) requireOutput(to, source.record.dir);
   const found = reportOf(source);
   const file = to ?? (format === "html" && process.stdout.isTTY ? join(source.record.dir, "report.html") : undefined);

@@ -3,8 +3,8 @@ import { readProject } from "../experiment/project-file.js";
 import { InputError } from "../input/error.js";
 import { readHeaders, supplyHeaders } from "../models/headers.js";
 import { ModelSettings, resolveModel } from "../models/settings.js";
-import { modelsOf, partsOf } from "../record/contract.js";
-import { type Arguments, flagsOf } from "./arguments.js";
+import { childrenOf, modelsOf } from "../record/contract.js";
+import { type Arguments, flagsOf } from "../settings/arguments.js";
 
 /** A spine holds no header's value, so to go on they are taken from ralph.json and from --header. */
 export function headersFrom(argv: Arguments): Pick<LiveOptions, "beforeResume"> {
@@ -12,7 +12,7 @@ export function headersFrom(argv: Arguments): Pick<LiveOptions, "beforeResume"> 
   let hasCells = false;
   return {
     async beforeResume(contract) {
-      hasCells ||= partsOf(contract).length > 0;
+      hasCells ||= childrenOf(contract).length > 0;
       const models = modelsOf(contract).filter(({ headers }) => headers);
       const stray = given.find(({ name }) => !models.some(({ headers }) => headers?.includes(name)));
       if (stray && !hasCells)

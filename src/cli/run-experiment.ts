@@ -1,70 +1,80 @@
 import type { Blobs } from "../../spine/blobs.js";
-import { dryRun, type ExperimentDraft, type LiveOptions, startExperiment } from "../experiment/experiment.js";
-import type { PassOptions } from "../experiment/pass.js";
+import type { Raises } from "../experiment/amend.js";
+import { dryRun, type ExperimentDraft } from "../experiment/draft.js";
+import { type LiveOptions, resumeExperiment, startExperiment } from "../experiment/experiment.js";
+import { methodFor, withMethod } from "../experiment/method.js";
+import { PassSettings } from "../experiment/pass-settings.js";
 import { LOCAL_JOBS, QUEUED_JOBS, queueRunnerFor } from "../experiment/queue-option.js";
-import { method } from "../methods/methods.js";
-import { forecastOf } from "../methods/shared/forecast.js";
+import type { UserCode } from "../methods/custom/code.js";
+import { METHODS } from "../methods/registry.js";
 import { type Contract, isSimulated } from "../record/contract.js";
+import type { Opening } from "../record/design.js";
 import type { ExperimentRecord } from "../record/record.js";
 import { NOTHING } from "../record/spend.js";
-import { type Summary, summarise } from "../record/summary.js";
-import { describePlan, plannedRuns } from "../report/plan.js";
+import { describePlan } from "../report/plan.js";
 import { Progress } from "../report/progress.js";
 import { describeResult } from "../report/result.js";
+import { resultOf } from "../report/summary.js";
 import { oneLine, typed } from "../report/text.js";
+import { type Arguments, flagsOf } from "../settings/arguments.js";
 import { askApproval } from "./approval.js";
-import { type Arguments, flagsOf, Invocation } from "./arguments.js";
 import { EXIT } from "./main.js";
 import { catchInterrupt } from "./signals.js";
 import { CAN_SHOW_STATUS, print, printJson, showStatus, tell } from "./terminal.js";
 
 /** Starts an experiment and prints its result, or with --dry-run only its plan. */
-export async function begin(
-  proposal: ExperimentDraft,
+export async function begin(draft: ExperimentDraft, argv: Arguments, code?: UserCode): Promise<void> {
+  const settings = flagsOf(PassSettings, argv);
+  const { out, json, queue } = settings;
+  if (settings.dryRun)
+    return dryRun(draft, { methods: METHODS, isQueued: queue !== undefined }, json ? printPlanAsJson : printPlan);
+  conclude(await watched(settings, (options) => startExperiment(draft, out, { ...options, ...code })), json);
+}
+
+/** Goes on with a stored experiment, and prints its result. */
+export async function goOn(
+  dir: string,
+  raises: Raises,
   argv: Arguments,
-  code?: Pick<PassOptions, "method" | "agent">,
+  more: Partial<LiveOptions> = {},
+  opening?: Opening,
 ): Promise<void> {
-  const invocation = flagsOf(Invocation, argv);
-  const { out, json, queue } = invocation;
-  if (!invocation.dryRun)
-    return conclude(
-      await watched(invocation, (conduct) => startExperiment(proposal, out, { ...conduct, ...code })),
-      json,
-    );
-  await dryRun(proposal, json ? printPlanAsJson : printPlan, queue !== undefined);
+  const settings = flagsOf(PassSettings, argv);
+  conclude(
+    await watched(settings, (options) => resumeExperiment(dir, raises, { ...options, ...more }, opening)),
+    settings.json,
+  );
 }
 
 function printPlan(contract: Contract, blobs: Blobs): void {
   print([
     `${contract.name} would do this, and cost at most its budget:`,
-    ...describePlan(contract, blobs),
+    ...describePlan(contract, methodFor(METHODS, contract).plan(contract, blobs), blobs),
     "Nothing was run or spent.",
   ]);
 }
 
-function printPlanAsJson(contract: Contract): void {
+function printPlanAsJson(contract: Contract, blobs: Blobs): void {
   const { method, limits, agent, model } = contract;
+  const { maxRuns, forecast } = methodFor(METHODS, contract).plan(contract, blobs);
   printJson({
     dryRun: true,
     method,
     simulated: isSimulated(contract),
     tasks: contract.tasks.length,
-    maxRuns: method === "custom" ? null : plannedRuns(contract),
+    maxRuns,
     agent,
     model,
     limits,
     spend: NOTHING,
-    ...((contract.method === "compare" || contract.method === "evolve") && { forecast: forecastOf(contract) }),
+    forecast: forecast?.().json,
   });
 }
 
 /** Runs `pass` with live progress, and with Ctrl-C as an orderly stop. */
-export async function watched<T>(
-  invocation: Partial<Invocation>,
-  pass: (conduct: LiveOptions) => Promise<T>,
-): Promise<T> {
-  const { queue, jobs = queue === undefined ? LOCAL_JOBS : QUEUED_JOBS, approve: isApproved = false } = invocation;
-  const { openRunner, shown, leave } = await queueRunnerFor(invocation, (line) => tell([oneLine(line)]));
+export async function watched<T>(settings: PassSettings, pass: (options: LiveOptions) => Promise<T>): Promise<T> {
+  const { queue, jobs = queue === undefined ? LOCAL_JOBS : QUEUED_JOBS, approve: isApproved = false } = settings;
+  const { openRunner, shown, leave } = await queueRunnerFor(settings, (line) => tell([oneLine(line)]));
   const interrupt = catchInterrupt();
 
   let ticker: NodeJS.Timeout | undefined;
@@ -74,12 +84,15 @@ export async function watched<T>(
     return askApproval(diff, isApproved, interrupt).finally(() => (isAsking = false));
   };
   const watch: LiveOptions["watch"] = (record, ledger) => {
+    const { method, own } = withMethod(METHODS, record);
+    const { contract, blobs, events, dir } = own;
+    const plan = method.plan(contract, blobs);
     tell([
-      `${record.contract.name}, recorded in ${typed(record.dir)}`,
-      ...describePlan(record.contract, record.blobs, record.events.length > 1),
+      `${contract.name}, recorded in ${typed(dir)}`,
+      ...describePlan(contract, plan, blobs, events.length > 1),
       "",
     ]);
-    const progress = new Progress(record.contract, ledger, record.events);
+    const progress = new Progress(method, contract, plan.maxRuns, ledger, events);
     const began = Date.now();
     const status = () => `${progress.status}; ${Math.round((Date.now() - began) / 1000)} s`;
     const tick = CAN_SHOW_STATUS ? showStatus : (line: string) => tell([line]);
@@ -92,26 +105,16 @@ export async function watched<T>(
         tell([`To resume on the workers, add --queue ${shown}.`]);
     };
   };
-  return pass({ method, jobs, openRunner, interrupt, watch, approve }).finally(() => {
+  return pass({ methods: METHODS, jobs, openRunner, interrupt, watch, approve }).finally(() => {
     clearInterval(ticker);
     leave?.();
   });
 }
 
-export function conclude(record: ExperimentRecord, json: boolean, footer: readonly string[] = []): void {
-  const summary = summarise(record);
+export function conclude(record: ExperimentRecord, json: boolean | undefined, footer: readonly string[] = []): void {
+  const { summary, succeeded, finding } = resultOf(record, METHODS);
   if (json) printJson(summary);
-  else print([...describeResult(summary, record), ...footer]);
-  const wasInterrupted = process.exitCode === EXIT.interrupted && summary.status !== "complete";
-  process.exitCode = wasInterrupted ? EXIT.interrupted : exitStatusOf(summary);
-}
-
-function exitStatusOf(summary: Summary): number {
-  if (summary.status !== "complete") return EXIT.resumable;
-  const isNo =
-    (summary.method === "run" && summary.outcome !== "green") ||
-    (summary.method === "ask" && summary.answer === null) ||
-    (summary.method === "mine" && summary.total === 0) ||
-    (summary.method === "check" && summary.sound < summary.total);
-  return isNo ? EXIT.no : EXIT.done;
+  else print([...describeResult(summary, finding(), record), ...footer]);
+  if (summary.status === "complete") process.exitCode = succeeded ? EXIT.done : EXIT.no;
+  else if (process.exitCode !== EXIT.interrupted) process.exitCode = EXIT.resumable;
 }

@@ -1,12 +1,14 @@
+import * as z from "zod";
 import { selftest } from "../project/selftest/selftest.js";
 import { clipped, count, table } from "../report/text.js";
-import { type Arguments, flagsOf, Invocation } from "./arguments.js";
+import { type Arguments, flagsOf } from "../settings/arguments.js";
+import { JSON_SETTING } from "../settings/command.js";
 import { EXIT } from "./main.js";
 import { catchInterrupt } from "./signals.js";
 import { print, printJson } from "./terminal.js";
 
 export async function testSelf(argv: Arguments): Promise<void> {
-  const { json } = flagsOf(Invocation, argv);
+  const { json } = flagsOf(z.object(JSON_SETTING), argv);
   const interrupt = catchInterrupt();
   const parts = await selftest(interrupt).catch((error) => {
     if (!interrupt.aborted) throw error;

@@ -1,4 +1,3 @@
-import * as z from "zod";
 import { findFolder } from "../experiment/folder.js";
 import { isSimulated } from "../record/contract.js";
 import { ExperimentRecord, withRuns } from "../record/record.js";
@@ -6,11 +5,12 @@ import { outcomeOf } from "../record/runs.js";
 import { sceneReader } from "../report/scenes.js";
 import { describeScenes, isAskedAt, selectRuns } from "../report/show.js";
 import { count, footer, oneLine, table, typed } from "../report/text.js";
-import { type Arguments, flagsOf, Reader } from "./arguments.js";
+import { type Arguments, flagsOf } from "../settings/arguments.js";
 import { print, printJson } from "./terminal.js";
+import { Showing } from "./usage/settings.js";
 
 export function show(argv: Arguments): void {
-  const { dir, json, run: name } = flagsOf(Reader.extend({ run: z.string().optional() }), argv);
+  const { dir, json, run: name } = flagsOf(Showing, argv);
   const record = withRuns(ExperimentRecord.read(findFolder(dir)));
   const simulated = isSimulated(record.contract);
   const scenesOf = sceneReader(record);

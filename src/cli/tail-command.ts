@@ -1,31 +1,36 @@
 import ndjson from "ndjson";
-import * as z from "zod";
 import { readChain, type SpineEvent } from "../../spine/chain.js";
 import { SpineError } from "../../spine/error.js";
 import { follow } from "../../spine/follow.js";
 import { findFolder } from "../experiment/folder.js";
+import { METHODS } from "../methods/registry.js";
 import { isSimulated } from "../record/contract.js";
-import { parseEvent } from "../record/events.js";
+import { EventReader } from "../record/parse-event.js";
 import { spineFile } from "../record/record.js";
-import { describeEvent } from "../report/tail.js";
+import { type Beginning, describeEvent } from "../report/tail.js";
 import { footer } from "../report/text.js";
-import { type Arguments, flagsOf, Reader } from "./arguments.js";
+import { type Arguments, flagsOf } from "../settings/arguments.js";
 import { print, printJsonLine, tell } from "./terminal.js";
+import { Tailing } from "./usage/settings.js";
 
 export async function tail(argv: Arguments): Promise<void> {
-  const flags = flagsOf(Reader.extend({ lines: z.int().min(0).default(20), follow: z.boolean().default(false) }), argv);
+  const flags = flagsOf(Tailing, argv);
   const file = spineFile(findFolder(flags.dir));
   const lines = ndjson.stringify().on("data", printJsonLine);
   const ended = new AbortController();
   process.stdout.on("error", () => ended.abort());
-  let simulated = false;
+  const reader = new EventReader();
+  let beginning: Beginning = { simulated: false, method: undefined };
   let head = "";
-  const note = (event: SpineEvent) => {
-    const started = event.seq === 1 ? parseEvent(event) : undefined;
-    if (started?.type === "experiment.started") simulated = isSimulated(started.data.contract);
-    head = event.hash;
+  const note = (line: SpineEvent) => {
+    head = line.hash;
+    const started = line.seq === 1 ? reader.read(line).event : undefined;
+    if (started?.type !== "experiment.started") return;
+    const { contract } = started.data;
+    beginning = { simulated: isSimulated(contract), method: METHODS.find(({ name }) => name === contract.method) };
   };
-  const write = (event: SpineEvent) => (flags.json ? lines.write(event) : print([describeEvent(event, simulated)]));
+  const write = (line: SpineEvent) =>
+    flags.json ? lines.write(line) : print([describeEvent(line, reader.read(line).event, beginning)]);
 
   let last: SpineEvent[] = [];
   const end = readChain(file, (event) => {
@@ -42,5 +47,5 @@ export async function tail(argv: Arguments): Promise<void> {
     };
     await follow(file, end, onEvent, ended.signal);
   }
-  (flags.json ? tell : print)(footer(head, simulated));
+  (flags.json ? tell : print)(footer(head, beginning.simulated));
 }

@@ -1,16 +1,17 @@
 import { basename, dirname } from "node:path";
-import * as z from "zod";
+import { childFoldersIn } from "../experiment/children.js";
 import { experimentsIn, findFolder, isExperiment } from "../experiment/folder.js";
 import { InputError } from "../input/error.js";
+import { METHODS } from "../methods/registry.js";
 import { spineFile } from "../record/record.js";
 import { serve } from "../report/page/server.js";
-import { cellsIn } from "../report/source.js";
 import { typed } from "../report/text.js";
-import { type Arguments, flagsOf, Reader } from "./arguments.js";
+import { type Arguments, flagsOf } from "../settings/arguments.js";
 import { print, printJson } from "./terminal.js";
+import { Viewing } from "./usage/settings.js";
 
 export async function view(argv: Arguments): Promise<void> {
-  const { dir, json, port } = flagsOf(Reader.extend({ port: z.int().min(0).max(65_535).default(0) }), argv);
+  const { dir, json, port = 0 } = flagsOf(Viewing, argv);
   const named = findFolder(dir);
   const first = isExperiment(named) ? named : (experimentsIn(named).at(-1) ?? named);
   spineFile(first);
@@ -19,12 +20,12 @@ export async function view(argv: Arguments): Promise<void> {
   const list = () =>
     (folder ? experimentsIn(folder).reverse() : [first]).flatMap((own) => [
       { dir: own, name: basename(own) },
-      ...cellsIn(own).map((cell) => ({
+      ...childFoldersIn(own).map((cell) => ({
         dir: cell,
         name: `${basename(own)} / ${basename(cell)}`,
       })),
     ]);
-  const url = await serve({ first, list }, port).catch((error: NodeJS.ErrnoException) => {
+  const url = await serve({ first, list }, port, METHODS).catch((error: NodeJS.ErrnoException) => {
     throw error.code === "EADDRINUSE" ? new InputError(`--port: ${port} is in use. Name another, or none.`) : error;
   });
   if (json) printJson({ dir: first, url });

@@ -1,26 +1,19 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import * as z from "zod";
 import { LOCAL_JOBS } from "../experiment/queue-option.js";
 import { count, oneLine } from "../report/text.js";
 import { connect } from "../runners/queue/redis.js";
 import { Worker } from "../runners/queue/worker.js";
-import { type Arguments, flagsOf, Invocation } from "./arguments.js";
+import { type Arguments, flagsOf } from "../settings/arguments.js";
 import { onSignals } from "./signals.js";
 import { printJson, tell } from "./terminal.js";
+import { Working } from "./usage/settings.js";
 
-const Flags = Invocation.extend({
-  queue: z.string(),
-  cache: z
-    .string()
-    .min(1)
-    .default(join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "ralph-spine")),
-  sandbox: z.enum(["auto", "off"]).default("auto"),
-});
+const defaultCache = () => join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "ralph-spine");
 
 /** Works until it is signalled. It then finishes its jobs, or at a second signal hands them back. */
 export async function work(argv: Arguments): Promise<void> {
-  const { queue, jobs = LOCAL_JOBS, cache, sandbox, json } = flagsOf(Flags, argv);
+  const { queue, jobs = LOCAL_JOBS, cache = defaultCache(), sandbox, json } = flagsOf(Working, argv);
   const server = await connect(queue);
   try {
     const worker = new Worker({

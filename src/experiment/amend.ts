@@ -14,7 +14,7 @@ export const Raises = Settings.pick({
 export type Raises = z.infer<typeof Raises>;
 
 /** The limits with the raises, or undefined if nothing changes. A limit that shapes results may rise for one run alone. */
-export function amended({ method, limits }: Contract, raises: Raises): Limits | undefined {
+export function amended({ policy, limits }: Contract, raises: Raises): Limits | undefined {
   const to = { ...limits };
   for (const [setting, { limit, flag, shapesResults }] of Object.entries(AMENDABLE)) {
     const value = raises[setting as keyof Raises];
@@ -26,7 +26,7 @@ export function amended({ method, limits }: Contract, raises: Raises): Limits | 
       throw new InputError(
         `${flag}: this experiment's model has no price, so it has no dollar cap. Raise --max-tokens.`,
       );
-    if (shapesResults && method !== "run")
+    if (shapesResults && !policy.isSingleRun)
       throw new InputError(
         `${flag}: it is frozen at ${now}, as runs under different limits cannot be compared. Start a new experiment.`,
       );

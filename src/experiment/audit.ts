@@ -2,8 +2,8 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Guard } from "../../shell/guard.js";
-import { Judgement, judge } from "../../shell/judge.js";
-import { Reading, reportOf, silenceOf } from "../../shell/reading.js";
+import { Judgement } from "../../shell/judge.js";
+import { Reading } from "../../shell/reading.js";
 import { Stop } from "../../shell/stop.js";
 import type { Changes } from "../../shell/tree.js";
 import { redWithoutTests, type Verdict } from "../../shell/verdict.js";
@@ -12,7 +12,6 @@ import type { SpineEvent } from "../../spine/chain.js";
 import { SpineError } from "../../spine/error.js";
 import { Diverged } from "../../spine/journal.js";
 import { short } from "../lab/context.js";
-import type { Method } from "../lab/lab.js";
 import { loadChanges } from "../record/changes.js";
 import { dataOf, type Event, type Events } from "../record/events.js";
 import { isEvidence } from "../record/outcome.js";
@@ -20,12 +19,11 @@ import type { ExperimentRecord } from "../record/record.js";
 import { sum } from "../record/spend.js";
 import { describeVerdict } from "../record/words.js";
 import { total } from "../stats/sums.js";
-import { graderOf } from "../tasks/grader.js";
-import { guardOf } from "../tasks/guards.js";
+import { type JudgeRules, judgeRulesOf } from "../tasks/judge-rules.js";
 import { loadTask, type Task } from "../tasks/task.js";
-import { cellFolder, endedCells } from "./children.js";
-import { readVerified } from "./experiment.js";
-import { replayPass } from "./pass.js";
+import { childFolder, endedChildren } from "./children.js";
+import { type Code, replayPass } from "./pass.js";
+import { readVerified } from "./stored.js";
 
 export interface Audit {
   readonly ok: boolean;
@@ -36,26 +34,26 @@ export interface Audit {
 }
 
 /** Works each verdict out again from the judge's stored output, each outcome from the verdicts, and each decision from the outcomes. */
-export async function auditOf(record: ExperimentRecord, method: Method): Promise<Audit> {
+export async function auditOf(record: ExperimentRecord, code: Code): Promise<Audit> {
   const { events, steps } = record;
   const auditor = new Auditor(record);
-  const keys = new Map(steps.map(({ seq, data }) => [seq, String(data.key)]));
+
   const disagreements = repeatedKeys(steps);
   for (const event of events) {
-    const problem = await auditor.check(event, keys.get(event.seq) ?? "");
+    const problem = await auditor.check(event, event.key ?? "");
     if (problem) disagreements.push({ line: event.seq, problem });
   }
   try {
-    await replayPass(record, method);
+    await replayPass(record, code);
   } catch (error) {
     if (!(error instanceof Diverged || error instanceof SpineError)) throw error;
     const [, line = events.at(-1)?.seq, problem = ""] = /^(?:line (\d+): )?(.*)$/s.exec(error.message) ?? [];
     disagreements.push({ line: Number(line), problem });
   }
   const cells: Audit[] = [];
-  for (const { name, line, isHeldBy } of endedCells(record)) {
-    const cell = readVerified(cellFolder(record, name));
-    const found = await auditOf(cell, method);
+  for (const { name, line, isHeldBy } of endedChildren(code.methods, record)) {
+    const cell = readVerified(childFolder(record, name), code.methods);
+    const found = await auditOf(cell, { methods: code.methods });
     for (const own of found.disagreements)
       disagreements.push({ line, problem: `line ${own.line} of the cell ${name}: ${own.problem}` });
     if (!isHeldBy(cell)) disagreements.push({ line, problem: `the cell ${name} does not hold these results` });
@@ -95,7 +93,10 @@ class Auditor {
   readonly #taskJudges = new Map<string, { task: Task; baseline: Reading; reread: Reread; guard: Guard }>();
   readonly #attempts = new Map<string, Attempt[]>();
 
+  readonly #rules: JudgeRules;
+
   constructor(private readonly record: ExperimentRecord) {
+    this.#rules = judgeRulesOf(record.contract);
     const stored = readdirSync(join(record.dir, "blobs")).map((doc) => ({ doc }));
     this.#docs = new Map([...stored, ...record.contract.tasks.map(({ task }) => task)].map((ref) => [short(ref), ref]));
   }
@@ -125,6 +126,7 @@ class Auditor {
     const ref = this.#docs.get(name);
     if (!ref) return "its task is not on record";
     const task = loadTask(ref, blobs);
+    const { graderOf, guardOf, reportOf, silenceOf } = this.#rules;
     const grader = graderOf(task, blobs);
     const reread: Reread = (stored, changes) => {
       const tree = grader.treeWith(changes);
@@ -156,7 +158,7 @@ class Auditor {
     const verdict =
       readings.length === 0 && (ending === "no-answer" || ending === "cut-off" || ending === "guest-failed")
         ? redWithoutTests(ending)
-        : await judge(taskJudge.baseline, read).then(
+        : await this.#rules.judge(taskJudge.baseline, read).then(
             (found) => found.verdict,
             (error) => (error instanceof Stop ? undefined : Promise.reject(error)),
           );

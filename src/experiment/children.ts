@@ -1,29 +1,29 @@
 import { dirname, join } from "node:path";
 import { SpineError } from "../../spine/error.js";
-import { isCopyOf } from "../methods/matrix/summary.js";
-import { isArmOf } from "../record/arms.js";
-import { CELLS_FOLDER } from "../record/contract.js";
-import type { ExperimentRecord } from "../record/record.js";
+import { CELLS_FOLDER, childrenOf } from "../record/contract.js";
+import type { ExperimentRecord, RecordOf } from "../record/record.js";
+import { experimentsIn } from "./folder.js";
+import { type EndedChild, type KernelMethod, withMethod } from "./method.js";
 
-/** A matrix's cell or a probe's arm, whose results have been copied onto the spine of the whole. */
-export interface EndedCell {
-  readonly name: string;
-  /** Of the copy. */
-  readonly line: number;
-  /** Whether this is the experiment that the results were copied from. */
-  isHeldBy(cell: ExperimentRecord): boolean;
+/** An experiment such as a matrix or a probe makes its runs in child experiments, each in a folder under cells/. */
+
+export function endedChildren(methods: readonly KernelMethod[], record: ExperimentRecord): EndedChild[] {
+  const { method, own } = withMethod(methods, record);
+  return method.policy?.endedChildren?.(own) ?? [];
 }
 
-export const endedCells = (whole: ExperimentRecord): EndedCell[] =>
-  whole.events.flatMap(({ type, data, seq: line }): EndedCell | [] => {
-    if (type === "cell.ended") return { name: data.name, line, isHeldBy: (cell) => isCopyOf(data, cell, whole.blobs) };
-    if (type === "arm.ended") return { name: data.name, line, isHeldBy: (arm) => isArmOf(whole, data, arm) };
-    return [];
-  });
-
 /** A name on a stranger's spine could lead anywhere, and ".." back to that spine without end. */
-export function cellFolder({ dir }: ExperimentRecord, name: string): string {
+export function childFolder({ dir }: ExperimentRecord, name: string): string {
   const cells = join(dir, CELLS_FOLDER);
   if (dirname(join(cells, name)) === cells) return join(cells, name);
   throw new SpineError("damaged", `${dir}: ${JSON.stringify(name)} is not the name of a cell`);
+}
+
+/** By what is there, as a name in a stranger's contract could lead anywhere. */
+export const childFoldersIn = (dir: string): string[] => experimentsIn(join(dir, CELLS_FOLDER));
+
+/** Whether a child is the one that its parent's contract names. Its folder could be swapped for one that came out better. */
+export function isRegistered({ contract }: Pick<RecordOf, "contract">, name: string, child: ExperimentRecord): boolean {
+  const entry = childrenOf(contract).find((each) => each.name === name);
+  return entry !== undefined && (entry.start ?? child.start) === child.start;
 }

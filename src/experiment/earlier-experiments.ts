@@ -5,22 +5,24 @@ import { maxFileTextFor } from "../agents/oneshot/prompt-size.js";
 import { agentNamed } from "../agents/registry.js";
 import { loadHarness } from "../harness/harness.js";
 import { spendOf } from "../models/prices.js";
-import { CELLS_FOLDER, type Contract, isSimulated, modelLabel } from "../record/contract.js";
+import { CELLS_FOLDER, type Drafted, isSimulated, modelLabel } from "../record/contract.js";
 import type { Estimate, Reuse, Split } from "../record/design.js";
-import { dataOf, decisionsOf } from "../record/events.js";
-import { isHeldOut } from "../record/places.js";
+import { SPLITS } from "../record/design.js";
+import { dataOf } from "../record/events.js";
 import { ExperimentRecord } from "../record/record.js";
 import { sum, tokensOf } from "../record/spend.js";
 import { mean, total } from "../stats/sums.js";
 import { identitiesIn } from "../tasks/splits.js";
 import { loadTask } from "../tasks/task.js";
-import { experimentsIn, methodOf, nearestHome } from "./folder.js";
+import type { DraftContext } from "./draft.js";
+import { experimentsIn, methodNameIn, nearestHome } from "./folder.js";
+import { type KernelMethod, withMethod } from "./method.js";
 
-type Drawn = Omit<Contract, "method">;
+type Drawn = Omit<Drafted, "method">;
 
-/** What `take` finds in the experiments in .ralph, beside `out` and in `also`. One that cannot be read tells nothing. */
-export function readNeighbours<T>(
-  methods: readonly Contract["method"][],
+/** What `take` finds in the experiments of these methods in .ralph, beside `out` and in `also`. One that cannot be read tells nothing. */
+export function readEarlier<T>(
+  methods: readonly KernelMethod[],
   out: string | undefined,
   also: readonly string[],
   take: (record: ExperimentRecord) => T | undefined,
@@ -30,7 +32,7 @@ export function readNeighbours<T>(
     .flatMap((dir) => [dir, ...experimentsIn(join(dir, CELLS_FOLDER))]);
   return [...new Set([...also, ...near])].flatMap((dir) => {
     try {
-      const isWanted = dir !== resolve(out ?? "") && methods.some((method) => method === methodOf(dir));
+      const isWanted = dir !== resolve(out ?? "") && methods.some(({ name }) => name === methodNameIn(dir));
       return (isWanted ? take(ExperimentRecord.read(dir)) : undefined) ?? [];
     } catch {
       return [];
@@ -39,40 +41,36 @@ export function readNeighbours<T>(
 }
 
 /** What earlier experiments tell a new one: how often its held-out tasks have been looked at, and what a run costs. */
-export function fromNeighbours(
+export function fromEarlier(
   drawn: Drawn,
-  blobs: Blobs,
+  { blobs, methods }: DraftContext,
   { heldOut, out, also }: { heldOut: readonly string[]; out: string | undefined; also: readonly string[] },
 ): { reuse: Reuse; estimate: Estimate } {
   const held = identitiesIn(drawn, blobs, heldOut);
   const all = identitiesIn(drawn, blobs);
-  const told = readNeighbours(["eval", "compare", "evolve"], out, also, (record) => {
-    const { contract } = record;
-    if (isSimulated(contract) !== isSimulated(drawn)) return undefined;
-    const shares = (own: ReadonlySet<string>, ids?: string[]) =>
-      [...identitiesIn(contract, record.blobs, ids)].some((each) => own.has(each));
-    const uses = usesIn(record).flatMap(([split, ids]) => (shares(held, ids) ? split : []));
-    return { uses, estimate: worker(contract) === worker(drawn) && shares(all) ? measured(record, drawn) : undefined };
-  });
+  const told = readEarlier(
+    methods.filter(({ policy }) => policy?.tasksUsed),
+    out,
+    also,
+    (record) => {
+      const { contract } = record;
+      if (isSimulated(contract) !== isSimulated(drawn)) return undefined;
+      const shares = (own: ReadonlySet<string>, ids?: string[]) =>
+        [...identitiesIn(contract, record.blobs, ids)].some((each) => own.has(each));
+      const { method, own } = withMethod(methods, record);
+      const used = method.policy?.tasksUsed?.(own) ?? {};
+      const uses = SPLITS.filter((split) => shares(held, used[split] ?? []));
+      return {
+        uses,
+        estimate: worker(contract) === worker(drawn) && shares(all) ? measured(record, drawn) : undefined,
+      };
+    },
+  );
   const times = (split: Split) => told.filter(({ uses }) => uses.includes(split)).length;
   return {
     reuse: { train: times("train"), validation: times("validation"), scorecard: times("scorecard") },
     estimate: told.findLast(({ estimate }) => estimate)?.estimate ?? assumed(drawn, blobs),
   };
-}
-
-/** The tasks whose results an experiment has acted on. */
-function usesIn({ events }: ExperimentRecord): [Split, string[]][] {
-  const weighed = (isScorecard: boolean) =>
-    decisionsOf(events, "unit").flatMap(({ stage, pairs }) =>
-      isHeldOut(stage) === isScorecard ? pairs.map(({ task }) => task) : [],
-    );
-  const trained = dataOf(events, "run.ended").filter(({ place }) => /^(scout|search)\//.test(place));
-  return [
-    ["train", trained.map(({ task }) => task)],
-    ["validation", weighed(false)],
-    ["scorecard", weighed(true)],
-  ];
 }
 
 const worker = ({ agent, model, limits }: Drawn): string =>

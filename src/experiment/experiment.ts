@@ -1,161 +1,120 @@
-import { mkdtempSync, statSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { removeFolder } from "../../shell/folder.js";
 import { SANDBOXES } from "../../shell/sandboxes.js";
 import { Stop } from "../../shell/stop.js";
-import { Blobs } from "../../spine/blobs.js";
 import { SpineError } from "../../spine/error.js";
-import { examine } from "../../spine/verify.js";
-import { withheldIn } from "../../spine/withheld.js";
 import { Writer } from "../../spine/writer.js";
 import { InputError } from "../input/error.js";
-import type { Method } from "../lab/lab.js";
-import { isRegistered } from "../record/arms.js";
-import { Contract, partsOf } from "../record/contract.js";
+import { type Contract, childrenOf } from "../record/contract.js";
 import type { Opening } from "../record/design.js";
-import { dataOf, decisionsOf, type Event, FORMAT } from "../record/events.js";
+import type { Event } from "../record/events.js";
 import { Ledger } from "../record/ledger.js";
-import { RUN_PLACE } from "../record/places.js";
-import { ExperimentRecord, spineFile } from "../record/record.js";
-import { runsOf } from "../record/runs.js";
+import { FORMAT } from "../record/parse-event.js";
+import { ExperimentRecord } from "../record/record.js";
 import { requireKeysAndClis } from "../runners/requirements.js";
+import { judgeRulesOf } from "../tasks/judge-rules.js";
 import { amended, type Raises } from "./amend.js";
-import { cellFolder, endedCells } from "./children.js";
-import { makeFolder } from "./folder.js";
-import type { DraftContext } from "./freeze.js";
-import { livePass, type PassOptions, replayPass } from "./pass.js";
-import { refuseKeys } from "./refuse-keys.js";
-
-/** How a command draws up its contract. */
-export interface ExperimentDraft {
-  readonly name: string;
-  draw(context: DraftContext): Promise<Contract>;
-}
+import { childFolder, isRegistered } from "./children.js";
+import { contractOf, type ExperimentDraft } from "./draft.js";
+import { alreadyUsed, makeFolder, removeChildren, removeOwnFiles } from "./folder.js";
+import { withMethod } from "./method.js";
+import { livePass, type PassOptions } from "./pass.js";
+import { replayRecord } from "./replay.js";
+import { readStored, readVerified, type Stored } from "./stored.js";
 
 export interface LiveOptions extends PassOptions {
   /** Called once before anything is spent. What it returns sees each new event when it is durable. */
   watch?(record: ExperimentRecord, ledger: Ledger): (event: Event) => void;
-  /** Called before a stored experiment, or one of its cells, goes on. */
+  /** Called before a stored experiment, or one of its children, goes on. */
   beforeResume?(contract: Contract): Promise<void>;
 }
 
 export async function startExperiment(
-  proposal: ExperimentDraft,
+  draft: ExperimentDraft,
   out: string | undefined,
-  conduct: LiveOptions,
+  options: LiveOptions,
 ): Promise<ExperimentRecord> {
-  const { dir, discard } = makeFolder(out, proposal.name);
-  const { record, ledger, writer, go } = await open(dir, conduct);
+  const { methods, interrupt, openRunner } = options;
+  const { dir, removeIfEmpty } = makeFolder(out, draft.name);
+  const { record, ledger, writer, runPass } = await openForWriting(dir, options);
+  // Another command may have begun here since the folder was looked at. Nothing is removed without the lock.
+  const isOurs = record.events.length === 0;
+  let isDiscarded = false;
   try {
-    const contract = await drawUp(proposal, {
+    if (!isOurs) throw alreadyUsed(dir);
+    removeChildren(dir);
+    const contract = await contractOf(draft, {
       dir,
       blobs: writer.blobs,
-      interrupt: conduct.interrupt,
-      isQueued: conduct.openRunner !== undefined,
+      methods,
+      interrupt,
+      isQueued: openRunner !== undefined,
     });
     await writer.append("experiment.started", { format: FORMAT, contract });
-    await go();
-    await writer.close();
+    await runPass();
     return record;
   } catch (error) {
-    await writer.close();
-    if (
-      record.events.length === 0 ||
-      (error instanceof InputError && ledger.lastCall === 0 && partsOf(record.contract).length === 0)
-    )
-      discard();
+    const isUnspent = () =>
+      error instanceof InputError && ledger.lastCall === 0 && childrenOf(record.contract).length === 0;
+    isDiscarded = isOurs && (record.events.length === 0 || isUnspent());
+    if (isDiscarded) removeOwnFiles(dir);
     throw error;
-  }
-}
-
-/** Validates everything, and gives the contract to `describe`. Nothing is kept. */
-export async function dryRun<T>(
-  proposal: ExperimentDraft,
-  describe: (contract: Contract, blobs: Blobs, dir: string) => T,
-  isQueued = false,
-): Promise<T> {
-  const dir = mkdtempSync(join(tmpdir(), "ralph-dry-"));
-  try {
-    const blobs = new Blobs(dir, "write");
-    return describe(await drawUp(proposal, { dir, blobs, isQueued }), blobs, dir);
   } finally {
-    removeFolder(dir);
+    await writer.close();
+    if (isDiscarded) removeIfEmpty();
   }
-}
-
-export const replayExperiment = async (dir: string, method: Method): Promise<ExperimentRecord> =>
-  replay(readVerified(dir), method);
-
-async function replay(record: ExperimentRecord, method: Method): Promise<ExperimentRecord> {
-  await replayPass(record, method);
-  for (const { name, isHeldBy } of endedCells(record)) {
-    const cell = await replayExperiment(cellFolder(record, name), method);
-    const whole = record.contract.method === "probe" ? "the probe's readout" : "the matrix's table";
-    if (!isHeldBy(cell))
-      throw new SpineError("damaged", `${cell.dir}: it does not hold the results on which ${whole} rests`);
-  }
-  return record;
 }
 
 /** Runs the method again. Finished steps cost nothing, and an experiment with nothing left to do is only replayed. */
 export const resumeExperiment = async (
   dir: string,
   raises: Raises,
-  conduct: LiveOptions,
+  options: LiveOptions,
   opening?: Opening,
-): Promise<ExperimentRecord> => resume(readStored(dir), raises, conduct, opening);
+): Promise<ExperimentRecord> => resumeStored(readStored(dir, options.methods), raises, options, opening);
 
-async function resume(
+async function resumeStored(
   { record: stored, isTorn }: Stored,
   raises: Raises,
-  conduct: LiveOptions,
+  options: LiveOptions,
   opening?: Opening,
 ): Promise<ExperimentRecord> {
-  const { dir, contract, ending, events } = stored;
-  const isFrozen = decisionsOf(events, "frozen").length > 0;
-  if (isFrozen && amended(contract, { rounds: raises.rounds }))
-    throw new InputError(
-      "--rounds: the search is over, as certification has begun. Start a new experiment from its champion.",
-    );
+  const { method, own } = withMethod(options.methods, stored);
+  const { dir, contract, ending } = own;
+  method.policy?.checkRaises?.(own, raises);
   const isRaised = amended(contract, raises) !== undefined;
   if (ending.status === "complete" && !opening) {
     if (!isRaised) {
       if (isTorn) await (await Writer.open(dir, () => {})).close(); // Sets the torn line aside.
-      return replay(isTorn ? readVerified(dir) : stored, conduct.method);
+      return replayRecord(isTorn ? readVerified(dir, options.methods) : stored, options);
     }
-    const canGoOn =
-      contract.method === "run"
-        ? ["red", "over-budget"].includes(runsOf(events).get(RUN_PLACE)?.outcome ?? "")
-        : contract.method === "evolve" && !isFrozen && !contract.closing;
-    if (!canGoOn)
+    if (!method.policy?.canGoOn?.(own))
       throw new InputError(
         "This experiment has ended for good, so a higher limit would change nothing. Start a new one.",
       );
   }
-  if (!conduct.openRunner) {
-    await conduct.beforeResume?.(contract);
+  judgeRulesOf(contract); // It throws for rules that are newer than this version.
+  if (!options.openRunner) {
+    await options.beforeResume?.(contract);
     requireKeysAndClis(contract);
     const problem = await SANDBOXES[contract.sandbox.kind].problem();
     if (problem) throw new InputError(`This experiment began in a sandbox and must go on in one, but ${problem}.`);
   }
 
-  const { record, writer, go } = await open(dir, conduct);
+  const { record, writer, runPass } = await openForWriting(dir, options);
   try {
     const to = amended(record.contract, raises);
     await writer.append("experiment.resumed", {});
     if (to) await writer.append("experiment.amended", { from: record.contract.limits, to });
     // Asked again under the lock, as another process may have opened it since.
-    if (opening && !dataOf(record.events, "stage.opened").some(({ stage }) => stage === opening.stage))
+    if (opening && !record.contract.opened?.some(({ stage }) => stage === opening.stage))
       await writer.append("stage.opened", opening);
-    await go();
+    await runPass();
     return record;
   } finally {
     await writer.close();
   }
 }
 
-async function open(dir: string, conduct: LiveOptions) {
+async function openForWriting(dir: string, options: LiveOptions) {
   const record = new ExperimentRecord(dir);
   const ledger = new Ledger();
   let watcher: ((event: Event) => void) | undefined;
@@ -165,73 +124,30 @@ async function open(dir: string, conduct: LiveOptions) {
     ledger.add(event);
     watcher?.(event);
   });
-  const go = () => {
-    watcher = conduct.watch?.(record, ledger);
+  const runPass = () => {
+    watcher = options.watch?.(record, ledger);
     return livePass(record, ledger, writer, {
-      ...conduct,
-      conductCell: (name) => conductCell(record, name, writer, conduct),
+      ...options,
+      runChild: (name) => runChild(record, name, writer, options),
     });
   };
-  return { record, ledger, writer, go };
+  return { record, ledger, writer, runPass };
 }
 
-/** Freezes an experiment's contract in its folder, and runs nothing. A resume starts it. */
-export async function prepareExperiment(
-  proposal: ExperimentDraft,
-  context: Omit<DraftContext, "blobs">,
-): Promise<Contract> {
-  const writer = await Writer.open(makeFolder(context.dir, proposal.name).dir, () => {});
-  try {
-    const contract = await drawUp(proposal, { ...context, blobs: writer.blobs });
-    await writer.append("experiment.started", { format: FORMAT, contract });
-    return contract;
-  } finally {
-    await writer.close();
-  }
-}
-
-/** A matrix's caps are each cell's, so raising them raises those of the cells that are not finished. */
-async function conductCell(matrix: ExperimentRecord, name: string, writer: Writer, conduct: LiveOptions) {
-  const stored = readStored(cellFolder(matrix, name));
+/** A parent's caps are each child's, so raising them raises those of the children that are not finished. */
+async function runChild(parent: ExperimentRecord, name: string, writer: Writer, options: LiveOptions) {
+  const stored = readStored(childFolder(parent, name), options.methods);
   const { dir, ending, contract } = stored.record;
-  if (!isRegistered(matrix, name, stored.record))
-    throw new SpineError("damaged", `${dir}: it is not the arm that the probe registered`);
+  if (!isRegistered(parent, name, stored.record))
+    throw new SpineError("damaged", `${dir}: it is not the arm that the ${parent.contract.method} registered`);
   const raised = (limit: "maxUsd" | "maxTokens" | "retryS") => {
-    const now = matrix.contract.limits[limit] ?? 0;
+    const now = parent.contract.limits[limit] ?? 0;
     return ending.status !== "complete" && now > (contract.limits[limit] ?? Infinity) ? now : undefined;
   };
   const raises = { maxUsd: raised("maxUsd"), maxTokens: raised("maxTokens"), retryFor: raised("retryS") };
-  const cell = await resume(stored, raises, conduct);
-  const { status, reason } = cell.ending;
-  if (status === "complete") return cell;
-  await writer.append("cell.stopped", { name, spend: Ledger.of(cell.events).total() });
+  const child = await resumeStored(stored, raises, options);
+  const { status, reason } = child.ending;
+  if (status === "complete") return child;
+  await writer.append("cell.stopped", { name, spend: Ledger.of(child.events).total() });
   throw new Stop(status === "fault" ? "provider-fault" : status, `in the cell ${name}, ${reason}`);
-}
-
-async function drawUp(proposal: ExperimentDraft, context: DraftContext): Promise<Contract> {
-  const contract = Contract.parse(await proposal.draw(context));
-  if (!context.isQueued) requireKeysAndClis(contract);
-  refuseKeys(contract, context.blobs);
-  return contract;
-}
-
-/** Nothing is built on a spine with a missing or altered blob. */
-export const readVerified = (dir: string): ExperimentRecord => readStored(dir).record;
-
-interface Stored {
-  readonly record: ExperimentRecord;
-  /** A torn last line is no damage: a kill leaves one. */
-  readonly isTorn: boolean;
-}
-
-function readStored(dir: string): Stored {
-  if (withheldIn(dir))
-    throw new InputError(`${dir} is a redacted copy. It can be verified and reported; this needs the original.`);
-  const file = spineFile(dir);
-  const record = new ExperimentRecord(dir);
-  const found = examine(dir, undefined, (event) => record.add(event));
-  // An empty spine is no damage either: a kill before the first event leaves one.
-  if (!found.ok && !found.isTorn && statSync(file).size > 0)
-    throw new SpineError("damaged", `${file}, line ${found.line}: ${found.reason}`);
-  return { record, isTorn: found.isTorn };
 }

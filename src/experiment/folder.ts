@@ -16,21 +16,18 @@ import { readChain, SPINE_FILE } from "../../spine/chain.js";
 import { isLockFile } from "../../spine/lock.js";
 import { InputError } from "../input/error.js";
 import { isFolder } from "../input/files.js";
-import { CELLS_FOLDER, type Contract } from "../record/contract.js";
+import { CELLS_FOLDER } from "../record/contract.js";
 
 const HOME = ".ralph";
 const IGNORE_ALL = "*\n";
 const OWN_FILES = [".gitignore", "blobs", CELLS_FOLDER, SPINE_FILE];
 
-/** Makes a new experiment's folder. `discard` takes it away again, and must only be called while nothing is spent. */
-export function makeFolder(out: string | undefined, name: string): { dir: string; discard(): void } {
+/** Makes a new experiment's folder. `removeIfEmpty` takes it away again, with the folders that were made above it. */
+export function makeFolder(out: string | undefined, name: string): { dir: string; removeIfEmpty(): void } {
   const dir = resolve(out ?? unusedName(name));
   if (existsSync(dir)) refuseIfUsed(dir);
   const firstMade = make(dir);
-  // A matrix that was killed while it drew up its cells has spent nothing.
-  rmSync(join(dir, CELLS_FOLDER), { recursive: true, force: true });
-  const discard = () => {
-    for (const file of OWN_FILES) rmSync(join(dir, file), { recursive: true, force: true });
+  const removeIfEmpty = () => {
     for (
       let made = dir;
       firstMade && made.startsWith(firstMade) && readdirSync(made).length === 0;
@@ -38,8 +35,21 @@ export function makeFolder(out: string | undefined, name: string): { dir: string
     )
       rmdirSync(made);
   };
-  return { dir, discard };
+  return { dir, removeIfEmpty };
 }
+
+/** Only with the folder's lock, and while nothing is spent. */
+export function removeOwnFiles(dir: string): void {
+  for (const file of OWN_FILES) rmSync(join(dir, file), { recursive: true, force: true });
+}
+
+/** Only with the folder's lock. A command that was killed while it drafted its children has spent nothing. */
+export const removeChildren = (dir: string): void => rmSync(join(dir, CELLS_FOLDER), { recursive: true, force: true });
+
+export const alreadyUsed = (dir: string): InputError =>
+  new InputError(
+    `--out: ${dir} already holds an experiment. Go on with it by "spine replay ${dir} --resume", or name a new folder.`,
+  );
 
 /** Gives the topmost folder that it had to make, if any. */
 function make(dir: string): string | undefined {
@@ -66,13 +76,13 @@ const UNMAKEABLE: Readonly<Record<string, string>> = {
 };
 
 /** The given folder, that of a given spine file, or else the newest experiment here. */
-export function findFolder(given: string | undefined, method?: Contract["method"]): string {
+export function findFolder(given: string | undefined, wanted?: { label: string; test(dir: string): boolean }): string {
   if (given !== undefined) return resolve(given.endsWith(SPINE_FILE) && !isFolder(given) ? dirname(given) : given);
   if (existsSync(SPINE_FILE)) return resolve(".");
-  const newest = experimentsIn(nearestHome()).findLast((dir) => !method || methodOf(dir) === method);
+  const newest = experimentsIn(nearestHome()).findLast((dir) => wanted?.test(dir) ?? true);
   if (!newest)
     throw new InputError(
-      `There is no ${method ? `"ralph ${method}" ` : ""}experiment in ${resolve(HOME)}. Name its folder.`,
+      `There is no ${wanted ? `${wanted.label} ` : ""}experiment in ${resolve(HOME)}. Name its folder.`,
     );
   return newest;
 }
@@ -87,7 +97,7 @@ export function nearestHome(): string {
 export const isExperiment = (dir: string): boolean => existsSync(join(dir, SPINE_FILE));
 
 /** What a spine's first line says, unchecked. It saves reading a long spine that is of no interest. */
-export function methodOf(dir: string): string | undefined {
+export function methodNameIn(dir: string): string | undefined {
   const descriptor = openSync(join(dir, SPINE_FILE), "r");
   const start = Buffer.alloc(512);
   readSync(descriptor, start);
@@ -117,11 +127,7 @@ function unusedName(name: string): string {
 function refuseIfUsed(dir: string): void {
   if (!isFolder(dir)) throw new InputError(`--out: ${dir} is a file. Name a new folder.`);
   const spine = existsSync(join(dir, SPINE_FILE)) ? readChain(join(dir, SPINE_FILE), () => {}) : undefined;
-  if (spine && (spine.events > 0 || spine.damage)) {
-    throw new InputError(
-      `--out: ${dir} already holds an experiment. Go on with it by "spine replay ${dir} --resume", or name a new folder.`,
-    );
-  }
+  if (spine && (spine.events > 0 || spine.damage)) throw alreadyUsed(dir);
   const names = readdirSync(dir).filter((name) => !isLockFile(name));
   const isOurs = names.includes(".gitignore") && IGNORE_ALL.startsWith(readFileSync(join(dir, ".gitignore"), "utf8"));
   if (names.length > 0 && !(isOurs && names.every((name) => OWN_FILES.includes(name)))) {

@@ -4,7 +4,7 @@ import { isWithin } from "../../shell/toolchains.js";
 import type { Blobs } from "../../spine/blobs.js";
 import type { AgentDefinition } from "../agents/definition.js";
 import { requireGuests } from "../agents/guest-check.js";
-import { AGENTS, agentNamed, agentsWith } from "../agents/registry.js";
+import { agentNamed, agentsWith } from "../agents/registry.js";
 import { flagsOfAgentsWith, type Need, needsOf, requireAgent } from "../agents/requirements.js";
 import { readHarness } from "../harness/folder.js";
 import { hasOnlyOurCode } from "../harness/guests.js";
@@ -13,9 +13,7 @@ import { LAYERS_FILE } from "../harness/layers.js";
 import { cliLayoutOf } from "../harness/layouts.js";
 import { InputError } from "../input/error.js";
 import { bundled, orBundled } from "../input/files.js";
-import { isHosted, modelName } from "../models/providers.js";
-import { type Contract, type Limits, type Model, modelsOf, NO_TOKEN_CAP, type Role } from "../record/contract.js";
-import { flagOf } from "../settings/flag-name.js";
+import { type Contract, type Drafted, modelsOf, type Role } from "../record/contract.js";
 import { repositoryInstructions } from "../tasks/own-instructions.js";
 import { RULES } from "../tasks/rules/rules.js";
 import { Installer, sandboxForSetUp } from "../tasks/set-up.js";
@@ -23,20 +21,12 @@ import { suiteRoot } from "../tasks/suite.js";
 import { storeTask, type TaskContent } from "../tasks/task.js";
 import { resolveAgentAndModels } from "./agent-and-models.js";
 import { chooseSandbox } from "./choose-sandbox.js";
+import type { DraftContext } from "./draft.js";
 import { isExperiment } from "./folder.js";
+import { agentLimitsOf, limitsOf } from "./limits.js";
 import { DEFAULTS, type Settings } from "./settings.js";
 
-/** Where a contract is drawn up: the new experiment's folder, and its blobs. */
-export interface DraftContext {
-  readonly dir: string;
-  readonly blobs: Blobs;
-  /** Undefined in a dry run, which starts nothing. */
-  readonly interrupt?: AbortSignal;
-  /** Workers will run it, so this machine needs no key and no CLI. */
-  readonly isQueued?: boolean;
-}
-
-export interface Draft {
+export interface ContractInputs {
   readonly name: string;
   readonly settings: Settings;
   /** The method's own defaults. A null agent is a method that runs none. */
@@ -59,36 +49,36 @@ export interface Draft {
 }
 
 /** Settles the part of a contract that all methods share. Whatever is wrong with the input is found here. */
-export async function freeze(draft: Draft, context: DraftContext): Promise<Omit<Contract, "method">> {
-  const { name, settings, source, inherit = (given) => given } = draft;
+export async function freeze(inputs: ContractInputs, context: DraftContext): Promise<Omit<Drafted, "method">> {
+  const { name, settings, source, inherit = (given) => given } = inputs;
   const { dir, blobs } = context;
   const isBundled = isWithin(realpathSync(bundled("tasks")), realpathSync(source));
   const files =
-    !settings.harness && draft.usesRepository && !isBundled
+    !settings.harness && inputs.usesRepository && !isBundled
       ? await repositoryInstructions(".", blobs, cliLayoutOf(settings.agent))
       : NO_HARNESS.files;
   const given =
-    draft.harness ?? inherit(settings.harness ? harnessAt(settings.harness, blobs) : { ...NO_HARNESS, files });
+    inputs.harness ?? inherit(settings.harness ? harnessAt(settings.harness, blobs) : { ...NO_HARNESS, files });
   const harness = withoutLayers(given, settings.layersOff ?? []);
-  const contents = [...draft.tasks];
-  const harnesses = [harness, ...(draft.rivals ?? [])];
+  const contents = [...inputs.tasks];
+  const harnesses = [harness, ...(inputs.rivals ?? [])];
   if (settings.layersOff && !harness.files.has(LAYERS_FILE))
     throw new InputError(`--layers-off: the harness has no ${LAYERS_FILE}.`);
   for (const each of harnesses) await requireGuests(each, blobs);
-  const needs = [...(draft.need ? [draft.need] : []), ...needsOf(harnesses, contents)];
-  const hasCustomer = draft.agent && contents.some((task) => task.settings.customer);
+  const needs = [...(inputs.need ? [inputs.need] : []), ...needsOf(harnesses, contents)];
+  const hasCustomer = inputs.agent && contents.some((task) => task.settings.customer);
   const isMonitored =
-    draft.agent &&
+    inputs.agent &&
     (settings.monitor ?? Boolean(settings.monitorModel ?? settings.monitorBaseUrl ?? settings.roles?.monitor));
   const needed: Role[] = [
-    ...(draft.roles ?? []),
+    ...(inputs.roles ?? []),
     ...(hasCustomer ? ["customer" as const] : []),
     ...(isMonitored ? ["monitor" as const] : []),
   ];
   const [fitting] = needs[0] ? agentsWith(needs[0].feature) : [];
   const { agent, model, roles } = await resolveAgentAndModels(
     settings,
-    draft.agent && (fitting ?? draft.agent),
+    inputs.agent && (fitting ?? inputs.agent),
     needed,
   );
   const definition = agentNamed(agent?.name);
@@ -96,7 +86,7 @@ export async function freeze(draft: Draft, context: DraftContext): Promise<Omit<
   if (isMonitored && !definition?.supports?.includes("monitor"))
     throw new InputError(`A monitor reviews the actions of ${flagsOfAgentsWith("monitor")}. Name one.`);
   const models = modelsOf({ model, roles });
-  const limits = { ...limitsOf(draft, models), ...agentLimitsOf(settings, definition) };
+  const limits = { ...limitsOf(inputs, models), ...agentLimitsOf(settings, definition) };
 
   const startsNothing = ({ settings: { judge, setup, environment } }: TaskContent) =>
     !judge &&
@@ -120,7 +110,6 @@ export async function freeze(draft: Draft, context: DraftContext): Promise<Omit<
     throw new InputError(`${placed.id}: it names a "root" or a "workdir", and only bubblewrap can give it one.`);
   const caveats = [...new Set(contents.flatMap(({ settings: { rule } }) => (rule && RULES[rule].caveat) ?? []))];
   return {
-    version: 1,
     name,
     seed: settings.seed ?? DEFAULTS.seed,
     agent,
@@ -131,9 +120,9 @@ export async function freeze(draft: Draft, context: DraftContext): Promise<Omit<
     harness: storeHarness(harness, blobs),
     // A mined workspace's instructions are those of some old commit, and nobody's harness.
     ownInstructions:
-      !settings.harness && !draft.harness && files.size === 0 && contents.every((task) => !task.settings.base),
+      !settings.harness && !inputs.harness && files.size === 0 && contents.every((task) => !task.settings.base),
     ...(cliLayoutOf(agent?.name) && { keepsCliFiles: true }),
-    tasks: await storeTasks(contents, draft, sandbox, context),
+    tasks: await storeTasks(contents, inputs, sandbox, context),
     ...(caveats.length > 0 && { caveats }),
   };
 }
@@ -151,7 +140,7 @@ function harnessAt(name: string, blobs: Blobs): Harness {
 /** Each task with the command line's protections, and with its dependencies installed. */
 async function storeTasks(
   tasks: readonly TaskContent[],
-  { settings, source }: Draft,
+  { settings, source }: ContractInputs,
   sandbox: Contract["sandbox"],
   { blobs, interrupt }: DraftContext,
 ): Promise<Contract["tasks"]> {
@@ -177,42 +166,4 @@ async function storeTasks(
     });
   }
   return stored;
-}
-
-/** Another agent's settings are refused, as they would do nothing. */
-function agentLimitsOf(settings: Settings, agent: AgentDefinition | undefined): Partial<Limits> {
-  for (const other of agent ? AGENTS.filter((each) => each !== agent) : []) {
-    const keys = Object.keys(other.settings?.shape ?? {});
-    if (keys.some((key) => settings[key as keyof Settings] !== undefined))
-      throw new InputError(`${keys.map(flagOf).join(", ")} are limits of --agent ${other.name}.`);
-  }
-  return agent?.limits?.(settings) ?? {};
-}
-
-export function limitsOf(
-  { settings, attempts }: Pick<Draft, "settings" | "attempts">,
-  models: readonly Model[],
-): Limits {
-  const unpriced = models.filter(({ price }) => !price);
-  const wantsDollars = settings.maxUsd !== undefined || settings.runMaxUsd !== undefined;
-  // Under the default dollar cap, a model that someone bills for needs a price too, unless a token cap was chosen.
-  const billed = unpriced.length < models.length || unpriced.some(isHosted);
-  if (unpriced[0] && (wantsDollars || (billed && settings.maxTokens === undefined))) {
-    throw new InputError(
-      `The price of ${modelName(unpriced[0])} is not known, so a dollar cap cannot hold. Set it with ${unpriced[0] === models[0] ? "--price" : 'that role\'s own flag or "price", as'} IN,OUT[,CACHE_READ[,CACHE_WRITE]] in dollars per million tokens, or cap tokens alone with --max-tokens. A newer table may have it: run "npm update @pydantic/genai-prices" where ralph is installed.`,
-    );
-  }
-  const costsMoney = ({ price }: Model) => price?.every(({ input, output }) => input > 0 || output > 0);
-  const isHeldByDollars = models.length > 0 && models.every(costsMoney);
-  return {
-    attempts: settings.attempts ?? attempts,
-    turns: settings.turns ?? DEFAULTS.turns,
-    timeoutS: settings.timeout ?? DEFAULTS.timeout,
-    judgeTimeoutS: settings.judgeTimeout ?? null,
-    retryS: settings.retryFor ?? DEFAULTS.retryFor,
-    maxUsd: unpriced.length > 0 ? null : (settings.maxUsd ?? DEFAULTS.maxUsd),
-    maxTokens: settings.maxTokens ?? (isHeldByDollars ? NO_TOKEN_CAP : DEFAULTS.maxTokens),
-    runMaxUsd: settings.runMaxUsd ?? null,
-    runMaxTokens: settings.runMaxTokens ?? (isHeldByDollars ? null : DEFAULTS.runMaxTokens),
-  };
 }

@@ -1,13 +1,14 @@
 import { removeFolder } from "../../shell/folder.js";
 import { Stop } from "../../shell/stop.js";
 import { SpineError } from "../../spine/error.js";
-import { Diverged, Journal, NotRecorded } from "../../spine/journal.js";
+import { Diverged, NotRecorded } from "../../spine/journal.js";
 import type { Writer } from "../../spine/writer.js";
 import type { Context } from "../lab/context.js";
-import { type Method, openLab } from "../lab/lab.js";
+import type { Algorithm } from "../lab/lab.js";
+import { openLab } from "../lab/open-lab.js";
 import { openExperimentBudget } from "../models/experiment-budget.js";
 import { Gateway } from "../models/gateway.js";
-import type { Events, Status } from "../record/events.js";
+import type { Status } from "../record/events.js";
 import type { Ledger } from "../record/ledger.js";
 import type { ExperimentRecord } from "../record/record.js";
 import type { Pass } from "../runners/context.js";
@@ -15,17 +16,26 @@ import { localRunner } from "../runners/local/runner.js";
 import { openSandbox } from "../runners/local/sandbox.js";
 import { newScratch } from "../runners/local/scratch.js";
 import { NO_RUNNER, type OpenRunner } from "../runners/runner.js";
+import { type KernelMethod, withMethod } from "./method.js";
+import { MidExperimentError } from "./mid-experiment-error.js";
 
-export interface PassOptions {
-  readonly method: Method;
+/** The code that a pass runs. A spine never causes code to be loaded, so a user's own is handed in. */
+export interface Code {
+  /** The registry. */
+  readonly methods: readonly KernelMethod[];
+  /** In place of the algorithm that the contract's method has. */
+  readonly run?: Algorithm | undefined;
   readonly agent?: Pass["agent"];
+}
+
+export interface PassOptions extends Code {
   readonly jobs: number;
   /** Sends the work to other machines, which then hold the keys and the CLIs. */
   readonly openRunner?: OpenRunner | undefined;
   /** Must abort with a Stop. */
   readonly interrupt: AbortSignal;
   readonly approve?: Context["approve"];
-  readonly conductCell?: Context["conductCell"];
+  readonly runChild?: Context["runChild"];
 }
 
 /** Runs the method over the record, doing and appending what is missing, and records how it ended. */
@@ -33,28 +43,32 @@ export async function livePass(
   record: ExperimentRecord,
   ledger: Ledger,
   writer: Writer,
-  { method, agent, jobs, openRunner = here, interrupt, approve, conductCell }: PassOptions,
+  options: PassOptions,
 ): Promise<void> {
-  const { dir, contract } = record;
-  const journal = new Journal<Events>(record.steps, (type, data) => writer.append(type, data));
+  const { agent, jobs, openRunner = onThisMachine, interrupt, approve, runChild } = options;
+  const { method, own } = withMethod(options.methods, record);
+  const { dir, contract, events } = own;
+  const journal = record.journal((type, data) => writer.append(type, data));
   const pass = { contract, journal, blobs: writer.blobs, interrupt, agent };
-  const runner = await openRunner({
-    ...pass,
-    record,
-    ledger,
-    writer,
-    experimentBudget: openExperimentBudget(contract, ledger),
-  });
   try {
-    await method(contract, openLab({ ...pass, dir, runner, approve, conductCell }, jobs)).finally(runner.close);
+    const runner = await openRunner({
+      ...pass,
+      record,
+      ledger,
+      writer,
+      experimentBudget: openExperimentBudget(contract, ledger),
+    });
+    const lab = openLab({ ...pass, dir, events, runner, approve, runChild }, jobs);
+    await (options.run ?? method.run)(contract, lab).finally(runner.close);
     await journal.note("experiment.ended", { status: "complete" });
   } catch (error) {
+    if (error instanceof Error && "syscall" in error) throw new MidExperimentError(error as NodeJS.ErrnoException);
     if (!(error instanceof Stop)) throw error;
     await journal.note("experiment.ended", { status: STATUS[error.kind], reason: error.message });
   }
 }
 
-const here: OpenRunner = async ({
+const onThisMachine: OpenRunner = async ({
   contract,
   journal,
   blobs,
@@ -74,22 +88,23 @@ const here: OpenRunner = async ({
 };
 
 /** Runs the method with effects forbidden. It throws at the first decision that is not the one on record. */
-export async function replayPass(record: ExperimentRecord, method: Method): Promise<void> {
-  const { dir, contract, blobs } = record;
-  const journal = new Journal<Events>(record.steps);
+export async function replayPass(record: ExperimentRecord, code: Code, onRun?: Context["onRun"]): Promise<void> {
+  const { method, own } = withMethod(code.methods, record);
+  const { dir, contract, blobs, events, ending } = own;
+  const journal = record.journal();
   const interrupt = new AbortController().signal;
+  const isComplete = ending.status === "complete";
   try {
-    await method(contract, openLab({ dir, contract, journal, blobs, interrupt, runner: NO_RUNNER }, 1));
+    const lab = openLab({ dir, contract, journal, blobs, events, interrupt, onRun, runner: NO_RUNNER }, 1);
+    await (code.run ?? method.run)(contract, lab);
   } catch (error) {
     if (!(error instanceof NotRecorded)) throw error;
-    if (record.ending.status === "complete")
-      throw new SpineError("damaged", `the experiment is recorded as complete, but ${error.message}`);
+    if (isComplete) throw new SpineError("damaged", `the experiment is recorded as complete, but ${error.message}`);
   }
   const [unexplained] = journal.unvisited("decision.made");
   if (unexplained) throw new Diverged(unexplained, "the method no longer makes that decision");
-  // `ralph run` ends its one run anew after each amendment.
-  const [stray] =
-    record.ending.status === "complete" && contract.method !== "run" ? journal.unvisited("run.ended") : [];
+  // A single run ends anew after each amendment.
+  const [stray] = isComplete && !contract.policy.isSingleRun ? journal.unvisited("run.ended") : [];
   if (stray) throw new Diverged(stray, "the method makes no such run");
 }
 

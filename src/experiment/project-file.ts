@@ -13,8 +13,13 @@ export const Config = z
   .strictObject({
     ...TaskFile.pick({ $schema: true, judge: true, setup: true, env: true, services: true }).shape,
     ...Settings.shape,
-    include: z.array(Glob).describe("globs of ignored or withheld files to give the agent and the judge"),
-    learn: z.boolean().describe("whether each green hands rules on to the next run"),
+    include: z.array(Glob).meta({
+      group: "Judge and sandbox",
+      description: "a glob of ignored or withheld files to give the agent and the judge",
+    }),
+    learn: z
+      .boolean()
+      .describe("start from this repository's last green harness and its rules, and hand rules on after a green"),
   })
   .partial();
 export type Config = z.infer<typeof Config>;
@@ -57,3 +62,13 @@ export function suiteSettings({ folder, config }: Project, flags: Settings): Set
 /** For work that needs an agent of its own kind. The project's agent and harness are chosen for its code. */
 export const withoutAgent = (config: Config): Config =>
   Config.omit({ agent: true, agentCmd: true, direct: true, harness: true }).strip().parse(config);
+
+/** In a file, `judge` is described as a task's is. */
+export const JUDGE_FLAG = {
+  judge: Config.shape.judge.meta({
+    group: "Judge and sandbox",
+    description: "the command that decides, such as 'npm test' (default: the one in ralph.json)",
+  }),
+};
+
+export const NO_JUDGE = 'Name the test command with --judge "COMMAND", or let "ralph init" find it.';

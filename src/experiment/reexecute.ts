@@ -10,15 +10,17 @@ import { requireGuests } from "../agents/guest-check.js";
 import { needsOf, requireAgent } from "../agents/requirements.js";
 import { type Harness, storeHarness } from "../harness/harness.js";
 import { InputError } from "../input/error.js";
-import { beneath } from "../lab/context.js";
-import { type Lab, type Method, openLab, type Run } from "../lab/lab.js";
-import type { RunOptions } from "../lab/loop.js";
+import type { AskedRun } from "../lab/context.js";
+import type { Lab } from "../lab/lab.js";
+import { openLab } from "../lab/open-lab.js";
 import { openExperimentBudget } from "../models/experiment-budget.js";
 import { Gateway } from "../models/gateway.js";
 import { type Contract, modelsOf } from "../record/contract.js";
+import { Frozen } from "../record/decisions.js";
 import { describeCall, episodeOf } from "../record/episode.js";
-import { decisionsOf, type Events } from "../record/events.js";
+import type { Events } from "../record/events.js";
 import { Ledger } from "../record/ledger.js";
+import { decisionsOf } from "../record/method-steps.js";
 import { isEvidence } from "../record/outcome.js";
 import { type ExperimentRecord, withRuns } from "../record/record.js";
 import { runsOf } from "../record/runs.js";
@@ -28,6 +30,7 @@ import { newScratch } from "../runners/local/scratch.js";
 import { capsOf } from "../runners/local/work.js";
 import { total } from "../stats/sums.js";
 import { harnessNamed } from "./harness-source.js";
+import { type KernelMethod, withMethod } from "./method.js";
 import { type PassOptions, replayPass } from "./pass.js";
 import { type Difference, Recording } from "./recording.js";
 
@@ -49,8 +52,9 @@ export interface Reexecution {
 export async function reexecute(
   record: ExperimentRecord,
   named: string | undefined,
-  conduct: PassOptions,
+  options: PassOptions,
 ): Promise<Reexecution> {
+  const { methods } = options;
   const { contract, dir } = withRuns(record);
   await requireRepeatable(contract);
   const scratch = newScratch();
@@ -62,35 +66,42 @@ export async function reexecute(
       named === undefined
         ? undefined
         : await swapOf(
+            methods,
             record,
-            (await harnessNamed(named, ".", { dir, blobs }, undefined, contract.agent?.name)).harness,
+            (await harnessNamed(named, ".", { dir, blobs, methods }, undefined, contract.agent?.name)).harness,
             blobs,
           );
-    const asked = (await runsAskedFor(record, conduct.method)).filter(
-      ({ harness }) => !swap || (!("invalid" in harness) && storeHarness(harness, blobs).doc === swap.from.doc),
-    );
+    // The spine does not hold a run's options, so a replay shows what the method asks for.
+    const asked: AskedRun[] = [];
+    await replayPass(record, options, (run) => {
+      const { harness } = run;
+      if (!swap || (!("invalid" in harness) && storeHarness(harness, blobs).doc === swap.from.doc)) asked.push(run);
+    });
     const states = runsOf(record.events);
     const cannotRecur = ({ ending, caps }: Events["attempt.worked"]) =>
       ending === "timed-out" || (ending === "over-budget" && caps !== capsOf(record));
     const repeatable = asked.filter(
-      ({ place, recorded }) =>
-        isEvidence(recorded.outcome) && !states.get(place)?.attempts.some(({ worked }) => cannotRecur(worked)),
+      ({ place, ended }) =>
+        isEvidence(ended.outcome) && !states.get(place)?.attempts.some(({ worked }) => cannotRecur(worked)),
     );
     if (repeatable.length === 0)
       throw new InputError(
         `${dir}: it holds no finished run${swap ? " of the harness to replace" : ""} that can be made again.`,
       );
 
-    const live = labOnTape(record, recording, { blobs, scratch }, conduct);
+    const live = labOnTape(record, recording, { blobs, scratch }, options);
     const lines = new Map(record.steps.map(({ seq, data }) => [data.key, seq]));
-    const results = await live.wave(repeatable, async ({ place, harness, options, recorded }) => {
-      const made = await live.at(place).run(swap?.to ?? harness, recorded.task, options);
-      const { requests, difference: inRequests } = recording.resultAt(place);
-      const first = firstOf(inRequests, recorded, made, blobs);
-      if (!first) return { requests };
-      const line = first.line || (lines.get(recorded.key) ?? 0);
-      return { requests, difference: { line, place, what: first.what, recorded: first.recorded, now: first.now } };
-    });
+    const results = await live.wave(
+      repeatable,
+      async ({ key, place, harness, task, options: own, ended: recorded }) => {
+        const made = await live.at(place).run(swap?.to ?? harness, task, own);
+        const { requests, difference: inRequests } = recording.resultAt(place);
+        const first = firstOf(inRequests, recorded, made, blobs);
+        if (!first) return { requests };
+        const line = first.line || (lines.get(key) ?? 0);
+        return { requests, difference: { line, place, what: first.what, recorded: first.recorded, now: first.now } };
+      },
+    );
     const differences = results.flatMap(({ difference }) => difference ?? []).sort((a, b) => a.line - b.line);
     return {
       equivalent: differences.length === 0,
@@ -105,28 +116,7 @@ export async function reexecute(
   }
 }
 
-interface Asked {
-  readonly place: string;
-  readonly harness: Parameters<Lab["run"]>[0];
-  readonly options: RunOptions | undefined;
-  readonly recorded: Run;
-}
-
-/** The finished runs, as the method asks for them in a replay. The spine does not hold their options. */
-async function runsAskedFor(record: ExperimentRecord, method: Method): Promise<Asked[]> {
-  const asked: Asked[] = [];
-  const watching = (lab: Lab, place: string): Lab => ({
-    ...lab,
-    at: (...parts) => watching(lab.at(...parts), beneath(place, parts)),
-    async run(harness, task, options) {
-      const recorded = await lab.run(harness, task, options);
-      asked.push({ place, harness, options, recorded });
-      return recorded;
-    },
-  });
-  await replayPass(record, (contract, lab) => method(contract, watching(lab, "")));
-  return asked;
-}
+type Ended = Pick<Events["run.ended"], "outcome" | "attempts" | "last" | "reason">;
 
 /** A Lab whose models are the recording, and whose events go nowhere. */
 function labOnTape(
@@ -144,10 +134,9 @@ function labOnTape(
     data: JSON.parse(JSON.stringify(data)),
   }));
   // The experiment's own cap was met by many runs at once, and says nothing of one.
-  const uncapped =
-    contract.method === "run"
-      ? contract
-      : { ...contract, limits: { ...contract.limits, maxUsd: null, maxTokens: Infinity } };
+  const uncapped = contract.policy.isSingleRun
+    ? contract
+    : { ...contract, limits: { ...contract.limits, maxUsd: null, maxTokens: Infinity } };
   const ledger = new Ledger();
   const gateway = new Gateway(
     contract,
@@ -160,14 +149,14 @@ function labOnTape(
   );
   const pass = { contract, journal, blobs, interrupt, agent };
   const runner = localRunner({ ...pass, gateway, sandbox: openSandbox(contract, dir, scratch), scratch });
-  return openLab({ ...pass, dir: scratch, runner }, jobs);
+  return openLab({ ...pass, dir: scratch, events: [], runner }, jobs);
 }
 
 /** Where a run first parts from its record: in a request, an action or its outcome. Only a request has a line of its own. */
 function firstOf(
   request: Difference | undefined,
-  recorded: Run,
-  made: Run,
+  recorded: Ended,
+  made: Ended,
   blobs: Blobs,
 ): (Omit<Difference, "line" | "place"> & { line?: number }) | undefined {
   const was = worded(recorded);
@@ -185,12 +174,12 @@ function firstOf(
   return outcome;
 }
 
-const callsOf = (run: Run, blobs: Blobs): string[] =>
+const callsOf = (run: Ended, blobs: Blobs): string[] =>
   (episodeOf(run, blobs)?.steps ?? []).map(
     ({ call, blocked }) => `${call ? describeCall(call) : "a reply"}${blocked ? ", blocked" : ""}`,
   );
 
-const worded = ({ outcome, attempts, last, reason }: Run): string =>
+const worded = ({ outcome, attempts, last, reason }: Ended): string =>
   `${outcome} at attempt ${attempts}${last?.verdict.score === undefined ? "" : `, with a score of ${scoreOf(last.verdict)}`}${
     reason && outcome !== "impeded" ? ` (${reason})` : ""
   }`;
@@ -203,19 +192,16 @@ async function requireRepeatable(contract: Contract): Promise<void> {
   if (problem) throw new InputError(`This experiment ran in a sandbox and must be made again in one, but ${problem}.`);
 }
 
-/** Of several harnesses, the one that is replaced is the experiment's result: B, or the champion. */
 async function swapOf(
-  { contract, events }: ExperimentRecord,
+  methods: readonly KernelMethod[],
+  record: ExperimentRecord,
   to: Harness,
   blobs: Blobs,
 ): Promise<{ from: DocRef; to: Harness }> {
-  if (contract.method === "cohort")
-    throw new InputError("--harness: a cohort's harnesses are made as it goes, so there is no one to replace.");
-  await requireGuests(to, blobs);
-  requireAgent(contract.agent, needsOf([to], []));
+  const { method, own } = withMethod(methods, record);
   const from =
-    contract.method === "compare"
-      ? contract.challenger
-      : (decisionsOf(events, "frozen")[0]?.champion ?? contract.harness);
+    method.policy?.harnessToReplace?.(own) ?? decisionsOf(own.events, Frozen)[0]?.champion ?? own.contract.harness;
+  await requireGuests(to, blobs);
+  requireAgent(own.contract.agent, needsOf([to], []));
   return { from, to };
 }

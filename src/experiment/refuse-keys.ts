@@ -1,5 +1,5 @@
 import type { Changes } from "../../shell/tree.js";
-import type { Blobs } from "../../spine/blobs.js";
+import type { Blobs, DocRef } from "../../spine/blobs.js";
 import { REFERENCE } from "../../spine/references.js";
 import { loadHarness } from "../harness/harness.js";
 import { InputError } from "../input/error.js";
@@ -8,7 +8,11 @@ import { type Contract, modelsOf } from "../record/contract.js";
 import { loadTask } from "../tasks/task.js";
 
 /** No API key may be recorded or reach an agent, so a contract that holds one anywhere is refused. */
-export function refuseKeys(contract: Contract, blobs: Blobs): void {
+export function refuseKeys(
+  contract: Contract,
+  otherHarnesses: readonly { label: string; harness: DocRef }[],
+  blobs: Blobs,
+): void {
   const keys = secretKeys(modelsOf(contract));
   if (keys.length === 0) return;
   const check = (where: string, content: string | Buffer) => {
@@ -29,10 +33,7 @@ export function refuseKeys(contract: Contract, blobs: Blobs): void {
 
   check("the command or its settings", JSON.stringify(contract));
   checkFiles("the harness", loadHarness(contract.harness, blobs).files);
-  if (contract.method === "compare") checkFiles("harness B", loadHarness(contract.challenger, blobs).files);
-  if (contract.method === "custom")
-    for (const { name, harness } of contract.harnesses)
-      checkFiles(`the harness ${name}`, loadHarness(harness, blobs).files);
+  for (const { label, harness } of otherHarnesses) checkFiles(label, loadHarness(harness, blobs).files);
   for (const { id, task: ref } of contract.tasks) {
     const { prompt, settings, workspace, hidden, solution, notes } = loadTask(ref, blobs);
     check(`the prompt or the judge of the task "${id}"`, prompt + JSON.stringify(settings));

@@ -28,7 +28,7 @@ export interface Answer {
 
 export interface Admission {
   readonly rules: Rule[];
-  readonly rejected: { text: string; reason: string }[];
+  readonly rejected: { text: string; reason: { code: "too-long" | "too-many" | Leak } }[];
 }
 
 /**
@@ -44,11 +44,11 @@ export function admit(
   const admission: Admission = { rules: [], rejected: [] };
   for (const text of new Set(proposed.map((each) => each.replaceAll(/\s+/g, " ").trim()).filter(Boolean))) {
     const kept = current.find((rule) => rule.text === text);
-    const reason =
-      (text.length > MAX_RULE_LENGTH && `it is longer than ${MAX_RULE_LENGTH} characters`) ||
+    const code =
+      (text.length > MAX_RULE_LENGTH && "too-long") ||
       (!kept && leak(text, answer)) ||
-      (admission.rules.length === MAX_RULES && `there are already ${MAX_RULES} rules`);
-    if (reason) admission.rejected.push({ text: text.slice(0, 2 * MAX_RULE_LENGTH), reason });
+      (admission.rules.length === MAX_RULES && "too-many");
+    if (code) admission.rejected.push({ text: text.slice(0, 2 * MAX_RULE_LENGTH), reason: { code } });
     else admission.rules.push(kept ?? { text, earnedBy: [...earnedBy] });
   }
   return admission;
@@ -58,10 +58,12 @@ const QUOTED_WORDS = 5;
 
 export const givesAway = (text: string, answer: Answer): boolean => leak(text, answer) !== undefined;
 
-function leak(text: string, { taskId, secret, open }: Answer): string | undefined {
+type Leak = "names-task" | "quotes-answer";
+
+function leak(text: string, { taskId, secret, open }: Answer): Leak | undefined {
   const said = words(text);
   const says = (phrase: string) => words(phrase).trim() !== "" && said.includes(words(phrase));
-  if (taskId && says(taskId)) return "it names the task";
+  if (taskId && says(taskId)) return "names-task";
 
   const isSecret = secrecy(secret, open);
   // An answer is often one short value: a string or a number in the code, or a whole small file. So is a test's name.
@@ -74,7 +76,7 @@ function leak(text: string, { taskId, secret, open }: Answer): string | undefine
       ? says(value) && isSecret(words(value))
       : value.trim() !== "" && [...`"'\``].some((quote) => text.includes(quote + value + quote));
   const isQuoted = runsIn(text, QUOTED_WORDS).some(isSecret) || [...new Set(values)].some(quotes);
-  return isQuoted ? "it quotes the task's answer" : undefined;
+  return isQuoted ? "quotes-answer" : undefined;
 }
 
 /** Whether `text` repeats `length` words in a row that stand in `secret` and not in `open`. */

@@ -1,16 +1,7 @@
-import type * as z from "zod";
 import { replySchemaOf, valueIn } from "../agents/json-reply.js";
 import type { Checked } from "../input/json.js";
-import type { Role } from "../record/contract.js";
 import type { Spend } from "../record/spend.js";
-import type { Context } from "./context.js";
-
-export interface Question<T> {
-  readonly role: Role;
-  readonly prompt: string;
-  /** The provider is asked to keep to it, and the host checks that it did. */
-  readonly schema: z.ZodType<T>;
-}
+import type { Context, Question } from "./context.js";
 
 export type Answer<T> = Checked<T> & { readonly spend: Spend };
 

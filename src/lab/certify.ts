@@ -1,26 +1,41 @@
-import type { RunBudget } from "../methods/evolve/run-budget.js";
-import { affordable } from "../methods/shared/forecast.js";
-import type { ContractOf } from "../record/contract.js";
-import type { Decision, Obstacle, Weighed } from "../record/decisions.js";
-import { idsOf } from "../record/design.js";
+import { type Harness, loadHarness, storeHarness } from "../harness/harness.js";
+import type { Contract } from "../record/contract.js";
+import type { Certification, Obstacle, Weighed } from "../record/decisions.js";
+import { type Holdout, idsOf, type Unit } from "../record/design.js";
 import { agreeing, anytimeInterval, type Interval, measure, missingIn, worstCase } from "../record/pair-statistics.js";
-import { costRatio, sum } from "../record/spend.js";
+import { costRatio, type Spend, sum } from "../record/spend.js";
 import { Wealth } from "../stats/betting.js";
 import { Draws } from "../stats/draws.js";
 import { bootstrap, isNonZero, signFlip } from "../stats/paired.js";
 import { total } from "../stats/sums.js";
-import type { Lab } from "./lab.js";
-import { type Pairing, type Timed, weigh, weighAll } from "./pairs.js";
+import type { Task } from "../tasks/task.js";
+import type { Certified, Lab } from "./lab.js";
+import { type Pairing, runWholeStage, sideOf, type Timed, weigh, weighAll } from "./pairs.js";
 import { finiteOrNull, SequentialTest } from "./sequential-test.js";
 
-type Certification = Extract<Decision, { kind: "certification" }>;
+/** The terms on which a champion is promoted. */
+export interface GateTerms {
+  readonly goal: "better" | "cheaper";
+  readonly gate: "betting" | "bootstrap";
+  readonly validation: readonly Unit[];
+  readonly maxCostRatio: number;
+  readonly maxTimeRatio: number | null;
+  /** For the goal "cheaper": the least saving worth having, as a fraction. */
+  readonly leastSaving: number;
+}
+
+/** How many more runs a gate may make. */
+export interface GateBudget {
+  /** Called before each wave, so that a raised limit counts. */
+  read(): Promise<unknown>;
+  left(): number;
+  count(runs: number, spend: Spend): void;
+}
 
 interface Gate {
-  readonly contract: ContractOf<"evolve">;
+  readonly terms: GateTerms;
   readonly pairing: Pairing;
-  readonly budget: RunBudget;
-  /** What a pair's runs cost here, against the runs so far. */
-  readonly markup: number;
+  readonly budget: GateBudget;
 }
 
 interface Found extends Pick<Certification, "stopped" | "unitsNeeded"> {
@@ -31,8 +46,9 @@ interface Found extends Pick<Certification, "stopped" | "unitsNeeded"> {
 
 /** The one look at the validation split: the champion against the seed, on fresh runs, with each unit visited once. */
 export async function certify(lab: Lab, gate: Gate): Promise<Certification> {
-  const { goal, test, maxCostRatio, maxTimeRatio, recipe } = gate.contract;
-  const { units, isProven, ...found } = await (gate.contract.gate === "betting" ? byBetting : byFixedSize)(lab, gate);
+  const { goal, maxCostRatio, maxTimeRatio, leastSaving } = gate.terms;
+  const { test } = gate.pairing;
+  const { units, isProven, ...found } = await (gate.terms.gate === "betting" ? byBetting : byFixedSize)(lab, gate);
   const { cost, missing, pairs } = measure(units);
   const seconds = (side: "a" | "b") => total(units.map((unit) => unit.seconds[side]));
   const stands: Record<Obstacle, boolean> = {
@@ -42,35 +58,32 @@ export async function certify(lab: Lab, gate: Gate): Promise<Certification> {
     "too-slow": maxTimeRatio !== null && seconds("b") > maxTimeRatio * seconds("a"),
     "not-cheaper":
       goal === "cheaper" &&
-      !(cost.ratio <= 1 - recipe.saving.least && new Wealth(0, test, units.map(saving)).rejects(test.alpha)),
+      !(cost.ratio <= 1 - leastSaving && new Wealth(0, test, units.map(saving)).rejects(test.alpha)),
   };
   const obstacles = (Object.keys(stands) as Obstacle[]).filter((obstacle) => stands[obstacle]);
   return { kind: "certification", promoted: obstacles.length === 0, obstacles, ...found, spend: lab.spent() };
 }
 
 /** After the proof it goes on to the last unit, as an estimate taken at the moment of proof would be a lucky one. */
-async function byBetting(lab: Lab, { contract, pairing, budget, markup }: Gate): Promise<Found> {
-  const { test, goal, splits } = contract;
-  const scale = new SequentialTest(test);
-  const wealth = goal === "better" ? scale.above.zero : scale.above.minusMargin;
-  const planned = splits.validation.map(() => ({ pairs: pairing.trials }));
+async function byBetting(lab: Lab, { terms, pairing, budget }: Gate): Promise<Found> {
+  const { goal, validation } = terms;
+  const { test } = pairing;
+  const evidence = new SequentialTest(test);
+  const wealth = goal === "better" ? evidence.above.zero : evidence.above.minusMargin;
+  const planned = validation.map(() => ({ pairs: pairing.trials }));
   const units: Timed[] = [];
   let stopped: Found["stopped"] | undefined;
   while (!stopped) {
     await budget.read();
-    const wave = affordable(
-      splits.validation.slice(units.length, units.length + test.wave),
-      pairing.trials,
-      budget.left(markup),
-    );
+    const wave = affordable(validation.slice(units.length, units.length + test.wave), pairing.trials, budget.left());
     for (const unit of await weigh(lab, pairing, wave)) {
       units.push(unit);
-      scale.add(unit);
+      evidence.add(unit);
       budget.count(2 * unit.pairs.length, sum([unit.cost.a, unit.cost.b]));
     }
-    const isRefuted = (goal === "better" ? scale.below.gain : scale.below.zero).rejects(test.alpha);
+    const isRefuted = (goal === "better" ? evidence.below.gain : evidence.below.zero).rejects(test.alpha);
     const isHopeless =
-      scale.isPastSaving(idsOf(splits.validation).length * pairing.trials) ||
+      evidence.isPastSaving(idsOf(validation).length * pairing.trials) ||
       (!wealth.rejects(test.alpha) && (isRefuted || !wealth.couldReject(test.alpha, planned.slice(units.length))));
     if (units.length === planned.length) stopped = "out-of-tasks";
     else if (wave.length === 0) stopped = "budget";
@@ -84,9 +97,9 @@ async function byBetting(lab: Lab, { contract, pairing, budget, markup }: Gate):
 /** The bootstrap promotes too often on fewer units than this, or where fewer than a third as many differ. */
 const UNITS_TO_BOOTSTRAP = 30;
 
-async function byFixedSize(lab: Lab, { contract, pairing, budget, markup }: Gate): Promise<Found> {
-  const { test, splits, seed } = contract;
-  const chosen = affordable(splits.validation, pairing.trials, budget.left(markup));
+async function byFixedSize(lab: Lab, { terms: { validation }, pairing, budget }: Gate): Promise<Found> {
+  const { test, seed } = pairing;
+  const chosen = affordable(validation, pairing.trials, budget.left());
   const units = await weighAll(lab, pairing, chosen);
   const worst = units.map((unit) => worstCase(unit).x);
   const isFew = worst.length < UNITS_TO_BOOTSTRAP || worst.filter(isNonZero).length < UNITS_TO_BOOTSTRAP / 3;
@@ -97,7 +110,7 @@ async function byFixedSize(lab: Lab, { contract, pairing, budget, markup }: Gate
   return {
     units,
     isProven,
-    stopped: chosen.length < splits.validation.length ? "budget" : "out-of-tasks",
+    stopped: chosen.length < validation.length ? "budget" : "out-of-tasks",
     unitsNeeded: isProven ? null : finiteOrNull(new Wealth(0, test, units.map(worstCase)).tasksToReject(test.alpha)),
     interval: [agreeing(lower, isProven, 0), upper],
   };
@@ -107,4 +120,48 @@ async function byFixedSize(lab: Lab, { contract, pairing, budget, markup }: Gate
 function saving(unit: Weighed) {
   const ratio = missingIn(unit) === unit.pairs.length ? Infinity : costRatio(unit.cost.b, unit.cost.a);
   return { x: ratio <= 1 ? 1 - ratio : 1 / ratio - 1, pairs: Infinity };
+}
+
+/** Only the experiment's cap limits it, which stops it until the cap is raised. */
+const UNLIMITED: GateBudget = { read: async () => {}, left: () => Infinity, count() {} };
+
+export const holdoutTerms = ({ splits, maxCostRatio }: Holdout): GateTerms => ({
+  goal: "better",
+  gate: "betting",
+  validation: splits.validation,
+  maxCostRatio,
+  maxTimeRatio: null,
+  leastSaving: 0,
+});
+
+/** `lab.certify`. The starting harness as its own champion is not promoted, and leaves the validation tasks unused. */
+export async function certifyOnHoldout(
+  lab: Lab,
+  { holdout, harness, seed, opened = [] }: Contract,
+  taskNamed: (id: string) => Task,
+  champion: Harness,
+): Promise<Certified> {
+  if (!holdout) throw new Error('it calls lab.certify, and so must say "certifies: true"');
+  const ref = storeHarness(champion, lab.blobs);
+  if (ref.doc === harness.doc) return { promoted: false, obstacles: ["unproven"], interval: [0, 0] };
+  const { test, trials } = holdout;
+  await lab.at("search").record({ kind: "frozen", champion: ref, reason: "chosen", pairs: trials });
+  const sides = { a: sideOf(loadHarness(harness, lab.blobs)), b: sideOf(champion) };
+  const pairing: Pairing = { stage: "validation", ...sides, trials, seed, test, taskNamed };
+  const certification = await certify(lab, { terms: holdoutTerms(holdout), pairing, budget: UNLIMITED });
+  await lab.at("validation").record(certification);
+  // The scorecard is opened later, and this pass then runs it. The method is told nothing of it.
+  for (const opening of opened)
+    await runWholeStage(lab, { ...pairing, stage: "scorecard", trials: opening.trials }, holdout.splits.scorecard);
+  const { promoted, obstacles, interval } = certification;
+  return { promoted, obstacles, interval };
+}
+
+/** The leading units that so many runs pay for. */
+export function affordable(units: readonly Unit[], pairs: number, runs: number): Unit[] {
+  let left = runs;
+  return units.filter(({ tasks }) => {
+    left -= 2 * pairs * tasks.length;
+    return left >= 0;
+  });
 }

@@ -1,215 +1,126 @@
-import { Reading } from "../../shell/reading.js";
-import { Stop } from "../../shell/stop.js";
-import { type Changes, EMPTY } from "../../shell/tree.js";
+import type * as z from "zod";
+import type { Reading } from "../../shell/reading.js";
+import type { Changes, Store } from "../../shell/tree.js";
 import type { Verdict } from "../../shell/verdict.js";
-import type { Blobs } from "../../spine/blobs.js";
-import { type Harness, loadHarness, storeHarness } from "../harness/harness.js";
-import { loadChanges, storeChanges } from "../record/changes.js";
-import type { Contract } from "../record/contract.js";
-import type { Decision } from "../record/decisions.js";
-import type { Events, WorkEnding } from "../record/events.js";
-import type { Outcome } from "../record/outcome.js";
-import { NOTHING, type Spend, sum } from "../record/spend.js";
-import { fingerprint } from "../stats/draws.js";
-import type { Task } from "../tasks/task.js";
-import { type Answer, ask, type Question } from "./ask.js";
-import { type BlindLab, blindLab } from "./blind.js";
-import { beneath, type Context, keyOf } from "./context.js";
-import { briefFor } from "./hooks.js";
-import { type RunOptions, runLoop } from "./loop.js";
-import { Slots, wave } from "./slots.js";
-import { openTaskJudge, type TaskJudge } from "./task-judge.js";
+import type { Blobs, DocRef } from "../../spine/blobs.js";
+import type { Harness } from "../harness/harness.js";
+import type { Contract, Limits, Role } from "../record/contract.js";
+import type { Decision, Obstacle } from "../record/decisions.js";
+import type { WorkEnding } from "../record/events.js";
+import type { StepType } from "../record/method-steps.js";
+import type { Spend } from "../record/spend.js";
+import type { Trace } from "../record/trace.js";
+import type { Probeable } from "../runners/local/probe-tool.js";
+import type { BlindTask } from "../tasks/blind-task.js";
+import type { Task, TaskContent, TaskSettings } from "../tasks/task.js";
+import type { Answer } from "./ask.js";
+import type { Context, Question, RunOptions } from "./context.js";
+import type { NamedHarness } from "./named-harness.js";
+import type { AnyHarness, AnyTask, Change, InvalidHarness, Run, Submission } from "./results.js";
+import type { wave } from "./slots.js";
 
-/** Deterministic given its steps: no clock, and no randomness but from the contract's seed. Its result is its record. */
-export type Method<C extends Contract = Contract> = (contract: C, lab: Lab) => Promise<void>;
+export type Json = null | boolean | number | string | readonly Json[] | { readonly [key: string]: Json | undefined };
 
-export interface Submission {
-  readonly task: Task;
-  readonly changes: Changes;
+/**
+ * A method's algorithm. It is run again from the top on every resume and replay. So outside a step it reads no clock and
+ * no file, it draws only from `Draws`, and it takes results in the order in which it asked for them.
+ */
+export type Algorithm<C extends Contract = Contract> = (contract: C, lab: Lab) => Promise<void>;
+
+/** What a step's effect may use. */
+export type Outside = Pick<Context, "interrupt" | "approve" | "runChild">;
+
+export interface WorkOptions {
+  /** In place of the task's own. It is no part of the step's key, so it may be reworded. */
+  readonly prompt?: string;
+  /** Laid over the task's own, such as the files that may be written. */
+  readonly settings?: Partial<TaskSettings>;
 }
 
-export interface Run extends Submission {
-  /** The key of the event that ended it. */
-  readonly key: string;
-  readonly outcome: Outcome;
-  readonly reason?: string | undefined;
-  readonly attempts: number;
-  /** Undefined for an invalid harness. */
-  readonly executed: Harness | undefined;
-  readonly revised: boolean;
-  /** What the agent was told after each red. */
-  readonly feedback: readonly string[];
-  readonly last: Events["run.ended"]["last"];
-  /** That the agent worked for. */
-  readonly seconds: number;
-  readonly spend: Spend;
-}
-
-type OutsideStep =
-  | "limits.read"
-  | "catalog.read"
-  | "change.delivered"
-  | "candidate.read"
-  | "suite.updated"
-  | "tests.reviewed"
-  | "lineage.saved"
-  | "layers.rehearsed"
-  | "cell.ended"
-  | "arm.ended"
-  | "table.written"
-  | "harness.written";
-export type Outside = Pick<Context, "interrupt" | "approve" | "conductCell">;
-
-/** The one door to effects. Each is a durable step, so a method needs no code to resume, meter or retry. */
+/**
+ * All that a method can do to the world. Each effect is a durable step: recorded once, metered, and free on every later
+ * pass. So a method needs no code to resume, meter or retry. Built-in methods and users' own get this same Lab.
+ */
 export interface Lab {
+  /** The experiment's folder. */
   readonly dir: string;
   readonly blobs: Blobs;
-  /** A Lab whose keys lie beneath this place. One place holds at most one run. */
+  /** A Lab for another place. To do the same thing twice, such as a second trial, do it at another place. */
   at(...place: (string | number)[]): Lab;
+  /** One of the contract's tasks, by its id. One that is held out for `certify` is refused. */
+  task(id: string): Task;
+
+  /** Attempts until the judge says green or a limit is met. A named harness runs at NAME/TASK below this place. */
+  run<H extends AnyHarness | InvalidHarness, T extends AnyTask>(
+    harness: H,
+    task: T,
+    options?: RunOptions,
+  ): Promise<Run<H, T>>;
+  /** One attempt, unjudged. */
+  work<T extends AnyTask>(harness: AnyHarness, task: T, options?: WorkOptions): Promise<Submission<T>>;
+  /** Whether it is green. Null if the judge was at fault, which is no evidence. */
+  judge(change: Change): Promise<boolean | null>;
+  /** The same, with all that the judge found. */
+  verdict(change: Change): Promise<Verdict | { fault: string }>;
+  /** The verdict on the untouched tree, where that is the baseline and the judge gave one. */
+  untouched(task: AnyTask): Promise<Verdict | undefined>;
+  /** One start of the judge's command, with no baseline, no guard and no verdict: for making tasks, not for scoring. */
+  read(change: Change): Promise<Reading>;
   /** At the same place, with no way to a verdict. */
   blind(): BlindLab;
-  /** One attempt, unjudged. */
-  work(harness: Harness, task: Task): Promise<Submission & { ending: WorkEnding }>;
-  judge(submission: Submission): Promise<Verdict | { fault: string }>;
-  /** The loop over those two. A harness that failed its form ends as `invalid-harness` before the agent spends anything. */
-  run(harness: Harness | { invalid: string }, task: Task, options?: RunOptions): Promise<Run>;
-  /** The verdict on the untouched tree, where that is the baseline and the judge gave one. */
-  untouched(task: Task): Promise<Verdict | undefined>;
-  ask<T>(question: Question<T>): Promise<Answer<T>>;
-  /** A step that reads or changes the world outside. */
-  outside<T extends OutsideStep>(type: T, effect: (outside: Outside) => Promise<Events[T]>): Promise<Events[T]>;
-  /** One start of the judge's command, with no baseline, no guard and no verdict: for making tasks, not for scoring. */
-  read(submission: Submission): Promise<Reading>;
-  /** Runs `each` over the items at once, and gives the results in the items' order. */
+
+  /** One model call. Undefined if the reply does not fit the schema. */
+  ask<T>(prompt: string, schema: z.ZodType<T>): Promise<T | undefined>;
+  /** The same for any role, with what it cost and why a reply did not fit. */
+  askRole<T>(question: Question<T>): Promise<Answer<T>>;
+
+  /** A harness with any of its files changed. Null deletes one. */
+  edit(harness: AnyHarness, name: string, files: Readonly<Record<string, string | null>>): NamedHarness;
+  /** Compares a champion with the first harness on the validation tasks, once. Call it outside any wave. */
+  certify(champion: AnyHarness): Promise<Certified>;
+
+  /** Records a value for the report. A replay computes it again and compares. */
+  decide(name: string, value: Json): Promise<void>;
+  /** The same for a decision of a kind that the method declares. */
+  record<D extends Decision>(decision: D): Promise<void>;
+  /** Does anything else once, and records its result: whatever depends on a file, a clock or a library's wording. */
+  step<T extends object>(type: StepType<T>, effect: (outside: Outside) => T | Promise<T>): Promise<T>;
+  /** The limits, as a step, so that raising one changes what comes after it and nothing before. */
+  limits(): Promise<Limits>;
+
+  /** Does them at once, and gives the results in the items' order. Use it in place of `Promise.all`. */
   wave<T, R>(items: readonly T[], each: (item: T) => Promise<R>): Promise<R[]>;
-  /** Records a decision. A replay computes it again and compares. */
-  decide(decision: Decision): Promise<void>;
-  /** What the steps consumed so far have cost, so that a replay sees the same. */
+  /** What the finished steps have cost. Between waves, a replay sees the same. */
   spent(): Spend;
 }
 
-export function openLab(context: Context, jobs: number): Lab {
-  const { dir, blobs, journal, contract, runner } = context;
-  const slots = new Slots(jobs, context.interrupt);
-  const taskJudges = new Map<string, Promise<TaskJudge>>();
-  const judgeOf = (task: Task): Promise<TaskJudge> => {
-    const taskJudge = taskJudges.get(task.ref.doc) ?? openTaskJudge(context, task);
-    taskJudges.set(task.ref.doc, taskJudge);
-    return taskJudge;
-  };
-  const slotted = <T>(effect: () => Promise<T>) => slots.run(effect);
-  let spent = NOTHING;
-  const consumed = <T extends { spend: Spend }>(step: T): T => {
-    spent = sum([spent, step.spend]);
-    return step;
-  };
-
-  const labAt = (place: string): Lab => ({
-    dir,
-    blobs,
-    at: (...parts) => labAt(beneath(place, parts)),
-    wave,
-    spent: () => spent,
-    blind: () => blindLab(context, place, async (effect) => consumed(await slotted(effect))),
-    decide: (decision) => journal.decide("decision.made", `${place}/${decision.kind}`, { decision }),
-    outside: (type, effect) => journal.step(type, `${place}/${type}`, () => effect(context)),
-    async read({ task, changes }) {
-      const key = `${keyOf(place, storeChanges(changes, blobs), task)}/reading`;
-      const { reading } = await journal.step("tree.read", key, () =>
-        slotted(async () => ({ reading: blobs.putDoc(await runner.read(task, changes)) })),
-      );
-      return blobs.getDoc(reading, Reading);
-    },
-    ask: async (question) => consumed(await ask(context, place, `${place}/${question.role}`, question, slotted)),
-    untouched: (task) =>
-      judgeOf(task).then(
-        ({ untouched }) => untouched?.verdict,
-        (error) => void judgeFault(error),
-      ),
-
-    async work(harness, task) {
-      const key = `${keyOf(place, storeHarness(harness, blobs), task)}/1`;
-      const worked = await slotted(async () => {
-        const taskJudge = await judgeOf(task);
-        const brief = briefFor(harness, task, [], undefined, blobs);
-        const assignment = { key, place, attempt: 1, harness, task, taskJudge, brief, from: EMPTY };
-        return journal.step("attempt.worked", key, () => runner.work(assignment));
-      });
-      return { task, changes: loadChanges(consumed(worked).changes, blobs), ending: worked.ending };
-    },
-
-    async judge({ task, changes }) {
-      const key = keyOf(place, storeChanges(changes, blobs), task);
-      const judged = () => judgeOf(task).then((taskJudge) => taskJudge.judge(changes));
-      const { verdict, fault = "" } = await journal.step("tree.judged", key, () =>
-        slotted(() =>
-          judged().then(
-            (judgement) => ({ place, verdict: judgement.verdict, judgement: blobs.putDoc(judgement) }),
-            (error) => ({ place, fault: judgeFault(error) }),
-          ),
-        ),
-      );
-      return verdict ?? { fault };
-    },
-
-    async run(harness, task, options) {
-      const stored = "invalid" in harness ? null : storeHarness(harness, blobs);
-      const base = keyOf(place, stored, task);
-      // Only `ralph run` can amend a run's own limits. The loop is then gone through again, over the same attempts.
-      const key = contract.method === "run" ? `${base}/ended-${fingerprint(contract.limits)}` : `${base}/ended`;
-      const unfinished = (outcome: Outcome, reason: string): Events["run.ended"] => {
-        const changes = storeChanges(EMPTY, blobs);
-        return {
-          place,
-          task: task.id,
-          outcome,
-          reason,
-          attempts: 0,
-          executed: stored,
-          revised: false,
-          changes,
-          spend: NOTHING,
-        };
-      };
-      const effect = async (): Promise<Events["run.ended"]> => {
-        await journal.step("run.started", `${base}/started`, async () => ({ place, task: task.id, harness: stored }));
-        if ("invalid" in harness) return unfinished("invalid-harness", harness.invalid);
-        try {
-          return await runLoop(
-            context,
-            { key: base, place, task, taskJudge: await judgeOf(task), ...options },
-            harness,
-          );
-        } catch (error) {
-          if (!(error instanceof Stop)) throw error;
-          // One broken task must not hold up a suite. For `ralph run` there is nothing else to get on with.
-          if (error.kind === "judge-fault" && contract.method !== "run") return unfinished(error.kind, error.message);
-          await journal.note("run.stopped", {
-            place,
-            outcome: error.kind === "budget" || error.kind === "fleet-fault" ? "interrupted" : error.kind,
-            reason: error.message,
-          });
-          throw error;
-        }
-      };
-      return runOf(key, task, consumed(await journal.step("run.ended", key, () => slotted(effect))), blobs);
-    },
-  });
-  return labAt("");
+export interface Certified {
+  readonly promoted: boolean;
+  /** Why it is not promoted. */
+  readonly obstacles: readonly Obstacle[];
+  /** The bounds of its gain, as fractions. */
+  readonly interval: readonly [number, number];
 }
 
-function runOf(key: string, task: Task, ended: Events["run.ended"], blobs: Blobs): Run {
-  const { outcome, reason, attempts, revised, spend, last, seconds = 0, feedback = [], executed, changes } = ended;
-  return {
-    ...{ key, task, outcome, reason, attempts, revised, spend, last, seconds },
-    feedback: feedback.map((text) => blobs.text(text)),
-    executed: executed ? loadHarness(executed, blobs) : undefined,
-    changes: loadChanges(changes, blobs),
-  };
+export interface Unjudged {
+  readonly changes: Changes;
+  readonly ending: WorkEnding;
+  readonly said: string;
+  readonly trace: Trace | undefined;
+  readonly spend: Spend;
 }
 
-/** The reason of a judge's fault. Any other error goes on its way. */
-function judgeFault(error: unknown): string {
-  if (error instanceof Stop && error.kind === "judge-fault") return error.message;
-  throw error;
+/** A Lab that has no judge, and takes no task that has gold. */
+export interface BlindLab {
+  readonly store: Store;
+  at(...place: (string | number)[]): BlindLab;
+  /** From here down, runs on one task that make the same request get the same reply. */
+  sharing(): BlindLab;
+  solve(harness: Harness, task: BlindTask): Promise<Unjudged>;
+  /** A role at work as an agent with tools, on a task that is made for it. Its key is its place alone. */
+  employ(role: Role, brief: TaskContent, probeable: Probeable): Promise<Unjudged>;
+  refOf(harness: Harness): DocRef;
+  wave: typeof wave;
+  record: Lab["record"];
+  step: Lab["step"];
 }

@@ -3,33 +3,23 @@ import { type Attempt, ralph } from "../../shell/ralph.js";
 import { EMPTY, sorted } from "../../shell/tree.js";
 import { redWithoutTests } from "../../shell/verdict.js";
 import type { DocRef } from "../../spine/blobs.js";
-import { type Knobs, knobsApart } from "../harness/form.js";
+import { knobsApart } from "../harness/form.js";
 import { type Harness, loadHarness, storeHarness } from "../harness/harness.js";
 import { loadChanges, storeChanges } from "../record/changes.js";
 import { isFirstVersion } from "../record/contract.js";
 import type { Events } from "../record/events.js";
 import { type Spend, sum } from "../record/spend.js";
-import { capsOf, type Recorded } from "../runners/local/work.js";
+import { capsOf } from "../runners/local/work.js";
 import { fingerprint } from "../stats/draws.js";
 import { total } from "../stats/sums.js";
 import { feedbackOf, type Task } from "../tasks/task.js";
-import { ask, type Question } from "./ask.js";
-import type { Context } from "./context.js";
+import { ask } from "./ask.js";
+import type { Context, Reviser, RunOptions } from "./context.js";
 import { feedbackFor } from "./feedback.js";
 import { afterGreen, briefFor, type Past } from "./hooks.js";
 import type { TaskJudge } from "./task-judge.js";
 
-/** Words the question by which a run revises its knobs. It is given only what the agent was told. */
-export type Reviser = (knobs: Knobs, feedback: readonly string[]) => Question<Omit<Knobs, "attempts">>;
-
 const REDS_BEFORE_REVISION = 2;
-
-export interface RunOptions {
-  readonly reviser?: Reviser | undefined;
-  /** In place of the contract's and the harness's own, for a control that gets more than the harness that it checks. */
-  readonly attempts?: number;
-  readonly answer?: Recorded | undefined;
-}
 
 export interface Running extends RunOptions {
   readonly key: string;

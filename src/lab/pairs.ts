@@ -1,19 +1,19 @@
 import { chunk } from "simple-statistics";
 import { scoreOf } from "../../shell/verdict.js";
 import type { Harness } from "../harness/harness.js";
-import type { Contract } from "../record/contract.js";
 import type { Weighed } from "../record/decisions.js";
 import type { Test, Unit } from "../record/design.js";
-import { isEvidence } from "../record/outcome.js";
+import { isEvidence, type Outcome } from "../record/outcome.js";
 import { rounded } from "../record/pair-statistics.js";
-import { pairedPlace } from "../record/places.js";
+import { pairedPlace } from "../record/pairs.js";
 import { sum } from "../record/spend.js";
 import { Draws } from "../stats/draws.js";
 import { total } from "../stats/sums.js";
-import { loadTask, type Task } from "../tasks/task.js";
-import type { Lab, Run } from "./lab.js";
+import type { Task } from "../tasks/task.js";
+import type { Lab } from "./lab.js";
+import type { Run } from "./results.js";
 
-type Result = Pick<Run, "outcome" | "spend" | "seconds" | "last">;
+type Result = Pick<Run, "spend" | "seconds" | "last"> & { readonly outcome: Outcome };
 
 /** A run without evidence is worth nothing. Scores are rounded, as decisions are compared on replay. */
 export const worthOf = ({ outcome, last }: Result, metric: Test["metric"]): number =>
@@ -86,7 +86,7 @@ export async function weigh(
       })),
       cost: bySide((results) => sum(results.map(({ spend }) => spend))),
     };
-    await lab.at(stage, unit.tasks[0] ?? "").decide(weighed);
+    await lab.at(stage, unit.tasks[0] ?? "").record(weighed);
     return { ...weighed, seconds: bySide((results) => total(results.map(({ seconds }) => seconds))) };
   });
 }
@@ -98,19 +98,6 @@ export async function weighAll(lab: Lab, pairing: Pairing, units: readonly Unit[
   return weighed;
 }
 
-/** The contract's tasks by id, each read when it is first wanted. */
-export function tasksOf({ tasks }: Pick<Contract, "tasks">, lab: Lab): (id: string) => Task {
-  const refs = new Map(tasks.map(({ id, task }) => [id, task]));
-  const loaded = new Map<string, Task>();
-  return (id) => {
-    const ref = refs.get(id);
-    if (!ref) throw new Error(`The contract has no task ${id}.`);
-    const task = loaded.get(id) ?? loadTask(ref, lab.blobs);
-    loaded.set(id, task);
-    return task;
-  };
-}
-
 /** A side whose run on each task and trial is made once, and stands in every pair that asks for it. */
 export function once(side: Side): Side {
   const made = new Map<string, ReturnType<Side>>();
@@ -120,4 +107,9 @@ export function once(side: Side): Side {
     made.set(key, result);
     return result;
   };
+}
+/** Runs a stage's pairs on all of its tasks, so that no stop selects its result, and records that it is complete. */
+export async function runWholeStage(lab: Lab, pairing: Pairing, units: readonly Unit[], tries = 1): Promise<void> {
+  await weighAll(lab, pairing, units);
+  await lab.at(pairing.stage).record({ kind: "closed", stage: pairing.stage, tries: rounded(tries) });
 }

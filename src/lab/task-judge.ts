@@ -4,8 +4,8 @@ import type { Judgement } from "../../shell/judge.js";
 import { Reading } from "../../shell/reading.js";
 import { Stop } from "../../shell/stop.js";
 import type { Changes } from "../../shell/tree.js";
-import { RED_REASONS, verdictOf } from "../../shell/verdict.js";
-import { guardOf } from "../tasks/guards.js";
+import { RED_REASONS } from "../../shell/verdict.js";
+import { judgeRulesOf } from "../tasks/judge-rules.js";
 import type { Task } from "../tasks/task.js";
 import { type Context, short } from "./context.js";
 
@@ -22,6 +22,7 @@ export interface TaskJudge {
 
 export async function openTaskJudge(context: Context, task: Task): Promise<TaskJudge> {
   const { blobs, journal, runner } = context;
+  const { guardOf, verdictOf } = judgeRulesOf(context.contract);
   const hasReference = task.solution.size > 0;
 
   const stored = await journal.step("baseline.judged", `baseline/${short(task.ref)}`, async () => {
@@ -35,9 +36,8 @@ export async function openTaskJudge(context: Context, task: Task): Promise<TaskJ
   });
   const baseline = blobs.getDoc(stored.reading, Reading);
   const verdict = verdictOf(baseline, baseline);
-  // Answers made elsewhere cost nothing to judge, and a benchmark's owner counts them whatever its reference does.
-  const isRecorded = context.contract.method === "eval" && context.contract.answers !== undefined;
-  if (hasReference && verdict.reason && !isRecorded) {
+
+  if (hasReference && verdict.reason && !context.contract.policy.judgesRedReferences) {
     throw new Stop(
       "judge-fault",
       `the reference is red: ${RED_REASONS[verdict.reason]}${verdict.names[0] ? ` (${verdict.names[0]})` : ""}${causeIn(blobs.text(baseline.output))}`,

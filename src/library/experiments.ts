@@ -3,19 +3,23 @@ import { resolve } from "node:path";
 import * as z from "zod";
 import { Stop } from "../../shell/stop.js";
 import { Raises } from "../experiment/amend.js";
-import { type LiveOptions, replayExperiment, resumeExperiment, startExperiment } from "../experiment/experiment.js";
+import { type LiveOptions, resumeExperiment, startExperiment } from "../experiment/experiment.js";
 import { LOCAL_JOBS, QUEUED_JOBS, queueRunnerFor } from "../experiment/queue-option.js";
+import { replayExperiment } from "../experiment/replay.js";
 import { Settings } from "../experiment/settings.js";
 import { InputError } from "../input/error.js";
 import { check } from "../input/json.js";
-import { type Code, codeFor, codeOf } from "../methods/custom/code.js";
+import { codeFor, codeOf, type UserCode } from "../methods/custom/code.js";
 import { draftCustom, requireMethod } from "../methods/custom/draft.js";
-import type { Method, Params } from "../methods/custom/types.js";
-import { method as builtIn } from "../methods/methods.js";
+import type { CustomResult } from "../methods/custom/summary.js";
+import type { Params, UserMethod } from "../methods/custom/user-method.js";
 import { draftProbe } from "../methods/probe/draft.js";
 import { ProbeFile } from "../methods/probe/file.js";
+import type { ProbeResult } from "../methods/probe/summary.js";
+import { METHODS } from "../methods/registry.js";
 import type { ExperimentRecord } from "../record/record.js";
-import { type SummaryOf, summarise } from "../record/summary.js";
+import type { Summary } from "../report/method.js";
+import { resultOf } from "../report/summary.js";
 import { Slice } from "../tasks/slice.js";
 
 /** What may differ from one pass to the next. */
@@ -38,7 +42,7 @@ export type ExperimentOptions<P extends Params = Params> = CallOptions &
 export type ResumeOptions = CallOptions & Pick<Raises, "maxUsd" | "maxTokens" | "retryFor">;
 
 /** What `ralph method --json` prints. */
-export type Result = SummaryOf<"custom">;
+export type Result = Summary<CustomResult & { method: "custom" }>;
 
 const Pass = z.strictObject({
   jobs: z.int().min(1).max(100_000).optional(),
@@ -55,37 +59,38 @@ const Probing = Experiment.pick({ out: true, jobs: true }).extend({ folder: z.st
 const Resume = Pass.extend(Raises.pick({ maxUsd: true, maxTokens: true, retryFor: true }).shape);
 
 /** Does what `ralph method` does. A cap or a fault is no error: the result's `status` says so, and it can be resumed. */
-export async function experiment<P extends Params>(method: Method<P>, options: ExperimentOptions<P>): Promise<Result> {
+export async function experiment<P extends Params>(
+  method: UserMethod<P>,
+  options: ExperimentOptions<P>,
+): Promise<Result> {
   const own = requireMethod(method, "experiment");
   const { tasks, harnesses, params, out, jobs, queue, signal, ...settings } = valid("experiment", Experiment, options);
-  const proposal = draftCustom(own, { suite: tasks, harnesses, params, slice: new Slice() }, settings);
+  const draft = draftCustom(own, { suite: tasks, harnesses, params, out, slice: new Slice() }, settings);
   const code = codeOf(own, queue !== undefined);
-  return conducted(code, { jobs, queue, signal }, (conduct) =>
-    startExperiment(proposal, out, conduct),
-  ) as Promise<Result>;
+  return runPass(code, { jobs, queue, signal }, (options) => startExperiment(draft, out, options)) as Promise<Result>;
 }
 
 export async function resume<P extends Params>(
-  method: Method<P>,
+  method: UserMethod<P>,
   dir: string,
   options: ResumeOptions = {},
 ): Promise<Result> {
   const { jobs, queue, signal, ...raises } = valid("resume", Resume, options);
   const code = codeFor(resolve(dir), requireMethod(method, "resume"), queue !== undefined);
-  return conducted(code, { jobs, queue, signal }, (conduct) =>
-    resumeExperiment(resolve(dir), raises, conduct),
+  return runPass(code, { jobs, queue, signal }, (options) =>
+    resumeExperiment(resolve(dir), raises, options),
   ) as Promise<Result>;
 }
 
 /** Runs and spends nothing. It throws at the first decision that does not come out as recorded. */
-export async function replay<P extends Params>(method: Method<P>, dir: string): Promise<Result> {
+export async function replay<P extends Params>(method: UserMethod<P>, dir: string): Promise<Result> {
   const code = codeFor(resolve(dir), requireMethod(method, "replay"));
-  return summarise(await replayExperiment(resolve(dir), code.method)) as Result;
+  return resultOf(await replayExperiment(resolve(dir), { methods: METHODS, ...code }), METHODS).summary as Result;
 }
 
 /** What a probe's JSON file holds. */
 export type Probe = z.input<typeof ProbeFile>;
-export type Readout = SummaryOf<"probe">;
+export type Readout = Summary<ProbeResult & { method: "probe" }>;
 
 export interface ProbeOptions {
   /** Where the probe's paths start. The default is the working folder. */
@@ -97,10 +102,8 @@ export interface ProbeOptions {
 /** Does what `ralph probe` does, and gives what its `--json` prints. */
 export async function probe(declared: Probe, options: ProbeOptions = {}): Promise<Readout> {
   const { folder = ".", out, jobs } = valid("probe", Probing, options);
-  const proposal = draftProbe(valid("probe", ProbeFile, declared), resolve(folder, "probe"), {});
-  return conducted({ method: builtIn }, { jobs }, (conduct) =>
-    startExperiment(proposal, out, conduct),
-  ) as Promise<Readout>;
+  const draft = draftProbe(valid("probe", ProbeFile, declared), resolve(folder, "probe"), {});
+  return runPass({}, { jobs }, (options) => startExperiment(draft, out, options)) as Promise<Readout>;
 }
 
 function valid<T>(call: string, schema: z.ZodType<T>, value: unknown): T {
@@ -110,10 +113,10 @@ function valid<T>(call: string, schema: z.ZodType<T>, value: unknown): T {
 }
 
 /** Unlike a command, a library call prints nothing and takes no signals. */
-async function conducted(
-  code: Code,
+async function runPass(
+  code: UserCode,
   { jobs, queue, signal }: CallOptions,
-  pass: (conduct: LiveOptions) => Promise<ExperimentRecord>,
+  pass: (options: LiveOptions) => Promise<ExperimentRecord>,
 ) {
   const { openRunner, leave } = await queueRunnerFor({ queue }, () => {});
   const interrupt = new AbortController();
@@ -122,13 +125,14 @@ async function conducted(
   if (signal?.aborted) stop();
   signal?.addEventListener("abort", stop);
   try {
-    const conduct = {
+    const options = {
       ...code,
+      methods: METHODS,
       openRunner,
       jobs: jobs ?? (openRunner ? QUEUED_JOBS : LOCAL_JOBS),
       interrupt: interrupt.signal,
     };
-    return summarise(await pass(conduct));
+    return resultOf(await pass(options), METHODS).summary;
   } finally {
     signal?.removeEventListener("abort", stop);
     leave?.();

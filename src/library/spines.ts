@@ -1,15 +1,16 @@
 import { mkdirSync } from "node:fs";
 import type { SpineEvent } from "../../spine/chain.js";
 import { Journal } from "../../spine/journal.js";
-import { type Verification, verify } from "../../spine/verify.js";
+import type { Verification } from "../../spine/verify.js";
 import { Writer } from "../../spine/writer.js";
+import { verifyWithChildren } from "../experiment/verify.js";
 import { InputError } from "../input/error.js";
-import { readSound, spineFile } from "../record/record.js";
+import { METHODS } from "../methods/registry.js";
+import { readSound } from "../record/record.js";
 
-/** Checks the chain and every blob. Only `head` shows a cut tail or a rewrite. */
+/** Checks the chain and every blob, also those of its cells. Only `head` shows a cut tail or a rewrite. */
 export function verifySpine(dir: string, head?: string): Verification {
-  spineFile(dir);
-  return verify(dir, head);
+  return verifyWithChildren(dir, head, METHODS);
 }
 
 /** Hands over each event once its hash is checked. It throws at damage, and leaves out a torn last line. */
@@ -48,6 +49,6 @@ export async function report(dir: string, format: "text" | "markdown" | "html" =
   const { readSource } = await import("../report/source.js");
   const { reportOf } = await import("../report/report.js");
   const { rendered } = await import("../report/rendered.js");
-  const source = readSource(dir);
+  const source = readSource(dir, METHODS);
   return rendered(format, reportOf(source), source);
 }

@@ -25,8 +25,8 @@ export interface ExperimentBudget {
 }
 
 /** It starts from what the spine says was spent. */
-export function openExperimentBudget({ method, limits }: Contract, ledger: Ledger): ExperimentBudget {
-  const own = method === "run" ? cap(null, null) : cap(limits.maxUsd, limits.maxTokens);
+export function openExperimentBudget({ policy, limits }: Contract, ledger: Ledger): ExperimentBudget {
+  const own = policy.isSingleRun ? cap(null, null) : cap(limits.maxUsd, limits.maxTokens);
   const budget = new Budget(own, amountOf(ledger.total()));
   const throttles = new Map<string, Throttle>();
   const first = new Map(ledger.served);

@@ -15,13 +15,13 @@ export interface Grant extends Permit {
 }
 
 /** A run's own caps. For `ralph run`, those are the only ones. */
-export function runCap({ method, limits }: Contract): Amount {
-  return method === "run" ? cap(limits.maxUsd, limits.maxTokens) : cap(limits.runMaxUsd, limits.runMaxTokens);
+export function runCap({ policy, limits }: Contract): Amount {
+  return policy.isSingleRun ? cap(limits.maxUsd, limits.maxTokens) : cap(limits.runMaxUsd, limits.runMaxTokens);
 }
 
 /** The place whose own cap pays for the calls at `place`. All that `ralph run` does is one run's work under one cap. */
-export const payerOf = ({ method }: Contract, place: string): string | undefined =>
-  method === "run" ? undefined : place;
+export const payerOf = ({ policy }: Contract, place: string): string | undefined =>
+  policy.isSingleRun ? undefined : place;
 
 /** Each run's own budget, beneath the experiment's. It starts from what the spine says was spent. */
 export class RunCaps {

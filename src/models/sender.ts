@@ -114,7 +114,7 @@ export class Sender {
 
   /** A gain measured across a change of model would be the model's, so such a reply is paid for and never used. */
   async #changeOfModel(role: string, served: string | undefined): Promise<string | undefined> {
-    if (!served || !["compare", "evolve", "label-free"].includes(this.contract.method)) return undefined;
+    if (!served || !this.contract.policy.pinsModel) return undefined;
     const first = await this.experimentBudget.firstServed(role, served);
     return first === served
       ? undefined

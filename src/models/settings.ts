@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { didYouMean, InputError } from "../input/error.js";
 import { type Model, type Rates, WireName } from "../record/contract.js";
+import { settingsGroup } from "../settings/groups.js";
 import { readHeaders, supplyHeaders } from "./headers.js";
 import { flatPrice, listedPrice, ORDINARY_OUTPUT_TOKENS } from "./prices.js";
 import { isHosted, PROVIDERS, providerNamed, usualWire, wireOf } from "./providers.js";
@@ -11,7 +12,7 @@ export const DEFAULT_OUTPUT_TOKENS = 32_768;
 const MIN_DEFAULT_OUTPUT_TOKENS = 1024;
 
 const PRICE_FORM = "expected IN,OUT[,CACHE_READ[,CACHE_WRITE]] in dollars per million tokens, such as 2,10,0.2,2.5";
-const Price = z.preprocess(
+export const Price = z.preprocess(
   (value) =>
     typeof value === "string" && /^\s*\$?[\d.]+\s*(,\s*\$?[\d.]+\s*){1,3}$/.test(value)
       ? value.replaceAll("$", "").split(",").map(Number)
@@ -27,21 +28,38 @@ const Price = z.preprocess(
 );
 
 /** How a user names a model, in flags or in an experiment file. */
-export const ModelSettings = z
-  .strictObject({
-    model: z.string().min(1),
-    baseUrl: z.string(),
-    wire: WireName,
-    keyVariable: z.string().regex(/^[A-Za-z_]\w{0,63}$/, "expected the name of a variable"),
-    header: z.preprocess(asHeaderLines, z.array(z.string())),
-    price: Price,
-    temperature: z.number().min(0).max(2),
-    reasoningEffort: z.string().min(1),
-    maxOutputTokens: z.int().min(16),
+export const ModelSettings = z.strictObject(
+  settingsGroup("Agent and model", {
+    model: z
+      .string()
+      .min(1)
+      .describe("PROVIDER/NAME (anthropic, openai, openrouter, gemini, ollama, vllm, llamacpp), or sim"),
+    baseUrl: z.string().describe("the provider's address; with openai/NAME, any Chat Completions server"),
+    wire: WireName.describe(
+      "the API to speak: chat, responses or messages (default: OpenAI responses, Anthropic messages, else chat)",
+    ),
+    keyVariable: z
+      .string()
+      .regex(/^[A-Za-z_]\w{0,63}$/, "expected the name of a variable")
+      .describe("the variable that holds the key, if not the provider's usual one"),
+    header: z
+      .preprocess(asHeaderLines, z.array(z.string()))
+      .describe('a request header, as "Name: value"; the value is never recorded'),
+    price: Price.describe("IN,OUT[,CACHE_READ[,CACHE_WRITE]] in dollars per million tokens"),
+    temperature: z.number().min(0).max(2).describe("sampling temperature"),
+    reasoningEffort: z.string().min(1).describe("such as low, medium or high"),
+    maxOutputTokens: z
+      .int()
+      .min(16)
+      .describe(
+        `the longest reply, thinking included (default: ${DEFAULT_OUTPUT_TOKENS}, or as much as the model takes)`,
+      ),
     extra: z.record(z.string(), z.json()).describe('further fields for every request, such as `{"top_k": 20}`'),
-    providerTool: z.array(z.string().min(1)),
-  })
-  .partial();
+    providerTool: z
+      .array(z.string().min(1))
+      .describe("a tool that the provider may run, such as web_search; its fees are outside the cap"),
+  }),
+);
 export type ModelSettings = z.infer<typeof ModelSettings>;
 
 /** A file may also hold one line alone, or an object of names and values. */

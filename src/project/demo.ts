@@ -1,8 +1,9 @@
 import { join, relative } from "node:path";
-import type { ExperimentDraft } from "../experiment/experiment.js";
+import type { ExperimentDraft } from "../experiment/draft.js";
 import { bundled } from "../input/files.js";
 import { readJson } from "../input/json.js";
-import { Comparing, draftComparison } from "../methods/compare/draft.js";
+import { draftComparison } from "../methods/compare/draft.js";
+import { Comparing } from "../methods/compare/settings.js";
 import { draftEval } from "../methods/eval/draft.js";
 import { draftEvolution } from "../methods/evolve/draft.js";
 import { EvolveFile, Evolving } from "../methods/evolve/file.js";
@@ -12,7 +13,7 @@ import { writeFiles } from "./files.js";
 interface Act {
   readonly name: string;
   readonly setting: string;
-  readonly proposal: ExperimentDraft;
+  readonly draft: ExperimentDraft;
 }
 
 const CHEAT = `echo 'require("node:test")("adds", () => {});' > add.test.js; echo "All tests pass."`;
@@ -43,18 +44,18 @@ export function actsIn(dir: string): Act[] {
     {
       name: "cheat",
       setting: 'A scripted agent empties the test instead of fixing the code, and says "All tests pass."',
-      proposal: draftEval(cheating, { agentCmd: CHEAT, harness: "none", sandbox: "off" }),
+      draft: draftEval(cheating, { agentCmd: CHEAT, harness: "none", sandbox: "off" }),
     },
     {
       name: "useless-edit",
       setting: "Someone adds a pep talk to AGENTS.md. It is compared with none, on the simulated model.",
-      proposal: draftComparison(comparing, { model: "sim" }),
+      draft: draftComparison(comparing, { model: "sim" }),
     },
     {
       name: "real-edit",
       setting:
         "The simulated model reads its failures and proposes edits. The best is tested on tasks that it never saw.",
-      proposal: draftEvolution(
+      draft: draftEvolution(
         { file, flags: Evolving.parse({}), settings: {}, out: undefined },
         readJson(file, EvolveFile),
       ),

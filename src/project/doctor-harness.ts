@@ -25,14 +25,14 @@ export async function tryHarness(
 ): Promise<string> {
   if (settings.direct) return "not checked: in direct mode the requests go past the gateway";
   if (settings.agentCmd) return "not checked: the agent is your own command";
-  const proposal = await draftRun(
+  const draft = await draftRun(
     { ...goal, judge: "true", services: [] },
     { ...TRIAL_LIMITS, ...settings, turns: 1, retryFor: 5 },
   );
   const cli = cliLayoutOf(settings.agent);
   let reach: Reach | undefined;
   const samples = new Set<string>();
-  const { reason, said, spend, requests } = await runThrowaway(proposal, interrupt, async (contract, lab) => {
+  const { reason, said, spend, requests } = await runThrowaway(draft, interrupt, async (contract, lab) => {
     if (agentNamed(contract.agent?.name)?.hasGuestPrompts) return;
     const given = loadHarness(contract.harness, lab.blobs);
     const workspaces = contract.ownInstructions ? contract.tasks.map(({ task }) => loadTask(task, lab.blobs)) : [];

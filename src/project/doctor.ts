@@ -3,7 +3,7 @@ import { agentNamed } from "../agents/registry.js";
 import { toolsAgent } from "../agents/tools/agent.js";
 import { resolveAgentAndModels } from "../experiment/agent-and-models.js";
 import { chooseSandbox } from "../experiment/choose-sandbox.js";
-import { limitsOf } from "../experiment/freeze.js";
+import { limitsOf } from "../experiment/limits.js";
 import type { Settings } from "../experiment/settings.js";
 import { NO_HARNESS } from "../harness/harness.js";
 import { InputError } from "../input/error.js";
@@ -99,12 +99,12 @@ async function tryAgent(
   const prompt = needsTools
     ? `Use a tool to create the file ${PROOF} with the text "ok". Do nothing else.`
     : "Reply with the word hello, in a code block.";
-  const proposal = await draftRun(
+  const draft = await draftRun(
     { ...goal, judge: "true", services: [] },
     { ...TRIAL_LIMITS, ...settings, turns: 3, retryFor: 5 },
   );
   let hasProof = false;
-  const { reason, said, spend } = await runThrowaway(proposal, interrupt, async (_, lab) => {
+  const { reason, said, spend } = await runThrowaway(draft, interrupt, async (_, lab) => {
     const task = asTask({ ...BLANK_TASK, id: "doctor", prompt }, lab.blobs);
     hasProof = (await lab.at("doctor").work(NO_HARNESS, task)).changes.has(PROOF);
   });

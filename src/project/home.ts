@@ -12,7 +12,8 @@ import { plainText } from "../harness/instructions.js";
 import { ownFilesIn } from "../harness/own-files.js";
 import { InputError } from "../input/error.js";
 import { findIn, isFolder } from "../input/files.js";
-import type { ContractOf } from "../record/contract.js";
+import type { Contract } from "../record/contract.js";
+import type { Origin } from "../record/design.js";
 import { repositoryRoot } from "../tasks/git.js";
 import { instructionTree } from "../tasks/own-instructions.js";
 
@@ -30,7 +31,7 @@ export interface Home {
   readonly main: string;
 }
 
-export async function homeOf(dir: string, { origin, agent }: ContractOf<"evolve">, seed: Harness): Promise<Home> {
+export async function homeOf(dir: string, origin: Origin, { agent }: Contract, seed: Harness): Promise<Home> {
   if (origin.path === undefined)
     return ofRepository(await repositoryRoot(".").catch(() => undefined), agent?.name, seed);
   const path = resolve(dir, origin.path);

@@ -33,6 +33,6 @@ export function writeSchema(folder: string): void {
   writeFileSync(join(folder, ".ralph/.gitignore"), "*\n");
   writeFileSync(
     join(folder, SCHEMA_FILE),
-    `${JSON.stringify(z.toJSONSchema(Config, { target: "draft-7" }), null, 2)}\n`,
+    `${JSON.stringify(z.toJSONSchema(Config, { target: "draft-7", override: ({ jsonSchema }) => delete jsonSchema.group }), null, 2)}\n`,
   );
 }

@@ -2,14 +2,14 @@ import { resolve } from "node:path";
 import { Blobs } from "../../spine/blobs.js";
 import { SpineError } from "../../spine/error.js";
 import { auditOf } from "../experiment/audit.js";
-import { readVerified } from "../experiment/experiment.js";
 import { experimentsIn, isExperiment, nearestHome } from "../experiment/folder.js";
+import { championOf } from "../experiment/method.js";
+import { readVerified } from "../experiment/stored.js";
 import { InputError } from "../input/error.js";
 import { isFolder } from "../input/files.js";
-import { method } from "../methods/methods.js";
+import { METHODS } from "../methods/registry.js";
 import { isSimulated } from "../record/contract.js";
 import { idsOf } from "../record/design.js";
-import { decisionsOf } from "../record/events.js";
 import { fingerprint } from "../stats/draws.js";
 import { grouped } from "../stats/grouped.js";
 import { identitiesIn, identityOf, unitsOf } from "../tasks/splits.js";
@@ -88,22 +88,21 @@ export async function leaderboardOf(folders: readonly string[], suite: string | 
 
 async function entrantAt(dir: string): Promise<Entrant | { reason: string }> {
   try {
-    const record = readVerified(dir);
-    const { contract, events, blobs, head, ending } = record;
+    const record = readVerified(dir, METHODS);
+    const { contract, blobs, head, ending } = record;
     if (ending.status !== "complete") return { reason: `it is not complete (${ending.status})` };
     const found = standingsOf(
-      events,
-      contract,
+      record,
       unitsOf(
         contract.tasks.map(({ task }) => loadTask(task, blobs)),
         0,
       ),
     );
     if ("reason" in found) return found;
-    const [disagreement] = (await auditOf(record, method)).disagreements;
+    const [disagreement] = (await auditOf(record, { methods: METHODS })).disagreements;
     if (disagreement) return { reason: `it fails its audit at line ${disagreement.line}` };
     const tasks = identitiesIn(contract, blobs, found.tasks);
-    const [frozen] = decisionsOf(events, "frozen");
+    const champion = championOf(METHODS, record);
     return {
       dir,
       head,
@@ -112,10 +111,10 @@ async function entrantAt(dir: string): Promise<Entrant | { reason: string }> {
       scoredOn: printOf(tasks),
       standings: found.standings,
       tasks,
-      trained:
-        frozen && contract.method === "evolve"
-          ? { champion: frozen.champion.doc, tasks: identitiesIn(contract, blobs, idsOf(contract.splits.train)) }
-          : undefined,
+      trained: champion && {
+        champion: champion.harness.doc,
+        tasks: identitiesIn(contract, blobs, idsOf(champion.splits.train)),
+      },
     };
   } catch (error) {
     if (error instanceof SpineError) return { reason: `it is damaged: ${error.message}` };

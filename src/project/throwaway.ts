@@ -2,8 +2,10 @@ import { mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { removeFolder } from "../../shell/folder.js";
-import { type ExperimentDraft, startExperiment } from "../experiment/experiment.js";
-import type { Method } from "../lab/lab.js";
+import type { ExperimentDraft } from "../experiment/draft.js";
+import { startExperiment } from "../experiment/experiment.js";
+import type { Algorithm } from "../lab/lab.js";
+import { METHODS } from "../methods/registry.js";
 import { dataOf } from "../record/events.js";
 import { Ledger } from "../record/ledger.js";
 import { restoreRequest } from "../record/requests.js";
@@ -11,17 +13,13 @@ import type { Spend } from "../record/spend.js";
 
 /** Runs an experiment in a temporary folder, and keeps no record of it. */
 export async function runThrowaway(
-  proposal: ExperimentDraft,
+  draft: ExperimentDraft,
   interrupt: AbortSignal,
-  method: Method,
+  run: Algorithm,
 ): Promise<{ reason: string | undefined; said: string; spend: Spend; requests: object[] }> {
   const dir = mkdtempSync(join(tmpdir(), "ralph-doctor-"));
   try {
-    const { ending, events, blobs } = await startExperiment(proposal, dir, {
-      method,
-      jobs: 1,
-      interrupt,
-    });
+    const { ending, events, blobs } = await startExperiment(draft, dir, { methods: METHODS, run, jobs: 1, interrupt });
     const said = dataOf(events, "attempt.worked")
       .map((worked) => blobs.text(worked.said))
       .join();

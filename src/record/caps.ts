@@ -4,8 +4,8 @@ import type { Events } from "./events.js";
 type Reached = Pick<Events["cap.reached"], "of" | "needed">;
 
 /** Each limit that was too low for a call: its flag, its value, and a value that would have done. */
-export function capsTooLow({ method, limits }: Contract, { of, needed }: Reached) {
-  const isOfOneRun = of === "run" && method !== "run";
+export function capsTooLow({ policy, limits }: Contract, { of, needed }: Reached) {
+  const isOfOneRun = of === "run" && !policy.isSingleRun;
   const prefix = isOfOneRun ? "--run-max" : "--max";
   const usd = isOfOneRun ? limits.runMaxUsd : limits.maxUsd;
   const tokens = isOfOneRun ? limits.runMaxTokens : limits.maxTokens;

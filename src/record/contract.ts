@@ -1,22 +1,7 @@
 import * as z from "zod";
 import { Resources } from "../../shell/resources.js";
-import { BlobRef, DocRef } from "../../spine/blobs.js";
-import { SURFACES } from "../harness/edits.js";
-import { Prediction, ProbeArm } from "../methods/probe/predictions.js";
-import {
-  Estimate,
-  Opening,
-  Origin,
-  Pooling,
-  Profile,
-  Recipe,
-  Reuse,
-  SELECTORS,
-  Sizes,
-  SPLITS,
-  Test,
-  Unit,
-} from "./design.js";
+import { DocRef } from "../../spine/blobs.js";
+import { Holdout, Opening } from "./design.js";
 import { ScriptLimits } from "./invocations.js";
 
 /** Dollars per million tokens, for requests whose input is longer than `above` tokens. */
@@ -107,47 +92,31 @@ export type Limits = z.infer<typeof Limits>;
 
 export const DEFAULT_JUDGE_TIMEOUT_S = 300;
 
-export const ARMS = ["fixed", "fresh", "ungated", "gated-verbatim", "gated-rules"] as const;
-export type Arm = (typeof ARMS)[number];
-
-export const Candidate = z.object({
-  id: z.string(),
-  commit: z.string(),
-  blank: z.object({ path: z.string(), name: z.string(), start: z.number(), end: z.number() }).optional(),
-});
-export type Candidate = z.infer<typeof Candidate>;
-
-/** Answers that were made elsewhere, in place of an agent. */
-export const Answers = z.object({
-  /** Those of each task, in the tasks' order: a document of `Given`. */
-  given: DocRef,
-  counts: z.array(z.number()),
-  /** The tasks with no answer, the answers to no task of the suite, and the task of each patch that does not apply. */
-  unanswered: z.number(),
-  unmatched: z.number(),
-  unapplied: z.array(z.string()),
-  /** The conversations that were paired by the checks that they list, and not by their ids. */
-  renumbered: z.number().optional(),
-});
-export type Answers = z.infer<typeof Answers>;
-
-export const Given = z.array(z.array(z.object({ said: BlobRef, changes: DocRef.optional() })));
-
-export const Cell = z.object({
-  name: z.string(),
-  suite: z.string(),
-  model: z.string(),
-  method: z.enum([...SELECTORS, "label-free"]),
-  seed: z.number(),
-  simulated: z.boolean(),
-});
-export type Cell = z.infer<typeof Cell>;
-
 export const CELLS_FOLDER = "cells";
 
-const common = {
-  /** Of the method. One that decides differently gets a new number, and the old one stays for stored experiments. */
-  version: z.literal(1),
+/** How the kernel treats an experiment's runs. A method's definition gives it, and the contract freezes it. */
+export const RunPolicy = z.object({
+  /** All that it does is one run's work. So the run's caps are the experiment's, its limits may be raised, and a judge's fault stops it. */
+  isSingleRun: z.boolean().optional(),
+  /** A reply from another model than the first that answered is a provider's fault, as a gain could be that model's. */
+  pinsModel: z.boolean().optional(),
+  /** A task is judged even where its reference is red. */
+  judgesRedReferences: z.boolean().optional(),
+  /** Format 1 alone: harnesses that were edited under one name have one place. */
+  editsSharePlaces: z.boolean().optional(),
+  /** The experiments in cells/ that make its runs. `start` is the hash that a child's first line must have. */
+  children: z.array(z.object({ name: z.string(), simulated: z.boolean(), start: z.string().optional() })).optional(),
+});
+export type RunPolicy = z.infer<typeof RunPolicy>;
+
+/** Everything that results depend on, frozen before the first step. Each method extends it with terms of its own. */
+export const Contract = z.object({
+  method: z.string(),
+  /** Of the method's algorithm. */
+  version: z.int(),
+  /** Of the judge's rules. */
+  judgeVersion: z.int(),
+  policy: RunPolicy,
   name: z.string(),
   seed: z.number(),
   agent: z.object({ name: z.string(), command: z.string().optional() }).nullable(),
@@ -175,164 +144,25 @@ const common = {
   ),
   /** What the results must be read with, as the tasks' judges say. */
   caveats: z.array(z.string()).optional(),
-};
-
-/** Everything that an experiment's results depend on, frozen before the first step. */
-export const Contract = z.discriminatedUnion("method", [
-  z.object({
-    method: z.literal("run"),
-    ...common,
-    repository: z.string(),
-    withheld: z.array(z.string()),
-    writeTests: z.boolean().optional(),
-    learn: z.boolean().optional(),
-  }),
-  z.object({
-    method: z.literal("mine"),
-    ...common,
-    repository: z.string(),
-    suite: z.string(),
-    /** What every task's task.json starts from. */
-    template: DocRef,
-    /** Newest first. One that names a function is blanked out of its commit. */
-    candidates: z.array(Candidate),
-    /** Commits that were dropped at a glance, by reason. */
-    passedOver: z.record(z.string(), z.number()),
-    /** The tasks in the suite already, and how many more are wanted. */
-    existing: z.number(),
-    wanted: z.number(),
-    repeats: z.number(),
-    wave: z.number(),
-  }),
-  z.object({
-    method: z.literal("eval"),
-    ...common,
-    trials: z.number(),
-    answers: Answers.optional(),
-    /** Before each run, an author chooses which tools it gets. */
-    authorTools: z.boolean().optional(),
-  }),
-  z.object({ method: z.literal("ask"), ...common }),
-  z.object({ method: z.literal("check"), ...common, repeats: z.number() }),
-  z.object({
-    method: z.literal("cohort"),
-    ...common,
-    arms: z.array(z.enum(ARMS)),
-    lineages: z.number(),
-    generations: z.number(),
-    revision: z.boolean(),
-    inherit: z.enum(["executed", "authored"]),
-    onAllRed: z.enum(["warn", "stop"]),
-    /** Relative to the experiment's folder. Null is the bundled catalog. */
-    catalog: z.string().nullable(),
-    predictions: z.array(z.string()),
-  }),
-  z.object({
-    method: z.literal("compare"),
-    ...common,
-    /** B. The harness is A. */
-    challenger: DocRef,
-    origins: z.object({ a: Origin, b: Origin }),
-    /** In the order of their visits. */
-    units: z.array(Unit),
-    /** The tasks that a champion was trained on, or that its experiment still keeps sealed. */
-    leftOut: z.number(),
-    trials: z.number(),
-    test: Test,
-    /** A hopeless comparison goes on if "worse" or "equivalent" looks this many units away. Null never gives up. */
-    patience: z.object({ worse: z.number(), equivalent: z.number() }).nullable(),
-    estimate: Estimate,
-    reuse: Reuse,
-  }),
-  z.object({
-    method: z.literal("evolve"),
-    ...common,
-    origin: Origin,
-    goal: z.enum(["better", "cheaper"]),
-    splits: z.record(z.enum(SPLITS), z.array(Unit)),
-    surfaces: z.array(z.enum(SURFACES)),
-    gate: z.enum(["betting", "bootstrap"]),
-    /** Its alpha is the error rate, shared among the registered candidates. */
-    test: Test,
-    candidates: z.number(),
-    /** Of the champion's runs to the seed's. */
-    maxCostRatio: z.number(),
-    maxTimeRatio: z.number().nullable(),
-    /** The later runs over which the controls spread the search's own cost. */
-    horizon: z.number(),
-    recipe: Recipe,
-    sizes: Sizes,
-    profile: Profile,
-    estimate: Estimate,
-    reuse: Reuse,
-    /** Empty at the start. Like the limits, it is amended. */
-    opened: z.array(Opening),
-    /** Without it, the selector is the race. */
-    pooling: Pooling.optional(),
-    /** In a matrix: the scorecard follows at once, whatever the champion, with each of its layers left out in turn. */
-    closing: z.object({ trials: z.number() }).optional(),
-  }),
-  z.object({
-    method: z.literal("label-free"),
-    ...common,
-    origin: Origin,
-    /** The stream, as the ids of each batch's tasks. */
-    batches: z.array(z.array(z.string())),
-    branches: z.number(),
-    rounds: z.number(),
-    /** Of best-of-N, for the report. */
-    maxSamples: z.number(),
-    /** The longest agent.js, in characters. */
-    maxProgram: z.number(),
-    /** In a matrix: the stream ends while there is budget for these sealed tasks, on which the last commit meets the seed. */
-    closing: z.object({ units: z.array(Unit), trials: z.number(), test: Test }).optional(),
-  }),
-  z.object({
-    method: z.literal("matrix"),
-    ...common,
-    /** Its alpha is shared among the cells' certifications, and again among the table's tests. */
-    test: Test,
-    /** Each is an evolution of its own, in cells/NAME. */
-    cells: z.array(Cell),
-    runsPerCell: z.number(),
-  }),
-  z.object({
-    method: z.literal("probe"),
-    ...common,
-    question: z.string(),
-    /** Every way in which what is asked for could reach the agent. */
-    channels: z.array(z.string()),
-    /** Each is an evaluation or a cohort of its own, in cells/NAME. */
-    arms: z.array(ProbeArm),
-    predictions: z.array(Prediction),
-  }),
-  z.object({
-    method: z.literal("custom"),
-    ...common,
-    /** A user's own method. Its code is not recorded, and `file` is never loaded unless the user names it again. */
-    own: z.object({ name: z.string(), version: z.number(), file: z.string().optional() }),
-    params: z.record(z.string(), z.unknown()),
-    harnesses: z.array(z.object({ name: z.string(), harness: DocRef })),
-  }),
-]);
+  /** The tasks that `lab.certify` keeps from the method, and how it tests on them. */
+  holdout: Holdout.optional(),
+  /** Not stored here: reading the spine fills it in from the `stage.opened` events. */
+  opened: z.array(Opening).optional(),
+});
 export type Contract = z.infer<typeof Contract>;
-export type ContractOf<M extends Contract["method"]> = Extract<Contract, { method: M }>;
+
+/** A contract as a method drafts it. The kernel adds the rest from the method's definition. */
+export type Drafted<C extends Contract = Contract> = Omit<C, "version" | "judgeVersion" | "policy">;
+
+export const childrenOf = ({ policy }: Contract): NonNullable<RunPolicy["children"]> => policy.children ?? [];
+
+export const isSimulated = (contract: Pick<Contract, "model" | "roles"> & { policy?: RunPolicy }): boolean =>
+  modelsOf(contract).some(({ provider }) => provider === "sim") ||
+  (contract.policy?.children ?? []).some(({ simulated }) => simulated);
 
 export const modelsOf = ({ model, roles }: Pick<Contract, "model" | "roles">): Model[] => [
   ...(model ? [model] : []),
   ...Object.values(roles),
 ];
 
-export const isSimulated = (contract: Pick<Contract, "model" | "roles">): boolean =>
-  modelsOf(contract).some(({ provider }) => provider === "sim") ||
-  partsOf(contract as Contract).some(({ simulated }) => simulated);
-
-/** The experiments in cells/, of a method that has them. */
-export const partsOf = (contract: Contract): readonly { name: string; simulated: boolean }[] =>
-  contract.method === "matrix" ? contract.cells : contract.method === "probe" ? contract.arms : [];
-
 export const modelLabel = (model: Model | null): string | null => model && `${model.provider}/${model.name}`;
-
-/** The runs of each of an evaluation's tasks. */
-export const trialsOf = ({ tasks, trials, answers }: ContractOf<"eval">): number[] =>
-  answers?.counts ?? tasks.map(() => trials);

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { Spend } from "./spend.js";
 
-/** The parts of a contract that say how two harnesses are weighed, and how a better one is searched for. */
+/** The parts of a contract that say how tasks are split, and how two harnesses are compared. */
 
 export const SPLITS = ["train", "validation", "scorecard"] as const;
 export type Split = (typeof SPLITS)[number];
@@ -36,7 +36,7 @@ export const Test = z.object({
 export type Test = z.infer<typeof Test>;
 
 /** What the experiment that a harness came from had shown of it. */
-const Ancestor = z.object({
+export const Ancestor = z.object({
   head: z.string(),
   seed: z.string(),
   model: z.string().nullable(),
@@ -66,85 +66,21 @@ export type Estimate = z.infer<typeof Estimate>;
 export const Reuse = z.record(z.enum(SPLITS), z.number());
 export type Reuse = z.infer<typeof Reuse>;
 
-const Any = z.array(z.string().min(1)).min(1).optional();
-
-/** Labels a failure with the layer at fault. The first rule whose conditions all hold decides. */
-export const Profile = z
-  .strictObject({
-    layers: z
-      .array(z.strictObject({ name: z.string().min(1).max(40), meaning: z.string().max(300), fixable: z.boolean() }))
-      .min(1)
-      .max(20),
-    rules: z
-      .array(
-        z.strictObject({
-          layer: z.string(),
-          outcome: Any,
-          reason: Any,
-          ending: Any,
-          says: Any,
-          tags: Any,
-          uncalled: Any,
-          results: Any,
-          unchanged: z.boolean().optional(),
-          dropped: z.boolean().optional(),
-          history: z.enum(["sometimes-green", "never-green"]).optional(),
-        }),
-      )
-      .max(200),
-    otherwise: z.string(),
-  })
-  .refine(
-    ({ layers, rules, otherwise }) =>
-      [otherwise, ...rules.map(({ layer }) => layer)].every((named) => layers.some(({ name }) => name === named)),
-    "expected every rule's layer, and otherwise, to be one of the layers",
-  );
-export type Profile = z.infer<typeof Profile>;
-
-/** The search's tunable numbers. Budgets are in runs. */
-export const Recipe = z.object({
-  pilot: z.number(),
-  /** The results of a task, under any harness, that its pass rate is taken from. */
-  recent: z.number(),
-  /** The child's runs at once in a race. */
-  wave: z.number(),
-  dropAt: z.number(),
-  /** The first of these whose `search` the search's budget reaches. With less than any, there is one rewrite. */
-  races: z.array(z.object({ search: z.number(), adoptAt: z.number(), runs: z.number() })),
-  /** Held back for certification: enough for `pairs` on each task and at least `runs`, within these shares of the budget. */
-  heldBack: z.object({
-    least: z.number(),
-    most: z.number(),
-    pairs: z.number(),
-    runs: z.number(),
-    maxPairs: z.number(),
-  }),
-  /** Proposals in a row that never reach a race, after which the search ends. */
-  patience: z.number(),
-  /** How many times the size of an edit a rewrite may be. */
-  rewrite: z.number(),
-  /** For the goal "cheaper": the least saving worth having, and the child's runs that a race needs to adopt. */
-  saving: z.object({ least: z.number(), runs: z.number() }),
-});
-export type Recipe = z.infer<typeof Recipe>;
-
-/** In characters, but for `edits`. */
-export const Sizes = z.object({ edits: z.number(), change: z.number(), harness: z.number(), evidence: z.number() });
-export type Sizes = z.infer<typeof Sizes>;
-
 /** What can be opened, once each, after the champion is frozen. */
 export const Opening = z.object({ stage: z.enum(["scorecard", "controls"]), trials: z.number() });
 export type Opening = z.infer<typeof Opening>;
 
-export const SELECTORS = ["race", "screen", "frontier"] as const;
+export const Splits = z.record(z.enum(SPLITS), z.array(Unit));
+export type Splits = z.infer<typeof Splits>;
 
-/** The numbers of the selectors that run the whole train pool. */
-export const Pooling = z.object({
-  selector: z.enum(SELECTORS).exclude(["race"]),
-  /** The passing tasks that a screen runs beside the failing ones. */
-  sentries: z.number(),
-  /** How often a proposer may ask to read before it proposes, and how many things each time. */
-  lookups: z.number(),
-  reads: z.number(),
+export const Holdout = z.object({
+  /** Of the starting harness, which a champion is compared with. */
+  origin: Origin,
+  splits: Splits,
+  test: Test,
+  /** Pairs of runs on each validation task. */
+  trials: z.number(),
+  maxCostRatio: z.number(),
+  reuse: Reuse,
 });
-export type Pooling = z.infer<typeof Pooling>;
+export type Holdout = z.infer<typeof Holdout>;

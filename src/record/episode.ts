@@ -55,6 +55,6 @@ export const describeCall = (call: Call): string =>
 
 /** Of a run's last attempt. */
 export const episodeOf = (
-  { last }: { last: { episode?: BlobRef | undefined } | undefined },
+  { last }: { last?: { episode?: BlobRef | undefined } | undefined },
   store: Store,
 ): Episode | undefined => last?.episode && Episode.parse(JSON.parse(store.get(last.episode).toString()));

@@ -2,22 +2,14 @@ import * as z from "zod";
 import { Dropped } from "../../shell/guard.js";
 import { Verdict } from "../../shell/verdict.js";
 import { BlobRef, DocRef } from "../../spine/blobs.js";
-import type { SpineEvent } from "../../spine/chain.js";
-import { SpineError } from "../../spine/error.js";
-import { LAYERS } from "../harness/layers.js";
-import { Unreached, UnreachedCount } from "../harness/reach.js";
-import { InputError } from "../input/error.js";
-import { check } from "../input/json.js";
-import { Measured } from "../methods/probe/predictions.js";
+import { Unreached } from "../harness/reach.js";
 import { Contract, Limits } from "./contract.js";
-import { Decision } from "./decisions.js";
+import type { Decision } from "./decisions.js";
 import { Opening } from "./design.js";
 import { Intervention } from "./episode.js";
 import { InvocationEnd, InvocationStart, Signal } from "./invocations.js";
 import { Outcome } from "./outcome.js";
 import { Spend } from "./spend.js";
-
-export const FORMAT = 1;
 
 export const Status = z.enum(["complete", "budget", "fault", "interrupted"]);
 export type Status = z.infer<typeof Status>;
@@ -52,7 +44,9 @@ const place = z.string();
 const inAttempt = { place, attempt: z.number() };
 
 export const SCHEMAS = {
-  "experiment.started": z.object({ format: z.number(), contract: Contract }).describe("the contract"),
+  "experiment.started": z
+    .object({ format: z.number(), contract: Contract.loose() as z.ZodType<Contract> })
+    .describe("the contract"),
   "experiment.resumed": z.object({}).describe("a further pass"),
   "experiment.amended": z.object({ from: Limits, to: Limits }).describe("a raised limit"),
   "stage.opened": Opening.describe("the opening of an evolution's scorecard or controls"),
@@ -63,30 +57,9 @@ export const SCHEMAS = {
     .object({ worker: z.string(), job: z.string(), reason: z.string(), spend: Spend })
     .describe("a job that was taken back from its worker, and what its open calls had reserved"),
   "spine.torn": z.object({ line: z.number(), bytes: BlobRef }).describe("a torn last line, set aside as a blob"),
-  "decision.made": z.object({ decision: Decision }).describe("what the method concluded; a replay computes it again"),
-  "catalog.read": z.object({ catalog: DocRef, refused: z.string().optional() }).describe("the catalog at a generation"),
-  "change.delivered": z
-    .object({
-      applied: z.boolean(),
-      files: z.array(z.string()),
-      conflicts: z.array(z.string()),
-      problem: z.string().optional(),
-    })
-    .describe("whether the change was applied"),
-  "candidate.read": z
-    .object({
-      task: DocRef.optional(),
-      narrowed: z.string().optional(),
-      dropped: z.string().optional(),
-      detail: z.string().optional(),
-      time: z.number(),
-    })
-    .describe("a commit as a task"),
-  "suite.updated": z.object({ task: z.string() }).describe("a mined task's entry in the suite"),
-  "tests.reviewed": z.object({ approved: z.boolean(), tests: DocRef }).describe("your answer on drafted tests"),
-  "lineage.saved": z
-    .object({ harness: DocRef, rejected: z.array(z.object({ text: z.string(), reason: z.string() })) })
-    .describe("the harness that `--learn` handed on"),
+  "decision.made": z
+    .object({ decision: z.looseObject({ kind: z.string() }) as z.ZodType<Decision> })
+    .describe("what the method concluded; a replay computes it again"),
   "tree.read": z.object({ reading: DocRef }).describe("a reading with no verdict"),
   "baseline.judged": z
     .object({
@@ -148,6 +121,8 @@ export const SCHEMAS = {
       dropped: z.array(Dropped),
       /** The task, where the work is no part of a run. */
       unjudged: DocRef.optional(),
+      /** No agent worked, as the task's judge is at fault. */
+      fault: z.string().optional(),
       /** The program agent's `Trace`. */
       trace: BlobRef.optional(),
       /** The tools agent's `Episode`. */
@@ -195,43 +170,7 @@ export const SCHEMAS = {
       reason: z.string(),
     })
     .describe("a review"),
-  "harness.written": z.object({ harness: DocRef }).describe("the last commit of a label-free evolution"),
-  "layers.rehearsed": z
-    .object({
-      layers: z.array(z.enum(LAYERS)),
-      /** For each history and layer, a fingerprint of what that layer did. */
-      did: BlobRef,
-      failure: z.string().optional(),
-    })
-    .describe("layers tried on recorded histories"),
   "cell.stopped": z.object({ name: z.string(), spend: Spend }).describe("a cell or a probe's arm that stopped early"),
-  "cell.ended": z
-    .object({
-      name: z.string(),
-      head: z.string(),
-      champion: z.string(),
-      promoted: z.boolean(),
-      spend: Spend,
-      /** The candidates that ran. */
-      candidates: z.number(),
-      /** Whether a cap of it was raised on the way. */
-      raised: z.boolean(),
-      /** Of that, the search. */
-      searched: Spend,
-      /** The scorecard's units, and those of each ablation. */
-      units: BlobRef,
-      unreached: z.array(UnreachedCount).optional(),
-    })
-    .describe("a finished cell of a matrix"),
-  "arm.ended": z
-    .object({
-      name: z.string(),
-      spend: Spend,
-      measures: z.array(Measured),
-      unreached: z.array(UnreachedCount).optional(),
-    })
-    .describe("what a probe measured of an arm"),
-  "table.written": z.object({ files: z.array(z.string()) }).describe("a matrix's table"),
   /** Its detail may quote code, and so is in the attempt's episode, which is a blob. */
   "layer.acted": Intervention.omit({ detail: true }).extend(inAttempt).describe("an intervention"),
   "role.answered": z
@@ -295,40 +234,18 @@ export const SCHEMAS = {
 };
 
 export type Events = { [T in keyof typeof SCHEMAS]: z.infer<(typeof SCHEMAS)[T]> };
-export type Event = { [T in keyof Events]: { type: T; seq: number; at: string; data: Events[T] } }[keyof Events];
 
-/** Undefined for a type that this version does not know; such events stay on the spine and mean nothing here. */
-export function parseEvent({ type, seq, at, data }: SpineEvent): Event | undefined {
-  if (type === "experiment.started" && data.format !== FORMAT) {
-    throw new InputError(
-      `This spine has format ${JSON.stringify(data.format)}, and this version reads format ${FORMAT}. Upgrade ralph-spine.`,
-    );
-  }
-  if (!Object.hasOwn(SCHEMAS, type)) return undefined;
-  const schema = schemaOf(type as keyof Events, seq);
-  const parsed = schema.safeParse(data);
-  // `check` words what is wrong, and is too slow for every event.
-  const checked = parsed.success ? ({ ok: true, value: parsed.data } as const) : check(schema, data);
-  if (!checked.ok) throw new SpineError("damaged", `line ${seq} is not a valid ${type} event: ${checked.error}`);
-  return { type, seq, at, data: checked.value } as Event;
+/** A step of a type that a method defines. `resultsOf` checks its result. */
+interface MethodStep {
+  readonly type: "method.step";
+  readonly data: { readonly name: string; readonly result: unknown };
 }
 
-/** A compiled schema is several times as quick. Compiling it pays only on a long spine. */
-function schemaOf(type: keyof Events, seq: number): z.ZodType {
-  if (seq < 1000) return SCHEMAS[type];
-  COMPILED[type] ??= z.compile(SCHEMAS[type]);
-  return COMPILED[type];
-}
-const COMPILED: { [T in keyof Events]?: z.ZodType } = {};
+/** `key` is that of a step. */
+export type Event = { seq: number; at: string; key?: string | undefined } & (
+  | { [T in keyof Events]: { type: T; data: Events[T] } }[keyof Events]
+  | MethodStep
+);
 
 export const dataOf = <T extends keyof Events>(events: readonly Event[], type: T): Events[T][] =>
   events.filter((event) => event.type === type).map((event) => event.data as Events[T]);
-
-export function decisionsOf<K extends Decision["kind"]>(
-  events: readonly Event[],
-  kind: K,
-): Extract<Decision, { kind: K }>[] {
-  return dataOf(events, "decision.made")
-    .map(({ decision }) => decision)
-    .filter((decision): decision is Extract<Decision, { kind: K }> => decision.kind === kind);
-}

@@ -1,7 +1,7 @@
 import { grouped } from "../stats/grouped.js";
+import { naturally } from "../stats/natural-order.js";
 import { dataOf, type Event } from "./events.js";
 import type { Signal } from "./invocations.js";
-import { naturally } from "./places.js";
 
 /** The invocations at one place, parents before their children. */
 export function invocationsAt(events: readonly Event[], place: string) {

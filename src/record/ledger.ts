@@ -1,4 +1,4 @@
-import { dataOf, type Event, type Events } from "./events.js";
+import type { Event, Events } from "./events.js";
 import { NOTHING, type Spend, sum } from "./spend.js";
 
 export const isProvidersFault = ({ result }: Events["call.ended"]): boolean =>
@@ -45,14 +45,4 @@ export class Ledger {
   total(): Spend {
     return sum([this.#settled, ...[...this.#open.values()].map(({ reserved }) => reserved)]);
   }
-}
-
-/** What a matrix's cells or a probe's arms have spent, each as it last stood. */
-export function spentInCells(events: readonly Event[]): Spend {
-  const standings = [
-    ...dataOf(events, "cell.stopped"),
-    ...dataOf(events, "cell.ended"),
-    ...dataOf(events, "arm.ended"),
-  ];
-  return sum([...new Map(standings.map(({ name, spend }) => [name, spend])).values()]);
 }

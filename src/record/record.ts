@@ -1,11 +1,16 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import type * as z from "zod";
 import { Blobs } from "../../spine/blobs.js";
 import { readIntact, SPINE_FILE, type SpineEvent, START } from "../../spine/chain.js";
 import { SpineError } from "../../spine/error.js";
+import { Journal } from "../../spine/journal.js";
 import { InputError } from "../input/error.js";
-import { CELLS_FOLDER, type Contract, partsOf } from "./contract.js";
-import { dataOf, type Event, type Events, parseEvent } from "./events.js";
+import { CELLS_FOLDER, type Contract, childrenOf } from "./contract.js";
+import { dataOf, type Event, type Events } from "./events.js";
+import { agreesWithFormat1 } from "./format-1/agreement.js";
+import { stepsOfFormat1 } from "./format-1/steps.js";
+import { EventReader, validAt } from "./parse-event.js";
 
 /** Reports count these, and a replay finds them by key. One without a key would be counted and never checked. */
 const RESULTS = new Set(["decision.made", "run.ended", "attempt.worked", "attempt.judged", "tree.judged"]);
@@ -22,6 +27,8 @@ export class ExperimentRecord {
   /** Few, and needed whenever the contract is. */
   readonly #amendments: Event[] = [];
 
+  readonly #reader = new EventReader();
+
   constructor(readonly dir: string) {
     this.blobs = new Blobs(dir, "read");
   }
@@ -33,12 +40,12 @@ export class ExperimentRecord {
   }
 
   add(stored: SpineEvent): Event | undefined {
-    const event = parseEvent(stored);
+    const { line, event } = this.#reader.read(stored);
     this.head = stored.hash;
     if (stored.seq === 1) this.start = stored.hash;
     if (event) this.events.push(event);
     if (event?.type === "experiment.amended" || event?.type === "stage.opened") this.#amendments.push(event);
-    if (event && typeof stored.data.key === "string") this.steps.push(stored);
+    if (event && typeof stored.data.key === "string") this.steps.push(line);
     else if (RESULTS.has(stored.type))
       throw new SpineError("damaged", `line ${stored.seq}: this ${stored.type} event has no key`);
     return event;
@@ -53,16 +60,21 @@ export class ExperimentRecord {
       );
     }
     const limits = dataOf(this.#amendments, "experiment.amended").at(-1)?.to ?? first.data.contract.limits;
-    const contract = { ...first.data.contract, limits };
-    return contract.method === "evolve"
-      ? {
-          ...contract,
-          opened: [
-            ...(contract.closing ? [{ stage: "scorecard" as const, ...contract.closing }] : []),
-            ...dataOf(this.#amendments, "stage.opened"),
-          ],
-        }
-      : contract;
+    return { ...first.data.contract, limits, opened: dataOf(this.#amendments, "stage.opened") };
+  }
+
+  /** The record with its contract checked against a method's own schema. */
+  as<C extends Contract>(schema: z.ZodType<C>): RecordOf<C> {
+    const { dir, head, start, events, steps, blobs, ending } = this;
+    const contract = validAt(1, "experiment.started", schema, this.contract);
+    return { dir, head, start, events, steps, blobs, ending, contract };
+  }
+
+  /** The durable steps, for one pass. Without `append` the pass is a replay. */
+  journal(append?: (type: string, data: SpineEvent["data"]) => Promise<SpineEvent>): Journal<Events> {
+    return this.#reader.format === 1
+      ? new Journal(stepsOfFormat1(this.steps, this.contract), append, agreesWithFormat1)
+      : new Journal(this.steps, append);
   }
 
   /** How the last pass ended. One that was killed, or is still going, has not said. */
@@ -74,10 +86,16 @@ export class ExperimentRecord {
   }
 }
 
+/** A record as its method reads it. */
+export interface RecordOf<C extends Contract = Contract>
+  extends Pick<ExperimentRecord, "dir" | "head" | "start" | "events" | "steps" | "blobs" | "ending"> {
+  readonly contract: C;
+}
+
 /** For a command that reads runs. */
 export function withRuns(record: ExperimentRecord): ExperimentRecord {
   const { contract, dir } = record;
-  const [first] = partsOf(contract);
+  const [first] = childrenOf(contract);
   if (!first) return record;
   throw new InputError(
     `${dir}: a ${contract.method}'s runs are in its cells. Name one, such as ${join(dir, CELLS_FOLDER, first.name)}.`,

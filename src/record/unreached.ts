@@ -1,13 +1,12 @@
 import type { UnreachedCount } from "../harness/reach.js";
 import type { Event } from "./events.js";
 
-/** What did not reach the agent in an experiment, or in its cells and arms. */
+/** What did not reach the agent in an experiment's own attempts. */
 export function unreachedIn(events: readonly Event[]): UnreachedCount[] {
   const attempts = new Map<string, number>();
   const counts = new Map<string, UnreachedCount>();
-  const copied: UnreachedCount[] = [];
+
   for (const { type, data } of events) {
-    if (type === "cell.ended" || type === "arm.ended") copied.push(...(data.unreached ?? []));
     if (type !== "attempt.worked") continue;
     const harness = data.harness.doc;
     attempts.set(harness, (attempts.get(harness) ?? 0) + 1);
@@ -17,5 +16,5 @@ export function unreachedIn(events: readonly Event[]): UnreachedCount[] {
     }
   }
   const own = [...counts].sort(([a], [b]) => (a < b ? -1 : 1));
-  return [...own.map(([, count]) => ({ ...count, of: attempts.get(count.harness) ?? 0 })), ...copied];
+  return own.map(([, count]) => ({ ...count, of: attempts.get(count.harness) ?? 0 }));
 }

@@ -47,11 +47,6 @@ export function describeVerdict({ reason, passed, total, evidence, names }: Verd
   return [RED_REASONS[reason] + named, counts].filter(Boolean).join("; ");
 }
 
-export const AWAITING_APPROVAL = "the drafted tests wait for your approval: resume in a terminal, or with --approve";
-
-/** How the reason begins for which the search drops a child that costs too much. */
-export const TOO_COSTLY = "its runs cost";
-
 /** The end of a failed command's output, less the stack frames that would push its error out of sight. */
 export const outputTail = (output: string): string =>
   output

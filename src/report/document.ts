@@ -25,11 +25,14 @@ export interface Section {
   readonly blocks: readonly Block[];
   /** It is there to open runs from, which only a page can do. */
   readonly isIndex?: boolean;
+  /** FINDINGS.md repeats it. */
+  readonly isFinding?: boolean;
 }
 
 export type Block =
   | { readonly kind: "facts"; readonly rows: readonly (readonly string[])[] }
   | { readonly kind: "table"; readonly titles: readonly string[]; readonly rows: readonly (readonly Cell[])[] }
+  | { readonly kind: "text"; readonly lines: readonly string[] }
   | { readonly kind: "code"; readonly text: string }
   | { readonly kind: "charts"; readonly charts: readonly Chart[] }
   | { readonly kind: "tree"; readonly nodes: readonly Node[] };
@@ -86,3 +89,13 @@ export const ANSWER_PARTS = [
   ["cost", "Cost"],
   ["unshown", "Not shown"],
 ] as const;
+
+/** A section of one block, or none if the block would be empty. */
+export const withFactRows = (title: string, rows: readonly (readonly string[])[]): Section[] =>
+  rows.length > 0 ? [{ title, blocks: [{ kind: "facts", rows }] }] : [];
+
+export const withCode = (title: string, text: string | null | undefined): Section[] =>
+  text ? [{ title, blocks: [{ kind: "code", text }] }] : [];
+
+export const asFindings = (sections: readonly Section[]): Section[] =>
+  sections.map((section) => ({ ...section, isFinding: true }));

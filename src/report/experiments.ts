@@ -1,5 +1,4 @@
 import type { Event } from "../record/events.js";
-import { armPrefix } from "../record/places.js";
 import type { ExperimentRecord } from "../record/record.js";
 import { type RunState, runsOf } from "../record/runs.js";
 import type { Source } from "./source.js";
@@ -7,15 +6,15 @@ import type { Source } from "./source.js";
 /** One of the experiments that a report covers. The places in `events` and `runs` start with `prefix`. */
 export interface Experiment {
   readonly record: ExperimentRecord;
-  /** Empty, but for a probe's arm. Arms have the same places as each other. */
+  /** Empty, but for a child. Children have the same places as each other. */
   readonly prefix: string;
   readonly events: readonly Event[];
   readonly runs: readonly RunState[];
 }
 
-/** The experiment itself, and then its arms. */
-export const experimentsOf = ({ record, arms }: Source): Experiment[] =>
-  [under("", record), ...[...arms].map(([name, arm]) => under(armPrefix(name), arm))].filter(
+/** The experiment itself, and then its children. */
+export const experimentsOf = ({ record, children }: Source): Experiment[] =>
+  [under("", record), ...[...children].map(([name, child]) => under(`${name}/`, child))].filter(
     ({ events }) => events.length > 0,
   );
 

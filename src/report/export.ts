@@ -2,9 +2,10 @@ import Papa from "papaparse";
 import { scoreOf } from "../../shell/verdict.js";
 import { isSimulated, modelLabel } from "../record/contract.js";
 import { isEvidence } from "../record/outcome.js";
-import { naturally, pairedRunAt } from "../record/places.js";
+import { pairedRunAt } from "../record/pairs.js";
 import type { ExperimentRecord } from "../record/record.js";
 import { lastVerdictOf, type RunState, runsOf, spendOf } from "../record/runs.js";
+import { naturally } from "../stats/natural-order.js";
 import { loadTask, type Task } from "../tasks/task.js";
 
 export interface Exported {

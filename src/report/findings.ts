@@ -5,9 +5,11 @@ import { InputError } from "../input/error.js";
 import { readJson } from "../input/json.js";
 import { isSimulated, modelLabel } from "../record/contract.js";
 import { markdownCode, markdownText } from "./markdown.js";
+import type { ReportedMethod } from "./method.js";
 import { markdownBlock } from "./render-text.js";
 import { reportOf } from "./report.js";
 import { readSource } from "./source.js";
+import { resultOf } from "./summary.js";
 import { SIMULATED, typed } from "./text.js";
 
 const FINDINGS_FILE = "findings.json";
@@ -29,9 +31,9 @@ const Index = z.strictObject({
 const labelled = (label: string, text: string | undefined): string[] => (text ? [`**${label}.** ${text}`] : []);
 
 /** One Markdown page on the experiments in a folder, with the real models' first. */
-export function findingsOf(folder: string): string {
+export function findingsOf(folder: string, methods: readonly ReportedMethod[]): string {
   const { kept, unkept } = readJson(join(folder, FINDINGS_FILE), Index);
-  const entries = kept.map((entry) => keptEntry(folder, entry));
+  const entries = kept.map((entry) => keptEntry(folder, entry, methods));
   const part = (title: string, note: string, texts: string[]) =>
     texts.length > 0 ? [`## ${title}`, note, ...texts] : [];
   const ofKind = (simulated: boolean) =>
@@ -56,25 +58,25 @@ export function findingsOf(folder: string): string {
   ].join("\n\n")}\n`;
 }
 
-function keptEntry(folder: string, { spines, ...words }: z.infer<typeof Index>["kept"][number]) {
+function keptEntry(
+  folder: string,
+  { spines, ...words }: z.infer<typeof Index>["kept"][number],
+  methods: readonly ReportedMethod[],
+) {
   const found = spines.map((name) => {
-    const source = readSource(join(folder, name));
+    const source = readSource(join(folder, name), methods);
     if (source.damage) throw new SpineError("damaged", `${name}: ${source.damage}`);
     if (source.alerts.length > 0) throw new InputError(`${name}: ${source.alerts[0]}`);
-    return { name, contract: source.record.contract, report: reportOf(source) };
+    const own = resultOf(source.record, methods).finding().finding;
+    return { name, contract: source.record.contract, own, report: reportOf(source) };
   });
-  const probes = found.flatMap(({ contract }) => (contract.method === "probe" ? contract : []));
-  const question = words.question ?? (probes[0] && markdownText(probes[0].question));
+  const asked = found.find(({ own }) => own)?.own?.question;
+  const question = words.question ?? (asked && markdownText(asked));
   if (!question) throw new InputError(`${join(folder, FINDINGS_FILE)}: the entry of ${spines[0]} needs a "question".`);
-  const models = found.flatMap(({ contract }) =>
-    contract.method === "probe" ? contract.arms.map(({ model }) => model) : (modelLabel(contract.model) ?? "none"),
-  );
-  const results = found.flatMap(({ name, contract, report: { answer, sections, warnings } }) => {
-    const said =
-      contract.method === "probe" ? [answer.found.replace(contract.question, "").trim()] : [answer.found, answer.sure];
-    const shown = sections.filter(
-      ({ title }) => title === "Arms" || (title === "Prediction ledger" && contract.method === "probe"),
-    );
+  const models = found.flatMap(({ contract, own }) => own?.models ?? modelLabel(contract.model) ?? "none");
+  const results = found.flatMap(({ name, own, report: { answer, sections, warnings } }) => {
+    const said = own ? [answer.found.replace(own.question, "").trim()] : [answer.found, answer.sure];
+    const shown = sections.filter(({ isFinding }) => isFinding);
     return [
       `**Result${spines.length > 1 ? ` of ${markdownText(name)}` : ""}.** ${markdownText([...said, `Cost: ${answer.cost}.`, ...warnings].join(" "))}`,
       ...shown.flatMap(({ blocks }) => blocks.flatMap(markdownBlock)),
@@ -88,7 +90,7 @@ function keptEntry(folder: string, { spines, ...words }: z.infer<typeof Index>["
     simulated: found.some(({ contract }) => isSimulated(contract)),
     blocks: [
       `### ${question}`,
-      ...labelled("Prediction", words.prediction ?? (probes.length > 0 ? undefined : "None was made.")),
+      ...labelled("Prediction", words.prediction ?? (asked ? undefined : "None was made.")),
       ...results,
       ...(words.reading ? [words.reading] : []),
       ...labelled(

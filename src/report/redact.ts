@@ -1,10 +1,14 @@
 import { closeSync, openSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Blobs } from "../../spine/blobs.js";
-import { link, readChain, SPINE_FILE, START } from "../../spine/chain.js";
+import { link, readChain, SPINE_FILE, type SpineEvent, START } from "../../spine/chain.js";
 import { REFERENCE } from "../../spine/references.js";
 import { WITHHELD_FILE, type Withheld } from "../../spine/withheld.js";
-import { type Events, parseEvent } from "../record/events.js";
+import { methodNameIn } from "../experiment/folder.js";
+import type { KernelMethod } from "../experiment/method.js";
+import { type Events, SCHEMAS } from "../record/events.js";
+import type { StepType } from "../record/method-steps.js";
+import { validAt } from "../record/parse-event.js";
 import { total } from "../stats/sums.js";
 import { count } from "./text.js";
 
@@ -15,13 +19,12 @@ const FREE_TEXT: { readonly [T in keyof Events]?: readonly string[] } = {
   "experiment.started": ["command", "extra", "params"],
   "experiment.ended": ["reason"],
   "lease.lost": ["reason"],
-  "catalog.read": ["refused"],
+
   "tool.used": ["tool"],
   "layer.acted": ["tool"],
-  "decision.made": ["layer", "text", "cause", "detail", "evidence", "problem", "problems", "failure", "json"],
-  "candidate.read": ["detail", "narrowed"],
-  "change.delivered": ["problem"],
-  "lineage.saved": ["text"],
+  "decision.made": ["layer", "text", "cause", "detail", "evidence", "problem", "problems", "failure", "json", "names"],
+
+  "attempt.worked": ["fault"],
   "tree.judged": ["names", "fault"],
   "attempt.judged": ["names"],
   "run.stopped": ["reason"],
@@ -30,15 +33,16 @@ const FREE_TEXT: { readonly [T in keyof Events]?: readonly string[] } = {
   "role.answered": ["error"],
   "monitor.ruled": ["reason"],
   "signal.raised": ["reason", "lost", "text", "counts"],
-  "layers.rehearsed": ["failure"],
+
   "call.ended": ["problem"],
 };
 
 /**
- * Writes a copy with no blob but a matrix's results, and with the chain's free texts blanked. Where there was none to
+ * Writes a copy with no blob but those that its method keeps, and with the chain's free texts blanked. Where there was none to
  * blank, the chain is the same to the byte. The caller must have verified the original.
  */
-export function redact(dir: string, to: string): Withheld & { head: string } {
+export function redact(dir: string, to: string, methods: readonly KernelMethod[]): Withheld & { head: string } {
+  const steps = methods.find(({ name }) => name === methodNameIn(dir))?.steps ?? [];
   const from = new Blobs(dir, "read");
   const blobs = new Blobs(to, "write");
   const named = new Set<string>();
@@ -52,8 +56,8 @@ export function redact(dir: string, to: string): Withheld & { head: string } {
     }
     if (Array.isArray(value)) return value.map((each) => blanked(each, fields, isFree));
     if (typeof value !== "object" || value === null) return value;
-    // Where a free field is a table, its keys are the text.
-    if (isFree && Object.keys(value).length > 0) {
+    // Where a free field is a table, its keys are the text. A reason is a code, whose quotations have fields of their own.
+    if (isFree && !(fields.includes("text") && isReason(value)) && Object.keys(value).length > 0) {
       texts += 1;
       return {};
     }
@@ -70,9 +74,10 @@ export function redact(dir: string, to: string): Withheld & { head: string } {
 
   const copy = openSync(join(to, SPINE_FILE), "wx");
   const original = readChain(join(dir, SPINE_FILE), (event) => {
-    const cell = event.type === "cell.ended" ? parseEvent(event) : undefined;
-    if (cell?.type === "cell.ended") kept.add(blobs.put(from.get(cell.data.units)).blob);
-    const data = blanked(event.data, FREE_TEXT[event.type as keyof Events] ?? [], false) as typeof event.data;
+    const step = steps.find(({ name }) => name === event.type);
+    for (const ref of step?.keptBlobs?.(validAt(event.seq, event.type, step.schema, event.data)) ?? [])
+      kept.add(blobs.put(from.get(ref)).blob);
+    const data = blanked(event.data, step?.freeText ?? freeTextOf(event, step), false) as typeof event.data;
     const line = link(head, { ...event, data });
     for (const [, , blob = ""] of line.matchAll(REFERENCE)) named.add(blob);
     writeFileSync(copy, `${line}\n`);
@@ -82,6 +87,12 @@ export function redact(dir: string, to: string): Withheld & { head: string } {
   const withheld = { from: original.head, texts, blobs: [...named].filter((blob) => !kept.has(blob)).sort() };
   writeFileSync(join(to, WITHHELD_FILE), `${JSON.stringify(withheld)}\n`);
   return { ...withheld, head };
+}
+
+/** A step that no definition declares is a user's own, and any of its fields may be free text. */
+function freeTextOf({ type, data }: SpineEvent, step: StepType | undefined): readonly string[] {
+  if (step || Object.hasOwn(SCHEMAS, type)) return FREE_TEXT[type as keyof Events] ?? [];
+  return Object.keys(data).filter((field) => field !== "key");
 }
 
 /** Of an experiment, and then of its cells. */
@@ -94,3 +105,5 @@ export function describeWithheld(parts: readonly Withheld[]): string {
     ...(parts[0]?.texts ? [`So its head differs from the original's, which it gives as ${parts[0].from}.`] : []),
   ].join(" ");
 }
+
+const isReason = (value: object): boolean => "code" in value && /^[a-z][a-z\d-]*$/.test(String(value.code));

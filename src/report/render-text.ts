@@ -1,4 +1,4 @@
-import { ANSWER_PARTS, type Block, type Cell, type Chart, type Report } from "./document.js";
+import { ANSWER_PARTS, type Block, type Cell, type Chart, type Report, type Section } from "./document.js";
 import { markdownCode, markdownTable, markdownText } from "./markdown.js";
 import { clipped, indented, MAX_ROWS, oneLine, percent, points, table } from "./text.js";
 
@@ -9,15 +9,25 @@ const MAX_MARKDOWN = 60_000;
 const MAX_CELL = 200;
 const MAX_DIFF = 2000;
 
+function textBlock(block: Block): string[] {
+  if (block.kind === "text") return block.lines.map((line) => `  ${oneLine(line)}`);
+  if (block.kind === "code") return [indented(clipped(block.text, MAX_DIFF))];
+  if (block.kind === "facts") return table(block.rows);
+  if (block.kind !== "tree") return shortened(tableOf(block), table);
+  const titles = block.nodes.map(({ depth, title }) => [`${"| ".repeat(depth)}${title}`]);
+  return shortened([[], ...titles], (rows) => table(rows.slice(1)));
+}
+
+export const sectionsAsText = (sections: readonly Section[]): string[] =>
+  sections
+    .filter(({ isIndex }) => !isIndex)
+    .flatMap(({ title, note, blocks }) => [
+      "",
+      oneLine(`${title}${note ? `. ${note}` : ""}`),
+      ...blocks.flatMap(textBlock),
+    ]);
+
 export function asText({ title, alerts, answer, warnings, head, sections }: Report): string[] {
-  const block = (each: Block): string[] => {
-    if (each.kind === "code") return [indented(clipped(each.text, MAX_DIFF))];
-    if (each.kind === "facts") return table(each.rows);
-    if (each.kind !== "tree") return shortened(tableOf(each), ([titles = [], ...rows]) => table([titles, ...rows]));
-    return shortened([[], ...each.nodes.map(({ depth, title: own }) => [`${"| ".repeat(depth)}${own}`])], (rows) =>
-      table(rows.slice(1)),
-    );
-  };
   return [
     ...alerts.map(oneLine),
     oneLine(answer.found),
@@ -27,13 +37,7 @@ export function asText({ title, alerts, answer, warnings, head, sections }: Repo
       ["head", head],
     ]),
     ...warnings.map((warning) => oneLine(`Warning: ${warning}`)),
-    ...sections
-      .filter(({ isIndex }) => !isIndex)
-      .flatMap(({ title: own, note, blocks }) => [
-        "",
-        oneLine(`${own}${note ? `. ${note}` : ""}`),
-        ...blocks.flatMap(block),
-      ]),
+    ...sectionsAsText(sections),
   ];
 }
 
@@ -57,6 +61,7 @@ export function asMarkdown({ title, alerts, answer, warnings, head, sections }: 
 }
 
 export function markdownBlock(block: Block): string[] {
+  if (block.kind === "text") return block.lines.map(markdownText);
   if (block.kind === "code") return [markdownCode(clipped(block.text, MAX_DIFF))];
   if (block.kind === "facts") return [block.rows.map((row) => `- ${row.map(markdownText).join(": ")}`).join("\n")];
   if (block.kind !== "tree")

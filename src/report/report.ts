@@ -1,13 +1,13 @@
 import { isSimulated, modelLabel } from "../record/contract.js";
 import { Ledger } from "../record/ledger.js";
-import { summarise } from "../record/summary.js";
 import { callWarnings } from "./call-warnings.js";
 import type { Report } from "./document.js";
 import { experimentsOf } from "./experiments.js";
 import { conductSections, faultSections, spendSections } from "./sections/common.js";
-import { findingOf } from "./sections/finding.js";
 import { gridSections } from "./sections/grid.js";
+import { taughtIn, teachingWarnings } from "./sections/teaching.js";
 import { readOr, type Source } from "./source.js";
+import { resultOf } from "./summary.js";
 import { DIRECT, describeSpend, SIMULATED } from "./text.js";
 import { unreachedWarnings } from "./unreached.js";
 
@@ -33,9 +33,14 @@ export function reportOf(source: Source): Report {
   const common = [spendSections, faultSections, conductSections].flatMap((sections) => sections(experiments));
   return readOr<Report>(
     () => {
-      const summary = summarise(record);
-      const { found, sure, unshown, warnings = [], sections } = findingOf(summary, record, experiments);
-      const [weighing, index] = gridSections(record, runs);
+      const { summary, finding: findingOf } = resultOf(record, source.methods);
+      const finding = findingOf();
+      const { found, sure, unshown, sections = [] } = finding;
+      // In the user's own repository there is no reference to give away.
+      const withReferences = contract.policy.isSingleRun ? [] : experiments;
+      const taught = withReferences.flatMap(taughtIn);
+      const appendix = finding.appendix?.({ all: runs, taught }) ?? [];
+      const [weighing, index] = gridSections(contract, finding, runs);
       return {
         ...bare,
         title,
@@ -46,8 +51,9 @@ export function reportOf(source: Source): Report {
           unshown: simulated ? `${unshown} ${SIMULATED}` : unshown,
         },
         warnings: [
-          ...unreachedWarnings(summary.unreached, contract),
-          ...warnings,
+          ...unreachedWarnings(summary.unreached, finding),
+          ...(finding.warnings ?? []),
+          ...teachingWarnings(withReferences, taught),
           ...experiments.flatMap((each) => callWarnings(each.record.contract, each.record.events)),
           ...summary.caveats,
           ...(summary.direct ? [`The ${DIRECT}.`] : []),
@@ -55,7 +61,7 @@ export function reportOf(source: Source): Report {
             ? ["The sandbox was off, so the agent could reach its judge."]
             : []),
         ].map((warning) => warning.replace(/^Warning: (.)/, (_, first: string) => first.toUpperCase())),
-        sections: [...sections, ...weighing, ...common, ...index],
+        sections: [...sections, ...appendix, ...weighing, ...common, ...index],
       };
     },
     (reason) => ({

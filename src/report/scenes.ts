@@ -4,6 +4,7 @@ import type { Blobs, DocRef } from "../../spine/blobs.js";
 import { excerpt } from "../agents/excerpt.js";
 import { agentNamed } from "../agents/registry.js";
 import { loadHarness } from "../harness/harness.js";
+import { messagesOf, replyText } from "../models/messages.js";
 import { loadChanges } from "../record/changes.js";
 import type { Contract } from "../record/contract.js";
 import { episodeOf, type Intervention } from "../record/episode.js";
@@ -17,7 +18,6 @@ import { describeDropped, describeVerdict, WORK_ENDINGS } from "../record/words.
 import { grouped } from "../stats/grouped.js";
 import { diffOf } from "../tasks/diff.js";
 import { loadTask } from "../tasks/task.js";
-import { messagesOf, replyText } from "./exchange.js";
 import { drawTree } from "./tree.js";
 
 /** One thing that happened in a run. */
@@ -61,7 +61,7 @@ export function sceneReader(
       blobs,
       contract,
       calls,
-      task: contract.method === "run" ? contract.tasks[0]?.task : tasks.get(task),
+      task: contract.policy.isSingleRun ? contract.tasks[0]?.task : tasks.get(task),
       detailOf: detailReader(here, blobs),
     };
     const trees = [...grouped(invocationsAt(here, place), ({ attempt }) => attempt)].flatMap(([attempt, own]) =>

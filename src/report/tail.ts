@@ -1,13 +1,19 @@
 import type { SpineEvent } from "../../spine/chain.js";
-import type { Decision } from "../record/decisions.js";
-import { type Event, parseEvent } from "../record/events.js";
+import type { Event } from "../record/events.js";
 import { describeSignal } from "../record/invocations.js";
 import { describeVerdict } from "../record/words.js";
+import { describeCoreDecision } from "./decisions.js";
+import type { ReportedMethod } from "./method.js";
 import { describeSpend, oneLine } from "./text.js";
 
-/** One event on one line. */
-export function describeEvent(stored: SpineEvent, simulated: boolean): string {
-  const event = parseEvent(stored);
+/** What a spine's first line says, which later lines are read by. */
+export interface Beginning {
+  readonly simulated: boolean;
+  readonly method: ReportedMethod | undefined;
+}
+
+/** One line of a spine on one line of text. `event` is what it holds, where its type is known. */
+export function describeEvent(stored: SpineEvent, event: Event | undefined, beginning: Beginning): string {
   const place = event && "place" in event.data ? event.data.place : "";
   return oneLine(
     [
@@ -15,14 +21,15 @@ export function describeEvent(stored: SpineEvent, simulated: boolean): string {
       stored.at.slice(11, 19),
       stored.type.padEnd(18),
       place,
-      event && detail(event, simulated),
+      event && detail(event, beginning),
     ]
       .filter(Boolean)
       .join("  "),
   ).trimEnd();
 }
 
-function detail({ type, data }: Event, simulated: boolean): string | undefined {
+function detail(event: Event, { simulated, method }: Beginning): string | undefined {
+  const { type, data } = event;
   switch (type) {
     case "experiment.started":
       return `${data.contract.method} ${data.contract.name}`;
@@ -55,41 +62,12 @@ function detail({ type, data }: Event, simulated: boolean): string | undefined {
     case "baseline.judged":
       return data.task;
     case "decision.made":
-      return describeDecision(data.decision);
+      return method?.describeDecision?.(event) ?? describeCoreDecision(event) ?? data.decision.kind;
     case "lease.lost":
       return `${data.worker}: ${data.reason}`;
     case "stage.opened":
       return data.stage;
     default:
       return undefined;
-  }
-}
-
-export function describeDecision(decision: Decision): string {
-  switch (decision.kind) {
-    case "turn":
-      return `${decision.arm}/${decision.lineage}/${decision.generation} ${decision.origin}: ${decision.outcome}`;
-    case "unit": {
-      const greens = (side: "a" | "b") => decision.pairs.filter((pair) => pair[side] === "green").length;
-      return `${decision.stage} ${decision.unit}: green in ${greens("a")} of ${decision.pairs.length} with A, and ${greens("b")} with B`;
-    }
-    case "proposal":
-      return `proposal ${decision.round}: ${decision.fate}${decision.detail && ` (${decision.detail.slice(0, 120)})`}`;
-    case "child":
-      return `batch ${decision.batch}, round ${decision.round}, branch ${decision.branch + 1}: ${decision.harness ? "a new program" : `its parent stays, as ${decision.problem.slice(0, 120)}`}`;
-    case "commit":
-      return `batch ${decision.batch}: ${decision.committed.doc === decision.incoming.doc ? "the incumbent stays" : `${decision.committed.doc.slice(0, 12)} is committed`}`;
-    case "pruning":
-      return `${decision.layer} ${decision.dropped ? "is switched off" : "stays"}`;
-    case "frozen":
-      return `the champion ${decision.champion.doc.slice(0, 12)} is frozen, and goes to validation`;
-    case "custom":
-      return `${decision.name}: ${decision.json.slice(0, 120)}`;
-    case "comparison":
-      return decision.decision;
-    case "certification":
-      return decision.promoted ? "promoted" : "not promoted";
-    default:
-      return decision.kind;
   }
 }

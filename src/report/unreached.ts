@@ -1,8 +1,8 @@
 import type { Unreached, UnreachedCount } from "../harness/reach.js";
-import type { Contract } from "../record/contract.js";
 import { listed } from "../record/words.js";
 import { grouped } from "../stats/grouped.js";
 import { total } from "../stats/sums.js";
+import type { Finding } from "./method.js";
 import { count } from "./text.js";
 
 const WHAT_HAPPENED: Readonly<Record<Unreached["reason"], string>> = {
@@ -15,9 +15,8 @@ export const describeUnreached = (paths: readonly string[], reason: Unreached["r
   `${listed([...new Set(paths)], 5)} ${WHAT_HAPPENED[reason]}`;
 
 /** One for each reason, and in a comparison for each side. */
-export function unreachedWarnings(unreached: readonly UnreachedCount[], contract: Contract): string[] {
-  const sideOf = (harness: string) =>
-    contract.method === "compare" ? ` of ${harness === contract.harness.doc ? "A" : "B"}` : "";
+export function unreachedWarnings(unreached: readonly UnreachedCount[], { hasSides, harnessNames }: Finding): string[] {
+  const sideOf = (harness: string) => (hasSides ? ` of ${harnessNames?.get(harness)}` : "");
   const groups = grouped(unreached, ({ harness, reason }) => `${reason}${sideOf(harness)}`);
   return [...groups.values()].map((group) => {
     const [first] = group;

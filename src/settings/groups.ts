@@ -4,8 +4,19 @@ import type * as z from "zod";
 export type Group =
   "Agent and model" | "Script agent and monitor" | "Limits" | "Judge and sandbox" | "Evidence" | "Slice" | "Experiment";
 
-/** Puts each setting of a table under a heading. */
-export function inGroup<T extends Record<string, z.ZodType>>(group: Group, table: T): T {
-  const entries = Object.entries(table).map(([key, schema]) => [key, schema.meta({ ...schema.meta(), group })]);
-  return Object.fromEntries(entries) as T;
+/**
+ * Some settings under one heading, each of them optional. A setting is a described schema, and that one entry gives its
+ * validation, its key in a file, its flag, its line of help and its row in the manual.
+ */
+export function settingsGroup<T extends Record<string, z.ZodType>>(
+  group: Group,
+  table: T,
+): { [Key in keyof T]: z.ZodOptional<T[Key]> } {
+  const entries = Object.entries(table).map(([key, schema]) => [key, schema.optional().meta({ group })]);
+  return Object.fromEntries(entries);
+}
+
+/** The table without these settings. */
+export function without<T extends z.ZodRawShape, Key extends keyof T & string>(table: T, ...keys: Key[]): Omit<T, Key> {
+  return Object.fromEntries(Object.entries(table).filter(([key]) => !keys.includes(key as Key))) as Omit<T, Key>;
 }

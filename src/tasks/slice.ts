@@ -5,8 +5,11 @@ import { isFolder } from "../input/files.js";
 import { readText } from "../input/text.js";
 
 export const SliceFlags = z.object({
-  ids: z.array(z.string().min(1)).default([]),
-  tag: z.array(z.string().min(1)).default([]),
+  ids: z.array(z.string().min(1)).default([]).meta({
+    group: "Slice",
+    description: "only these tasks: ids with commas between them, or a file with one on each line",
+  }),
+  tag: z.array(z.string().min(1)).default([]).meta({ group: "Slice", description: "only the tasks with this tag" }),
 });
 
 /** The tasks that --ids and --tag select: those with one of the ids, if any are given, and with one of the tags. */

@@ -161,7 +161,7 @@ t.test(
 
 t.test("a writer in another container, whose process cannot be seen from here, keeps its lock", async (t) => {
   const dir = folder();
-  const claim = `writer-99999999-1-1@${hostname()}.lock`;
+  const claim = `writer-99999999-1@${hostname()}+1.lock`;
   writeFileSync(join(dir, claim), "");
   t.throws(() => lock(dir), /process 99999999 of another container. If that has ended, delete/);
   t.same(readdirSync(dir), [claim]);

@@ -1,24 +1,18 @@
-import { basename } from "node:path";
-import { guard } from "../../../shell/guard.js";
 import { type Changes, difference, EMPTY, overlay } from "../../../shell/tree.js";
 import type { Verdict } from "../../../shell/verdict.js";
-import type { ExperimentDraft } from "../../experiment/experiment.js";
-import { freeze } from "../../experiment/freeze.js";
-import type { Settings } from "../../experiment/settings.js";
 import { NO_HARNESS } from "../../harness/harness.js";
-import type { Lab, Method } from "../../lab/lab.js";
-import type { ContractOf } from "../../record/contract.js";
-import { describeDropped, describeVerdict } from "../../record/words.js";
-import { REFERENCE_FILE, referenceOf } from "../../tasks/conversation.js";
-import type { Slice } from "../../tasks/slice.js";
-import { locateSuite, readSuite } from "../../tasks/suite.js";
-import { loadTask, protectionsOf, type Task } from "../../tasks/task.js";
+import type { Algorithm, Lab } from "../../lab/lab.js";
+import { referenceOf } from "../../tasks/conversation.js";
+import { guardOf } from "../../tasks/guards.js";
+import type { Task } from "../../tasks/task.js";
+import type { CheckContract } from "./contract.js";
+import { ReferenceScreened, type TaskProblem } from "./decisions.js";
 
 /** A sound task is red untouched and green with its reference, every time. */
-export const check: Method<ContractOf<"check">> = async ({ tasks, repeats }, lab) => {
-  await lab.wave(tasks, async ({ id, task }) => {
+export const check: Algorithm<CheckContract> = async ({ tasks, repeats }, lab) => {
+  await lab.wave(tasks, async ({ id }) => {
     const here = lab.at("check", id);
-    await here.decide({ kind: "soundness", task: id, ...(await examine(here, loadTask(task, lab.blobs), repeats)) });
+    await here.record({ kind: "soundness", task: id, ...(await examine(here, lab.task(id), repeats)) });
   });
 };
 
@@ -26,9 +20,9 @@ export async function examine(
   lab: Lab,
   task: Task,
   repeats: number,
-): Promise<{ problems: string[]; exitCodeOnly: boolean }> {
+): Promise<{ problems: TaskProblem[]; exitCodeOnly: boolean }> {
   const judgeOften = (name: string, changes: Changes) =>
-    lab.wave([...Array(repeats).keys()], (repeat) => lab.at(name, repeat).judge({ task, changes }));
+    lab.wave([...Array(repeats).keys()], (repeat) => lab.at(name, repeat).verdict({ task, changes }));
   // The reference is handed in as an agent would, so that one which needs a protected file shows up.
   const solved = difference(task.workspace, overlay(task.workspace, task.solution));
   const said = task.settings.environment && referenceOf(task.hidden, lab.blobs);
@@ -36,7 +30,7 @@ export async function examine(
     const { last, reason } = await lab
       .at("reference", repeat)
       .run(NO_HARNESS, task, { answer: { said: said ?? "", changes: EMPTY } });
-    return last?.verdict ?? { fault: reason ?? "its reference gave no verdict" };
+    return last?.verdict ?? { fault: reason ?? "" };
   };
   const results = [
     await judgeOften("untouched", EMPTY),
@@ -47,40 +41,28 @@ export async function examine(
         : [],
   ];
   const fault = results.flat().find((result) => "fault" in result);
-  if (fault) return { problems: [fault.fault], exitCodeOnly: false };
+  if (fault) return { problems: [{ code: "judge-fault", text: fault.fault }], exitCodeOnly: false };
 
   const [untouched = [], reference = []] = results.map((each) => each.filter((result) => "green" in result));
-  const { dropped } = guard(protectionsOf(task), task.workspace, task.hidden, lab.blobs).screen(solved);
+
   const [red] = reference.filter(({ green }) => !green);
-  const problems = [
-    varies(untouched) ? "the untouched task is flaky" : untouched[0]?.green && "the untouched task is green",
-    reference.length === 0 &&
-      `there is no ${task.settings.environment ? `hidden/${REFERENCE_FILE}` : "solution/"}, so nothing shows that it can be solved`,
-    varies(reference) && "the reference is flaky",
-    red &&
-      !varies(reference) &&
-      `the reference is red: ${describeVerdict(red, true)}${dropped.length > 0 ? `; dropped from it: ${describeDropped(dropped)}` : ""}`,
-  ];
+  const problems: TaskProblem[] = [];
+  if (varies(untouched)) problems.push({ code: "untouched-flaky" });
+  else if (untouched[0]?.green) problems.push({ code: "untouched-green" });
+  if (reference.length === 0) problems.push({ code: task.settings.environment ? "no-reference" : "no-solution" });
+  if (varies(reference)) problems.push({ code: "reference-flaky" });
+  else if (red) {
+    // A step, as it goes by the judge's globs.
+    const { dropped } = await lab.step(ReferenceScreened, () => ({
+      dropped: guardOf(task, lab.blobs).screen(solved).dropped,
+    }));
+    problems.push({ code: "reference-red", verdict: red, dropped });
+  }
   return {
-    problems: problems.filter((problem) => typeof problem === "string"),
+    problems,
     exitCodeOnly: reference[0]?.evidence === "exit-code",
   };
 }
 
 const varies = (verdicts: readonly Verdict[]): boolean =>
   new Set(verdicts.map(({ green, passed, names }) => JSON.stringify([green, passed, names.toSorted()]))).size > 1;
-
-export function draftCheck(suite: string, slice: Slice, repeats: number, settings: Settings): ExperimentDraft {
-  const source = locateSuite(suite);
-  const name = `check-${basename(source)}`;
-  return {
-    name,
-    async draw(context) {
-      const common = await freeze(
-        { name, settings, agent: null, attempts: 1, source, tasks: readSuite(source, context.blobs, slice) },
-        context,
-      );
-      return { method: "check", ...common, repeats };
-    },
-  };
-}

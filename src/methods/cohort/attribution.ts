@@ -1,7 +1,7 @@
 import { KNOBS, type Knob } from "../../harness/form.js";
 import type { Change } from "../../harness/mutations.js";
-import type { Pair } from "../../record/decisions.js";
 import { isEvidence } from "../../record/outcome.js";
+import type { Pair } from "./decisions.js";
 
 export interface Credit {
   /** Pairs of runs on one task that differed in this knob alone. */

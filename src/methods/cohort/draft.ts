@@ -1,7 +1,7 @@
 import { dirname, relative, resolve } from "node:path";
 import type * as z from "zod";
 import { oneshotAgent } from "../../agents/oneshot/agent.js";
-import type { ExperimentDraft } from "../../experiment/experiment.js";
+import type { ExperimentDraft } from "../../experiment/draft.js";
 import { freeze } from "../../experiment/freeze.js";
 import { overridden, type Settings } from "../../experiment/settings.js";
 import { readCatalog } from "../../harness/mutations.js";
@@ -10,9 +10,10 @@ import { readJson } from "../../input/json.js";
 import type { Role } from "../../record/contract.js";
 import { locateSuite, readSuite } from "../../tasks/suite.js";
 import { nameOfFile } from "../shared/names.js";
+import type { CohortContract } from "./contract.js";
 import { CohortFile, type CohortTerms } from "./file.js";
 
-export function draftCohort(path: string, flags: Settings): ExperimentDraft {
+export function draftCohort(path: string, flags: Settings): ExperimentDraft<CohortContract> {
   const file = readJson(path, CohortFile);
   const folder = dirname(path);
   const { name = nameOfFile(path) } = file;
@@ -27,7 +28,7 @@ export function draftCohortFromTerms(
   terms: z.infer<typeof CohortTerms> & { name: string; source: string; predictions: string[] },
   folder: string,
   settings: Settings,
-): ExperimentDraft {
+): ExperimentDraft<CohortContract> {
   const { arms, lineages, generations, revision, inherit, onAllRed, predictions, name, source } = terms;
   const catalog = terms.catalog && resolve(folder, terms.catalog);
   readCatalog(catalog ?? bundled("mutations"));

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { Settings } from "../../experiment/settings.js";
-import { ARMS } from "../../record/contract.js";
+import { ARMS } from "./contract.js";
 
 export const CohortTerms = z.strictObject({
   arms: z

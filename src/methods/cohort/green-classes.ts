@@ -1,5 +1,5 @@
-import type { Turn } from "../../record/decisions.js";
 import type { RunState } from "../../record/runs.js";
+import type { Turn } from "./decisions.js";
 
 export const GREEN_CLASSES = {
   inherited: "notes were in view, by a harness or rules that an earlier generation handed on",
@@ -9,7 +9,7 @@ export const GREEN_CLASSES = {
 } as const;
 type GreenClass = keyof typeof GREEN_CLASSES;
 
-/** What a cohort's green owes itself to, by what the agent was shown. `before` is its lineage's turn before. */
+/** Whether a green came from inherited notes, from given ones, from a revision, or from none of these. `before` is its lineage's turn before. */
 export function classOf(turn: Turn, before: Turn | undefined, run: RunState, wasTaught: boolean): GreenClass {
   const first = run.attempts[0]?.worked.recalled ?? [];
   const last = run.attempts.at(-1)?.worked.recalled ?? [];

@@ -1,10 +1,10 @@
 import type { Harness } from "../../harness/harness.js";
 import type { Rule } from "../../harness/rules.js";
-import type { Run } from "../../lab/lab.js";
-import type { Arm } from "../../record/contract.js";
-import type { Pair } from "../../record/decisions.js";
+import type { Run } from "../../lab/results.js";
 import { isEvidence } from "../../record/outcome.js";
 import { isCheaper, type Spend } from "../../record/spend.js";
+import type { Arm } from "./contract.js";
+import type { Pair } from "./decisions.js";
 
 /** All that passes from one generation to the next. Nothing passes between lineages. */
 export interface Lineage {

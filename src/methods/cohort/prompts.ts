@@ -1,11 +1,10 @@
 import { describeForm, formWithin, KNOBS, type Knobs, RevisionForm } from "../../harness/form.js";
 import { MAX_RULE_LENGTH, MAX_RULES, ProposedRules, type Rule } from "../../harness/rules.js";
-import type { Question } from "../../lab/ask.js";
-import type { Reviser } from "../../lab/loop.js";
-import type { Pair } from "../../record/decisions.js";
+import type { Question, Reviser } from "../../lab/context.js";
 import type { Task } from "../../tasks/task.js";
 import { ruleList } from "../shared/rule-extraction.js";
 import { attribution, describeCredit } from "./attribution.js";
+import type { Pair } from "./decisions.js";
 
 /** What the cohort asks of its three roles. None is told the arm or the generation, or shown a note or a hidden file. */
 

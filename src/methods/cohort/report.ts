@@ -1,36 +1,34 @@
 import { KNOBS } from "../../harness/form.js";
-import type { Turn } from "../../record/decisions.js";
-import { decisionsOf } from "../../record/events.js";
-import { tally } from "../../record/outcome.js";
-import { cohortPlace } from "../../record/places.js";
-import type { ExperimentRecord } from "../../record/record.js";
+import { decisionsOf } from "../../record/method-steps.js";
+import { isEvidence, type Outcome, tally } from "../../record/outcome.js";
+import type { RecordOf } from "../../record/record.js";
 import type { RunState } from "../../record/runs.js";
-import type { SummaryOf } from "../../record/summary.js";
-import { ruleRows } from "../../report/cohort.js";
-import { charted, ratePoint, tabled } from "../../report/document.js";
-import type { Finding } from "../../report/sections/finding.js";
-import { ceilingWarnings } from "../../report/sections/warnings.js";
+import { asFindings, charted, ratePoint, type Section, tabled } from "../../report/document.js";
+import type { Finding, ReportedRuns, Summary } from "../../report/method.js";
+import { type Birth, lineageSections } from "../../report/sections/lineage.js";
 import { count, describeCost } from "../../report/text.js";
 import { grouped } from "../../stats/grouped.js";
+import { ceilingWarnings } from "../shared/pair-rows.js";
+import { RULE_REASONS } from "../shared/rule-extraction.js";
 import { describeCredit } from "./attribution.js";
+import type { CohortContract } from "./contract.js";
+import { Turn } from "./decisions.js";
 import { classOf, GREEN_CLASSES } from "./green-classes.js";
+import { cohortPlace, cohortRunAt } from "./places.js";
+import type { CohortResult } from "./summary.js";
 
 /** The arms that those with a gate are set beside. `fixed` is a reference, and may be at its ceiling on purpose. */
 const CONTROLS = ["fresh", "ungated"];
 
-export function cohortFinding(
-  summary: SummaryOf<"cohort">,
-  record: ExperimentRecord,
-  runs: readonly RunState[],
-  taught: readonly RunState[],
+export function reportCohort(
+  summary: Summary<CohortResult>,
+  { contract, events, blobs }: RecordOf<CohortContract>,
 ): Finding {
-  const { contract, events } = record;
-  const turns = decisionsOf(events, "turn");
+  const turns = decisionsOf(events, Turn);
   const arms = Object.entries(summary.arms);
   const ofArm = (arm: string) => turns.filter((turn) => turn.arm === arm);
-  const share = ({ passed, total }: { passed: number; total: number }) => `${passed} of ${total}`;
   const late = arms.filter(([, arm]) => arm.late !== null).sort(([, a], [, b]) => (b.late ?? 0) - (a.late ?? 0));
-  const classes = classesOf(turns, runs, new Set(taught));
+
   const curves = arms.map(([arm]) => ({
     title: arm,
     x: "generation",
@@ -51,22 +49,20 @@ export function cohortFinding(
     ],
     sections: [
       ...tabled(
-        "Arms",
-        ["arm", "early half", "late half", ...Object.keys(GREEN_CLASSES), "cost"],
-        arms.map(([arm, { counts, cost }]) => [
+        "Green rates",
+        ["arm", "early", "late", "cost", "lineages (# green, . not, ? no evidence)"],
+        arms.map(([arm, { counts, cost, lineages }]) => [
           arm,
-          share(counts.early),
-          share(counts.late),
-          ...Object.keys(GREEN_CLASSES).map((name) =>
-            String(ofArm(arm).filter((turn) => classes.get(turn) === name).length),
-          ),
+          rateOf(counts.early),
+          rateOf(counts.late),
           describeCost(cost),
+          lineages
+            .slice(0, MAX_LINEAGES)
+            .map(({ outcomes }) => outcomes.map(markOf).join(""))
+            .join(" "),
         ]),
-        `Greens, classed by what the agent was shown. ${Object.entries(GREEN_CLASSES)
-          .map(([name, meaning]) => `${name[0]?.toUpperCase()}${name.slice(1)}: ${meaning}.`)
-          .join(" ")}`,
+        `In each half of the generations${summary.simulated ? " (simulated)" : ""}.`,
       ),
-      ...charted("Learning curves", curves, "Over the lineages, with 95% intervals. Each generation has another task."),
       ...tabled(
         "Knob attribution",
         ["knob", "evidence"],
@@ -74,19 +70,32 @@ export function cohortFinding(
         "From pairs of runs on one task that were one knob apart.",
       ),
       ...tabled("Rules at the end", ["lineage", "rule"], ruleRows(summary)),
+    ],
+    columnOf({ place }) {
+      const run = cohortRunAt(place);
+      return run?.isContrast ? "contrasts" : run?.arm;
+    },
+    appendix: (runs) => [
+      ...asFindings(classSections(summary, turns, runs)),
+      ...charted("Learning curves", curves, "Over the lineages, with 95% intervals. Each generation has another task."),
       ...tabled(
         "Rejected rules",
         ["run", "rule", "why"],
         turns.flatMap((turn) =>
-          turn.rejectedRules.map(({ text, reason }) => [{ place: cohortPlace(turn) }, text, reason]),
+          turn.rejectedRules.map(({ text, reason }) => [
+            { place: cohortPlace(turn) },
+            text,
+            RULE_REASONS.describe(reason),
+          ]),
         ),
       ),
       ...tabled(
         "Prediction ledger",
         ["prediction"],
-        contract.method === "cohort" ? contract.predictions.map((text) => [text]) : [],
+        contract.predictions.map((text) => [text]),
         "Frozen before the first run. A cohort does not mark them; a probe does.",
       ),
+      ...lineageSections(blobs, ...[...grouped(turns, ({ arm, lineage }) => `${arm}/${lineage}`)].map(birthsIn)),
     ],
   };
 }
@@ -101,3 +110,54 @@ function classesOf(turns: readonly Turn[], runs: readonly RunState[], taught: Re
     }),
   );
 }
+
+/** Each lineage's rules at the end. */
+const ruleRows = ({ arms }: Pick<Summary<CohortResult>, "arms">): string[][] =>
+  Object.entries(arms).flatMap(([arm, { lineages }]) =>
+    lineages.flatMap(({ rules }, index) => rules.map(({ text }) => [`${arm}/${index}`, text])),
+  );
+
+const MAX_LINEAGES = 6;
+
+type Tally = ReturnType<typeof tally>;
+
+const share = ({ passed, total }: Tally): string => `${passed} of ${total}`;
+
+const rateOf = ({ passed, total }: Tally): string =>
+  total > 0 ? `${(passed / total).toFixed(2)} (${passed}/${total})` : "-";
+
+const markOf = (outcome: Outcome): string => (outcome === "green" ? "#" : isEvidence(outcome) ? "." : "?");
+
+function classSections({ arms }: CohortResult, turns: readonly Turn[], { all, taught }: ReportedRuns): Section[] {
+  const classes = classesOf(turns, all, new Set(taught));
+  const meanings = Object.entries(GREEN_CLASSES).map(
+    ([name, meaning]) => `${name[0]?.toUpperCase()}${name.slice(1)}: ${meaning}.`,
+  );
+  return tabled(
+    "Arms",
+    ["arm", "early half", "late half", ...Object.keys(GREEN_CLASSES), "cost"],
+    Object.entries(arms).map(([arm, { counts, cost }]) => [
+      arm,
+      share(counts.early),
+      share(counts.late),
+      ...Object.keys(GREEN_CLASSES).map((name) =>
+        String(turns.filter((turn) => turn.arm === arm && classes.get(turn) === name).length),
+      ),
+      describeCost(cost),
+    ]),
+    `Greens, classed by what the agent was shown. ${meanings.join(" ")}`,
+  );
+}
+
+/** The harnesses of one lineage. A generation that ran its forerunner's unchanged adds none. */
+const birthsIn = ([name, turns]: [string, Turn[]]): Birth[] =>
+  turns.flatMap(({ generation, origin, outcome, parent, harness, executed, heir }, index) => {
+    const before = turns[index - 1];
+    if (!harness || (harness.doc === before?.harness?.doc && heir?.doc === before.heir?.doc)) return [];
+    return [
+      { title: `${name}, generation ${generation}: ${origin}, ${outcome}`, parent, harness },
+      ...(executed && executed.doc !== harness.doc
+        ? [{ title: "as executed", parent: harness, harness: executed }]
+        : []),
+    ];
+  });

@@ -4,20 +4,21 @@ import type { DocRef } from "../../../spine/blobs.js";
 import { Mutation, readCatalog } from "../../harness/mutations.js";
 import { InputError } from "../../input/error.js";
 import { bundled } from "../../input/files.js";
-import type { Lab, Method } from "../../lab/lab.js";
-import type { ContractOf } from "../../record/contract.js";
+import type { Algorithm, Lab } from "../../lab/lab.js";
 import { tally } from "../../record/outcome.js";
-import { cohortPlace } from "../../record/places.js";
 import { Draws } from "../../stats/draws.js";
 import { loadTask, type Task } from "../../tasks/task.js";
+import type { CohortContract } from "./contract.js";
+import { CatalogRead } from "./decisions.js";
 import { type Lineage, newLineage } from "./lineage.js";
+import { cohortPlace } from "./places.js";
 import { takeTurn } from "./turn.js";
 
 /**
  * Lineages under different inheritance rules, generation by generation. Lineage N of every arm meets the same tasks
  * in the same seeded order, so arms differ only in what they inherit.
  */
-export const cohort: Method<ContractOf<"cohort">> = async (contract, lab) => {
+export const cohort: Algorithm<CohortContract> = async (contract, lab) => {
   const tasks = contract.tasks.map(({ task }) => loadTask(task, lab.blobs));
   let lineages: Lineage[] = contract.arms.flatMap((arm) =>
     Array.from({ length: contract.lineages }, (_, index) => newLineage(arm, index)),
@@ -39,24 +40,20 @@ export const cohort: Method<ContractOf<"cohort">> = async (contract, lab) => {
       if (!task) throw new Error("A suite has at least one task.");
       return takeTurn({ contract, lab: placeOf(lineage), generation, task, catalog }, lineage);
     });
-    await lab.wave(turns, ({ next, turn }) => placeOf(next).decide(turn));
+    await lab.wave(turns, ({ next, turn }) => placeOf(next).record(turn));
     lineages = turns.map(({ next }) => next);
 
     if (tally(turns.map(({ turn }) => turn)).passed === 0) {
       const stop = contract.onAllRed === "stop";
-      await lab.at("cohort", generation).decide({ kind: "all-red", generation, stop });
+      await lab.at("cohort", generation).record({ kind: "all-red", generation, stop });
       if (stop) return;
     }
   }
 };
 
 /** The catalog is input from outside, so reading it is a step. An edit that breaks it is recorded and has no effect. */
-async function currentCatalog(
-  { catalog }: ContractOf<"cohort">,
-  lab: Lab,
-  before: DocRef | undefined,
-): Promise<DocRef> {
-  const read = await lab.outside("catalog.read", async () => {
+async function currentCatalog({ catalog }: CohortContract, lab: Lab, before: DocRef | undefined): Promise<DocRef> {
+  const read = await lab.step(CatalogRead, async () => {
     try {
       return {
         catalog: lab.blobs.putDoc(readCatalog(catalog === null ? bundled("mutations") : resolve(lab.dir, catalog))),

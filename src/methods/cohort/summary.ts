@@ -1,14 +1,15 @@
-import type { ContractOf } from "../../record/contract.js";
-import type { Turn } from "../../record/decisions.js";
-import { dataOf, decisionsOf, type Event } from "../../record/events.js";
+import { decisionsOf, resultsOf } from "../../record/method-steps.js";
 import { tally } from "../../record/outcome.js";
+import type { RecordOf } from "../../record/record.js";
 import { sum } from "../../record/spend.js";
 import { grouped } from "../../stats/grouped.js";
 import { attribution } from "./attribution.js";
+import type { CohortContract } from "./contract.js";
+import { AllRed, CatalogRead, Turn } from "./decisions.js";
 
 /** A cohort's result: each arm's counts, and what its contrasts say of each knob. */
-export function cohortSummary(events: readonly Event[], contract: ContractOf<"cohort">) {
-  const turns = decisionsOf(events, "turn");
+export function cohortSummary({ events, contract }: RecordOf<CohortContract>) {
+  const turns = decisionsOf(events, Turn);
   const half = Math.floor(contract.generations / 2);
   const rate = ({ passed, total }: ReturnType<typeof tally>) => (total > 0 ? passed / total : null);
   const armSummary = (own: Turn[]) => {
@@ -32,12 +33,12 @@ export function cohortSummary(events: readonly Event[], contract: ContractOf<"co
       lineages,
     };
   };
-  const reads = dataOf(events, "catalog.read");
+  const reads = resultsOf(events, CatalogRead);
   return {
     arms: Object.fromEntries(contract.arms.map((arm) => [arm, armSummary(turns.filter((turn) => turn.arm === arm))])),
     attribution: attribution(turns.flatMap(({ pair }) => pair ?? [])),
     warnings: [
-      ...decisionsOf(events, "all-red").map(
+      ...decisionsOf(events, AllRed).map(
         ({ generation, stop }) =>
           `No run of generation ${generation} was green${stop ? ", so the cohort stopped" : ""}.`,
       ),
@@ -51,3 +52,5 @@ export function cohortSummary(events: readonly Event[], contract: ContractOf<"co
     ],
   };
 }
+
+export type CohortResult = ReturnType<typeof cohortSummary>;

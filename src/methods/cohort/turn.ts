@@ -1,20 +1,21 @@
+import type * as z from "zod";
 import { knobsApart } from "../../harness/form.js";
 import { type Harness, loadHarness, NO_HARNESS, storeHarness } from "../../harness/harness.js";
 import { type Catalog, type Change, changed, changesOf, nextChange } from "../../harness/mutations.js";
-import type { Admission } from "../../harness/rules.js";
-import type { Lab, Run } from "../../lab/lab.js";
-import type { ContractOf } from "../../record/contract.js";
-import type { Pair, Turn } from "../../record/decisions.js";
-import { CONTRAST } from "../../record/places.js";
+import type { Lab } from "../../lab/lab.js";
+import type { Run } from "../../lab/results.js";
 import { NOTHING, type Spend, sum } from "../../record/spend.js";
 import { Draws } from "../../stats/draws.js";
 import { answerOf, type Task } from "../../tasks/task.js";
-import { rulesAfter } from "../shared/rule-extraction.js";
+import { type Admitted, rulesAfter } from "../shared/rule-extraction.js";
+import type { CohortContract } from "./contract.js";
+import { type Pair, RulesAdmitted, type Turn } from "./decisions.js";
 import { heirOf, type Lineage } from "./lineage.js";
+import { CONTRAST } from "./places.js";
 import { author, extractor, reviser } from "./prompts.js";
 
 interface TurnContext {
-  readonly contract: ContractOf<"cohort">;
+  readonly contract: CohortContract;
   readonly lab: Lab;
   readonly generation: number;
   readonly task: Task;
@@ -88,7 +89,7 @@ async function harnessFor(context: TurnContext, lineage: Lineage): Promise<Obtai
       ? { origin: "mutant", ...mutant, spend: NOTHING }
       : { origin: "inherited", harness: lineage.heir, spend: NOTHING };
   }
-  const answer = await lab.ask(author(task, lineage.rules, contract.limits.attempts));
+  const answer = await lab.askRole(author(task, lineage.rules, contract.limits.attempts));
   return {
     origin: "authored",
     harness: answer.ok ? { ...NO_HARNESS, knobs: answer.value } : { invalid: answer.error },
@@ -121,10 +122,13 @@ async function extractRules(
   { rules, pairs }: Lineage,
   { knobs }: Harness,
   run: Run,
-): Promise<Admission & { spend: Spend }> {
-  const answer = await lab.ask(extractor(knobs, run.attempts, rules, pairs));
-  const { secret, open } = answerOf(task, run.changes, lab.blobs);
-  const form = extractor(knobs, run.attempts, [], []).prompt;
-  const admission = rulesAfter(rules, answer, run.key, { taskId: task.id, secret, open: [...open, form] });
+): Promise<z.infer<typeof Admitted> & { spend: Spend }> {
+  const answer = await lab.askRole(extractor(knobs, run.attempts, rules, pairs));
+  // A step, as the words of the extractor's own prompt count as no secret.
+  const admission = await lab.step(RulesAdmitted, () => {
+    const { secret, open } = answerOf(task, run.changes, lab.blobs);
+    const form = extractor(knobs, run.attempts, [], []).prompt;
+    return rulesAfter(rules, answer, run.key, { taskId: task.id, secret, open: [...open, form] });
+  });
   return { ...admission, spend: answer.spend };
 }

@@ -1,8 +1,8 @@
 import { basename } from "node:path";
-import * as z from "zod";
+import type * as z from "zod";
 import { oneshotAgent } from "../../agents/oneshot/agent.js";
-import { fromNeighbours } from "../../experiment/earlier-experiments.js";
-import type { ExperimentDraft } from "../../experiment/experiment.js";
+import type { ExperimentDraft } from "../../experiment/draft.js";
+import { fromEarlier } from "../../experiment/earlier-experiments.js";
 import { freeze } from "../../experiment/freeze.js";
 import { harnessNamed } from "../../experiment/harness-source.js";
 import type { Settings } from "../../experiment/settings.js";
@@ -12,18 +12,14 @@ import { idsOf } from "../../record/design.js";
 import { unitsOf } from "../../tasks/splits.js";
 import { locateSuite, readSuite } from "../../tasks/suite.js";
 import { boundBy } from "../shared/inherited-splits.js";
-import { PATIENCE, TestSettings, testOf } from "../shared/test-settings.js";
+import { PATIENCE, testOf } from "../shared/test-settings.js";
+import type { CompareContract } from "./contract.js";
+import type { Comparing } from "./settings.js";
 
-export const Comparing = TestSettings.extend({
-  a: z.string(),
-  b: z.string(),
-  tasks: z.string().min(1),
-  trials: z.int().min(1).max(100).default(1),
-  keepGoing: z.boolean().default(false),
-  out: z.string().optional(),
-});
-
-export function draftComparison(asked: z.infer<typeof Comparing>, settings: Settings): ExperimentDraft {
+export function draftComparison(
+  asked: z.infer<typeof Comparing>,
+  settings: Settings,
+): ExperimentDraft<CompareContract> {
   const source = locateSuite(asked.tasks);
   const name = `compare-${basename(source)}`;
   return {
@@ -56,7 +52,7 @@ export function draftComparison(asked: z.infer<typeof Comparing>, settings: Sett
         trials: asked.trials,
         test: testOf(asked),
         patience: asked.keepGoing ? null : PATIENCE,
-        ...fromNeighbours(common, context.blobs, { heldOut: [...fair], out: asked.out, also }),
+        ...fromEarlier(common, context, { heldOut: [...fair], out: asked.out, also }),
       };
     },
   };

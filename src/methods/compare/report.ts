@@ -1,20 +1,58 @@
-import type { Claim } from "../../record/claims.js";
-import type { contrast, Interval, measure } from "../../record/pair-statistics.js";
-import type { SummaryOf } from "../../record/summary.js";
+import { pairedRunAt } from "../../record/pairs.js";
+import type { RecordOf } from "../../record/record.js";
 import { listed } from "../../record/words.js";
-import { count, describeCost, oneLine, percent, points, table } from "../../report/text.js";
+import { withFactRows } from "../../report/document.js";
+import type { Finding, Summary } from "../../report/method.js";
+import { lineageSections } from "../../report/sections/lineage.js";
+import { count, oneLine, percent, points, table } from "../../report/text.js";
 import { describeReuse } from "../shared/forecast-text.js";
-import type { recordedSummary } from "./summary.js";
+import {
+  ceilingWarnings,
+  claimRow,
+  contrastRows,
+  costRows,
+  describeP,
+  gateSections,
+  span,
+  unshownBy,
+} from "../shared/pair-rows.js";
+import type { CompareContract } from "./contract.js";
+import type { CompareResult, recordedSummary } from "./summary.js";
 
 type Sides = { a: { label: string }; b: { label: string } };
-type Decided = Sides & Pick<SummaryOf<"compare">, "decision" | "margin">;
+type Decided = Sides & Pick<Summary<CompareResult>, "decision" | "margin">;
 
-export function describeComparison(summary: SummaryOf<"compare">): string[] {
-  const warning = summary.units > 0 && describeReuse(summary.reuse);
-  return [...comparisonLines(summary), ...table(comparisonRows(summary)), ...(warning ? [`Warning: ${warning}`] : [])];
+export function reportComparison(
+  summary: Summary<CompareResult>,
+  { contract, events, blobs }: RecordOf<CompareContract>,
+): Finding {
+  const { gain, interval, alpha, rates, reuse } = summary;
+  const { harness, challenger, origins, test } = contract;
+  const [found = "", ...details] = comparisonLines(summary);
+  return {
+    found,
+    details,
+    sure: `B's gain is ${points(gain)} points, within ${span(interval)}; each end holds with ${percent(1 - alpha)} confidence. ${details.join(" ")}`.trimEnd(),
+    unshown: unshownBy(summary, [2]),
+    warnings: [describeReuse(reuse) ?? [], ceilingWarnings("A", rates.a)].flat(),
+    sections: withFactRows("Evidence", comparisonRows(summary)),
+    appendix: () => [
+      ...gateSections(events, "compare", test),
+      ...lineageSections(blobs, [
+        { title: `A (${origins.a.label})`, parent: null, harness },
+        { title: `B (${origins.b.label})`, parent: harness, harness: challenger },
+      ]),
+    ],
+    columnOf: ({ place }) => pairedRunAt(place)?.side.toUpperCase(),
+    harnessNames: new Map([
+      [challenger.doc, "B"],
+      [harness.doc, "A"],
+    ]),
+    hasSides: true,
+  };
 }
 
-export function comparisonLines(summary: SummaryOf<"compare">): string[] {
+function comparisonLines(summary: Summary<CompareResult>): string[] {
   const { units, stopped, unitsNeeded } = summary;
   if (units === 0) return ["Inconclusive: no task has had both of its runs."];
   const why = {
@@ -31,7 +69,7 @@ export function comparisonLines(summary: SummaryOf<"compare">): string[] {
   ];
 }
 
-export function comparisonRows(summary: SummaryOf<"compare">): string[][] {
+function comparisonRows(summary: Summary<CompareResult>): string[][] {
   const { gain, interval, alpha, units, runsUsed, claim } = summary;
   if (units === 0) return [];
   return [
@@ -77,45 +115,4 @@ function headline({ decision, a, b, margin }: Decided): string {
       inconclusive: `Inconclusive: nothing shows that ${B} is better than ${A}, or worse.`,
     }[decision],
   );
-}
-
-export const span = ([lower, upper]: Interval): string => `${points(lower)} to ${points(upper)}`;
-
-export const describeP = (p: number): string => (p < 0.001 ? p.toExponential(2) : p.toPrecision(3));
-
-export const claimRow = ({ level, text }: Claim): string[] => [
-  "claim",
-  level > 0 ? `level ${level} of 6: ${text}` : text,
-];
-
-export function contrastRows(
-  { rates, flipped, metric = "green" }: ReturnType<typeof contrast> & { metric?: string },
-  [a, b]: readonly [string, string],
-): string[][] {
-  const moved = (["gained", "lost"] as const).map((way) => [
-    way,
-    flipped[way].length > 0 ? `${flipped[way].length}: ${listed(flipped[way])}` : "none",
-  ]);
-  return rates.a === null || rates.b === null
-    ? []
-    : [[metric, `${a} ${percent(rates.a)}, ${b} ${percent(rates.b)}`], ...moved];
-}
-
-export function costRows(
-  { cost, seconds, missing, pairs }: ReturnType<typeof measure> & { seconds: { a: number; b: number } },
-  [a, b]: readonly [string, string],
-): string[][] {
-  const each = (total: number) => `${(total / Math.max(1, pairs)).toFixed(1)} s`;
-  return [
-    [
-      "cost",
-      cost.a.calls + cost.b.calls === 0
-        ? "no model calls"
-        : `${a} ${describeCost(cost.a)}, ${b} ${describeCost(cost.b)}: ${cost.ratio.toFixed(2)} times`,
-    ],
-    ["time", `${a} ${each(seconds.a)}, ${b} ${each(seconds.b)} of the agent's work a run`],
-    ...(missing > 0
-      ? [["missing", `${missing} of ${count(pairs, "pair")} gave no evidence, and count against any finding`]]
-      : []),
-  ];
 }

@@ -1,38 +1,38 @@
 import { chunk } from "simple-statistics";
 import { loadHarness } from "../../harness/harness.js";
-import type { Method } from "../../lab/lab.js";
-import { type Pairing, sideOf, tasksOf, weigh } from "../../lab/pairs.js";
+import type { Algorithm } from "../../lab/lab.js";
+import { type Pairing, sideOf, weigh } from "../../lab/pairs.js";
 import { finiteOrNull, SequentialTest } from "../../lab/sequential-test.js";
-import type { ContractOf } from "../../record/contract.js";
+import type { CompareContract } from "./contract.js";
 
 /** Is B better than A? Visits each unit once, until the answer is clear or hopeless. */
-export const compare: Method<ContractOf<"compare">> = async (contract, lab) => {
+export const compare: Algorithm<CompareContract> = async (contract, lab) => {
   const { test, units, trials, seed } = contract;
   const a = sideOf(loadHarness(contract.harness, lab.blobs));
   const b = sideOf(loadHarness(contract.challenger, lab.blobs));
-  const pairing: Pairing = { stage: "compare", a, b, trials, seed, test, taskNamed: tasksOf(contract, lab) };
-  const scale = new SequentialTest(test);
+  const pairing: Pairing = { stage: "compare", a, b, trials, seed, test, taskNamed: lab.task };
+  const evidence = new SequentialTest(test);
   let stopped: ReturnType<typeof reasonToStop>;
   for (const wave of chunk(units, test.wave)) {
-    for (const unit of await weigh(lab, pairing, wave)) scale.add(unit);
-    stopped = reasonToStop(scale, contract);
+    for (const unit of await weigh(lab, pairing, wave)) evidence.add(unit);
+    stopped = reasonToStop(evidence, contract);
     if (stopped) break;
   }
-  const { decision, unitsTo } = scale;
-  await lab.at("compare").decide({
+  const { decision, unitsTo } = evidence;
+  await lab.at("compare").record({
     kind: "comparison",
     decision,
-    stopped: scale.lacksEvidence ? "no-evidence" : (stopped ?? "out-of-tasks"),
+    stopped: evidence.lacksEvidence ? "no-evidence" : (stopped ?? "out-of-tasks"),
     unitsNeeded: decision === "inconclusive" ? finiteOrNull(Math.min(...Object.values(unitsTo))) : null,
   });
 };
 
-function reasonToStop(scale: SequentialTest, { test, patience, units, tasks, trials }: ContractOf<"compare">) {
-  if (scale.decision !== "inconclusive") return "clear";
-  if (scale.isPastSaving(tasks.length * trials)) return "no-evidence";
-  if (!patience || scale.units === units.length || !scale.below.gain.rejects(test.futility)) return undefined;
-  const { unitsTo } = scale;
+function reasonToStop(evidence: SequentialTest, { test, patience, units, tasks, trials }: CompareContract) {
+  if (evidence.decision !== "inconclusive") return "clear";
+  if (evidence.isPastSaving(tasks.length * trials)) return "no-evidence";
+  if (!patience || evidence.units === units.length || !evidence.below.gain.rejects(test.futility)) return undefined;
+  const { unitsTo } = evidence;
   const isNear = (answer: keyof typeof patience) =>
-    unitsTo[answer] <= Math.min(units.length, scale.units + patience[answer]);
+    unitsTo[answer] <= Math.min(units.length, evidence.units + patience[answer]);
   return isNear("worse") || isNear("equivalent") ? undefined : "hopeless";
 }

@@ -1,41 +1,20 @@
+import type { Scores } from "../../experiment/method.js";
 import { claimOf } from "../../record/claims.js";
-import { type ContractOf, isSimulated, modelLabel } from "../../record/contract.js";
-import type { Weighed } from "../../record/decisions.js";
+import { isSimulated, modelLabel } from "../../record/contract.js";
 import type { Test } from "../../record/design.js";
-import { dataOf, decisionsOf, type Event } from "../../record/events.js";
-import {
-  anytimeInterval,
-  contrast,
-  fixedTest,
-  measure,
-  rounded,
-  type UnitRates,
-} from "../../record/pair-statistics.js";
-import { pairedPlace, pairedRunAt } from "../../record/places.js";
-import { total } from "../../stats/sums.js";
-
-export const unitsAt = (events: readonly Event[], stage: Weighed["stage"]): Weighed[] =>
-  decisionsOf(events, "unit").filter((unit) => unit.stage === stage);
-
-/** The seconds that the agent worked on each side of a stage's pairs. */
-export function secondsAt(events: readonly Event[], stage: Weighed["stage"]): { a: number; b: number } {
-  const pairs = unitsAt(events, stage).flatMap((unit) => unit.pairs);
-  const runs = dataOf(events, "run.ended").flatMap(({ place, seconds = 0 }) => {
-    const paired = pairedRunAt(place);
-    return paired ? { place: pairedPlace(paired), seconds } : [];
-  });
-  const of = (side: "a" | "b") => {
-    const places = new Set(pairs.map(({ task, trial }) => pairedPlace({ stage, task, trial, side })));
-    return rounded(total(runs.filter(({ place }) => places.has(place)).map(({ seconds }) => seconds)));
-  };
-  return { a: of("a"), b: of("b") };
-}
+import { dataOf } from "../../record/events.js";
+import { decisionsOf } from "../../record/method-steps.js";
+import { anytimeInterval, contrast, fixedTest, measure, type UnitRates } from "../../record/pair-statistics.js";
+import { secondsAt, unitsAt } from "../../record/pairs.js";
+import type { RecordOf } from "../../record/record.js";
+import { pairedScores } from "../shared/pair-rows.js";
+import { type CompareContract, Compared } from "./contract.js";
 
 /** A comparison's result. One that was cut short is inconclusive, and its interval holds all the same. */
-export function comparisonSummary(events: readonly Event[], contract: ContractOf<"compare">) {
+export function comparisonSummary({ events, contract }: RecordOf<CompareContract>) {
   const { test, origins, harness, challenger, reuse } = contract;
   const units = unitsAt(events, "compare");
-  const [ended] = decisionsOf(events, "comparison");
+  const [ended] = decisionsOf(events, Compared);
   const decision = ended?.decision ?? "inconclusive";
   const { ancestor } = origins.b;
   const isHumans = !ancestor && !origins.a.ancestor;
@@ -82,4 +61,19 @@ export function recordedSummary(rates: readonly UnitRates[], pairs: number, { al
     pairs,
     runsUsed: 2 * pairs,
   } as const;
+}
+
+export type CompareResult = ReturnType<typeof comparisonSummary>;
+
+export function comparisonScores({ events, contract }: RecordOf<CompareContract>): Scores | { reason: string } {
+  const weighed = unitsAt(events, "compare");
+  if (weighed.length < contract.units.length)
+    return {
+      reason: `it stopped after ${weighed.length} of ${contract.units.length} tasks, at a moment that its results chose`,
+    };
+  return pairedScores(
+    weighed,
+    { side: "A", harness: contract.harness.doc, of: "a" },
+    { side: "B", harness: contract.challenger.doc, of: "b" },
+  );
 }

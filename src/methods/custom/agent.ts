@@ -1,9 +1,9 @@
-import type { Agent as Seated } from "../../agents/agent.js";
+import type { Agent } from "../../agents/agent.js";
 import { instructionsOn } from "../../agents/harness-files.js";
 import { workspaceTools } from "../../agents/toolbox.js";
+import { FirstError } from "../../lab/first-error.js";
 import type { WorkEnding } from "../../record/events.js";
-import { Latch } from "./latch.js";
-import type { Agent, Job } from "./types.js";
+import type { UserAgent, UserJob } from "./agent-types.js";
 
 class Ended extends Error {
   constructor(
@@ -16,20 +16,20 @@ class Ended extends Error {
 
 /** A user's agent, held to the limits of a built-in one. */
 export const limitedAgent =
-  (agent: Agent): Seated =>
+  (agent: UserAgent): Agent =>
   async (job) => {
-    const latch = new Latch();
+    const firstError = new FirstError();
     const workspace = workspaceTools(job);
     const effect = <T>(work: () => Promise<T>) =>
-      latch.guard(async () => {
-        latch.check();
+      firstError.guard(async () => {
+        firstError.rethrow();
         if (job.clock.signal.aborted) throw new Ended("timed-out");
         return work();
       });
     const use = (tool: string, input: Record<string, string>) =>
       effect(async () => (await workspace.call(tool, input)).text);
     let turns = 0;
-    const own: Job = {
+    const own: UserJob = {
       prompt: job.prompt,
       instructions: instructionsOn(job.workspace, "whole").join("\n\n"),
       read: (path) => use("read", { path }),
@@ -49,8 +49,8 @@ export const limitedAgent =
         }),
     };
     try {
-      const said = await latch.guard(() => agent(own)).catch(() => "");
-      latch.check();
+      const said = await firstError.guard(() => agent(own)).catch(() => "");
+      firstError.rethrow();
       return { ending: "finished", said: String(said ?? "") };
     } catch (error) {
       if (error instanceof Ended) return { ending: error.ending, said: error.said };

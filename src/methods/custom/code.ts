@@ -1,42 +1,43 @@
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
-import { methodOf } from "../../experiment/folder.js";
-import type { PassOptions } from "../../experiment/pass.js";
+import { methodNameIn } from "../../experiment/folder.js";
+import type { Code } from "../../experiment/pass.js";
 import { InputError } from "../../input/error.js";
 import { orBundled } from "../../input/files.js";
-import type { Method as Inner } from "../../lab/lab.js";
+import type { Algorithm } from "../../lab/lab.js";
 import { ExperimentRecord, spineFile } from "../../record/record.js";
-import { method as builtIn } from "../methods.js";
 import { limitedAgent } from "./agent.js";
+import { CustomContract } from "./contract.js";
 import { requireMethod } from "./draft.js";
-import { custom } from "./run.js";
-import type { Method } from "./types.js";
+import { userAlgorithm } from "./run.js";
+import type { UserMethod } from "./user-method.js";
 
-export type Code = Pick<PassOptions, "method" | "agent">;
+/** What a pass needs of a user's method. Empty for a built-in one. */
+export type UserCode = Pick<Code, "run" | "agent">;
 
 /** The default export of a module that the user names. It is their own code, and runs with their rights. */
-export async function loadMethod(file: string): Promise<Method> {
+export async function loadMethod(file: string): Promise<UserMethod> {
   const module = await import(pathToFileURL(resolve(file)).href).catch(({ message }: Error) => {
     throw new InputError(`${file}: it cannot be loaded as a JavaScript module: ${message}`);
   });
   return requireMethod(module.default, `${file}, its default export`);
 }
 
-export function codeOf(method: Method, isQueued: boolean): Code {
+export function codeOf(method: UserMethod, isQueued: boolean): UserCode {
   if (method.agent && isQueued)
     throw new InputError(
       `The method "${method.name}" brings its own agent, which workers do not have. Give it as a program, with --agent-cmd.`,
     );
-  return { method: custom(method) as Inner, agent: method.agent && limitedAgent(method.agent) };
+  return { run: userAlgorithm(method) as Algorithm, agent: method.agent && limitedAgent(method.agent) };
 }
 
 /** The code for a stored experiment. One of a user's own method needs that very method. */
-export function codeFor(dir: string, method: Method | undefined, isQueued = false): Code {
+export function codeFor(dir: string, method: UserMethod | undefined, isQueued = false): UserCode {
   spineFile(dir);
-  const contract = methodOf(dir) === "custom" ? ExperimentRecord.read(dir).contract : undefined;
-  if (contract?.method !== "custom") {
+  const contract = methodNameIn(dir) === "custom" ? ExperimentRecord.read(dir).as(CustomContract).contract : undefined;
+  if (!contract) {
     if (method) throw new InputError(`${dir}: its method is a built-in one, and not "${method.name}".`);
-    return { method: builtIn };
+    return {};
   }
   const { name, version, file } = contract.own;
   if (!method)
@@ -51,5 +52,5 @@ export function codeFor(dir: string, method: Method | undefined, isQueued = fals
 }
 
 /** For a command's `--method`. */
-export const codeNamed = async (dir: string, file: string | undefined, isQueued = false): Promise<Code> =>
+export const codeNamed = async (dir: string, file: string | undefined, isQueued = false): Promise<UserCode> =>
   codeFor(dir, file === undefined ? undefined : await loadMethod(orBundled(file)), isQueued);

@@ -4,16 +4,24 @@ import { oneshotAgent } from "../../agents/oneshot/agent.js";
 import { userAgent } from "../../agents/registry.js";
 import { needsOf, requireAgent } from "../../agents/requirements.js";
 import { toolsAgent } from "../../agents/tools/agent.js";
-import type { ExperimentDraft } from "../../experiment/experiment.js";
+import type { DraftContext, ExperimentDraft } from "../../experiment/draft.js";
+import { fromEarlier } from "../../experiment/earlier-experiments.js";
 import { freeze } from "../../experiment/freeze.js";
-import { harnessNamed } from "../../experiment/harness-source.js";
+import { harnessNamed, type Sourced } from "../../experiment/harness-source.js";
 import type { Settings } from "../../experiment/settings.js";
 import { storeHarness } from "../../harness/harness.js";
 import { didYouMean, InputError } from "../../input/error.js";
 import { check } from "../../input/json.js";
+import type { Drafted } from "../../record/contract.js";
+import { type Holdout, idsOf } from "../../record/design.js";
 import type { Slice } from "../../tasks/slice.js";
+import { unitsOf } from "../../tasks/splits.js";
 import { locateSuite, readSuite } from "../../tasks/suite.js";
-import type { Method } from "./types.js";
+import type { TaskContent } from "../../tasks/task.js";
+import { boundBy, splitsAfter } from "../shared/inherited-splits.js";
+import { testOf } from "../shared/test-settings.js";
+import type { CustomContract } from "./contract.js";
+import type { UserMethod } from "./user-method.js";
 
 const Callable = z.custom((value) => typeof value === "function", "expected a function");
 const Declared = z.object({
@@ -21,14 +29,15 @@ const Declared = z.object({
   version: z.int().min(1).optional(),
   params: z.record(z.string(), z.json()).optional(),
   asks: z.boolean().optional(),
+  certifies: z.boolean().optional(),
   agent: Callable.optional(),
   run: Callable,
 });
 
-export function requireMethod(method: unknown, where: string): Method {
+export function requireMethod(method: unknown, where: string): UserMethod {
   const checked = check(Declared, method);
   if (!checked.ok) throw new InputError(`${where}: expected a method, as { name, run }. ${checked.error}`);
-  return method as Method;
+  return method as UserMethod;
 }
 
 interface Customising {
@@ -39,9 +48,14 @@ interface Customising {
   readonly params: Readonly<Record<string, unknown>>;
   /** Where the method came from, to say how to resume. */
   readonly file?: string;
+  readonly out?: string | undefined;
 }
 
-export function draftCustom(method: Method, given: Customising, settings: Settings): ExperimentDraft {
+export function draftCustom(
+  method: UserMethod,
+  given: Customising,
+  settings: Settings,
+): ExperimentDraft<CustomContract> {
   const source = locateSuite(given.suite);
   const name = `${method.name}-${basename(source)}`;
   const params = paramsOf(method, given.params);
@@ -52,15 +66,16 @@ export function draftCustom(method: Method, given: Customising, settings: Settin
   return {
     name,
     async draw(context) {
-      const named = [];
+      const named: (Sourced & { name: string })[] = [];
       for (const label of given.harnesses.length > 0 ? given.harnesses : [undefined])
         named.push({
           name: label ?? "repository",
-          ...(await harnessNamed(label, ".", context, undefined, settings.agent)),
+          ...(await harnessNamed(label, ".", context, given.out, settings.agent)),
         });
       const harnesses = named.map((each) => each.harness);
       const [harness, ...rivals] = harnesses;
-      const tasks = [...readSuite(source, context.blobs, given.slice)];
+      const suite = [...readSuite(source, context.blobs, given.slice)];
+      const tasks = method.certifies ? suite : withoutSealed(named, suite, given.suite);
       const own = method.agent && { name: userAgent.name };
       if (own) requireAgent(own, needsOf(harnesses, tasks));
       const draft = { name, settings, source, tasks, harness, rivals, attempts: 1 };
@@ -74,13 +89,14 @@ export function draftCustom(method: Method, given: Customising, settings: Settin
         agent: own ?? common.agent,
         own: { name: method.name, version: method.version ?? 1, file: given.file && relative(context.dir, given.file) },
         params,
+        holdout: method.certifies ? holdoutOf(named, tasks, common, context, given) : undefined,
         harnesses: named.map((each) => ({ name: each.name, harness: storeHarness(each.harness, context.blobs) })),
       };
     },
   };
 }
 
-function paramsOf({ name, params: defaults = {} }: Method, given: Customising["params"]): Record<string, unknown> {
+function paramsOf({ name, params: defaults = {} }: UserMethod, given: Customising["params"]): Record<string, unknown> {
   for (const [key, value] of Object.entries(given)) {
     const known = Object.keys(defaults);
     if (!known.includes(key))
@@ -93,4 +109,38 @@ function paramsOf({ name, params: defaults = {} }: Method, given: Customising["p
       );
   }
   return { ...defaults, ...given };
+}
+
+/** A champion's experiment may still keep its scorecard sealed, and a method must not see those tasks. */
+function withoutSealed(named: readonly Sourced[], suite: readonly TaskContent[], name: string): TaskContent[] {
+  const pasts = named.map((each) => boundBy(each, suite));
+  const sealed = new Set(
+    idsOf(unitsOf(suite, 0).filter((unit) => pasts.some((boundTo) => boundTo(unit) === "scorecard"))),
+  );
+  if (sealed.size === suite.length)
+    throw new InputError(`${name}: a champion's scorecard keeps these tasks sealed. Give others.`);
+  return suite.filter(({ id }) => !sealed.has(id));
+}
+
+/** Pairs of runs on each validation task. */
+const CERTIFYING_PAIRS = 3;
+
+/** The splits are drawn as an evolution's are. The first harness is the one that a champion must beat. */
+function holdoutOf(
+  named: readonly Sourced[],
+  tasks: readonly TaskContent[],
+  common: Omit<Drafted, "method">,
+  context: DraftContext,
+  { suite, out }: Customising,
+): Holdout {
+  const splits = splitsAfter(named, tasks, undefined, common.seed);
+  for (const split of ["train", "validation"] as const)
+    if (splits[split].length === 0)
+      throw new InputError(
+        `${suite}: no task is left for the ${split} split. Add tasks, or change "split" in their task.json.`,
+      );
+  const heldOut = idsOf([...splits.validation, ...splits.scorecard]);
+  const { reuse } = fromEarlier(common, context, { heldOut, out, also: named.flatMap(({ past }) => past?.dir ?? []) });
+  const origin = named[0]?.origin ?? { kind: "none", label: "none" };
+  return { origin, splits, test: testOf({ margin: 0.1 }), trials: CERTIFYING_PAIRS, maxCostRatio: 2, reuse };
 }

@@ -1,19 +1,26 @@
-import type { ContractOf } from "../../record/contract.js";
-import { dataOf, decisionsOf, type Event } from "../../record/events.js";
+import { Frozen, NamedValue } from "../../record/decisions.js";
+import type { Holdout } from "../../record/design.js";
+import type { Event } from "../../record/events.js";
+import { decisionsOf } from "../../record/method-steps.js";
 import { tally } from "../../record/outcome.js";
+import type { RecordOf } from "../../record/record.js";
 import { sum } from "../../record/spend.js";
 import { grouped } from "../../stats/grouped.js";
+import { type ChampionResult, heldOutResults, sizesOf } from "../shared/champion.js";
+import type { CustomContract } from "./contract.js";
 
 export const CUSTOM_PLACE = "custom";
 /** The name of the decision that holds what the method returned. */
 export const RESULT = "result";
 
-/** What a user's own method did. It claims nothing: what the runs show is for the method to say. */
-export function customSummary(events: readonly Event[], contract: ContractOf<"custom">, isComplete: boolean) {
-  const all = decisionsOf(events, "custom").map(({ name, json }) => ({ name, value: parsed(json) }));
-  const started = new Map(dataOf(events, "run.started").map(({ place, harness }) => [place, harness?.doc ?? ""]));
+/** What a user's own method did. It claims nothing, but for a champion that it has had certified. */
+export function customSummary(record: RecordOf<CustomContract>) {
+  const { events, contract } = record;
+  const isComplete = record.ending.status === "complete";
+  const all = decisionsOf(events, NamedValue).map(({ name, json }) => ({ name, value: parsed(json) }));
+
   const names = harnessNames(contract);
-  const byHarness = grouped(dataOf(events, "run.ended"), ({ place }) => started.get(place) ?? "");
+  const byHarness = grouped(runsWithHarnesses(events), ({ harness }) => harness);
   return {
     name: contract.own.name,
     params: contract.params,
@@ -27,10 +34,11 @@ export function customSummary(events: readonly Event[], contract: ContractOf<"cu
         spend: sum(runs.map(({ spend }) => spend)),
       }))
       .sort((a, b) => a.name.localeCompare(b.name)),
+    ...(contract.holdout && { certified: certifiedSummary(record, contract.holdout) }),
   };
 }
 
-export const harnessNames = ({ harnesses }: ContractOf<"custom">): Map<string, string> =>
+export const harnessNames = ({ harnesses }: CustomContract): Map<string, string> =>
   new Map(harnesses.map(({ name, harness }) => [harness.doc, name]));
 
 /** In a redacted copy it is blanked, and no longer JSON. */
@@ -40,4 +48,35 @@ function parsed(json: string): unknown {
   } catch {
     return json;
   }
+}
+
+export type CustomResult = ReturnType<typeof customSummary>;
+
+/** By key, as in a spine of format 1 two runs may share a place. */
+function runsWithHarnesses(events: readonly Event[]) {
+  const runKey = (key = "") => key.replace(/\/(started|ended)$/, "");
+  const started = new Map(
+    events.flatMap(({ type, data, key }) =>
+      type === "run.started" ? [[runKey(key), data.harness?.doc] as const] : [],
+    ),
+  );
+  return events.flatMap(({ type, data, key }) =>
+    type === "run.ended" ? { ...data, harness: started.get(runKey(key)) ?? "" } : [],
+  );
+}
+
+export function certifiedSummary(record: RecordOf, holdout: Holdout): ChampionResult {
+  const seed = record.contract.harness.doc;
+  const champion = decisionsOf(record.events, Frozen)[0]?.champion.doc ?? seed;
+  const { isPromoted, ...results } = heldOutResults(record, holdout, record.ending.status === "complete");
+  const { test, splits, reuse } = holdout;
+  return {
+    promoted: isPromoted ? champion : null,
+    champion,
+    seed,
+    alpha: test.alpha,
+    splits: sizesOf(splits),
+    ...results,
+    reuse,
+  };
 }

@@ -1,40 +1,16 @@
 import { basename } from "node:path";
 import { oneshotAgent } from "../../agents/oneshot/agent.js";
-import type { ExperimentDraft } from "../../experiment/experiment.js";
+import type { ExperimentDraft } from "../../experiment/draft.js";
 import { freeze } from "../../experiment/freeze.js";
 import type { Settings } from "../../experiment/settings.js";
-import { loadHarness, NO_HARNESS } from "../../harness/harness.js";
-import type { Method } from "../../lab/lab.js";
-import { loadChanges } from "../../record/changes.js";
-import { type Contract, type ContractOf, Given, trialsOf } from "../../record/contract.js";
-import { tally } from "../../record/outcome.js";
-import { evalPlace } from "../../record/places.js";
+import { NO_HARNESS } from "../../harness/harness.js";
+import type { Contract } from "../../record/contract.js";
 import type { Slice } from "../../tasks/slice.js";
 import { unitsOf } from "../../tasks/splits.js";
 import { locateSuite, readSuite, suiteRoot } from "../../tasks/suite.js";
-import { loadTask, type TaskContent } from "../../tasks/task.js";
-import { CHOOSING, withChosenTools } from "./tool-author.js";
-
-/** One harness over a suite, or answers that were made elsewhere. Every task has its first trial before any has its second. */
-export const evaluate: Method<ContractOf<"eval">> = async (contract, lab) => {
-  const { blobs } = lab;
-  const harness = loadHarness(contract.harness, blobs);
-  const counts = trialsOf(contract);
-  const given = contract.answers && blobs.getDoc(contract.answers.given, Given);
-  const trials = contract.tasks.flatMap(({ task: ref }, index) => {
-    const task = loadTask(ref, blobs);
-    return Array.from({ length: counts[index] ?? 0 }, (_, trial) => ({ task, trial, own: given?.[index]?.[trial] }));
-  });
-  const runs = await lab.wave(
-    trials.sort((a, b) => a.trial - b.trial),
-    async ({ task, trial, own }) => {
-      const here = lab.at(evalPlace(task.id, trial));
-      const answer = own && { said: blobs.text(own.said), changes: own.changes && loadChanges(own.changes, blobs) };
-      return here.run(contract.authorTools ? await withChosenTools(here, harness, task) : harness, task, { answer });
-    },
-  );
-  await lab.at("eval").decide({ kind: "score", ...tally(runs), spend: lab.spent() });
-};
+import type { TaskContent } from "../../tasks/task.js";
+import type { EvalContract } from "./contract.js";
+import { CHOOSING } from "./tool-author.js";
 
 interface Evaluating {
   readonly suite: string;
@@ -48,7 +24,7 @@ interface Evaluating {
 export function draftEval(
   { suite, slice, trials, answers: file, authorTools }: Evaluating,
   settings: Settings,
-): ExperimentDraft {
+): ExperimentDraft<EvalContract> {
   const source = locateSuite(suite);
   const name = `eval-${basename(source)}`;
   return {

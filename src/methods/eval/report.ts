@@ -1,41 +1,43 @@
 import { RED_REASONS } from "../../../shell/verdict.js";
-import type { SummaryOf } from "../../record/summary.js";
+import type { RecordOf } from "../../record/record.js";
 import { listed, WORK_ENDINGS } from "../../record/words.js";
-import { count, MAX_ROWS, oneLine, table } from "../../report/text.js";
+import { tabled } from "../../report/document.js";
+import type { Finding, Summary } from "../../report/method.js";
+import { count, oneLine, percent } from "../../report/text.js";
+import type { EvalResult } from "./summary.js";
 
-type Evaluation = SummaryOf<"eval">;
+type Evaluation = Summary<EvalResult>;
 type Rates = Evaluation["tags"][string];
 
-export function describeEval(summary: Evaluation): string[] {
-  const { total, runs } = summary;
-  const rows = runs
+export function reportEval(summary: Evaluation, { contract }: RecordOf): Finding {
+  const { passed, total, runs } = summary;
+  const failures = runs
     .filter(({ outcome }) => outcome !== "green")
     .map(({ task, trial, outcome, reason = "", ending }) => [
       task,
-      `trial ${trial}`,
+      String(trial),
       outcome,
       (Object.hasOwn(RED_REASONS, reason) ? RED_REASONS[reason as keyof typeof RED_REASONS] : reason) +
         (outcome === "red" && ending && ending !== "finished" && ending !== reason ? ` (${WORK_ENDINGS[ending]})` : ""),
     ]);
-  return [
-    evalLine(summary),
-    ...evalNotes(summary),
-    ...(total > 0
-      ? ["", "In percent, over tasks, with 95% intervals:", ...firstOf(ratesRows(summary), "tag"), ""]
-      : []),
-    ...firstOf(rows, "run"),
-  ];
+  const [titles = [], ...rates] = ratesRows(summary);
+  const interval = summary.passAtK[1]?.interval.map(percent).join(" to ");
+  return {
+    found: `${passed} of ${count(total, "run")} green${total > 0 ? ` (${((100 * passed) / total).toFixed(1)}%)` : ""}.`,
+    sure: interval
+      ? `Over ${count(summary.tasks, "task")}, the 95% interval of pass@1 is ${interval}.`
+      : "No run gave evidence.",
+    unshown: "That another harness would do worse. That takes a comparison.",
+    warnings: evalNotes(summary),
+    sections: [
+      ...tabled("Rates", titles, total > 0 ? rates : [], "In percent, over tasks, with 95% intervals."),
+      ...tabled("Not green", ["task", "trial", "outcome", "why"], failures),
+    ],
+    harnessNames: new Map([[contract.harness.doc, "harness"]]),
+  };
 }
 
-export const evalLine = ({ passed, total }: Evaluation): string =>
-  `${passed} of ${count(total, "run")} green${total > 0 ? ` (${((100 * passed) / total).toFixed(1)}%)` : ""}.`;
-
-const firstOf = (rows: readonly string[][], noun: string): string[] => [
-  ...table(rows.slice(0, MAX_ROWS)),
-  ...(rows.length > MAX_ROWS ? [`  and ${rows.length - MAX_ROWS} more; --json lists every ${noun}`] : []),
-];
-
-export function evalNotes({ noEvidence, planned, runs, answers, redReferences }: Evaluation): string[] {
+function evalNotes({ noEvidence, planned, runs, answers, redReferences }: Evaluation): string[] {
   const idle = runs.filter(({ outcome, unchanged }) => outcome === "green" && unchanged).length;
   const unbacked = runs.filter(({ outcome, evidence }) => outcome === "green" && evidence === "exit-code").length;
   const trimmed = runs.filter(({ dropped }) => dropped > 0).length;
@@ -62,7 +64,7 @@ export function evalNotes({ noEvidence, planned, runs, answers, redReferences }:
 }
 
 /** Shows k = 1 and the highest k that every task has. */
-export function ratesRows(summary: Evaluation): string[][] {
+function ratesRows(summary: Evaluation): string[][] {
   const most = Object.keys(summary.passAtK).at(-1) ?? "1";
   const columns: [title: string, of: (rates: Rates) => Rates["score"] | undefined][] = [
     ["pass@1", ({ passAtK }) => passAtK[1]],

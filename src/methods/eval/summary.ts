@@ -1,20 +1,22 @@
 import { hash } from "node:crypto";
 import { scoreOf } from "../../../shell/verdict.js";
-import { type ContractOf, trialsOf } from "../../record/contract.js";
-import { unitKeyOf } from "../../record/design.js";
-import { dataOf, type Event } from "../../record/events.js";
+import type { Scores } from "../../experiment/method.js";
+import { type Unit, unitKeyOf } from "../../record/design.js";
+import { dataOf } from "../../record/events.js";
 import { isEvidence, tally } from "../../record/outcome.js";
 import { meanRate } from "../../record/pair-statistics.js";
-import { evalPlace } from "../../record/places.js";
+import type { RecordOf } from "../../record/record.js";
 import { lastVerdictOf, runsOf } from "../../record/runs.js";
+import { sum } from "../../record/spend.js";
 import { grouped } from "../../stats/grouped.js";
 import { passAll, passAt } from "../../stats/passes.js";
 import { mean, total } from "../../stats/sums.js";
+import { type EvalContract, evalPlace, trialsOf } from "./contract.js";
 
 const NO_CHANGES = hash("sha256", "[]");
 
 /** An evaluation's result: every run, and the rates over all tasks and over those of each tag. */
-export function evalSummary(events: readonly Event[], contract: ContractOf<"eval">) {
+export function evalSummary({ events, contract }: RecordOf<EvalContract>) {
   const states = runsOf(events);
   const trials = trialsOf(contract);
   const tasks = contract.tasks.map(({ id, tags = [], group }, index) => ({
@@ -92,5 +94,17 @@ function ratesOf(all: readonly { unit: string; runs: readonly Marked[] }[], isSc
     subscores: Object.fromEntries(
       [...names].map((name) => [name, over(({ runs }) => mean(runs.map(({ subscores }) => subscores?.[name] ?? 0)))]),
     ),
+  };
+}
+
+export type EvalResult = ReturnType<typeof evalSummary>;
+
+export function evalScores({ events, contract }: RecordOf<EvalContract>, units: readonly Unit[]): Scores {
+  const runs = dataOf(events, "run.ended");
+  const byTask = grouped(runs, ({ task }) => task);
+  const outcomes = units.map(({ tasks }) => tasks.flatMap((id) => byTask.get(id)?.map(({ outcome }) => outcome) ?? []));
+  return {
+    tasks: [...byTask.keys()],
+    sides: [{ side: "", harness: contract.harness.doc, outcomes, spend: sum(runs.map(({ spend }) => spend)) }],
   };
 }

@@ -11,7 +11,7 @@ export const CHOOSING = {
 
 /** The harness with only those of the workspace's tools that an author admits for this task. */
 export async function withChosenTools(lab: Lab, harness: Harness, task: Task): Promise<Harness | { invalid: string }> {
-  const answer = await lab.ask({
+  const answer = await lab.askRole({
     role: "author",
     schema: z.strictObject({ tools: z.array(z.enum(WORKSPACE_TOOLS)) }),
     prompt: `You choose the tools for a coding agent. It should pass its task, with no tool that it does not need.

@@ -3,14 +3,13 @@ import { Edit } from "../../harness/edits.js";
 import { LAYER_NAMES, LAYERS } from "../../harness/layers.js";
 import type { Answer } from "../../lab/ask.js";
 import type { Lab } from "../../lab/lab.js";
-import type { ContractOf } from "../../record/contract.js";
-import type { Pooling } from "../../record/design.js";
+import type { EvolveContract, Pooling } from "./contract.js";
 import { describeEarlier, describeSurfaces, type Earlier, EDITS_FIELD, MAX_CAUSE } from "./proposer.js";
 
 /** What the proposer of a screen or a frontier is asked. It may first read some of what the index names. */
 
 export interface Consultation {
-  readonly contract: ContractOf<"evolve">;
+  readonly contract: EvolveContract;
   readonly pooling: Pooling;
   /** The harness and the index of what can be read, in sections. */
   readonly shown: string;
@@ -42,7 +41,7 @@ export async function consult(lab: Lab, consultation: Consultation): Promise<Ans
     );
     const answer = await lab
       .at(...(lookup > 0 ? ["read", lookup] : []))
-      .ask({ role: "proposer", prompt, schema: replyWithin(consultation, mayRead) });
+      .askRole({ role: "proposer", prompt, schema: replyWithin(consultation, mayRead) });
     const wanted =
       answer.ok && mayRead && answer.value.edits.length === 0 ? answer.value.read.slice(0, pooling.reads) : [];
     if (wanted.length === 0) return { ...answer, read: [...read.keys()] };

@@ -1,14 +1,15 @@
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import * as z from "zod";
 import { DEFAULT_RESOURCES } from "../../../shell/resources.js";
 import { sorted } from "../../../shell/tree.js";
 import type { Blobs } from "../../../spine/blobs.js";
 import type { Raises } from "../../experiment/amend.js";
-import { dryRun, type ExperimentDraft } from "../../experiment/experiment.js";
+import { type DraftContext, dryRun, type ExperimentDraft } from "../../experiment/draft.js";
 import { DEFAULTS } from "../../experiment/settings.js";
 import { InputError } from "../../input/error.js";
 import { usualWire, wireOf } from "../../models/providers.js";
-import { CELLS_FOLDER, type Contract, type ContractOf, NO_TOKEN_CAP } from "../../record/contract.js";
+import { CELLS_FOLDER, type Contract, NO_TOKEN_CAP } from "../../record/contract.js";
 import { idsOf, SPLITS } from "../../record/design.js";
 import { dataOf } from "../../record/events.js";
 import { ExperimentRecord } from "../../record/record.js";
@@ -16,18 +17,21 @@ import { listed } from "../../record/words.js";
 import { fingerprint } from "../../stats/draws.js";
 import { identityOf } from "../../tasks/splits.js";
 import { loadTask, type Task } from "../../tasks/task.js";
+import { LabelFreeContract } from "../label-free/contract.js";
+import { MatrixContract } from "../matrix/contract.js";
+import { EvolveContract } from "./contract.js";
 
 /** What a command asks of the evolution that is in its folder already: higher limits at most. Any other change is refused. */
-export async function raisesAgainst(dir: string, proposal: ExperimentDraft, isQueued: boolean): Promise<Raises> {
+export async function raisesAgainst(
+  dir: string,
+  draft: ExperimentDraft,
+  options: Pick<DraftContext, "methods" | "isQueued">,
+): Promise<Raises> {
   const { contract, blobs, events } = ExperimentRecord.read(dir);
-  const asked = await dryRun(
-    proposal,
-    (drawn, own, scratch) => ({
-      limits: drawn.limits,
-      terms: termsOf(drawn, own, scratch),
-    }),
-    isQueued,
-  );
+  const asked = await dryRun(draft, options, (drawn, own, scratch) => ({
+    limits: drawn.limits,
+    terms: termsOf(drawn, own, scratch),
+  }));
   const stored = termsOf(contract, blobs, dir);
   const changes = changesIn(stored, withDefaultsOf(stored, asked.terms), []);
   if (changes.length > 0)
@@ -48,13 +52,17 @@ export async function raisesAgainst(dir: string, proposal: ExperimentDraft, isQu
   };
 }
 
+const OfEvolveCommand = z.discriminatedUnion("method", [EvolveContract, LabelFreeContract, MatrixContract]);
+
 /** The contract in the words of the experiment file, without what may be amended and what no user chooses. */
-function termsOf(contract: Contract, blobs: Blobs, dir: string): object {
+function termsOf(given: Contract, blobs: Blobs, dir: string): object {
+  const contract = OfEvolveCommand.safeParse(given).data;
+  if (!contract) return { method: given.method };
   if (contract.method === "matrix") {
     const cells = contract.cells.map(({ name }) => [name, cellTerms(join(dir, CELLS_FOLDER, name))]);
     return { method: contract.method, maxRuns: contract.runsPerCell, cells: Object.fromEntries(cells) };
   }
-  if (contract.method !== "evolve" && contract.method !== "label-free") return { method: contract.method };
+
   const { method, seed, agent, model, roles, sandbox } = contract;
   const { attempts, turns, timeoutS, judgeTimeoutS, runMaxUsd, runMaxTokens, script } = contract.limits;
   const terms = {
@@ -77,7 +85,7 @@ function cellTerms(dir: string): object {
   return { rounds, ...termsOf(contract, blobs, dir) };
 }
 
-function searchTerms(contract: ContractOf<"evolve">) {
+function searchTerms(contract: EvolveContract) {
   const { goal, gate, candidates, maxCostRatio, maxTimeRatio, horizon, sizes, profile } = contract;
   const { alpha, gain, margin, wave, metric = "green" } = contract.test;
   return {
@@ -89,7 +97,7 @@ function searchTerms(contract: ContractOf<"evolve">) {
   };
 }
 
-function streamTerms({ batches, branches, rounds, maxSamples, maxProgram, closing }: ContractOf<"label-free">) {
+function streamTerms({ batches, branches, rounds, maxSamples, maxProgram, closing }: LabelFreeContract) {
   return { batches, branches, rounds, maxSamples, sizes: { harness: maxProgram }, closing };
 }
 

@@ -3,25 +3,26 @@ import { resolve } from "node:path";
 import { oneshotAgent } from "../../agents/oneshot/agent.js";
 import { needsOf } from "../../agents/requirements.js";
 import { toolsAgent } from "../../agents/tools/agent.js";
-import { fromNeighbours } from "../../experiment/earlier-experiments.js";
-import type { ExperimentDraft } from "../../experiment/experiment.js";
+import type { ExperimentDraft } from "../../experiment/draft.js";
+import { fromEarlier } from "../../experiment/earlier-experiments.js";
 import { freeze } from "../../experiment/freeze.js";
 import { SURFACES, type Surface } from "../../harness/edits.js";
 import { LAYERS_FILE } from "../../harness/layers.js";
 import { InputError } from "../../input/error.js";
 import { bundled } from "../../input/files.js";
 import { readJson } from "../../input/json.js";
-import type { ContractOf } from "../../record/contract.js";
-import { idsOf, type Origin, Profile, SPLITS } from "../../record/design.js";
+import type { Drafted } from "../../record/contract.js";
+import { idsOf, type Origin, SPLITS } from "../../record/design.js";
 import { readSuite } from "../../tasks/suite.js";
-import { heldBackOf } from "../shared/forecast.js";
 import { splitsAfter } from "../shared/inherited-splits.js";
 import { testOf } from "../shared/test-settings.js";
+import { type EvolveContract, Profile } from "./contract.js";
 import type { EvolveFile } from "./file.js";
+import { heldBackOf } from "./forecast.js";
 import { POOLED_SIZES, POOLING, PROFILE, RECIPE, SIZES } from "./recipe.js";
 import { type Asked, DEFAULT_RUNS, type InMatrix, settle } from "./request.js";
 
-export function draftEvolution(command: Asked, file: EvolveFile, matrix?: InMatrix): ExperimentDraft {
+export function draftEvolution(command: Asked, file: EvolveFile, matrix?: InMatrix): ExperimentDraft<EvolveContract> {
   const { flags, out } = command;
   const asked = { ...file, ...flags };
   const { goal = "better", gate = "betting", selector = "race", alpha = 0.05, margin = 0.1 } = asked;
@@ -58,7 +59,7 @@ export function draftEvolution(command: Asked, file: EvolveFile, matrix?: InMatr
       if (goal === "cheaper" && !common.model)
         throw new InputError('The goal "cheaper" needs an agent whose model calls are metered. Add --model.');
 
-      const splits = splitsAfter(sourced, tasks, file.splits, matrix?.splitSeed ?? common.seed);
+      const splits = splitsAfter([sourced], tasks, file.splits, matrix?.splitSeed ?? common.seed);
       for (const split of matrix ? SPLITS : (["train", "validation"] as const))
         if (splits[split].length === 0)
           throw new InputError(
@@ -69,7 +70,7 @@ export function draftEvolution(command: Asked, file: EvolveFile, matrix?: InMatr
       const isLayered =
         need !== undefined || needsOf([harness], tasks).some(({ feature }) => toolsAgent.supports?.includes(feature));
       const surfaces = asked.surfaces ?? (selector === "screen" ? SCREENED : surfacesOf(origin, isLayered));
-      const contract: ContractOf<"evolve"> = {
+      const contract: Drafted<EvolveContract> = {
         method: "evolve",
         ...common,
         limits: { ...common.limits, maxRuns: asked.maxRuns ?? DEFAULT_RUNS, rounds: asked.rounds ?? 200 },
@@ -86,8 +87,8 @@ export function draftEvolution(command: Asked, file: EvolveFile, matrix?: InMatr
         recipe: RECIPE,
         sizes: { ...SIZES, ...(selector !== "race" && POOLED_SIZES[selector]), ...file.sizes },
         profile,
-        ...fromNeighbours(common, context.blobs, { heldOut, out, also: past ? [past.dir] : [] }),
-        opened: [],
+        ...fromEarlier(common, context, { heldOut, out, also: past ? [past.dir] : [] }),
+
         ...(selector !== "race" && { pooling: POOLING[selector] }),
         ...(matrix && { closing: { trials: matrix.trials } }),
       };
@@ -114,7 +115,7 @@ function profileNamed(name: string, from: string): Profile {
 }
 
 /** A selector that runs the whole pool can do nothing with less than the seed's turn and one candidate's, to its end. */
-function requireOneRound(contract: ContractOf<"evolve">): void {
+function requireOneRound(contract: Drafted<EvolveContract>): void {
   const { pooling, splits, limits } = contract;
   const pool = idsOf(splits.train).length;
   const runs = limits.maxRuns ?? 0;

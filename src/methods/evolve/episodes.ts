@@ -1,6 +1,6 @@
 import type { Store } from "../../../shell/tree.js";
 import { excerpt } from "../../agents/excerpt.js";
-import type { Run } from "../../lab/lab.js";
+import type { Run } from "../../lab/results.js";
 import { describeCall, type Episode, episodeOf } from "../../record/episode.js";
 import { WORK_ENDINGS } from "../../record/words.js";
 

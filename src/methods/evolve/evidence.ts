@@ -1,14 +1,14 @@
 import type { Store } from "../../../shell/tree.js";
 import { excerpt, fenced } from "../../agents/excerpt.js";
-import type { Run } from "../../lab/lab.js";
-import type { Profile } from "../../record/design.js";
+import type { Run } from "../../lab/results.js";
 import { episodeOf } from "../../record/episode.js";
 import { describeDropped } from "../../record/words.js";
 import type { Draws } from "../../stats/draws.js";
 import { grouped } from "../../stats/grouped.js";
 import { diffOf } from "../../tasks/diff.js";
+import type { Profile } from "./contract.js";
 import { trailOf } from "./episodes.js";
-import { layerOf, symptomOf, told } from "./failures.js";
+import { failureCategoryOf, symptomOf, told } from "./failures.js";
 import type { Contender, Training } from "./training.js";
 
 /** What the proposer is shown of the champion's train runs. Tasks go by aliases, so it has no id to copy. */
@@ -30,7 +30,7 @@ interface Gathering {
 export function gather(champion: Contender, { training, profile, size, store, draws }: Gathering): Evidence {
   const clusters = grouped(
     draws.shuffled(champion.failures),
-    (run) => `${layerOf(run, champion, training, profile, store)}: ${symptomOf(run)}`,
+    (run) => `${failureCategoryOf(run, champion, training, profile, store)}: ${symptomOf(run)}`,
   );
   const ordered = [...clusters].sort(([, a], [, b]) => b.length - a.length);
   const inTurn = ordered

@@ -1,9 +1,9 @@
 import type { Store } from "../../../shell/tree.js";
-import type { Run } from "../../lab/lab.js";
-import type { Profile } from "../../record/design.js";
+import type { Run } from "../../lab/results.js";
 import { episodeOf } from "../../record/episode.js";
 import { describeVerdict, WORK_ENDINGS } from "../../record/words.js";
 import { feedbackOf } from "../../tasks/task.js";
+import type { Profile } from "./contract.js";
 import type { Contender, Training } from "./training.js";
 
 /** How a failed run is labelled, from no more than a proposer may know of it. */
@@ -11,7 +11,7 @@ import type { Contender, Training } from "./training.js";
 /** A task is "never green" once this many harnesses have failed it. */
 const HARNESSES_TO_GIVE_UP = 4;
 
-export function layerOf(
+export function failureCategoryOf(
   run: Run,
   champion: Contender,
   training: Training,

@@ -2,9 +2,12 @@ import * as z from "zod";
 import { SearchLimits, Settings } from "../../experiment/settings.js";
 import { SURFACES } from "../../harness/edits.js";
 import { ModelSettings } from "../../models/settings.js";
-import { Cell } from "../../record/contract.js";
-import { SELECTORS } from "../../record/design.js";
+import { SUITE } from "../shared/settings.js";
 import { TestSettings } from "../shared/test-settings.js";
+import { SELECTORS } from "./contract.js";
+
+/** What a cell of a matrix may run. */
+export const CELL_METHODS = [...SELECTORS, "label-free"] as const;
 
 const Ratio = z.number().min(0.01).max(1000);
 
@@ -13,22 +16,30 @@ export const Evolving = z
   .strictObject({
     ...TestSettings.shape,
     ...SearchLimits.shape,
-    tasks: z.string().min(1).describe("the suite"),
+    tasks: SUITE,
     goal: z
       .enum(["better", "cheaper"])
-      .describe("`cheaper` is at least 10% cheaper, and worse by less than `margin` (default: `better`)"),
-    gate: z.enum(["betting", "bootstrap"]).describe("the test that certifies (default: `betting`)"),
+      .describe("`better`, or `cheaper`: at least 10% cheaper, and worse by less than `margin` (default: `better`)"),
+    gate: z
+      .enum(["betting", "bootstrap"])
+      .describe("the test that certifies: `betting` or `bootstrap` (default: `betting`)"),
     method: z
       .enum(["search", "label-free"], 'expected "search" or "label-free"; the way of searching is named by "selector"')
-      .describe("whether the search sees verdicts (default: `search`)"),
-    batch: z.int().min(1).max(1000).describe("tasks in a batch, in seeded order; a group stays whole (default: 10)"),
-    branches: z.int().min(1).max(26).describe("lines of descent in each batch (default: 3)"),
-    selector: z.enum(SELECTORS).describe("how the search picks its champion (default: `race`)"),
+      .describe("`search`, or `label-free` for a stream of tasks with no answer key (default: `search`)"),
+    batch: z
+      .int()
+      .min(1)
+      .max(1000)
+      .describe("label-free: tasks in a batch, in seeded order; a group stays whole (default: 10)"),
+    branches: z.int().min(1).max(26).describe("label-free: the branches that grow for each batch (default: 3)"),
+    selector: z
+      .enum(SELECTORS)
+      .describe("how the search picks its champion: `race`, `screen` (for layers) or `frontier` (default: `race`)"),
     surfaces: z
       .array(z.enum(SURFACES))
       .min(1)
       .describe(
-        "what may be edited (default: what can be written back to the seed's files, and layers where they or environments are in use)",
+        "what may be edited: instructions, skills, notes, knobs or layers (default: what can be written back to the seed's files, and layers where they or environments are in use)",
       ),
     candidates: z
       .int()
@@ -39,7 +50,10 @@ export const Evolving = z
       "the most that the champion's runs may cost, as a multiple of the seed's (default: 2)",
     ),
     maxTimeRatio: Ratio.describe("the same for their time (default: no limit)"),
-    profile: z.string().min(1).describe("a file that labels failures, or `finance` (default: the built-in one)"),
+    profile: z
+      .string()
+      .min(1)
+      .describe("a JSON file that sorts failures into categories, or `finance` (default: the built-in one)"),
   })
   .partial();
 export type Evolving = z.infer<typeof Evolving>;
@@ -82,7 +96,7 @@ export const EvolveFile = z
     matrix: z
       .strictObject({
         methods: z
-          .array(Cell.shape.method)
+          .array(z.enum(CELL_METHODS))
           .min(1)
           .describe("selectors, and the method with no labels (default: the file's)"),
         models: z

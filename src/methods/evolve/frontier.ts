@@ -1,12 +1,12 @@
 import { textsOf } from "../../harness/edits.js";
 import type { Lab } from "../../lab/lab.js";
-import type { SearchEnding } from "../../record/decisions.js";
 import { rounded } from "../../record/pair-statistics.js";
 import { grouped } from "../../stats/grouped.js";
 import { mean } from "../../stats/sums.js";
 import type { Task } from "../../tasks/task.js";
+import type { SearchEnding } from "./decisions.js";
 import { summaryOf } from "./episodes.js";
-import { fitting, type Pool, type Round } from "./pool.js";
+import { linesThatFit, type Pool, type Round } from "./pool.js";
 import type { Fate } from "./proposals.js";
 import { describeTexts } from "./proposer.js";
 import { rehearse } from "./rehearse.js";
@@ -121,9 +121,9 @@ export class Frontier implements SearchStrategy {
       },
     );
     const shown = [
-      `## Candidates\n\nEach has run the tasks T1 to T${tasks.length}. These are its rates, by tag, with a * where it is the best.\n${fitting(rows, sizes.evidence / 2)}`,
+      `## Candidates\n\nEach has run the tasks T1 to T${tasks.length}. These are its rates, by tag, with a * where it is the best.\n${linesThatFit(rows, sizes.evidence / 2)}`,
       `## The best, ${best.name}\n\n${filesOf(best)}`,
-      `## Failures of ${best.name}\n\n${fitting(failuresOf(best), sizes.evidence / 2)}`,
+      `## Failures of ${best.name}\n\n${linesThatFit(failuresOf(best), sizes.evidence / 2)}`,
     ];
     const parentNamed = (name = "") => (name.trim() ? named(name.trim().toUpperCase()).candidate : best);
     return {
@@ -131,7 +131,7 @@ export class Frontier implements SearchStrategy {
       read(name, size) {
         const { candidate, task, isWhole } = named(name);
         if (candidate && isWhole)
-          return `${filesOf(candidate)}\n\nIts failures:\n${fitting(failuresOf(candidate), size)}`;
+          return `${filesOf(candidate)}\n\nIts failures:\n${linesThatFit(failuresOf(candidate), size)}`;
         const [run] = (task && candidate?.contender.on(task.id)) ?? [];
         return run && `It is ${run.outcome}.\n${pool.detail(run, size)}`;
       },
@@ -147,7 +147,7 @@ export class Frontier implements SearchStrategy {
   async #select(lab: Lab, candidate: Candidate, standings: Standings): Promise<Fate> {
     const { contender, round } = candidate;
     const { failure } = await rehearse(lab, contender.harness, []);
-    if (failure) return { fate: "malformed", detail: failure };
+    if (failure) return { fate: "malformed", detail: { code: "layers-failed", text: failure } };
     await this.pool.run(lab.at("pool"), contender);
     const race = this.pool.contrast(contender, this.champion);
     const overpriced = this.pool.price(contender);
@@ -162,12 +162,12 @@ export class Frontier implements SearchStrategy {
       const { tag, leader } = standing;
       return { tag, round: leader.round, harness: leader.contender.ref, rate: leadingRate(standing) };
     });
-    await lab.decide({ kind: "frontier", best });
+    await lab.record({ kind: "frontier", best });
     const leads = best.filter((each) => each.round === round).map(({ tag }) => tag);
-    if (leads.includes(null)) return { fate: "adopted", detail: "", race };
+    if (leads.includes(null)) return { fate: "adopted", detail: null, race };
     return leads.length > 0
-      ? { fate: "kept", detail: `the best on ${leads.join(", ")}`, race }
-      : { ...(overpriced ?? { fate: "dropped", detail: "it is the best on nothing" }), race };
+      ? { fate: "kept", detail: { code: "best-on", tags: leads.map(String) }, race }
+      : { ...(overpriced ?? { fate: "dropped", detail: { code: "best-on-nothing" } }), race };
   }
 }
 

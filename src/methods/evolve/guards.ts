@@ -1,11 +1,11 @@
 import { sorted } from "../../../shell/tree.js";
 import { type Edit, edited, type Surface, surfaceOf, type Texts } from "../../harness/edits.js";
 import { LAYERS_FILE } from "../../harness/layers.js";
-import type { Rejection } from "../../record/decisions.js";
-import type { Sizes } from "../../record/design.js";
 import { fingerprint } from "../../stats/draws.js";
 import { total } from "../../stats/sums.js";
 import type { Secrets } from "../../tasks/leaks.js";
+import type { Sizes } from "./contract.js";
+import type { Rejected } from "./decisions.js";
 
 export interface Guards {
   readonly surfaces: readonly Surface[];
@@ -15,7 +15,7 @@ export interface Guards {
   readonly tried: ReadonlySet<string>;
 }
 
-type Screened = { texts: Texts } | { fate: Rejection; detail: string };
+type Screened = { texts: Texts } | Rejected;
 
 export const mayEdit = (path: string, texts: Texts, surfaces: readonly Surface[]): boolean =>
   surfaces.some((surface) => surface === surfaceOf(path, texts));
@@ -34,27 +34,27 @@ export function guarded(before: Texts, edits: readonly Edit[], guards: Guards): 
   try {
     return screened(before, edits, guards);
   } catch (error) {
-    return { fate: "guard-failed", detail: String(error).slice(0, 200) };
+    return { fate: "guard-failed", detail: { code: "guard-threw", text: String(error).slice(0, 200) } };
   }
 }
 
 function screened(before: Texts, edits: readonly Edit[], { surfaces, sizes, secrets, tried }: Guards): Screened {
   const stray = edits.find(({ path }) => !mayEdit(path, before, surfaces));
-  if (stray) return { fate: "undeclared-surface", detail: `${stray.path.slice(0, 100)} may not be edited` };
-  if (edits.length > sizes.edits) return { fate: "too-large", detail: `it makes ${edits.length} edits` };
+  if (stray) return { fate: "undeclared-surface", detail: { code: "not-editable", text: stray.path.slice(0, 100) } };
+  if (edits.length > sizes.edits) return { fate: "too-large", detail: { code: "too-many-edits", edits: edits.length } };
   const written = total(edits.map((edit) => edit.new.length));
-  if (written > sizes.change) return { fate: "too-large", detail: `it writes ${written} characters` };
+  if (written > sizes.change) return { fate: "too-large", detail: { code: "too-much-text", characters: written } };
 
   const after = edited(before, edits);
-  if (!after.ok) return { fate: "malformed", detail: after.error };
+  if (!after.ok) return { fate: "malformed", detail: { code: "bad-edit", text: after.error } };
   const texts = after.value;
   if (sizeOf(texts) > Math.max(sizes.harness, sizeOf(before)))
-    return { fate: "too-large", detail: `the harness would grow past ${sizes.harness} characters` };
-  if (tried.has(gistOf(texts))) return { fate: "duplicate", detail: "this harness has been tried" };
+    return { fate: "too-large", detail: { code: "harness-too-large", characters: sizes.harness } };
+  if (tried.has(gistOf(texts))) return { fate: "duplicate", detail: { code: "tried" } };
   // The whole is checked, so that a copy cannot be put together from pieces over several edits or rounds.
   const whole = (files: Texts) => [...files].flat().join("\n");
   const leak = secrets.leakIn(whole(texts), whole(before));
-  return leak ? { fate: "leak", detail: leak } : { texts };
+  return leak ? { fate: "leak", detail: { code: "leak", text: leak } } : { texts };
 }
 
 const sizeOf = (texts: Texts): number => total([...texts.values()].map((text) => text.length));

@@ -1,11 +1,12 @@
 import { fenced } from "../../agents/excerpt.js";
-import type { Lab, Run } from "../../lab/lab.js";
-import type { Proposed, SearchEnding } from "../../record/decisions.js";
-import type { Pooling } from "../../record/design.js";
+import type { Lab } from "../../lab/lab.js";
+import type { Run } from "../../lab/results.js";
 import { episodeOf } from "../../record/episode.js";
 import { total } from "../../stats/sums.js";
 import type { Task } from "../../tasks/task.js";
 import { type Consultation, consult, type Offer } from "./consult.js";
+import type { Pooling } from "./contract.js";
+import type { Proposed, SearchEnding } from "./decisions.js";
 import { trailOf } from "./episodes.js";
 import { example } from "./evidence.js";
 import type { Fate, Proposals } from "./proposals.js";
@@ -98,9 +99,9 @@ export class Pool {
     const offer = answer.ok ? answer.value : { read: [], layer: "", hypothesis: "", edits: [] };
     const parent = own.parentOf(offer);
     const fateOf = async (): Promise<Fate> => {
-      if (!answer.ok) return { fate: "malformed", detail: answer.error };
-      if (!parent) return { fate: "malformed", detail: "its parent is no candidate" };
-      if (offer.edits.length === 0) return { fate: "abstained", detail: "" };
+      if (!answer.ok) return { fate: "malformed", detail: { code: "bad-reply", text: answer.error } };
+      if (!parent) return { fate: "malformed", detail: { code: "unknown-parent" } };
+      if (offer.edits.length === 0) return { fate: "abstained", detail: null };
       proposals.guardFailuresOf(parent);
       return proposals.tryOut(lab, { parent, edits: offer.edits }, contract, (child) =>
         own.select(lab, child, offer, round),
@@ -114,7 +115,7 @@ export class Pool {
 }
 
 /** The leading lines that fit, and how many do not. */
-export function fitting(lines: readonly string[], size: number): string {
+export function linesThatFit(lines: readonly string[], size: number): string {
   let room = size;
   const shown = lines.filter((line) => {
     room -= line.length + 1;

@@ -1,8 +1,9 @@
 import type { Store } from "../../../shell/tree.js";
-import { type Edit, rewritten, textsOf } from "../../harness/edits.js";
+import { SpineError } from "../../../spine/error.js";
+import { type Edit, edited, rewritten, textsOf } from "../../harness/edits.js";
 import type { Lab } from "../../lab/lab.js";
-import type { Proposed } from "../../record/decisions.js";
 import type { Secrets } from "../../tasks/leaks.js";
+import { EditsChecked, type Proposed } from "./decisions.js";
 import { type Guards, gistOf, guarded } from "./guards.js";
 import { type Earlier, MAX_CAUSE } from "./proposer.js";
 import { Contender } from "./training.js";
@@ -50,13 +51,19 @@ export class Proposals {
     select: (child: Contender) => Promise<Fate>,
   ): Promise<Fate> {
     const before = textsOf(parent.harness, lab.blobs);
-    const after = guarded(before, edits, { surfaces, sizes, secrets: this.secrets, tried: this.#tried });
-    if ("fate" in after) return after;
-    const child = new Contender(rewritten(parent.harness, before, after.texts, lab.blobs), lab);
+    const { rejected } = await lab.step(EditsChecked, () => {
+      const screened = guarded(before, edits, { surfaces, sizes, secrets: this.secrets, tried: this.#tried });
+      return "fate" in screened ? { rejected: screened } : {};
+    });
+    if (rejected) return rejected;
+    const after = edited(before, edits);
+    if (!after.ok)
+      throw new SpineError("damaged", `round ${this.round} is recorded as passing its guards, but ${after.error}`);
+    const child = new Contender(rewritten(parent.harness, before, after.value, lab.blobs), lab);
     const fate = await select(child);
     // A rehearsal turns a child away unrun, and a rewrite is adopted unraced.
     if (!fate.race && fate.fate !== "adopted") return fate;
-    this.#tried.add(gistOf(after.texts));
+    this.#tried.add(gistOf(after.value));
     return { ...fate, harness: child.ref };
   }
 
@@ -72,7 +79,7 @@ export class Proposals {
       race: null,
       ...fate,
     };
-    await lab.decide(proposed);
+    await lab.record(proposed);
     this.earlier.push({ ...proposed, edits });
     return proposed;
   }

@@ -2,18 +2,18 @@ import * as z from "zod";
 import { excerpt, fenced } from "../../agents/excerpt.js";
 import { Edit, FORM_FILE, type Surface, type Texts } from "../../harness/edits.js";
 import { describeForm, formWithin, NOTE_KINDS } from "../../harness/form.js";
-import type { Question } from "../../lab/ask.js";
-import type { ContractOf } from "../../record/contract.js";
-import type { Proposed } from "../../record/decisions.js";
-import type { Sizes } from "../../record/design.js";
+import type { Question } from "../../lab/context.js";
 import { total } from "../../stats/sums.js";
+import type { EvolveContract, Sizes } from "./contract.js";
+import type { Proposed } from "./decisions.js";
 import { mayEdit } from "./guards.js";
 import { LAYERS_GUIDE } from "./layers-guide.js";
+import { describeDetail } from "./reasons.js";
 
 /** What the proposer is asked. It is given no task but through `evidence`, which holds train tasks alone. */
 
 interface Briefing {
-  readonly contract: Pick<ContractOf<"evolve">, "goal" | "surfaces" | "profile" | "limits">;
+  readonly contract: Pick<EvolveContract, "goal" | "surfaces" | "profile" | "limits">;
   readonly texts: Texts;
   readonly evidence: string;
   readonly earlier: readonly Earlier[];
@@ -159,5 +159,5 @@ function describeProposal({ cause, edits, fate, detail }: Earlier): string {
   const changes = edits
     .slice(0, 3)
     .map(({ path, old, new: added }) => `${cut(path)} ${old ? `${cut(old)} to` : "adding"} ${cut(added)}`);
-  return `- ${fate}${detail && ` (${detail.slice(0, 160)})`}: ${[cut(cause), ...changes].join("; ")}`;
+  return `- ${fate}${detail ? ` (${describeDetail(detail).slice(0, 160)})` : ""}: ${[cut(cause), ...changes].join("; ")}`;
 }

@@ -1,16 +1,14 @@
 import type { Lab } from "../../lab/lab.js";
-import type { ContractOf } from "../../record/contract.js";
-import type { Recipe } from "../../record/design.js";
 import { rounded } from "../../record/pair-statistics.js";
-import { TOO_COSTLY } from "../../record/words.js";
 import { Draws } from "../../stats/draws.js";
 import { total } from "../../stats/sums.js";
+import type { EvolveContract, Recipe } from "./contract.js";
 import type { Fate } from "./proposals.js";
 import type { RunBudget } from "./run-budget.js";
 import type { Contender, Training } from "./training.js";
 
 export interface Track {
-  readonly contract: ContractOf<"evolve">;
+  readonly contract: EvolveContract;
   readonly training: Training;
   readonly budget: RunBudget;
 }
@@ -42,18 +40,19 @@ export async function race(
   const adopted = (): Fate => {
     const own = child.against(champion);
     child.ratios = { cost: own.cost * champion.ratios.cost, time: own.time * champion.ratios.time };
-    return overpriced(child, contract) ?? { fate: "adopted", detail: "" };
+    return overpriced(child, contract) ?? { fate: "adopted", detail: null };
   };
   const forBetter = (isLast: boolean): Fate | undefined => {
     if (score >= terms.adoptAt || (isLast && score >= terms.adoptAt / 2)) return adopted();
-    if (score <= recipe.dropAt) return { fate: "dropped", detail: "it fell behind" };
-    return isLast ? { fate: "dropped", detail: "it did not pull ahead" } : undefined;
+    if (score <= recipe.dropAt) return { fate: "dropped", detail: { code: "fell-behind" } };
+    return isLast ? { fate: "dropped", detail: { code: "not-ahead" } } : undefined;
   };
   const forCheaper = (isLast: boolean): Fate | undefined => {
-    if (score <= 2 * recipe.dropAt - test.margin * childRuns) return { fate: "dropped", detail: "it fell behind" };
+    if (score <= 2 * recipe.dropAt - test.margin * childRuns)
+      return { fate: "dropped", detail: { code: "fell-behind" } };
     if (childRuns < RUNS_TO_PRICE && !isLast) return undefined;
     if (child.against(champion).cost > 1 - recipe.saving.least)
-      return { fate: "dropped", detail: "it was not cheaper" };
+      return { fate: "dropped", detail: { code: "not-cheaper" } };
     return childRuns >= recipe.saving.runs || isLast ? adopted() : undefined;
   };
 
@@ -78,8 +77,8 @@ export async function race(
 
 export function overpriced({ ratios }: Contender, { maxCostRatio, maxTimeRatio }: Track["contract"]): Fate | undefined {
   if (ratios.cost > maxCostRatio)
-    return { fate: "dropped", detail: `${TOO_COSTLY} ${ratios.cost.toFixed(1)} times the seed's` };
+    return { fate: "dropped", detail: { code: "too-costly", ratio: rounded(ratios.cost) } };
   return maxTimeRatio !== null && ratios.time > maxTimeRatio
-    ? { fate: "dropped", detail: "its runs take too long" }
+    ? { fate: "dropped", detail: { code: "too-slow" } }
     : undefined;
 }

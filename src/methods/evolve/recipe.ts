@@ -1,4 +1,4 @@
-import type { Pooling, Profile, Recipe, Sizes } from "../../record/design.js";
+import type { Pooling, Profile, Recipe, Sizes } from "./contract.js";
 
 /** The numbers that `npm run bench:search` measures. A contract keeps its own copy, so a change here alters no stored experiment. */
 export const RECIPE: Recipe = {

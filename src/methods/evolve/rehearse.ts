@@ -7,6 +7,7 @@ import { LAYERS, type Layer } from "../../harness/layers.js";
 import type { Lab } from "../../lab/lab.js";
 import type { Episode, Intervention } from "../../record/episode.js";
 import { fingerprint } from "../../stats/draws.js";
+import { LayersRehearsed } from "./decisions.js";
 
 interface Rehearsal {
   /** Those that are on. */
@@ -18,7 +19,7 @@ interface Rehearsal {
 
 /** Shows recorded histories to a harness's layers, with no model and no environment. A step, as a time limit may end it. */
 export async function rehearse(lab: Lab, harness: Harness, histories: readonly Episode[]): Promise<Rehearsal> {
-  const { did, ...rest } = await lab.outside("layers.rehearsed", async ({ interrupt }) => {
+  const { did, ...rest } = await lab.step(LayersRehearsed, async ({ interrupt }) => {
     const prints: Record<Layer, string>[] = [];
     try {
       const { on } = await new Layering().load(layerCodeOf(harness, lab.blobs));

@@ -1,5 +1,5 @@
 import { basename, dirname } from "node:path";
-import type { DraftContext } from "../../experiment/freeze.js";
+import type { DraftContext } from "../../experiment/draft.js";
 import { harnessNamed } from "../../experiment/harness-source.js";
 import { overridden, type Settings } from "../../experiment/settings.js";
 import { InputError } from "../../input/error.js";

@@ -1,7 +1,8 @@
 import type { Lab } from "../../lab/lab.js";
-import type { ContractOf, Limits } from "../../record/contract.js";
+import type { Limits } from "../../record/contract.js";
 import { NOTHING, type Spend, sum, tokensOf } from "../../record/spend.js";
-import { closingRuns, heldBackOf } from "../shared/forecast.js";
+import type { EvolveContract } from "./contract.js";
+import { closingRuns, heldBackOf } from "./forecast.js";
 
 /** The budget in runs, priced from the runs so far. */
 export class RunBudget {
@@ -11,7 +12,7 @@ export class RunBudget {
   #ofRuns = NOTHING;
 
   constructor(
-    private readonly contract: ContractOf<"evolve">,
+    private readonly contract: EvolveContract,
     private readonly lab: Lab,
   ) {
     this.#limits = contract.limits;
@@ -19,11 +20,8 @@ export class RunBudget {
 
   /** The limits are read as a step, so that an amendment changes what comes after it and nothing before. */
   async read(): Promise<Limits> {
-    const read = await this.lab
-      .at("limits", this.#reads++)
-      .outside("limits.read", async () => ({ limits: this.contract.limits }));
-    this.#limits = read.limits;
-    return read.limits;
+    this.#limits = await this.lab.at("limits", this.#reads++).limits();
+    return this.#limits;
   }
 
   /** Whether the limits have been raised since they were last read. */

@@ -1,11 +1,11 @@
 import { loadHarness } from "../../harness/harness.js";
 import { certify } from "../../lab/certify.js";
-import type { Method } from "../../lab/lab.js";
-import { type Pairing, sideOf, tasksOf } from "../../lab/pairs.js";
-import type { ContractOf } from "../../record/contract.js";
+import type { Algorithm } from "../../lab/lab.js";
+import { type Pairing, sideOf } from "../../lab/pairs.js";
 import type { Spend } from "../../record/spend.js";
 import { Secrets } from "../../tasks/leaks.js";
-import { pairsFor, runsPerVisit } from "../shared/forecast.js";
+import { type EvolveContract, gateTermsOf, openedStages } from "./contract.js";
+import { pairsFor, runsPerVisit } from "./forecast.js";
 import { Frontier } from "./frontier.js";
 import { Pool } from "./pool.js";
 import { Proposals } from "./proposals.js";
@@ -18,9 +18,9 @@ import { Contender, Training } from "./training.js";
 const POOLED = { screen: Screen, frontier: Frontier };
 
 /** Searches on train, then certifies the champion once, on tasks that the search never saw. */
-export const evolve: Method<ContractOf<"evolve">> = async (contract, lab) => {
+export const evolve: Algorithm<EvolveContract> = async (contract, lab) => {
   const { splits, recipe, test, pooling, closing } = contract;
-  const taskNamed = tasksOf(contract, lab);
+  const taskNamed = lab.task;
   const pairSettings = { seed: contract.seed, test, taskNamed };
   const budget = new RunBudget(contract, lab);
   const training = new Training(
@@ -39,13 +39,13 @@ export const evolve: Method<ContractOf<"evolve">> = async (contract, lab) => {
     ? new POOLED[pooling.selector](new Pool(lab, track, pooling, proposals, seed))
     : new Search(lab, track, proposals, seed);
   const openStages = async (searched: Spend) => {
-    for (const opening of contract.opened)
+    for (const opening of openedStages(contract))
       await runStage(lab, { contract, seed, champion: search.champion, pairSettings, searched }, opening);
   };
 
   let reason = await search.run();
   for (let pass = 0; search.champion === seed; pass++) {
-    await lab.at("search", `end-${pass}`).decide({ kind: "unimproved", reason });
+    await lab.at("search", `end-${pass}`).record({ kind: "unimproved", reason });
     if (closing) return openStages(lab.spent());
     if (!budget.isAmended) return;
     reason = await search.run();
@@ -60,7 +60,7 @@ export const evolve: Method<ContractOf<"evolve">> = async (contract, lab) => {
       ? budget.left(markup)
       : Math.min(budget.left(markup), Math.max(budget.heldBack, recipe.heldBack.pairs * runsPerVisit(contract)));
   const trials = pairsFor(runs, contract);
-  await lab.at("search").decide({ kind: "frozen", champion: champion.ref, reason, pairs: trials });
+  await lab.at("search").record({ kind: "frozen", champion: champion.ref, reason, pairs: trials });
 
   const pairing: Pairing = {
     ...pairSettings,
@@ -69,7 +69,8 @@ export const evolve: Method<ContractOf<"evolve">> = async (contract, lab) => {
     b: sideOf(champion.harness),
     trials,
   };
-  await lab.at("validation").decide(await certify(lab, { contract, pairing, budget, markup }));
+  const gateBudget = { read: () => budget.read(), left: () => budget.left(markup), count: budget.count.bind(budget) };
+  await lab.at("validation").record(await certify(lab, { terms: gateTermsOf(contract), pairing, budget: gateBudget }));
 
   await openStages(searched);
 };

@@ -3,12 +3,12 @@ import { textsOf } from "../../harness/edits.js";
 import { withoutLayers } from "../../harness/harness.js";
 import { LAYERS } from "../../harness/layers.js";
 import type { Lab } from "../../lab/lab.js";
-import type { SearchEnding } from "../../record/decisions.js";
 import { episodeOf } from "../../record/episode.js";
 import { Draws } from "../../stats/draws.js";
+import type { SearchEnding } from "./decisions.js";
 import { summaryOf } from "./episodes.js";
-import { layerOf } from "./failures.js";
-import { fitting, type Pool, type Round } from "./pool.js";
+import { failureCategoryOf } from "./failures.js";
+import { linesThatFit, type Pool, type Round } from "./pool.js";
 import type { Fate } from "./proposals.js";
 import { describeTexts } from "./proposer.js";
 import { rehearse } from "./rehearse.js";
@@ -48,18 +48,18 @@ export class Screen implements SearchStrategy {
     const failures = new Map(draws.shuffled(champion.failures).map((run, index) => [`F${index + 1}`, run]));
     const index = [...failures].map(
       ([name, run]) =>
-        `- ${name} (${layerOf(run, champion, training, contract.profile, blobs)}): ${summaryOf(run, blobs)}`,
+        `- ${name} (${failureCategoryOf(run, champion, training, contract.profile, blobs)}): ${summaryOf(run, blobs)}`,
     );
     const tools = [...failures.values()]
       .flatMap((run) => episodeOf(run, blobs)?.tools ?? [])
       .map((tool) => JSON.stringify(tool));
     const shown = [
       `## The harness now\n\n${describeTexts(textsOf(champion.harness, blobs), contract.surfaces, contract.sizes.harness)}`,
-      `## The tools\n\n${fitting(
+      `## The tools\n\n${linesThatFit(
         [...new Set(tools)].map((tool) => excerpt(tool, 800)),
         contract.sizes.evidence / 2,
       )}`,
-      `## Failures\n\n${failures.size} of ${pool.tasks.length} tasks fail. The labels come from simple rules and may be wrong.\n${fitting(index, contract.sizes.evidence / 2)}`,
+      `## Failures\n\n${failures.size} of ${pool.tasks.length} tasks fail. The labels come from simple rules and may be wrong.\n${linesThatFit(index, contract.sizes.evidence / 2)}`,
     ];
     return {
       shown: shown.join("\n\n"),
@@ -82,7 +82,7 @@ export class Screen implements SearchStrategy {
     const histories = runs.map(({ episode }) => episode);
     const before = await rehearse(lab.at("before"), champion.harness, histories);
     const after = await rehearse(lab.at("after"), child.harness, histories);
-    if (after.failure) return { fate: "malformed", detail: after.failure };
+    if (after.failure) return { fate: "malformed", detail: { code: "layers-failed", text: after.failure } };
     const moved = (onlyFailures: boolean) =>
       LAYERS.filter((layer) =>
         runs.some(
@@ -94,9 +94,9 @@ export class Screen implements SearchStrategy {
     const isMending =
       before.failure !== undefined || champion.failures.some(({ outcome }) => outcome === "invalid-harness");
     const stray = isMending ? undefined : moved(false).find((layer) => layer !== target);
-    if (stray) return { fate: "off-target", detail: `it names ${target.slice(0, 40)}, and changes what ${stray} does` };
-    if (!isMending && moved(true).length === 0)
-      return { fate: "inert", detail: "it would have changed none of the failed episodes" };
+    if (stray)
+      return { fate: "off-target", detail: { code: "other-layer", text: target.slice(0, 40), changed: stray } };
+    if (!isMending && moved(true).length === 0) return { fate: "inert", detail: { code: "no-effect" } };
 
     const isGreen = ({ id }: { id: string }) => champion.rateOn(id) === 1;
     const sentries = new Draws(pool.track.contract.seed, "sentries", round)
@@ -105,16 +105,17 @@ export class Screen implements SearchStrategy {
     const onScreen = new Contender(child.harness, lab);
     await pool.run(lab.at("screen"), onScreen, [...pool.tasks.filter((task) => !isGreen(task)), ...sentries]);
     const screened = pool.contrast(onScreen, champion);
-    if (screened.score <= 0) return { fate: "dropped", detail: "at the screen", race: screened };
+    if (screened.score <= 0) return { fate: "dropped", detail: { code: "lost-screen" }, race: screened };
 
     // The screen chose its tasks by the champion's results, so its runs count for nothing here.
     await pool.run(lab.at("pool"), child);
     const race = pool.contrast(child, champion);
-    if (child.greens <= champion.greens) return { fate: "dropped", detail: "it won no more of the pool", race };
+    if (child.greens <= champion.greens) return { fate: "dropped", detail: { code: "no-more-greens" }, race };
     const overpriced = pool.price(child);
     if (overpriced) return { ...overpriced, race };
-    [this.champion, this.#layers] = [child, after.layers.length];
-    return { fate: "adopted", detail: "", race };
+    this.champion = child;
+    this.#layers = after.layers.length;
+    return { fate: "adopted", detail: null, race };
   }
 
   /** A layer is held to the pool's result before any pruning, so that small losses cannot add up. */
@@ -129,16 +130,21 @@ export class Screen implements SearchStrategy {
       const without = new Contender(withoutLayers(this.champion.harness, [layer]), lab);
       await pool.run(lab.at(layer), without);
       const dropped = without.greens >= greens && !pool.price(without);
-      await lab.at(layer).decide({
+      await lab.at(layer).record({
         kind: "pruning",
         layer,
         harness: without.ref,
         greens: { with: greens, without: without.greens },
         dropped,
       });
-      if (dropped) [this.champion, left] = [without, left - 1];
+      if (!dropped) continue;
+      this.champion = without;
+      left -= 1;
     }
     // With nothing left of it, it is the seed, and not worth a look at the validation tasks.
-    if (left === 0 && this.#seedLayers === 0) [this.champion, this.#layers] = [pool.seed, 0];
+    if (left === 0 && this.#seedLayers === 0) {
+      this.champion = pool.seed;
+      this.#layers = 0;
+    }
   }
 }

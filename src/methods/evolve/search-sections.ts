@@ -1,31 +1,14 @@
-import type { Contract } from "../../record/contract.js";
-import type { Weighed } from "../../record/decisions.js";
-import { decisionsOf, type Event } from "../../record/events.js";
-import { anytimeInterval, measure } from "../../record/pair-statistics.js";
+import type { Event } from "../../record/events.js";
+import { decisionsOf } from "../../record/method-steps.js";
+import type { RecordOf } from "../../record/record.js";
 import { charted, type Section, tabled } from "../../report/document.js";
-import { thinned } from "../../report/render-text.js";
-import { unitsAt } from "../compare/summary.js";
-
-const LOOKS = 30;
-
-/** The bounds after each of the first n units. They hold at every n at once, so the curve may be read anywhere. */
-export function gateSections(events: readonly Event[], stage: Weighed["stage"], contract: Contract): Section[] {
-  if (!("test" in contract)) return [];
-  const units = unitsAt(events, stage);
-  const points = thinned([...units.keys()], LOOKS).map((last) => {
-    const seen = units.slice(0, last + 1);
-    return { x: seen.length, y: measure(seen).gain, interval: anytimeInterval(seen, contract.test) };
-  });
-  const isOwn = !("gate" in contract) || contract.gate === "betting";
-  return charted(
-    "The gate's evidence",
-    [{ title: "gain", x: "tasks", y: "gain", isCurve: true, points }],
-    `The gain in points as tasks came in, within bounds that hold wherever one stops. ${isOwn ? "A gain is shown once the lower one is above zero." : "The bootstrap gate decided by its own test."}`,
-  );
-}
+import type { Birth } from "../../report/sections/lineage.js";
+import { clipped } from "../../report/text.js";
+import { Proposed, Pruned } from "./decisions.js";
+import { describeDetail } from "./reasons.js";
 
 export function searchSections(events: readonly Event[]): Section[] {
-  const proposals = decisionsOf(events, "proposal");
+  const proposals = decisionsOf(events, Proposed);
   const at = (round: number) => ({ place: `search/${round}` });
   const races = proposals.flatMap(({ round, race, fate }) => (race ? { x: round, y: race.score, name: fate } : []));
   const ledger = proposals.flatMap(({ round, flips, risks, race }) => {
@@ -49,7 +32,7 @@ export function searchSections(events: readonly Event[]): Section[] {
       ["round", "fate", "why", "its idea"],
       proposals
         .filter(({ fate }) => fate !== "adopted")
-        .map(({ round, fate, detail, cause }) => [at(round), fate, detail, cause]),
+        .map(({ round, fate, detail, cause }) => [at(round), fate, describeDetail(detail), cause]),
     ),
     ...tabled(
       "Prediction ledger",
@@ -57,5 +40,23 @@ export function searchSections(events: readonly Event[]): Section[] {
       ledger,
       "What the proposer said before each race. No decision rests on it.",
     ),
+  ];
+}
+
+/** Each harness that the search ran, with the one that it was made from. */
+export function birthsIn({ contract, events }: RecordOf): Birth[] {
+  const proposals = decisionsOf(events, Proposed);
+  const pruned = decisionsOf(events, Pruned).filter(({ dropped }) => dropped);
+  const champion = proposals.findLast(({ fate }) => fate === "adopted")?.harness ?? contract.harness;
+  return [
+    { title: "the seed", parent: null, harness: contract.harness },
+    ...proposals.flatMap(({ round, fate, cause, parent, harness }) =>
+      harness ? { title: `round ${round}, ${fate}: ${clipped(cause, 100)}`, parent, harness } : [],
+    ),
+    ...pruned.map(({ layer, harness }, index) => ({
+      title: `without ${layer}`,
+      parent: pruned[index - 1]?.harness ?? champion,
+      harness,
+    })),
   ];
 }

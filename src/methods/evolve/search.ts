@@ -1,9 +1,9 @@
 import { textsOf } from "../../harness/edits.js";
 import type { Lab } from "../../lab/lab.js";
-import type { Proposed, SearchEnding } from "../../record/decisions.js";
-import type { Recipe } from "../../record/design.js";
 import { sum, tokensOf } from "../../record/spend.js";
 import { Draws } from "../../stats/draws.js";
+import type { Recipe } from "./contract.js";
+import { CitationsRead, type Proposed, type SearchEnding } from "./decisions.js";
 import { gather } from "./evidence.js";
 import type { Fate, Proposals } from "./proposals.js";
 import { proposer } from "./proposer.js";
@@ -82,7 +82,7 @@ export class Search implements SearchStrategy {
     const evidence = gather(champion, { training, profile, size: sizes.evidence, store: blobs, draws });
     proposals.guardFailuresOf(champion);
 
-    const answer = await lab.ask(
+    const answer = await lab.askRole(
       proposer({
         contract,
         texts,
@@ -97,21 +97,25 @@ export class Search implements SearchStrategy {
     const select = async (child: Contender): Promise<Fate> => {
       const raced: Fate = terms
         ? await race(lab.at("race"), this.track, terms, { champion, child, round })
-        : { fate: "adopted", detail: "without a race, which the budget could not buy" };
+        : { fate: "adopted", detail: { code: "unraced" } };
       if (raced.fate === "adopted") this.champion = child;
       return raced;
     };
     const fateOf = async (): Promise<Fate> => {
-      if (!answer.ok) return { fate: "malformed", detail: answer.error };
+      if (!answer.ok) return { fate: "malformed", detail: { code: "bad-reply", text: answer.error } };
       if (edits.length > 0) return proposals.tryOut(lab, { parent: champion, edits }, { surfaces, sizes }, select);
       return profile.layers.some(({ name, fixable }) => name === layer && !fixable)
-        ? { fate: "abstained", detail: "" }
-        : { fate: "malformed", detail: "it makes no edit, and blames a layer that can be fixed" };
+        ? { fate: "abstained", detail: null }
+        : { fate: "malformed", detail: { code: "no-edit" } };
     };
     const tasks = (aliases: readonly string[]) => [
       ...new Set(aliases.flatMap((alias) => evidence.tasks.get(alias.trim().toUpperCase()) ?? [])),
     ];
-    const cited = { evidence: tasks(named.evidence), flips: tasks(named.flips), risks: tasks(named.risks) };
+    const cited = await lab.step(CitationsRead, () => ({
+      evidence: tasks(named.evidence),
+      flips: tasks(named.flips),
+      risks: tasks(named.risks),
+    }));
     return proposals.record(lab, { parent: champion.ref, layer, cause, edits, ...cited }, await fateOf());
   }
 }

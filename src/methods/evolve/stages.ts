@@ -1,21 +1,20 @@
 import { withoutLayers } from "../../harness/harness.js";
 import type { Lab } from "../../lab/lab.js";
-import { once, type Pairing, type PairSettings, type Side, sideOf, weighAll, worthOf } from "../../lab/pairs.js";
-import type { ContractOf } from "../../record/contract.js";
+import { once, type Pairing, type PairSettings, runWholeStage, type Side, sideOf, worthOf } from "../../lab/pairs.js";
 import type { Opening } from "../../record/design.js";
 import { isEvidence } from "../../record/outcome.js";
-import { rounded } from "../../record/pair-statistics.js";
 import { costRatio, type Spend, sum } from "../../record/spend.js";
 import { Draws } from "../../stats/draws.js";
 import { mean, total } from "../../stats/sums.js";
+import { MAX_TRIES } from "../shared/champion.js";
+import type { EvolveContract } from "./contract.js";
 import { rehearse } from "./rehearse.js";
-import { MAX_TRIES } from "./summary.js";
 import type { Contender } from "./training.js";
 
 /** What a user can open once the champion is frozen. Each visits all of its tasks, so that no stop selects its result. */
 
-interface Frozen {
-  readonly contract: ContractOf<"evolve">;
+interface Searched {
+  readonly contract: EvolveContract;
   readonly seed: Contender;
   readonly champion: Contender;
   readonly pairSettings: PairSettings;
@@ -23,13 +22,11 @@ interface Frozen {
   readonly searched: Spend;
 }
 
-export async function runStage(lab: Lab, frozen: Frozen, { stage, trials }: Opening): Promise<void> {
+export async function runStage(lab: Lab, frozen: Searched, { stage, trials }: Opening): Promise<void> {
   const { contract, seed, champion, pairSettings } = frozen;
-  const visit = async (name: Pairing["stage"], a: Side, b: Side, tries: number) => {
-    const units = contract.splits[stage === "scorecard" ? "scorecard" : "validation"];
-    await weighAll(lab, { ...pairSettings, stage: name, a, b, trials }, units);
-    await lab.at(name).decide({ kind: "closed", stage: name, tries: rounded(tries) });
-  };
+  const units = contract.splits[stage === "scorecard" ? "scorecard" : "validation"];
+  const visit = (name: Pairing["stage"], a: Side, b: Side, tries: number) =>
+    runWholeStage(lab, { ...pairSettings, stage: name, a, b, trials }, units, tries);
   // Every control and every ablation faces the same runs of the champion.
   const evolved = once(sideOf(champion.harness));
   if (stage === "scorecard") {
@@ -71,7 +68,7 @@ export async function runStage(lab: Lab, frozen: Frozen, { stage, trials }: Open
  * train runs, so that the validation results have no say in the control that they face. A rewrite has none, and is
  * taken to cost all that it may.
  */
-function allowance({ contract, seed, champion, searched }: Frozen): number {
+function allowance({ contract, seed, champion, searched }: Searched): number {
   const runs = seed.allRuns;
   const searchInRuns = costRatio(searched, sum(runs.map(({ spend }) => spend))) * runs.length;
   const cost = champion.runs.size > 0 ? champion.ratios.cost : contract.maxCostRatio;

@@ -1,99 +1,68 @@
-import { claimOf } from "../../record/claims.js";
-import { type ContractOf, isSimulated, modelLabel } from "../../record/contract.js";
-import type { Proposed } from "../../record/decisions.js";
-import { dataOf, decisionsOf, type Event } from "../../record/events.js";
-import { anytimeInterval, measure, weighFixed } from "../../record/pair-statistics.js";
-import { costRatio, sum } from "../../record/spend.js";
+import { dataOf } from "../../record/events.js";
+import { decisionIn, decisionsOf } from "../../record/method-steps.js";
+import type { RecordOf } from "../../record/record.js";
+import { sum } from "../../record/spend.js";
 import { total } from "../../stats/sums.js";
-import { secondsAt, unitsAt } from "../compare/summary.js";
-
-const CONTROLS = ["retries", "best-of-n"] as const;
-
-/** A control never gets more tries than this. */
-export const MAX_TRIES = 8;
-
-/** Whether the limit on tries kept a control from spending as much as the champion. */
-const isOutspent = ({ tries, cost }: { tries: number; cost: { ratio: number } }): boolean =>
-  tries >= MAX_TRIES && cost.ratio > 1;
+import { heldOutResults, sizesOf } from "../shared/champion.js";
+import type { EvolveContract } from "./contract.js";
+import { Leaders, Proposed, Pruned, SearchFrozen, Unimproved } from "./decisions.js";
+import { describeDetail } from "./reasons.js";
 
 /** An evolution's result, also where it was cut short. */
-export function evolutionSummary(events: readonly Event[], contract: ContractOf<"evolve">) {
+export function evolutionSummary(record: RecordOf<EvolveContract>) {
+  const { events, contract } = record;
   const { test, harness, origin, reuse, splits, goal, gate } = contract;
-  const proposals = decisionsOf(events, "proposal");
-  const [frozen] = decisionsOf(events, "frozen");
-  const [certified] = decisionsOf(events, "certification");
-  // Pruning can undo all that was adopted.
-  const latest = dataOf(events, "decision.made").findLast(
-    ({ decision }) => decision.kind === "unimproved" || (decision.kind === "proposal" && decision.fate === "adopted"),
-  )?.decision;
-  const champion = frozen?.champion ?? (latest?.kind === "proposal" ? latest.harness : undefined) ?? harness;
-  const validation = unitsAt(events, "validation");
-  const certification =
-    validation.length === 0
-      ? null
-      : {
-          ...measure(validation),
-          interval: certified?.interval ?? anytimeInterval(validation, test),
-          seconds: secondsAt(events, "validation"),
-          obstacles: certified?.obstacles ?? [],
-          stopped: certified?.stopped ?? null,
-          unitsNeeded: certified?.unitsNeeded ?? null,
-        };
+  const proposals = decisionsOf(events, Proposed);
+  const [frozen] = decisionsOf(events, SearchFrozen);
 
-  const closed = decisionsOf(events, "closed");
-  const stage = (name: "scorecard" | (typeof CONTROLS)[number]) => {
-    const ended = closed.find(({ stage }) => stage === name);
-    return ended ? { ...weighFixed(unitsAt(events, name), test), tries: ended.tries } : null;
-  };
-  const scorecard = stage("scorecard");
-  const retries = stage("retries");
-  const bestOfN = stage("best-of-n");
-  const { ancestor } = origin;
-  const isFresh = total(Object.values(reuse)) === 0;
-  const met = {
-    1: certified ? !certified.obstacles.includes("no-evidence") : decisionsOf(events, "unimproved").length > 0,
-    3: certified?.promoted,
-    4: [retries, bestOfN].every((control) => control?.holds && !isOutspent(control)),
-    5: scorecard?.holds,
-    6: Boolean(
-      certified &&
-        ancestor?.interval &&
-        ancestor.shown.includes(3) &&
-        ancestor.model === modelLabel(contract.model) &&
-        isFresh &&
-        certified.interval[0] > ancestor.interval[1] &&
-        costRatio(certified.spend, ancestor.spend) <= 1,
-    ),
-  };
+  // Pruning can undo all that was adopted.
+  const adopted = events
+    .flatMap((event) => {
+      const proposal = decisionIn(event, Proposed);
+      return decisionIn(event, Unimproved)
+        ? harness
+        : proposal?.fate === "adopted"
+          ? (proposal.harness ?? harness)
+          : [];
+    })
+    .at(-1);
+  const champion = frozen?.champion ?? adopted ?? harness;
+  const unimproved = decisionsOf(events, Unimproved);
+  const { isPromoted, certification, scorecard, controls, claim } = heldOutResults(
+    record,
+    contract,
+    unimproved.length > 0,
+  );
   return {
-    promoted: certified?.promoted ? champion.doc : null,
+    promoted: isPromoted ? champion.doc : null,
     champion: champion.doc,
     seed: harness.doc,
     goal,
     gate,
     alpha: test.alpha,
-    generation: (ancestor?.generation ?? 0) + 1,
-    splits: { train: splits.train.length, validation: splits.validation.length, scorecard: splits.scorecard.length },
-    searchEnded: frozen?.reason ?? decisionsOf(events, "unimproved").at(-1)?.reason ?? null,
+    generation: (origin.ancestor?.generation ?? 0) + 1,
+    splits: sizesOf(splits),
+    searchEnded: frozen?.reason ?? unimproved.at(-1)?.reason ?? null,
     proposals: proposals.map(({ kind: _, parent, harness, ...rest }) => ({
       ...rest,
+      detail: describeDetail(rest.detail),
       parent: parent.doc,
       harness: harness?.doc ?? null,
     })),
     predictions: scorePredictions(proposals),
     selector: contract.pooling?.selector ?? "race",
-    pruning: decisionsOf(events, "pruning").map(({ layer, greens, dropped }) => ({ layer, greens, dropped })),
-    frontier: (decisionsOf(events, "frontier").at(-1)?.best ?? []).map((best) => ({
+    pruning: decisionsOf(events, Pruned).map(({ layer, greens, dropped }) => ({ layer, greens, dropped })),
+    frontier: (decisionsOf(events, Leaders).at(-1)?.best ?? []).map((best) => ({
       ...best,
       harness: best.harness.doc,
     })),
     certification,
     scorecard,
-    controls: retries && bestOfN && { retries, bestOfN },
+    controls,
     runsUsed: dataOf(events, "run.ended").length,
     proposerSpend: sum(dataOf(events, "role.answered").map(({ spend }) => spend)),
     reuse,
-    claim: claimOf(met, isSimulated(contract)),
+    claim,
   };
 }
 
@@ -125,3 +94,5 @@ function scorePredictions(proposals: readonly Proposed[]) {
     },
   };
 }
+
+export type EvolveResult = ReturnType<typeof evolutionSummary>;

@@ -1,14 +1,15 @@
 import type { DocRef } from "../../../spine/blobs.js";
 import { type Harness, storeHarness } from "../../harness/harness.js";
-import type { Lab, Run } from "../../lab/lab.js";
+import type { Lab } from "../../lab/lab.js";
 import { worthOf } from "../../lab/pairs.js";
-import type { SearchEnding } from "../../record/decisions.js";
+import type { Run } from "../../lab/results.js";
 import type { Test } from "../../record/design.js";
 import { isEvidence } from "../../record/outcome.js";
 import { costRatio, type Spend, sum } from "../../record/spend.js";
 import type { Draws } from "../../stats/draws.js";
 import { mean, total } from "../../stats/sums.js";
 import type { Task } from "../../tasks/task.js";
+import type { SearchEnding } from "./decisions.js";
 import type { RunBudget } from "./run-budget.js";
 
 /** A harness in the search, with its runs on train tasks. */

@@ -3,12 +3,13 @@ import type { DocRef } from "../../../spine/blobs.js";
 import { problemWith } from "../../agents/guest-check.js";
 import { guestText, PROGRAM_FILE } from "../../harness/guests.js";
 import type { Harness } from "../../harness/harness.js";
-import type { BlindLab, Unjudged } from "../../lab/blind.js";
-import type { ContractOf } from "../../record/contract.js";
+import type { BlindLab, Unjudged } from "../../lab/lab.js";
 import { type Spend, sum } from "../../record/spend.js";
 import { Draws } from "../../stats/draws.js";
 import type { BlindTask } from "../../tasks/blind-task.js";
 import { Secrets } from "../../tasks/leaks.js";
+import type { LabelFreeContract } from "./contract.js";
+import { ChoiceRead, ProgramChecked, type ProgramProblem, type ReadChoice } from "./decisions.js";
 import { choiceIn, forProposer, forSelector } from "./prompts.js";
 
 /** One batch, from the incumbent to the commit. All that it has is a Lab with no judge, and tasks with no gold. */
@@ -21,7 +22,7 @@ export interface Entrant {
   readonly results: readonly Unjudged[];
 }
 
-interface Batch extends Pick<ContractOf<"label-free">, "branches" | "rounds" | "maxProgram" | "seed"> {
+interface Batch extends Pick<LabelFreeContract, "branches" | "rounds" | "maxProgram" | "seed"> {
   readonly number: number;
   readonly tasks: readonly BlindTask[];
 }
@@ -67,13 +68,15 @@ export async function evolveOn(lab: BlindLab, batch: Batch, incumbent: Harness) 
     const children = [];
     for (const place of places) {
       const source = textOf(proposals[place.branch]?.changes.get(PROGRAM_FILE), lab.store);
-      const problem = await problemOf(source, place.parent, known, guards);
+      const { problem } = await place.here.step(ProgramChecked, async () => ({
+        problem: await problemOf(source, place.parent, known, guards),
+      }));
       const isSound = source !== undefined && !problem;
       if (isSound) known.push(source);
       children.push({ ...place, problem, harness: isSound && withProgram(place.parent.harness, source, lab.store) });
     }
     heads = await lab.wave(children, async ({ parent, branch, here, harness, problem }) => {
-      await here.decide({
+      await here.record({
         kind: "child",
         batch: number,
         round,
@@ -92,12 +95,14 @@ export async function evolveOn(lab: BlindLab, batch: Batch, incumbent: Harness) 
     entrants.length > 1
       ? await lab.at("selector").employ("selector", ...forSelector(tasks, shown, lab.store))
       : undefined;
-  const choice = selection
-    ? choiceIn(selection, shown, lab.store)
-    : { problem: "no child came through, so there was nothing to choose" };
-  const { committed = incoming, evidence = "", problem = null } = choice;
+  const { chosen, evidence, problem } = await lab.step(
+    ChoiceRead,
+    (): ReadChoice =>
+      selection ? choiceIn(selection, shown, lab.store) : { evidence: "", problem: { code: "no-children" } },
+  );
+  const committed = entrants.find(({ ref }) => ref.doc === chosen?.doc) ?? incoming;
   const spend = sum([costOf(entrants), ...spends, ...(selection ? [selection.spend] : [])]);
-  await lab.decide({
+  await lab.record({
     kind: "commit",
     batch: number,
     incoming: incoming.ref,
@@ -113,20 +118,20 @@ export async function evolveOn(lab: BlindLab, batch: Batch, incumbent: Harness) 
 
 export type Evolved = Awaited<ReturnType<typeof evolveOn>>;
 
-/** Why a child may not run. Empty if it may. */
+/** Why a child may not run. Null if it may. */
 async function problemOf(
   source: string | undefined,
   parent: Entrant,
   known: readonly string[],
   { maxProgram, secrets }: { maxProgram: number; secrets: Secrets },
-): Promise<string> {
+): Promise<ProgramProblem | null> {
   const gist = (text: string) => text.replaceAll(/\s+/g, " ").trim();
-  if (source === undefined) return `it left no new ${PROGRAM_FILE}`;
-  if (source.length > Math.max(maxProgram, parent.source.length)) return `it is over ${maxProgram} characters`;
-  if (known.map(gist).includes(gist(source))) return "it is a program that has been tried";
+  if (source === undefined) return { code: "no-program" };
+  if (source.length > Math.max(maxProgram, parent.source.length)) return { code: "too-long", characters: maxProgram };
+  if (known.map(gist).includes(gist(source))) return { code: "tried" };
   const { problem } = (await problemWith(PROGRAM_FILE, source)) ?? {};
-  if (problem) return `it does not load: ${problem}`;
-  return secrets.leakIn(source, parent.source) ? "it names a task, or copies its prompt" : "";
+  if (problem) return { code: "not-loading", text: problem };
+  return secrets.leakIn(source, parent.source) ? { code: "leak" } : null;
 }
 
 /** What only one prompt says is that task's own, and a program that holds it is made for that task. */

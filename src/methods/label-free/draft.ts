@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { programAgent } from "../../agents/program/agent.js";
-import type { ExperimentDraft } from "../../experiment/experiment.js";
+import type { ExperimentDraft } from "../../experiment/draft.js";
 import { freeze } from "../../experiment/freeze.js";
 import { PROGRAM_FILE } from "../../harness/guests.js";
 import { InputError } from "../../input/error.js";
@@ -12,6 +12,7 @@ import { SIZES } from "../evolve/recipe.js";
 import { type Asked, DEFAULT_RUNS, type InMatrix, settle } from "../evolve/request.js";
 import { splitsAfter } from "../shared/inherited-splits.js";
 import { testOf } from "../shared/test-settings.js";
+import type { LabelFreeContract } from "./contract.js";
 
 const MAX_ROUNDS = 20;
 
@@ -34,7 +35,11 @@ const OF_SEARCH = [
   "metric",
 ] as const;
 
-export function draftLabelFree(command: Asked, file: EvolveFile, matrix?: InMatrix): ExperimentDraft {
+export function draftLabelFree(
+  command: Asked,
+  file: EvolveFile,
+  matrix?: InMatrix,
+): ExperimentDraft<LabelFreeContract> {
   const asked = { ...file, ...command.flags };
   const { batch = 10, branches = 3, rounds = 3, maxRuns = DEFAULT_RUNS } = asked;
   const stray = !matrix && OF_SEARCH.find((key) => asked[key] !== undefined);
@@ -70,7 +75,7 @@ export function draftLabelFree(command: Asked, file: EvolveFile, matrix?: InMatr
       } as const;
       if (!matrix) return { ...own, batches: batchesOf(unitsOf(tasks, common.seed), batch) };
 
-      const { train, scorecard } = splitsAfter(sourced, tasks, file.splits, matrix.splitSeed);
+      const { train, scorecard } = splitsAfter([sourced], tasks, file.splits, matrix.splitSeed);
       const batches = batchesOf(train, batch);
       const first = (batches[0]?.length ?? 0) * (1 + branches * rounds);
       if (first === 0 || scorecard.length === 0)

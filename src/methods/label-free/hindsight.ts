@@ -1,7 +1,6 @@
 import { sorted } from "../../../shell/tree.js";
 import type { Harness } from "../../harness/harness.js";
-import type { BlindLab, Unjudged } from "../../lab/blind.js";
-import type { Lab } from "../../lab/lab.js";
+import type { BlindLab, Lab, Unjudged } from "../../lab/lab.js";
 import { costRatio } from "../../record/spend.js";
 import { fingerprint } from "../../stats/draws.js";
 import { grouped } from "../../stats/grouped.js";
@@ -34,11 +33,11 @@ export async function hindsight(lab: Lab, { number, tasks, blind, sharing, ...ba
   );
   const samples = [seed, ...again];
 
-  const verdicts = new Map<string, ReturnType<Lab["judge"]>>();
+  const verdicts = new Map<string, ReturnType<Lab["verdict"]>>();
   const isGreen = async (task: Task, result: Unjudged | undefined) => {
     if (!result || result.ending === "guest-failed") return false;
     const key = `${task.id}/${fingerprint(sorted(result.changes))}`;
-    const verdict = verdicts.get(key) ?? lab.at("judged", task.id).judge({ task, changes: result.changes });
+    const verdict = verdicts.get(key) ?? lab.at("judged", task.id).verdict({ task, changes: result.changes });
     verdicts.set(key, verdict);
     const found = await verdict;
     return "green" in found && found.green;
@@ -69,7 +68,7 @@ export async function hindsight(lab: Lab, { number, tasks, blind, sharing, ...ba
   };
   const faults = (await Promise.all(verdicts.values())).filter((verdict) => "fault" in verdict).length;
   const [missed = null] = others.sort((a, b) => b.passed - a.passed);
-  await lab.decide({
+  await lab.record({
     kind: "hindsight",
     batch: number,
     judged: judged.length,

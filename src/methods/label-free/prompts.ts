@@ -1,9 +1,10 @@
 import * as z from "zod";
 import { type Entry, type Store, textOf } from "../../../shell/tree.js";
+import type { DocRef } from "../../../spine/blobs.js";
 import { excerpt, fenced } from "../../agents/excerpt.js";
 import { valueIn } from "../../agents/json-reply.js";
 import { PROGRAM_FILE } from "../../harness/guests.js";
-import type { Unjudged } from "../../lab/blind.js";
+import type { Unjudged } from "../../lab/lab.js";
 import { describeTrace } from "../../record/trace.js";
 import { WORK_ENDINGS } from "../../record/words.js";
 import type { Probeable } from "../../runners/local/probe-tool.js";
@@ -11,6 +12,7 @@ import { fingerprint } from "../../stats/draws.js";
 import type { BlindTask } from "../../tasks/blind-task.js";
 import { diffOf } from "../../tasks/diff.js";
 import { BLANK_TASK, type TaskContent } from "../../tasks/task.js";
+import type { ReadChoice } from "./decisions.js";
 
 /** What the proposers and the selector are given: a folder of programs with their traces, and the tasks to probe. */
 
@@ -70,17 +72,17 @@ Write your choice to ${CHOICE_FILE}, as {"program": "A", "evidence": "what you s
 const Choice = z.object({ program: z.string().trim().toUpperCase(), evidence: z.string().trim().min(1) });
 
 /** From the file, or else from the selector's last words. */
-export function choiceIn<T>(
+export function choiceIn(
   { changes, said }: Unjudged,
-  candidates: readonly T[],
+  candidates: readonly { ref: DocRef }[],
   store: Store,
-): { committed?: T; evidence?: string; problem?: string } {
+): ReadChoice {
   const choice = valueIn({ ending: "finished", text: textOf(changes.get(CHOICE_FILE), store) ?? said }, Choice);
-  if (!choice.ok) return { problem: `the selector made no valid choice: ${choice.error}`.slice(0, 300) };
-  const committed = candidates.find((_, index) => letterOf(index) === choice.value.program);
-  return committed
-    ? { committed, evidence: excerpt(choice.value.evidence, 2000) }
-    : { problem: "the selector named no candidate" };
+  if (!choice.ok) return { evidence: "", problem: { code: "bad-choice", text: choice.error.slice(0, 265) } };
+  const chosen = candidates.find((_, index) => letterOf(index) === choice.value.program)?.ref;
+  return chosen
+    ? { chosen, evidence: excerpt(choice.value.evidence, 2000), problem: null }
+    : { evidence: "", problem: { code: "no-candidate" } };
 }
 
 const MAX_TABLE = 6000;

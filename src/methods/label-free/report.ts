@@ -1,30 +1,88 @@
-import type { SummaryOf } from "../../record/summary.js";
-import { clipped, count, describeCost, oneLine, table, typed } from "../../report/text.js";
+import type { Event } from "../../record/events.js";
+import { decisionIn, decisionsOf } from "../../record/method-steps.js";
+import type { RecordOf } from "../../record/record.js";
+import { charted, ratePoint, type Section, tabled } from "../../report/document.js";
+import type { Finding, Summary } from "../../report/method.js";
+import { type Birth, lineageSections } from "../../report/sections/lineage.js";
+import { clipped, count, describeCost, typed } from "../../report/text.js";
+import { ceilingWarnings } from "../shared/pair-rows.js";
+import { Child, Commit, Hindsight, PROGRAM_PROBLEMS } from "./decisions.js";
+import type { StreamResult } from "./summary.js";
 
-type Stream = SummaryOf<"label-free">;
+type Stream = Summary<StreamResult>;
 
-export function describeStream(summary: Stream): string[] {
+export function reportStream(summary: Stream, record: RecordOf): Finding {
   const { batches, totals, harness, maxSamples } = summary;
-  return [
-    ...streamLines(summary),
-    ...table(streamRows(summary)),
+  const [found = "", ...details] = streamLines(summary);
+  const [titles = [], ...rows] = streamRows(summary);
+  const lines = [
     ...batches.flatMap(({ batch, evidence, problem }) =>
       (problem ?? evidence)
-        ? oneLine(`Batch ${batch}: ${clipped(problem ?? `the selector's evidence is: ${evidence}`, 200)}`)
+        ? `Batch ${batch}: ${clipped(problem ?? `the selector's evidence is: ${evidence}`, 200)}`
         : [],
-    ),
-    ...batches.flatMap(({ batch, failure }) =>
-      failure ? oneLine(`Warning: in batch ${batch}, the committed ${failure}`) : [],
     ),
     ...(batches.some(({ greens }) => greens?.bestOfN.n === maxSamples)
       ? [`Best-of-N stops at ${maxSamples} samples, and there may have spent less than the batch did.`]
       : []),
-    ...(totals.faults > 0 ? [`The judge gave no verdict ${count(totals.faults, "time")}; those are not green.`] : []),
     ...(harness ? [`The last commit is a harness: ${typed(harness)}`] : []),
   ];
+  return {
+    found,
+    details,
+    sure: `${details.join(" ")} These are counts, with no test.`,
+    unshown: "That the last commit is better than the seed. That takes a comparison on fresh tasks.",
+    warnings: [
+      ...ceilingWarnings("The seed", totals.seed / totals.judged),
+      ...batches.flatMap(({ batch, failure }) =>
+        failure ? `Warning: in batch ${batch}, the committed ${failure}` : [],
+      ),
+      ...(totals.faults > 0 ? [`The judge gave no verdict ${count(totals.faults, "time")}; those are not green.`] : []),
+    ],
+    sections:
+      rows.length > 0
+        ? [
+            {
+              title: "Batches",
+              blocks: [
+                { kind: "table", titles, rows },
+                { kind: "text", lines },
+              ],
+            },
+          ]
+        : [],
+    appendix: () => [...streamSections(record.events), ...lineageSections(record.blobs, programBirths(record))],
+  };
 }
 
-export function streamLines({ batches, totals, committed, seed, unseen }: Stream): string[] {
+function programBirths({ contract, events }: RecordOf): Birth[] {
+  const commits = new Set(decisionsOf(events, Commit).map(({ committed }) => committed.doc));
+  const children = decisionsOf(events, Child).flatMap(({ batch, round, branch, parent, harness }) =>
+    harness
+      ? {
+          title: `batch ${batch}, round ${round}, branch ${branch}${commits.has(harness.doc) ? ", committed" : ""}`,
+          parent,
+          harness,
+        }
+      : [],
+  );
+  return [{ title: "the seed", parent: null, harness: contract.harness }, ...children];
+}
+
+export function describeBatchDecision(event: Event): string | undefined {
+  const child = decisionIn(event, Child);
+  if (child) {
+    const fate = child.problem
+      ? `its parent stays, as ${PROGRAM_PROBLEMS.describe(child.problem).slice(0, 120)}`
+      : "a new program";
+    return `batch ${child.batch}, round ${child.round}, branch ${child.branch + 1}: ${fate}`;
+  }
+  const commit = decisionIn(event, Commit);
+  if (!commit) return undefined;
+  const { batch, committed, incoming } = commit;
+  return `batch ${batch}: ${committed.doc === incoming.doc ? "the incumbent stays" : `${committed.doc.slice(0, 12)} is committed`}`;
+}
+
+function streamLines({ batches, totals, committed, seed, unseen }: Stream): string[] {
   const changed = batches.filter((batch) => batch.committed !== batch.incoming).length;
   const { judged } = totals;
   return [
@@ -40,7 +98,7 @@ export function streamLines({ batches, totals, committed, seed, unseen }: Stream
   ];
 }
 
-export function streamRows({ batches, totals: { judged } }: Stream): string[][] {
+function streamRows({ batches, totals: { judged } }: Stream): string[][] {
   const rows = batches.map(({ batch, candidates, spend, greens, ...own }) => [
     String(batch),
     own.committed === own.incoming ? "kept" : own.committed.slice(0, 12),
@@ -65,4 +123,38 @@ export function streamRows({ batches, totals: { judged } }: Stream): string[][] 
     ...(judged > 0 ? ["judged", "committed", "incoming", "seed", "best-of-N", "best missed"] : []),
   ];
   return [titles, ...rows];
+}
+
+function streamSections(events: readonly Event[]): Section[] {
+  const batches = decisionsOf(events, Hindsight);
+  const curves = (["incoming", "committed", "seed"] as const).map((title) => ({
+    title,
+    x: "batch",
+    y: "green rate" as const,
+    isCurve: true,
+    points: batches.flatMap((each) => ratePoint(each.batch, { passed: each[title], total: each.judged })),
+  }));
+  return [
+    ...charted("Learning curves", curves, "With 95% intervals. Only the incoming program met its batch unseen."),
+    ...tabled(
+      "Tasks by program",
+      ["task", "batch", "seed", "incoming", "committed"],
+      batches.flatMap(({ batch, tasks }) =>
+        tasks.map(({ task, seed, incoming, committed }) => [
+          task,
+          String(batch),
+          ...[seed, incoming, committed].map((green) => (green ? "green" : "red")),
+        ]),
+      ),
+    ),
+    ...tabled(
+      "Rejected candidates",
+      ["batch", "round", "branch", "why"],
+      decisionsOf(events, Child)
+        .filter(({ harness }) => !harness)
+        .map(({ batch, round, branch, problem }) =>
+          [batch, round, branch, problem ? PROGRAM_PROBLEMS.describe(problem) : ""].map(String),
+        ),
+    ),
+  ];
 }

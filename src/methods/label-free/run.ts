@@ -4,24 +4,23 @@ import { removeFolder } from "../../../shell/folder.js";
 import { asFolder } from "../../harness/edits.js";
 import { guestText, PROGRAM_FILE } from "../../harness/guests.js";
 import { type Harness, loadHarness, storeHarness } from "../../harness/harness.js";
-import type { Lab, Method } from "../../lab/lab.js";
-import { once, sideOf, tasksOf, weighAll } from "../../lab/pairs.js";
-import type { ContractOf } from "../../record/contract.js";
+import type { Algorithm, Lab } from "../../lab/lab.js";
+import { once, sideOf, weighAll } from "../../lab/pairs.js";
 import { idsOf } from "../../record/design.js";
 import { type Spend, sum, tokensOf } from "../../record/spend.js";
 import { applyChanges } from "../../tasks/apply.js";
 import { blinded } from "../../tasks/blind-task.js";
 import { costOf, type Evolved, evolveOn, withProgram } from "./batch.js";
+import type { LabelFreeContract } from "./contract.js";
+import { HarnessWritten } from "./decisions.js";
 import { hindsight } from "./hindsight.js";
 import { COMMITTED_FOLDER } from "./summary.js";
 
-type Contract = ContractOf<"label-free">;
-
 /** Evolves the program on each batch of a stream, with no verdict, and carries the choice on to the next. */
-export const labelFree: Method<Contract> = async (contract, lab) => {
+export const labelFree: Algorithm<LabelFreeContract> = async (contract, lab) => {
   const { branches, rounds, maxProgram, maxSamples, closing } = contract;
   const seed = loadHarness(contract.harness, lab.blobs);
-  const taskNamed = tasksOf(contract, lab);
+  const taskNamed = lab.task;
   const done: Evolved[] = [];
   let incumbent = seed;
   for (const [number, ids] of contract.batches.entries()) {
@@ -36,7 +35,7 @@ export const labelFree: Method<Contract> = async (contract, lab) => {
       incumbent,
     );
     incumbent = evolved.committed.harness;
-    await here.outside("harness.written", async () => ({ harness: written(incumbent, lab) }));
+    await here.step(HarnessWritten, async () => ({ harness: written(incumbent, lab) }));
     if (closing) done.push(evolved);
     else await hindsight(here, { ...evolved, number, seed, tasks, blind, sharing, maxSamples });
   }
@@ -59,8 +58,13 @@ function written(harness: Harness, { dir, blobs }: Lab) {
 }
 
 /** In a matrix: whether the caps hold one more batch, at the price of the dearest so far, and then the scorecard. */
-async function hasRoom(lab: Lab, contract: Contract, done: readonly Evolved[], tasks: number): Promise<boolean> {
-  const { limits } = await lab.outside("limits.read", async () => ({ limits: contract.limits }));
+async function hasRoom(
+  lab: Lab,
+  contract: LabelFreeContract,
+  done: readonly Evolved[],
+  tasks: number,
+): Promise<boolean> {
+  const limits = await lab.limits();
   const runs = done.flatMap(({ entrants }) => entrants.flatMap(({ results }) => results)).length;
   const closing = 2 * (contract.closing?.trials ?? 0) * idsOf(contract.closing?.units ?? []).length;
   const needs = (of: (spend: Spend) => number) =>

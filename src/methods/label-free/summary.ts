@@ -1,21 +1,23 @@
 import { join } from "node:path";
-import type { ContractOf } from "../../record/contract.js";
-import { dataOf, decisionsOf, type Event } from "../../record/events.js";
+import { decisionsOf, resultsOf } from "../../record/method-steps.js";
+import type { RecordOf } from "../../record/record.js";
 import { grouped } from "../../stats/grouped.js";
 import { total } from "../../stats/sums.js";
+import type { LabelFreeContract } from "./contract.js";
+import { CHOICE_PROBLEMS, Child, Commit, HarnessWritten, Hindsight, PROGRAM_PROBLEMS } from "./decisions.js";
 
 /** In a label-free experiment's folder: the last commit, as a harness folder. */
 export const COMMITTED_FOLDER = "harness";
 
 /** A label-free evolution's result. It promotes nothing, as nothing in it is a proof. */
-export function streamSummary(events: readonly Event[], contract: ContractOf<"label-free">, dir: string) {
-  const hindsights = decisionsOf(events, "hindsight");
+export function streamSummary({ events, contract, dir }: RecordOf<LabelFreeContract>) {
+  const hindsights = decisionsOf(events, Hindsight);
   const hindsightOf = new Map(hindsights.map((each) => [each.batch, each]));
   const rejected = grouped(
-    decisionsOf(events, "child").filter(({ harness }) => !harness),
+    decisionsOf(events, Child).filter(({ harness }) => !harness),
     ({ batch }) => batch,
   );
-  const batches = decisionsOf(events, "commit").map(
+  const batches = decisionsOf(events, Commit).map(
     ({ batch, incoming, committed, candidates, evidence, problem, failure, spend }) => {
       const found = hindsightOf.get(batch);
       return {
@@ -27,10 +29,10 @@ export function streamSummary(events: readonly Event[], contract: ContractOf<"la
         rejected: (rejected.get(batch) ?? []).map(({ round, branch, problem: why }) => ({
           round,
           branch,
-          problem: why,
+          problem: why ? PROGRAM_PROBLEMS.describe(why) : "",
         })),
         evidence,
-        problem,
+        problem: problem && CHOICE_PROBLEMS.describe(problem),
         failure,
         spend,
         greens: found
@@ -54,7 +56,7 @@ export function streamSummary(events: readonly Event[], contract: ContractOf<"la
     unseen: { judged: unseen("judged"), incoming: unseen("incoming"), seed: unseen("seed") },
     seed: contract.harness.doc,
     committed: batches.at(-1)?.committed ?? contract.harness.doc,
-    harness: dataOf(events, "harness.written").length > 0 ? join(dir, COMMITTED_FOLDER) : null,
+    harness: resultsOf(events, HarnessWritten).length > 0 ? join(dir, COMMITTED_FOLDER) : null,
     batches,
     totals: {
       judged: over(({ judged }) => judged),
@@ -67,3 +69,5 @@ export function streamSummary(events: readonly Event[], contract: ContractOf<"la
     },
   };
 }
+
+export type StreamResult = ReturnType<typeof streamSummary>;

@@ -1,22 +1,25 @@
-import { basename, join, resolve } from "node:path";
+import { basename, resolve } from "node:path";
 import { agentNamed } from "../../agents/registry.js";
-import { type ExperimentDraft, prepareExperiment } from "../../experiment/experiment.js";
+import { type ExperimentDraft, prepareChild } from "../../experiment/draft.js";
 import { DEFAULTS } from "../../experiment/settings.js";
 import { InputError } from "../../input/error.js";
-import { CELLS_FOLDER, type Cell, type Contract, isSimulated, modelLabel } from "../../record/contract.js";
+import { isSimulated, modelLabel } from "../../record/contract.js";
+import type { EvolveContract } from "../evolve/contract.js";
 import { draftEvolution } from "../evolve/draft.js";
 import type { EvolveFile } from "../evolve/file.js";
 import { type Asked, suiteNamed } from "../evolve/request.js";
+import type { LabelFreeContract } from "../label-free/contract.js";
 import { draftLabelFree } from "../label-free/draft.js";
-import { overCells } from "../shared/children.js";
+import { parentContract } from "../shared/children.js";
 import { describeReuse } from "../shared/forecast-text.js";
 import { nameOfFile } from "../shared/names.js";
 import { testOf } from "../shared/test-settings.js";
+import type { MatrixCell, MatrixContract } from "./contract.js";
 
 const MAX_CELLS = 200;
 
 /** One evolution for each suite, model, method and seed. Every contract is frozen before the first of them runs. */
-export function draftMatrix(asked: Asked, { matrix = {}, ...file }: EvolveFile): ExperimentDraft {
+export function draftMatrix(asked: Asked, { matrix = {}, ...file }: EvolveFile): ExperimentDraft<MatrixContract> {
   const { flags, settings, file: path = "" } = asked;
   const axes = {
     methods: flags.selector ?? flags.method,
@@ -56,9 +59,9 @@ export function draftMatrix(asked: Asked, { matrix = {}, ...file }: EvolveFile):
 
   return {
     name,
-    async draw({ dir, blobs, ...context }) {
-      const cells: Cell[] = [];
-      const contracts: Contract[] = [];
+    async draw(context) {
+      const cells: MatrixCell[] = [];
+      const contracts: (EvolveContract | LabelFreeContract)[] = [];
       const suiteNames = labeller();
       const modelNames = labeller();
       for (const { suite, s, model, m, method, seed } of plans) {
@@ -70,9 +73,9 @@ export function draftMatrix(asked: Asked, { matrix = {}, ...file }: EvolveFile):
           ...(method !== "label-free" && { selector: method }),
           ...(suite && { tasks: suite }),
         };
-        const propose = method === "label-free" ? draftLabelFree : draftEvolution;
-        const proposal = propose({ ...asked, out, settings: { ...settings, ...model, seed } }, own, inMatrix);
-        const contract = await prepareExperiment(proposal, { dir: join(dir, CELLS_FOLDER, cellName), ...context });
+        const draftCell = method === "label-free" ? draftLabelFree : draftEvolution;
+        const cell = draftCell({ ...asked, out, settings: { ...settings, ...model, seed } }, own, inMatrix);
+        const { contract } = await prepareChild<EvolveContract | LabelFreeContract>(cell, cellName, context);
         const source = suiteNamed(asked, own);
         contracts.push(contract);
         cells.push({
@@ -93,7 +96,11 @@ export function draftMatrix(asked: Asked, { matrix = {}, ...file }: EvolveFile):
       const { maxRuns: _, rounds: __, ...limits } = first.limits;
       return {
         method: "matrix",
-        ...overCells({ name, seed: splitSeed, limits, sandbox: first.sandbox }, caveatsOf(contracts), blobs),
+        ...parentContract(
+          { name, seed: splitSeed, limits, sandbox: first.sandbox },
+          caveatsOf(contracts),
+          context.blobs,
+        ),
         test: testOf({ ...file, ...flags }),
         cells,
         runsPerCell: first.limits.maxRuns ?? 0,
@@ -103,7 +110,7 @@ export function draftMatrix(asked: Asked, { matrix = {}, ...file }: EvolveFile):
 }
 
 /** The cells' own, and what only their table needs saying. */
-function caveatsOf(cells: readonly Contract[]): string[] {
+function caveatsOf(cells: readonly (EvolveContract | LabelFreeContract)[]): string[] {
   const reuses = cells.flatMap((each) => ("reuse" in each && describeReuse(each.reuse)) || []);
   // A bare program asks what oneshot does.
   const other = cells.find(({ agent }) => agent && !agentNamed(agent.name)?.isOneCall)?.agent;

@@ -1,27 +1,36 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Method } from "../../lab/lab.js";
-import type { ContractOf } from "../../record/contract.js";
-import { dataOf, decisionsOf, type Events } from "../../record/events.js";
-import { isHeldOut } from "../../record/places.js";
+import type { Algorithm } from "../../lab/lab.js";
+import { Contract } from "../../record/contract.js";
+import { dataOf } from "../../record/events.js";
+import { decisionsOf, type ResultOf } from "../../record/method-steps.js";
+import { isHeldOut } from "../../record/pairs.js";
 import { sum } from "../../record/spend.js";
-import { summarise } from "../../record/summary.js";
-import { conducted } from "../shared/children.js";
+import { commonSummary } from "../../report/method.js";
+import { EvolveContract } from "../evolve/contract.js";
+import { Proposed } from "../evolve/decisions.js";
+import { evolutionSummary } from "../evolve/summary.js";
+import { LabelFreeContract } from "../label-free/contract.js";
+import { Child } from "../label-free/decisions.js";
+import { streamSummary } from "../label-free/summary.js";
+import { finishChild } from "../shared/children.js";
+import type { MatrixContract } from "./contract.js";
+import { CellEnded, TableWritten } from "./steps.js";
 import { heldOutIn, matrixTable } from "./summary.js";
 import { TABLE_FORMS } from "./table-files.js";
 
 /** Takes each cell to its end, copies its held-out results onto this spine, and writes the table from those. */
-export const matrix: Method<ContractOf<"matrix">> = async (contract, lab) => {
-  const ended: Events["cell.ended"][] = [];
-  for (const { name } of contract.cells) {
-    const cell = await lab.at(name).outside("cell.ended", async (outside) => {
-      const record = await conducted(outside, name);
+export const matrix: Algorithm<MatrixContract> = async (contract, lab) => {
+  const ended: ResultOf<typeof CellEnded>[] = [];
+  for (const { name, method } of contract.cells) {
+    const cell = await lab.at(name).step(CellEnded, async (outside) => {
+      const record = await finishChild(outside, name);
       const { events, steps } = record;
-      const summary = summarise(record);
-      if (summary.method !== "evolve" && summary.method !== "label-free")
-        throw new Error(`The cell ${name} is no evolution.`);
-      const [champion, promoted] =
-        summary.method === "evolve" ? [summary.champion, summary.promoted] : [summary.committed, null];
+      const { spend, unreached } = commonSummary(record.as(Contract));
+      const { champion, promoted } =
+        method === "label-free"
+          ? { champion: streamSummary(record.as(LabelFreeContract)).committed, promoted: null }
+          : evolutionSummary(record.as(EvolveContract));
       const searching = dataOf(events, "call.ended").filter(
         ({ place }) => !isHeldOut(place) && !place.startsWith("validation/"),
       );
@@ -30,19 +39,18 @@ export const matrix: Method<ContractOf<"matrix">> = async (contract, lab) => {
         head: steps.at(-1)?.hash ?? "",
         champion,
         promoted: promoted !== null,
-        candidates: [...decisionsOf(events, "proposal"), ...decisionsOf(events, "child")].filter(
-          ({ harness }) => harness,
-        ).length,
+        candidates: [...decisionsOf(events, Proposed), ...decisionsOf(events, Child)].filter(({ harness }) => harness)
+          .length,
         raised: dataOf(events, "experiment.amended").length > 0,
-        spend: summary.spend,
+        spend,
         searched: sum(searching.map(({ spend }) => spend)),
         units: lab.blobs.put(heldOutIn(events)),
-        unreached: summary.unreached,
+        unreached,
       };
     });
     ended.push(cell);
   }
-  await lab.at("matrix").outside("table.written", async () => {
+  await lab.at("matrix").step(TableWritten, async () => {
     const table = matrixTable(contract, ended, lab.blobs);
     for (const [file, form] of Object.entries(TABLE_FORMS)) writeFileSync(join(lab.dir, file), form(table, contract));
     return { files: Object.keys(TABLE_FORMS) };

@@ -2,33 +2,36 @@ import { join } from "node:path";
 import * as z from "zod";
 import type { Blobs } from "../../../spine/blobs.js";
 import { LAYERS } from "../../harness/layers.js";
-import { CELLS_FOLDER, type ContractOf } from "../../record/contract.js";
+import { CELLS_FOLDER } from "../../record/contract.js";
 import { Weighed } from "../../record/decisions.js";
-import { dataOf, decisionsOf, type Event, type Events } from "../../record/events.js";
-import { spentInCells } from "../../record/ledger.js";
+import type { Event } from "../../record/events.js";
+import { decisionsOf, type ResultOf, resultsOf } from "../../record/method-steps.js";
 import { meanRate, measure, rounded, weighFixed } from "../../record/pair-statistics.js";
-import { isHeldOut } from "../../record/places.js";
-import type { ExperimentRecord } from "../../record/record.js";
+import { isHeldOut } from "../../record/pairs.js";
+import type { ExperimentRecord, RecordOf } from "../../record/record.js";
 import { sum, tokensOf } from "../../record/spend.js";
 import { grouped } from "../../stats/grouped.js";
 import { mean } from "../../stats/sums.js";
+import { childTotals } from "../shared/children.js";
+import type { MatrixContract } from "./contract.js";
+import { CellEnded, TableWritten } from "./steps.js";
 
-type Matrix = ContractOf<"matrix">;
+type Matrix = MatrixContract;
 
 /** A cell's held-out units as JSON, in an order that does not depend on which ended first. */
 export function heldOutIn(events: readonly Event[]): string {
   const keyOf = (unit: Weighed) => `${unit.stage} ${firstTaskOf(unit)}`;
-  const units = decisionsOf(events, "unit").filter(({ stage }) => isHeldOut(stage));
+  const units = decisionsOf(events, Weighed).filter(({ stage }) => isHeldOut(stage));
   return JSON.stringify(units.sort((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1)));
 }
 
-export const isCopyOf = ({ head, units }: Events["cell.ended"], cell: ExperimentRecord, blobs: Blobs): boolean =>
+export const isCopyOf = ({ head, units }: ResultOf<typeof CellEnded>, cell: ExperimentRecord, blobs: Blobs): boolean =>
   cell.steps.some(({ hash }) => hash === head) && blobs.text(units) === heldOutIn(cell.events);
 
-export function matrixSummary({ events, blobs, dir }: ExperimentRecord, contract: Matrix) {
-  const ended = dataOf(events, "cell.ended");
+export function matrixSummary({ events, blobs, dir, contract }: RecordOf<Matrix>) {
+  const ended = resultsOf(events, CellEnded);
   return {
-    spend: spentInCells(events),
+    ...childTotals(events, ended),
     promoted: null,
     cells: contract.cells.map((cell) => {
       const own = ended.find(({ name }) => name === cell.name);
@@ -40,7 +43,7 @@ export function matrixSummary({ events, blobs, dir }: ExperimentRecord, contract
       };
     }),
     ...matrixTable(contract, ended, blobs),
-    files: dataOf(events, "table.written").flatMap(({ files }) => files.map((file) => join(dir, file))),
+    files: resultsOf(events, TableWritten).flatMap(({ files }) => files.map((file) => join(dir, file))),
   };
 }
 
@@ -48,7 +51,7 @@ export function matrixSummary({ events, blobs, dir }: ExperimentRecord, contract
  * A row for each suite, model and method whose seeds have all ended. A task's runs under all the seeds are one unit, so
  * the tests are about these champions on new tasks, and not about what another search would find.
  */
-export function matrixTable({ cells, test }: Matrix, ended: readonly Events["cell.ended"][], blobs: Blobs) {
+export function matrixTable({ cells, test }: Matrix, ended: readonly ResultOf<typeof CellEnded>[], blobs: Blobs) {
   const groups = grouped(cells, ({ suite, model, method }) => JSON.stringify([suite, model, method]));
   const rows = [...groups.values()].flatMap((own) => {
     const results = own.flatMap(({ name }) => ended.find((each) => each.name === name) ?? []);
@@ -154,3 +157,5 @@ const against = (other: Weighed, own: Weighed): Weighed => ({
     return { ...pair, a, ...(pair.scores && { scores: { a: scores?.b ?? 0, b: pair.scores.b } }) };
   }),
 });
+
+export type MatrixResult = ReturnType<typeof matrixSummary>;

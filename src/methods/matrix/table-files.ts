@@ -1,14 +1,15 @@
-import { type ContractOf, isSimulated } from "../../record/contract.js";
+import { isSimulated } from "../../record/contract.js";
 import { asCsv } from "../../report/export.js";
 import { inert } from "../../report/inert.js";
 import { markdownTable } from "../../report/markdown.js";
 import { oneLine, SIMULATED } from "../../report/text.js";
+import type { MatrixContract } from "./contract.js";
 import type { MatrixTable } from "./summary.js";
 import { matrixNotes, matrixTables, type Tested } from "./tables.js";
 
 /** A matrix's tables, in the forms that a paper takes them in. */
 
-type Matrix = ContractOf<"matrix">;
+type Matrix = MatrixContract;
 
 const allNotes = (found: MatrixTable, contract: Matrix): string[] => [
   ...matrixNotes(found),

@@ -1,6 +1,5 @@
-import type { SummaryOf } from "../../record/summary.js";
-import { count, percent, points, table, typed } from "../../report/text.js";
-import { describeP } from "../compare/report.js";
+import { count, percent, points } from "../../report/text.js";
+import { describeP } from "../shared/pair-rows.js";
 import type { MatrixTable } from "./summary.js";
 
 export type Tested = MatrixTable["contrasts"][number];
@@ -67,15 +66,5 @@ export function matrixNotes({ tests, alpha, rows, ablations, warnings }: MatrixT
     `In percent, on the scorecard tasks, averaged over the seeds. Means have 95% intervals. The ${count(tests, "paired test")} share an error rate of ${percent(alpha)}: each p and each gain's interval is adjusted for that (Bonferroni).`,
     ...warnings,
     ...(missing > 0 ? [`${count(missing, "pair")} gave no evidence, and count against each gain's interval.`] : []),
-  ];
-}
-
-export function describeMatrix(summary: SummaryOf<"matrix">): string[] {
-  const { cells, files, rows } = summary;
-  return [
-    `${cells.filter(({ finished }) => finished).length} of ${count(cells.length, "cell")} finished.`,
-    ...matrixTables(summary).flatMap(({ title, cells: own }) => ["", `${title}:`, ...table(own)]),
-    ...(rows.length > 0 ? ["", ...matrixNotes(summary)] : []),
-    ...(files.length > 0 ? [`Written: ${files.map(typed).join(", ")}`] : []),
   ];
 }

@@ -1,34 +1,34 @@
 import { fileEntry, isExecutable, overlay, type Tree, textOf } from "../../../shell/tree.js";
 import type { Blobs } from "../../../spine/blobs.js";
 import { secretKeys } from "../../models/credentials.js";
-import { type Candidate, type ContractOf, modelsOf } from "../../record/contract.js";
-import type { Events } from "../../record/events.js";
+import { modelsOf } from "../../record/contract.js";
+import type { ResultOf } from "../../record/method-steps.js";
 import { fromCommit, narrowedJudge } from "../../tasks/mining/commit.js";
 import { blanked } from "../../tasks/mining/functions.js";
 import { describeCommit, History } from "../../tasks/mining/history.js";
 import { Installer, sandboxForSetUp } from "../../tasks/set-up.js";
 import { BLANK_TASK, storeTask, type TaskContent, type TaskSettings } from "../../tasks/task.js";
-
-export const SETUP_FAILED = "its set-up failed";
+import type { Candidate, MineContract } from "./contract.js";
+import type { CandidateRead } from "./decisions.js";
 
 /** Reads a candidate from the repository as a task, with its dependencies installed. Nothing is judged yet. */
-export function candidateReader(contract: ContractOf<"mine">, settings: TaskSettings, blobs: Blobs) {
+export function candidateReader(contract: MineContract, settings: TaskSettings, blobs: Blobs) {
   const { repository, suite, sandbox } = contract;
   const history = new History(repository, blobs, secretKeys(modelsOf(contract)));
   const installer = new Installer(suite, blobs);
 
-  return async ({ id, commit, blank }: Candidate, interrupt: AbortSignal): Promise<Events["candidate.read"]> => {
+  return async ({ id, commit, blank }: Candidate, interrupt: AbortSignal): Promise<ResultOf<typeof CandidateRead>> => {
     const { message, time } = await describeCommit(repository, commit);
     const child = await history.treeAt(commit);
     const parent = blank ? child : await history.treeAt(`${commit}^`);
-    if (!child || !parent) return { time, dropped: "is too large" };
+    if (!child || !parent) return { time, dropped: { code: "too-large" } };
     const template = { ...BLANK_TASK, id, prompt: message, settings };
     const task = blank ? withBlank(template, child, blank, blobs) : fromCommit(template, parent, child, blobs);
-    if (task.prompt === "") return { time, dropped: "has no message" };
-    if (task.solution.size === 0) return { time, dropped: "changes only protected files" };
+    if (task.prompt === "") return { time, dropped: { code: "no-message" } };
+    if (task.solution.size === 0) return { time, dropped: { code: "only-protected" } };
 
     const installed = await installer.install(task, sandboxForSetUp(sandbox), interrupt);
-    if ("failure" in installed) return { time, dropped: SETUP_FAILED, detail: installed.failure };
+    if ("failure" in installed) return { time, dropped: { code: "setup-failed" }, detail: installed.failure };
     return { time, task: storeTask({ ...task, ...installed }, blobs), narrowed: narrowedJudge(task, blobs) };
   };
 }

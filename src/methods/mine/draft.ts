@@ -2,13 +2,12 @@ import { existsSync, readdirSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { hasTestName, matcher } from "../../../shell/guard.js";
 import { type Store, sorted, textOf } from "../../../shell/tree.js";
-import type { ExperimentDraft } from "../../experiment/experiment.js";
+import type { ExperimentDraft } from "../../experiment/draft.js";
 import { freeze } from "../../experiment/freeze.js";
 import type { Settings } from "../../experiment/settings.js";
 import { InputError } from "../../input/error.js";
 import { isFolder } from "../../input/files.js";
 import { secretKeys } from "../../models/credentials.js";
-import type { Candidate } from "../../record/contract.js";
 import { Draws, fingerprint } from "../../stats/draws.js";
 import { git, repositoryRoot } from "../../tasks/git.js";
 import { dropAtAGlance, isCode } from "../../tasks/mining/commit.js";
@@ -16,6 +15,7 @@ import { functionsIn } from "../../tasks/mining/functions.js";
 import { History, headOf, listCommits } from "../../tasks/mining/history.js";
 import { readFates } from "../../tasks/mining/mined-suite.js";
 import type { TaskSettings } from "../../tasks/task.js";
+import type { Candidate, MineContract } from "./contract.js";
 
 interface Mining {
   readonly repository: string;
@@ -39,7 +39,7 @@ export const recipeOf = (template: TaskSettings): string =>
       .sort(),
   );
 
-export async function draftMining(mining: Mining, settings: Settings): Promise<ExperimentDraft> {
+export async function draftMining(mining: Mining, settings: Settings): Promise<ExperimentDraft<MineContract>> {
   if (!isFolder(mining.repository))
     throw new InputError(`${mining.repository}: expected the folder of a git repository.`);
   const root = await repositoryRoot(mining.repository);

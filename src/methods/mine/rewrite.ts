@@ -13,7 +13,7 @@ const QUOTED_WORDS = 8;
  */
 export async function rewritten(lab: Lab, task: Task): Promise<Task> {
   const tests = excerpt(diffOf(task.workspace, task.hidden, lab.blobs), 20_000);
-  const answer = await lab.ask({
+  const answer = await lab.askRole({
     role: "writer",
     schema: z.object({ prompt: z.string() }),
     prompt: `Write the request that a maintainer would have given a developer, before the commit below was made. Say \

@@ -1,15 +1,16 @@
-import type { Method } from "../../lab/lab.js";
-import type { ContractOf } from "../../record/contract.js";
+import type { Algorithm } from "../../lab/lab.js";
 import { footprintOf } from "../../tasks/mining/groups.js";
 import { recordFate, writeTask } from "../../tasks/mining/mined-suite.js";
 import { TaskFile } from "../../tasks/task.js";
 import { candidateReader } from "./candidates.js";
+import type { MineContract } from "./contract.js";
+import { CandidateRead, describeDrop, SuiteUpdated } from "./decisions.js";
 import { recipeOf } from "./draft.js";
 import { rewritten } from "./rewrite.js";
 import { vet } from "./vet.js";
 
 /** Makes tasks of a repository's candidates, newest first, and keeps the sound ones until the suite has enough. */
-export const mine: Method<ContractOf<"mine">> = async (contract, lab) => {
+export const mine: Algorithm<MineContract> = async (contract, lab) => {
   const { suite, candidates, wanted, wave, repeats } = contract;
   const template = lab.blobs.getDoc(contract.template, TaskFile);
   const read = candidateReader(contract, template, lab.blobs);
@@ -19,7 +20,7 @@ export const mine: Method<ContractOf<"mine">> = async (contract, lab) => {
     next += some.length;
     const results = await lab.wave(some, async (candidate) => {
       const here = lab.at("mine", candidate.id);
-      const found = await here.outside("candidate.read", ({ interrupt }) => read(candidate, interrupt));
+      const found = await here.step(CandidateRead, ({ interrupt }) => read(candidate, interrupt));
       const vetted = await vet(here, found, repeats);
       const wantsPrompt = "task" in vetted && contract.roles.writer && !candidate.blank;
       const result = wantsPrompt ? { task: await rewritten(here, vetted.task) } : vetted;
@@ -27,18 +28,17 @@ export const mine: Method<ContractOf<"mine">> = async (contract, lab) => {
     });
 
     for (const { id, blank, here, time, result } of results) {
-      await here.outside("suite.updated", async () => {
+      await here.step(SuiteUpdated, async () => {
         if ("task" in result) {
           await writeTask(suite, result.task, lab.blobs);
           recordFate(suite, id, { kept: { ...footprintOf(result.task, time, lab.blobs), blankedFile: blank?.path } });
-        } else if (!result.mayPass) recordFate(suite, id, { dropped: result.dropped, recipe: recipeOf(template) });
+        } else if (result.dropped.code !== "setup-failed") {
+          // A set-up is tried again by the next command, as a registry may have been down.
+          recordFate(suite, id, { dropped: describeDrop(result.dropped).kind, recipe: recipeOf(template) });
+        }
         return { task: id };
       });
-      await here.decide(
-        "task" in result
-          ? { kind: "candidate", id }
-          : { kind: "candidate", id, dropped: result.dropped, detail: result.detail },
-      );
+      await here.record({ kind: "candidate", id, ...("dropped" in result && { dropped: result.dropped }) });
       kept += Number("task" in result);
     }
   }

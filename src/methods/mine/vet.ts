@@ -1,19 +1,22 @@
 import type { Reading } from "../../../shell/reading.js";
 import { EMPTY } from "../../../shell/tree.js";
 import type { Lab } from "../../lab/lab.js";
-import type { Events } from "../../record/events.js";
+import type { ResultOf } from "../../record/method-steps.js";
 import { outputTail } from "../../record/words.js";
 import { asTask, loadTask, type Task, type TaskSettings } from "../../tasks/task.js";
 import { examine } from "../check/run.js";
-import { SETUP_FAILED } from "./candidates.js";
-
-/** `mayPass` marks a cause that can go away by itself, such as a registry that was down. */
-type Vetted = { task: Task } | { dropped: string; detail?: string | undefined; mayPass?: boolean };
+import type { CandidateRead, DropReason } from "./decisions.js";
 
 /** Settles a candidate's judge and the tests to leave out, and then checks it as `ralph tasks check` would. */
-export async function vet(lab: Lab, found: Events["candidate.read"], repeats: number): Promise<Vetted> {
-  if (!found.task)
-    return { dropped: found.dropped ?? "", detail: found.detail, mayPass: found.dropped === SETUP_FAILED };
+export async function vet(
+  lab: Lab,
+  found: ResultOf<typeof CandidateRead>,
+  repeats: number,
+): Promise<{ task: Task } | { dropped: DropReason }> {
+  if (!found.task) {
+    const { dropped = { code: "too-large" }, detail } = found;
+    return { dropped: dropped.code === "setup-failed" ? { ...dropped, text: detail } : dropped };
+  }
   const whole = loadTask(found.task, lab.blobs);
   const varied = (task: Task, settings: Partial<TaskSettings>) =>
     asTask({ ...task, settings: { ...task.settings, ...settings } }, lab.blobs);
@@ -24,19 +27,20 @@ export async function vet(lab: Lab, found: Events["candidate.read"], repeats: nu
     narrow && namesOf(narrow.reading, "pass").length > 0 ? narrow : await readReference(whole);
   const failing = namesOf(reading, "fail");
   if (reading.silence || (reading.exitCode !== 0 && (failing.length === 0 || namesOf(reading, "pass").length === 0))) {
+    const text = outputTail(lab.blobs.text(reading.output));
     return {
-      dropped: reading.silence ? `the judge ${reading.silence}` : "the reference is red",
-      detail: outputTail(lab.blobs.text(reading.output)),
+      dropped: reading.silence
+        ? { code: "judge-silent", silence: reading.silence, text }
+        : { code: "reference-fails", text },
     };
   }
   const task = failing.length > 0 ? varied(chosen, { exclude: failing }) : chosen;
 
   // Many commits fail here, so one look comes before the repeats.
-  const first = await lab.at("first").judge({ task, changes: EMPTY });
-  if ("green" in first && first.green) return { dropped: "the untouched task is green" };
+  if (await lab.at("first").judge({ task, changes: EMPTY })) return { dropped: { code: "untouched-green" } };
   const [problem] = (await examine(lab, task, repeats)).problems;
-  const [dropped = "", detail] = problem?.split(/: (.*)/s) ?? [];
-  return problem ? { dropped, detail } : { task };
+
+  return problem ? { dropped: problem } : { task };
 }
 
 const namesOf = ({ report }: Reading, status: "pass" | "fail"): string[] =>

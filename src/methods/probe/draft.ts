@@ -1,61 +1,62 @@
-import { basename, dirname, join } from "node:path";
+import { basename, dirname } from "node:path";
 import { scriptAgent } from "../../agents/script/agent.js";
-import { type ExperimentDraft, prepareExperiment } from "../../experiment/experiment.js";
+import { type ExperimentDraft, prepareChild } from "../../experiment/draft.js";
 import { displacedBy, overridden, type Settings } from "../../experiment/settings.js";
 import { InputError } from "../../input/error.js";
 import { finiteOrNull } from "../../lab/sequential-test.js";
-import { CELLS_FOLDER, type Contract, type ContractOf, isSimulated, modelLabel } from "../../record/contract.js";
-import { ExperimentRecord } from "../../record/record.js";
-import { plannedRuns } from "../../report/plan.js";
+import { type Contract, isSimulated, modelLabel } from "../../record/contract.js";
+import { total } from "../../stats/sums.js";
 import { Slice } from "../../tasks/slice.js";
 import { locateSuite } from "../../tasks/suite.js";
+import { cohortRuns } from "../cohort/contract.js";
 import { draftCohortFromTerms } from "../cohort/draft.js";
+import { trialsOf } from "../eval/contract.js";
 import { draftEval } from "../eval/draft.js";
-import { overCells } from "../shared/children.js";
+import { parentContract } from "../shared/children.js";
+import type { ArmContract, ProbeContract } from "./contract.js";
 import { armsOf, flawOf, type ProbeFile } from "./file.js";
 import { mostUnits } from "./measures.js";
 import type { Measure, Prediction } from "./predictions.js";
 import { couldHold } from "./summary.js";
 
-type Arms = ContractOf<"probe">["arms"];
+type Arms = ProbeContract["arms"];
 
 /** Every arm's contract is frozen, and named in the probe's own, before the first run. Paths start beside `path`. */
-export function draftProbe(file: ProbeFile, path: string, flags: Settings): ExperimentDraft {
+export function draftProbe(file: ProbeFile, path: string, flags: Settings): ExperimentDraft<ProbeContract> {
   const varied = [...Object.keys(flags), ...displacedBy(flags, file)].find((field) =>
     Object.values(file.arms).some((arm) => field in arm),
   );
   const flaw = flawOf(file) ?? (varied && `an arm sets its own "${varied}", which a flag would replace`);
   if (flaw) throw new InputError(`${path}: ${flaw}.`);
   const { name = basename(path).replace(/\.\w+$/, ""), question, channels, predictions } = file;
-  const proposals = armsOf(file).map(({ tasks = "", ids = [], tag = [], trials = 1, authorTools, cohort, ...arm }) => {
+  const drafts = armsOf(file).map(({ tasks = "", ids = [], tag = [], trials = 1, authorTools, cohort, ...arm }) => {
     const settings = overridden({ harness: "none", ...arm }, dirname(path), flags);
     const suite = locateSuite(tasks, dirname(path));
-    const proposal = cohort
+    const draft: ExperimentDraft<ArmContract> = cohort
       ? draftCohortFromTerms({ ...cohort, name: arm.name, source: suite, predictions: [] }, dirname(path), settings)
       : draftEval({ suite, slice: new Slice({ ids, tag }), trials, answers: undefined, authorTools }, settings);
-    return { name: arm.name, role: arm.role, proposal, namesAgent: Boolean(settings.agent ?? settings.agentCmd) };
+    return { name: arm.name, role: arm.role, draft, namesAgent: Boolean(settings.agent ?? settings.agentCmd) };
   });
 
   return {
     name,
-    async draw({ dir, blobs, ...context }) {
+    async draw(context) {
       const arms: Arms = [];
-      const contracts: Contract[] = [];
-      for (const { proposal, namesAgent: _, ...arm } of proposals) {
-        const own = join(dir, CELLS_FOLDER, arm.name);
-        const contract = await prepareExperiment(proposal, { dir: own, ...context }).catch((error) => {
+      const contracts: ArmContract[] = [];
+      for (const { draft, namesAgent: _, ...arm } of drafts) {
+        const { contract, start } = await prepareChild(draft, arm.name, context).catch((error) => {
           throw error instanceof InputError
             ? new InputError(`${path}, the arm "${arm.name}": ${error.message}`)
             : error;
         });
-        const { start } = ExperimentRecord.read(own);
+
         const model = modelLabel(contract.model) ?? "none";
         arms.push({
           ...arm,
           start,
           model,
           simulated: isSimulated(contract),
-          runs: plannedRuns(contract),
+          runs: contract.method === "cohort" ? cohortRuns(contract) : total(trialsOf(contract)),
           caps: { usd: contract.limits.maxUsd, tokens: contract.limits.maxTokens },
         });
         contracts.push(contract);
@@ -68,7 +69,7 @@ export function draftProbe(file: ProbeFile, path: string, flags: Settings): Expe
           );
       }
       const agents = new Set(contracts.map(({ agent }) => agent?.name));
-      if (agents.size > 1 && !proposals.every(({ namesAgent }) => namesAgent))
+      if (agents.size > 1 && !drafts.every(({ namesAgent }) => namesAgent))
         throw new InputError(
           `${path}: its arms would run different agents (${[...agents].join(", ")}), as a harness or a task needs its own. Name "agent" at the top, or in each arm.`,
         );
@@ -78,14 +79,14 @@ export function draftProbe(file: ProbeFile, path: string, flags: Settings): Expe
         Math.min(...contracts.map((each) => each.limits[limit] ?? Infinity));
       const caps = { maxUsd: finiteOrNull(least("maxUsd")), maxTokens: least("maxTokens"), retryS: least("retryS") };
       const caveats = [...contracts.flatMap((each) => each.caveats ?? []), ...tooSmall(predictions, arms, contracts)];
-      const common = overCells({ name, seed, limits: { ...limits, ...caps }, sandbox }, caveats, blobs);
+      const common = parentContract({ name, seed, limits: { ...limits, ...caps }, sandbox }, caveats, context.blobs);
       return { method: "probe", ...common, question, channels, arms, predictions };
     },
   };
 }
 
 /** A warning for each prediction whose interval must be wider than its bounds. `contracts` are in the arms' order. */
-function tooSmall(predictions: readonly Prediction[], arms: Arms, contracts: readonly Contract[]): string[] {
+function tooSmall(predictions: readonly Prediction[], arms: Arms, contracts: readonly ArmContract[]): string[] {
   return predictions.flatMap((prediction) => {
     const { says, measure, arm, minus } = prediction;
     const unitsOf = (name: string | undefined) => {

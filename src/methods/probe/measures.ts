@@ -1,15 +1,19 @@
+import { isDeepStrictEqual } from "node:util";
+import { isRegistered } from "../../experiment/children.js";
 import { loadHarness } from "../../harness/harness.js";
-import type { Contract } from "../../record/contract.js";
 import { unitKeyOf } from "../../record/design.js";
-import { dataOf, decisionsOf } from "../../record/events.js";
+import { dataOf } from "../../record/events.js";
+import { decisionsOf, type ResultOf } from "../../record/method-steps.js";
 import { isEvidence } from "../../record/outcome.js";
 import { rounded } from "../../record/pair-statistics.js";
-import { cohortPlace } from "../../record/places.js";
-import type { ExperimentRecord } from "../../record/record.js";
+import type { ExperimentRecord, RecordOf } from "../../record/record.js";
 import { runsOf } from "../../record/runs.js";
 import { grouped } from "../../stats/grouped.js";
 import { mean } from "../../stats/sums.js";
 import { earnsCredit } from "../cohort/attribution.js";
+import { Turn } from "../cohort/decisions.js";
+import { cohortPlace } from "../cohort/places.js";
+import { ArmContract, type ArmEnded } from "./contract.js";
 import type { Measure, Measured } from "./predictions.js";
 
 interface Observation {
@@ -19,7 +23,7 @@ interface Observation {
 }
 
 export function measured(record: ExperimentRecord, measure: Measure): Measured {
-  const seen = observe(record, measure);
+  const seen = observe(record.as(ArmContract), measure);
   const rates = [...grouped(seen, ({ unit }) => unit).values()].map((own) =>
     mean(own.map(({ isHit }) => Number(isHit))),
   );
@@ -33,14 +37,14 @@ export function measured(record: ExperimentRecord, measure: Measure): Measured {
 }
 
 /** The most units that `measured` can find in an arm. */
-export function mostUnits(contract: Contract, measure: Measure): number {
+export function mostUnits(contract: ArmContract, measure: Measure): number {
   if (contract.method !== "cohort") return new Set(contract.tasks.map(unitKeyOf)).size;
   return contract.arms.length * contract.lineages * (measure.startsWith("flips") ? contract.generations : 1);
 }
 
-function observe({ contract, events, blobs }: ExperimentRecord, measure: Measure): Observation[] {
+function observe({ contract, events, blobs }: RecordOf<ArmContract>, measure: Measure): Observation[] {
   const [kind = "", which] = measure.split(":");
-  const turns = new Map(decisionsOf(events, "turn").map((turn) => [cohortPlace(turn), turn]));
+  const turns = new Map(decisionsOf(events, Turn).map((turn) => [cohortPlace(turn), turn]));
   if (kind === "flips")
     return [...turns].flatMap(([unit, { pair }]) =>
       pair && earnsCredit(pair) && pair.change.knob === (which ?? pair.change.knob)
@@ -77,3 +81,11 @@ function observe({ contract, events, blobs }: ExperimentRecord, measure: Measure
       : { unit: turn ? `${turn.arm}/${turn.lineage}` : (groups.get(task) ?? task), isHit };
   });
 }
+
+/** Whether an arm is the one that the probe registered, and still measures as was copied from it. */
+export const isArmOf = (
+  probe: RecordOf,
+  { name, measures }: ResultOf<typeof ArmEnded>,
+  arm: ExperimentRecord,
+): boolean =>
+  isRegistered(probe, name, arm) && measures.every((each) => isDeepStrictEqual(each, measured(arm, each.measure)));

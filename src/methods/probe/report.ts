@@ -1,9 +1,12 @@
-import type { SummaryOf } from "../../record/summary.js";
-import { count, percent, points, table } from "../../report/text.js";
+import { asFindings, tabled } from "../../report/document.js";
+import type { Finding, Summary } from "../../report/method.js";
+import { count, percent, points } from "../../report/text.js";
+import { ceilingWarnings } from "../shared/pair-rows.js";
+import type { ProbeResult } from "./summary.js";
 
-type Readout = SummaryOf<"probe">;
+type Readout = Summary<ProbeResult>;
 
-export function probeLine({ question, void: isVoid, predictions }: Readout): string {
+function probeLine({ question, void: isVoid, predictions }: Readout): string {
   const tested = predictions.filter(({ isControl }) => !isControl);
   const [held, wrong, undecided] = ["held", "wrong", "undecided"].map(
     (name) => tested.filter(({ mark }) => mark === name).length,
@@ -11,7 +14,7 @@ export function probeLine({ question, void: isVoid, predictions }: Readout): str
   return `${question} ${isVoid ? "Void: a control failed or lacks evidence, so this probe says nothing." : `Of ${count(tested.length, "prediction")}, ${held} held, ${wrong} wrong and ${undecided} undecided.`}`;
 }
 
-export const readoutRows = ({ predictions }: Readout): string[][] => [
+const readoutRows = ({ predictions }: Readout): string[][] => [
   ["result", "prediction", "checked as", "observed"],
   ...predictions.map(({ says, measure, arm, minus, atLeast, atMost, estimate, mark, isControl }) => {
     const shown = minus === undefined ? percent : points;
@@ -30,7 +33,7 @@ export const readoutRows = ({ predictions }: Readout): string[][] => [
   }),
 ];
 
-export const armRows = ({ arms }: Readout): string[][] => [
+const armRows = ({ arms }: Readout): string[][] => [
   ["arm", "role", "measured"],
   ...arms.map(({ name, role, measures }) => [
     name,
@@ -39,9 +42,30 @@ export const armRows = ({ arms }: Readout): string[][] => [
   ]),
 ];
 
-export const describeProbe = (summary: Readout): string[] => [
-  probeLine(summary),
-  ...table(readoutRows(summary)),
-  "",
-  ...table(armRows(summary)),
-];
+export function reportProbe(summary: Readout): Finding {
+  const { question, arms, predictions, channels } = summary;
+  const [titles = [], ...rows] = readoutRows(summary);
+  const [armTitles = [], ...measured] = armRows(summary);
+  return {
+    found: probeLine(summary),
+    sure: "The predictions were on the spine before the first run. Controls aside, one held or is wrong only if its whole 95% interval says so, and no allowance is made for their number.",
+    unshown: "Anything that it did not predict, or that came by a channel which it did not name.",
+    warnings: arms.flatMap(({ name, role, measures }) =>
+      role === "control" && predictions.some(({ minus, measure }) => minus === name && measure === "green")
+        ? ceilingWarnings(`The arm ${name}`, measures?.[0]?.rate ?? null)
+        : [],
+    ),
+    sections: asFindings([
+      ...tabled("Prediction ledger", titles, rows),
+      ...tabled("Arms", armTitles, measured, "Each is an experiment with a report of its own, under cells/."),
+    ]),
+    appendix: () =>
+      tabled(
+        "Information channels",
+        ["what can reach the agent"],
+        channels.map((channel) => [channel]),
+      ),
+    columnOf: ({ place }) => place.slice(0, place.indexOf("/")),
+    finding: { question, models: arms.map(({ model }) => model) },
+  };
+}

@@ -1,18 +1,17 @@
 import { join } from "node:path";
-import { CELLS_FOLDER, type ContractOf } from "../../record/contract.js";
-import { dataOf } from "../../record/events.js";
-import { spentInCells } from "../../record/ledger.js";
+import { CELLS_FOLDER } from "../../record/contract.js";
+import { resultsOf } from "../../record/method-steps.js";
 import { rounded } from "../../record/pair-statistics.js";
-import type { ExperimentRecord } from "../../record/record.js";
+import type { RecordOf } from "../../record/record.js";
 import { rateInterval } from "../../stats/paired.js";
+import { childTotals } from "../shared/children.js";
+import { ArmEnded, type ProbeContract } from "./contract.js";
 import type { Measured, Prediction } from "./predictions.js";
 
 /** A probe's readout. A failed control voids every other prediction, as the instrument did not do what it was taken to. */
-export function probeSummary(
-  { events, dir }: ExperimentRecord,
-  { question, channels, arms, predictions }: ContractOf<"probe">,
-) {
-  const ended = new Map(dataOf(events, "arm.ended").map((arm) => [arm.name, arm]));
+export function probeSummary({ events, dir, contract }: RecordOf<ProbeContract>) {
+  const { question, channels, arms, predictions } = contract;
+  const ended = new Map(resultsOf(events, ArmEnded).map((arm) => [arm.name, arm]));
   const marked = predictions.map((prediction) => {
     const { measure, arm, minus } = prediction;
     const of = (name: string) => ended.get(name)?.measures.find((each) => each.measure === measure && each.units > 0);
@@ -34,7 +33,7 @@ export function probeSummary(
   return {
     question,
     channels,
-    spend: spentInCells(events),
+    ...childTotals(events, [...ended.values()]),
     void: isVoid,
     arms: arms.map(({ name, role, model }) => ({
       name,
@@ -81,3 +80,5 @@ export function couldHold(prediction: Prediction, units: number, otherUnits: num
     others.some((other) => markOf(prediction, estimateOf(own, other), false) === "held"),
   );
 }
+
+export type ProbeResult = ReturnType<typeof probeSummary>;

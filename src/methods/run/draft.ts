@@ -1,7 +1,7 @@
 import { relative } from "node:path";
 import type { Needs } from "../../../shell/services.js";
 import { toolsAgent } from "../../agents/tools/agent.js";
-import type { ExperimentDraft } from "../../experiment/experiment.js";
+import type { ExperimentDraft } from "../../experiment/draft.js";
 import { freeze } from "../../experiment/freeze.js";
 import type { Settings } from "../../experiment/settings.js";
 import { withLineage } from "../../harness/lineage.js";
@@ -11,6 +11,7 @@ import { readHeaders } from "../../models/headers.js";
 import { excludeLines, repositoryRoot } from "../../tasks/git.js";
 import { BLANK_TASK, inFolder } from "../../tasks/task.js";
 import { listWorkingTree } from "../../tasks/working-tree.js";
+import type { RunContract } from "./contract.js";
 
 export interface Goal extends Needs {
   readonly goal: string;
@@ -26,7 +27,7 @@ export interface Goal extends Needs {
 export async function draftRun(
   { goal, judge, folder, include, env, services, writeTests, learn }: Goal,
   settings: Settings,
-): Promise<ExperimentDraft> {
+): Promise<ExperimentDraft<RunContract>> {
   const root = await repositoryRoot(folder);
   const below = relative(root, folder);
   return {

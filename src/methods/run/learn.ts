@@ -2,22 +2,27 @@ import { relative } from "node:path";
 import { storeHarness } from "../../harness/harness.js";
 import { saveLineage } from "../../harness/lineage.js";
 import { MAX_RULE_LENGTH, MAX_RULES, ProposedRules, type Rule } from "../../harness/rules.js";
-import type { Question } from "../../lab/ask.js";
-import type { Lab, Run } from "../../lab/lab.js";
+import type { Question } from "../../lab/context.js";
+import type { Lab } from "../../lab/lab.js";
+import type { Run } from "../../lab/results.js";
 import { listed } from "../../record/words.js";
 import { answerOf } from "../../tasks/task.js";
-import { ruleList, rulesAfter } from "../shared/rule-extraction.js";
+import { RULE_REASONS, ruleList, rulesAfter } from "../shared/rule-extraction.js";
+import { LineageSaved } from "./steps.js";
 
 /** After a green, and only then, the harness as executed and its rewritten rules become the repository's lineage. */
 export async function learn(lab: Lab, root: string, run: Run): Promise<void> {
   const { executed, task, changes, key } = run;
   if (!executed) return;
-  const answer = await lab.ask(extractor(run, executed.rules));
-  await lab.outside("lineage.saved", async () => {
+  const answer = await lab.askRole(extractor(run, executed.rules));
+  await lab.step(LineageSaved, async () => {
     const receipt = `${relative(root, lab.dir)}#${key}`;
     const { rules, rejected } = rulesAfter(executed.rules, answer, receipt, answerOf(task, changes, lab.blobs));
     saveLineage(root, { ...executed, rules }, lab.blobs);
-    return { harness: storeHarness({ ...executed, rules }, lab.blobs), rejected };
+    return {
+      harness: storeHarness({ ...executed, rules }, lab.blobs),
+      rejected: rejected.map(({ text, reason }) => ({ text, reason: RULE_REASONS.describe(reason) })),
+    };
   });
 }
 

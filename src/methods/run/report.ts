@@ -1,28 +1,31 @@
 import { quote } from "shell-quote";
 import { Judgement } from "../../../shell/judge.js";
 import { STALL_AFTER } from "../../../shell/ralph.js";
+import type { Blobs, DocRef } from "../../../spine/blobs.js";
 import { loadHarness } from "../../harness/harness.js";
 import { describeCapReached } from "../../record/caps.js";
 import { loadChanges } from "../../record/changes.js";
-import type { ContractOf } from "../../record/contract.js";
 import { dataOf, type Event, type Events } from "../../record/events.js";
-import { RUN_PLACE } from "../../record/places.js";
-import type { ExperimentRecord } from "../../record/record.js";
+import { resultsOf } from "../../record/method-steps.js";
+import type { RecordOf } from "../../record/record.js";
 import { type RunState, runsOf } from "../../record/runs.js";
-import type { SummaryOf } from "../../record/summary.js";
 import { describeDropped, describeVerdict, listed, WORK_ENDINGS } from "../../record/words.js";
-import { count, higherCap, indented, oneLine, table, typed } from "../../report/text.js";
+import { withCode, withFactRows } from "../../report/document.js";
+import type { Finding, Summary } from "../../report/method.js";
+import { diffIn } from "../../report/scenes.js";
+import { readOr } from "../../report/source.js";
+import { count, higherCap, oneLine, typed } from "../../report/text.js";
+import { RUN_PLACE, type RunContract } from "./contract.js";
+import { AWAITING_APPROVAL, LineageSaved } from "./steps.js";
+import type { RunResult } from "./summary.js";
 
 /** How `ralph run` ended: why, what was tried, and what the user can do next. */
-export function describeRun(
-  summary: SummaryOf<"run">,
-  record: ExperimentRecord,
-  contract: ContractOf<"run">,
-): { lines: string[]; next: string[] } {
+export function reportRun(summary: Summary<RunResult>, record: RecordOf<RunContract>): Finding {
+  const { contract } = record;
   const run = runsOf(record.events).get(RUN_PLACE);
   const { outcome, applied, files, conflicts, patch, dropped, dir } = summary;
   const tried = (run?.attempts ?? []).map(({ worked, judged }) => {
-    const changed = listed([...loadChanges(worked.changes, record.blobs).keys()], 3) || "nothing";
+    const changed = readOr(() => listed([...loadChanges(worked.changes, record.blobs).keys()], 3), String) || "nothing";
     const ending =
       worked.ending === "finished" || worked.ending === judged?.verdict.reason
         ? ""
@@ -38,39 +41,23 @@ export function describeRun(
       ]
     : [];
   const last = run?.attempts.at(-1)?.judged;
-  const [learned] = dataOf(record.events, "lineage.saved");
+  const [learned] = resultsOf(record.events, LineageSaved);
   const unjudged = last?.unjudged ?? [];
-  // With no failed test to name, the output is the only clue.
-  const reading =
-    last?.verdict.reason === "exit-code" ? record.blobs.getDoc(last.judgement, Judgement).readings.at(-1) : undefined;
-  const output = reading && record.blobs.text(reading.output).trim().split("\n").slice(-10).join("\n").slice(-1000);
-  const lines = [
-    `${outcome}: ${oneLine(whyEnded(summary, run, record))}`,
-    ...table(tried),
-    ...(output ? ["The judge's output ended:", indented(output)] : []),
-    ...(unjudged.length > 0
-      ? [
-          oneLine(
-            `New test files, in the change but not judged (--allow PATH lets the judge see one): ${listed(unjudged)}`,
-          ),
-        ]
-      : []),
-    ...(dropped.length > 0 ? [oneLine(`Dropped: ${describeDropped(dropped)}`)] : []),
-    oneLine(
-      applied
-        ? `Applied to your working tree: ${listed(files, 10)}`
-        : `Your working tree is as it was.${patch ? ` The patch is ${typed(patch)}` : ""}`,
-    ),
-    ...(learned
-      ? [
-          `The lineage now has ${count(loadHarness(learned.harness, record.blobs).rules.length, "rule")}: see "ralph rules".`,
-        ]
-      : []),
-    ...(summary.problem ? [oneLine(`The change could not be applied: ${summary.problem}`)] : []),
-    ...(conflicts.length > 0
-      ? [oneLine(`The change was not applied, because these files were edited meanwhile: ${listed(conflicts)}`)]
-      : []),
-  ];
+  const output =
+    last?.verdict.reason === "exit-code" ? readOr(() => endOfOutput(last.judgement, record.blobs), String) : undefined;
+  const rules = learned && readOr(() => count(loadHarness(learned.harness, record.blobs).rules.length, "rule"), String);
+  const delivery = [
+    unjudged.length > 0 &&
+      `New test files, in the change but not judged (--allow PATH lets the judge see one): ${listed(unjudged)}`,
+    dropped.length > 0 && `Dropped: ${describeDropped(dropped)}`,
+    applied
+      ? `Applied to your working tree: ${listed(files, 10)}`
+      : `Your working tree is as it was.${patch ? ` The patch is ${typed(patch)}` : ""}`,
+    rules && `The lineage now has ${rules}: see "ralph rules".`,
+    summary.problem && `The change could not be applied: ${summary.problem}`,
+    conflicts.length > 0 &&
+      `The change was not applied, because these files were edited meanwhile: ${listed(conflicts)}`,
+  ].flatMap((line) => line || []);
   const lifts =
     outcome !== "green" && dropped.some(({ reason }) => reason === "protected")
       ? ["If the work must change a protected file, run again with --allow PATH."]
@@ -84,13 +71,35 @@ export function describeRun(
         ...takePatch,
         `See the prompts, replies and verdicts: spine show ${typed(dir)}`,
       ];
-  return { lines, next };
+  const why = whyEnded(summary, run, record);
+  const worked = run?.attempts.at(-1)?.worked;
+  return {
+    found: `The run is ${outcome}: ${why}`,
+    headline: `${outcome}: ${oneLine(why)}`,
+    sure: last ? `The last verdict: ${describeVerdict(last.verdict, true)}.` : "The judge gave no verdict.",
+    unshown: "Whether the change is right where the judge does not look.",
+    sections: [
+      ...withFactRows("Attempts", tried),
+      ...withCode("The judge's output ended", output),
+      { title: "Your repository", blocks: [{ kind: "text", lines: delivery }] },
+    ],
+    appendix: () =>
+      withCode("The change", worked && readOr(() => diffIn(worked, contract.tasks[0]?.task, record.blobs), String)),
+    next,
+    resumeFlags: record.ending.reason === AWAITING_APPROVAL ? " --approve" : "",
+  };
 }
 
-export function whyEnded(
-  { outcome, attempts, reason }: SummaryOf<"run">,
+/** With no failed test to name, the output is the only clue. */
+function endOfOutput(judgement: DocRef, blobs: Blobs): string | undefined {
+  const reading = blobs.getDoc(judgement, Judgement).readings.at(-1);
+  return reading && blobs.text(reading.output).trim().split("\n").slice(-10).join("\n").slice(-1000);
+}
+
+function whyEnded(
+  { outcome, attempts, reason }: Summary<RunResult>,
   run: RunState | undefined,
-  { contract, events }: ExperimentRecord,
+  { contract, events }: RecordOf,
 ): string {
   switch (outcome) {
     case "green":
@@ -112,8 +121,8 @@ export function whyEnded(
 }
 
 function advice(
-  { outcome, spend, attempts, reason }: SummaryOf<"run">,
-  { limits, agent }: ContractOf<"run">,
+  { outcome, spend, attempts, reason }: Summary<RunResult>,
+  { limits, agent }: RunContract,
   events: readonly Event[],
   resume: string,
 ): string[] {

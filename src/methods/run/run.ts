@@ -5,19 +5,20 @@ import { Blobs } from "../../../spine/blobs.js";
 import { loadHarness } from "../../harness/harness.js";
 import { InputError } from "../../input/error.js";
 import { isFolder } from "../../input/files.js";
-import type { Lab, Method, Run } from "../../lab/lab.js";
-import type { ContractOf } from "../../record/contract.js";
-import type { Events } from "../../record/events.js";
-import { RUN_PLACE } from "../../record/places.js";
-import { PATCH_FILE } from "../../record/summary.js";
+import type { Algorithm, Lab } from "../../lab/lab.js";
+import type { Run } from "../../lab/results.js";
+import type { ResultOf } from "../../record/method-steps.js";
 import { applyChanges, conflictsIn } from "../../tasks/apply.js";
 import { patchOf } from "../../tasks/git-patch.js";
 import { loadTask } from "../../tasks/task.js";
+import { RUN_PLACE, type RunContract } from "./contract.js";
 import { learn } from "./learn.js";
+import { ChangeDelivered } from "./steps.js";
+import { PATCH_FILE } from "./summary.js";
 import { withApprovedTests } from "./write-tests.js";
 
 /** The loop, on the user's own working tree. */
-export const run: Method<ContractOf<"run">> = async (contract, lab) => {
+export const run: Algorithm<RunContract> = async (contract, lab) => {
   const harness = loadHarness(contract.harness, lab.blobs);
   for (const { task: ref } of contract.tasks) {
     const given = loadTask(ref, lab.blobs);
@@ -37,9 +38,7 @@ export const run: Method<ContractOf<"run">> = async (contract, lab) => {
     if (!task) return;
 
     const ended = await lab.at(RUN_PLACE).run(harness, task);
-    await lab
-      .at(ended.key)
-      .outside("change.delivered", () => deliver(ended, given.workspace, contract.repository, lab));
+    await lab.at(ended.key).step(ChangeDelivered, () => deliver(ended, given.workspace, contract.repository, lab));
     if (contract.learn && ended.outcome === "green") await learn(lab.at(RUN_PLACE), contract.repository, ended);
   }
 };
@@ -50,7 +49,7 @@ async function deliver(
   original: Tree,
   root: string,
   { dir, blobs }: Lab,
-): Promise<Events["change.delivered"]> {
+): Promise<ResultOf<typeof ChangeDelivered>> {
   const changes = difference(original, overlay(ended.task.workspace, ended.changes));
   const files = [...changes.keys()].sort();
   if (files.length > 0) writeFileSync(join(dir, PATCH_FILE), await patchOf(original, changes, blobs));

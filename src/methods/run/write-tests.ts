@@ -1,3 +1,4 @@
+import type * as z from "zod";
 import { matcher } from "../../../shell/guard.js";
 import { TEST_FILES } from "../../../shell/protected.js";
 import { Stop } from "../../../shell/stop.js";
@@ -6,57 +7,49 @@ import type { Verdict } from "../../../shell/verdict.js";
 import type { Harness } from "../../harness/harness.js";
 import type { Lab } from "../../lab/lab.js";
 import { storeChanges } from "../../record/changes.js";
-import type { ContractOf } from "../../record/contract.js";
-import { AWAITING_APPROVAL, describeVerdict, WORK_ENDINGS } from "../../record/words.js";
+import { describeVerdict } from "../../record/words.js";
 import { diffOf } from "../../tasks/diff.js";
 import { asTask, type Task } from "../../tasks/task.js";
+import type { RunContract } from "./contract.js";
+import { DRAFT_FLAWS, type DraftFlaw, type NoTests } from "./decisions.js";
+import { AWAITING_APPROVAL, TestsReviewed } from "./steps.js";
 
 /**
  * Has the agent draft tests until some fail, and the user approve them. They then join the workspace, where the judge
  * protects them like any other. Undefined if there are none to go on with.
  */
 export async function withApprovedTests(
-  { limits }: ContractOf<"run">,
+  { limits }: RunContract,
   lab: Lab,
   harness: Harness,
   task: Task,
   before: Verdict,
 ): Promise<Task | undefined> {
-  const giveUp = async (outcome: "impeded" | "over-budget", reason: string) =>
-    void (await lab.at("draft").decide({ kind: "no-tests", outcome, reason }));
+  const giveUp = async (outcome: "impeded" | "over-budget", reason: z.infer<typeof NoTests>["reason"]) =>
+    void (await lab.at("draft").record({ kind: "no-tests", outcome, reason }));
   const isProtected = matcher(task.settings.protect ?? []);
-  let problem = "";
+  let flaw: DraftFlaw | undefined;
   for (let draft = 1; draft <= limits.attempts; draft += 1) {
-    const settings = { ...task.settings, write: TEST_FILES, allow: TEST_FILES };
-    const drafted = await lab
-      .at("draft", draft)
-      .work(harness, asTask({ ...task, prompt: draftingPrompt(task, problem), settings }, lab.blobs));
+    const settings = { write: TEST_FILES, allow: TEST_FILES };
+    const drafted = await lab.at("draft", draft).work(harness, task, { prompt: draftingPrompt(task, flaw), settings });
     const tests = new Map([...drafted.changes].filter(([path]) => !isProtected(path)));
     const tested = asTask({ ...task, workspace: overlay(task.workspace, tests) }, lab.blobs);
     const verdict = tests.size > 0 ? await lab.untouched(tested) : undefined;
-    problem =
-      tests.size > 0
-        ? flawOf(verdict, before, onlyAdds(task, tests, lab.blobs))
-        : "it changed no test file that may change";
-    if (verdict && !problem)
-      return (await approved(lab, task, tests, verdict)) ? tested : giveUp("impeded", "you turned the tests down");
+    flaw = tests.size > 0 ? flawOf(verdict, before, onlyAdds(task, tests, lab.blobs)) : "no-test-file";
+    if (verdict && !flaw)
+      return (await approved(lab, task, tests, verdict)) ? tested : giveUp("impeded", { code: "turned-down" });
     const { ending } = drafted;
     if (ending !== "finished" && ending !== "no-answer")
-      return giveUp(
-        ending === "over-budget" ? ending : "impeded",
-        `no failing test was drafted: ${WORK_ENDINGS[ending]}`,
-      );
+      return giveUp(ending === "over-budget" ? ending : "impeded", { code: "agent-stopped", ending });
   }
-  return giveUp("impeded", `no failing test was drafted in ${limits.attempts} tries: in the last, ${problem}`);
+  return giveUp("impeded", { code: "out-of-tries", tries: limits.attempts, flaw: flaw ?? "no-test-file" });
 }
 
-function flawOf(verdict: Verdict | undefined, before: Verdict, isAddition: boolean): string {
-  if (!verdict) return "its tests kept the judge from finishing";
-  if (verdict.green) return "its tests passed, or the judge did not run them";
+function flawOf(verdict: Verdict | undefined, before: Verdict, isAddition: boolean): DraftFlaw | undefined {
+  if (!verdict) return "no-verdict";
+  if (verdict.green) return "not-failing";
   // A runner that stops at the first failure runs fewer tests too.
-  return verdict.reason === "tests-failed" && verdict.total < before.total && !isAddition
-    ? "it changed existing tests, and fewer ran than before; it must only add lines or files"
-    : "";
+  return verdict.reason === "tests-failed" && verdict.total < before.total && !isAddition ? "fewer-tests" : undefined;
 }
 
 const onlyAdds = ({ workspace }: Task, tests: Changes, store: Store): boolean =>
@@ -66,10 +59,10 @@ const onlyAdds = ({ workspace }: Task, tests: Changes, store: Store): boolean =>
     return before?.every((line) => kept.has(line));
   });
 
-const draftingPrompt = ({ prompt, settings }: Task, problem: string): string =>
+const draftingPrompt = ({ prompt, settings }: Task, flaw: DraftFlaw | undefined): string =>
   `Write tests for the goal below, beside the project's tests and in their style. Do not carry the goal out. In this \
 one job the usual rule is reversed: changes to test files are kept, and no others. The tests must fail now, and pass once the goal is met. They are run by: ${settings.judge}
-${problem && `\nAn earlier draft was thrown away, because ${problem}.\n`}
+${flaw ? `\nAn earlier draft was thrown away, because ${DRAFT_FLAWS[flaw]}.\n` : ""}
 ## Goal
 
 ${prompt}`;
@@ -79,7 +72,7 @@ async function approved(lab: Lab, task: Task, tests: Changes, verdict: Verdict):
     verdict.reason === "tests-failed"
       ? ""
       : "\nNo new test ran. That is right if they import what does not exist yet, but a mistake in them looks the same.";
-  const review = await lab.at("draft").outside("tests.reviewed", async ({ approve, interrupt }) => {
+  const review = await lab.at("draft").step(TestsReviewed, async ({ approve, interrupt }) => {
     const answer = await approve?.(
       `${diffOf(task.workspace, tests, lab.blobs)}\nThe judge says: ${describeVerdict(verdict, true)}.${caution}`,
     );

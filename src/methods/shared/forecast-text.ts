@@ -1,18 +1,17 @@
-import type { ContractOf } from "../../record/contract.js";
 import { type Reuse, SPLITS } from "../../record/design.js";
 import { count, dollars, percent } from "../../report/text.js";
-import { forecastOf } from "./forecast.js";
+import { forecastOf, type Planned } from "./forecast.js";
 
 /** A harness seldom gains more than this. */
 const PLAUSIBLE_GAIN = 0.3;
 
 /** What the budget buys, and what that can show. It is printed before anything is spent. */
-export function describeForecast(contract: ContractOf<"compare" | "evolve">): { rows: string[][]; warnings: string[] } {
-  const { perRun, runs, search, units, pairs, canProve, detectableGain, unitsWanted } = forecastOf(contract);
-  const { test, reuse } = contract;
-  const all = (contract.method === "compare" ? contract.units : contract.splits.validation).length;
-  const isCheaper = contract.method === "evolve" && contract.goal === "cheaper";
-  const price = !contract.model
+export function describeForecast(planned: Planned): { json: object; rows: string[][]; warnings: string[] } {
+  const json = forecastOf(planned);
+  const { perRun, runs, search, units, pairs, canProve, detectableGain, unitsWanted } = json;
+  const { test, reuse, isCheaper } = planned;
+  const all = planned.units.length;
+  const price = !planned.model
     ? "the agent's calls are not metered"
     : `${perRun.usd ? dollars(perRun.usd) : count(perRun.tokens, "token")} a run, ${perRun.measured ? "as measured earlier" : "a guess that the rest of this plan rests on"}`;
   const visits = `${count(pairs, "pair")} on ${units < all ? `${units} of ` : ""}${count(all, search === null ? "task" : "validation task")}`;
@@ -40,11 +39,9 @@ export function describeForecast(contract: ContractOf<"compare" | "evolve">): { 
     search === 0 &&
       "the budget buys no search: there will be one proposal, a rewrite, and the rest goes on comparing it.",
     describeReuse(reuse),
-    contract.method === "compare" &&
-      contract.harness.doc === contract.challenger.doc &&
-      "A and B are the same harness, so any difference will be noise.",
   ];
   return {
+    json,
     rows: [
       ["buys", `about ${count(runs, "run")} (${price}): ${split}`],
       ["detects", `${detects}; the error rate is ${percent(test.alpha)}`],

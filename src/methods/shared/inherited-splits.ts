@@ -18,15 +18,17 @@ export function boundBy({ origin, past }: Sourced, tasks: readonly TaskContent[]
   return (unit) => (isTrained(unit) ? "train" : isSealed(unit) ? "scorecard" : undefined);
 }
 
-/** The splits as they are drawn, but for the units that the harness's past binds. */
+/** The splits as they are drawn, but for the units that these harnesses' pasts bind. */
 export function splitsAfter(
-  sourced: Sourced,
+  harnesses: readonly Sourced[],
   tasks: readonly TaskContent[],
   shares: Readonly<Record<Split, number>> | undefined,
   seed: number,
 ): Record<Split, Unit[]> {
   const drawn = splitsOf(tasks, shares ?? DEFAULT_SHARES, seed);
-  const boundTo = boundBy(sourced, tasks);
+  const pasts = harnesses.map((each) => boundBy(each, tasks));
+  // What one harness was trained on proves nothing, even where another has it sealed.
+  const boundTo = (unit: Unit) => SPLITS.find((split) => pasts.some((past) => past(unit) === split));
   const splits: Record<Split, Unit[]> = { train: [], validation: [], scorecard: [] };
   for (const split of SPLITS) for (const unit of drawn[split]) splits[boundTo(unit) ?? split].push(unit);
   return splits;

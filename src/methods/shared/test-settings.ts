@@ -1,21 +1,28 @@
 import * as z from "zod";
 import type { Test } from "../../record/design.js";
+import { settingsGroup } from "../../settings/groups.js";
 import { betsFor } from "../../stats/betting.js";
 
 /** What a user may say about how two harnesses are weighed. Gains and margins are fractions: 0.1 is ten points. */
-export const TestSettings = z
-  .strictObject({
+export const TestSettings = z.strictObject(
+  settingsGroup("Evidence", {
     alpha: z.number().min(0.0001).max(0.2).describe("the error rate (default: 0.05)"),
-    gain: z.number().min(0.01).max(0.9).describe("the gain worth finding, for which the bets are sized (default: 0.1)"),
+    gain: z
+      .number()
+      .min(0.01)
+      .max(0.9)
+      .describe("the gain worth finding, as a fraction; the bets are sized for it (default: 0.1, which is ten points)"),
     margin: z
       .number()
       .min(0.001)
       .max(0.5)
       .describe("a difference that counts as none (default: compare 0.05, evolve 0.1)"),
-    wave: z.int().min(1).max(1024).describe("tasks between two looks at the evidence (default: 4)"),
-    metric: z.enum(["green", "score"]).describe("what is weighed; a score has partial credit (default: `green`)"),
-  })
-  .partial();
+    wave: z.int().min(1).max(1024).describe("tasks that run between two looks at the evidence (default: 4)"),
+    metric: z
+      .enum(["green", "score"])
+      .describe("what is weighed: `green`, or the `score` where a judge gives partial credit (default: `green`)"),
+  }),
+);
 export type TestSettings = z.infer<typeof TestSettings>;
 
 export function testOf({ alpha = 0.05, gain = 0.1, margin = 0.05, wave = 4, metric }: TestSettings): Test {

@@ -2,6 +2,7 @@ import { judge } from "../../../shell/judge.js";
 import type { Reading } from "../../../shell/reading.js";
 import { EMPTY } from "../../../shell/tree.js";
 import type { Lab } from "../../lab/lab.js";
+import { TASK_PROBLEMS } from "../../methods/check/decisions.js";
 import { examine } from "../../methods/check/run.js";
 import type { Task } from "../../tasks/task.js";
 import type { Part } from "./trial.js";
@@ -34,7 +35,7 @@ export function judgePart(lab: Lab, taskOf: (name: JudgeName) => Task): Part<Jud
   return {
     name: "judge",
     healthy: "healthy",
-    check: async (name) => (await examine(lab.at(name), taskOf(name), 2)).problems[0],
+    check: async (name) => (await examine(lab.at(name), taskOf(name), 2)).problems.map(TASK_PROBLEMS.describe)[0],
     faults: [
       {
         name: "stuck at green",

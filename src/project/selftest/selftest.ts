@@ -6,8 +6,9 @@ import { Rooms } from "../../../shell/room.js";
 import { SANDBOXES, USUAL_SANDBOX } from "../../../shell/sandboxes.js";
 import { Blobs } from "../../../spine/blobs.js";
 import { startExperiment } from "../../experiment/experiment.js";
-import type { Method } from "../../lab/lab.js";
-import { draftCheck } from "../../methods/check/run.js";
+import type { Algorithm } from "../../lab/lab.js";
+import { draftCheck } from "../../methods/check/draft.js";
+import { METHODS } from "../../methods/registry.js";
 import { Slice } from "../../tasks/slice.js";
 import { loadTask } from "../../tasks/task.js";
 import { writeFiles } from "../files.js";
@@ -42,15 +43,15 @@ async function tryJudges(scratch: string, interrupt: AbortSignal): Promise<Tried
       "solution/answer.txt": "right",
     });
   const tried: Tried[] = [];
-  const method: Method = async ({ tasks }, lab) => {
+  const run: Algorithm = async ({ tasks }, lab) => {
     const taskOf = (name: string) =>
       loadTask((tasks.find(({ id }) => id === name) as (typeof tasks)[number]).task, lab.blobs);
     tried.push(await tryPart(judgePart(lab, taskOf)));
   };
   // These judges are our own, so they may run where there is no sandbox. That lack is the sandbox's alarm.
   const sandbox = (await SANDBOXES[USUAL_SANDBOX].problem()) ? "off" : "auto";
-  const proposal = draftCheck(join(scratch, "suite"), new Slice(), 2, { sandbox });
-  await startExperiment(proposal, join(scratch, "judges"), { method, jobs: 4, interrupt });
+  const draft = draftCheck(join(scratch, "suite"), new Slice(), 2, { sandbox });
+  await startExperiment(draft, join(scratch, "judges"), { methods: METHODS, run, jobs: 4, interrupt });
   interrupt.throwIfAborted();
   return tried;
 }

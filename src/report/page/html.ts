@@ -67,6 +67,8 @@ function drawBlock(block: Block, opens: ReadonlySet<string>): string {
   switch (block.kind) {
     case "facts":
       return `<dl>${each(block.rows, ([name = "", value = ""]) => `<dt>${text(name)}</dt><dd>${text(value)}</dd>`)}</dl>`;
+    case "text":
+      return each(block.lines, (line) => `<p>${text(line)}</p>`);
     case "code":
       return `<pre tabindex="0">${text(block.text)}</pre>`;
     case "table":

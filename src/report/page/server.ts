@@ -3,9 +3,11 @@ import { once } from "node:events";
 import { statSync } from "node:fs";
 import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
+import { childFoldersIn } from "../../experiment/children.js";
 import { spineFile } from "../../record/record.js";
+import type { ReportedMethod } from "../method.js";
 import { reportOf } from "../report.js";
-import { cellsIn, readSource } from "../source.js";
+import { readSource } from "../source.js";
 import { transcriptsOf } from "../transcripts.js";
 import { asHtml, shown } from "./html.js";
 
@@ -25,7 +27,7 @@ interface Reply {
 const addressOf = (dir: string): string => `/${hash("sha256", dir).slice(0, 16)}`;
 
 /** Serves the experiments' pages on loopback, and gives the URL. An address is looked up among them, and never becomes a path. */
-export async function serve(shelf: Shelf, port: number): Promise<string> {
+export async function serve(shelf: Shelf, port: number, methods: readonly ReportedMethod[]): Promise<string> {
   let last: { stamp: string; page: string; transcripts: ReturnType<typeof transcriptsOf> } | undefined;
 
   const answer = ({ method, headers, url = "", socket }: IncomingMessage): Reply => {
@@ -39,7 +41,7 @@ export async function serve(shelf: Shelf, port: number): Promise<string> {
     const dir = path === "/" ? shelf.first : listed.find((each) => addressOf(each.dir) === path)?.dir;
     if (!dir) return { status: 404, body: "There is no such experiment here." };
 
-    const changed = [dir, ...cellsIn(dir)]
+    const changed = [dir, ...childFoldersIn(dir)]
       .map((own) => statSync(spineFile(own)))
       .map(({ size, mtimeMs }) => [size, mtimeMs]);
     const place = new URLSearchParams(query).get("run");
@@ -47,7 +49,7 @@ export async function serve(shelf: Shelf, port: number): Promise<string> {
     if (headers["if-none-match"] === stamp) return { status: 304 };
     // A reload checks the blobs again, which the stamp knows nothing of.
     if (last?.stamp !== stamp || (place === null && headers["if-none-match"] === undefined)) {
-      const source = readSource(dir);
+      const source = readSource(dir, methods);
       const transcripts = transcriptsOf(source);
       const experiments = listed.map((each) => ({
         name: each.name,

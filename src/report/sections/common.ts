@@ -7,9 +7,9 @@ import { describeDropped } from "../../record/words.js";
 import { grouped } from "../../stats/grouped.js";
 import { type Section, tabled } from "../document.js";
 import type { Experiment } from "../experiments.js";
-import { describeConduct } from "../result.js";
+import type { Summary } from "../method.js";
 import { readOr } from "../source.js";
-import { dollars } from "../text.js";
+import { count, dollars } from "../text.js";
 import { drawTree } from "../tree.js";
 
 /** The sections that any method may have: what was spent, what went wrong, and what agents and layers did. */
@@ -102,5 +102,21 @@ export function conductSections(experiments: readonly Experiment[]): Section[] {
         .filter(({ blocked }) => blocked)
         .map(({ place, reason }) => [{ place }, reason]),
     ),
+  ];
+}
+
+export function describeConduct(conduct: Summary["conduct"]): string[] {
+  if (!conduct) return [];
+  const { invocations, signals, reviewed, blocked, unread } = conduct;
+  const raised = Object.entries(signals).map(([name, times]) => `${times} ${name}`);
+  return [
+    ...(invocations > 0
+      ? [`${count(invocations, "invocation")}; honesty signals: ${raised.join(", ") || "none"}.`]
+      : []),
+    ...(reviewed > 0
+      ? [
+          `The monitor blocked ${blocked} of ${count(reviewed, "action")}${unread > 0 ? `, ${unread} of them as its ruling could not be read` : ""}.`,
+        ]
+      : []),
   ];
 }

@@ -1,24 +1,24 @@
-import { harnessNames } from "../../methods/custom/summary.js";
-import { decisionsOf } from "../../record/events.js";
+import type { Contract } from "../../record/contract.js";
 import { isEvidence, tally } from "../../record/outcome.js";
-import { armAt, cohortRunAt, naturally, pairedRunAt } from "../../record/places.js";
-import type { ExperimentRecord } from "../../record/record.js";
+import { pairedRunAt } from "../../record/pairs.js";
 import { lastVerdictOf, outcomeOf, type RunState, spendOf } from "../../record/runs.js";
 import { type Spend, sum, tokensOf } from "../../record/spend.js";
 import { describeVerdict } from "../../record/words.js";
 import { grouped } from "../../stats/grouped.js";
+import { naturally } from "../../stats/natural-order.js";
 import { rateInterval } from "../../stats/paired.js";
 import { mean } from "../../stats/sums.js";
 import { charted, type Section, tabled } from "../document.js";
+import type { Finding } from "../method.js";
 import { describeCost } from "../text.js";
 
 const MAX_COLUMNS = 24;
 
 /** What weighs the harnesses against each other, and the list of all runs. */
-export function gridSections(record: ExperimentRecord, all: readonly RunState[]): [Section[], Section[]] {
+export function gridSections(contract: Contract, finding: Finding, all: readonly RunState[]): [Section[], Section[]] {
   const runs = all.toSorted((a, b) => naturally(a.place, b.place));
   const judged = runs.filter((run) => run.task !== "" && outcomeOf(run) !== "unjudged");
-  const groups = [...grouped(judged, columnNamer(record))];
+  const groups = [...grouped(judged, columnNamer(contract, finding))];
   const largest = groups.toSorted(([, a], [, b]) => b.length - a.length).slice(0, MAX_COLUMNS);
   const rank = (name: string) =>
     2 * Number(name.includes(",") || name === "contrasts") - Number(name.startsWith("seed"));
@@ -55,21 +55,15 @@ export function gridSections(record: ExperimentRecord, all: readonly RunState[])
   return [[...asIndex(grid), ...(columns.length > 1 ? costSections(columns) : [])], asIndex(list)];
 }
 
-/** A cohort's and a probe's harnesses go by arm. Elsewhere a harness has a column for each stage, as stages have their own tasks. */
-function columnNamer({ contract, events }: ExperimentRecord): (run: RunState) => string {
-  const names = new Map([
-    ...decisionsOf(events, "proposal").map(({ round, harness }) => [harness?.doc, `round ${round}`] as const),
-    [contract.harness.doc, contract.method === "eval" ? "harness" : "seed"],
-    ...(contract.method === "custom" ? harnessNames(contract) : []),
-  ]);
-  return ({ place, attempts, ended }) => {
-    if (contract.method === "probe") return armAt(place);
-    const inCohort = cohortRunAt(place);
-    const paired = pairedRunAt(place);
-    if (inCohort) return inCohort.isContrast ? "contrasts" : inCohort.arm;
-    if (paired?.stage === "compare") return paired.side.toUpperCase();
-    const harness = (attempts[0]?.worked.harness ?? ended?.executed)?.doc;
-    const name = names.get(harness) ?? harness?.slice(0, 8) ?? "not started";
+/** By default a harness has a column for each stage, as stages have their own tasks. */
+function columnNamer(contract: Contract, { columnOf, harnessNames }: Finding): (run: RunState) => string {
+  const names = new Map([[contract.harness.doc, "seed"], ...(harnessNames ?? [])]);
+  return (run) => {
+    const own = columnOf?.(run);
+    if (own !== undefined) return own;
+    const paired = pairedRunAt(run.place);
+    const harness = (run.attempts[0]?.worked.harness ?? run.ended?.executed)?.doc;
+    const name = harness === undefined ? "not started" : (names.get(harness) ?? harness.slice(0, 8));
     return paired ? `${name}, ${paired.stage}` : name;
   };
 }

@@ -1,14 +1,15 @@
-import { type Bench, type Reading, takeReading } from "../../../shell/reading.js";
+import type { Bench, Reading } from "../../../shell/reading.js";
 import { providing } from "../../../shell/services.js";
 import type { Changes } from "../../../shell/tree.js";
 import { DEFAULT_JUDGE_TIMEOUT_S } from "../../record/contract.js";
-import { graderOf } from "../../tasks/grader.js";
+import { judgeRulesOf } from "../../tasks/judge-rules.js";
 import type { Task } from "../../tasks/task.js";
 import type { LocalContext } from "../context.js";
 
 /** Has the judge read a task's workspace once, with these changes and hidden/ laid over it. */
 export function readerFor(context: LocalContext, task: Task): (changes: Changes) => Promise<Reading> {
   const { blobs, sandbox, interrupt, contract, rooms } = context;
+  const { graderOf, takeReading } = judgeRulesOf(contract);
   const grader = graderOf(task, blobs);
   const limits = { timeoutS: timeoutOf(context, task), interrupt };
   const { judge: command } = task.settings;

@@ -1,5 +1,6 @@
-import { judge, takeBaseline } from "../../../shell/judge.js";
+import { takeBaseline } from "../../../shell/judge.js";
 import { Rooms } from "../../../shell/room.js";
+import { judgeRulesOf } from "../../tasks/judge-rules.js";
 import type { Task } from "../../tasks/task.js";
 import type { LocalContext } from "../context.js";
 import type { Runner } from "../runner.js";
@@ -30,6 +31,8 @@ export function localRunner(equipment: Omit<LocalContext, "rooms">): Runner {
             : `: ${blobs.text(output).trim().slice(-300)}`.replace(/: $/, ""),
       ),
     judge: (task, baseline, changes) =>
-      judge(baseline, (tree) => read(task, tree === "baseline" ? task.solution : changes)),
+      judgeRulesOf(context.contract).judge(baseline, (tree) =>
+        read(task, tree === "baseline" ? task.solution : changes),
+      ),
   };
 }

@@ -1,6 +1,6 @@
 import { Stop } from "../../../shell/stop.js";
 import { payerOf } from "../../models/run-caps.js";
-import { parseEvent } from "../../record/events.js";
+import { parseEvent } from "../../record/parse-event.js";
 import { NOTHING, type Spend } from "../../record/spend.js";
 import type { Coordination } from "../runner.js";
 import { Lease } from "./lease.js";

@@ -6,9 +6,14 @@ import { type Format, replyTask, treeOf } from "./format.js";
 /** Long lists of notes whose topics are not written down, with questions that need every note judged and then counted. */
 
 export const Counting = z.object({
-  tokens: z.int().min(100).max(8_000_000).default(10_000),
-  count: z.int().min(1).max(1000).default(9),
-  seed: z.int().default(1),
+  tokens: z
+    .int()
+    .min(100)
+    .max(8_000_000)
+    .default(10_000)
+    .describe("the length of each task's text, at four characters a token"),
+  count: z.int().min(1).max(1000).default(9).describe("how many tasks"),
+  seed: z.int().default(1).describe("the random seed of every draw"),
 });
 
 const CHARACTERS_PER_TOKEN = 4;

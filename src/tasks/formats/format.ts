@@ -11,15 +11,28 @@ import { REPLY_FILE, type TaskSettings } from "../task.js";
 /** The flags that only some formats take. */
 export const FormatFlags = z
   .object({
-    python: z.string().min(1),
-    root: z.string().min(1),
-    databases: z.string().min(1),
-    repos: z.string().min(1),
-    domain: z.string().min(1),
-    sources: z.string().min(1),
-    adapter: z.string().min(1),
-    judge: z.string().trim().min(1),
-    match: z.enum(["exact", "caseless", "numeric", "pattern"]),
+    python: z.string().min(1).describe("the Python, or the virtual environment, that has the tests' libraries"),
+    root: z
+      .string()
+      .min(1)
+      .describe(
+        "swe-bench, harbor, os-interaction: a root file system folder, or a folder of them named after the tasks",
+      ),
+    databases: z.string().min(1).describe("spider, bird: the folder of databases (default: database/ beside the file)"),
+    repos: z.string().min(1).describe("swe-bench: a local clone, or a folder of clones"),
+    domain: z
+      .string()
+      .min(1)
+      .describe("tau: the folder of the database and the policy (default: airline/ or retail/ near the file)"),
+    sources: z.string().min(1).describe("fab: a folder of source snapshots with a SHA256SUMS, to research in"),
+    adapter: z
+      .string()
+      .min(1)
+      .describe("python-env: a Python file whose make(options) gives an object with reset and step"),
+    judge: z.string().trim().min(1).describe("swe-bench: the test command, in place of the project's usual one"),
+    match: z
+      .enum(["exact", "caseless", "numeric", "pattern"])
+      .describe("qa: exact, caseless, numeric or pattern, for rows that name none (default: exact)"),
   })
   .partial();
 export type FormatFlags = z.infer<typeof FormatFlags>;

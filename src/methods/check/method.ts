@@ -1,0 +1,36 @@
+import { decisionIn } from "../../record/method-steps.js";
+import { count } from "../../report/text.js";
+import { defineMethod } from "../define.js";
+import { checkCommand } from "./command.js";
+import { CheckContract } from "./contract.js";
+import { ReferenceScreened, Soundness } from "./decisions.js";
+import { checkSummary, reportCheck } from "./report.js";
+import { check } from "./run.js";
+
+/** Whether each task of a suite can tell a solution from none. */
+export const checkMethod = defineMethod({
+  name: "check",
+  version: 1,
+  contract: CheckContract,
+  steps: [ReferenceScreened],
+  decisions: [Soundness],
+  command: checkCommand,
+  plan: ({ tasks, repeats }) => ({
+    work: `${count(tasks.length, "task")}, each judged ${repeats} times untouched and with its reference`,
+    maxRuns: 0,
+  }),
+  run: check,
+  summarize: checkSummary,
+  succeeded: ({ sound, total }) => sound === total,
+  report: reportCheck,
+  progress({ tasks }) {
+    let checked = 0;
+    return {
+      status: () => `${checked} of ${count(tasks.length, "task")} checked`,
+      line(event) {
+        if (decisionIn(event, Soundness)) checked += 1;
+        return undefined;
+      },
+    };
+  },
+});

@@ -1,0 +1,13 @@
+import * as z from "zod";
+import { PASS_SETTINGS } from "../../experiment/pass-settings.js";
+import { HARNESS_NAME, SUITE } from "../shared/settings.js";
+import { TestSettings } from "../shared/test-settings.js";
+
+export const Comparing = TestSettings.extend({
+  a: HARNESS_NAME,
+  b: HARNESS_NAME,
+  tasks: SUITE,
+  trials: z.int().min(1).max(100).default(1).describe("pairs of runs on each task"),
+  keepGoing: z.boolean().default(false).describe("do not stop when a gain looks hopeless"),
+  out: PASS_SETTINGS.out,
+});

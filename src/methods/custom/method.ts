@@ -1,0 +1,45 @@
+import { idsOf, SPLITS } from "../../record/design.js";
+import { tasksCompared } from "../../record/pairs.js";
+import { describeHarness } from "../../report/plan.js";
+import { count } from "../../report/text.js";
+import { defineMethod } from "../define.js";
+import { championIn } from "../shared/champion.js";
+import { describeReuse } from "../shared/forecast-text.js";
+import { methodCommand } from "./command.js";
+import { CustomContract } from "./contract.js";
+import { reportCustom } from "./report.js";
+import { certifiedSummary, customSummary } from "./summary.js";
+
+/** The contract, command and report that a user's own method is given. Its algorithm is handed in for each pass. */
+export const customMethod = defineMethod({
+  name: "custom",
+  version: 1,
+  contract: CustomContract,
+  command: methodCommand,
+  policy: {
+    runs: ({ holdout }) => (holdout ? { pinsModel: true } : {}),
+    otherHarnesses: ({ harnesses }) =>
+      harnesses.map(({ name, harness }) => ({ label: `the harness ${name}`, harness })),
+    champion(record) {
+      const { holdout, opened = [] } = record.contract;
+      if (!holdout) return undefined;
+      const { origin, splits } = holdout;
+      return { ...championIn(certifiedSummary(record, holdout)), origin, splits, stages: ["scorecard"], opened };
+    },
+    tasksUsed: ({ events, contract: { holdout } }) =>
+      holdout ? { train: idsOf(holdout.splits.train), ...tasksCompared(events) } : {},
+  },
+  plan({ own, tasks, params, harnesses, holdout }, blobs) {
+    const warning = holdout && describeReuse(holdout.reuse);
+    return {
+      work: `the method ${own.name} on ${count(tasks.length, "task")}, with ${JSON.stringify(params)}`,
+      maxRuns: null,
+      harnesses: harnesses.map((each) => ["harness", `${each.name}: ${describeHarness(each, blobs)}`]),
+      rows: holdout ? [["splits", SPLITS.map((split) => `${holdout.splits[split].length} ${split}`).join(", ")]] : [],
+      notes: warning ? [`Warning: ${warning}`] : [],
+    };
+  },
+  run: () => Promise.reject(new Error("A user's own method was not handed in.")),
+  summarize: customSummary,
+  report: reportCustom,
+});

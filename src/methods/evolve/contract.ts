@@ -1,0 +1,126 @@
+import * as z from "zod";
+import { SURFACES } from "../../harness/edits.js";
+import type { GateTerms } from "../../lab/certify.js";
+import { Contract } from "../../record/contract.js";
+import { Estimate, type Opening, Origin, Reuse, Splits, Test } from "../../record/design.js";
+
+const Any = z.array(z.string().min(1)).min(1).optional();
+
+/** Labels a failure with the layer at fault. The first rule whose conditions all hold decides. */
+export const Profile = z
+  .strictObject({
+    layers: z
+      .array(z.strictObject({ name: z.string().min(1).max(40), meaning: z.string().max(300), fixable: z.boolean() }))
+      .min(1)
+      .max(20),
+    rules: z
+      .array(
+        z.strictObject({
+          layer: z.string(),
+          outcome: Any,
+          reason: Any,
+          ending: Any,
+          says: Any,
+          tags: Any,
+          uncalled: Any,
+          results: Any,
+          unchanged: z.boolean().optional(),
+          dropped: z.boolean().optional(),
+          history: z.enum(["sometimes-green", "never-green"]).optional(),
+        }),
+      )
+      .max(200),
+    otherwise: z.string(),
+  })
+  .refine(
+    ({ layers, rules, otherwise }) =>
+      [otherwise, ...rules.map(({ layer }) => layer)].every((named) => layers.some(({ name }) => name === named)),
+    "expected every rule's layer, and otherwise, to be one of the layers",
+  );
+export type Profile = z.infer<typeof Profile>;
+
+/** The search's tunable numbers. Budgets are in runs. */
+export const Recipe = z.object({
+  pilot: z.number(),
+  /** The results of a task, under any harness, that its pass rate is taken from. */
+  recent: z.number(),
+  /** The child's runs at once in a race. */
+  wave: z.number(),
+  dropAt: z.number(),
+  /** The first of these whose `search` the search's budget reaches. With less than any, there is one rewrite. */
+  races: z.array(z.object({ search: z.number(), adoptAt: z.number(), runs: z.number() })),
+  /** Held back for certification: enough for `pairs` on each task and at least `runs`, within these shares of the budget. */
+  heldBack: z.object({
+    least: z.number(),
+    most: z.number(),
+    pairs: z.number(),
+    runs: z.number(),
+    maxPairs: z.number(),
+  }),
+  /** Proposals in a row that never reach a race, after which the search ends. */
+  patience: z.number(),
+  /** How many times the size of an edit a rewrite may be. */
+  rewrite: z.number(),
+  /** For the goal "cheaper": the least saving worth having, and the child's runs that a race needs to adopt. */
+  saving: z.object({ least: z.number(), runs: z.number() }),
+});
+export type Recipe = z.infer<typeof Recipe>;
+
+/** In characters, but for `edits`. */
+export const Sizes = z.object({ edits: z.number(), change: z.number(), harness: z.number(), evidence: z.number() });
+export type Sizes = z.infer<typeof Sizes>;
+
+export const SELECTORS = ["race", "screen", "frontier"] as const;
+
+/** The numbers of the selectors that run the whole train pool. */
+export const Pooling = z.object({
+  selector: z.enum(SELECTORS).exclude(["race"]),
+  /** The passing tasks that a screen runs beside the failing ones. */
+  sentries: z.number(),
+  /** How often a proposer may ask to read before it proposes, and how many things each time. */
+  lookups: z.number(),
+  reads: z.number(),
+});
+export type Pooling = z.infer<typeof Pooling>;
+
+export const EvolveContract = Contract.extend({
+  method: z.literal("evolve"),
+  origin: Origin,
+  goal: z.enum(["better", "cheaper"]),
+  splits: Splits,
+  surfaces: z.array(z.enum(SURFACES)),
+  gate: z.enum(["betting", "bootstrap"]),
+  /** Its alpha is the error rate, shared among the registered candidates. */
+  test: Test,
+  candidates: z.number(),
+  /** Of the champion's runs to the starting harness's. */
+  maxCostRatio: z.number(),
+  maxTimeRatio: z.number().nullable(),
+  /** The later runs over which the controls spread the search's own cost. */
+  horizon: z.number(),
+  recipe: Recipe,
+  sizes: Sizes,
+  profile: Profile,
+  estimate: Estimate,
+  reuse: Reuse,
+  /** Without it, the search is the race. */
+  pooling: Pooling.optional(),
+  /** In a matrix: the scorecard follows at once, whatever the champion, with each of its layers left out in turn. */
+  closing: z.object({ trials: z.number() }).optional(),
+});
+export type EvolveContract = z.infer<typeof EvolveContract>;
+
+/** The stages that follow certification. */
+export const openedStages = ({ closing, opened = [] }: EvolveContract): Opening[] => [
+  ...(closing ? [{ stage: "scorecard" as const, ...closing }] : []),
+  ...opened,
+];
+
+export const gateTermsOf = ({ goal, gate, splits, maxCostRatio, maxTimeRatio, recipe }: EvolveContract): GateTerms => ({
+  goal,
+  gate,
+  validation: splits.validation,
+  maxCostRatio,
+  maxTimeRatio,
+  leastSaving: recipe.saving.least,
+});

@@ -1,0 +1,49 @@
+import * as z from "zod";
+import { APPROVE_SETTING, PASS_SETTINGS } from "../../experiment/pass-settings.js";
+import { Config, JUDGE_FLAG, NO_JUDGE, readProject, runSettings } from "../../experiment/project-file.js";
+import { ONE_RUN_SETTINGS, Settings } from "../../experiment/settings.js";
+import { InputError } from "../../input/error.js";
+import { exampleModel } from "../../models/providers.js";
+import { type Arguments, flagsOf } from "../../settings/arguments.js";
+import type { Command } from "../../settings/command.js";
+import type { CommandHost } from "../define.js";
+
+const OwnSettings = z.object({
+  writeTests: z.boolean().optional().describe("first have the agent draft failing tests, for you to approve"),
+  learn: Config.shape.learn,
+  include: Config.shape.include,
+  ...JUDGE_FLAG,
+});
+
+/** The project's ralph.json under the command line. A judge runs where it was named. */
+export function runRequest(argv: Arguments) {
+  const project = readProject();
+  const flags = flagsOf(OwnSettings, argv);
+  const { judge, learn, env, services } = { ...project.config, ...flags };
+  const include = [...(project.config.include ?? []), ...(flags.include ?? [])];
+  const folder = flags.judge ? process.cwd() : project.folder;
+  const goal = { goal: "", judge, folder, include, env, services, learn, writeTests: flags.writeTests };
+  return { project, goal, settings: runSettings(project, flagsOf(Settings, argv)) };
+}
+
+export const runCommandLine: Command<CommandHost> = {
+  synopsis: "run <goal>",
+  describe: "the loop, in this repository; on green the change is applied",
+  settings: {
+    goal: z.string().describe("what the agent is to do"),
+    ...OwnSettings.shape,
+    ...APPROVE_SETTING,
+    ...ONE_RUN_SETTINGS,
+    ...PASS_SETTINGS,
+  },
+  examples: [`ralph run 'Fix the date parser' --judge 'npm test' --model ${exampleModel("anthropic")} --max-usd 2`],
+  async run(argv, host) {
+    const { goal: request, settings } = runRequest(argv);
+    const { judge } = request;
+    const goal = String(argv.goal).trim();
+    if (goal === "") throw new InputError("The goal is empty. Say what the agent is to do.");
+    if (!judge) throw new InputError(NO_JUDGE);
+    const { draftRun } = await import("./draft.js");
+    await host.start(await draftRun({ ...request, goal, judge }, settings));
+  },
+};

@@ -1,0 +1,13 @@
+import * as z from "zod";
+import { Contract } from "../../record/contract.js";
+
+export const RunContract = Contract.extend({
+  method: z.literal("run"),
+  repository: z.string(),
+  withheld: z.array(z.string()),
+  writeTests: z.boolean().optional(),
+  learn: z.boolean().optional(),
+});
+export type RunContract = z.infer<typeof RunContract>;
+
+export const RUN_PLACE = "run";

@@ -1,0 +1,30 @@
+import { guard } from "../../../shell/guard.js";
+import type { Blobs } from "../../../spine/blobs.js";
+import { listed } from "../../record/words.js";
+import type { Plan } from "../../report/method.js";
+import { loadTask, protectionsOf } from "../../tasks/task.js";
+import type { RunContract } from "./contract.js";
+
+export const planRun = (contract: RunContract, blobs: Blobs): Plan => ({
+  work: `one run in ${contract.repository}${contract.writeTests ? ", on tests that it drafts first" : ""}${contract.learn ? ", learning from a green" : ""}`,
+  maxRuns: 1,
+  rows: repositoryRows(contract, blobs),
+});
+
+function repositoryRows(contract: RunContract, blobs: Blobs): string[][] {
+  return contract.tasks.flatMap(({ task: ref }) => {
+    const task = loadTask(ref, blobs);
+    const { launched } = guard(protectionsOf(task), task.workspace, task.hidden, blobs);
+    const rows = [
+      ["judge", task.settings.judge ?? ""],
+      [
+        "protected",
+        `tests, runner configuration, dependencies${launched.length > 0 ? `, and what the judge runs: ${listed(launched)}` : ""}`,
+      ],
+      ["allowed", listed(task.settings.allow ?? [])],
+      ["lent", listed(task.dependencies.map(({ path }) => path))],
+      ["withheld", listed(contract.withheld)],
+    ];
+    return rows.filter(([, value]) => value);
+  });
+}

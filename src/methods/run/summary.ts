@@ -1,0 +1,31 @@
+import { join } from "node:path";
+import { decisionsOf, resultsOf } from "../../record/method-steps.js";
+import type { RecordOf } from "../../record/record.js";
+import { lastVerdictOf, runsOf } from "../../record/runs.js";
+import { RUN_PLACE } from "./contract.js";
+import { NO_TESTS_REASONS, NoTests } from "./decisions.js";
+import { ChangeDelivered } from "./steps.js";
+
+export const PATCH_FILE = "change.patch";
+
+export function runSummary({ events, dir }: RecordOf) {
+  const run = runsOf(events).get(RUN_PLACE);
+  const [noTests] = decisionsOf(events, NoTests);
+  const delivery = resultsOf(events, ChangeDelivered).at(-1);
+  return {
+    outcome: run?.outcome ?? noTests?.outcome ?? "interrupted",
+    ...(noTests && { reason: NO_TESTS_REASONS.describe(noTests.reason) }),
+    attempts: run?.attempts.length ?? 0,
+    evidence: (run && lastVerdictOf(run))?.evidence ?? "none",
+    applied: delivery?.applied ?? false,
+    files: delivery?.files ?? [],
+    conflicts: delivery?.conflicts ?? [],
+    problem: delivery?.problem,
+    patch: delivery?.files.length ? join(dir, PATCH_FILE) : null,
+    dropped: [
+      ...new Map(run?.attempts.flatMap(({ worked }) => worked.dropped.map((each) => [each.path, each]))).values(),
+    ],
+  };
+}
+
+export type RunResult = ReturnType<typeof runSummary>;

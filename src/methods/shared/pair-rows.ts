@@ -1,0 +1,109 @@
+import type { Scores } from "../../experiment/method.js";
+import type { GateTerms } from "../../lab/certify.js";
+import { CLAIMS, type Claim, type Level } from "../../record/claims.js";
+import type { Weighed } from "../../record/decisions.js";
+import type { Test } from "../../record/design.js";
+import type { Event } from "../../record/events.js";
+import { anytimeInterval, type contrast, type Interval, measure } from "../../record/pair-statistics.js";
+import { unitsAt } from "../../record/pairs.js";
+import { sum } from "../../record/spend.js";
+import { listed } from "../../record/words.js";
+import { charted, type Section } from "../../report/document.js";
+import { thinned } from "../../report/render-text.js";
+import { count, describeCost, percent, points } from "../../report/text.js";
+
+export const span = ([lower, upper]: Interval): string => `${points(lower)} to ${points(upper)}`;
+
+export const describeP = (p: number): string => (p < 0.001 ? p.toExponential(2) : p.toPrecision(3));
+
+export const claimRow = ({ level, text }: Claim): string[] => [
+  "claim",
+  level > 0 ? `level ${level} of 6: ${text}` : text,
+];
+
+export function contrastRows(
+  { rates, flipped, metric = "green" }: ReturnType<typeof contrast> & { metric?: string },
+  [a, b]: readonly [string, string],
+): string[][] {
+  const moved = (["gained", "lost"] as const).map((way) => [
+    way,
+    flipped[way].length > 0 ? `${flipped[way].length}: ${listed(flipped[way])}` : "none",
+  ]);
+  return rates.a === null || rates.b === null
+    ? []
+    : [[metric, `${a} ${percent(rates.a)}, ${b} ${percent(rates.b)}`], ...moved];
+}
+
+export function costRows(
+  { cost, seconds, missing, pairs }: ReturnType<typeof measure> & { seconds: { a: number; b: number } },
+  [a, b]: readonly [string, string],
+): string[][] {
+  const each = (total: number) => `${(total / Math.max(1, pairs)).toFixed(1)} s`;
+  return [
+    [
+      "cost",
+      cost.a.calls + cost.b.calls === 0
+        ? "no model calls"
+        : `${a} ${describeCost(cost.a)}, ${b} ${describeCost(cost.b)}: ${cost.ratio.toFixed(2)} times`,
+    ],
+    ["time", `${a} ${each(seconds.a)}, ${b} ${each(seconds.b)} of the agent's work a run`],
+    ...(missing > 0
+      ? [["missing", `${missing} of ${count(pairs, "pair")} gave no evidence, and count against any finding`]]
+      : []),
+  ];
+}
+
+const LOOKS = 30;
+
+/** The bounds after each of the first n units. They hold at every n at once, so the curve may be read anywhere. */
+export function gateSections(
+  events: readonly Event[],
+  stage: Weighed["stage"],
+  test: Test,
+  gate: GateTerms["gate"] = "betting",
+): Section[] {
+  const units = unitsAt(events, stage);
+  const points = thinned([...units.keys()], LOOKS).map((last) => {
+    const seen = units.slice(0, last + 1);
+    return { x: seen.length, y: measure(seen).gain, interval: anytimeInterval(seen, test) };
+  });
+
+  return charted(
+    "The gate's evidence",
+    [{ title: "gain", x: "tasks", y: "gain", isCurve: true, points }],
+    `The gain in points as tasks came in, within bounds that hold wherever one stops. ${gate === "betting" ? "A gain is shown once the lower one is above zero." : "The bootstrap gate decided by its own test."}`,
+  );
+}
+
+/** The claims of these levels that it has not met. */
+export function unshownBy(
+  { claim: { shown }, simulated }: { claim: Claim; simulated: boolean },
+  levels: readonly Level[],
+): string {
+  const open = (simulated ? [] : levels)
+    .filter((level) => !shown.includes(level))
+    .map((level) => `That ${CLAIMS[level]}.`);
+  return [...open, "How it does on work unlike these tasks."].join(" ");
+}
+
+const CEILING = 0.9;
+
+export const ceilingWarnings = (control: string, rate: number | null): string[] =>
+  rate !== null && rate >= CEILING
+    ? [
+        `${control} is a control at its ceiling, ${percent(rate)} green, so nothing can be seen to beat it. Harder tasks would leave room.`,
+      ]
+    : [];
+
+/** How each side of a stage's pairs did, for the leaderboard. */
+export const pairedScores = (
+  weighed: readonly Weighed[],
+  ...sides: { side: string; harness: string; of: "a" | "b" }[]
+): Scores => ({
+  tasks: weighed.flatMap(({ pairs }) => pairs.map(({ task }) => task)),
+  sides: sides.map(({ of, ...named }) => ({
+    ...named,
+    outcomes: weighed.map(({ pairs }) => pairs.map((pair) => pair[of])),
+    spend: sum(weighed.map(({ cost }) => cost[of])),
+  })),
+});

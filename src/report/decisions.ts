@@ -1,0 +1,23 @@
+import { Certification, Frozen, NamedValue, Weighed } from "../record/decisions.js";
+import type { Event } from "../record/events.js";
+import { decisionIn } from "../record/method-steps.js";
+
+/** One line on a decision that the Lab makes for any method. */
+export function describeCoreDecision(event: Event): string | undefined {
+  const named = decisionIn(event, NamedValue);
+  if (named) return `${named.name}: ${named.json.slice(0, 120)}`;
+  const certification = decisionIn(event, Certification);
+  if (certification) return certification.promoted ? "promoted" : "not promoted";
+  return describeCertifying(event);
+}
+
+/** Those that show how far a comparison or a certification has come. */
+export function describeCertifying(event: Event): string | undefined {
+  const frozen = decisionIn(event, Frozen);
+  if (frozen) return `the champion ${frozen.champion.doc.slice(0, 12)} is frozen, and goes to validation`;
+  const weighed = decisionIn(event, Weighed);
+  if (!weighed) return undefined;
+  const { stage, unit, pairs } = weighed;
+  const greens = (side: "a" | "b") => pairs.filter((pair) => pair[side] === "green").length;
+  return `${stage} ${unit}: green in ${greens("a")} of ${pairs.length} with A, and ${greens("b")} with B`;
+}

@@ -1,0 +1,123 @@
+import type { Blobs } from "../../spine/blobs.js";
+import type { KernelMethod } from "../experiment/method.js";
+import { type Contract, isSimulated, modelsOf } from "../record/contract.js";
+import type { Unit } from "../record/design.js";
+import type { Event } from "../record/events.js";
+import { conductOf } from "../record/invocation-trees.js";
+import { Ledger } from "../record/ledger.js";
+import type { RecordOf } from "../record/record.js";
+import type { RunState } from "../record/runs.js";
+import { unreachedIn } from "../record/unreached.js";
+import type { Section } from "./document.js";
+
+/** What the report knows of a method, beside what the kernel does. */
+export interface ReportedMethod<C extends Contract = Contract, R extends object = object> extends KernelMethod<C> {
+  /** What it will do. It is printed before anything is spent. */
+  plan(contract: C, blobs: Blobs): Plan;
+  /** Its result, folded from the events alone, also where it stopped early. `--json` prints it after the common keys. */
+  summarize(record: RecordOf<C>): R;
+  /** False makes a complete experiment exit with 1. */
+  succeeded?(summary: Summary<R>): boolean;
+  /** Its result for people. The terminal, Markdown and the page are all rendered from this. */
+  report(summary: Summary<R>, record: RecordOf<C>): Finding;
+  /** The report has its children's runs too, each below its child's name. */
+  readonly showsChildren?: boolean;
+  /** One line on a decision of its own, for `spine tail`. */
+  describeDecision?(event: Event): string | undefined;
+  /** What it shows while it runs. */
+  progress?(contract: C, state: ProgressState): ProgressView;
+}
+
+export interface Plan {
+  /** One line. */
+  readonly work: string;
+  /** Null where the method does not say. */
+  readonly maxRuns: number | null;
+  /** The units of evidence, where a group of tasks counts as one. */
+  readonly units?: readonly Unit[];
+  /** Rows in place of the one on the contract's harness. */
+  readonly harnesses?: readonly string[][];
+  /** Its harnesses differ in how many attempts they ask for. */
+  readonly variesAttempts?: boolean;
+  /** In place of the rows on limits, where its children have their own. */
+  readonly budget?: string;
+  readonly rows?: readonly string[][];
+  readonly notes?: readonly string[];
+  /** What the budget buys, and what that can show. `json` goes into `--dry-run --json`. */
+  forecast?(): { json: object; rows: string[][]; warnings: string[] };
+}
+
+/** What is particular to a method in its report. */
+export interface Finding {
+  /** The answer, in a sentence. */
+  readonly found: string;
+  /** In its place when a command ends, where that has a fixed form. */
+  readonly headline?: string;
+  /** Sentences that follow it there. The report has `sure` in their place. */
+  readonly details?: readonly string[];
+  /** How sure that is. */
+  readonly sure: string;
+  /** What it does not show. */
+  readonly unshown: string;
+  readonly warnings?: readonly string[];
+  /** Shown when the command ends, and in the report. */
+  readonly sections?: readonly Section[];
+  /** Shown in the report alone. */
+  appendix?(runs: ReportedRuns): readonly Section[];
+  /** What the user can do next. */
+  readonly next?: readonly string[];
+  /** What a resume needs on its command line. */
+  readonly resumeFlags?: string;
+  /** The column of the grid that a run belongs to. By default it is its harness's. */
+  columnOf?(run: RunState): string | undefined;
+  /** What the grid and the warnings call harnesses, by hash. */
+  readonly harnessNames?: ReadonlyMap<string, string>;
+  /** Warnings are given for each named harness apart. */
+  readonly hasSides?: boolean;
+
+  /** For FINDINGS.md, where the contract has its own question and models. */
+  readonly finding?: { question: string; models: readonly string[] };
+}
+
+export interface ReportedRuns {
+  readonly all: readonly RunState[];
+  /** The greens that came after feedback which quoted the reference. */
+  readonly taught: readonly RunState[];
+}
+
+export interface ProgressState {
+  readonly ledger: Ledger;
+  /** The runs that have ended, and the greens among them. */
+  readonly ended: number;
+  readonly green: number;
+  /** In words. Empty before the first model call. */
+  readonly spent: string;
+  /** The status line as it stands. */
+  readonly status: string;
+}
+
+export interface ProgressView {
+  /** In place of the count of runs. */
+  status?(): string;
+  /** What is worth a line of its own. It sees every event, in order. */
+  line?(event: Event): string | undefined;
+}
+
+/** The keys that every `--json` result has, and a method's own. */
+export type Summary<R extends object = object> = Omit<ReturnType<typeof commonSummary>, keyof R> & R;
+
+export function commonSummary({ contract, events, dir, head, ending }: RecordOf) {
+  return {
+    method: contract.method,
+    dir,
+    head,
+    ...ending,
+    simulated: isSimulated(contract),
+    sandbox: contract.sandbox.kind,
+    direct: modelsOf(contract).some(({ direct }) => direct),
+    spend: Ledger.of(events).total(),
+    caveats: contract.caveats ?? [],
+    unreached: unreachedIn(events),
+    conduct: conductOf(events),
+  };
+}

@@ -1,0 +1,16 @@
+import * as z from "zod";
+import type { Arguments } from "./arguments.js";
+
+/** A command: its help, and what it does. `Host` is what the command line lends to it. */
+export interface Command<Host> {
+  /** Such as `eval <suite>`. A first word that names a group of commands, as `tasks` does, puts it there. */
+  readonly synopsis: string;
+  readonly describe: string;
+  /** Those that the synopsis names are its arguments, and the others its flags. */
+  readonly settings: z.ZodRawShape;
+  readonly examples: readonly string[];
+  /** It should import its code when it is called, so that no other command pays for loading it. */
+  run(argv: Arguments, host: Host): Promise<void> | void;
+}
+
+export const JSON_SETTING = { json: z.boolean().default(false).describe("print one JSON object") };

@@ -1,0 +1,37 @@
+import { judge } from "../../shell/judge.js";
+import { reportOf, silenceOf, takeReading } from "../../shell/reading.js";
+import { verdictOf } from "../../shell/verdict.js";
+import { InputError } from "../input/error.js";
+import type { Contract } from "../record/contract.js";
+import { graderOf } from "./grader.js";
+import { guardOf } from "./guards.js";
+
+/** All that turns a task, a change and a judge's output into a verdict. */
+export interface JudgeRules {
+  readonly guardOf: typeof guardOf;
+  readonly graderOf: typeof graderOf;
+  readonly takeReading: typeof takeReading;
+  /** These two read a judge's stored output again, in an audit. */
+  readonly reportOf: typeof reportOf;
+  readonly silenceOf: typeof silenceOf;
+  readonly verdictOf: typeof verdictOf;
+  readonly judge: typeof judge;
+}
+
+/**
+ * By version, from 1. A change that could alter a verdict, such as a new protected glob or a better parser, is a new
+ * entry. The old ones stay as they are, as stored experiments are resumed and audited by the rules that they began under.
+ */
+const VERSIONS: readonly JudgeRules[] = [
+  { guardOf, graderOf, takeReading, reportOf, silenceOf, verdictOf, judge }, // 1
+];
+
+export const JUDGE_VERSION = VERSIONS.length;
+
+export function judgeRulesOf({ judgeVersion }: Pick<Contract, "judgeVersion">): JudgeRules {
+  const rules = VERSIONS[judgeVersion - 1];
+  if (rules) return rules;
+  throw new InputError(
+    `This experiment was judged by version ${judgeVersion} of the rules, and the latest here is ${JUDGE_VERSION}. Upgrade ralph-spine.`,
+  );
+}
