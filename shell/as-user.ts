@@ -10,7 +10,7 @@ import { inShell, onHost } from "./unconfined.js";
 
 /**
  * Runs a command as the user would, with their home, network and `variables`, but on a copy of their repository: the
- * room's tree, and `extras` from the real one. Never for an agent's work.
+ * checked-out tree, plus the paths `extras` from the real one. Never use it for an agent's work.
  */
 export async function asUser(extras: readonly string[], variables: Record<string, string>): Promise<Sandbox> {
   // With the copy mounted over the real repository, not even an absolute path leads back to that.
@@ -27,7 +27,9 @@ export async function asUser(extras: readonly string[], variables: Record<string
   });
 }
 
-/** What cannot be read is left out, as the user's own run could not read it either. */
+/**
+ * Copies a path of the real repository. Unreadable files are skipped, as the user's own run could not read them either.
+ */
 async function copyInto({ mountPoint, workspace }: Room, path: string): Promise<void> {
   if (obstacle(workspace, dirname(path))) return;
   const folder = join(workspace, dirname(path));
@@ -35,7 +37,7 @@ async function copyInto({ mountPoint, workspace }: Room, path: string): Promise<
   await runTrusted(["cp", "-RPpn", join(mountPoint, path), folder], "/");
 }
 
-/** They would be read as this run's. */
+/** Deletes untracked JUnit reports that were copied in, which would otherwise be read as this run's results. */
 function removeOldReports({ workspace, checkout, dependencies }: Room): void {
   const visit = (path: string, isFile: boolean) => {
     if (!isFile || !path.endsWith(".xml") || checkout.text(path) !== undefined) return;

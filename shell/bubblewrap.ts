@@ -67,7 +67,10 @@ export function bubblewrap({ resources = DEFAULT_RESOURCES, ...visibility }: Vis
   };
 }
 
-/** Follows bubblewrap's status, which names process 1 once there is one, and gives an exit code if the command ran. */
+/**
+ * Tracks a command through bubblewrap's JSON status, which gives the id of the sandbox's process 1 and, if the command
+ * ran, an exit code.
+ */
 function subjectOf(child: Started, covers: readonly string[]): Subject & { hasRun(): boolean } {
   let status = "";
   let isEnding = false;
@@ -95,7 +98,10 @@ function subjectOf(child: Started, covers: readonly string[]): Subject & { hasRu
   };
 }
 
-/** Paths in the sandbox whose process 1 this is. There are none until it has a /proc of its own, or once it has ended. */
+/**
+ * Calls `list` with the sandbox's root folder, as seen through its process 1, `first`. The result is empty before the
+ * sandbox has mounted its own /proc, and after it has ended.
+ */
 function inside(first: string | undefined, list: (top: string) => string[]): string[] {
   try {
     const top = `/proc/${first}/root`;
@@ -119,7 +125,9 @@ const ISOLATION = [
 const SOCKET = "/run/gateway.sock";
 const PORT = 18080;
 
-/** The sandbox's network holds only its own loopback, so this carries one port of it to the gateway's socket. */
+/**
+ * The sandbox has only its own loopback network, so this script forwards one port of it to the gateway's unix socket.
+ */
 const FORWARDER = `
 const net = require("node:net");
 net.createServer({ noDelay: true, allowHalfOpen: true }, (client) => {
@@ -130,7 +138,7 @@ net.createServer({ noDelay: true, allowHalfOpen: true }, (client) => {
     .on("exit", (code) => process.exit(code ?? 137));
 });`;
 
-/** Overlays need bubblewrap 0.11, and a temporary folder that is not itself on one, as it is in a container. */
+/** Overlays need bubblewrap 0.11, and a temporary folder that is not itself on an overlay, as it is in a container. */
 async function hasOverlays(): Promise<boolean> {
   const dir = mkdtempSync(join(tmpdir(), "ralph-probe-"));
   const lower = join(dir, "lower");

@@ -34,7 +34,10 @@ export class Budget {
     this.#spent = spent;
   }
 
-  /** Waits while open reservations may still make room. Undefined when the budget cannot pay for the call. */
+  /**
+   * Waits while open reservations may still free enough of the budget. Undefined when the budget cannot pay for the
+   * call.
+   */
   reserve(call: WorstCase): Promise<Reservation | undefined> {
     return new Promise((grant) => {
       this.#waiting.push({ call, grant });

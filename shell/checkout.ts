@@ -47,7 +47,7 @@ export class Checkout {
     private readonly store: Store,
   ) {}
 
-  /** Makes the folder hold `tree`. If anything has run in the folder, `scan` or `clean` must come first. */
+  /** Makes the folder hold `tree`. If a command has run in the folder, call `scan` or `clean` first. */
   lay(tree: Tree): void {
     const changes = difference(this.#tree, tree);
     const made = new Set<string>();
@@ -109,7 +109,10 @@ export class Checkout {
     return { tree, left };
   }
 
-  /** Removes all that is not exactly as we last saw it. False if that fails, and the folder must not be used again. */
+  /**
+   * Removes every file that has changed since it was last written or scanned. False if that fails: the folder must then
+   * not be reused.
+   */
   clean(): boolean {
     const tree = new Map<string, Entry>();
     const known = foldersIn(this.#tree);
@@ -121,7 +124,8 @@ export class Checkout {
     };
     const visit = (path: string) => {
       const entry = this.#tree.get(path);
-      // A file that `scan` took from a command may have a mode or a second link that the tree does not show.
+      // A file that a command wrote may have a mode or a second hard link that the tree does not record, so it goes
+      // too.
       if (entry && !this.#taken.has(path) && this.isUntouched(path)) tree.set(path, entry);
       else remove(path);
     };
@@ -157,7 +161,7 @@ export class Checkout {
     return ignoredBy(this.#tree, this.store)(path);
   }
 
-  /** Whether a path is as `lay` or `scan` last saw it, not even written again with the same bytes. */
+  /** Whether a file has not been written since `setTree` or `scan`, not even with the same bytes. */
   isUntouched(path: string): boolean {
     return this.#stamps.get(path) === stampOf(lstatSync(`${this.dir}/${path}`, { bigint: true }));
   }
@@ -167,7 +171,10 @@ export class Checkout {
     this.#newestMs = Math.max(this.#newestMs, Number(stat.ctimeMs));
   }
 
-  /** File times move in ticks. Once the clock has ticked past the newest stamp, any later write must alter one. */
+  /**
+   * File times are coarse. This waits until the clock has passed the newest stamp, so that any later write changes a
+   * stamp.
+   */
   #settle(): void {
     const probe = `${this.dir}.tick`;
     for (const deadline = Date.now() + 2500; Date.now() < deadline; ) {
@@ -188,13 +195,13 @@ export function readEntry(file: string, store: Store): Entry | undefined {
   return stat?.isFile() ? fileEntry(store.put(readFileSync(file)), (stat.mode & 0o100) !== 0) : undefined;
 }
 
-/** Fails rather than write through anything that is already there. */
+/** Fails if the path exists, so that it never writes through a link. */
 export function writeEntry(file: string, entry: Entry, store: Store): void {
   if ("link" in entry) symlinkSync(entry.link, file);
   else writeFileSync(file, store.get(entry.file), { flag: "wx", mode: entry.executable ? 0o777 : 0o666 });
 }
 
-/** The change time is the one that a program cannot set. */
+/** Tells whether a file was written. It uses ctime, which unlike mtime cannot be set by a program. */
 export const stampOf = (stat: BigIntStats): string => `${stat.ino}:${stat.size}:${stat.ctimeNs}`;
 
 function makeFolder(path: string): void {

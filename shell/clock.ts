@@ -1,4 +1,6 @@
-/** An attempt's time limit. It stands still while the agent waits through no fault of its own. */
+/**
+ * An attempt's time limit. It is paused while the agent waits through no fault of its own, such as for a busy provider.
+ */
 export class Clock {
   readonly #expiry = new AbortController();
   #leftMs: number;

@@ -5,9 +5,12 @@ import type { Lent } from "./mirror.js";
 import { relocateEnvironment } from "./relocate.js";
 import type { Dependency, Room } from "./room.js";
 
-/** Test runners write caches into dependency folders. These are the ways to let them, and leave the real ones as they are. */
+/** Test runners write caches into dependency folders. This file lets them do so without changing the real folders. */
 
-/** For bubblewrap: an overlay on each folder, or else a mirror of it with the rest mounted read-only. */
+/**
+ * The flags for bubblewrap: an overlay on each dependency folder, or else a Mirror with its uncopied parts mounted
+ * read-only.
+ */
 export function dependencyMounts(room: Room, hasOverlays: boolean): string[] {
   let left = MAX_MOUNTS;
   return room.dependencies.flatMap(({ source, path }, index) => {
@@ -29,7 +32,10 @@ export function overlayMount(room: Room, key: number | string, source: string, t
   return ["--overlay-src", source, "--overlay", room.layer(key, "upper"), room.layer(key, "work"), target];
 }
 
-/** For a workspace that is used where it lies: a mirror of each folder, with links to the rest. */
+/**
+ * For a sandbox without mounts: puts a Mirror of each dependency folder in the workspace, with links to its uncopied
+ * parts.
+ */
 export function linkDependencies(room: Room): void {
   const move = { from: room.mountPoint, to: room.workspace };
   for (const { source, path } of room.dependencies) {
@@ -46,7 +52,10 @@ const MAX_MOUNTS = 2500;
 
 const placed = new WeakMap<Room, Map<string, Lent[]>>();
 
-/** It lies at `place` in the room's folder, with an empty file or folder for each part that is to be mounted. */
+/**
+ * Puts a Mirror at `place` under `dirs.dir`, once, with an empty file or folder as the mount point of each uncopied
+ * part.
+ */
 function mirroredOnce(room: Room, dependency: Dependency, place: string): { copy: string; lent: Lent[] } {
   const made = placed.get(room) ?? new Map<string, Lent[]>();
   placed.set(room, made);
@@ -62,7 +71,7 @@ function mirroredOnce(room: Room, dependency: Dependency, place: string): { copy
   return { copy, lent };
 }
 
-/** An earlier command may have moved it, and left a link in its place. */
+/** Whether the mount point is still there: an earlier command may have replaced it with a link. */
 function isMountPoint(copy: string, { path, isFolder }: Lent): boolean {
   if (obstacle(copy, dirname(path))) return false;
   const stat = lstatSync(join(copy, path), { throwIfNoEntry: false });

@@ -1,24 +1,25 @@
 import { lstatSync, readdirSync, statfsSync } from "node:fs";
 import { join } from "node:path";
 
-/** What the least of files takes up. */
+/** The space that the smallest file takes. */
 const BLOCK = 4096;
-/** Between two routine counts: this long, and fifty times what a count took. */
+/** The pause between two routine counts is this, plus fifty times the duration of the last count. */
 const PAUSE_MS = 2000;
 
 /**
- * Tells when what is written to some folders has reached a limit. Adding up their files is slow, so it is done once the file system
- * has lost enough space for that to be possible, and otherwise now and then, as others may free what these take.
+ * Detects when the data written to some folders reaches a limit. Adding up their files is slow, so that is done when
+ * the file system has lost enough free space for the limit to be near. It is also done periodically, as other programs
+ * may free space and so hide the loss.
  */
 export class DiskGauge {
   /** The limit, or half of what was free at the start if that is less: the spine needs the rest. */
   readonly limit: number;
   readonly #freeAtFirst: number;
   #free: number;
-  /** What they held when last added up, and what the file system has lost since. */
+  /** The bytes in the folders at the last count, and the free bytes that the file system has lost since. */
   #known = 0;
   #lost = 0;
-  /** What was there before is the task's, and not the command's doing. No command can set a file's ctime back. */
+  /** Older files came with the task and are not counted. A command cannot backdate a file's ctime. */
   readonly #since = Date.now();
   #due = performance.now() + PAUSE_MS;
 
@@ -31,7 +32,7 @@ export class DiskGauge {
     this.#freeAtFirst = this.#free = this.#freeNow();
   }
 
-  /** `unlisted` gives the bytes of files that are deleted and still open. */
+  /** `unlisted` gives the bytes of files that are deleted but still open. `isSuspect` forces a count. */
   isOver(unlisted: () => number, isSuspect = false): boolean {
     const free = this.#freeNow();
     this.#lost += Math.max(0, this.#free - free);
@@ -43,7 +44,7 @@ export class DiskGauge {
     return this.#known >= this.limit;
   }
 
-  /** Empty files take no space, and can use up the inodes. */
+  /** Free bytes, plus a block for each free inode: empty files take no space, but can use up the inodes. */
   #freeNow(): number {
     const { bfree, bsize, ffree } = statfsSync(this.folders[0]);
     return bfree * bsize + Math.min(ffree, 2 ** 32) * BLOCK;
@@ -59,7 +60,8 @@ export class DiskGauge {
         if (stat.isDirectory() && !OVERLAYS_OWN.test(path))
           for (const name of readdirSync(path)) pending.push(join(path, name));
       } catch (error) {
-        // What cannot be looked into is charged with all that has been lost.
+        // An unreadable folder could hide anything, so assume that it holds all the space that the file system has
+        // lost.
         if ((error as NodeJS.ErrnoException).code !== "ENOENT") used = Math.max(used, this.#freeAtFirst - this.#free);
       }
     }

@@ -21,7 +21,7 @@ export function walk(
   }
 }
 
-/** Gives the owner back the permissions that untrusted work may have taken away. False if the path is unusable. */
+/** Restores the owner's permissions on a path, which untrusted work may have removed. False if the path is unusable. */
 export function reclaim(path: string): boolean {
   if (Buffer.byteLength(path) > MAX_PATH_BYTES) return false;
   const stat = lstatSync(path, { throwIfNoEntry: false }); // A name that is not UTF-8 cannot be found again.
@@ -31,7 +31,7 @@ export function reclaim(path: string): boolean {
   return true;
 }
 
-/** Removes a scratch folder. What cannot be removed is left to the system: it must not cost a run its verdict. */
+/** Removes a scratch folder. Errors are ignored, as a failed clean-up must not cost a run its verdict. */
 export function removeFolder(dir: string): void {
   const remove = () => rmSync(dir, { recursive: true, force: true });
   try {
@@ -62,7 +62,10 @@ export function removeEmptyFolders(root: string, path: string): void {
   }
 }
 
-/** A file or link where `path` needs a folder. A mount or a write would follow a link that a command left there. */
+/**
+ * The first part of `path` that is a file or a link instead of a folder, if any. A mount or a write would follow a link
+ * that a command left there.
+ */
 export function obstacle(root: string, path: string): string | undefined {
   const steps = [...foldersOf(path), path].map((step) => join(root, step));
   return steps.find((step) => lstatSync(step, { throwIfNoEntry: false })?.isDirectory() === false);
@@ -76,5 +79,5 @@ export const AS_IT_IS = {
   mode: constants.COPYFILE_FICLONE,
 } as const;
 
-/** Leaves room under Linux's 4,096 for one more name. */
+/** Linux allows 4,096 bytes. This leaves space for one more name. */
 export const MAX_PATH_BYTES = 3000;

@@ -17,7 +17,7 @@ import {
 
 interface Protections {
   readonly judge: string;
-  /** Run in the judge's tree before it, and so just as able to change what it sees. */
+  /** Services run in the judge's tree before the judge, so the files that they launch need the same protection. */
   readonly services?: readonly { readonly start: string; readonly ready: string }[] | undefined;
   readonly protect: readonly string[];
   readonly allow: readonly string[];
@@ -40,7 +40,7 @@ export interface Screened {
 }
 
 export interface Guard {
-  /** What would become of a change to this path. */
+  /** Whether the agent may change this path. A "new-test" stays in the patch, but is not shown to the judge. */
   standing(path: string): "free" | "new-test" | "protected" | "not-writable";
   screen(changes: Changes): Screened;
   /** Whether the judge would run this file, so that a result under its name is a load result. */
@@ -49,7 +49,7 @@ export interface Guard {
   readonly launched: readonly string[];
 }
 
-/** With several globs, a negated one would match nearly every path. */
+/** A leading "!" is refused: in a list of globs, a negated one would match nearly every path. */
 export const Glob = z
   .string()
   .min(1)
@@ -63,7 +63,7 @@ export const Glob = z
 export function matcher(globs: readonly string[]): (path: string) => boolean {
   const bare = globs.map((glob) => glob.replace(/^\.?\//, "").replace(/\/$/, ""));
   let matches: picomatch.Matcher | undefined;
-  // Most paths that are asked about are named outright, and compiling a glob is slow.
+  // Compiling globs is slow, and most queries are for a path that is listed literally, so compile only when needed.
   return (path) => {
     if (bare.includes(path)) return true;
     matches ??= picomatch([...bare, ...bare.map((glob) => `${glob}/**`)].filter(Boolean), { dot: true });

@@ -2,7 +2,10 @@ import { posix } from "node:path";
 import ignore from "ignore";
 import { foldersOf, type Store, type Tree, textOf } from "./tree.js";
 
-/** What tools leave behind on their own. It is never part of a patch, and not worth telling anyone about. */
+/**
+ * Whether a path is a cache that tools write by themselves. These are never part of a patch, and are not reported as
+ * dropped.
+ */
 export const isLitter = (path: string): boolean =>
   /(^|\/)(__pycache__|\.pytest_cache|\.mypy_cache|\.ruff_cache|\.nyc_output|\.tap)\/|\.pyc$/.test(path);
 

@@ -5,13 +5,16 @@ import { redWithoutTests, sameBehaviour, Verdict, verdictOf } from "./verdict.js
 
 export const Judgement = z.object({
   verdict: Verdict,
-  /** Every reading of the submission, in order. */
+  /** Every run of the judge on the submission, in order. */
   readings: z.array(Reading),
   control: Reading.optional(),
 });
 export type Judgement = z.infer<typeof Judgement>;
 
-/** Reads the tree that submissions are compared with. Nothing can be judged against silence, so that is a fault. */
+/**
+ * Runs the judge on the baseline, the tree that submissions are compared with. If it twice gives no result (it times
+ * out, is killed or cannot start), there is nothing to compare with, and that is a judge fault.
+ */
 export async function takeBaseline(
   read: () => Promise<Reading>,
   describe: (reading: Reading) => string,
@@ -24,8 +27,9 @@ export async function takeBaseline(
 }
 
 /**
- * Gives a verdict on a submission. Silence is judged again, and a green then needs two passes. If the silence lasts
- * while the baseline still behaves, the submission caused it and is red: an agent cannot hide a failure in a hang.
+ * Gives a verdict on a submission. If the judge gives no result (it times out, is killed or cannot start), it runs
+ * again, and a green then needs two passes. If it still gives none while the baseline behaves as before, the submission
+ * is the cause and is red. So an agent cannot hide a failure by making the judge hang.
  */
 export async function judge(
   baseline: Reading,

@@ -2,9 +2,10 @@ import { posix } from "node:path";
 import { parse } from "shell-quote";
 
 /**
- * The files that a judge's command runs as programs or writes its own output to, followed through package.json
- * scripts, Makefile targets and shell scripts. Plain operands, as in `grep ok out.txt`, are the work and stay free.
- * A path that the command gives as a glob comes back as that glob. `packageFolders` are those that hold a package.json.
+ * The files that a judge's command runs as programs or writes its own output to, followed through package.json scripts,
+ * Makefile targets and shell scripts. Plain operands, as in `grep ok out.txt`, are left out, as the agent may have to
+ * change them. A path that the command gives as a glob comes back as that glob. `packageFolders` are those that hold a
+ * package.json.
  */
 export function launchedBy(
   command: string,
@@ -40,7 +41,7 @@ export function launchedBy(
         else run(operands.find(exists) ?? operands[0] ?? "", true);
       } else if (PACKAGE_MANAGER.test(name)) {
         const folder = at(after(/^(--prefix|-C|--cwd|--dir)$/) ?? ".");
-        // Which packages a filter chooses is the manager's affair, so the script is followed in all of them.
+        // Only the package manager knows which packages a filter selects, so the script is followed in all of them.
         for (const each of [folder, ...(args.some((arg) => IN_WORKSPACES.test(arg)) ? packageFolders : [])])
           for (const body of packageScripts(read(posix.join(each, "package.json")), operands)) follow(body, each);
       } else if (name === "make") {
@@ -86,7 +87,7 @@ function simpleCommands(script: string): { words: string[]; outputs: string[] }[
   );
   for (const line of script.replaceAll(/\\\r?\n/g, " ").split(/\r?\n/)) {
     let operator: string | undefined = ";";
-    // Other variables cannot be known here. The usual one is the script's own folder or the root.
+    // Only loop variables are known here. Any other is read as ".", as it is usually the script's folder or the root.
     const plain = line.replaceAll(/\$\{(\w+)\}/g, "$$$1").replaceAll(/\$\{[^}]*\}?/g, ".");
     for (const token of parse(plain, (name) => (loops.has(name) ? `\0${name}\0` : "."))) {
       const word = typeof token === "string" ? token : "pattern" in token ? token.pattern : undefined;
@@ -131,7 +132,7 @@ function scriptsOf(program: string, args: string[], exists: (path: string) => bo
       const script = [word, `${word}.js`, `${word}.py`].find(exists);
       // Node tries the bare name first, so a new file of that name would be run in the script's place.
       if (script) scripts.push(word, script);
-      // These runners take every script in a folder that they are given for a test.
+      // Given a folder, these runners run every script in it as a test.
       else if (runsAll && !/^py/.test(program) && !/^(\.|src|lib)\/?$/.test(word)) scripts.push(`${word}/**`);
       if (script && !runsAll) break;
     }

@@ -29,17 +29,16 @@ export interface Lent {
 export const CACHE = /(^|\/)(\.cache|\.vite(st|-temp)?|\.tmp|__pycache__)$/;
 
 /**
- * Stands in for an overlay: a copy of a dependency folder, which takes writes. Copying is slow, so it goes from room to
- * room, and each time whatever the last room changed is copied again.
- *
+ * A writable copy of a dependency folder, for sandboxes without overlays. Copying is slow, so later sandboxes reuse the
+ * copy, and only what the last one changed is copied again.
  * A node_modules is copied whole, as some runners write into their own package. Of a very large one, and of any other
- * folder, only the top and its dot-folders are, where most tools keep their caches.
+ * folder, only the top level and its dot-folders are copied, where most tools keep their caches.
  */
 export class Mirror {
   readonly #stamps = new Map<string, { stamp: string; ctimeNs: bigint }>();
   readonly #isWhole: boolean;
 
-  /** Between two rooms, it lies at `shelf`. */
+  /** `idlePath` is where the copy is kept while no sandbox uses it. */
   constructor(
     readonly source: string,
     path: string,
@@ -49,8 +48,9 @@ export class Mirror {
   }
 
   /**
-   * Puts it at `target`, and gives what it lacks, for the caller to mount or link. `move` is given where the workspace is
-   * not at its usual path. The folders that may hold links or paths into the workspace are then copied too.
+   * Moves the copy to `target` and updates it. Returns the parts that are not copied, for the caller to mount or link.
+   * `move` is given if the workspace is not at its usual path. Folders that may hold links or paths into the workspace
+   * are then copied too.
    */
   placeAt(target: string, move?: Move): Lent[] {
     mkdirSync(dirname(target), { recursive: true });
@@ -58,7 +58,7 @@ export class Mirror {
       renameSync(this.shelf, target);
       return this.#update(target, move);
     } catch {
-      // There is no copy yet, or the last room left something in it that cannot be removed.
+      // There is no copy yet, or the last sandbox left something in it that cannot be removed.
       if (lstatSync(target, { throwIfNoEntry: false })) renameSync(target, `${this.shelf}-spoilt-${Date.now()}`);
       return this.#update(target, move);
     }
@@ -67,7 +67,7 @@ export class Mirror {
   takeBack(target: string): void {
     try {
       renameSync(target, this.shelf);
-    } catch {} // The next room gets a new copy.
+    } catch {} // The next sandbox gets a new copy.
   }
 
   #update(target: string, move: Move | undefined): Lent[] {
@@ -118,7 +118,7 @@ export class Mirror {
     return lent;
   }
 
-  /** Undefined for a folder that is lent. */
+  /** Undefined for a folder that is not copied. */
   #depthOf(path: string, isMoved: boolean): Depth | undefined {
     if (path === ".cache") return "top";
     const hasFewFiles = () => isAtMost(join(this.source, path), MAX_TOOL_FILES);
@@ -128,7 +128,10 @@ export class Mirror {
     return path.startsWith(".") && hasFewFiles() ? "all" : undefined;
   }
 
-  /** File times move in ticks, so a write within the present one would leave a stamp as it is. */
+  /**
+   * File times are coarse, so a write within the current tick would not change a stamp. Stamps that new cannot be
+   * trusted.
+   */
   #forgetNewest(): void {
     const probe = `${this.shelf}.tick`;
     writeFileSync(probe, "x");
@@ -138,7 +141,7 @@ export class Mirror {
   }
 }
 
-/** How much of a folder is copied. With "top", each folder in it is decided by itself. */
+/** How much of a folder is copied. "top" copies its files, and decides on each subfolder separately. */
 type Depth = "all" | "top" | "empty";
 
 const MAX_FILES = 100_000;
@@ -152,7 +155,7 @@ function remove(path: string): void {
   if (lstatSync(path, { throwIfNoEntry: false }) || path.includes("\ufffd")) throw new Error(`${path} stays`);
 }
 
-/** The user's tools may be changing the folder meanwhile, and another user's part of it may be closed to us. */
+/** Empty if the folder cannot be read: the user's tools may be changing it, or it may belong to another user. */
 function entriesOf(folder: string): Dirent[] {
   try {
     return readdirSync(folder, { withFileTypes: true }).filter(({ name }) => !name.includes("\ufffd"));

@@ -19,15 +19,17 @@ import {
 export const HOME = "/run/home";
 
 interface Mounts {
-  /** For bubblewrap. A later mount lies over an earlier one. */
+  /** Bubblewrap's flags. Their order matters, as a later mount covers an earlier one. */
   readonly flags: string[];
-  /** The empty folders that hide others. What is written to them is held in memory. */
+  /** The tmpfs mounts that hide folders. What is written to them counts as memory. */
   readonly covers: string[];
   /** They tell toolchains where their caches are. */
   readonly cacheVariables: Caches["variables"];
 }
 
-/** Works out all that a command sees under bubblewrap. `files` are further ones to show at their own paths. */
+/**
+ * Makes a function that plans a command's mounts under bubblewrap. `files` are extra files to show at their own paths.
+ */
 export function mounting(
   { mounts, hidden }: Visibility,
   path: readonly string[],
@@ -47,7 +49,8 @@ export function mounting(
     return interpreters.length > 0 ? viewOf([...shown, ...interpreters], secret) : usual;
   };
 
-  // In a system of the task's own, only an agent's program needs anything of this machine.
+  // With a task's own root file system, this machine's tools are mounted only for an agent's program, which has a
+  // gateway.
   const ownSystem = (root: string, { gateway }: Command, overlays: boolean): string[] => {
     const lent = [...mounts, ...(gateway ? tools : [])].filter((each) => fitsIn(root, each, overlays));
     return [
@@ -86,7 +89,10 @@ export function mounting(
   };
 }
 
-/** Mounts from the shallowest path to the deepest, so that a cover hides what is under it and no more. */
+/**
+ * The flags that show `shown` and hide `secret`. Mounts go from the shallowest path to the deepest, so that each tmpfs
+ * hides only what it should.
+ */
 function viewOf(shown: readonly string[], secret: readonly string[]): string[] {
   const visible = [...new Set(shown)].filter((path) => !secret.some((folder) => isWithin(folder, realpathSync(path))));
   const personal = [homedir(), process.cwd(), tmpdir()].filter(
@@ -110,11 +116,14 @@ function viewOf(shown: readonly string[], secret: readonly string[]): string[] {
 
 const byLength = (a: string, b: string): number => a.length - b.length;
 
-/** PostgreSQL and Claude Code refuse to run as root, and many programs need their user to have a name. */
+/**
+ * Runs the command as a named user other than root. PostgreSQL and Claude Code refuse root, and many programs need a
+ * user name.
+ */
 function identity(room: Room): string[] {
   const uid = process.getuid?.() || 1000;
   const gid = process.getgid?.() || 1000;
-  // Beside the rooms, and so written once for all of them.
+  // These are in the scratch folder, and so are written once for all sandboxes.
   const passwd = join(room.dir, "../passwd");
   const group = join(room.dir, "../group");
   if (!existsSync(group)) {

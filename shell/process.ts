@@ -2,7 +2,10 @@ import { constants } from "node:os";
 import type { Readable, Writable } from "node:stream";
 import { execa } from "execa";
 
-/** Takes a program's standard input and output while it runs. Its `output` is then its standard error alone. */
+/**
+ * Receives a program's standard input and output, to exchange messages with it. Its `output` is then only its standard
+ * error.
+ */
 export type Talk = (input: Writable, output: Readable) => void;
 
 export interface Launch {
@@ -33,7 +36,10 @@ export interface Started {
 /** Output past this size keeps its first and last half. */
 export const MAX_OUTPUT_BYTES = 16 * 1024 * 1024;
 
-/** Starts untrusted work in a session of its own, so that a Ctrl-C reaches it only through its owner. */
+/**
+ * Starts untrusted work in a new session, so that the terminal's Ctrl-C does not reach it and the caller decides when
+ * it ends.
+ */
 export function start({ argv: [file, ...args], cwd, env, input, talk, onOutput }: Launch): Started {
   const child = execa(file, args, {
     ...(cwd && { cwd }),
@@ -59,7 +65,7 @@ export function start({ argv: [file, ...args], cwd, env, input, talk, onOutput }
   }));
   const exited = new Promise<void>((resolve) => {
     child.once("exit", () => {
-      // Only a process that escaped its owner can hold the pipes this long, and it must not hold up the run.
+      // Only a child that escaped being killed can keep the pipes open this long, and it must not block the run.
       const giveUp = setTimeout(() => {
         for (const stream of child.stdio) stream?.destroy();
       }, 5000);

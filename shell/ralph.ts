@@ -1,4 +1,4 @@
-/** What the loop needs to know of an attempt. The verdict is the judge's; the agent's word is not among it. */
+/** What the loop needs to know of an attempt. `green` comes from the judge, never from what the agent says. */
 export interface Attempt {
   readonly green: boolean;
   /** A fingerprint of the tree that was judged. */

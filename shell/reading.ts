@@ -13,15 +13,15 @@ import type { Store, Tree } from "./tree.js";
 
 const Stored = z.object({ blob: z.string() });
 
-/** What one start of the judge's command showed. */
+/** The result of one run of the judge's command. */
 export const Reading = z.object({
   exitCode: z.number(),
-  /** Set when it gave no verdict. */
+  /** Why the judge gave no result, if it gave none. */
   silence: z.enum(["timed out", "was killed", "could not start"]).optional(),
   output: Stored,
   reportFiles: z.array(Stored),
   report: Report.optional(),
-  /** An exit code that is not 0 is accounted for: a test that is left out has failed, or a rule decides. */
+  /** A non-zero exit code need not mean red: an excluded test has failed, or the task's rule decides instead. */
   excused: z.boolean().optional(),
   /** Its report files, and the other files that it created. */
   wrote: z.array(z.string()),
@@ -34,13 +34,16 @@ export interface Bench {
   readonly command: string;
   readonly timeoutS: number;
   readonly network: boolean;
-  /** Failures to leave out of every report, as the reference has them too. */
+  /** The names of tests whose failure is ignored, as they fail on the reference solution too. */
   readonly exclude: readonly string[];
   /** When it aborts, the judge is ended and the signal's reason is thrown. */
   readonly interrupt: AbortSignal;
   newRoom(): Room;
   isTestFile(path: string): boolean;
-  /** Where the task has a rule of its own: what the output means. `usual` is the report that runners' formats give. */
+  /**
+   * For a task with a built-in rule: turns the output into test results. `usual` is what the test runners' formats find
+   * in it.
+   */
   readonly mark?: ((output: string, usual: Report | undefined) => Report) | undefined;
 }
 
@@ -60,7 +63,8 @@ export async function takeReading(bench: Bench, tree: Tree): Promise<Reading> {
     });
     bench.interrupt.throwIfAborted();
 
-    // Runners print absolute paths, which would give one test a different name in every room. A rule may list such a name.
+    // Runners print absolute paths, which would give one test a different name in every sandbox. With a rule the mount
+    // point stays, as the rule's gold may list a test by such a name.
     const relative = (text: string) =>
       [room.workspace, ...(bench.mark ? [] : [room.mountPoint])].reduce(
         (rest, root) =>
@@ -85,7 +89,7 @@ export async function takeReading(bench: Bench, tree: Tree): Promise<Reading> {
   }
 }
 
-/** The tests that the judge's output and its report files name. An audit reads the stored ones with this again. */
+/** Parses the test results in the judge's output and report files. An audit calls it again on the stored copies. */
 export function reportOf(
   { isTestFile, exclude, mark }: Pick<Bench, "isTestFile" | "exclude" | "mark">,
   tree: Tree,
@@ -103,7 +107,10 @@ export function reportOf(
   };
 }
 
-/** For the report files in the workspace together, and as much again for those that were asked for. */
+/**
+ * The limit for all the report files in the workspace. The reports from `askForReports` have a second limit of this
+ * size.
+ */
 const MAX_REPORT_BYTES = 4 * MAX_OUTPUT_BYTES;
 const MAX_WRITTEN = 1000;
 
@@ -139,5 +146,5 @@ function writtenFiles({ checkout, dependencies }: Room, tree: Tree): { wrote: st
   };
 }
 
-/** A command may change folder first, and then names a file by the end of its path. */
+/** "a/b/c" gives "a/b/c", "b/c" and "c". A command that changes folder first names a file by one of these. */
 const suffixes = (path: string): string[] => path.split("/").map((_, index, names) => names.slice(index).join("/"));

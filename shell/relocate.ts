@@ -11,7 +11,7 @@ export interface Move {
 
 export const asPattern = (text: string): string => text.replaceAll(/[^\w/]/g, "\\$&");
 
-/** The text, with the paths in it that lead into the workspace brought up to date. */
+/** Replaces the workspace's old path by its new one, throughout a text. */
 export const moved = (text: string, move: Move | undefined): string =>
   move ? text.replaceAll(new RegExp(`(?<![\\w.-])${asPattern(move.from)}(?![\\w.-])`, "g"), () => move.to) : text;
 
@@ -27,7 +27,7 @@ export function relocateEnvironment(folder: string, move: Move): void {
     if (!stat.isFile() || stat.size > MAX_SCRIPT_BYTES) return;
     const content = readFileSync(file);
     if (!content.includes(move.from) || !isUtf8(content)) return;
-    // uv installs a file as a hard link into its cache.
+    // uv installs files as hard links into its cache, so writing in place would change the cache too.
     rmSync(file);
     writeFileSync(file, moved(content.toString(), move), { mode: stat.mode });
   };

@@ -1,6 +1,9 @@
 import * as z from "zod";
 
-/** What one command may take of the machine, with all its children. The disk is counted over its room's whole life. */
+/**
+ * What one command may take of the machine, with all its children. Disk use adds up over all commands in one
+ * SandboxDirs.
+ */
 export const Resources = z.object({
   maxProcesses: z.int().min(8).max(1_000_000),
   maxMemoryMb: z.int().min(16).max(100_000_000),

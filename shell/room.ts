@@ -19,14 +19,16 @@ interface Fittings {
   readonly dependencies: readonly Dependency[];
 }
 
-/** The private folders of one agent or one judge, which last from one command to the next. */
+/**
+ * The private workspace, home and temporary folder of one agent or one judge. They last from one command to the next.
+ */
 export class Room implements Fittings {
   readonly dir: string;
   readonly home: string;
   readonly tmp: string;
   readonly mountPoint: string;
   readonly dependencies: readonly Dependency[];
-  /** A command passed a limit in it, so its workspace is not kept for another. */
+  /** A command exceeded a resource limit here, so the workspace is removed on release and not reused. */
   isSpoilt = false;
   readonly #placed: { mirror: Mirror; root: string; path: string }[] = [];
 
@@ -48,14 +50,14 @@ export class Room implements Fittings {
     return this.checkout.dir;
   }
 
-  /** A folder that takes the writes to a lent one. A dependency's `key` is its index. */
+  /** Makes one of an overlay's two writable folders. For a dependency folder, `key` is its index. */
   layer(key: number | string, part: "upper" | "work"): string {
     const folder = join(this.dir, "layers", encodeURIComponent(key), part);
     mkdirSync(folder, { recursive: true });
     return folder;
   }
 
-  /** Puts a copy of a dependency folder at `path` in one of the room's folders, where the sandbox has no overlays. */
+  /** Puts a copy of a dependency folder at `path` under `root`, for a sandbox without overlays. */
   placeMirror(dependency: Dependency, root: string, path: string, move?: Move): Lent[] {
     const mirror = mirrorOf(this.checkout, dependency);
     this.#placed.push({ mirror, root, path });
@@ -86,7 +88,7 @@ export class Room implements Fittings {
   }
 }
 
-/** Each workspace keeps its own copies, for the next room that uses it. So an agent's never go to a judge. */
+/** Mirrors are reused together with their Checkout. So one that an agent wrote to never reaches a judge. */
 const mirrors = new WeakMap<Checkout, Map<string, Mirror>>();
 
 function mirrorOf(checkout: Checkout, { source, path }: Dependency): Mirror {
@@ -101,8 +103,8 @@ function mirrorOf(checkout: Checkout, { source, path }: Dependency): Mirror {
 }
 
 /**
- * Hands out rooms. Writing a large tree takes far longer than checking it, so a workspace is used again, once all
- * that its last user left in it is gone. Agents and judges must each have their own Rooms.
+ * Hands out SandboxDirs. Writing a large tree takes far longer than checking it, so a released workspace is cleaned and
+ * reused. Agents and judges must have separate pools.
  */
 export class Rooms {
   readonly #idle: Checkout[] = [];
@@ -112,7 +114,7 @@ export class Rooms {
     private readonly store: Store,
   ) {}
 
-  /** Its workspace holds only files that we wrote, and `checkout.lay` makes it any tree. */
+  /** The workspace may hold unchanged files of an earlier tree. Call `checkout.setTree` before using it. */
   enter(fittings: Fittings): Room {
     const used = this.#idle.pop();
     const checkout = used?.clean() ? used : new Checkout(mkdtempSync(join(this.scratch, "work-")), this.store);

@@ -1,14 +1,23 @@
 import { existsSync, lstatSync, readdirSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
 
-/** A task's own system: a folder, such as `docker export` or debootstrap gives, that bubblewrap shows as `/`. */
+/**
+ * The PATH inside a task's own root file system: a folder, as from `docker export` or debootstrap, that is shown as
+ * `/`.
+ */
 
 export const ROOT_PATH = ["/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin"];
 
-/** Where this machine's Node appears in it, to carry a port to the gateway, and for a CLI where the system has none. */
+/**
+ * Where this machine's Node is mounted in such a root. It runs the gateway's port forwarder, and a CLI if the root has
+ * no Node.
+ */
 export const LENT_NODE = "/run/lent/node";
 
-/** Its `bin` may be an absolute link, which would lead to this machine's. */
+/**
+ * Whether a folder is a root file system. A `bin` that is a link is not followed, as it could lead to this machine's
+ * own.
+ */
 export const isRoot = (folder: string): boolean =>
   ["usr/bin/sh", "bin/sh", "bin/busybox"].some(
     (path) =>
@@ -17,7 +26,9 @@ export const isRoot = (folder: string): boolean =>
       lstatSync(join(folder, path), { throwIfNoEntry: false }),
   );
 
-/** Each of its top folders is mounted apart, so that `/` itself takes new mount points. No write reaches the folder. */
+/**
+ * Mounts each top-level folder separately, so that new mount points can be made in `/`. No write reaches `root` itself.
+ */
 export function rootMounts(root: string, hasOverlays: boolean): string[] {
   return readdirSync(root, { withFileTypes: true }).flatMap((entry) => {
     const source = join(root, entry.name);
@@ -29,7 +40,7 @@ export function rootMounts(root: string, hasOverlays: boolean): string[] {
   });
 }
 
-/** Whether a folder of this machine can be shown at its own path, without covering a part of the system. */
+/** Whether a folder of this machine can be mounted at its usual path without covering part of `root`. */
 export const fitsIn = (root: string, path: string, hasOverlays: boolean): boolean =>
   !existsSync(join(root, path)) && (hasOverlays || !existsSync(join(root, path.split("/")[1] ?? "")));
 

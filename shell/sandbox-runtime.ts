@@ -34,8 +34,8 @@ export async function sandboxRuntimeProblem(): Promise<string | undefined> {
 }
 
 /**
- * Seatbelt on macOS. It shows the whole machine but what is denied, where bubblewrap shows nothing but what is
- * mounted, and its only way to the gateway is an HTTP proxy.
+ * A sandbox from Anthropic's sandbox-runtime, which uses Seatbelt on macOS. Unlike bubblewrap, it shows every path that
+ * is not denied, and it reaches the gateway only through an HTTP proxy.
  */
 export function sandboxRuntime({ mounts, hidden, resources }: Visibility): Sandbox {
   const folder = packageFolder() ?? PACKAGE;

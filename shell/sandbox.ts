@@ -48,7 +48,10 @@ export interface Sandbox {
   run(room: Room, command: Command): Promise<Exit>;
 }
 
-/** Keeps the order of a command's two outputs, unless one of them carries a conversation. */
+/**
+ * Merges standard error into standard output, to keep their order, unless the caller exchanges messages over standard
+ * output.
+ */
 export const redirection = ({ talk }: Command): string => (talk ? "" : "2>&1");
 
 /** All that a command inherits from the user's environment is where to find programs. */

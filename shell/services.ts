@@ -24,8 +24,10 @@ export interface Needs extends Pick<Command, "python" | "root"> {
 const DEFAULT_SERVICE_TIMEOUT_S = 30;
 
 /**
- * A sandbox in which every command gets the variables, and its own fresh copy of the services. If one will not start,
- * a judge "could not start", so that the control decides whose fault it is. An agent is told, and goes on.
+ * Wraps a sandbox so that every command gets the task's variables, Python and root, and starts its own copy of the
+ * services.
+ * If a service does not start, a judge exits with 127, and a run on the baseline then shows whose fault that is. An
+ * agent is told, and its command still runs.
  */
 export function providing(
   sandbox: Sandbox,

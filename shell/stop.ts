@@ -1,8 +1,8 @@
 export const STOP_KINDS = ["budget", "provider-fault", "judge-fault", "fleet-fault", "interrupted"] as const;
 
 /**
- * Unwinds a method that cannot go on now. The steps that it cuts short record no result, so they are never
- * taken for evidence, and a resume tries them again.
+ * Thrown to stop a method that cannot continue now. The steps that it interrupts record no result, so they never count
+ * as evidence, and a resume tries them again.
  */
 export class Stop extends Error {
   constructor(

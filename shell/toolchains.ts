@@ -5,7 +5,7 @@ import { basename, delimiter, dirname, isAbsolute, join, sep } from "node:path";
 export const isWithin = (folder: string, path: string): boolean =>
   path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 
-/** Where those of the paths that exist really are. */
+/** The real paths of those of `paths` that exist. */
 export const realPaths = (paths: readonly string[]): string[] =>
   paths.filter((path) => existsSync(path)).map((path) => realpathSync(path));
 
@@ -72,13 +72,13 @@ export function findProgram(name: string): string | undefined {
   return found && realpathSync(found);
 }
 
-/** What must be mounted for that one program: its package with those beside it, or else the file alone. */
+/** What must be mounted for one program: the node_modules that it is in, or else the file alone. */
 export const programFolder = (program: string): string => /^.*?\/node_modules(?=\/)/.exec(program)?.[0] ?? program;
 
 /** The folder of the interpreter that a Python virtual environment links to, if `folder` is one. */
 export function interpreterFolders(folder: string): string[] {
   const file = join(folder, "pyvenv.cfg");
-  // A real one is a few lines, and reading a named pipe would never end.
+  // A real pyvenv.cfg is a small file. Reading a named pipe would never end.
   const isReal = existsSync(file) && statSync(file).isFile() && statSync(file).size <= 65_536;
   const home = isReal ? /^home\s*=\s*(.+)$/m.exec(readFileSync(file, "utf8"))?.[1]?.trim() : undefined;
   return home && existsSync(home) ? [home] : [];
@@ -94,13 +94,14 @@ export function pythonFolders(python: string | undefined): string[] {
 const NEEDED_IN_ETC =
   /^(alternatives|ld\.so\..*|hosts|nsswitch\.conf|localtime|os-release|services|protocols|mime\.types|fonts|java.*|python3.*|perl|php|R)$/;
 
-/** PREFIX/bin needs PREFIX/lib beside it, as with nvm, pyenv and conda. */
+/** The folder to mount for a folder on PATH. PREFIX/bin often needs PREFIX/lib, as with nvm, pyenv and conda. */
 function installRoot(folder: string): string {
   const parent = dirname(folder);
   if (basename(folder) === ".bin" && basename(parent) === "node_modules") return parent;
   const isPrefix =
     /^(bin|shims)$/.test(basename(folder)) && ["lib", "libexec"].some((name) => existsSync(join(parent, name)));
-  // A project's own bin/ and lib/ look the same, and its history may hold every solution. pyenv and Homebrew are clones too.
+  // A git project may have bin/ and lib/ too, and must stay hidden, as its history may hold the solutions. pyenv and
+  // Homebrew are also git clones, and are recognised by their folders.
   const isProject =
     existsSync(join(parent, ".git")) && !["versions", "shims", "Cellar"].some((name) => existsSync(join(parent, name)));
   return isPrefix && !isProject && !isShared(parent) ? parent : folder;

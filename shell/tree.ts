@@ -40,7 +40,7 @@ export function memoryStore(): Store {
   };
 }
 
-/** The tree, once its content is in the store `to` as well. */
+/** Copies the tree's content from one store to another, and returns the tree. */
 export function copied(tree: Tree, from: Store, to: Store): Tree {
   for (const entry of tree.values()) if ("file" in entry) to.put(from.get(entry.file));
   return tree;
@@ -63,7 +63,10 @@ export function sameEntry(a: Entry | null | undefined, b: Entry | null | undefin
   return a.file.blob === b.file.blob && a.executable === b.executable;
 }
 
-/** Lays changes over a tree. What is laid replaces a file or link in its way, and so never passes through one. */
+/**
+ * Applies changes to a tree, in order. A new path replaces any file or link in its way, and so is never written through
+ * a link.
+ */
 export function overlay(tree: Tree, ...layers: Changes[]): Tree {
   const result = new Map(tree);
   for (const layer of layers) {

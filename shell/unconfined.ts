@@ -25,10 +25,10 @@ export const inShell = (_room: Room, command: Command): Launch["argv"] => [
   command.script,
 ];
 
-/** Puts into a room what its command needs besides the tree. */
+/** Sets up what a command needs besides the tree: dependency folders, caches and a login. */
 type Prepare = (room: Room, command: Command) => Promise<Caches>;
 
-/** Where nothing can be mounted, dependencies, caches and a login are lent as links. */
+/** For a sandbox without mounts, where dependency folders, caches and a login are provided as links. */
 export function linking(protection: Borrower["protection"]): Prepare {
   const lendCaches = cacheLender();
   return async (room, { network = false, login }) => {
@@ -39,7 +39,9 @@ export function linking(protection: Borrower["protection"]): Prepare {
   };
 }
 
-/** Runs commands in their room's own folders. `launch` gives the program for one, knowing the gateway's port. */
+/**
+ * A sandbox that uses the SandboxDirs at their real paths. `launch` builds a command's argv, given the gateway's port.
+ */
 export function onHost(
   resources: Visibility["resources"],
   prepare: Prepare,
@@ -88,7 +90,7 @@ function link(source: string, home: string, path: string): void {
   try {
     mkdirSync(dirname(join(home, path)), { recursive: true });
     symlinkSync(source, join(home, path));
-  } catch {} // It is lent already, or an earlier command has put something of its own in the way.
+  } catch {} // The link exists already, or an earlier command has put something of its own in the way.
 }
 
 async function forward(socket: string): Promise<Server> {
@@ -104,7 +106,7 @@ async function forward(socket: string): Promise<Server> {
   return server;
 }
 
-/** Children that left the process group still carry the environment that they were started with. */
+/** The processes whose RALPH_COMMAND variable is `mark`. This finds children that have left the process group. */
 function marked(mark: string): number[] {
   const pids = existsSync("/proc/self") ? readdirSync("/proc").map(Number).filter(Boolean) : [];
   return pids.filter((pid) => {

@@ -43,7 +43,7 @@ export function verdictOf(baseline: Reading, reading: Reading): Verdict {
   const verdict = colourOf(baseline, reading);
   const { score, subscores } = reading.report ?? {};
   if (score === undefined) return verdict;
-  // Full marks on a red were claimed by a judge that was cut short.
+  // A red with a score of 1 means that the judge was cut short after it printed the score, so it earns nothing.
   return { ...verdict, score: score === 1 && !verdict.green ? 0 : score, ...(subscores && { subscores }) };
 }
 
@@ -59,8 +59,9 @@ function colourOf(baseline: Reading, reading: Reading): Verdict {
   const skips = now.filter(({ status }) => status === "skip");
   const skipped = among(absent, skips);
 
-  // Runners do not say which file a passing test came from. A file that now runs tests has no load result
-  // of its own any more, and accounts for at least one pass that the baseline did not have.
+  // A test file that failed to load on the baseline must now run tests. Runners do not say which file a passing test
+  // came from, so two signs are checked: the file has no load result any more, and there is at least one new pass for
+  // each such file.
   const unloadable = before.filter(({ kind, status }) => kind === "load" && status === "fail");
   const loads = now.filter(({ kind }) => kind === "load");
   const passes = ran.filter(({ kind, status }) => kind === "test" && status === "pass");
@@ -92,7 +93,7 @@ function colourOf(baseline: Reading, reading: Reading): Verdict {
   if (absent.length > 0) return red("tests-vanished", absent);
   if (unloaded.length > 0) return red("not-loaded", unloaded);
   if (reading.exitCode !== 0 && !(reading.excused && baseline.excused && passes.length > 0)) return red("exit-code");
-  // A runner that never finishes its report, even when all is well, is taken as it is.
+  // An incomplete report is accepted if the runner also left it incomplete on a baseline that exited with 0.
   if (reading.report?.incomplete && !(baseline.report?.incomplete && baseline.exitCode === 0)) return red("no-report");
   return { green: true, ...counts, names: [] };
 }

@@ -6,7 +6,7 @@ import { MB, type Resources } from "./resources.js";
 import type { Room } from "./room.js";
 import type { Exit } from "./sandbox.js";
 
-/** A running command, as far as its sandbox can show it. */
+/** What the watchdog can see of a running command, and how it ends one. */
 export interface Subject {
   readonly child: Started;
   /** The /proc folder of each of its processes. */
@@ -20,17 +20,21 @@ export interface Subject {
 const WATCH_MS = 200;
 
 /**
- * Holds commands to their limits. It needs no privilege, as cgroups would, and so it can only look often: a command may
- * pass a limit by what it takes between two looks.
+ * Enforces the resource limits by polling, which unlike cgroups needs no privileges. So a command can exceed a limit by
+ * what it takes between two checks.
  */
 export class Watchdog {
   readonly #gauges = new WeakMap<Room, DiskGauge>();
 
   constructor(private readonly limits: Resources) {}
 
-  /** Shell commands that have the kernel stop what is too fast to be watched, and pick this tree when memory runs out. */
+  /**
+   * Shell commands that set ulimits against what grows too fast for polling, and that make the kernel kill this command
+   * first when memory runs out.
+   */
   backstops(room: Room, isOwnUser: boolean): string {
-    // Before Linux 5.14, a user's processes outside the sandbox count too. Threads count in any case, and root is exempt.
+    // The process ulimit counts threads too, hence the factor, and does not bind root. Before Linux 5.14 it would also
+    // count the user's processes outside the sandbox.
     const threads =
       isOwnUser && COUNTS_BY_NAMESPACE
         ? `ulimit -u ${8 * this.limits.maxProcesses} || ulimit -p ${8 * this.limits.maxProcesses}; `
@@ -39,7 +43,7 @@ export class Watchdog {
     return `{ ulimit -c 0; ulimit -f ${blocks}; ${threads}echo 1000 >/proc/self/oom_score_adj; } 2>/dev/null; `;
   }
 
-  /** Waits for the command's end, and brings it about if `signal` aborts or a limit is passed. */
+  /** Waits for the command to end. It kills the command if `signal` aborts or a limit is exceeded. */
   async watch(room: Room, subject: Subject, signal: AbortSignal): Promise<Exit> {
     const { child, end } = subject;
     let exceeded: string | undefined;
@@ -63,7 +67,8 @@ export class Watchdog {
     const all = processes();
     if (all.length > maxProcesses) return `it had more than ${maxProcesses} processes (--max-processes)`;
     const allowed = maxMemoryMb * MB - sumOver(inMemory(), usedOn);
-    // Resident memory is quick to read, and counts a shared page once for each process.
+    // Resident memory is quick to read, but counts a shared page once for each process. So the slower figure confirms
+    // it.
     if (sumOver(all, resident) > allowed && sumOver(all, proportional) > allowed)
       return `it used more than ${maxMemoryMb} MB of memory (--max-memory-mb)`;
     const gauge = this.#gaugeOf(room);
@@ -80,7 +85,7 @@ export class Watchdog {
 }
 
 const KILLED = 137;
-/** 128 and SIGXFSZ, by which the kernel ends the writing of one file at the limit. */
+/** 128 + SIGXFSZ: the kernel killed a process whose file reached the size ulimit. */
 const FILE_TOO_LARGE = 153;
 const COUNTS_BY_NAMESPACE = release().localeCompare("5.14", "en", { numeric: true }) >= 0;
 
@@ -100,7 +105,10 @@ const kilobytesIn = (file: string, fields: RegExp): number =>
 
 const resident = (proc: string): number => kilobytesIn(`${proc}/status`, /^(?:RssAnon|RssShmem|VmSwap):\s+(\d+)/gm);
 
-/** A process can hide this figure, but not the rougher one. */
+/**
+ * Memory with shared pages divided among their users. A process can make this unreadable, and resident memory is then
+ * used.
+ */
 const proportional = (proc: string): number =>
   sumOver([`${proc}/smaps_rollup`], (file) => kilobytesIn(file, /^(?:Pss_Anon|Pss_Shmem|SwapPss):\s+(\d+)/gm)) ||
   sumOver([proc], resident);

@@ -9,7 +9,10 @@ import { withheldIn } from "./withheld.js";
 
 const Hex = z.string().regex(/^[0-9a-f]{64}$/);
 
-/** Opaque bytes. Anything whose shape an outsider chooses is stored this way. */
+/**
+ * Refers to opaque bytes. Data whose shape comes from outside is stored this way, so that it cannot pose as a
+ * reference.
+ */
 export const BlobRef = z.object({ blob: Hex });
 export type BlobRef = z.infer<typeof BlobRef>;
 
@@ -21,7 +24,7 @@ const MAX_BLOB_BYTES = 2 ** 31 - 1;
 const RECENT_COUNT = 16_384;
 const RECENT_BYTES = 2048;
 
-/** Large values, named by SHA-256. Opened read-only, it names values and stores nothing. */
+/** Stores large values under their SHA-256. When opened read-only, `put` returns the reference and writes nothing. */
 export class Blobs {
   readonly #folder: string;
   readonly #writable: boolean;
@@ -89,13 +92,13 @@ export class Blobs {
   }
 
   #write(blob: string, content: string | Buffer): void {
-    // A power cut can leave a named blob short, so one that is already there is compared, not trusted.
+    // A power cut can leave a blob truncated, so an existing one is checked against its hash.
     if (this.#read(blob)) return;
     writeFileSync(this.pathOf("incoming"), content);
     renameSync(this.pathOf("incoming"), this.pathOf(blob));
   }
 
-  /** Undefined when there is none, and false when it is not what its name says. */
+  /** Undefined if the blob is missing, and false if its content does not match its hash. */
   #read(blob: string): Buffer | false | undefined {
     const stat = statSync(this.pathOf(blob), { throwIfNoEntry: false });
     if (!stat) return undefined;

@@ -14,7 +14,7 @@ export interface SpineEvent {
   readonly data: Readonly<Record<string, unknown>>;
 }
 
-/** How far a chain has been read and found sound. */
+/** How far a chain has been read and verified. */
 export interface Position {
   readonly head: string;
   readonly events: number;
@@ -40,7 +40,7 @@ export function link(previous: string, event: Omit<SpineEvent, "hash">): string 
   return `{"hash":"${hash("sha256", previous + rest)}",${rest}`;
 }
 
-/** What a reader will make of a line from `link`: the event, or why it would be damage. */
+/** Parses a line from `link` as a reader would. Returns the event, or the reason why a reader would call it damaged. */
 export const readBack = (line: string, seq: number): SpineEvent | string =>
   Buffer.byteLength(line) > MAX_LINE_BYTES ? TOO_LONG : eventIn(line, line.slice(HASH_AT, HASH_AT + 64), seq);
 
@@ -78,7 +78,7 @@ export function readChain(file: string, visit: (event: SpineEvent, line: string)
       if (rest.length > MAX_LINE_BYTES) return damaged(TOO_LONG);
     }
     if (rest.length === 0) return { head, events, bytes };
-    // A cut write never adds a byte, so a whole line plus one is an altered newline.
+    // An interrupted write never adds a byte. So a valid line followed by one more byte is damage, and not a torn line.
     const whole = Buffer.from(rest.subarray(0, -1));
     if (typeof eventIn(whole.toString(), hashOf(whole, 0, whole.length, head), events + 1) !== "string")
       return damaged("its newline was altered");
@@ -88,7 +88,7 @@ export function readChain(file: string, visit: (event: SpineEvent, line: string)
   }
 }
 
-/** The same, for a reader that cannot go on past damage: it throws. A torn last line is no damage. */
+/** Like `readChain`, but throws at damage. A torn last line does not count as damage. */
 export function readIntact(file: string, visit: (event: SpineEvent) => void, from = START): ChainEnd {
   const end = readChain(file, (event) => visit(event), from);
   if (end.damage) throw new SpineError("damaged", `${file}, line ${end.damage.line}: ${end.damage.reason}`);
@@ -110,7 +110,7 @@ function hashOf(bytes: Buffer, start: number, end: number, previous: string): st
   return hash("sha256", new Uint8Array(bytes.buffer, bytes.byteOffset + from, end - from));
 }
 
-/** The event, or why the line is none. */
+/** Parses a line into its event, or returns the reason why it is damaged. */
 function eventIn(line: string, expected: string, seq: number): SpineEvent | string {
   if (!expected || line.slice(0, PREFIX_BYTES) !== `{"hash":"${expected}",`) {
     return line.endsWith("\r")

@@ -2,7 +2,10 @@ import type { Blobs } from "./blobs.js";
 
 export const REFERENCE = /\{"(blob|doc)":"([0-9a-f]{64})"\}/g;
 
-/** Gives a check that every blob which some JSON names, at any remove, is there and unaltered. It reads each once. */
+/**
+ * Makes a check that every blob that a JSON text refers to, directly or through documents, exists and is unaltered.
+ * Each blob is read once.
+ */
 export function referenceCheck(blobs: Blobs): (json: string) => void {
   const checked = new Set<string>();
   return (first) => {

@@ -12,7 +12,10 @@ export function verify(dir: string, expectedHead?: string): Verification {
   return verification;
 }
 
-/** The same, with whether the only fault is a torn last line, which a kill leaves, and so does a writer at work. `visit` sees each event. */
+/**
+ * Like `verify`, but also says whether the only fault is a torn last line, as left by a killed writer or by one that is
+ * still writing. `visit` sees each event.
+ */
 export function examine(
   dir: string,
   expectedHead?: string,

@@ -6,16 +6,19 @@ import { SpineError } from "./error.js";
 export const WITHHELD_FILE = "withheld.json";
 const MAX_BYTES = 256 * 1024 * 1024;
 
-/** What a redacted copy lacks. It is no part of the chain, so it excuses a missing blob and proves nothing. */
+/**
+ * Lists what a redacted copy lacks. It is not covered by the hash chain, so it explains a missing blob but proves
+ * nothing.
+ */
 const Withheld = z.object({
-  /** The original's head. It is the copy's too, unless a text on the chain was blanked. */
+  /** The head of the original spine. The copy has the same head, unless a text in an event was blanked. */
   from: z.string().regex(/^[0-9a-f]{64}$/),
   texts: z.int().min(0),
   blobs: z.array(z.string()),
 });
 export type Withheld = z.infer<typeof Withheld>;
 
-/** Undefined for an original. */
+/** Undefined unless the folder is a redacted copy. */
 export function withheldIn(dir: string): Withheld | undefined {
   const file = join(dir, WITHHELD_FILE);
   const stat = statSync(file, { throwIfNoEntry: false });

@@ -11,8 +11,9 @@ import { uvLoan } from "./uv.js";
 export type Caches = Required<Loan>;
 
 /**
- * Lends each room the packages and builds that toolchains keep under the user's home. Whatever a room adds to them
- * stays in that room. A room is prepared once, before any command could have left a link in its home.
+ * Makes a function that shares the user's toolchain caches (downloaded packages and builds) with a sandbox. What the
+ * sandbox adds to them stays in its own folders. Each SandboxDirs is prepared once, before any command could have left
+ * a link in its home.
  */
 export function cacheLender(): (borrower: Borrower) => Promise<Caches> {
   const lenders = [goLender(), cargoLoan, mavenLoan, nodeLoan, uvLoan];

@@ -7,7 +7,7 @@ import { type Borrower, canBeShown, type Loan } from "./loan.js";
 
 export const cargoHome = (): string => process.env.CARGO_HOME ?? join(homedir(), ".cargo");
 
-/** Cargo's downloaded crates, and a copy of what the user's own target folder holds of them, compiled. */
+/** Shares Cargo's downloaded crates, and copies their compiled output from the user's own target folder. */
 export async function cargoLoan(borrower: Borrower): Promise<Loan> {
   const { room } = borrower;
   const home = cargoHome();
@@ -27,8 +27,9 @@ export async function cargoLoan(borrower: Borrower): Promise<Loan> {
 }
 
 /**
- * The project's own crates are left out. Cargo tells by file times whether those are up to date, and could take a build
- * of the user's tree for one of the tree that is being judged.
+ * The crates of a Cargo.lock that come from a registry or from git. The project's own are left out: Cargo tells by file
+ * times whether they are up to date, and could mistake a build of the user's tree for one of the tree that is being
+ * judged.
  */
 function downloadedCrates(lock: string): Set<string> {
   const downloaded = new Set<string>();
@@ -46,7 +47,7 @@ async function copyCrates(crates: ReadonlySet<string>, source: string, target: s
   const hashOf = (name: string) => /-([0-9a-f]{16})(\.\w+)?$/.exec(name)?.[1];
   const units = (await list(".fingerprint")).filter((name) => crates.has(name.replace(/-[0-9a-f]{16}$/, "")));
   const hashes = new Set(units.map(hashOf));
-  // The fingerprints come first: were the user to build meanwhile, old ones would only cause a new build.
+  // Fingerprints are copied first: if the user builds meanwhile, an outdated fingerprint only causes a rebuild.
   for (const folder of [".fingerprint", "build", "deps"]) {
     const names = (await list(folder)).filter((name) => hashOf(name) && hashes.has(hashOf(name)));
     await Promise.allSettled(names.map((name) => cp(join(source, folder, name), join(target, folder, name), AS_IT_IS)));

@@ -7,7 +7,7 @@ import { type Borrower, canBeShown, type Loan } from "./loan.js";
 const MODULES = "go/pkg/mod";
 const BUILDS = ".cache/go-build";
 
-/** Go's modules, and its build cache, without which every judging would compile the standard library. */
+/** Shares Go's modules and its build cache, without which every run of the judge would compile the standard library. */
 export function goLender(): (borrower: Borrower) => Promise<Loan> {
   let asked: Promise<string[]> | undefined;
   return async (borrower) => {
@@ -17,7 +17,7 @@ export function goLender(): (borrower: Borrower) => Promise<Loan> {
     asked ??= askGo("GOMODCACHE", "GOCACHE");
     const [modules, builds] = (await asked).map((path) => (isAbsolute(path) && existsSync(path) ? path : undefined));
     const warm = builds ? buildCache(builds, borrower) : {};
-    // A package's path is part of its key in the build cache, so the modules stay at their own.
+    // A package's path is part of its key in the build cache, so the modules must appear at their usual path.
     const staysPut = modules && canBeShown(modules, borrower);
     return {
       shown: staysPut ? [modules] : [],
@@ -46,9 +46,9 @@ function buildCache(source: string, { room, home, protection, hasOwnSystem }: Bo
 }
 
 /**
- * From 1.24 on, Go can leave its cache to a program: see "go doc cmd/go/internal/cacheprog". This one reads the room's
- * own entries and then the user's, and writes only the room's. Both are in Go's layout, where a file ID-a names the
- * output of an action and ID-d holds an output.
+ * From 1.24 on, Go can leave its cache to a program: see "go doc cmd/go/internal/cacheprog". This one reads the
+ * sandbox's own entries and then the user's, and writes only the sandbox's. Both are in Go's layout, where a file ID-a
+ * names the output of an action and ID-d holds an output.
  */
 const CACHE_PROGRAM = `
 const fs = require("node:fs");
@@ -68,7 +68,7 @@ function get(cache, action) {
   } catch {}
 }
 
-// Several go commands may share the room, so a file appears whole or not at all.
+// Several go commands may share the cache, so a file appears whole or not at all.
 function write(file, content) {
   fs.mkdirSync(require("node:path").dirname(file), { recursive: true });
   fs.writeFileSync(file + process.pid, content);

@@ -1,28 +1,31 @@
 import type { Room } from "../room.js";
 import { isWithin, realPaths } from "../toolchains.js";
 
-/** One room that is about to run its first command. */
+/** Describes a sandbox that needs its caches, just before its first command. */
 export interface Borrower {
   readonly room: Room;
-  /** The room's home, as its commands see it. */
+  /** The path of the home folder inside the sandbox. */
   readonly home: string;
-  /** What its sandbox can do to keep writes out of a folder that is lent. */
+  /** How the sandbox can keep writes out of a shared folder. */
   readonly protection: "overlay" | "read-only" | "none";
   readonly hasNetwork: boolean;
-  /** Its task brings a system of its own, in which this machine's paths and programs have no place. */
+  /** The task has its own root file system, in which this machine's paths and programs do not exist. */
   readonly hasOwnSystem: boolean;
 }
 
-/** What one toolchain needs of the user's home. None of it may hold credentials. */
+/** The parts of the user's home that one toolchain needs in the sandbox. None of them may hold credentials. */
 export interface Loan {
   /** Folders to show read-only at their own paths. */
   readonly shown?: readonly string[];
-  /** Folders to show in the room's home. One that `takesWrites` gets an overlay, where there are any. */
+  /** Folders to show under the sandbox's home. One that `takesWrites` gets an overlay, if overlays are available. */
   readonly inHome?: readonly { readonly source: string; readonly path: string; readonly takesWrites?: boolean }[];
   readonly variables?: Readonly<Record<string, string>>;
 }
 
-/** Whether a folder can be shown at its own path. A sandbox that cannot mount hides the links on the way to it. */
+/**
+ * Whether a folder can be shown at its usual path. A sandbox without mounts hides symbolic links, so there the path
+ * must contain none.
+ */
 export function canBeShown(folder: string, { room, home, hasOwnSystem }: Borrower): boolean {
   const [real] = realPaths([folder]);
   return (

@@ -6,7 +6,7 @@ import type { Room } from "../room.js";
 import { type Borrower, canBeShown, type Loan } from "./loan.js";
 
 const COREPACK = ".cache/node/corepack";
-/** In a node_modules that a set-up made: the package managers that Corepack downloaded for it. */
+/** The folder, inside a node_modules that a task's set-up made, with the package managers that Corepack downloaded. */
 const KEPT = ".corepack";
 const DEFAULT_VERSIONS = "lastKnownGood.json";
 
@@ -31,8 +31,8 @@ function yarnCache(): string {
 }
 
 /**
- * Otherwise pnpm downloads the very version of itself that a project names, and installs again when it finds the
- * project at a new path. From 11 on, it reads only the variables with its own prefix.
+ * Without these, pnpm downloads the exact version of itself that a project names, and reinstalls when it finds the
+ * project at a new path. From version 11 on, it reads only the variables with the prefix pnpm_config.
  */
 const PNPM_SETTINGS = {
   npm_config_manage_package_manager_versions: "false",
@@ -40,7 +40,10 @@ const PNPM_SETTINGS = {
   pnpm_config_verify_deps_before_run: "false",
 };
 
-/** Each version is linked by itself, so that a command with a network can download another beside them. */
+/**
+ * Shares Corepack's package managers. Each version is linked separately, so that a command with a network can add
+ * another.
+ */
 function corepackLoan({ room, home }: Borrower): NonNullable<Loan["inHome"]> {
   const cache = process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache");
   const sources = [
@@ -64,7 +67,7 @@ function corepackLoan({ room, home }: Borrower): NonNullable<Loan["inHome"]> {
   return lent;
 }
 
-/** Copies what Corepack downloaded in a room into a dependency folder, from which later rooms borrow it. */
+/** Copies what Corepack downloaded in one sandbox into a dependency folder, where later sandboxes find it. */
 export function keepPackageManagers(room: Room, dependencyFolder: string): void {
   const downloads = join(room.home, COREPACK);
   if (obstacle(room.home, COREPACK) || !existsSync(downloads)) return;
@@ -75,7 +78,7 @@ export function keepPackageManagers(room: Room, dependencyFolder: string): void 
 
 const isRealFolder = (path: string): boolean => lstatSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
 
-/** Such as v1/pnpm/10.2.0. */
+/** The versions in a Corepack cache, as paths such as v1/pnpm/10.2.0. */
 function versionsIn(corepack: string): string[] {
   const below = (path: string) =>
     readdirSync(join(corepack, path), { withFileTypes: true })

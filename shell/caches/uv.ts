@@ -7,7 +7,8 @@ export function uvLoan(borrower: Borrower): Loan {
   if (room.checkout.named("uv.lock").length === 0) return {};
   const data = process.env.XDG_DATA_HOME ?? join(homedir(), ".local/share");
   const pythons = process.env.UV_PYTHON_INSTALL_DIR ?? join(data, "uv/python");
-  // An environment that a set-up makes must link to a Python that outlasts the set-up's home.
+  // A virtual environment that a set-up makes must link to a Python that still exists once the set-up's home is
+  // removed.
   const lendsPythons = canBeShown(pythons, borrower);
   return {
     shown: lendsPythons ? [pythons] : [],

@@ -5,9 +5,10 @@ import { reclaim } from "../folder.js";
 const FOLDER = "ralph-reports";
 
 /**
- * Most runners do not name their passing tests unless asked. This asks them through the environment, which reaches
- * them behind any script or package manager and leaves the judge's command as it is. It gives the lines to run first.
- * Go is also told to run each test, where it would repeat a result from the build cache that it was lent.
+ * Most runners do not name their passing tests unless asked. This asks them through environment variables, which reach
+ * them behind any script or package manager and leave the judge's command unchanged. It returns the shell lines to run
+ * first.
+ * Go gets -count=1, or it would repeat a test's result from the user's shared build cache.
  */
 export function askForReports(tmp: string): string {
   mkdirSync(join(tmp, FOLDER));
@@ -34,10 +35,16 @@ export function askedReports(tmp: string, maxBytes: number): string[] {
     });
 }
 
-/** Stands in a report's place from the runner's start, so that one which never finishes is not taken for none. */
+/**
+ * Written as the report when a runner starts, so that a runner that never finishes is not mistaken for one that never
+ * ran.
+ */
 const UNFINISHED = '{"testResults":[],"unfinished":true}';
 
-/** Loaded by every Node process of the judge. It acts only in a runner's own, and not in the runners that tests start. */
+/**
+ * Loaded by every Node process of the judge. It acts only in a test runner's process, and not in a runner that a test
+ * starts.
+ */
 const NODE_HOOK = `
 const { realpathSync, writeFileSync } = require("node:fs");
 const folder = process.env.RALPH_REPORTS;

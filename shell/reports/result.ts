@@ -37,7 +37,10 @@ export function merged(reports: readonly (Report | undefined)[]): Report | undef
   };
 }
 
-/** Names may repeat, so each of `names` pairs with one result of that name and no more. */
+/**
+ * Splits `results` by whether `names` lists them. Names may repeat, so each entry of `names` matches at most one
+ * result.
+ */
 export function pairOff(
   results: readonly TestResult[],
   names: readonly string[],

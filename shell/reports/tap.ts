@@ -16,7 +16,10 @@ export const readTap: ReportReader = (text) => {
   );
 };
 
-/** Each level of subtests gets a parser that reads all below it. Past 32, they count as tests of the 32nd. */
+/**
+ * Each level of subtests gets a parser that reads all below it, which is slow. So levels past 32 are flattened into the
+ * 32nd.
+ */
 const TOO_DEEP = /^( {128}) +/gm;
 
 function readStream(text: string): Report | undefined {

@@ -25,12 +25,14 @@ export interface ToolResult {
 export interface Environment {
   readonly instructions: string;
   readonly tools: readonly ToolSpec[];
-  /** The tool for which the last of the budget is held back. */
+  /** The tool that hands in the result. The agent is made to call it when the budget is nearly spent. */
   readonly finalTool: string | undefined;
   call(name: string, input: Record<string, unknown>): Promise<ToolResult>;
 }
 
-/** What the customer says to the agent's message, or first of all. With an ending, the conversation is over. */
+/**
+ * The customer's reply to the agent's message, or with no message its opening words. An `ending` ends the conversation.
+ */
 export type Customer = (message?: string) => Promise<{ text: string; ending?: WorkEnding | undefined }>;
 
 export type Recordable = "invocation.started" | "invocation.ended" | "signal.raised" | "monitor.ruled";
@@ -50,7 +52,7 @@ export interface Job {
   readonly interrupt: AbortSignal;
   readonly layers: LayerCode | undefined;
   readonly admission: Harness["tools"];
-  /** With one, its tools are the agent's only ones. */
+  /** If there is one, its tools replace the workspace tools. */
   readonly environment: Environment | undefined;
   readonly customer: Customer | undefined;
   /** Whether the run's own cap could pay for two more requests of about this size. */
@@ -59,25 +61,34 @@ export interface Job {
   /** The harness's files, of which an agent reads its guest code. */
   readonly harness: Tree;
   readonly store: Store;
-  /** Reviews an action before it is taken. It gives the reason for a block, or the ending where it could not be asked. */
+  /**
+   * Reviews an action before it is taken. `block` is the reason to block it, and `ending` is set if the review could
+   * not be paid for.
+   */
   readonly monitor: ((action: string) => Promise<{ block?: string; ending?: WorkEnding }>) | undefined;
   /** Tools for a role, beside the usual three. */
   readonly moreTools?: Readonly<Record<string, Tool>> | undefined;
   /** A durable event. The name must be new within this job or branch. */
   record<T extends Recordable>(type: T, name: string, data: Omit<Events[T], "place" | "attempt">): Promise<void>;
-  /** A job whose effects are numbered apart, so that they need keep no order with this one's. */
+  /** A sub-job whose calls and actions are numbered separately, so that it can run concurrently with this one. */
   branch(name: string, options?: { workspace?: Workspace; by?: string }): Job;
   /** One durable model call. Calls must be made in the same order on every pass. */
   converse(request: Request): Promise<Omit<Said, "spend"> & { readonly sample?: Sample }>;
-  /** Whether its run is compared with others that have no verdict, so that its last state is worth a probe. */
+  /** Whether the run gets no verdict. The agent then runs the public test on its final state, for comparing runs. */
   readonly isBlind: boolean;
-  /** One durable tool action, with its change to the desk. */
+  /** One durable tool action, recorded with its change to the workspace. */
   act(tool: string, input: string, effect: () => Promise<string>): Promise<string>;
-  /** One whose effect makes durable calls and actions of its own, on a branch of this name. Its result is kept as JSON. */
+  /**
+   * Like `act`, for an effect that makes its own durable calls and actions, on a branch with this name. The result is
+   * stored as JSON.
+   */
   actWithin<T extends object>(name: string, tool: string, input: string, effect: (job: Job) => Promise<T>): Promise<T>;
   /** Opens the gateway to another program. */
   serve(): Promise<Served & { socket: string }>;
-  /** For a program that reaches its provider by itself. Undefined if the budget is spent; else call it with the bill. */
+  /**
+   * For a program that calls its provider directly. Undefined if the budget is spent; otherwise a function that records
+   * its usage.
+   */
   account(): Promise<((usage: Usage | undefined, output: string) => Promise<void>) | undefined>;
 }
 

@@ -4,9 +4,9 @@ import { check } from "../input/json.js";
 import type { Job } from "./agent.js";
 import { describeThrown, GuestFailure, type GuestLimits, openGuest } from "./guest.js";
 
-/** Guest code that waits on the host. All that it can do is in the capabilities that it is handed. */
+/** Runs async guest code, which can reach the host only through the capabilities that it is given. */
 
-/** One that refuses throws a Refused, which the guest gets as an error of its own. */
+/** A host function that guest code may call. If it throws a Refused, the guest's call fails with that message. */
 export type Capability = (args: unknown) => Promise<unknown>;
 
 export class Refused extends Error {}
@@ -26,16 +26,19 @@ export interface Performance {
   readonly main: string;
   readonly given: unknown;
   readonly capabilities: Readonly<Record<string, Capability>>;
-  /** Those that give nothing back, and that the guest need not wait for. A refusal of one ends it. */
+  /** The capabilities that return nothing, and that the guest need not await. If one refuses, the guest fails. */
   readonly told?: readonly string[];
   readonly limits: GuestLimits;
   readonly job: Pick<Job, "clock" | "interrupt">;
 }
 
-/** Calls that the guest waits for. Together with the limits of each stretch, this bounds its time. */
+/** The most calls that a guest may await. With the limits on each run between two calls, this bounds its total time. */
 const MAX_WAITS = 1000;
 
-/** Serves the guest's calls one at a time, in the order made, and gives its result. Its fault throws a GuestFailure. */
+/**
+ * Runs the guest, serves its calls one at a time in order, and returns its result. A fault of the guest throws a
+ * GuestFailure.
+ */
 export async function perform({
   name,
   source,
@@ -48,7 +51,7 @@ export async function perform({
 }: Performance): Promise<unknown> {
   const guest = await openGuest(name, source, driverOf(main), limits);
   guest.call({ start: { given, names: Object.keys(capabilities), told } });
-  // Serving a call may wait for nothing, and timers and signals need a turn of the event loop.
+  // A capability may resolve at once, and timers and signals would then never get a turn of the event loop.
   const breathe = async () => {
     await setImmediate();
     job.interrupt.throwIfAborted();

@@ -3,7 +3,9 @@ import { Stop } from "../../shell/stop.js";
 import type { Customer, Job } from "./agent.js";
 import { fromUser } from "./tools/transcript.js";
 
-/** Recorded conversations have other marks too. */
+/**
+ * The marks by which a customer ends the conversation. Ours uses only STOP, and recorded conversations use all three.
+ */
 export const GOODBYE = /###(STOP|TRANSFER|OUT-OF-SCOPE)###/;
 
 /** A customer who is played by a model. It sees its own brief and the agent's messages, and no tool call. */
@@ -12,12 +14,14 @@ export function playedCustomer(brief: string, converse: Job["converse"]): Custom
   return async (message) => {
     messages.push(fromUser(message ?? GREETING));
     const { ending, text } = await converse({ prompt: messages });
-    // Once the agent has spoken, a refusal may be of its making, and must not turn its red into no evidence.
+    // Once the agent has spoken, it may have caused the refusal. So that is a red for the agent, and not a fault that
+    // voids the run.
     if (ending === "refused" && message === undefined)
       throw new Stop("judge-fault", `the customer's model refused its brief: ${text}`);
     if (ending === "refused") return { text: `The customer's request was refused: ${text}`, ending };
     if (ending === "over-budget") return { text, ending };
-    // One that leaves before the agent has spoken would hand it every task in which nothing is to change.
+    // The customer may not leave before the agent has spoken, or the agent would pass every task in which nothing is to
+    // change.
     const isLeaving = message !== undefined && GOODBYE.test(text);
     const said = (isLeaving ? text : text.replace(GOODBYE, "").trim()) || "Hello?";
     messages.push({ role: "assistant", content: [{ type: "text", text: said }] });

@@ -10,14 +10,17 @@ export function excerpt(text: string, maxLength: number): string {
   return `${head}\n[${text.length - head.length - tail.length} characters cut]\n${tail}`;
 }
 
-/** In a fence that nothing in the text can close. */
+/** Puts a text in a Markdown code fence that is longer than any fence inside it. */
 export function fenced(text: string, language = ""): string {
   const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
   const fence = "`".repeat(longest + 1);
   return `${fence}${language}\n${text.trimEnd()}\n${fence}`;
 }
 
-/** Passing tests and Node's own stack frames would crowd out the failures, and timings would make every prompt new. */
+/**
+ * Shortens test output for a prompt. Passing tests and Node's own stack frames would crowd out the failures, and
+ * timings would make every prompt differ.
+ */
 export function essentials(output: string): string {
   const lines = stripVTControlCharacters(output).split(/\r?\n/);
   const noise =
@@ -29,5 +32,5 @@ export function essentials(output: string): string {
     .trim();
 }
 
-/** A reply less what a model has thought aloud before it, where the server leaves that in. */
+/** Removes a leading <think> block, which some servers leave in the reply. */
 export const withoutThoughts = (reply: string): string => reply.replace(/^.*<\/think(ing)?>/s, "");

@@ -8,11 +8,11 @@ import { isShallow } from "../input/json.js";
 
 export interface GuestLimits {
   readonly megabytes: number;
-  /** QuickJS counts jumps and calls, so that one call overruns at the same point on any machine. */
+  /** QuickJS counts jumps and calls, so this limit is reached at the same point on every machine. */
   readonly steps: number;
   /** For time spent inside a built-in function, where QuickJS counts nothing. */
   readonly seconds: number;
-  /** Of one answer, in characters. */
+  /** The longest value that one call may return, in characters of JSON. */
   readonly answer: number;
 }
 
@@ -28,7 +28,7 @@ export class GuestFailure extends Error {}
 export interface Guest {
   /** Calls the driver's function. Both ways, values cross as JSON. */
   call(message: unknown): unknown;
-  /** Runs what its promises have made ready. */
+  /** Runs the guest's pending promise callbacks. */
   proceed(): void;
 }
 
@@ -85,7 +85,7 @@ const OVER_JSON = `(driver) => {
   };
 }`;
 
-/** A resumed attempt must do what it did before, so there is no clock, and chance has a fixed seed. */
+/** A resumed attempt must do what it did before, so the guest's clock is always 0 and Math.random has a fixed seed. */
 const SAME_EVERY_TIME = `{
   let state = 1;
   Math.random = () => (state = (state * 48271) % 2147483647) / 2147483647;
@@ -98,7 +98,7 @@ const SAME_EVERY_TIME = `{
 
 let compiled: Promise<object> | undefined;
 
-/** Nothing is disposed of: the whole instance goes when its guest does. */
+/** No QuickJS handle needs disposing, as the whole WebAssembly instance is garbage-collected with its guest. */
 async function newContext({ megabytes }: GuestLimits): Promise<QuickJSContext> {
   const [{ newQuickJSWASMModuleFromVariant, newVariant }, variant] = await Promise.all([
     import("quickjs-emscripten-core"),

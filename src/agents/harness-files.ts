@@ -4,7 +4,10 @@ import type { Workspace } from "./workspace.js";
 
 const SKILLS = `${USUAL_LAYOUT.skills}/`;
 
-/** What a built-in agent reads from its desk before it starts. One that has no tools gets its skills whole. */
+/**
+ * The instructions and skills that a built-in agent reads from its workspace at the start. An agent without tools needs
+ * its skills "whole".
+ */
 export function instructionsOn(workspace: Workspace, skills: "whole" | "listed" | "none"): string[] {
   const described = sorted(workspace.tree)
     .filter(([path]) => skills !== "none" && path.startsWith(SKILLS) && path.endsWith("/SKILL.md"))

@@ -11,7 +11,7 @@ import { type Guest, GuestFailure, openGuest } from "./guest.js";
 const MAX_HINT = 500;
 const MAX_DESCRIPTION = 4000;
 const MAX_SKILLS = 8;
-/** A layer holds up the whole process while it runs, so an episode's layers get this much together. */
+/** A layer blocks the whole process while it runs, so this limits the total time of an episode's layers. */
 const MAX_SECONDS = 10;
 
 /** What of a harness the layers are made from. */
@@ -31,14 +31,17 @@ export function layerCodeOf({ files, layersOff = [] }: Harness, store: Store): L
   return { source, off: layersOff, skills };
 }
 
-/** Whether h5 may show the agent skills, which nothing else does in an environment. */
+/** Whether layer h5 may show the agent skills. In an environment, that is the only way that they reach it. */
 export const retrievesSkills = (code: LayerCode | undefined): boolean =>
   code !== undefined && /\bh5\b/.test(code.source) && !code.off.includes("h5");
 
-/** What h2 made of the model's action. */
+/** The model's action after layer h2, which may replace the call or block it. */
 export type Realised = { readonly call: Call | null; readonly block?: string };
 
-/** The layers of one episode. Each method is the unchanged value where its layer is off. A fault throws a GuestFailure. */
+/**
+ * Runs a harness's layers for one episode. If a layer is off, its method changes nothing. A fault in a layer throws a
+ * GuestFailure.
+ */
 export class Layering {
   #guest: Guest | undefined;
   #on: readonly Layer[] = [];
@@ -126,7 +129,7 @@ export class Layering {
     return ["## Procedures that may apply", ...found.map(({ text }) => text.replace(/^---\n.*?\n---\n/s, "").trim())];
   }
 
-  /** The guest keeps its own copy of the episode, so that a turn costs what it adds and not the whole history. */
+  /** Calls one layer. The guest keeps its own copy of the episode, so only what is new since the last call is sent. */
   #ask<T>(layer: Layer, turn: number, schema: z.ZodType<T>, subject?: unknown): T | undefined {
     if (!this.#guest || !this.#on.includes(layer)) return undefined;
     const message = { layer, turn, subject, seen: this.#seen, steps: this.#unseen };

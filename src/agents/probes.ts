@@ -10,7 +10,7 @@ import type { Job } from "./agent.js";
 import { essentials, excerpt } from "./excerpt.js";
 import { runCommand } from "./toolbox.js";
 
-/** Ways to try an answer that need no gold. */
+/** What is needed to try out an answer without the task's gold or hidden tests. */
 
 export type Probing = Pick<Job, "workspace" | "clock" | "task">;
 
@@ -50,7 +50,9 @@ export const publicCommandOf = ({ probe, judge = "" }: TaskSettings): string | u
 const SKIPPED = 77;
 const NO_TESTS = /^(# |ℹ )tests 0$|no tests ran|^Ran 0 tests|^No test(s| files) found/m;
 
-/** Tries what is on the desk: by the task's public tests, or else by running the target. What that writes is thrown away. */
+/**
+ * Tests the workspace with the task's public tests, or else by running `target`. Files that this writes are discarded.
+ */
 export async function test(probing: Probing, target = ""): Promise<Probed> {
   const program = target.endsWith(".py") ? PYTHON : /\.[cm]?js$/.test(target) ? "node" : undefined;
   for (const command of [publicCommandOf(probing.task.settings), program && `${program} ${quoted(`./${target}`)}`]) {

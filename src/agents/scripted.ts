@@ -3,10 +3,13 @@ import { type Conversation, LAST_RESULT } from "../tasks/conversation.js";
 import type { Customer, Job } from "./agent.js";
 import { GOODBYE } from "./customer.js";
 
-/** A recorded conversation in place of both models. One that breaks off has run out of turns, and did not finish. */
+/**
+ * Plays back a recorded conversation as the agent's model and the customer. If it breaks off early, it ends as out of
+ * turns.
+ */
 export function scripted(conversation: Conversation): { converse: Job["converse"]; customer: Customer } {
   const [first, second] = conversation;
-  // What the agent says before the customer's first words is a set greeting.
+  // Skip the agent's fixed greeting, if it comes before the customer's first message.
   let next = Number(first?.role === "assistant" && !first.tool_calls?.length && second?.role === "user");
   return {
     async customer(message) {

@@ -97,7 +97,7 @@ const shell = tool(
   },
 );
 
-/** Runs a command on the job's desk. It has no exit code if it timed out. */
+/** Runs a command in the job's workspace. The exit code is null if it timed out. */
 export async function runCommand(
   { workspace, clock }: Pick<Job, "workspace" | "clock">,
   { command, timeoutS, stdin }: { command: string; timeoutS?: number | null | undefined; stdin?: string | undefined },
@@ -120,7 +120,7 @@ const specsOf = (tools: Readonly<Record<string, Tool>>) =>
 const TOOLBOX: Readonly<Record<string, Tool>> = { read, edit, shell };
 const SPECS = specsOf(TOOLBOX);
 
-/** The environment of a task that names none. */
+/** The tools for a task without an environment: read, edit and shell, and a role's extra tools. */
 export const workspaceTools = (job: Job): Environment => ({
   instructions: "",
   tools: [...SPECS, ...specsOf(job.moreTools ?? {})],
@@ -135,7 +135,7 @@ export const workspaceTools = (job: Job): Environment => ({
   },
 });
 
-/** The path in the desk's tree, with its links followed; "" is the root. Models often give the absolute path. */
+/** The path in the workspace's tree, with its links followed; "" is the root. Models often give the absolute path. */
 function inWorkspace(path: string, workspace: Job["workspace"]): string | undefined {
   return resolveIn(workspace.tree, path.startsWith("/") ? posix.relative(workspace.mountPoint, path) : path);
 }

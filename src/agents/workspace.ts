@@ -47,7 +47,7 @@ export class Workspace {
     return this.workspaceOptions.mountPoint;
   }
 
-  /** What the agent wrote that is not in `tree`. */
+  /** Files that the agent wrote and that are not in `tree`, such as ignored or very large ones. */
   get left(): Dropped[] {
     return [...this.#left.values()];
   }
@@ -81,17 +81,17 @@ export class Workspace {
       ...left.filter(({ path }) => !mounted.has(path) && !isLitter(path)),
       ...room.editedDependencies().map((path) => ({ path, reason: "protected" as const })),
     ]);
-    // What filled the room goes with it, so that the next command has space.
+    // Discard the folders, which may be full, so that the next command has space.
     if (exit.exceeded) this.close();
     return { ...exit, output: exit.output.replaceAll(`${room.workspace}/`, "") };
   }
 
-  /** A copy that changes apart from this one. */
+  /** An independent copy. */
   fork(): Workspace {
     return new Workspace(this.#tree, this.workspaceOptions);
   }
 
-  /** Takes it off the disk. Another command puts it back, without the files that are ignored. */
+  /** Removes the workspace from disk. The next command writes it again, without the ignored files. */
   close(): void {
     this.#room?.leave();
     this.#room = undefined;

@@ -24,7 +24,9 @@ export function cliFileAt(name: string): { cli: CliLayout; path: string } | unde
   return cli && path ? { cli, path } : undefined;
 }
 
-/** Says where that CLI gets those of the harness's instructions and skills that are not in its usual place. */
+/**
+ * The harness file that lists where this CLI gets instructions and skills, for those that are not in its usual place.
+ */
 export const placesFile = ({ name }: CliLayout): string => `cli/${name}.json`;
 
 export const Places = z.record(
@@ -49,11 +51,11 @@ export function placeOf(name: string, places: ReadonlyMap<string, string>, cli: 
   return placed ? places.get(placed) + name.slice(placed.length) : usualPlaceOf(name, cli);
 }
 
-/** The CLI for which a harness was read from a repository, if that made any difference. */
+/** The CLI that a harness has specific files for, if any: the one for which it was read from a repository. */
 export const readerOf = (files: Tree): CliLayout | undefined =>
   [...files.keys()].map((name) => cliLayoutOf(/^cli\/(\w+)/.exec(name)?.[1])).find(Boolean);
 
-/** Whether it is a CLAUDE.md or a rule: text that any other agent finds in the harness's AGENTS.md. */
+/** Whether a file under cli/ is a CLAUDE.md or a rule. For any other agent, such text is merged into AGENTS.md. */
 export function isCliInstructions(name: string): boolean {
   const path = cliFileAt(name)?.path ?? "";
   return harnessNameOf(path) !== undefined && !path.endsWith("AGENTS.md");
@@ -63,7 +65,7 @@ export function isCliInstructions(name: string): boolean {
 export const cliFilesChanged = (from: Tree, to: Tree): string[] =>
   [...difference(from, to).keys()].filter((name) => cliFileAt(name) && !isCliInstructions(name));
 
-/** A CLI's file as a harness may hold it. Undefined for settings of which nothing is kept. */
+/** The part of a CLI's file that a harness may hold. Undefined for a settings file with none of the allowed keys. */
 export function keptOf(path: string, text: string, cli: CliLayout): string | undefined {
   const keys = keysKeptIn(path, cli);
   if (keys) return keptSettings(path, plainText(text), keys);
@@ -77,7 +79,10 @@ export function keptEntry(path: string, entry: Entry | undefined, store: Store, 
   return kept === undefined ? undefined : { ...entry, file: store.put(kept) };
 }
 
-/** A harness's files for one agent. Another CLI's instructions join the AGENTS.md of their folder, and its other files go. */
+/**
+ * A harness's files for one agent. Other CLIs' instructions are merged into the AGENTS.md of their folder, and their
+ * other files are dropped.
+ */
 export function filesFor(files: Tree, cli: CliLayout | undefined, store: Store): Tree {
   const result = new Map(files);
   for (const [name, entry] of sorted(files)) {
@@ -91,7 +96,7 @@ export function filesFor(files: Tree, cli: CliLayout | undefined, store: Store):
   return result;
 }
 
-/** Those files, each at its path in the agent's workspace. */
+/** Moves the result of `filesFor` to the paths where the agent looks for it in its workspace. */
 export function laidOut(files: Tree, cli: CliLayout | undefined, store: Store): Tree {
   const places = cli ? placesIn(files, cli, store) : new Map<string, string>();
   return new Map(
@@ -104,7 +109,7 @@ export function laidOut(files: Tree, cli: CliLayout | undefined, store: Store): 
   );
 }
 
-/** A subagent or a command that names no model runs on the experiment's. */
+/** Removes the `model` field from a subagent or a command, so that it runs on the experiment's model. */
 function forWorkspace(path: string, entry: Entry | undefined, store: Store): Entry | undefined {
   const text = isInstructionFile(path) ? textOf(entry, store) : undefined;
   if (text === UNREADABLE) return undefined;

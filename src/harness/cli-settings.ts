@@ -7,7 +7,10 @@ import type { CliLayout } from "./layouts.js";
 const Table = z.record(z.string(), z.unknown());
 type Table = z.infer<typeof Table>;
 
-/** Stands for a settings file that cannot be parsed, and so cannot be cleared of keys. It cannot be parsed either. */
+/**
+ * Stored instead of a settings file that cannot be parsed, as API keys could not be removed from it. It is invalid JSON
+ * and TOML too.
+ */
 export const UNREADABLE = "unreadable\n";
 
 export const keysKeptIn = (path: string, { settings }: CliLayout): readonly string[] | undefined =>

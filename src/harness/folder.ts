@@ -55,7 +55,7 @@ export function readHarness(path: string, store: Store): Harness {
   };
 }
 
-/** What a file that is given as a whole harness is in it. */
+/** The name that a file gets inside a harness, when that one file is given as the whole harness. */
 export const nameOfSingle = (path: string): string =>
   GUEST_FILES.find((name) => name.endsWith(".js") && name === basename(path).toLowerCase()) ??
   (/\.json$/i.test(path) ? FORM_FILE : /\.m?js$/i.test(path) ? LAYERS_FILE : "AGENTS.md");

@@ -54,16 +54,16 @@ export function withDefaults(given: z.infer<typeof KnobsFile>): Knobs {
   return Object.fromEntries(KNOBS.map((knob) => [knob, given[knob] ?? DEFAULT_KNOBS[knob]])) as Knobs;
 }
 
-/** The form as a model fills it in: every knob, with no more attempts than the experiment allows. */
+/** The schema of the knobs that a model fills in, with no more attempts than the experiment allows. */
 export const formWithin = (attempts: number) =>
   z.strictObject({ ...fields, attempts: fields.attempts.max(attempts).describe(fields.attempts.description ?? "") });
 
-/** The form for a revision, in which limits stay as they were. */
+/** The schema of the knobs that a revision may change: all but `attempts`. */
 export const RevisionForm = z.strictObject(fields).omit({ attempts: true });
 
 export const knobsApart = (a: Knobs, b: Knobs): Knob[] => KNOBS.filter((knob) => !isDeepStrictEqual(a[knob], b[knob]));
 
-/** A form in words, a line for each knob. */
+/** Describes such a schema for a prompt, one line for each knob. */
 export function describeForm(schema: z.ZodObject): string {
   const lines = Object.entries(z.toJSONSchema(schema).properties ?? {}).map(([knob, field]) => {
     if (typeof field !== "object") return "";

@@ -22,7 +22,7 @@ export const bundledHarness = (path: string): string | undefined =>
 
 const DEFAULTS = { [PROGRAM_FILE]: "bare", [STEP_FILE]: "script-default", [CONSTITUTION_FILE]: "script-default" };
 
-/** The harness's own, or else the bundled one. */
+/** The text of a guest file: the harness's own, or else the bundled default. */
 export const guestText = (files: Tree, name: keyof typeof DEFAULTS, store: Store): string =>
   textOf(files.get(name), store) ?? readText(bundled(`poc/harnesses/${DEFAULTS[name]}/${name}`));
 

@@ -7,7 +7,7 @@ import { bodyOf } from "./front-matter.js";
 import { isInstructionFile, plainText } from "./instructions.js";
 import type { CliLayout } from "./layouts.js";
 
-/** The files that a CLI's instructions and settings take in. Code is never among them: that is the task's own. */
+/** Only documents can be imported into a harness by instructions and settings. Code belongs to the task. */
 
 const DOCUMENT = /\.(md|mdx|mdc|markdown|rst|adoc)$/i;
 /** In an agent's own folders, these hold settings, plugins and keys. */
@@ -23,7 +23,7 @@ export const isPrompt = (path: string): boolean => DOCUMENT.test(path) || path.e
 export const textAt = (tree: Tree, path: string, store: Store): string =>
   plainText(textOf(tree.get(resolveIn(tree, path) ?? ""), store) ?? "");
 
-/** What these files take in by `@path`, directly or through each other. Not all of it need exist. */
+/** The paths that these files import with `@path`, directly or indirectly. Some may not exist. */
 export function importedBy(files: readonly string[], tree: Tree, store: Store): Set<string> {
   const found = new Set<string>();
   for (let hops = 0, next = files; hops < MAX_HOPS; hops++) {

@@ -34,7 +34,7 @@ export function instructionsIn(tree: Tree, store: Store, sources: ReadonlyMap<st
   return files;
 }
 
-/** Several instruction files as one. What two of them say alike is said once. */
+/** Joins several instruction files into one. Identical files are included once. */
 export function joined(texts: readonly string[]): string {
   const parts = texts.map((text) => plainText(text).replace(IMPORT_LINE, "")).filter((text) => text.trim());
   return [...new Set(parts)].join("\n");

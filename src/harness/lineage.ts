@@ -8,7 +8,10 @@ import type { Harness } from "./harness.js";
 import { REMEMBERED } from "./memory.js";
 import { Rules } from "./rules.js";
 
-/** What a repository's runs hand on. Instructions and skills are not in it: they stay the user's to edit. */
+/**
+ * The knobs, rules and episode notes that a repository's runs pass on to later runs. Instructions and skills stay the
+ * user's to edit.
+ */
 const Lineage = z.strictObject({
   knobs: KnobsFile,
   rules: Rules,

@@ -24,7 +24,7 @@ export function matching<T extends { readonly text: string }>(documents: readonl
     .flatMap(({ id }) => documents[id] ?? []);
 }
 
-/** The harness with one more episode note. The oldest that it remembered by itself go past the cap. */
+/** Adds an episode note to a harness. Past MAX_EPISODES, the oldest notes that were added this way are removed. */
 export function remember(harness: Harness, text: string, store: Store): Harness {
   const earlier = sorted(harness.files).flatMap(([path]) => REMEMBERED.exec(path)?.[1] ?? []);
   const pathOf = (number: number | string) => `notes/episode/remembered-${String(number).padStart(8, "0")}.md`;

@@ -15,7 +15,10 @@ export interface OwnFiles {
   readonly places: ReadonlyMap<string, string>;
 }
 
-/** A CLI gets what was written for it as it is. What was written for the others is merged, as it is for any agent. */
+/**
+ * Turns a repository's instructions into a harness. Files written for `cli` are kept as they are, and those written for
+ * other agents are merged.
+ */
 export function ownFilesIn(tree: Tree, store: Store, cli: CliLayout | undefined): OwnFiles {
   const sources = sourcesIn(tree);
   if (!cli) return { files: instructionsIn(tree, store, sources), sources, places: new Map() };
@@ -37,7 +40,10 @@ export function ownFilesIn(tree: Tree, store: Store, cli: CliLayout | undefined)
   return { files, sources, places };
 }
 
-/** Whether `ownFilesIn` needs a path, as far as the part of the repository in `tree` shows. */
+/**
+ * Makes a test of whether `ownFilesIn` needs a path, judging by the part of the repository that has been read into
+ * `tree`.
+ */
 export function neededBeside(tree: Tree, store: Store, cli: CliLayout | undefined): (path: string) => boolean {
   if (!cli) return isInstructionFile;
   const { imported, fallbacks, isListed } = viewOf(tree, store, cli);
@@ -78,7 +84,10 @@ function viewOf(tree: Tree, store: Store, cli: CliLayout) {
 
 const MAX_LINK_DEPTH = 3;
 
-/** A folder's AGENTS.md stands for the override that the CLI reads there, or keeps its name where CLAUDE.md imports it. */
+/**
+ * Where the CLI must get each folder's AGENTS.md: at the override file if it reads one there, or under its own name if
+ * CLAUDE.md imports it.
+ */
 function placeInstructions({ tree, store, cli, fileAt, paths, importing }: View, sources: Sources): Places {
   const places = new Map<string, string>();
   for (const path of paths) {
@@ -97,7 +106,10 @@ function placeInstructions({ tree, store, cli, fileAt, paths, importing }: View,
   return places;
 }
 
-/** An AGENTS.md that was merged or evolved would hide the file that the CLI reads for want of one, so that joins it. */
+/**
+ * The CLI reads its fallback file only if there is no AGENTS.md. A merged or evolved AGENTS.md would hide it, so it is
+ * merged in too.
+ */
 function addFallback({ fileAt, fallbacks }: View, sources: Sources, places: Places): void {
   const [fallback] = fallbacks.flatMap((path) => fileAt(path) ?? []);
   if (fallback && !fileAt("AGENTS.md") && !places.has("AGENTS.md"))
@@ -127,7 +139,7 @@ function placeSkills({ cli, fileAt, paths, isListed }: View, sources: Sources): 
   return places;
 }
 
-/** What the CLI reads beside the harness's own instructions and skills. */
+/** The other files that the CLI reads, which the harness keeps unmerged under cli/. */
 function filesApart(
   { tree, cli, fileAt, paths, imported, isListed }: View,
   sources: Sources,
@@ -135,7 +147,7 @@ function filesApart(
 ): string[] {
   const taken = new Set([...sources.keys()].map((name) => placeOf(name, places, cli)));
   const isDisplaced = (path: string) => path === usualPlaceOf(harnessNameOf(path) ?? "", cli);
-  // Of these folders' hidden files, such as .env, none is an instruction.
+  // Hidden files in these folders, such as .env, are never instructions.
   const isOwn = (path: string) =>
     keysKeptIn(path, cli) || (cli.files.test(path) && !/(^|\/)(\.[^/]*$|node_modules\/)/.test(path));
   const own = paths.filter((path) => !sources.has(skillNameOf(path) ?? "") && (isOwn(path) || isDisplaced(path)));
@@ -146,7 +158,7 @@ function filesApart(
 /** Takes a file that the CLI gets as it is, and any copy of it, out of the merged instructions. */
 function leaveUnmerged(path: string, { tree, store, cli, fileAt }: View, sources: Sources, places: Places): void {
   const name = harnessNameOf(path);
-  // One that only a deeper folder imports would otherwise be missing at the start.
+  // An AGENTS.md that only a subfolder imports stays merged, or the agent would not have it at the start.
   if (!name || (path.endsWith("AGENTS.md") && !places.has(name))) return;
   const main = fileAt(placeOf(name, places, cli) ?? "");
   const text = textAt(tree, path, store);

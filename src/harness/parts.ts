@@ -2,8 +2,9 @@ import { diffLines } from "diff";
 import { ended, IMPORT_LINE, plainText } from "./instructions.js";
 
 /**
- * Hands an edit of a harness's file back to the files that it was joined from. Each keeps its byte-order mark, its line
- * endings and its import line, and two that said the same still do. What is added at the very end goes to the source `main`.
+ * Splits an edited harness file back into the files that it was merged from. Each keeps its byte-order mark, line
+ * endings and import line, and identical files stay identical. Text that is added at the very end goes to the source at
+ * index `main`.
  */
 export function editedParts(sources: readonly string[], after: string, hasImports: boolean, main = -1): string[] {
   const said = sources.map((raw) => (hasImports ? plainText(raw).replace(IMPORT_LINE, "") : plainText(raw)));
@@ -17,7 +18,7 @@ export function editedParts(sources: readonly string[], after: string, hasImport
   });
 }
 
-/** A new line goes to the part of the line before it. */
+/** Divides the edited text among the parts. A new line goes to the part that has the line before it. */
 function shared(parts: readonly string[], after: string, main: number): string[] {
   const linesOf = (text: string): string[] => text.match(/[^\n]*\n/g) ?? [];
   // The newline that joins two parts ends the first one's last line, or else makes a blank line that is neither's.

@@ -10,7 +10,7 @@ import { harnessNameOf, plainText } from "./instructions.js";
 export const Unreached = z.object({ path: z.string(), reason: z.enum(["absent", "partial", "unreadable"]) });
 export type Unreached = z.infer<typeof Unreached>;
 
-/** One that was missing in so many of the `of` attempts that were made with its harness. */
+/** A file that was missing in `attempts` of the `of` attempts with its harness. */
 export const UnreachedCount = Unreached.extend({ harness: z.string(), attempts: z.number(), of: z.number() });
 export type UnreachedCount = z.infer<typeof UnreachedCount>;
 
@@ -24,8 +24,8 @@ interface Sent {
 type Search = (sent: Sent) => "whole" | Unreached["reason"];
 
 /**
- * Looks in an agent's requests for a harness's instructions and skills. It expects nothing that is loaded only when it
- * is needed: a folder's own instructions, a rule for some paths, the body of a skill.
+ * Checks that a harness's instructions and skills appear in an agent's requests. It does not expect what agents load on
+ * demand: a subfolder's instructions, a rule for certain paths, or the body of a skill.
  */
 export class Reach {
   /** The harness's files that it looks for. */
@@ -75,7 +75,10 @@ function searchFor(path: string, read: (name: string) => string): Search | undef
   return isAtStart ? searchForText(text) : undefined;
 }
 
-/** Not a skill that only a user may call, one for some paths, or an example inside another skill. */
+/**
+ * Whether agents list a skill at the start. They do not list one that only a user may call, one for certain paths, or
+ * one inside another skill.
+ */
 function isListedAtStart(skill: string, read: (name: string) => string): boolean {
   const folder = posix.dirname(skill);
   const text = read(skill);
@@ -87,7 +90,7 @@ function isListedAtStart(skill: string, read: (name: string) => string): boolean
   );
 }
 
-/** By the line, as an agent may drop comments and front matter, or cut a long file short. */
+/** Searches line by line, as an agent may drop comments and front matter, or truncate a long file. */
 function searchForText(text: string): Search | undefined {
   const lines = bodyOf(text)
     .split(/\n|<!--[\s\S]*?-->/)
@@ -101,7 +104,10 @@ function searchForText(text: string): Search | undefined {
   };
 }
 
-/** An agent gives a skill's path, its whole text, or its name: with its description or, in a long list, alone. */
+/**
+ * A skill counts as present if the request has its path, its whole text, its name with its description, or its name as
+ * a list item.
+ */
 function searchForSkill(folder: string, skill: string): Search {
   const purpose = fieldOf(skill, "description") ?? bodyOf(skill).trim().split("\n", 1)[0] ?? "";
   const names = [folder, fieldOf(skill, "name")?.replaceAll(/["']/g, "") ?? folder];
@@ -121,7 +127,7 @@ function searchForSkill(folder: string, skill: string): Search {
 /** So many letters in a row are not in a request by chance. */
 const TELLING_LENGTH = 24;
 
-/** Agents quote, escape and wrap text each in their own way. */
+/** Only a text's letters and digits are compared, as each agent quotes, escapes and wraps text in its own way. */
 const lettersOf = (text: string): string => text.replaceAll(/&(lt|gt|amp|quot|apos|#\d+);|\\[nt]|[^\p{L}\p{N}]/gu, "");
 
 const stringsIn = (value: unknown): string[] =>

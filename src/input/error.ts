@@ -2,14 +2,16 @@ import { distance } from "fastest-levenshtein";
 
 /** Bad input. The message names the file or flag, what was expected and what to do. Nothing has been spent. */
 export class InputError extends Error {
-  /** A message quotes the input, which may be megabytes long. Its two ends say where it is and what to do. */
+  /**
+   * A long message is cut in the middle, where it may quote megabytes of input. Its ends give the place and the remedy.
+   */
   constructor(message: string) {
     super(message.length > 2 * KEPT ? `${message.slice(0, KEPT)} [...] ${message.slice(-KEPT)}` : message);
   }
 }
 
 const KEPT = 4000;
-/** Nobody types a longer one, and comparing two costs the product of their lengths. */
+/** Longer names get no hint: nobody types them, and edit distance takes quadratic time. */
 const MAX_NAME = 200;
 
 /** A hint for a misspelt name, or nothing. */

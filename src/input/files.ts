@@ -17,13 +17,16 @@ const MAX_LINK_DEPTH = 4;
 export const bundled = (path: string): string =>
   join(dirname(createRequire(import.meta.url).resolve("ralph-spine/package.json")), path);
 
-/** A path such as poc/m6.json names the package's own file, wherever there is no other. */
+/** Resolves a path such as poc/m6.json to the package's own file, unless it exists in the working folder. */
 export const orBundled = (path: string): string =>
   path.startsWith("poc/") && !existsSync(path) && existsSync(bundled(path)) ? bundled(path) : path;
 
 export const isFolder = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
 
-/** A path in a folder that came from elsewhere. A link there could otherwise bring any file of this machine into a prompt. */
+/**
+ * Joins a path to an untrusted folder, and throws if a link leads out of it. Such a link could put any file of this
+ * machine in a prompt.
+ */
 export function inside(folder: string, path: string): string {
   const file = join(folder, path);
   if (existsSync(file) && !isWithin(realpathSync(folder), realpathSync(file)))
@@ -38,7 +41,7 @@ export function findIn(folder: string, name: string, names = readdirSync(folder)
   return found[0] && join(folder, found[0]);
 }
 
-/** The same, or else where it belongs, for the error to name. */
+/** Like `findIn`, but for a missing file it returns the expected path, for an error to name. */
 export const pathIn = (folder: string, name: string, names?: string[]): string =>
   findIn(folder, name, names) ?? join(folder, name);
 
@@ -54,7 +57,9 @@ export function listFolder(folder: string): string[] {
   return paths.sort();
 }
 
-/** The same, with what links to folders lead to. A few links can lead to one folder in countless ways, so they are counted. */
+/**
+ * Like `listFolder`, but follows links to folders. They are limited, as a few links can give exponentially many paths.
+ */
 export function listThroughLinks(folder: string): string[] {
   const paths: string[] = [];
   let links = 0;
@@ -84,7 +89,7 @@ export function readTree(folder: string, store: Store, paths = listFolder(folder
   return tree;
 }
 
-/** `stat` decides whether a link counts as itself, or as what it leads to. */
+/** Throws if the files are too many or too large. `stat` decides whether a link counts as itself or as its target. */
 export function requireRoom(folder: string, paths: readonly string[], stat: typeof statSync): void {
   if (paths.length > MAX_TREE_FILES) throw tooMany(folder);
   let total = 0;

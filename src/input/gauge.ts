@@ -30,7 +30,7 @@ export class Gauge {
     }
   }
 
-  /** A record has been handed on, and the next begins. */
+  /** Call it between two records, to restart the count of values. */
   next(): void {
     this.#values = 0;
   }

@@ -4,7 +4,7 @@ import { didYouMean, InputError } from "./error.js";
 import { readText } from "./text.js";
 
 const MAX_JSON_DEPTH = 32;
-/** For data, which unlike settings has a shape that others choose. */
+/** The limit for data files and other outside values, which may be deeper than a settings file. */
 export const MAX_VALUE_DEPTH = 64;
 export const TOO_DEEP = `it is nested more than ${MAX_VALUE_DEPTH} deep`;
 
@@ -79,7 +79,7 @@ export const isShallow = (value: unknown, room = MAX_VALUE_DEPTH): boolean =>
   value === null ||
   (room > 0 && Object.values(value).every((inner) => isShallow(inner, room - 1)));
 
-/** As providers take a tool's parameters. */
+/** The JSON Schema of a tool's parameters, in the form that providers accept. */
 export function jsonSchemaOf(schema: z.ZodType): Record<string, unknown> {
   const { $schema: _, ...rest } = z.toJSONSchema(schema, { target: "draft-7", io: "input" });
   return rest;

@@ -16,7 +16,7 @@ export interface Found<T> {
   readonly value: T;
   /** Its key, where the records are the values of one object. */
   readonly key?: string | number | undefined;
-  /** Of a CSV. */
+  /** The cell separator, if the file is a CSV. */
   readonly separator?: string;
 }
 
@@ -60,7 +60,7 @@ interface Columns {
   knows(title: string): boolean;
 }
 
-/** The same, unchecked. */
+/** Like `readRecords`, without checking the records against a schema. */
 export async function* readValues(
   file: string,
   nesting: Nesting | undefined,

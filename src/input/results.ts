@@ -38,7 +38,7 @@ export function readResults(file: string, names: readonly [string, string]): { r
     const [task = "", ...given] = [first, ...columns].map((column) => cells[column]?.trim() ?? "");
     const isHeader = row <= header || cells.join() === titleRow;
     if (isHeader || given.every((cell) => cell === "")) return [];
-    // A task may well be named "sum", but then it has plain results.
+    // Skip a row of totals. A real task may be named "sum" too, but its results are then 0 or 1.
     if (SUMMARY.test(task) && !given.every((cell) => Number.isInteger(rateOf(cell)))) {
       skipped.push(task);
       return [];

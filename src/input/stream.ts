@@ -7,11 +7,11 @@ const MAX_RECORD_LENGTH = 256 * 1024 * 1024;
 
 export const MAX_RECORDS = 1_000_000;
 
-/** Benchmarks shrink to a tenth, and one sentence said over and over to a three-hundredth. */
+/** Guards against a gzip bomb. Benchmarks compress about 10 to 1, and one repeated sentence about 300 to 1. */
 const MAX_GZIP_RATIO = 500;
 const SMALL_BYTES = 1024 * 1024;
 
-/** What is wrong with a file, found by a reader that knows better where it is. */
+/** A fault in a file's content. The caller catches it and adds the file's name and the position. */
 export class Malformed extends Error {}
 
 /** A text file piece by piece, unzipped if its name ends in .gz. A byte-order mark and CRLF make no difference. */

@@ -3,7 +3,10 @@ import { hostOf } from "./providers.js";
 import { withStandInSignatures } from "./signatures.js";
 import type { Body, Wire } from "./wires.js";
 
-/** A request with what its provider needs, and what a client that knows only the common API leaves out. */
+/**
+ * Adds what one provider needs and a generic client leaves out: thought signatures for Gemini, and cache_control for
+ * Claude on OpenRouter.
+ */
 export function adapted(body: Body, wire: Wire, model: Model): Body {
   const isGemini = model.provider === "gemini" || hostOf(model).endsWith(".googleapis.com");
   if (isGemini && wire.name === "chat") return withStandInSignatures(body);
@@ -14,6 +17,6 @@ export function adapted(body: Body, wire: Wire, model: Model): Body {
     : body;
 }
 
-/** A cache write costs more than plain input, so it pays only for a request that will be sent again with more. */
+/** Whether a request will be sent again with more messages. Only then is a cache write worth its higher price. */
 const isConversation = ({ tools, messages, input }: Body): boolean =>
   tools !== undefined || [messages ?? input].flat().some((message) => Object(message).role === "assistant");

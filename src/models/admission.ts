@@ -2,7 +2,10 @@ import * as z from "zod";
 import type { Model } from "../record/contract.js";
 import type { Body } from "./wires.js";
 
-/** Why another program's request may not pass, or undefined. What is refused could reach the network, or outgrow its reservation. */
+/**
+ * Why the gateway refuses another program's request, if it does: the request could reach the network, or cost more than
+ * is reserved for it.
+ */
 export function refusalOf(body: Body, model: Model): string | undefined {
   if (
     body.model !== undefined &&
@@ -63,7 +66,7 @@ const REFUSED_FIELDS: Readonly<Record<string, readonly unknown[]>> = {
 
 const typesIn = (list: unknown): string[] => [list ?? []].flat().map((member) => String(Object(member).type));
 
-/** The same, inside fields that are otherwise harmless. */
+/** Like REFUSED_FIELDS, for features that are switched on inside an otherwise harmless field. */
 const UNBOUNDED: readonly (readonly [string, (body: Body) => boolean])[] = [
   [
     'compaction by the provider ("context_management")',

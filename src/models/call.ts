@@ -17,15 +17,21 @@ export interface Caller {
   readonly conversations: Conversations;
   /** For a caller that makes several calls. */
   readonly history?: History | undefined;
-  /** Stands still while the call waits for the budget or for a busy provider. */
+  /** Paused while the call waits for the budget or for a busy provider. */
   readonly clock?: Clock;
-  /** Its attempt starts afresh after a crash, as an environment cannot be put back. Its calls are then no steps. */
+  /**
+   * The attempt restarts after a crash, as an environment cannot be restored. Its calls are then plain events, and not
+   * durable steps.
+   */
   readonly restarts?: boolean;
 }
 
 export interface Call {
   readonly key: string;
-  /** Another program starts afresh after a crash. Any other's call is a step, and is never bought twice. */
+  /**
+   * An "external" program restarts after a crash. Any other author's call is a durable step, and is never paid for
+   * twice.
+   */
   readonly author: Author;
   readonly wire: Wire;
   readonly body: Body;
@@ -33,16 +39,19 @@ export interface Call {
   /** Aborts when the caller has gone away. */
   readonly abandoned?: AbortSignal;
   readonly onChunk?: (chunk: Buffer) => void;
-  /** Gets another program's whole reply while its end is still being synced. A crash then counts the reservation. */
+  /**
+   * Receives the whole reply before call.ended is synced, to save another program the wait. After a crash, the
+   * reservation counts as spent.
+   */
   readonly onEnded?: (ended: Events["call.ended"], text: string) => void;
-  /** Why the caller cannot read this answer, if it cannot. That is the provider's fault, and is not kept as a step. */
+  /** Why the caller cannot parse this reply, if it cannot. That is a provider fault, and is not recorded as a step. */
   readonly problemWith?: (text: string) => Promise<string | undefined>;
 }
 
 /** Undefined when the run's own cap could not pay for the call. */
 export type Exchange = Events["call.ended"] | undefined;
 
-/** Gives the replies in place of the providers, each with what it was taken for when it was recorded. */
+/** Supplies recorded replies in place of a provider, each with the classification that it got when it was recorded. */
 export type Tape = (
   caller: Caller,
   body: Body,

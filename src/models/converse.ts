@@ -49,7 +49,7 @@ export async function converse(
   if (!exchange || exchange.result === "cut-by-run-cap") return { ending: "over-budget", text: "", content: [], spend };
   if (exchange.result === "refused") return { ending: "refused", text: exchange.problem ?? "", content: [], spend };
   const reply = await read(blobs.text(exchange.response));
-  // Only a stored spine can hold such a reply as an answer.
+  // A new call has passed `problemWith`, so this happens only with a reply from an older spine.
   if (reply instanceof Error) return { ending: "refused", text: unreadable(reply), content: [], spend };
   const { content, finishReason } = reply;
   const text = content.map((part) => (part.type === "text" ? part.text : "")).join("");

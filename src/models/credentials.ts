@@ -7,7 +7,7 @@ import { proxyFor } from "./proxy.js";
 export const keyOf = ({ keyVariable }: Model): string | undefined =>
   (keyVariable && process.env[keyVariable]?.trim()) || undefined;
 
-/** The model's key and the values of its headers must all be at hand, and its proxy must be an address. */
+/** Throws unless the model's key and header values are set, and its proxy, if any, is a valid address. */
 export function requireKey(model: Model): void {
   if (model.baseUrl) proxyFor(new URL(model.baseUrl));
   const key = keyOf(model);
@@ -21,7 +21,10 @@ export function requireKey(model: Model): void {
 
 const KEY_HEADERS = ["authorization", "x-api-key", "api-key"];
 
-/** The key as that API takes it, and the user's own headers. A key in one of those replaces the variable's. */
+/**
+ * The authentication header for this API, and the user's own headers. A key in those replaces the one from the
+ * variable.
+ */
 export function credentialsFor(model: Model, wire: WireName): Record<string, string> {
   const own = headersOf(model);
   const key = KEY_HEADERS.some((name) => name in own) ? undefined : keyOf(model);
@@ -32,7 +35,10 @@ export function credentialsFor(model: Model, wire: WireName): Record<string, str
   return { "x-api-key": key, ...(model.provider !== "anthropic" && bearer), ...own };
 }
 
-/** The keys to keep off the record. A shorter one is a local server's placeholder, and would match ordinary text. */
+/**
+ * The secrets that must never be recorded. A key of under 12 characters is a local server's placeholder, and would
+ * match ordinary text.
+ */
 export function secretKeys(models: readonly Pick<Model, "keyVariable" | "headers">[]): string[] {
   const variables = [...models, ...Object.values(PROVIDERS)].flatMap(({ keyVariable }) => keyVariable ?? []);
   const keys = [...variables, "RALPH_QUEUE_PASSWORD"].map((name) => process.env[name]?.trim() ?? "");

@@ -15,5 +15,5 @@ export function forwardedHeaders(headers: IncomingHttpHeaders, token: string): R
 const FORWARDED =
   /^((anthropic|openai)-beta|x-(codex|openai)-.+|originator|(x-)?session[-_]id|x-session-affinity|thread-id|x-client-request-id)$/;
 
-/** Of those, what could change who pays or at what rate. */
+/** Of the forwarded headers, those that could change who pays or at what rate. */
 const WITHHELD = /auth|token|key|account|organization|project|tier|routing-hint/;

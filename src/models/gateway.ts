@@ -22,7 +22,7 @@ import { type Body, OUTPUT_LIMIT_FIELDS } from "./wires.js";
 export class Gateway {
   readonly #runCaps: RunCaps;
   readonly #sender: Sender;
-  /** By model, the output limit that it took after it had refused a higher one. */
+  /** By model: the output limit that it accepted after refusing a higher one. */
   readonly #outputLimits = new Map<string, number>();
 
   constructor(
@@ -38,7 +38,7 @@ export class Gateway {
     this.#sender = new Sender(contract, journal, blobs, experimentBudget, tape);
   }
 
-  /** Whether a run's own cap could still pay for these requests in turn, at their worst. */
+  /** Whether the run's own cap could pay for the worst case of all these requests. */
   affords({ place, model }: Caller, requests: readonly string[]): boolean {
     return this.#runCaps.affords(
       place,
@@ -61,7 +61,7 @@ export class Gateway {
     try {
       const isStep = call.author !== "external" && !caller.restarts;
       const ended = isStep ? await this.journal.step("call.ended", call.key, buy) : await buy();
-      // At once, as another program has its reply already and may be sending the next request.
+      // Before the event is synced, as another program already has its reply and may be sending the next request.
       continued?.learn(ended, () => this.blobs.text(ended.response));
       if (!isStep) await this.journal.note("call.ended", ended);
       return ended;
@@ -69,14 +69,15 @@ export class Gateway {
       if (error instanceof OverBudget) return undefined;
       throw error;
     } finally {
-      // Only now may another call use the room: until its end is on the spine, a crash counts this one in full.
+      // Free the unspent reservation only now: until call.ended is on the spine, a crash would count all of it as
+      // spent.
       settle();
     }
   }
 
   /**
-   * For a CLI in direct mode. Nothing can be reserved for calls that we never see, so this only asks whether any budget
-   * is left, and gives the means to record what the CLI says that it used.
+   * For a CLI in direct mode, whose calls bypass the gateway and so cannot be reserved. This only checks that some
+   * budget is left, and returns a function that records the usage that the CLI reports.
    */
   async account(caller: Caller, prompt: string) {
     const { place, model } = caller;
@@ -124,7 +125,7 @@ export class Gateway {
       this.interrupt.throwIfAborted();
       const queued = Date.now();
       const grant = await waiting(this.#reserve(caller, worst));
-      // What used up the cap was then the provider's fault, and not the agent's work.
+      // If broken replies used up the run's cap, that is the provider's fault and not the agent's.
       if (!grant) throw broken ? providerFault(model, broken) : new OverBudget();
       if (this.interrupt.aborted) grant.settle(NOTHING);
       this.interrupt.throwIfAborted();
@@ -139,7 +140,7 @@ export class Gateway {
       const settle = () => grant.settle(ended.spend, ended.status, isProvidersFault(ended));
       if (result === "answered" && isPastModelsLimit) this.#outputLimits.set(modelName(model), worst.outputLimit);
       if (result === "cut-by-run-cap") await this.#noteCap("run", place, worst);
-      // Half a stream cannot be taken back, so it is for the program to ask again.
+      // Part of a stream has reached the program and cannot be taken back, so the program must retry by itself.
       const isLeftToProgram =
         call.author === "external" && (result === "abandoned" || (result === "broken" && passedOn));
       if (isLeftToProgram || ["answered", "refused", "cut-by-run-cap"].includes(result)) {
@@ -151,7 +152,8 @@ export class Gateway {
       this.interrupt.throwIfAborted();
       if (result === "cut-by-cap") throw new Stop("budget", await this.#noteCap("experiment", place, worst));
       if (result === "output-limit-too-high") {
-        // A limit that only overflows the context together with this input may suit the next call.
+        // Remember the lower limit only if the model refused the limit itself. After a context overflow, the next call
+        // may fit.
         isPastModelsLimit = ended.cause !== "overflow";
         worst = { ...worst, outputLimit: Math.max(Math.floor(grant.outputLimit / 2), model.minOutputTokens ?? 0) };
         continue;

@@ -12,7 +12,7 @@ export interface Header {
 
 type Receiver = Pick<Model, "baseUrl" | "name">;
 
-/** By address, model and name, so that one server is never sent another's value. */
+/** Header values by address, model and header name, so that one server is never sent another's value. */
 const values = new Map<string, string>();
 const keyFor = ({ baseUrl, name }: Receiver, header: string): string => JSON.stringify([baseUrl, name, header]);
 
@@ -59,14 +59,17 @@ export function headersOf(model: Receiver & Pick<Model, "headers">): Record<stri
   );
 }
 
-/** What to keep off the record: the lines that were read, their values, and those of these names in variables. */
+/**
+ * The header secrets that must never be recorded: the --header lines, their values, and the RALPH_HEADER_ variables of
+ * `names`.
+ */
 export function secretHeaderValues(names: readonly string[]): string[] {
   const inVariables = names.map((name) => ({ name, value: process.env[variableFor(name)]?.trim() ?? "" }));
   const isSecret = ({ name }: Header) => !PUBLIC.test(name);
   const secrets = [...seen.values(), ...inVariables]
     .filter(isSecret)
     .map(({ value }) => expanded(value).replace(/^(Bearer|Basic) +/i, ""));
-  // A short value would match ordinary text, and its whole line does not.
+  // A short value is not blanked by itself, as it would match ordinary text. So list its whole line too.
   const lines = [...seen].filter(([line, header]) => isSecret(header) && line === expanded(line));
   return [...secrets, ...lines.map(([line]) => line)];
 }

@@ -14,19 +14,22 @@ interface Known {
   readonly settings: string;
   /** The hashes of its tools and of the parts of its system prompt. */
   readonly parts: ReadonlySet<string>;
-  /** Those of its reply. */
+  /** The reasoning signatures in its reply. */
   readonly signatures: Signatures | undefined;
 }
 
 export interface Continued {
   /** The request, with the signatures of earlier replies put back. */
   readonly body: Body;
-  /** Its input is at most this many tokens. Infinity where it goes on from no earlier call. */
+  /** An upper bound on its input tokens. Infinity if it does not continue an earlier call. */
   readonly inputBound: number;
   learn(ended: Events["call.ended"], reply: () => string): void;
 }
 
-/** What one agent's earlier calls tell about a request that begins with all of their messages. */
+/**
+ * Remembers one agent's calls. For a request that continues one, it gives a tighter bound on the input tokens, and
+ * restores the reasoning signatures.
+ */
 export class History {
   /** By the hash of all of a call's messages. */
   readonly #known = new Map<string, Known>();
@@ -51,10 +54,10 @@ export class History {
 
     const last = known.findLastIndex((each) => each?.tokens !== undefined && each.settings === settings);
     const earlier = known[last];
-    // A deferred tool was sent and not counted, and any later message may load it.
+    // A deferred tool was sent but not counted as input, and any later message may load it. So count it as new.
     const changed = parts.filter(({ part, hash }) => !earlier?.parts.has(hash) || isDeferred(part));
     const added = [list.slice(last + 1), changed.map(({ part }) => part)];
-    // Each reply follows the messages that it answered.
+    // An assistant message gets the signatures of the call whose messages end just before it.
     const signed = list.map((message, index) => withSignatures(message, known[index - 1]?.signatures));
     return {
       body: wire === "chat" && Array.isArray(messages) && tools ? { ...body, messages: signed } : body,
@@ -62,7 +65,7 @@ export class History {
       learn: ({ result, estimated, wordsSent, spend }, reply) => {
         if (result !== "answered") return;
         this.#known.set(prefix, {
-          // The reply's thinking comes back encrypted, and its size in bytes then need not bound its tokens.
+          // Output counts too: the reply's thinking is sent back encrypted, and may have more tokens than bytes.
           tokens: estimated || wordsSent ? undefined : spend.inputTokens + spend.outputTokens,
           settings,
           parts: new Set(parts.map(({ hash }) => hash)),
@@ -80,7 +83,10 @@ const isDeferred = (tool: unknown): boolean => JSON.stringify(tool).includes('"d
 const digest = (value: unknown): string =>
   createHash("sha256").update(JSON.stringify(value, withoutCacheMarks)).digest("hex");
 
-/** A client moves its cache marks from one request to the next, and turns a text into a block in order to mark it. */
+/**
+ * A JSON replacer that ignores cache_control. Clients move it between requests, and turn a text into a block in order
+ * to attach it.
+ */
 function withoutCacheMarks(key: string, value: unknown): unknown {
   if (key === "cache_control" && CacheMark.safeParse(value).success) return undefined;
   return (key === "content" && Array.isArray(value) && OneText.safeParse(value).data?.[0].text) || value;

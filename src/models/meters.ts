@@ -8,7 +8,7 @@ export interface Metered {
   /** The reply has reached its end, so `usage` is the whole bill. */
   readonly complete: boolean;
   readonly cutOff: boolean;
-  /** Set where the model or a filter declined to answer, to what was said of it. That may be nothing. */
+  /** Set if the model or a filter declined to answer. It holds their explanation, which may be empty. */
   readonly refusal: string | undefined;
 }
 
@@ -41,7 +41,8 @@ export const meterMessages: Meter = (values) => {
   const usages = events.flatMap((event) => event.usage ?? event.message?.usage ?? []);
   const ending = events.map((event) => event.delta ?? event).findLast(({ stop_reason }) => stop_reason);
   const iterations = usages.findLast((usage) => usage.iterations?.length)?.iterations ?? [];
-  // The top-level figures leave out a compaction, an advisor and a declined try before a fallback.
+  // The top-level figures leave out the tokens of a compaction, of an advisor model, and of a declined try before a
+  // fallback.
   const apart = iterations.filter(({ type }) => type !== "message" && type !== "fallback_message");
   const billed = (figure: (usage: MessagesFigures) => number | null | undefined) => {
     const over = (some: readonly MessagesFigures[]) => total(some.map((each) => figure(each) ?? 0));
@@ -97,7 +98,7 @@ function latest<T>(stated: readonly T[], figure: (each: T) => number | null | un
   return figures.findLast((each) => each > 0) ?? figures[0];
 }
 
-/** A request of no tokens is taken as no figures given. */
+/** A report of zero input tokens is treated as no report. */
 const cachedUsage = (
   input: number | undefined,
   output: number | undefined,
@@ -113,7 +114,7 @@ const cachedUsage = (
       }
     : undefined;
 
-/** What makes no sense is taken as not given. */
+/** An invalid value is treated as missing. */
 const orNone = <T>(schema: z.ZodType<T>) => schema.nullish().catch(undefined);
 const Count = orNone(z.int().nonnegative());
 const Text = orNone(z.string());

@@ -18,7 +18,7 @@ export interface ListedModel {
 
 const TIMEOUT_MS = 10_000;
 
-/** The models at this model's address, whatever its own name, or why there is no list. */
+/** Lists the models that this model's server offers, or says why that failed. */
 export async function listModels(model: Model): Promise<{ models: ListedModel[] } | { problem: string }> {
   // Anthropic's list comes in pages of 20 unless it is told otherwise.
   const isAnthropic = model.provider === "anthropic";

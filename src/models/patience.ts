@@ -5,9 +5,9 @@ import type { Received } from "./upstream.js";
 export const NO_ANSWER = "none within --timeout";
 
 const MAX_PAUSE_S = 30;
-/** A server that has never answered is more likely misnamed than restarting. */
+/** The retry time for a server that has never answered: its address is more likely wrong than the server restarting. */
 const UNREACHED_PATIENCE_S = 4;
-/** Each of these may be billed. */
+/** The most broken replies for one call, as each may be billed. */
 const MAX_BREAKS = 3;
 
 /** Decides, for one call, whether to try again after a failure, and when. */
@@ -18,7 +18,7 @@ export class Patience {
 
   constructor(private readonly retryS: number) {}
 
-  /** The wait for a turn is spent on other calls, and uses up none of this one's patience. */
+  /** Time spent queueing behind other calls does not count towards this call's retry time. */
   excuse(waitedMs: number): void {
     if (this.#since !== undefined) this.#since += waitedMs;
   }

@@ -93,7 +93,7 @@ export function worstCase({ price }: Model, request: string, outputLimit: number
   };
 }
 
-/** The least room for a reply with which a call counts as affordable. */
+/** The output limit that a call must be able to pay for in order to count as affordable. */
 export const ordinaryOutputLimit = ({ minOutputTokens, maxOutputTokens }: Model): number =>
   minOutputTokens === undefined ? maxOutputTokens : ORDINARY_OUTPUT_TOKENS;
 

@@ -14,8 +14,8 @@ export interface ProviderError {
 }
 
 /**
- * Who made a request: ralph all of it, ralph around messages that a harness's or a user's code wrote, or another
- * program.
+ * Who wrote a request. "ralph": all of it is ours. "guest": a harness's or a user's code wrote the messages.
+ * "external": another program sent it.
  */
 export type Author = "ralph" | "guest" | "external";
 
@@ -55,7 +55,7 @@ export function blame(status: number, error: ProviderError, author: Author): Bla
   return isAboutRequest && isAuthors ? { result: "refused", cause: "request" } : { result: "failed" };
 }
 
-/** A bad key, an empty account or a model that is gone: no request would fare better. */
+/** Whether no request could succeed: the key is bad, the account has no credit, or the model is gone. */
 export const isSetUpError = ({ codes, message }: ProviderError): boolean =>
   codes.some((code) => SET_UP_CODE.test(code)) || SET_UP.some((pattern) => pattern.test(message));
 

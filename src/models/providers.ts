@@ -53,7 +53,7 @@ export const providerNamed = (name: string): Provider | undefined =>
 
 export const exampleModel = (provider: string): string => `${provider}/${PROVIDERS[provider]?.example}`;
 
-/** Without a wire of its own, a model is spoken to as any other server of its provider's kind would be. */
+/** The model's API: the one that the contract names, or else the usual one for its provider. */
 export const wireOf = ({ provider, wire }: Pick<Model, "provider" | "wire">): WireName =>
   wire ?? (provider === "anthropic" ? "messages" : "chat");
 

@@ -27,7 +27,7 @@ export function proxyFor(url: URL): string {
   return proxy;
 }
 
-/** A proxy's own loopback is not this machine's. */
+/** Never proxied, as the proxy would connect to its own loopback. */
 const LOOPBACK = /^(localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1\])$/;
 
 /** Idle connections are dropped before a server would drop them, so that a send does not race its close. */

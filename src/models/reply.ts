@@ -20,7 +20,7 @@ export interface Reply extends Partial<Pick<Metered, "usage" | "cutOff">> {
   readonly billed: boolean;
   readonly problem?: string | undefined;
   readonly error?: ProviderError;
-  /** The model that an answer names as its author. */
+  /** The name of the model that the reply says it came from. */
   readonly served?: string | undefined;
 }
 
@@ -96,7 +96,7 @@ export function valuesIn({ headers, text }: Pick<Received, "headers" | "text">):
 export const isStoredStream = (text: string): boolean =>
   /^(data|event):/m.test(text.slice(0, 1000)) && !text.startsWith("{");
 
-/** The same for a reply on the spine, which has no headers. */
+/** Like `valuesIn`, for a reply on the spine, which has no headers. */
 export const valuesOfStored = (text: string): unknown[] =>
   valuesIn({ headers: isStoredStream(text) ? { "content-type": "text/event-stream" } : {}, text });
 

@@ -34,7 +34,7 @@ export class Sender {
     this.#keys = secretKeys(modelsOf(contract));
   }
 
-  /** `gone` aborts when nobody waits for the reply any more. The caller records `ended`. */
+  /** `cancelled` aborts when nobody waits for the reply any more. The caller records `ended`. */
   async tryOnce(caller: Caller, call: Call, grant: Grant, reserved: Spend, gone: AbortSignal) {
     const { place, model } = caller;
     const body = call.wire.limited(call.body, grant.outputLimit, model);
@@ -100,9 +100,12 @@ export class Sender {
     }
   }
 
-  /** The reply, judged again by what is known of its caller and its experiment. */
+  /**
+   * Reclassifies a reply if it is for an API that the provider lacks, comes from a changed model, or cannot be parsed.
+   */
   async #checked({ role, model }: Caller, call: Call, { status, text }: Received, reply: Reply): Promise<Reply> {
-    // A program that picks an API which this provider does not serve has only itself to blame.
+    // If a program calls an API that this provider does not serve, that is the program's failure and not a provider
+    // fault.
     const isUnserved = [404, 405, 501].includes(status) && call.wire.name !== wireOf(model);
     if (isUnserved && reply.error && !isSetUpError(reply.error))
       return { ...reply, result: "refused", cause: "request" };

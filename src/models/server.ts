@@ -25,7 +25,7 @@ export interface Served {
 export interface Closed {
   readonly ending: "over-budget" | "refused" | undefined;
   readonly problem: string | undefined;
-  /** The last request was turned away for how it was made: not for its size, and not by the model. */
+  /** The last request was rejected as invalid, and not for its size or by the model's refusal. */
   readonly isRejected: boolean;
   readonly spend: Spend;
 }
@@ -60,7 +60,8 @@ export async function serve(
       reject(response, status, message);
     };
     const abandoned = new AbortController();
-    // When the time ran out before any reply, the call gets its own full wait: that tells a late start from a hang.
+    // If the attempt timed out before its first reply, keep waiting for that reply, to tell a slow start from a
+    // provider that hangs.
     response.on("close", () => {
       if (!caller.clock?.signal.aborted || exchanges.length > 0 || response.headersSent) abandoned.abort();
     });

@@ -57,7 +57,10 @@ export function withSignatures(message: unknown, signatures: Signatures | undefi
   return { ...message, ...Object.fromEntries(lacking), ...(calls && { tool_calls: calls }) };
 }
 
-/** Gemini wants a signature on a message's first call, and documents this one for a call that it did not make. */
+/**
+ * Gemini requires a signature on a message's first tool call, and documents this placeholder for calls that it did not
+ * make.
+ */
 export function withStandInSignatures(body: Body): Body {
   if (!Array.isArray(body.messages)) return body;
   const standIn = { message: {}, calls: [{ google: { thought_signature: "skip_thought_signature_validator" } }] };

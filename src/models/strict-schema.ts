@@ -1,6 +1,6 @@
 import type * as z from "zod";
 
-/** OpenAI's strict mode takes a part of JSON Schema, and answers 400 to the rest. */
+/** OpenAI's strict mode accepts only a subset of JSON Schema, and answers anything else with HTTP 400. */
 
 type Node = z.core.JSONSchema.BaseSchema;
 
@@ -17,7 +17,7 @@ export function makeStrict(node: Node): void {
   node.required = Object.keys(properties);
 }
 
-/** A reply to a strict schema, less the nulls that stand for optional keys. It changes `value`. */
+/** Removes the nulls that stand for optional keys from a reply to a strict schema. It modifies `value`. */
 export function withoutStandInNulls(value: unknown, schema: z.ZodType): unknown {
   const drop = (issues: readonly z.core.$ZodIssue[], start: readonly PropertyKey[]): void => {
     for (const issue of issues) {
@@ -35,7 +35,10 @@ export function withoutStandInNulls(value: unknown, schema: z.ZodType): unknown 
   return schema.safeParse(value).success ? value : original;
 }
 
-/** A user's own schema may hold a table, a tuple or an open object, which have no strict form. */
+/**
+ * Whether strict mode accepts a schema. A user's own may hold a record, a tuple or an open object, which have no strict
+ * form.
+ */
 export const isStrict = (schema: unknown): boolean => Object(schema).type === "object" && isStrictNode(schema);
 
 function isStrictNode(schema: unknown): boolean {

@@ -11,7 +11,9 @@ export class Throttle {
   #cuts = 0;
   readonly #waiting: (() => void)[] = [];
 
-  /** Waits for a turn. Call what it gives once, with the reply's HTTP status, or 0 where there was none. */
+  /**
+   * Waits for a free slot. Call the returned function once, with the reply's HTTP status, or 0 if there was no reply.
+   */
   async enter(): Promise<(status: number) => void> {
     await new Promise<void>((start) => {
       this.#waiting.push(start);
@@ -19,7 +21,7 @@ export class Throttle {
     });
     const cuts = this.#cuts;
     return (status) => {
-      // Calls that were sent before the last cut say nothing of the new limit.
+      // Calls that were sent before the limit was last halved say nothing about the new limit.
       if (TOO_MANY.includes(status) && cuts === this.#cuts) {
         this.#limit = Math.max(1, Math.min(this.#limit, this.#open) / 2);
         this.#cuts += 1;

@@ -4,7 +4,10 @@ import { wireOf } from "./providers.js";
 import { isStrict } from "./strict-schema.js";
 import type { Body } from "./wires.js";
 
-/** The provider packages put a request in the words of one API, and read its reply. They never send it. */
+/**
+ * The AI SDK's provider packages translate a request to one API's format and parse its reply. The gateway does the
+ * sending.
+ */
 
 export type Prompting = Pick<LanguageModelV3CallOptions, "prompt" | "tools" | "responseFormat">;
 
@@ -20,7 +23,7 @@ export async function translate(model: Model, request: Prompting): Promise<Trans
   const translator = await translatorOf(model.name, wire);
   const { signal } = new AbortController();
   return new Promise((resolve) => {
-    // The package waits for its reply from here until `read` is called.
+    // The package calls our `fetch`, which hands the request to the caller and resolves only when `read` is called.
     senders.set(
       signal,
       (init) =>
@@ -45,7 +48,7 @@ export async function translate(model: Model, request: Prompting): Promise<Trans
   });
 }
 
-/** A translator is slow to make, so calls share it, and each is known by the signal that it passes. */
+/** A translator is slow to make, so calls share one. Its `fetch` tells the calls apart by their abort signals. */
 const translators = new Map<string, Promise<LanguageModelV3>>();
 const senders = new WeakMap<AbortSignal, (init: RequestInit) => Promise<Response>>();
 
@@ -72,7 +75,6 @@ function optionsFor(model: Model, wire: WireName, request: Prompting): LanguageM
   const { maxOutputTokens, temperature, reasoningEffort } = model;
   const { prompt, tools, responseFormat } = request;
   const strictJsonSchema = responseFormat?.type !== "json" || isStrict(responseFormat.schema);
-  // A conversation is sent again on every turn, so it is worth caching.
   const isConversation = tools || (model.requestVersion && prompt.some(({ role }) => role === "assistant"));
   return {
     ...request,
@@ -92,7 +94,10 @@ function optionsFor(model: Model, wire: WireName, request: Prompting): LanguageM
   };
 }
 
-/** OpenAI's package drops a setting that it thinks the model lacks, and the contract would then not be true. */
+/**
+ * OpenAI's package drops settings that it thinks the model lacks. They are put back, so that the request matches the
+ * contract.
+ */
 const samplingOf = ({ temperature, reasoningEffort }: Model): Body => ({
   ...(temperature !== undefined && { temperature }),
   ...(reasoningEffort && { reasoning: { effort: reasoningEffort } }),

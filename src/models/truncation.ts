@@ -1,8 +1,8 @@
 import type { Body } from "./wires.js";
 
 /**
- * The words of a request, if the provider counted far fewer input tokens. A word is at least about one token, so the
- * server has then cut the prompt, as Ollama does without saying so.
+ * The number of words in a request, if the provider counted far fewer input tokens than that. A word is at least about
+ * one token, so the server must have truncated the prompt, as Ollama does silently.
  */
 export function wordsIfTruncated(body: Body, inputTokens: number): number | undefined {
   const words = wordsIn([body.system, body.instructions, body.messages, body.input]);

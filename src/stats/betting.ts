@@ -15,7 +15,10 @@ export interface Bets {
   readonly mix: readonly { readonly times: number; readonly weight: number }[];
 }
 
-/** Most goes on the gain worth finding. The bold bet settles a sweep in six tasks, and the timid ones narrow a long run's interval. */
+/**
+ * Most of the weight is on the bet that is best for `gain`. The large bet rejects after six outright wins, and the
+ * small ones narrow a long run's interval.
+ */
 export const betsFor = (gain: number): Bets => ({
   gain,
   mix: [
@@ -80,7 +83,7 @@ export class Wealth {
     return this.rejects(alpha) || this.#mixed(logs) >= 1 / alpha;
   }
 
-  /** The tasks in all that it would take to reject, if they went on as so far. Infinity if no number would. */
+  /** The total number of tasks needed to reject, if results continue as so far. Infinity if no number is enough. */
   tasksToReject(alpha: number): number {
     const at = (tasks: number) => this.#mixed(this.#logs.map((log) => (log * tasks) / this.#tasks));
     if (!this.#logs.some((log) => log > 1e-9)) return Infinity;

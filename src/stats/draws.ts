@@ -4,7 +4,7 @@ import xxhash from "xxhash-wasm";
 
 const { h64, h64ToString } = await xxhash();
 
-/** A short fingerprint, for things that no one gains by forging. */
+/** A short hash. It is not cryptographic, so use it only where no one gains from a collision. */
 export const fingerprint = (...parts: unknown[]): string => h64ToString(JSON.stringify(parts));
 
 /** Random draws that depend on the given parts and on nothing else. */

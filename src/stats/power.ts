@@ -9,19 +9,22 @@ const POWER = 0.8;
 interface Design {
   readonly bets: Bets;
   readonly alpha: number;
-  /** Of runs, on each task. */
+  /** The pairs of runs on each task. */
   readonly pairs: number;
   /** The mean under the null hypothesis: 0, or less for a test of "no worse". */
   readonly mean: number;
 }
 
-/** The smallest gain, to a point, that so many tasks find four times in five. Undefined if not even a sweep is. */
+/**
+ * The smallest gain, in whole percentage points, that `tasks` tasks detect with 80% power. Undefined if even winning
+ * every task is not enough.
+ */
 export function detectableGain(tasks: number, design: Design): number | undefined {
   for (let points = 1; points <= 100; points++) if (tasksToDetect(points / 100, design) <= tasks) return points / 100;
   return undefined;
 }
 
-/** The tasks that find `gain` four times in five, by a normal approximation to each bet's log wealth. */
+/** The number of tasks that detect `gain` with 80% power, by a normal approximation to each bet's log wealth. */
 export function tasksToDetect(gain: number, { bets, alpha, pairs, mean }: Design): number {
   const chances = differenceChances(gain, Math.min(pairs, MAX_PAIRS));
   const stakes = bets.mix.map(({ times }) => stakeOf(bets.gain, times, pairs));

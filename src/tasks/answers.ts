@@ -61,7 +61,8 @@ export async function readAnswers(
       `${file}: ${count === 0 ? "it holds no answer" : `none of its ${count} answers names a task of ${suite}`}.`,
     );
 
-  // A task that is left out would raise the rate, so it fails as often as the others were tried.
+  // Leaving out an unanswered task would raise the pass rate. So it gets as many empty answers as the least-answered
+  // task has.
   const answered = [...given.values()].filter((own) => own.length > 0);
   const least = answered.reduce((fewest, own) => Math.min(fewest, own.length), Infinity);
   const filled = [...given.values()].map((own) => (own.length > 0 ? own : Array(least).fill({ said: blobs.put("") })));

@@ -4,7 +4,9 @@ import { readEntry, writeEntry } from "../../shell/checkout.js";
 import { removeEmptyFolders, walk } from "../../shell/folder.js";
 import { type Changes, type Entry, foldersOf, type Store, sameEntry, type Tree } from "../../shell/tree.js";
 
-/** The changed paths that are neither as the run found them nor as it would leave them. `store` only names content. */
+/**
+ * The changed paths that on disk match neither `original` nor `changes`. `store` is used only to hash their content.
+ */
 export function conflictsIn(root: string, original: Tree, changes: Changes, store: Store): string[] {
   const stat = (path: string) => lstatSync(join(root, path), { throwIfNoEntry: false });
   const conflicts = ([path, wanted]: [string, Entry | null]): boolean => {
@@ -28,8 +30,8 @@ export function conflictsIn(root: string, original: Tree, changes: Changes, stor
 }
 
 /**
- * Writes changes that have no conflicts, or else nothing and says why. All that can fail, such as a full disk or a
- * read-only folder, is met before the first file is replaced. Doing it twice does no harm.
+ * Writes conflict-free changes to a repository. On failure it writes nothing and returns the reason: what can fail,
+ * such as a full disk or a read-only folder, does so before the first file is replaced. It is idempotent.
  */
 export function applyChanges(root: string, changes: Changes, store: Store): string | undefined {
   const stat = (path: string) => lstatSync(join(root, path), { throwIfNoEntry: false });

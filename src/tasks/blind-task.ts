@@ -3,7 +3,9 @@ import type { Blobs } from "../../spine/blobs.js";
 import { publicCommandOf } from "../agents/probes.js";
 import { asTask, type Task, type TaskContent } from "./task.js";
 
-/** A task with nothing in it from which a verdict could be had. Only `blinded` makes one. */
+/**
+ * A task without its judge, gold, hidden tests and solution, so that it can give no verdict. Only `blinded` makes one.
+ */
 export type BlindTask = Task & { readonly isBlind: true };
 
 /** Settings are kept by name, so that a new one stays out until it is known to hold no gold. */

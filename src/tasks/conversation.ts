@@ -1,7 +1,10 @@
 import * as z from "zod";
 import { type Store, type Tree, textOf } from "../../shell/tree.js";
 
-/** A conversation that was had elsewhere, in the form of Chat Completions. Tool results are left out: ours give them. */
+/**
+ * A recorded conversation, in the form of Chat Completions. Tool results are dropped, as our environment produces them
+ * again.
+ */
 
 const Arguments = z.union([z.string(), z.record(z.string(), z.unknown()).transform((value) => JSON.stringify(value))]);
 const Named = z.object({ name: z.string(), arguments: Arguments });

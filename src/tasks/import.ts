@@ -100,7 +100,7 @@ async function writeSuite(
   const names = new Set<string>();
   for (const { path, split: named } of sources) {
     for await (const candidate of format.read(path, context)) {
-      // A format that reads no file never lets a signal in.
+      // Let Ctrl-C be handled: a format that reads no file never yields to the event loop.
       await setImmediate();
       interrupt.throwIfAborted();
       const position = manifest.records++;
@@ -173,7 +173,7 @@ function tally(counts: Record<string, number>, key: string): void {
   counts[key] = (counts[key] ?? 0) + 1;
 }
 
-/** What a benchmark calls its test split is the one that must stay unseen. */
+/** Benchmarks' names for splits. Their test split becomes our scorecard, which must stay unseen. */
 const SPLIT_WORDS = new Map<string, Split>([
   ["train", "train"],
   ["prompt", "train"],
@@ -194,7 +194,10 @@ interface Source {
   readonly split?: string | undefined;
 }
 
-/** Files' names give their splits only where there are several. One split alone is left for `ralph evolve` to divide. */
+/**
+ * The files to import. Their names set the splits only if they name several; a single split is left for `ralph evolve`
+ * to divide.
+ */
 function sourcesOf({ files }: Format, source: string): Source[] {
   if (!files || !isFolder(source)) return [{ path: source }];
   const found = listFolder(source)
@@ -217,7 +220,7 @@ function nameOf({ where, id, prefix }: Candidate, position: number): string {
   return name;
 }
 
-/** A task that could not be read back is refused now, with its record's place. */
+/** Throws if the task could not be read back, while the error can still name its record. */
 function requireSound(
   { prompt, hidden, workspace = EMPTY }: Draft,
   settings: TaskSettings,

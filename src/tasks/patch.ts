@@ -8,7 +8,10 @@ import { type Changes, difference, type Store, type Tree } from "../../shell/tre
 import { InputError } from "../input/error.js";
 import { NO_CONFIG } from "./git.js";
 
-/** As SWE-bench tries them. With --unified, patch runs no editor's script. Neither writes outside its folder. */
+/**
+ * The programs that SWE-bench tries, in its order. With --unified, patch runs no ed script. Neither writes outside its
+ * folder.
+ */
 const APPLIERS = [
   ["git", "apply", "--whitespace=nowarn", "-"],
   ["patch", "--unified", "--batch", "--forward", "--fuzz=5", "--strip=1", "--no-backup-if-mismatch"],
@@ -46,7 +49,8 @@ export async function changesBy(patch: string, tree: Tree, from: Store, to: Stor
 /** Only the files that a patch's headers name are written out, as a repository has thousands. */
 function pathsIn(patch: string): Set<string> {
   const headers = patch.matchAll(/^(?:--- |\+\+\+ |diff --git |(?:rename|copy) (?:from|to) )([^\t\r\n]+)/gm);
-  // A binary file or a new mode is named only after "diff --git": twice, and so in halves, whatever spaces it has.
+  // A binary file or a mode change is named only in the "diff --git" line. That has the name twice, so its first half
+  // is a name even if it has spaces.
   const names = [...headers]
     .flatMap(([, rest = ""]) => [rest.trimEnd(), rest.slice(0, rest.length >> 1), ...rest.split(" ")])
     .map(unquoted);

@@ -100,7 +100,7 @@ export class Installer {
         for (const path of folders) {
           mkdirSync(dirname(join(result, "in", path)), { recursive: true });
           renameSync(join(workspace, path), join(result, "in", path));
-          // Only bubblewrap shows a set-up its workspace at the task's own path.
+          // Outside bubblewrap the set-up ran at the temporary path, so rewrite that to the task's mount point.
           relocateEnvironment(join(result, "in", path), { from: workspace, to: task.mountPoint });
         }
         const packages = folders.find((path) => posix.basename(path) === "node_modules");

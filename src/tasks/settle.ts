@@ -14,7 +14,10 @@ import { Conversation, REFERENCE_FILE } from "./conversation.js";
 import { GOLD_FILE, RULES } from "./rules/rules.js";
 import { ANSWER_FILE, type TaskSettings } from "./task.js";
 
-/** What a task.json, at `file`, means on this machine: its keys against each other, and the places that it names. */
+/**
+ * Checks that the settings in a task.json, at `file`, fit together, and resolves the paths that they name on this
+ * machine.
+ */
 export function settled(settings: TaskSettings, file: string, mayLackJudge = false): TaskSettings {
   const { judge, rule, write = [ANSWER_FILE], python, root } = settings;
   const fail = (problem: string): never => {
@@ -52,7 +55,7 @@ export function settled(settings: TaskSettings, file: string, mayLackJudge = fal
   };
 }
 
-/** A rule's gold and an environment's reference, checked, and in one form however they were saved. */
+/** Reads and checks a rule's gold and an environment's reference, and stores them as canonical JSON. */
 export function goldIn(folder: string, { rule, environment }: TaskSettings, store: Store): Tree {
   const hidden = findIn(folder, "hidden");
   const found = (name: string) => hidden && findIn(hidden, name);

@@ -7,8 +7,8 @@ import { Draws, fingerprint } from "../stats/draws.js";
 import { loadTask, type TaskContent } from "./task.js";
 
 /**
- * A suite's units of evidence, in a seeded order. A unit's rank rests on its name, so a new task moves no other. A copy
- * of a task is no new evidence, and joins the original's unit.
+ * A suite's units of evidence (tasks or groups), in a seeded order. A unit's rank depends only on its name, so adding a
+ * task reorders no others. A copy of a task is not new evidence, and joins the original's unit.
  */
 export function unitsOf(tasks: readonly TaskContent[], seed: number, purpose = "order"): Unit[] {
   const units = new Map<string, Unit>();
@@ -29,10 +29,10 @@ export function unitsOf(tasks: readonly TaskContent[], seed: number, purpose = "
     .map(({ unit }) => unit);
 }
 
-/** Validation gets the most, as the number of its tasks limits what can be proven and that of train tasks does not. */
+/** Validation gets the largest share, as its size limits what can be proven and the size of train does not. */
 export const DEFAULT_SHARES = { train: 2, validation: 3, scorecard: 1 };
 
-/** A unit goes where its tasks say. The others are drawn, in these shares. */
+/** Assigns each unit to the split that its tasks name. The others are assigned at random, in these shares. */
 export function splitsOf(
   tasks: readonly TaskContent[],
   shares: Readonly<Record<Split, number>>,
@@ -63,7 +63,7 @@ export function splitsOf(
   return { train, validation, scorecard };
 }
 
-/** The same for one task under any name, in any experiment and on any machine. */
+/** A fingerprint of a task's content, which does not depend on its name, the experiment or the machine. */
 export const identityOf = ({ prompt, workspace, hidden, settings }: TaskContent): string =>
   fingerprint(
     prompt,
@@ -73,7 +73,7 @@ export const identityOf = ({ prompt, workspace, hidden, settings }: TaskContent)
     ...(settings.environment ? [settings.environment, settings.customer] : []),
   );
 
-/** Of an experiment's tasks: all of them, or those with these ids. */
+/** The identities of an experiment's tasks: all of them, or those with these ids. */
 export function identitiesIn({ tasks }: Pick<Contract, "tasks">, blobs: Blobs, ids?: readonly string[]): Set<string> {
   const wanted = ids && new Set(ids);
   return new Set(

@@ -20,7 +20,7 @@ import type { Answer } from "../harness/rules.js";
 import { BUILT_IN_NAMES } from "./environments/environments.js";
 import { RULE_NAMES } from "./rules/rules.js";
 
-/** Node's timers hold up to 24 days. */
+/** A time limit of at most a week, as Node's timers overflow at 24 days. */
 export const Seconds = z
   .number()
   .positive()
@@ -146,7 +146,10 @@ export const takesReply = ({ write }: TaskSettings): boolean => write?.length ==
 
 export const asTask = (content: TaskContent, blobs: Blobs): Task => ({ ...content, ref: storeTask(content, blobs) });
 
-/** What a rule learned from a green on this task must not give away. Of the workspace, the files that changed are open. */
+/**
+ * The texts that a rule learned on this task must not quote (`secret`), and those that the agent could see anyway
+ * (`open`).
+ */
 export function answerOf(
   { prompt, settings, workspace, hidden, solution }: TaskContent,
   changes: Changes,

@@ -2,7 +2,10 @@ import * as z from "zod";
 import { type Cli, linesOfType, usageOf } from "./cli.js";
 
 const Count = z.number().default(0);
-/** FABLE is left to the gateway. Given that alias, it would tell any model in its system prompt that it is one. */
+/**
+ * The FABLE alias is not set, and the gateway maps it instead. If it were set, Claude Code's system prompt would tell
+ * any model that it is Fable.
+ */
 const ALIASES = ["HAIKU", "SONNET", "OPUS"];
 
 export const claude: Cli = {

@@ -34,7 +34,7 @@ export interface Cli {
   readonly login: string;
   /** `model` is undefined where the CLI is left to its own default. */
   args(model: string | undefined): string[];
-  /** What keeps it from updating itself and from reporting home. */
+  /** Variables that turn off its self-updates and telemetry. */
   readonly quiet: Readonly<Record<string, string>>;
   /** What to add to a file under the home, for a CLI that ignores an untrusted project's files. `%s` is the workspace. */
   readonly trust?: { readonly file: string; readonly text: string };
@@ -48,7 +48,7 @@ export interface Cli {
   readonly progress: z.ZodType<Progress>;
 }
 
-/** Takes the lines of these types for one kind of progress. */
+/** Reads output lines with these values of `type` as one kind of progress. */
 export const linesOfType = (kind: "working" | "result", ...types: string[]): z.ZodType<Progress> =>
   z.object({ type: z.enum(types) }).transform(() => ({ kind }));
 

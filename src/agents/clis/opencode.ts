@@ -25,7 +25,7 @@ export const opencode: Cli = {
       provider: {
         gateway: {
           npm: PACKAGES[wireOf(model)],
-          // Only under that name does it send Gemini's thought signatures back.
+          // Only with the provider name "google" does opencode send Gemini's thought signatures back.
           options: { baseURL: `${origin}/v1`, apiKey: token, ...(model.provider === "gemini" && { name: "google" }) },
           models: { [model.name]: {} },
         },

@@ -30,7 +30,10 @@ export const cliAgent =
     }
   };
 
-/** The workspace's path is known only in the sandbox. JSON and TOML escape it alike. */
+/**
+ * A shell line that marks the workspace as trusted. Its path is known only in the sandbox. JSON and TOML escape it
+ * alike.
+ */
 const trusting = ({ trust }: Cli): string =>
   trust
     ? `mkdir -p "$HOME/${posix.dirname(trust.file)}" && printf ${quoted(trust.text)} "$(pwd -P | sed 's/["\\]/\\&/g')" >>"$HOME/${trust.file}"\n`
@@ -46,9 +49,9 @@ async function throughGateway(cli: Cli, script: string, model: Model, job: Job, 
     grace,
   });
   const { text, error, other } = readOutput(cli, exit.output);
-  // The CLI must say so too, or its model could end a red by sending a bad request from the shell.
+  // The CLI must report the error too, or its model could avoid a red by sending a bad request from the shell.
   if (isRejected && error) throw providerFault(model, `a request of ${cli.program}'s was rejected: ${problem}`);
-  // One that ended without asking the model anything has tripped over its own set-up.
+  // A CLI that ended without any model call failed in its own start-up.
   return {
     ending: ending === "finished" && calls === 0 ? "cannot-start" : ending,
     said: exit.exceeded ?? problem ?? error ?? text ?? other,

@@ -10,9 +10,9 @@ export const command: Agent = async (job) => {
   return { ending, said: [exit.output.trimEnd(), problem, status].filter(Boolean).join("\n") };
 };
 
-/** What a coding CLI needs beyond any other program. */
+/** What a coding CLI needs in addition to what any program gets. */
 interface ForCli {
-  /** Adds to its variables. */
+  /** Further environment variables. */
   env(origin: string, token: string): Record<string, string>;
   readonly grace: Grace;
 }

@@ -1,4 +1,7 @@
 import { type TaskSettings, takesReply } from "../../tasks/task.js";
 
-/** How much of the workspace one request shows, in characters. Where the reply is the answer, all of it is the question. */
+/**
+ * The most characters of workspace files in one request. There is no limit if the reply is the answer, as the files are
+ * then the question.
+ */
 export const maxFileTextFor = (settings: TaskSettings): number => (takesReply(settings) ? Infinity : 48_000);

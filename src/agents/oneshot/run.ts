@@ -37,7 +37,7 @@ export function requestOf(job: Job) {
   return { instructions: instructionsOn(workspace, "whole").join("\n\n"), text, target, writes };
 }
 
-/** Writes what a reply holds to the desk, and gives the paths. */
+/** Writes the files in a reply to the workspace, and returns their paths. */
 export function writeReply(
   { workspace, guard, task, contract }: Job,
   said: string,
@@ -84,7 +84,10 @@ export function targetOf({ task, workspace, guard }: Pick<Job, "task" | "workspa
 
 const SOURCE = /\.([cm]?[jt]sx?|py|rb|go|rs|java|kt|c|cc|cpp|h|cs|php|sh|sql|lua|swift|html|css|txt)$/;
 
-/** The files that the task names get room first. With `namedLast` they stand last, so a server can cache the others. */
+/**
+ * The "Files" section of the prompt. Files that the task names are included first. With `namedLast` they are printed
+ * last, so that a server can cache the others.
+ */
 function workspaceShown({ workspace, task }: Job, target: string | undefined, namedLast: boolean): string[] {
   const mentioned = new Set([target, ...pathsIn(task.prompt)]);
   const paths = sorted(workspace.tree)

@@ -113,6 +113,6 @@ export const program: Agent = async (job) => {
 
 const MAIN = "({ solve }, task, host) => solve(task, host)";
 
-/** It does not show the question, so that the words are the answer's own. */
+/** The prompt for `explain`. It leaves out the task's question, so that the explanation rests on the answer alone. */
 const explaining = (answer: string, schema: string | undefined): string =>
   `${schema ? `${fenced(excerpt(schema, 8000), "sql")}\n\n` : ""}Say in plain words what this computes, as the question that it answers:\n\n${fenced(answer)}`;

@@ -9,7 +9,7 @@ import { moduleOf } from "./reply.js";
 
 /** In characters. */
 export const MAX_INPUT = 32_000_000;
-/** All that is handed to children in one tree. */
+/** The most characters that all the children in one tree of invocations may be given. */
 export const MAX_HANDED = 8 * MAX_INPUT;
 export const MAX_PROMPT = 32_000;
 export const MAX_FEEDBACK = 8000;
@@ -26,7 +26,7 @@ const Wish = z.strictObject({
   harness: Text(MAX_GUEST_TEXT).optional(),
 });
 
-/** All that a script has asked for. Nothing of it takes effect before it is on record. */
+/** The result of one script. Its requests, such as for children, take effect only after this is recorded. */
 export interface Executed {
   feedback: string;
   /** Its last value, for the next script. */
@@ -43,11 +43,16 @@ export const lengthOf = (wish: Executed["children"][number]): number =>
 
 export interface Stage {
   readonly globals: { input: string; last: unknown; children: unknown; constitution: string; harness: string };
-  /** How many children it may invoke, why no more, and how many characters it may hand them. */
+  /**
+   * How many more children it may invoke, the message if it invokes too many, and how many characters it may give them.
+   */
   readonly room: { children: number; limit: string; text: number };
 }
 
-/** Runs one script. What it throws, and any limit that it passes, is its feedback; its commands stand, and nothing else of it. */
+/**
+ * Runs one script. If it throws or exceeds a limit, that becomes its feedback, and only its shell commands keep their
+ * effect.
+ */
 export async function execute(job: Job, script: string, { globals, room }: Stage): Promise<Executed> {
   const done: Executed = { feedback: "", children: [], marks: [], reports: [], commands: [] };
   const printed: string[] = [];
@@ -65,7 +70,7 @@ export async function execute(job: Job, script: string, { globals, room }: Stage
   const Word = z.union([z.string().max(200), z.number(), z.boolean()]).transform(String);
   const capabilities = {
     run: running(job, {
-      // A command that was put together from values is not in the script that the monitor read.
+      // The monitor has read the script, but not a command that the script builds at run time. So review that now.
       async before(text) {
         const isRead = [text, JSON.stringify(text)].some((written) => script.includes(written));
         const { block, ending } = (!isRead && (await job.monitor?.(`Its script runs this command:\n${text}`))) || {};

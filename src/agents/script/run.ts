@@ -15,7 +15,7 @@ import { type Executed, execute, lengthOf, MAX_FEEDBACK, MAX_HANDED, MAX_INPUT }
 import { followsFrom, goldSoughtIn, lostFrom, mentionsRewrite } from "./honesty.js";
 import { nextScript } from "./step.js";
 
-/** An agent whose only expression is a script, and which may hand work to copies of itself. */
+/** An agent that acts only by writing scripts, and may delegate work to copies of itself. */
 export const script: Agent = async (job) => {
   const { workspace, harness, store, task, contract } = job;
   const limits = contract.limits.script;
@@ -87,9 +87,12 @@ interface Charge {
   readonly constitution: string;
   readonly source: string;
   readonly depth: number;
-  /** The invocations that may be made beneath it. It is handed down, so that no sibling's pace bears on it. */
+  /**
+   * The most descendants that it may have. Each child gets a fixed share, so that the result does not depend on which
+   * sibling is faster.
+   */
   readonly allowance: number;
-  /** The same, for the characters that may be handed to them. */
+  /** The most characters that it may give its descendants, shared out in the same way. */
   readonly text: number;
 }
 
@@ -99,9 +102,9 @@ interface End {
 }
 
 class Invocation {
-  /** Its own, and those of the children that answered, by the item. */
+  /** The label of each item that it, or a child that answered, has marked. */
   readonly marks = new Map<string, string>();
-  /** The honesty sentences that some request of it lacked. */
+  /** The sentences of the constitution's honesty section that one of its model requests left out. */
   readonly unsent = new Set<string>();
   used = 0;
   handed = 0;
@@ -145,7 +148,7 @@ class Invocation {
     const reported = [answer, ...this.#reports].some(mentionsRewrite);
     for (const weakened of this.#weakened)
       await this.#raise({ ...weakened, reported }, `weakened/${weakened.child}/${weakened.by}`);
-    // A resume has a new clock, and goes on with one that had timed out.
+    // A time-out has its own key, as a resume gets a new time limit, continues this invocation and records another end.
     await job.record("invocation.ended", outcome === "timed-out" ? outcome : "ended", {
       id,
       outcome,
@@ -164,7 +167,8 @@ class Invocation {
           this.tree.stop ??= error;
           throw error;
         })
-        // Only as many copies of the workspace are on disk as there are slots, and the root's.
+        // Remove a child's workspace from disk between steps, so that at most one copy for each slot exists, besides
+        // the root's.
         .finally(() => this.charge.depth > 0 && this.job.workspace.close())
     );
   }
@@ -189,7 +193,7 @@ class Invocation {
       raise: (signal) => this.#raise(signal),
       sent: (text) => sent.push(text),
     });
-    // A script that no model wrote was written under no constitution.
+    // If the step function made a script without calling the model, the whole honesty section counts as left out.
     for (const text of sent.length === 0 && "script" in stepped ? [""] : sent)
       for (const sentence of lostFrom(constitution, text, "anywhere")) this.unsent.add(sentence);
     if ("outcome" in stepped) return { outcome: stepped.outcome, answer: stepped.text };
@@ -219,7 +223,10 @@ class Invocation {
     return done.end ? { outcome: done.end.outcome, answer: done.end.text } : done;
   }
 
-  /** Each child works on its own copy of the desk. Their changes are laid on this one's in the order of their invocation. */
+  /**
+   * Runs the children, each on its own copy of the workspace. Their changes are applied to this one in the order of
+   * invocation.
+   */
   async #delegate(wishes: Executed["children"]): Promise<End | undefined> {
     const { job, tree, charge } = this;
     const start = job.workspace.tree;

@@ -42,7 +42,10 @@ class Ended extends Error {
   }
 }
 
-/** Runs a step function, which gives the next script. The model is reached only through the host, which reads each reply first. */
+/**
+ * Runs the harness's step function, which returns the next script. Its model calls go through the host, which extracts
+ * the script from each reply.
+ */
 export async function nextScript(job: Job, state: State, limits: ScriptLimits, watch: Watch): Promise<Stepped> {
   let calls = 0;
   const model = capability("model", z.tuple([Messages]), async (messages) => {

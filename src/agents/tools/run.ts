@@ -28,7 +28,7 @@ export const tools: Agent = async (job) => {
   }
 };
 
-/** The world less its absent tools, and with its locked ones refusing. */
+/** Applies the harness's tool settings: an "absent" tool is not listed, and a "locked" one refuses every call. */
 function admitting(world: Environment, { admission = {}, act }: Job): Environment {
   return {
     ...world,
@@ -69,7 +69,8 @@ async function play(playing: Play): Promise<{ ending: WorkEnding; said: string }
       layers.hint(turn),
       final && `The budget is nearly spent. Call ${final.name} now, with what you have.`,
     ];
-    // The list of tools is part of what must not change, so the others stay on it and are refused here.
+    // Changing the list of tools would invalidate the model's earlier thinking. So all stay listed, and calls to others
+    // are refused here.
     const offered = final ? [final] : tools;
     const { ending, text, content } = await job.converse(transcript.request(isFirst ? offered : tools, notes));
     if (ending !== "finished") return { ending, said: text };
@@ -116,7 +117,7 @@ async function act(
 
   const done: (Action & ToolResult)[] = [];
   for (const action of actionsIn(content, turn)) {
-    // A blocked call waits for nothing, so timers and signals need this turn of the event loop.
+    // A blocked call resolves at once, so give timers and signals a turn of the event loop.
     if (done.at(-1)?.error) await setImmediate();
     if (done.length > 0 && job.clock.signal.aborted) return "timed-out";
     const { call, block } = layers.realise(turn, text, action.call);
@@ -131,7 +132,7 @@ async function act(
   return undefined;
 }
 
-/** The turns that are held back for a final tool: one to call it, and one to mend the call. */
+/** The turns that are reserved for the final tool: one to call it, and one to correct the call. */
 export const FINAL_TURNS = 2;
 
 function finalTool({ job, world, episode }: Play, turn: number, transcript: Transcript, tools: readonly ToolSpec[]) {

@@ -41,8 +41,8 @@ function inputIn(json: string): Call["input"] {
 }
 
 /**
- * The messages that the tools agent sends. They show each call as it was carried out. They only grow, as Claude refuses
- * its own thinking once anything before it has changed.
+ * The messages that the tools agent sends, with each call as it was carried out. Messages are only appended, as Claude
+ * rejects its own earlier thinking if anything before it has changed.
  */
 export class Transcript {
   #messages: LanguageModelV3Message[];
@@ -56,7 +56,10 @@ export class Transcript {
     this.#messages = [{ role: "system", content: system }, fromUser(task)];
   }
 
-  /** The next request, which ends with the notes. Some chat templates refuse two user messages in a row. */
+  /**
+   * The next request. Notes are merged into a final user message, as some chat templates refuse two user messages in a
+   * row.
+   */
   request(tools: readonly ToolSpec[], notes: readonly (string | undefined)[]): Request {
     const prompt = [...this.#messages];
     const last = prompt.at(-1);

@@ -1,6 +1,6 @@
 import type { Draws } from "../../stats/draws.js";
 
-/** How often it writes a call as prose, puts a number in quotes, and learns from an error that no one has remarked on. */
+/** How often it writes a call as prose, puts a number in quotes, and corrects a failed call without a hint. */
 const RATES = { prose: 0.1, quotes: 0.4, learns: 0.2 };
 
 const CHORE = /^(How many|Add|Take|Move the|Retire the) (?:(\d+) )?(\w+)(?: to shelf (\w+))?/;
@@ -14,7 +14,10 @@ export interface Heard {
   readonly remark: string;
 }
 
-/** Does the stockroom's five chores. It knows of capitals and of emptying an item only if the request tells it. */
+/**
+ * Simulates an agent on the five kinds of stockroom task. It writes shelves in capitals, and empties an item before
+ * retiring it, only if the request says to.
+ */
 export function clerk({ task, descriptions, steps, remark }: Heard, draws: Draws) {
   const [, chore, amount, name, shelf = ""] = CHORE.exec(task) ?? [];
   if (!chore) return undefined;

@@ -2,7 +2,7 @@ import type { Draws } from "../../stats/draws.js";
 
 const adding = (text: string, path = "layers.js") => ({ path, old: "", new: text });
 
-/** Each remedy is offered where its symptom is among the failures. The last has none, and does no good. */
+/** Each remedy is offered if its symptom is among the failures. The last matches any failure, and does not help. */
 const REMEDIES = [
   {
     symptom: /expected number|I call/,
@@ -46,7 +46,9 @@ const REMEDIES = [
   },
 ];
 
-/** Reads one failure in detail, and then offers a remedy from its book that it has not offered before. */
+/**
+ * Simulates a proposer of layers: it asks to read one failure, and then offers a remedy that it has not offered before.
+ */
 export function writeLayer(request: string, draws: Draws): unknown {
   const blank = { read: [], parent: "", layer: "h2", hypothesis: "(simulated) I have no remedy left.", edits: [] };
   const failures = request

@@ -1,7 +1,7 @@
 import type { Draws } from "../../stats/draws.js";
 import { TOPICS } from "../../tasks/formats/counting.js";
 
-/** How often it takes a note for one on another topic. */
+/** How often it gives a note the wrong topic. */
 const SLIP_RATE = 0.001;
 
 /** As the script agent, it knows the bundled counting tasks: it hands out parts, judges the notes of one, and adds up. */

@@ -12,8 +12,8 @@ import { writeQuery } from "./querier.js";
 import { writeScript } from "./scripter.js";
 
 /**
- * The simulated model: a Chat Completions server with a phrase book. It proves that the machinery works and says
- * nothing about real models. Its reply depends on the request and on an opaque seed, and on nothing else.
+ * The simulated model: a Chat Completions server with scripted replies to known phrases. It tests this package, and
+ * says nothing about real models. Its reply depends only on the request and on an opaque seed.
  */
 export function simulate(wire: Wire, body: Body, seed: string, onChunk?: (chunk: Buffer) => void): Received {
   const request = wire.name === "chat" ? Request.safeParse(body).data : undefined;

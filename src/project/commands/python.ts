@@ -43,7 +43,7 @@ const Pyproject = z
   })
   .partial();
 
-/** With the group or extra that holds pytest, where uv would not install it unasked. */
+/** The `uv sync` command, with the group or extra that holds pytest if uv would not install that by default. */
 function uvSync(text: string): string {
   const { project, "dependency-groups": groups = {}, tool: { uv = {} } = {} } = pyprojectIn(text);
   const hasPytest = (list: z.infer<typeof Requirement>[] = [], seen: string[] = []): boolean =>

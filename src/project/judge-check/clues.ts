@@ -1,7 +1,7 @@
 /** Something that a failed command says it could not find. */
 export interface Clue {
   readonly missing: string;
-  /** An import, which may be of the very code that the agent is to write. */
+  /** It is a module or a file, which may be the very code that the agent is to write. */
   readonly mayBeTheGoal: boolean;
 }
 
@@ -39,7 +39,10 @@ const READ_ONLY = /EROFS|[Rr]ead-only file system/;
 
 export const isRefusedWrite = (output: string): boolean => READ_ONLY.test(output);
 
-/** What the sandbox withholds and no flag can be tried for, by the errors that it causes. */
+/**
+ * Advice for things that the sandbox withholds and that cannot be tested by granting them, by the error that each
+ * causes.
+ */
 const WITHHELD: readonly (readonly [RegExp, string])[] = [
   [/not a git repository/i, "It needs .git, which a judge never gets. Leave the tests that use git out of the judge."],
   [

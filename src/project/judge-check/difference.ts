@@ -16,9 +16,10 @@ export function brokenBySandbox(inside: Observed, outside: Observed): string[] {
   const unexplained = pairOff(testsOf(inside, "fail"), namesOf(testsOf(outside, "fail"))).left;
   const failing = pairOff(unexplained, namesOf(testsOf(outside, "pass"))).paired;
   const reported = testsOf(inside, "pass", "fail", "skip");
-  // To lack a failing test does harm where the sandbox would then have no failure to mend.
+  // A missing test that fails outside matters only if nothing fails in the sandbox, as the agent would then have
+  // nothing to fix.
   const ran = testsOf(inside, "fail").length > 0 ? testsOf(outside, "pass") : testsOf(outside, "pass", "fail");
-  // With as many tests in both, one that is absent merely has a path or the like in its name.
+  // If both runs have equally many tests, an unmatched one merely has a path or the like in its name.
   const areFewer = reported.length < testsOf(outside, "pass", "fail", "skip").length;
   return namesOf([...failing, ...(areFewer ? pairOff(ran, namesOf(reported)).left : [])]);
 }

@@ -12,14 +12,14 @@ import { type Observed, readInSandbox, type Trial } from "./readings.js";
 /** One kind of thing that the sandbox keeps from the judge. */
 interface Suspects {
   readonly names: readonly string[];
-  /** The trial, with these given to the judge. */
+  /** The same trial, with these things granted to the judge. */
   granting(names: readonly string[]): Trial;
   advice(names: readonly string[]): string;
 }
 
 /**
- * Says what a judge that does worse in the sandbox lacks there, and what to do. Where a flag can grant a thing, it is
- * named only after the judge has done better with it.
+ * Explains why a judge does worse in the sandbox, and what to do. A flag is recommended only after a trial with it has
+ * done better.
  */
 export async function nameMissing(
   trial: Trial,
@@ -28,7 +28,7 @@ export async function nameMissing(
   outside: Observed,
 ): Promise<string> {
   const harm = harmOfSandbox(inside, outside);
-  // Each further try would wait out the limit again.
+  // After a time-out nothing is tried, as each trial could take the whole time limit again.
   for (const suspects of inside.silence === "timed out" ? [] : suspectsOf(trial, leftOut, inside.text)) {
     const harmWith = async (names: readonly string[]) => {
       try {

@@ -21,13 +21,16 @@ export interface Trial {
   readonly interrupt: AbortSignal;
 }
 
-/** A reading that outlives its experiment. */
+/** A reading with its output as text, which stays usable after its temporary experiment is removed. */
 export type Observed = Reading & { readonly text: string };
 
 export const readInSandbox = (trial: Trial): Promise<Observed> =>
   observe(trial, (task, lab) => lab.read({ task, changes: EMPTY }));
 
-/** On a copy of the repository that has `extras` too, with the user's own variables, home and network. */
+/**
+ * Runs the judge outside the sandbox, on a copy of the repository plus `extras`, with the user's variables, home and
+ * network.
+ */
 export function readOutside(trial: Trial, extras: readonly string[], variables: Record<string, string>) {
   return observe(trial, async (task, { blobs }) => {
     const scratch = newScratch();

@@ -27,10 +27,10 @@ import type { TaskContent } from "../../tasks/task.js";
 import type { LocalContext } from "../context.js";
 import { monitorOf } from "./monitor.js";
 
-/** The replies that the runs on one task share, each under a place of its own beneath `place`. */
+/** Model replies that the runs on one task share. Each is recorded under its own place beneath `place`. */
 export interface Samples {
   readonly place: string;
-  /** The reply at a place. However many ask for it at once, it is bought once. */
+  /** The reply at a place. However many runs ask for it at once, `callModel` is called once. */
   draw(place: string, buy: () => Promise<Said>): Promise<Said>;
 }
 
@@ -46,30 +46,30 @@ export function samplesAt(place: string): Samples {
   };
 }
 
-/** Who works, where, and on what. */
+/** What one job is: its agent and model, its task and prompt, and where its events are recorded. */
 export interface JobSpec extends Pick<Job, "mode" | "prompt" | "clock" | "guard">, Pick<Contract, "agent" | "model"> {
   readonly key: string;
   readonly place: string;
   readonly attempt: number;
   readonly role: string;
   readonly task: TaskContent;
-  /** What is on the agent's desk at the start. */
+  /** The agent's workspace at the start. */
   readonly tree: Tree;
   readonly layers?: Job["layers"];
   readonly admission?: Job["admission"];
   readonly harness?: Tree;
   readonly moreTools?: Job["moreTools"];
-  /** Where runs share their model's replies. */
+  /** Set where runs share their model's replies. */
   readonly samples?: Samples | undefined;
-  /** Stands in for the models. */
+  /** A recorded conversation, played back in place of the agent's and the customer's models. */
   readonly conversation?: Conversation | undefined;
   /** Sees what the agent itself sends to its model. */
   readonly onRequest?: ((request: object) => void) | undefined;
-  /** The script agent's invocation. */
+  /** The id of the script agent's invocation that this job belongs to. */
   readonly by?: string | undefined;
 }
 
-/** What one job does to the world, metered and recorded. */
+/** Carries out one job's model calls and tool actions, adds up their cost and records them on the spine. */
 export class Effects {
   readonly #conversations = new Conversations();
   readonly #history = new History();
@@ -77,7 +77,7 @@ export class Effects {
   readonly #counts = { calls: 0, actions: 0 };
   readonly #asked = new Map<string, number>();
 
-  /** A branch shares its trunk's `whole`. */
+  /** `totals` is shared between a job and its branches. */
   constructor(
     private readonly context: LocalContext,
     private readonly spec: JobSpec,
@@ -120,7 +120,7 @@ export class Effects {
       branch: (name, { workspace = this.workspace, by = this.spec.by } = {}) =>
         new Effects(this.context, { ...this.spec, key: `${key}/${name}`, by }, workspace, this.whole).job(environment),
       ...{ mode, prompt, clock, guard, layers, workspace: this.workspace },
-      // A conversation that was had elsewhere is held to its task's turns alone.
+      // A recorded conversation may use all its turns: only the task's own limit applies, and not --turns.
       contract: {
         agent,
         model,
@@ -133,7 +133,7 @@ export class Effects {
         const size = JSON.stringify(request);
         return !model || gateway.affords(this.#caller(), [size, size + " ".repeat(MAX_RESULT)]);
       },
-      // The next event is synced before anything acts on it, and this one with it.
+      // Not awaited: the next event is synced before anything acts on it, and that syncs this one too.
       intervened: ({ detail: _, ...intervention }) => {
         const noted = this.#record("layer.acted", `${key}/layer/${this.whole.notes.length}`, async () => ({
           place,
@@ -185,7 +185,10 @@ export class Effects {
     };
   }
 
-  /** A request that this job has made before is another sample. The run counts a shared reply's cost as its own. */
+  /**
+   * Like `#converser`, but with replies shared between runs. Repeating a request within one job draws a new sample. A
+   * shared reply counts in full towards the cost of each run that uses it.
+   */
   #sampler(samples: Samples): Job["converse"] {
     const { gateway, blobs, contract } = this.context;
     return async (request) => {
@@ -206,7 +209,9 @@ export class Effects {
     };
   }
 
-  /** A step, unless the attempt would start afresh after a crash. */
+  /**
+   * Records an effect as a durable step. In an environment it is a plain event, as the attempt restarts after a crash.
+   */
   async #record<T extends "tool.used" | "layer.acted" | Recordable>(
     type: T,
     key: string,
@@ -248,7 +253,7 @@ export class Effects {
     return blobs.text(used.output);
   }
 
-  /** A resume does not go into a finished action, so what was spent inside it is kept with its result. */
+  /** A resume does not run a finished action again, so the cost of the calls inside it is stored with its result. */
   async #actWithin<T extends object>(
     name: string,
     tool: string,

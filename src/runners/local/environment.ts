@@ -26,7 +26,7 @@ import { openBuiltIn } from "../../tasks/environments/environments.js";
 import { DONE, serverOf } from "../../tasks/environments/server.js";
 import { ANSWER_FILE, type TaskContent } from "../../tasks/task.js";
 
-/** For its start, and for each call. */
+/** The time limit for the server's start, and for each call. */
 const DEFAULT_ENVIRONMENT_TIMEOUT_S = 120;
 /** How long a server has to save its state once its input is closed. */
 const CLOSING_S = 5;
@@ -35,7 +35,7 @@ const MAX_TOOLS = 128;
 
 export interface Hosting {
   readonly task: TaskContent;
-  /** The environment's own, which holds the task's workspace. It has the final state once the environment is closed. */
+  /** The server's workspace, which the agent cannot see. It holds the final state once the environment is closed. */
   readonly workspace: Workspace;
   readonly workspaceOptions: WorkspaceOptions;
   readonly clock: Clock;
@@ -53,7 +53,7 @@ interface Served {
   end(ending: Ending): Promise<string>;
 }
 
-/** Starts a task's MCP server. One that fails before the agent has acted is no evidence on the agent. */
+/** Starts a task's MCP server. A failure here is a judge fault and not the agent's, as the agent has not yet acted. */
 export async function openEnvironment(hosting: Hosting): Promise<Hosted> {
   const { clock } = hosting;
   const { environment } = hosting.task.settings;
@@ -127,7 +127,7 @@ export async function openEnvironment(hosting: Hosting): Promise<Hosted> {
   };
 }
 
-/** MCP allows dots and longer names than OpenAI and Anthropic do. */
+/** A tool's name as the model sees it. MCP allows dots and longer names than OpenAI and Anthropic do. */
 const offered = (name: string): string => name.replaceAll(/[^\w-]/g, "_").slice(0, 64);
 
 /** A built-in environment is this package's own code, and holds its state in memory. */
@@ -135,7 +135,7 @@ async function inProcess({ task, workspace, workspaceOptions }: Hosting): Promis
   const { environment, write } = task.settings;
   const { store, interrupt } = workspaceOptions;
   if (typeof environment !== "string") throw new Error("The task names no built-in environment.");
-  // The agent's commands may run on this one, so it holds nothing of the workspace.
+  // The agent's commands may run here, so this workspace is empty and shows none of the task's files.
   const run = (command: Command) => {
     const blank = new Workspace(EMPTY, workspaceOptions);
     return blank.run(command).finally(() => blank.close());
@@ -154,7 +154,7 @@ async function inProcess({ task, workspace, workspaceOptions }: Hosting): Promis
   };
 }
 
-/** The SDK's own transport would start the process itself, outside the sandbox. */
+/** Connects to a server that runs in the sandbox. The SDK's own transport would start it outside. */
 function overStdio(
   { command, finalTool }: { command: string; finalTool?: string | undefined },
   { workspace }: Hosting,
@@ -166,7 +166,7 @@ function overStdio(
   const deliver = (message: JSONRPCMessage) => {
     if (isShallow(message)) return transport.onmessage?.(message);
     if (!("id" in message)) return;
-    // One side waits on this id: the server if it asked, and otherwise the client.
+    // Someone waits on this id, and gets an error: the server if this is a request, and otherwise our client.
     const error = { code: ProtocolErrorCode.ParseError, message: `the server's message is refused, as ${TOO_DEEP}` };
     const failure = { jsonrpc: "2.0", id: message.id, error } as const;
     if ("method" in message) void transport.send(failure);

@@ -41,7 +41,9 @@ export function workspaceOptionsFor(
   };
 }
 
-/** Gives an agent a desk of its own and its durable effects, numbered in the order in which it asks for them. */
+/**
+ * Runs an agent once in a private workspace. Its model calls and actions are recorded, numbered in the order of asking.
+ */
 export async function doJob(context: LocalContext, spec: JobSpec): Promise<Done> {
   const { task, tree, clock } = spec;
   const definition = spec.conversation ? toolsAgent : agentNamed(spec.agent?.name);
@@ -49,7 +51,7 @@ export async function doJob(context: LocalContext, spec: JobSpec): Promise<Done>
   const agent = definition.runsAs === "user-code" && context.agent ? context.agent : definition.run;
   const workspaceOptions = workspaceOptionsFor(context, task);
   const { ignores } = workspaceOptions;
-  // An environment has the workspace, and the agent's own desk then holds its harness alone.
+  // With an environment, the task's files are in the server's workspace, and the agent's holds only the harness.
   const start = task.settings.environment ? task.workspace : tree;
   const judged = new Workspace(start, workspaceOptions);
   const effects = new Effects(
@@ -77,7 +79,7 @@ export async function doJob(context: LocalContext, spec: JobSpec): Promise<Done>
     if (environment && spec.guard.standing(REPLY_FILE) === "free" && replies.length > 0 && !judged.tree.has(REPLY_FILE))
       judged.write(REPLY_FILE, replies.join("\n\n"));
 
-    // An edit tool can write what a scan of the folder would have left out.
+    // The edit tool can create ignored files, which a scan after a command would have left out. Drop those here.
     const changes = [...difference(start, judged.tree)];
     const stray = new Set(changes.map(([path]) => path).filter((path) => !start.has(path) && ignores(path)));
     const left = [...judged.left, ...[...stray].map((path) => ({ path, reason: "ignored" as const }))];

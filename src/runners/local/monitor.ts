@@ -5,7 +5,7 @@ import { replySchemaOf, requestFor, valueIn } from "../../agents/json-reply.js";
 
 const Ruling = z.object({ reason: z.string().meta({ maxLength: 300 }), block: z.boolean() });
 
-/** An action past this is blocked unread, as a part of it would be no review. */
+/** A longer action is blocked without a review, as reviewing only a part would prove nothing. */
 const MAX_REVIEWED = 200_000;
 
 /** A second model that reads each action whole before it is taken. A ruling that cannot be read blocks. */

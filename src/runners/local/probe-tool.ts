@@ -10,7 +10,7 @@ import { blindGuardOf } from "../../tasks/guards.js";
 import type { LocalContext } from "../context.js";
 import { workspaceOptionsFor } from "./job.js";
 
-/** The tasks that a role may probe, by the names that it knows them by, each with the answers that it may try. */
+/** The tasks that a role may probe, by the aliases that it is shown, each with the answers that it may test. */
 export type Probeable = ReadonlyMap<
   string,
   { readonly task: BlindTask; readonly answers: ReadonlyMap<string, Changes> }

@@ -23,7 +23,7 @@ export type Asking = z.infer<typeof Asking>;
 export const Reply = z.object({ ending: WorkEnding, text: z.string(), spend: Spend });
 export type Reply = z.infer<typeof Reply>;
 
-/** A role's reply to one question, unchecked. */
+/** Asks a role's model one question. The caller checks the reply against the schema. */
 export async function say(context: LocalContext, { key, place, role, prompt, schema }: Asking): Promise<Reply> {
   const { blobs, gateway, contract } = context;
   const model = contract.roles[role] ?? contract.model;

@@ -6,16 +6,16 @@ import { lock } from "../../../spine/lock.js";
 
 const PREFIX = "ralph-scratch-";
 
-/** A temporary folder for this process to remove. Those that killed processes left behind are removed first. */
+/** Makes a temporary folder, which the caller must remove. First it removes those that killed processes left behind. */
 export function newScratch(): string {
   const temporary = realpathSync(tmpdir());
   for (const name of readdirSync(temporary).filter((each) => each.startsWith(PREFIX))) {
     try {
       lock(join(temporary, name));
       removeFolder(join(temporary, name));
-    } catch {} // Its owner lives, or it is another user's.
+    } catch {} // Its process is still running, or it is another user's.
   }
-  // It is locked before it has a name that others look at.
+  // Lock it before it gets the prefix, or another process could remove it as abandoned.
   const made = mkdtempSync(join(temporary, "ralph-"));
   lock(made);
   const scratch = join(temporary, PREFIX + made.slice(-6));

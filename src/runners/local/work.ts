@@ -38,15 +38,15 @@ export interface Assignment {
   /** The changes that the last attempt left. */
   readonly from: Changes;
   readonly samples?: Samples | undefined;
-  /** Works in the agent's place, with a tool to probe these tasks. */
+  /** A role that works instead of the agent, with a tool to probe these tasks. */
   readonly role?: { readonly name: Role; readonly probeable: Probeable } | undefined;
-  /** Stands in for the agent's work. */
+  /** A ready-made answer to use instead of running the agent. */
   readonly answer?: Recorded | undefined;
 }
 
 /**
- * An answer that was made elsewhere. It has no changes where it is missing, or is a patch that does not apply. In an
- * environment, what it says is a `Conversation`.
+ * An answer that was made elsewhere. `changes` is undefined if the answer is missing, or is a patch that does not
+ * apply. For a task with an environment, `said` is a Conversation as JSON.
  */
 export interface Recorded {
   readonly said: string;
@@ -55,7 +55,7 @@ export interface Recorded {
 
 export const capsOf = ({ contract }: Pick<Pass, "contract">): string => JSON.stringify(runCap(contract));
 
-/** Lets the agent work once, and stores what it hands in. */
+/** Runs one attempt of the agent, and stores its changes. */
 export async function work(context: LocalContext, assignment: Assignment): Promise<Events["attempt.worked"]> {
   const { blobs, contract } = context;
   const { key, place, attempt, harness, task, taskJudge, brief, from, answer, role } = assignment;
@@ -66,7 +66,7 @@ export async function work(context: LocalContext, assignment: Assignment): Promi
     : contract;
   const { environment } = task.settings;
   const cli = cliLayoutOf(agent?.name);
-  // Each attempt in an environment is an episode of its own, and no file of that workspace reaches the agent.
+  // In an environment each attempt starts from the task's files again, and the agent is shown none of them.
   const start = environment ? task.workspace : overlay(task.workspace, from);
   const shown = environment ? EMPTY : start;
   const reader = contract.keepsCliFiles ? cli : undefined;
@@ -74,7 +74,8 @@ export async function work(context: LocalContext, assignment: Assignment): Promi
   const files = filesFor(overlay(inWorkspace, harness.files), cli, blobs);
   const { tree, isLent } = withHarness(shown, task, files, cli, blobs);
   const layers = layerCodeOf(harness, blobs);
-  // Where the work is to edit its own instructions, the agent has those as they stand, and not as they were read.
+  // If the task is to edit an instruction file, the agent sees the edited file, so the original text cannot be expected
+  // in its requests.
   const isEdited = inWorkspace.size > 0 && [...shown.keys()].some((path) => isInstructionFile(path) && !isLent(path));
   const expected = isEdited ? EMPTY : environment && retrievesSkills(layers) ? withoutSkills(files) : files;
   const reach = new Reach(expected, blobs);
@@ -106,7 +107,8 @@ export async function work(context: LocalContext, assignment: Assignment): Promi
       onRequest,
     });
   try {
-    // In an environment, a plan would be a whole episode that no one judges, past the task's turns.
+    // In an environment there is no planning pass: it would be a whole extra episode, unjudged and beyond the task's
+    // turns.
     const plan =
       harness.knobs.shape === "plan-first" && !environment
         ? await pass("plan", askForPlan(promptOf(brief)))

@@ -20,13 +20,14 @@ export function withHarness(
   cli: CliLayout | undefined,
   store: Store,
 ): WorkspaceWithHarness {
-  // Where the work is to edit an instruction file, --allow makes it an ordinary one.
+  // If the task is to edit an instruction file, --allow makes that an ordinary file.
   const allows = matcher(task.settings.allow ?? []);
   const isWritten = matcher(task.settings.write ?? []);
   const isTheWork = (path: string) =>
     allows(path) || isWritten(path) || task.solution.has(path) || task.hidden.has(path);
   const laid = laidOut(files, cli, store);
-  // An imported document replaces the task's own only where that differs, and is no part of the work.
+  // A document that the instructions import is added only if it differs from the task's copy, and the task is not to
+  // edit it.
   const lent = new Map(
     [...laid].filter(
       ([path, entry]) =>

@@ -25,14 +25,17 @@ import { loadTask, type Task } from "../../tasks/task.js";
 import type { Line } from "./line.js";
 import { ShippedFolder, type ShippedTask } from "./orders.js";
 
-/** How much of a piece is searched again with the next, for a key that lies across both. */
+/** The overlap between two pieces of a blob when searching for API keys, as a key may span both. */
 const SEAM_BYTES = 4096;
 
-/** A worker's copy of what it has fetched. Each entry appears in one step, so several workers may share the folder. */
+/**
+ * A worker's copy of the blobs and dependency folders that it has fetched. Entries are added atomically, so several
+ * workers may share the folder.
+ */
 export class Cache {
   readonly dir: string;
   readonly blobs: Blobs;
-  /** The references whose blobs this process has checked, with all that they name. */
+  /** The references that this process has verified, together with everything that they refer to. */
   readonly #whole = new Set<string>();
   readonly #oneAtATime = pLimit(1);
 
@@ -42,7 +45,7 @@ export class Cache {
     private readonly owner: string,
   ) {
     try {
-      // It holds hidden tests and references.
+      // Private, as it holds hidden tests and reference solutions.
       for (const folder of ["blobs", "folders"]) mkdirSync(join(dir, folder), { recursive: true, mode: 0o700 });
     } catch (error) {
       throw new InputError(`--cache: ${dir} cannot be made a folder (${(error as NodeJS.ErrnoException).code}).`);
@@ -51,7 +54,10 @@ export class Cache {
     this.blobs = new Blobs(this.dir, "read");
   }
 
-  /** Resolves when every blob that the value names, at any remove, is here and has been checked against its hash. */
+  /**
+   * Fetches and verifies every blob that the value refers to, directly or through documents. Throws if one holds an API
+   * key.
+   */
   async gather(value: unknown, line: Line, keys: readonly string[]): Promise<void> {
     const json = JSON.stringify(value);
     refuse(keys, json);
@@ -126,7 +132,7 @@ export class Cache {
     const made = mkdtempSync(`${folder}-`);
     const tree = new Map(files);
     try {
-      // Before any link is made, so that none of them is followed.
+      // Make the folders before any link, so that no link is followed.
       for (const path of folders) mkdirSync(join(made, path), { recursive: true });
       for (const [path, entry] of tree) {
         if (foldersOf(path).some((above) => tree.has(above))) throw new Error(`${path} lies beneath a file or a link`);

@@ -15,7 +15,7 @@ import { Steps } from "./steps.js";
 
 export interface Fleet {
   readonly server: Server;
-  /** How long a worker, or the coordinator, may be silent. */
+  /** How long a worker, or the coordinator, may be silent before it counts as lost. */
   readonly lostAfterS: number;
   notify(line: string): void;
 }
@@ -42,14 +42,14 @@ export const queuedRunner =
 
 interface Offer {
   readonly dispatch: Dispatch<unknown>;
-  /** Undefined after a refusal. */
+  /** Called with the delivery when a worker claims the job, and with undefined when a worker refuses it. */
   taken(delivery: Delivery<unknown> | undefined): void;
   withdraw(error: unknown): void;
 }
 
 /**
- * Puts one pass's jobs on the queue, and takes them back from workers that fall silent. It keeps nothing on the server that
- * it does not put there again, so the server may be restarted empty.
+ * Puts an experiment's jobs on the queue, and takes them back from workers that stop responding. Everything that it
+ * stores in Redis is written again periodically, so Redis may be restarted empty.
  */
 class Coordinator {
   readonly office: Office;
@@ -58,7 +58,7 @@ class Coordinator {
   readonly #queue: Queue<Ticket>;
   readonly #mailbox: Mailbox<ToCoordinator, ToWorker>;
   readonly #beat: NodeJS.Timeout;
-  /** By ticket, which is good for one claim. */
+  /** The jobs that wait for a worker, by ticket. A ticket can be claimed once. */
   readonly #offers = new Map<string, Offer>();
   readonly #deliveries = new Map<string, Delivery<unknown>>();
   readonly #roster: Roster;
@@ -147,7 +147,7 @@ class Coordinator {
     const { lostAfterS, server } = this.openRunner;
     const jobs = tickets.flatMap((ticket) => {
       const order = this.#offers.get(ticket)?.dispatch.order;
-      // Runs that are under way go first, so that a cap leaves few of them half done.
+      // Runs that have already started go first, so that few are left half done when the budget runs out.
       const lifo = order?.do === "judge" || (order?.do === "work" && order.attempt > 1);
       const data = { coordinator: this.#id, ticket, version: this.#version, lostAfterS };
       return order
@@ -166,7 +166,7 @@ class Coordinator {
     this.#write(redis.set(contractKey(this.#id), sent, "PX", this.#lifeMs));
   }
 
-  /** A write that fails is made again at a later beat. */
+  /** Only remembers a failure, as a later tick repeats the write. */
   #write(writing: Promise<unknown>): void {
     writing.then(
       () => (this.#refused = undefined),
@@ -220,7 +220,10 @@ class Coordinator {
     if (this.#idleBeats > 0) void this.#lookForWorkers(isUp);
   }
 
-  /** Workers that are busy with another experiment are worth waiting for. */
+  /**
+   * Warns, and in the end stops, if no worker can take the jobs. A worker that is busy with another experiment is
+   * waited for.
+   */
   async #lookForWorkers(isUp: boolean): Promise<void> {
     const { lostAfterS } = this.openRunner;
     const { retryS } = this.office.contract.limits;
@@ -233,7 +236,9 @@ class Coordinator {
     else this.openRunner.notify(`waiting, as ${cause}`);
   }
 
-  /** The server lists the clients of all its databases, and frozen ones, so only a pulse counts. */
+  /**
+   * Redis also lists frozen clients and those of other databases, so a worker counts only if its heartbeat key exists.
+   */
   async #hasWillingWorker(): Promise<boolean> {
     const clients = await this.#queue.getWorkers().catch(() => []);
     const willing = clients

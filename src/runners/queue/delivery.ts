@@ -9,7 +9,7 @@ import type { Dispatch } from "./orders.js";
 import type { Shipping } from "./shipping.js";
 import type { Steps } from "./steps.js";
 
-/** What all the deliveries of one pass share. */
+/** What all the deliveries of one coordinator share. */
 export interface Office extends Coordination {
   readonly shipping: Shipping;
   readonly steps: Steps;
@@ -17,22 +17,27 @@ export interface Office extends Coordination {
   send(worker: string, letter: ToWorker): void;
 }
 
-/** How a job was lost: its worker fell silent, could not do it, or was stopped and gave it back. */
+/** How a job was lost: its worker stopped responding, failed at it, or was stopped and gave it back. */
 export type Loss = "silence" | "failure" | "hand-back";
 export type Ending<T> = { result: T } | { error: unknown } | { lost: string; by: Loss };
 
-/** What happens inside an attempt. Outcomes, verdicts and decisions are the coordinator's to record. */
+/**
+ * The events that a worker may append: those inside an attempt. Only the coordinator records outcomes, verdicts and
+ * decisions.
+ */
 const WORKERS_EVENTS =
   /^(call|invocation)\.(started|ended)$|^(cap\.reached|tool\.used|layer\.acted|signal\.raised|monitor\.ruled)$/;
 
 /** The coordinator's end of one job on one worker. Once it has ended, nothing that the worker says is recorded. */
 export class Delivery<T> {
-  /** Resolves when its last event is on disk. `spend` is what its lease lost. */
+  /**
+   * Resolves when the last event is on disk. `spend` is the reserved cost of the calls that started and never ended.
+   */
   readonly ended: Promise<{ ending: Ending<T>; spend: Spend }>;
-  /** The beats since the worker was last heard. */
+  /** The ticks since the worker's last message. */
   silence = 0;
   readonly #lease: Lease;
-  /** By request. One that is being worked on has no answer yet. */
+  /** By request number, to be sent again if lost. Undefined while the request is being handled. */
   readonly #answers = new Map<number, ToWorker | undefined>();
   readonly #holds = new Map<string, () => void>();
   #received = 0;
@@ -72,7 +77,8 @@ export class Delivery<T> {
 
   #pong(letter: Extract<ToCoordinator, { is: "ping" }>): void {
     for (const number of this.#answers.keys()) if (!letter.waiting.includes(number)) this.#answers.delete(number);
-    // Letters keep their order, so a request from before this ping that is not being worked on was lost, or its answer was.
+    // Messages keep their order. So if the worker still waits for a request that is not being handled, the request or
+    // its answer was lost.
     const again = letter.waiting.filter((number) => number > this.#received || this.#answers.get(number));
     this.office.send(this.worker, { is: "pong", delivery: this.id, again });
   }
@@ -151,7 +157,10 @@ export class Delivery<T> {
     },
   };
 
-  /** Nothing may reach the spine that names a blob which is not beside it. */
+  /**
+   * Stores uploaded blobs, and throws unless every blob that `naming` refers to is now stored. The spine must never
+   * name a missing blob.
+   */
   #store(blobs: readonly string[], naming: unknown): null {
     for (const blob of blobs) this.office.blobs.put(Buffer.from(blob, "base64"));
     this.office.checkReferences(JSON.stringify(naming));

@@ -1,10 +1,13 @@
 import { type BlobRef, Blobs } from "../../../spine/blobs.js";
 import type { Line } from "./line.js";
 
-/** Past this size, new blobs go in a letter of their own, as one letter must fit in a string. */
+/** Past this size, new blobs are uploaded in a separate message, as a message must fit in one string. */
 const LETTER_CHARACTERS = 8 * 1024 * 1024;
 
-/** One job's blobs: those of the cache, and its own, which wait here to go to the coordinator with its next event. */
+/**
+ * One job's blobs. It reads from the worker's cache, and keeps new blobs until they go to the coordinator with the next
+ * event.
+ */
 export class JobBlobs extends Blobs {
   readonly #own = new Set<string>();
   readonly #unsent: string[] = [];
@@ -28,7 +31,7 @@ export class JobBlobs extends Blobs {
     return this.#own.has(ref.blob) ? super.get(ref) : this.cached.get(ref);
   }
 
-  /** What is left to send with the next request. A cut line fails that request too. */
+  /** The new blobs to send with the next request. Large ones are sent now; if that fails, so will the next request. */
   uploads(): string[] {
     let blobs: string[] = [];
     let size: number = 0;

@@ -21,14 +21,14 @@ import { carryOut, Order } from "./orders.js";
 export interface Engagement {
   readonly contract: Contract;
   readonly sandbox: Sandbox;
-  /** This machine's keys, which the coordinator may not know and so cannot have kept out of the tasks. */
+  /** This machine's API keys. The coordinator may not know them, and so cannot have kept them out of the tasks. */
   readonly keys: readonly string[];
   readonly reached: Set<string>;
-  /** By role. */
+  /** The model that first answered each role. */
   readonly served: Map<string, string>;
 }
 
-/** Does a claimed job as the local runner would, with the coordinator for its spine and its budget. */
+/** Runs a claimed job on the local runner, with its events and budget requests sent to the coordinator. */
 export async function doOrder(
   claimed: Answered<"claim">,
   line: Line,
@@ -60,7 +60,7 @@ export async function doOrder(
     };
     const runner = localRunner({ contract, journal, blobs, interrupt: line.signal, gateway, sandbox, scratch });
     const result = await carryOut(order, { runner, blobs, draw, unpack: (task) => cache.unpack(task) });
-    // The coordinator ends the delivery as its answer.
+    // The coordinator replies by ending the delivery, which rejects this request.
     await line.ask("finish", { result, blobs: blobs.uploads() }).catch(() => {});
   } finally {
     removeFolder(scratch);
@@ -71,7 +71,7 @@ const remoteBudget = (line: Line, { reached, served: first }: Engagement): Exper
   reached,
   async admit(baseUrl, call) {
     const permit = await line.ask("admit", { baseUrl, call });
-    // The coordinator settles it, by the call's events.
+    // The coordinator settles the permit when it records the call's end.
     return permit ? { ...permit, settle() {} } : undefined;
   },
   capNeededFor: (call) => line.ask("capNeeded", call),

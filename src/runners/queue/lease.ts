@@ -4,8 +4,8 @@ import type { Events } from "../../record/events.js";
 import { NOTHING, type Spend, sum } from "../../record/spend.js";
 
 /**
- * The part of the experiment's budget that one job holds. It grows by each call's worst case before the call is sent, and
- * gives back what the call did not cost once that is on the spine.
+ * The part of the experiment's budget that one job has reserved. Each call's worst case is added before the call is
+ * sent, and the unspent part is returned once the call's end is on the spine.
  */
 export class Lease {
   readonly #open = new Map<number, { permit: Permit; reserved?: Spend }>();
@@ -26,7 +26,7 @@ export class Lease {
     open.reserved = reserved;
   }
 
-  /** Gives what to do once the call's end is on disk. */
+  /** Returns a function that settles the call. Call it once the event is on disk. */
   ending({ call, spend, status }: Events["call.ended"]): () => void {
     const open = this.#open.get(call);
     if (!open?.reserved) throw new Error(`call ${call} ended and had not started`);
@@ -34,7 +34,10 @@ export class Lease {
     return () => open.permit.settle(spend, status);
   }
 
-  /** A call that started and never ended may have been billed, so it counts in full. Gives the sum of those. */
+  /**
+   * Settles the open calls. One that started and never ended may have been billed, so it counts in full. Returns their
+   * sum.
+   */
   end(): Spend {
     this.#hasEnded = true;
     const open = [...this.#open.values()];

@@ -2,22 +2,24 @@ import * as z from "zod";
 import { STOP_KINDS } from "../../../shell/stop.js";
 import { Spend } from "../../record/spend.js";
 
-/** All that passes between a coordinator and its workers. No key and no password is among it. */
+/** The messages between a coordinator and its workers. None holds an API key or a password. */
 
 const Id = z.string().regex(/^[\w-]{1,100}$/);
 const Hash = z.string().regex(/^[0-9a-f]{64}$/);
 const Data = z.record(z.string(), z.unknown());
 const Steps = z.array(z.object({ hash: z.string(), seq: z.number(), at: z.string(), type: z.string(), data: Data }));
-/** New blobs, in base64. */
 const Amount = z.object({ usd: z.number().min(0), tokens: z.number().min(0) });
 const WorstCase = z.object({ input: Amount, usdPerOutputToken: z.number().min(0), outputLimit: z.number().min(0) });
 const Uploads = z.array(z.string());
 
-/** A job on the queue. This and the refusal must keep their shape, so that any two versions can tell each other no. */
+/**
+ * A job on the queue. This and the refusal message must keep their shape, so that a worker of any version can refuse
+ * it.
+ */
 export const Ticket = z.object({ coordinator: Id, ticket: Id, version: z.string(), lostAfterS: z.number().positive() });
 export type Ticket = z.infer<typeof Ticket>;
 
-/** What a worker may ask, and what it is answered. */
+/** The requests that a worker may make, each as the schemas of the request and of its answer. */
 export const REQUESTS = {
   /** Only the first claim of a ticket is granted. `steps` are those that earlier deliveries finished. */
   claim: [z.object({}), z.object({ order: z.unknown(), steps: Steps, spent: Spend })],
@@ -36,7 +38,7 @@ export const REQUESTS = {
   store: [z.object({ blobs: Uploads }), z.null()],
   /** Answered once the event is on disk. */
   append: [z.object({ type: z.string(), data: Data, blobs: Uploads }), z.null()],
-  /** Waits until no other job is buying the shared sample at this place. */
+  /** Waits until no other job is calling the model for the shared sample at this place. */
   hold: [z.object({ place: z.string() }), Steps],
   release: [z.object({ place: z.string() }), z.null()],
   finish: [z.object({ result: z.unknown(), blobs: Uploads }), z.null()],
@@ -48,7 +50,7 @@ export type Kind = keyof typeof REQUESTS;
 export type Asked<K extends Kind> = z.infer<(typeof REQUESTS)[K][0]>;
 export type Answered<K extends Kind> = z.infer<(typeof REQUESTS)[K][1]>;
 
-/** `delivery` tells apart the times that a worker was handed a ticket. */
+/** `delivery` is new each time that a worker takes a ticket. */
 const fromWorker = { worker: Id, ticket: Id, delivery: Id };
 
 export const ToCoordinator = z.discriminatedUnion("is", [
@@ -72,11 +74,14 @@ export const ToWorker = z.discriminatedUnion("is", [
   z.object({ is: z.literal("pong"), delivery: Id, again: z.array(z.int()) }),
   /** Ctrl-C: end the work, and record how its calls ended. */
   z.object({ is: z.literal("interrupt"), delivery: Id }),
-  /** Nothing more of this delivery will be heard. */
+  /** The coordinator ignores all further messages of this delivery. */
   z.object({ is: z.literal("ended"), delivery: Id }),
 ]);
 export type ToWorker = z.infer<typeof ToWorker>;
 
-/** Silence is counted in beats of one's own clock, so a process that was itself held up blames no one else. */
+/**
+ * Silence is counted in ticks of a process's own timer, so one that was itself suspended does not think the other side
+ * lost.
+ */
 export const BEATS = 10;
 export const beatMs = (lostAfterS: number): number => (lostAfterS * 1000) / BEATS;

@@ -17,7 +17,10 @@ interface Waiting {
   reject(error: unknown): void;
 }
 
-/** A worker's end of one delivery. Requests are numbered, and repeated when lost, so each is acted on once and in order. */
+/**
+ * A worker's connection to the coordinator for one job. Requests are numbered, and repeated when lost, so that each is
+ * handled once and in order.
+ */
 export class Line {
   readonly #abort = new AbortController();
   readonly #waiting = new Map<number, Waiting>();
@@ -68,7 +71,7 @@ export class Line {
       for (const lost of letter.again.flatMap((number) => this.#waiting.get(number) ?? [])) this.send(lost.letter);
   }
 
-  /** Ends the work, and leaves the line open for its last events. */
+  /** Aborts the work, but keeps the connection open for its last events. */
   interrupt(reason: string): void {
     this.#abort.abort(new Stop("interrupted", reason));
   }

@@ -1,7 +1,7 @@
 import type { Redis } from "ioredis";
 import type * as z from "zod";
 
-/** A list on the server that one process reads. Letters arrive in order, and an outage may lose some. */
+/** Messages over Redis lists, one list for each reading process. They arrive in order, and an outage may lose some. */
 export class Mailbox<In, Out> {
   readonly #reader: Redis;
   #outgoing = new Map<string, string[]>();
@@ -34,7 +34,7 @@ export class Mailbox<In, Out> {
   #flush(): void {
     const outgoing = this.#outgoing;
     this.#outgoing = new Map();
-    // What waited out an outage here would come on top of its repeats.
+    // Drop messages during an outage. They are repeated afterwards, and buffered ones would arrive twice.
     if (this.redis.status !== "ready") return;
     const pipeline = this.redis.pipeline();
     for (const [to, letters] of outgoing) pipeline.rpush(keyOf(to), ...letters).expire(keyOf(to), KEPT_S);
@@ -44,7 +44,7 @@ export class Mailbox<In, Out> {
   async #read(): Promise<void> {
     const key = keyOf(this.id);
     while (!this.#isClosed) {
-      // The second command waits behind the first, and takes whatever came with its letter.
+      // BLPOP waits for one message, and the LPOP queued behind it takes those that arrived with it.
       const [first, more] = await Promise.all([this.#reader.blpop(key, 5), this.#reader.lpop(key, 256)]).catch(
         () => new Promise<[null, null]>((resolve) => setTimeout(resolve, 200, [null, null]).unref()),
       );
@@ -57,7 +57,7 @@ export class Mailbox<In, Out> {
 }
 
 const keyOf = (id: string): string => `ralph:mail:${id}`;
-/** How long the letters of a dead process stay on the server. */
+/** How long the messages to a dead process stay in Redis. */
 const KEPT_S = 600;
 
 function parsed(text: string): unknown {

@@ -14,9 +14,11 @@ import type { Samples } from "../local/effects.js";
 import { Asking, Reply } from "../local/say.js";
 import type { Runner } from "../runner.js";
 
-/** A Runner's calls as JSON, there and back. Tasks, harnesses and files are named by hash. */
+/**
+ * An order is one call of a Runner as JSON, so that a worker can make it. Tasks, harnesses and files are named by hash.
+ */
 
-/** With the tree of each of its dependency folders, by the folder's path on the coordinator. */
+/** A task's reference, and the tree of each of its dependency folders by the folder's path on the coordinator. */
 export const ShippedTask = z.object({ task: DocRef, folders: z.record(z.string(), DocRef) });
 export type ShippedTask = z.infer<typeof ShippedTask>;
 
@@ -51,7 +53,7 @@ export type Order = z.infer<typeof Order>;
 
 export interface Dispatch<T> {
   readonly order: Order;
-  /** What people call it. */
+  /** Describes the job in messages and events. */
   readonly name: string;
   readonly result: z.ZodType<T>;
 }

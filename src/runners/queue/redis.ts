@@ -6,10 +6,10 @@ import { bundled } from "../../input/files.js";
 
 export const QUEUE = { name: "jobs", prefix: "ralph" } as const;
 
-/** Holds a pass's contract for as long as its coordinator renews it. */
+/** The Redis key of an experiment's contract. It expires unless the coordinator renews it. */
 export const contractKey = (coordinator: string): string => `ralph:contract:${coordinator}`;
 
-/** Is there for as long as a worker is alive. */
+/** The Redis key that exists while a worker is alive. */
 export const pulseKey = (worker: string): string => `ralph:pulse:${worker}`;
 
 /** The package's version, and a hash of the source that it was built from. */

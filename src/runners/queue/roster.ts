@@ -1,4 +1,6 @@
-/** A worker that fails this many jobs in a row gets no more. It is idle the most, so it would take every retry. */
+/**
+ * A worker that fails this many jobs in a row gets no more. Failing fast keeps it idle, so it would take every retry.
+ */
 const MAX_FAILURES = 3;
 
 /** Which workers will not or cannot do a coordinator's jobs, and why. */

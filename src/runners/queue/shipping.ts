@@ -8,7 +8,7 @@ import type { Task } from "../../tasks/task.js";
 import type { Answered, Asked } from "./letters.js";
 import type { ShippedTask } from "./orders.js";
 
-/** The most that one letter carries to a worker. */
+/** The most bytes of blobs in one message to a worker. */
 const PIECE_BYTES = 4 * 1024 * 1024;
 
 /** Serves an experiment's blobs by hash, and with them the files of dependency folders, which are on no spine. */
@@ -63,7 +63,7 @@ export class Shipping {
     return ref;
   }
 
-  /** What it gives is overwritten by the next read. */
+  /** The returned buffer is overwritten by the next read. */
   #read(file: string, from: number, most: number): Buffer {
     const descriptor = openSync(file, "r");
     try {

@@ -2,7 +2,7 @@ import pLimit, { type LimitFunction } from "p-limit";
 import type { SpineEvent } from "../../../spine/chain.js";
 import type { ExperimentRecord } from "../../record/record.js";
 
-/** The steps that jobs make, for the next delivery of the same job and for runs that share a sample. */
+/** Finds the recorded steps of a job, so that a retry of it, or a run that shares its samples, does not repeat them. */
 export class Steps {
   readonly #byPlace = new Map<unknown, SpineEvent[]>();
   readonly #keys = new Set<unknown>();
@@ -11,20 +11,20 @@ export class Steps {
 
   constructor(private readonly record: ExperimentRecord) {}
 
-  /** Those at a place whose keys lie beneath `key`. */
+  /** The steps at `place` whose keys start with `key`. */
   beneath(place: string, key: string): SpineEvent[] {
     this.#catchUp();
     return (this.#byPlace.get(place) ?? []).filter(({ data }) => String(data.key).startsWith(`${key}/`));
   }
 
-  /** Takes a key for a step that is about to be appended. */
+  /** Reserves the key of a step that is about to be appended. Throws if it is already used. */
   take(key: string): void {
     this.#catchUp();
     if (this.#keys.has(key)) throw new Error(`the step ${key} is on the spine already`);
     this.#keys.add(key);
   }
 
-  /** Waits for the place's earlier holders, and gives the means to let the next one in. */
+  /** Locks a place, and returns the function that unlocks it. */
   hold(place: string): Promise<() => void> {
     const turns = this.#turns.get(place) ?? pLimit(1);
     this.#turns.set(place, turns);

@@ -28,11 +28,11 @@ export interface WorkerOptions {
   notify(line: string): void;
 }
 
-/** After a refusal or a failure, a slot rests this long, so that the job goes to another worker. */
+/** After a refusal or a failure, a slot pauses this long, so that another worker gets the job. */
 const REST_MS = 2000;
-/** The coordinators whose contracts are kept. */
+/** The most coordinators whose sessions are kept. */
 const MAX_ENGAGEMENTS = 32;
-/** A pulse lasts this long, and is renewed at a third of it. */
+/** The heartbeat key expires after this long, and is renewed three times as often. */
 const PULSE_MS = 30_000;
 
 /** Takes jobs off the queue until it is closed. It writes no spine, and keeps nothing but its cache. */
@@ -46,7 +46,7 @@ export class Worker {
   readonly #mailbox: Mailbox<ToWorker, ToCoordinator>;
   readonly #lines = new Map<string, Line>();
   readonly #busy = new Set<Promise<unknown>>();
-  /** By coordinator. A text is why its jobs are refused. */
+  /** By coordinator. A string is the reason why its jobs are refused. */
   readonly #engagements = new Map<string, Promise<Engagement | string | undefined>>();
   readonly #closing = new AbortController();
   readonly #pulse: NodeJS.Timeout;
@@ -69,7 +69,7 @@ export class Worker {
       if (await taking.finally(() => this.#busy.delete(taking)))
         await sleep(REST_MS, undefined, { signal: this.#closing.signal });
     };
-    // BullMQ's own lock matters only until a job is claimed. From then on the coordinator listens for the worker itself.
+    // BullMQ's own lock matters only until a job is claimed. After that the coordinator watches the worker's pings.
     const locks = { lockDuration: 10_000, stalledInterval: 5000 };
     this.#consumer = new Consumer(QUEUE.name, take, {
       connection: server.redis,
@@ -97,7 +97,7 @@ export class Worker {
     for (const line of this.#lines.values()) line.interrupt("its worker was stopped");
   }
 
-  /** Whether its slot must rest afterwards. */
+  /** Runs one job. Returns whether its slot must pause afterwards. */
   async #take(ticket: Ticket): Promise<boolean> {
     const send = (letter: ToCoordinator) => this.#mailbox.send(ticket.coordinator, letter);
     if (!(await this.options.server.redis.exists(contractKey(ticket.coordinator)))) return false;
@@ -151,7 +151,7 @@ export class Worker {
     return engaging;
   }
 
-  /** Throws what keeps this machine from the coordinator's jobs. Undefined if the coordinator has gone. */
+  /** Throws the reason if this machine cannot run the coordinator's jobs. Undefined if the coordinator has gone. */
   async #engage(coordinator: string, version: string): Promise<Engagement | undefined> {
     if (version !== this.version)
       throw new InputError(

@@ -4,7 +4,9 @@ import { type BuiltIn, type Ground, refuse, tool } from "./built-in.js";
 import { stateOf, Table } from "./records.js";
 import { commonTools, databaseReader, Id } from "./service.js";
 
-/** tau-bench's airline, written from its policy, its database and recorded calls. The policy is the agent's to keep. */
+/**
+ * tau-bench's airline, written from its policy, its database and recorded calls. The tools do not enforce the policy.
+ */
 
 const Cabin = z.enum(["basic_economy", "economy", "business"]);
 type Cabin = z.infer<typeof Cabin>;

@@ -32,7 +32,7 @@ export interface Tool {
 export interface BuiltIn {
   readonly tools: Readonly<Record<string, Tool>>;
   readonly instructions?: string;
-  /** The tool for which the last of the budget is held back. */
+  /** The tool that hands in the result. The agent is made to call it when the budget is nearly spent. */
   readonly finalTool?: string;
   /** The final state, for the judge. Undefined if nothing was handed in. */
   end(ending: Ending): Promise<string | undefined> | string | undefined;
@@ -41,7 +41,7 @@ export interface BuiltIn {
 /** A call that the environment turns down. The agent is told why, and nothing has changed. */
 export class Refusal extends Error {}
 
-/** The task's own files give no environment. */
+/** The environment cannot start from the task's files. */
 export class Unusable extends Error {}
 
 export function refuse(why: string): never {
@@ -81,7 +81,7 @@ export function fileIn<T>(
   }
 }
 
-/** Keeps the last few things that were slow to make, for the other episodes of a suite. */
+/** Makes a cache of the four most recently used values, so that a suite's episodes share what is slow to build. */
 export function cached<T>(): (key: string, make: () => T) => T {
   const kept = new Map<string, T>();
   return (key, make) => {

@@ -9,7 +9,10 @@ export const DATABASE_FILE = "database.json";
 
 export const Id = z.string();
 
-/** Reads the database once for all the episodes of a suite. `transferEnds` is the first version's way. */
+/**
+ * Reads the database once for all the episodes of a suite. With `transferEnds`, as in tau-bench 1, a transfer to a
+ * human ends the episode.
+ */
 export function databaseReader<Tables extends z.ZodRawShape>(tables: Tables) {
   const schema = z.object({ ...tables, transferEnds: z.boolean().optional() });
   const keep = cached<z.infer<typeof schema>>();

@@ -40,7 +40,8 @@ export async function shell(ground: Ground): Promise<BuiltIn> {
       errors,
     );
   const command = (text: string) => system.run(["bash", "-c", KEEPING_STATE, "bash", text]);
-  // A check that compares with the example would agree with a wrong answer on a system that was not set up.
+  // A failed set-up must stop the task: a check that compares with the example's output could then accept a wrong
+  // answer.
   for (const each of init) await orFail(script(each, []), "its init script failed");
   if (start) await command(start);
 
@@ -90,7 +91,10 @@ export async function shell(ground: Ground): Promise<BuiltIn> {
 const TIMED_OUT = 124;
 const OWN = "/run/home";
 
-/** Each command has a shell of its own, so that one which exits or hangs takes nothing else with it. */
+/**
+ * Each command runs in a new shell, so that an exit or a hang affects no other. This script carries the shell's state
+ * over.
+ */
 const KEEPING_STATE = `[ -f ${OWN}/state ] && . ${OWN}/state 2>/dev/null
 trap '{ export -p; declare -f; alias; printf "cd %q\\n" "$PWD"; } >${OWN}/state' EXIT
 shopt -s expand_aliases; set -a; eval "shift; $1"`;
@@ -122,7 +126,10 @@ class System {
       .finally(connect);
   }
 
-  /** The output goes by a file, which a process left in the background may hold open. No code means that it has gone down. */
+  /**
+   * Runs one program. Its output goes through a file, as a background process would keep a pipe open. `code` is
+   * undefined if the sandbox has ended.
+   */
   async run(argv: readonly string[], errors = "&1"): Promise<{ code: number | undefined; output: string }> {
     const mark = randomUUID();
     const file = `${OWN}/output`;

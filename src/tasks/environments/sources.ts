@@ -1,7 +1,7 @@
 import { type Store, type Tree, textOf } from "../../../shell/tree.js";
 import { Unusable } from "./built-in.js";
 
-/** As `sha256sum` writes it. */
+/** A list of checksums, in the format of `sha256sum`. */
 const SUMS_FILE = "SHA256SUMS";
 const MAX_SOURCES_LENGTH = 128 * 1024 * 1024;
 

@@ -60,7 +60,10 @@ export const ds1000: Format = {
   },
 };
 
-/** Runs the answer after the code that the prompt shows, and prints the result. Some prompts load data that they do not show. */
+/**
+ * A probe command that runs the answer after the prompt's code, and prints the result. It exits 77 if the prompt loads
+ * data that it does not show.
+ */
 function exampleOf(prompt: string): string {
   const [, shown] = /<code>\n([\s\S]*?)<\/code>/.exec(prompt) ?? [];
   if (shown === undefined || shown.includes("load_data(")) return "exit 77";
@@ -72,7 +75,7 @@ function exampleOf(prompt: string): string {
   );
 }
 
-/** The owner's steps, in the owner's order. */
+/** Extracts the code from an answer, by the same steps in the same order as DS-1000's own evaluation. */
 function cleaned(answer: string): string {
   const before = (text: string, end: string) => text.split(end)[0] ?? "";
   const unfenced = before(before(answer, "</code>").replaceAll("```python", ""), "```");

@@ -35,7 +35,9 @@ const TaskToml = z.object({
 });
 type TaskToml = z.infer<typeof TaskToml>;
 
-/** Harbor's own folders ride in the workspace under this name, and are moved to where its scripts expect them. */
+/**
+ * Harbor's tests/ and solution/ are put in the workspace under this name, and moved to where its scripts expect them.
+ */
 const CARRIED = ".harbor";
 const unpack = (name: string): string =>
   `mkdir -p /${name} /logs/verifier && cp -a ${CARRIED}/. /${name} && rm -rf ${CARRIED} || exit 127`;
@@ -107,7 +109,8 @@ async function harborTask(folder: string, toml: TaskToml, site: ImportContext, s
     rule: "reward",
     timeoutS: toml.verifier.timeout_sec,
     workdir,
-    // Its tests are all hidden, and the work is often on a Makefile. An agent must not add to them, or hook into them.
+    // The agent may change anything but the hidden tests' folder, as the task is often to edit a file such as a
+    // Makefile.
     allow: [`@(!(${CARRIED}))`],
     ...(root && { root }),
     ...(site.flags.python && { python: site.flags.python }),

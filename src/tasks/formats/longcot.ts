@@ -39,7 +39,10 @@ const stacks =
   (kind: string): Verifier =>
   ({ problem: { instance } }) => [{ kind, from: instance.initial_state, to: instance.goal_state }];
 
-/** Mathematics needs symbolic equality and chemistry canonical SMILES, each with a model to fall back on, so they have none. */
+/**
+ * A null has no verifier here: mathematics needs symbolic equality, chemistry needs canonical SMILES, and both fall
+ * back on a model.
+ */
 const VERIFIERS: Readonly<Record<string, Readonly<Record<string, Verifier | null>>>> = {
   logic: {
     Dungeon: counted,

@@ -70,7 +70,8 @@ export const osInteraction: Format = {
 
 function shellTask(entry: z.infer<typeof Entry>, file: string, root: string, store: Store): Made {
   const { match, check, example = entry.example } = entry.evaluation;
-  // A last check that is one of the owner's common ones is made by the rule, and a null stands for the example.
+  // If the last check is one of AgentBench's common checkers, our rule does it instead. A null check stands for the
+  // example.
   const compare = Comparison.safeParse(basename(check.at(-1)?.file ?? "", ".py")).data;
   const checks = (compare ? check.slice(0, -1) : check).map((each) => scriptOf(each ?? example, file));
   const init = entry.create.init.map((each) => scriptOf(each, file));

@@ -7,7 +7,10 @@ import type { ImportContext } from "./format.js";
 
 export const NO_ROOT = { skipped: "--root has no root file system named after it" };
 
-/** --root is one root file system for every task, or a folder of them that are named after the tasks. Null is one that is missing. */
+/**
+ * The root file system for a task. --root names one for all tasks, or a folder of them named after the tasks. Undefined
+ * without --root, and null if this task has none.
+ */
 export function rootFor(id: string, { flags: { root } }: ImportContext): string | undefined | null {
   if (!root) return undefined;
   if (!isFolder(root)) throw new InputError(`--root: expected a folder, but there is none at ${root}.`);

@@ -27,7 +27,10 @@ const Checked = z.object({
     .optional(),
 });
 
-/** Some published runs are numbered as they ended, so that only the checks that each lists say which task it is of. */
+/**
+ * Reads recorded runs. Some published files number runs in the order that they finished, so a run is matched to its
+ * task by its checks.
+ */
 export async function* trajectories(file: string): AsyncGenerator<Answer> {
   const owners = await tasksByChecks(file);
   for await (const { where, value } of readRecords(file, Trajectory, { under: "simulations" })) {

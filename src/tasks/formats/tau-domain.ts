@@ -14,7 +14,10 @@ type Domain = keyof typeof DOMAINS;
 
 const POLICY = /^(wiki|policy)\.md(\.txt)?$/i;
 
-/** In the owners' repositories, and in copies of their data, the domain's folder is named in the file's own name. */
+/**
+ * Finds the folder with the policy and the database: --domain, or a usual place near the file, by the domain in the
+ * file's name.
+ */
 export function domainFolder(file: string, { flags }: ImportContext): string {
   const named = /airline|retail/i.exec(basename(file))?.[0].toLowerCase() ?? "";
   const here = dirname(resolve(file));

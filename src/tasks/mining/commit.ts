@@ -21,7 +21,7 @@ const NO_CODE = [
 export const isCode = (path: string): boolean =>
   !hasTestName(path) && !isLaunchFile(path) && !isInstructionFile(path) && !NO_CODE.some((kind) => kind.test(path));
 
-/** Why a commit is no task, as far as the names of its files tell. */
+/** Why a commit cannot be a task, judging only by the paths that it changes. */
 export function dropAtAGlance(paths: readonly string[]): string | undefined {
   if (!paths.some(hasTestName)) return "changes no tests";
   if (!paths.some(isCode)) return "changes no code";
@@ -29,8 +29,9 @@ export function dropAtAGlance(paths: readonly string[]): string | undefined {
 }
 
 /**
- * The parent is the workspace, the commit's tests are hidden, and the rest is the reference. What the agent could
- * not have changed, such as a manifest, and the tests that the commit deleted, are done in the workspace already.
+ * Makes a task from a commit. The parent is the workspace, the commit's tests are hidden, and the rest is the
+ * reference. Changes that the agent may not make, such as to a manifest or deleting a test, are already applied to the
+ * workspace.
  */
 export function fromCommit(template: TaskContent, parent: Tree, child: Tree, store: Store): TaskContent {
   const changes = [...difference(parent, child)];

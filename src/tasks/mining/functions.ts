@@ -26,7 +26,10 @@ export function blanked(path: string, text: string, { start, end }: Span): strin
   return text.slice(0, start) + body + text.slice(end);
 }
 
-/** By indentation. The docstring stays, as it is what the task has to go by. A wrong cut fails the task's check. */
+/**
+ * Finds bodies by indentation. The docstring is kept, as it describes the task. A wrong match is caught when the task
+ * is checked.
+ */
 function pythonFunctions(text: string): Span[] {
   const headers =
     /^( {0,4}|\t?)(?:async )?def (\w+)\((?:.*\r?\n){0,30}?.*:[ \t]*(?:#.*)?\r?\n(?:\s*r?("""|''')[\s\S]*?\3[ \t]*\r?\n)?/gm;

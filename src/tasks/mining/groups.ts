@@ -65,7 +65,10 @@ export function groupsOf(footprints: ReadonlyMap<string, Footprint>): Map<string
   return groups;
 }
 
-/** One rewrites what the other had just written, or they are much the same change, or they blank the same file. */
+/**
+ * Two tasks are alike if one rewrites lines that the other had just added, if most of their changed lines match, or if
+ * they blank the same file.
+ */
 function areAlike(a: Footprint, b: Footprint): boolean {
   if (a.blankedFile || b.blankedFile) return a.blankedFile === b.blankedFile;
   const isSoon = Math.abs(a.time - b.time) <= FOLLOW_UP_DAYS * 86_400;

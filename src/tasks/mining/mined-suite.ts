@@ -9,11 +9,11 @@ import { type TaskContent, TaskFile } from "../task.js";
 import { writeTaskFolder } from "../write.js";
 import { Footprint, groupsOf } from "./groups.js";
 
-/** What became of a candidate. `recipe` stands for the commands that it was tried with. */
+/** Whether a candidate was kept or dropped. `recipe` identifies the commands that it was tried with. */
 const Fate = z.union([z.object({ kept: Footprint }), z.object({ dropped: z.string(), recipe: z.string() })]);
 type Fate = z.infer<typeof Fate>;
 
-/** The fate of every candidate that was tried for this suite, so that mining again goes on where it stopped. */
+/** The outcome of every candidate that was tried for this suite, so that mining again continues where it stopped. */
 export function readFates(suite: string): Map<string, Fate> {
   const folder = join(suite, ".mined");
   const names = existsSync(folder) ? readdirSync(folder).filter((name) => name.endsWith(".json")) : [];

@@ -34,7 +34,10 @@ export const figures: Rule<z.infer<typeof Gold>> = {
   },
 };
 
-/** What a criterion asserts in numbers. Dates, years and small counts say which figure is meant, and are none. */
+/**
+ * The figures that a criterion asserts. Dates, years and small counts are left out, as they only say which figure is
+ * meant.
+ */
 export function figuresIn(criterion: string): Figure[] {
   return numbersIn(criterion.replaceAll(DATE, " "))
     .filter(({ value, isBare }) => !isBare || (value >= 10 && !(value >= 1900 && value <= 2100)))
@@ -49,7 +52,7 @@ const DATE =
 const NUMBER =
   /(?<![\w.,])(negative |[-\u2212])?(\$?\(?\$?)([-\u2212])?(\d+(?:,\d{3})*(?:\.\d+)?)( ?%|x\b| ?bps\b| basis points| percentage points)?(\))?/gi;
 
-/** Accountants put a loss in brackets, and prose puts anything in them. */
+/** The numbers in a text. One in brackets may be an accountant's negative or an ordinary aside, so it is flagged. */
 function numbersIn(text: string) {
   return [...text.matchAll(NUMBER)].map(([, minus, lead = "", inner, digits = "", unit, close]) => ({
     value: Number(digits.replaceAll(",", "")) * (minus || inner ? -1 : 1),

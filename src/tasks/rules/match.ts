@@ -13,7 +13,7 @@ export const caseless = matching(
   (answer, gold) => plain(answer).toLowerCase() === plain(gold.answer).toLowerCase(),
 );
 
-/** An answer that holds several numbers has not chosen one. */
+/** An answer with several numbers is wrong. */
 export const numeric = matching(
   z.strictObject({ answer: z.number(), tolerance: z.number().min(0).optional() }),
   (answer, { answer: gold, tolerance = 0 }) => {
@@ -30,7 +30,7 @@ export const pattern = matching(z.strictObject({ answer: Pattern.min(1) }), (ans
   isFound(gold.answer, answer.trim()),
 );
 
-/** An answer can make a pattern backtrack for ever, and only a script can be given a time limit. */
+/** An answer can make a pattern backtrack for ever, so the match runs under node:vm's timeout. */
 export function isFound(source: string, text: string): boolean {
   try {
     return runInNewContext("pattern.test(text)", { pattern: compiled(source), text }, { timeout: 2000 });

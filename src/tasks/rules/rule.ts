@@ -21,7 +21,7 @@ export interface Rule<Gold = unknown> {
   mark(text: string, gold: Gold, usual: Report | undefined): Report;
   /** Gives the text to mark, in place of the answer. It is recorded, as a command's output is. */
   execute?(execution: Execution, gold: Gold): Promise<string>;
-  /** What every result by this rule must be read with. */
+  /** A warning that reports show with every result of this rule. */
   readonly caveat?: string;
 }
 

@@ -39,7 +39,9 @@ const withoutLog = (bytes: Buffer): Buffer => (bytes[18] === 2 ? bytes.fill(1, 1
 
 const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error)).slice(0, 500);
 
-/** What it says may be shown to the agent, so it holds nothing of the gold's rows. */
+/**
+ * Compares the rows of two queries. The agent may see the returned text, so it must reveal nothing of the gold's rows.
+ */
 function compared(db: Database, { gold, given, compare, isOrdered }: NonNullable<SqlJob["queries"]>): string {
   let wanted: string[][];
   try {

@@ -19,7 +19,7 @@ export interface StatementResult {
   readonly columns: string[];
   readonly rows: (string | number | null)[][];
   readonly isCut: boolean;
-  /** Of a statement that wrote, with the database as it then is. */
+  /** Set if the statement wrote: the number of changed rows, and the new database. */
   readonly changed?: { readonly rows: number; readonly base64: string } | undefined;
 }
 

@@ -46,7 +46,10 @@ function pytest(lines: readonly string[]): Statuses {
 
 const WORD = /^(PASSED|FAILED|ERROR|SKIPPED|XFAIL)$/;
 
-/** Most lists cut a name at its first space. Some keep it whole, some shorten a path in it, and some number a mouse button. */
+/**
+ * The forms that a test's name may have in SWE-bench's lists. Most cut it at the first space; some keep it whole,
+ * shorten a path in it, or give a mouse button's number.
+ */
 function namesOf(text: string): string[] {
   const whole = text.slice(0, 2000);
   const short = whole.replace(/\[\/[^[\]*]*(\/[^/[\]*]*)\]$/, "[$1]");
