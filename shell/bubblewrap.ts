@@ -3,14 +3,14 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { remedyFor } from "./bubblewrap-problem.js";
 import { removeFolder } from "./folder.js";
-import { HOME, mounting } from "./mounts.js";
+import { HOME, mountPlanner } from "./mounts.js";
 import { kill, runTrusted, type Started, start } from "./process.js";
 import { DEFAULT_RESOURCES } from "./resources.js";
-import { LENT_NODE, ROOT_PATH } from "./root.js";
+import { HOST_NODE, ROOT_PATH } from "./root.js";
 import { cleanEnvironment, redirection, type Sandbox, type Visibility } from "./sandbox.js";
 import { Stop } from "./stop.js";
 import { networkAccess, searchPath, toolchainVariables } from "./toolchains.js";
-import { type Subject, Watchdog } from "./watchdog.js";
+import { Watchdog, type WatchedCommand } from "./watchdog.js";
 
 export async function bubblewrapProblem(): Promise<string | undefined> {
   const { exitCode, stderr } = await tryWith("--proc", "/proc");
@@ -24,25 +24,25 @@ export function bubblewrap({ resources = DEFAULT_RESOURCES, ...visibility }: Vis
   const path = searchPath();
   const variables = toolchainVariables();
   let overlays: Promise<boolean> | undefined;
-  const mountsFor = mounting(visibility, path, () => (overlays ??= hasOverlays()));
+  const mountsFor = mountPlanner(visibility, path, () => (overlays ??= hasOverlays()));
 
   return {
-    async run(room, command) {
-      const { script, input, talk, env, gateway, signal, network, root } = command;
+    async run(dirs, command) {
+      const { script, input, connectStdio, env, gateway, signal, network, root } = command;
       const online = network ? networkAccess() : undefined;
-      const { flags, covers, cacheVariables } = await mountsFor(room, command, online?.files ?? []);
-      const programs = root ? [...ROOT_PATH, ...(gateway ? [dirname(LENT_NODE), ...path] : [])] : path;
+      const { flags, covers, cacheVariables } = await mountsFor(dirs, command, online?.files ?? []);
+      const programs = root ? [...ROOT_PATH, ...(gateway ? [dirname(HOST_NODE), ...path] : [])] : path;
       const child = start({
         argv: [
           "bwrap",
           ...ISOLATION,
           ...(online ? ["--share-net"] : []),
-          ...["--json-status-fd", "3", ...flags, "--chdir", room.mountPoint],
+          ...["--json-status-fd", "3", ...flags, "--chdir", dirs.mountPoint],
           ...(gateway ? ["--ro-bind", gateway.socket, SOCKET] : []),
           // The outer shell is process 1: it reaps orphans, and when it ends the kernel kills whatever is left.
-          ...["/bin/sh", "-c", `${watchdog.backstops(room, true)}"$@" ${redirection(command)}; exit $?`, "sh"],
+          ...["/bin/sh", "-c", `${watchdog.kernelLimits(dirs, true)}"$@" ${redirection(command)}; exit $?`, "sh"],
           ...(gateway
-            ? [root ? LENT_NODE : process.execPath, "-e", FORWARDER, "--", script]
+            ? [root ? HOST_NODE : process.execPath, "-e", FORWARDER, "--", script]
             : ["/bin/sh", "-c", script]),
         ],
         env: {
@@ -54,12 +54,12 @@ export function bubblewrap({ resources = DEFAULT_RESOURCES, ...visibility }: Vis
           ...env,
         },
         input,
-        talk,
+        connectStdio,
         onOutput: command.onOutput,
       });
-      const subject = subjectOf(child, covers);
-      const exit = await watchdog.watch(room, subject, signal);
-      if (!exit.aborted && !subject.hasRun() && exit.exitCode < 128) {
+      const watched = watchedCommandOf(child, covers);
+      const exit = await watchdog.watch(dirs, watched, signal);
+      if (!exit.aborted && !watched.hasRun() && exit.exitCode < 128) {
         throw new Stop("judge-fault", `the sandbox could not start: ${exit.output.trim()}`);
       }
       return exit;
@@ -71,7 +71,7 @@ export function bubblewrap({ resources = DEFAULT_RESOURCES, ...visibility }: Vis
  * Tracks a command through bubblewrap's JSON status, which gives the id of the sandbox's process 1 and, if the command
  * ran, an exit code.
  */
-function subjectOf(child: Started, covers: readonly string[]): Subject & { hasRun(): boolean } {
+function watchedCommandOf(child: Started, covers: readonly string[]): WatchedCommand & { hasRun(): boolean } {
   let status = "";
   let isEnding = false;
   const hasRun = () => status.includes("exit-code");

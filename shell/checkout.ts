@@ -9,7 +9,7 @@ import {
   symlinkSync,
   writeFileSync,
 } from "node:fs";
-import { reclaim, removeEmptyFolders, removeFolder, walk } from "./folder.js";
+import { removeEmptyFolders, removeFolder, restorePermissions, walk } from "./folder.js";
 import { ignoredBy } from "./ignored.js";
 import {
   difference,
@@ -38,8 +38,8 @@ interface Scan {
 export class Checkout {
   #tree: Tree = new Map();
   readonly #stamps = new Map<string, string>();
-  readonly #taken = new Set<string>();
-  #hasStrays = false;
+  readonly #writtenByCommands = new Set<string>();
+  #mayHaveUntracked = false;
   #newestMs = 0;
 
   constructor(
@@ -48,7 +48,7 @@ export class Checkout {
   ) {}
 
   /** Makes the folder hold `tree`. If a command has run in the folder, call `scan` or `clean` first. */
-  lay(tree: Tree): void {
+  setTree(tree: Tree): void {
     const changes = difference(this.#tree, tree);
     const made = new Set<string>();
     for (const [path, entry] of changes) {
@@ -62,12 +62,12 @@ export class Checkout {
         if (!made.has(folder)) makeFolder(`${this.dir}/${folder}`);
         made.add(folder);
       }
-      if (this.#hasStrays) removeFolder(`${this.dir}/${path}`);
+      if (this.#mayHaveUntracked) removeFolder(`${this.dir}/${path}`);
       writeEntry(`${this.dir}/${path}`, entry, this.store);
       this.#stamp(path, lstatSync(`${this.dir}/${path}`, { bigint: true }));
     }
     this.#tree = tree;
-    this.#settle();
+    this.#awaitNextTick();
   }
 
   /** Reads the folder back. `ignores` is asked about paths that are new; a folder's path ends in a slash. */
@@ -87,7 +87,7 @@ export class Checkout {
     const visit = (path: string) => {
       const file = `${this.dir}/${path}`;
       const before = this.#tree.get(path);
-      if (!admits(path, path, before !== undefined) || (!before && !reclaim(file))) return;
+      if (!admits(path, path, before !== undefined) || (!before && !restorePermissions(file))) return;
       const stat = lstatSync(file, { bigint: true });
       if (before && this.#stamps.get(path) === stampOf(stat)) return void tree.set(path, before);
       if (++files > MAX_NEW_FILES || stat.size > Math.min(MAX_FILE_BYTES, MAX_NEW_BYTES - bytes)) {
@@ -95,17 +95,21 @@ export class Checkout {
         return void left.push({ path, reason: "too-large" });
       }
       bytes += Number(stat.size);
-      const entry = reclaim(file) && readEntry(file, this.store);
+      const entry = restorePermissions(file) && readEntry(file, this.store);
       if (!entry) return;
       tree.set(path, entry);
       this.#stamp(path, stat);
-      this.#taken.add(path);
+      this.#writtenByCommands.add(path);
     };
-    reclaim(this.dir);
-    walk(this.dir, visit, (path) => admits(path, `${path}/`, known.has(path)) && reclaim(`${this.dir}/${path}`));
+    restorePermissions(this.dir);
+    walk(
+      this.dir,
+      visit,
+      (path) => admits(path, `${path}/`, known.has(path)) && restorePermissions(`${this.dir}/${path}`),
+    );
     this.#tree = tree;
-    this.#hasStrays = true;
-    this.#settle();
+    this.#mayHaveUntracked = true;
+    this.#awaitNextTick();
     return { tree, left };
   }
 
@@ -126,7 +130,7 @@ export class Checkout {
       const entry = this.#tree.get(path);
       // A file that a command wrote may have a mode or a second hard link that the tree does not record, so it goes
       // too.
-      if (entry && !this.#taken.has(path) && this.isUntouched(path)) tree.set(path, entry);
+      if (entry && !this.#writtenByCommands.has(path) && this.isUntouched(path)) tree.set(path, entry);
       else remove(path);
     };
     const enter = (path: string) => {
@@ -141,8 +145,8 @@ export class Checkout {
     } catch {
       return false;
     }
-    [this.#tree, this.#hasStrays] = [tree, false];
-    this.#taken.clear();
+    [this.#tree, this.#mayHaveUntracked] = [tree, false];
+    this.#writtenByCommands.clear();
     return true;
   }
 
@@ -175,7 +179,7 @@ export class Checkout {
    * File times are coarse. This waits until the clock has passed the newest stamp, so that any later write changes a
    * stamp.
    */
-  #settle(): void {
+  #awaitNextTick(): void {
     const probe = `${this.dir}.tick`;
     for (const deadline = Date.now() + 2500; Date.now() < deadline; ) {
       writeFileSync(probe, "x");

@@ -1,9 +1,9 @@
 import { existsSync, lstatSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { obstacle } from "./folder.js";
-import type { Lent } from "./mirror.js";
+import { nonFolderIn } from "./folder.js";
+import type { Uncopied } from "./mirror.js";
 import { relocateEnvironment } from "./relocate.js";
-import type { Dependency, Room } from "./room.js";
+import type { Dependency, SandboxDirs } from "./sandbox-dirs.js";
 
 /** Test runners write caches into dependency folders. This file lets them do so without changing the real folders. */
 
@@ -11,16 +11,16 @@ import type { Dependency, Room } from "./room.js";
  * The flags for bubblewrap: an overlay on each dependency folder, or else a Mirror with its uncopied parts mounted
  * read-only.
  */
-export function dependencyMounts(room: Room, hasOverlays: boolean): string[] {
+export function dependencyMounts(dirs: SandboxDirs, hasOverlays: boolean): string[] {
   let left = MAX_MOUNTS;
-  return room.dependencies.flatMap(({ source, path }, index) => {
-    if (obstacle(room.workspace, path)) return [];
-    const target = join(room.mountPoint, path);
-    if (hasOverlays) return overlayMount(room, index, source, target);
-    const { copy, lent } = mirroredOnce(room, { source, path }, `mirrors/${index}`);
-    if (lent.length > left) return ["--ro-bind", source, target];
-    left -= lent.length;
-    const mounts = lent.filter((each) => isMountPoint(copy, each));
+  return dirs.dependencies.flatMap(({ source, path }, index) => {
+    if (nonFolderIn(dirs.workspace, path)) return [];
+    const target = join(dirs.mountPoint, path);
+    if (hasOverlays) return overlayMount(dirs, index, source, target);
+    const { copy, uncopied } = mirroredOnce(dirs, { source, path }, `mirrors/${index}`);
+    if (uncopied.length > left) return ["--ro-bind", source, target];
+    left -= uncopied.length;
+    const mounts = uncopied.filter((each) => isMountPoint(copy, each));
     return [
       ...["--bind", copy, target],
       ...mounts.flatMap((each) => ["--ro-bind-try", join(source, each.path), join(target, each.path)]),
@@ -28,21 +28,21 @@ export function dependencyMounts(room: Room, hasOverlays: boolean): string[] {
   });
 }
 
-export function overlayMount(room: Room, key: number | string, source: string, target: string): string[] {
-  return ["--overlay-src", source, "--overlay", room.layer(key, "upper"), room.layer(key, "work"), target];
+export function overlayMount(dirs: SandboxDirs, key: number | string, source: string, target: string): string[] {
+  return ["--overlay-src", source, "--overlay", dirs.layer(key, "upper"), dirs.layer(key, "work"), target];
 }
 
 /**
  * For a sandbox without mounts: puts a Mirror of each dependency folder in the workspace, with links to its uncopied
  * parts.
  */
-export function linkDependencies(room: Room): void {
-  const move = { from: room.mountPoint, to: room.workspace };
-  for (const { source, path } of room.dependencies) {
-    const target = join(room.workspace, path);
-    if (obstacle(room.workspace, path) || existsSync(target)) continue;
-    for (const lent of room.placeMirror({ source, path }, room.workspace, path, move))
-      symlinkSync(join(source, lent.path), join(target, lent.path));
+export function linkDependencies(dirs: SandboxDirs): void {
+  const move = { from: dirs.mountPoint, to: dirs.workspace };
+  for (const { source, path } of dirs.dependencies) {
+    const target = join(dirs.workspace, path);
+    if (nonFolderIn(dirs.workspace, path) || existsSync(target)) continue;
+    for (const uncopied of dirs.placeMirror({ source, path }, dirs.workspace, path, move))
+      symlinkSync(join(source, uncopied.path), join(target, uncopied.path));
     relocateEnvironment(target, move);
   }
 }
@@ -50,30 +50,34 @@ export function linkDependencies(room: Room): void {
 /** Bubblewrap takes 9,000 arguments at most, and a mount is three. */
 const MAX_MOUNTS = 2500;
 
-const placed = new WeakMap<Room, Map<string, Lent[]>>();
+const placed = new WeakMap<SandboxDirs, Map<string, Uncopied[]>>();
 
 /**
  * Puts a Mirror at `place` under `dirs.dir`, once, with an empty file or folder as the mount point of each uncopied
  * part.
  */
-function mirroredOnce(room: Room, dependency: Dependency, place: string): { copy: string; lent: Lent[] } {
-  const made = placed.get(room) ?? new Map<string, Lent[]>();
-  placed.set(room, made);
-  const copy = join(room.dir, place);
+function mirroredOnce(
+  dirs: SandboxDirs,
+  dependency: Dependency,
+  place: string,
+): { copy: string; uncopied: Uncopied[] } {
+  const made = placed.get(dirs) ?? new Map<string, Uncopied[]>();
+  placed.set(dirs, made);
+  const copy = join(dirs.dir, place);
   const known = made.get(place);
-  if (known) return { copy, lent: known };
-  const lent = room.placeMirror(dependency, room.dir, place);
-  for (const { path, isFolder } of lent) {
+  if (known) return { copy, uncopied: known };
+  const uncopied = dirs.placeMirror(dependency, dirs.dir, place);
+  for (const { path, isFolder } of uncopied) {
     if (isFolder) mkdirSync(join(copy, path));
     else writeFileSync(join(copy, path), "");
   }
-  made.set(place, lent);
-  return { copy, lent };
+  made.set(place, uncopied);
+  return { copy, uncopied };
 }
 
 /** Whether the mount point is still there: an earlier command may have replaced it with a link. */
-function isMountPoint(copy: string, { path, isFolder }: Lent): boolean {
-  if (obstacle(copy, dirname(path))) return false;
+function isMountPoint(copy: string, { path, isFolder }: Uncopied): boolean {
+  if (nonFolderIn(copy, dirname(path))) return false;
   const stat = lstatSync(join(copy, path), { throwIfNoEntry: false });
   return Boolean(isFolder ? stat?.isDirectory() : stat?.isFile());
 }

@@ -11,7 +11,7 @@ const PAUSE_MS = 2000;
  * the file system has lost enough free space for the limit to be near. It is also done periodically, as other programs
  * may free space and so hide the loss.
  */
-export class DiskGauge {
+export class DiskLimit {
   /** The limit, or half of what was free at the start if that is less: the spine needs the rest. */
   readonly limit: number;
   readonly #freeAtFirst: number;

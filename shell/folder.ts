@@ -22,7 +22,7 @@ export function walk(
 }
 
 /** Restores the owner's permissions on a path, which untrusted work may have removed. False if the path is unusable. */
-export function reclaim(path: string): boolean {
+export function restorePermissions(path: string): boolean {
   if (Buffer.byteLength(path) > MAX_PATH_BYTES) return false;
   const stat = lstatSync(path, { throwIfNoEntry: false }); // A name that is not UTF-8 cannot be found again.
   if (!stat) return false;
@@ -38,15 +38,15 @@ export function removeFolder(dir: string): void {
     remove();
   } catch {
     try {
-      reclaimAll(dir);
+      restoreAllPermissions(dir);
       remove();
     } catch {}
   }
 }
 
-function reclaimAll(dir: string): void {
-  if (!reclaim(dir) || !lstatSync(dir).isDirectory()) return;
-  const enter = (path: string) => reclaim(join(dir, path));
+function restoreAllPermissions(dir: string): void {
+  if (!restorePermissions(dir) || !lstatSync(dir).isDirectory()) return;
+  const enter = (path: string) => restorePermissions(join(dir, path));
   walk(dir, () => {}, enter);
 }
 
@@ -66,13 +66,13 @@ export function removeEmptyFolders(root: string, path: string): void {
  * The first part of `path` that is a file or a link instead of a folder, if any. A mount or a write would follow a link
  * that a command left there.
  */
-export function obstacle(root: string, path: string): string | undefined {
+export function nonFolderIn(root: string, path: string): string | undefined {
   const steps = [...foldersOf(path), path].map((step) => join(root, step));
   return steps.find((step) => lstatSync(step, { throwIfNoEntry: false })?.isDirectory() === false);
 }
 
 /** Options for `cp` that keep links and the file times by which build tools tell what is up to date. */
-export const AS_IT_IS = {
+export const EXACT_COPY = {
   recursive: true,
   preserveTimestamps: true,
   verbatimSymlinks: true,

@@ -6,7 +6,7 @@ import { foldersOf, type Store, type Tree, textOf } from "./tree.js";
  * Whether a path is a cache that tools write by themselves. These are never part of a patch, and are not reported as
  * dropped.
  */
-export const isLitter = (path: string): boolean =>
+export const isToolCache = (path: string): boolean =>
   /(^|\/)(__pycache__|\.pytest_cache|\.mypy_cache|\.ruff_cache|\.nyc_output|\.tap)\/|\.pyc$/.test(path);
 
 /** Whether the tree's own .gitignore files ignore a path. A folder's path ends in a slash. */
@@ -19,7 +19,7 @@ export function ignoredBy(tree: Tree, store: Store, further: readonly string[] =
     rules.set(posix.dirname(path), matcher.add(textOf(entry, store) ?? ""));
   }
   return (path) => {
-    if (isLitter(path)) return true;
+    if (isToolCache(path)) return true;
     // As in git, the nearest file that says anything about a path decides.
     for (const folder of [".", ...foldersOf(path.replace(/\/$/, ""))].reverse()) {
       const result = rules.get(folder)?.test(folder === "." ? path : path.slice(folder.length + 1));

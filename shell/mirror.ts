@@ -20,7 +20,7 @@ import { MB } from "./resources.js";
 import { isWithin } from "./toolchains.js";
 
 /** A part of a dependency folder that was not copied, by its path in that folder. */
-export interface Lent {
+export interface Uncopied {
   readonly path: string;
   readonly isFolder: boolean;
 }
@@ -42,7 +42,7 @@ export class Mirror {
   constructor(
     readonly source: string,
     path: string,
-    readonly shelf: string,
+    readonly idlePath: string,
   ) {
     this.#isWhole = basename(path) === "node_modules" && isAtMost(source, MAX_FILES, MAX_BYTES);
   }
@@ -52,26 +52,26 @@ export class Mirror {
    * `move` is given if the workspace is not at its usual path. Folders that may hold links or paths into the workspace
    * are then copied too.
    */
-  placeAt(target: string, move?: Move): Lent[] {
+  placeAt(target: string, move?: Move): Uncopied[] {
     mkdirSync(dirname(target), { recursive: true });
     try {
-      renameSync(this.shelf, target);
+      renameSync(this.idlePath, target);
       return this.#update(target, move);
     } catch {
       // There is no copy yet, or the last sandbox left something in it that cannot be removed.
-      if (lstatSync(target, { throwIfNoEntry: false })) renameSync(target, `${this.shelf}-spoilt-${Date.now()}`);
+      if (lstatSync(target, { throwIfNoEntry: false })) renameSync(target, `${this.idlePath}-spoilt-${Date.now()}`);
       return this.#update(target, move);
     }
   }
 
   takeBack(target: string): void {
     try {
-      renameSync(target, this.shelf);
+      renameSync(target, this.idlePath);
     } catch {} // The next sandbox gets a new copy.
   }
 
-  #update(target: string, move: Move | undefined): Lent[] {
-    const lent: Lent[] = [];
+  #update(target: string, move: Move | undefined): Uncopied[] {
+    const uncopied: Uncopied[] = [];
     let bytesLeft = this.#isWhole ? MAX_BYTES : MAX_PARTIAL_BYTES;
 
     const file = (path: string, isLink: boolean): boolean => {
@@ -97,25 +97,25 @@ export class Mirror {
       if (found && !found.isDirectory()) remove(to);
       if (!found?.isDirectory()) mkdirSync(to);
       else if ((found.mode & 0o7777) !== 0o755) chmodSync(to, 0o755);
-      const strays = new Set(readdirSync(to));
+      const extraneous = new Set(readdirSync(to));
       for (const entry of depth === "empty" ? [] : entriesOf(join(this.source, path))) {
         const inner = join(path, entry.name);
         if (entry.isDirectory()) {
           const innerDepth = depth === "all" ? depth : this.#depthOf(inner, move !== undefined);
           if (innerDepth) folder(inner, innerDepth);
-          if (innerDepth) strays.delete(entry.name);
-          else lent.push({ path: inner, isFolder: true });
+          if (innerDepth) extraneous.delete(entry.name);
+          else uncopied.push({ path: inner, isFolder: true });
         } else if (entry.isFile() || entry.isSymbolicLink()) {
-          if (!file(inner, entry.isSymbolicLink())) lent.push({ path: inner, isFolder: false });
-          strays.delete(entry.name);
+          if (!file(inner, entry.isSymbolicLink())) uncopied.push({ path: inner, isFolder: false });
+          extraneous.delete(entry.name);
         }
       }
-      for (const name of strays) remove(join(to, name));
+      for (const name of extraneous) remove(join(to, name));
     };
 
     folder("", "top");
     this.#forgetNewest();
-    return lent;
+    return uncopied;
   }
 
   /** Undefined for a folder that is not copied. */
@@ -133,7 +133,7 @@ export class Mirror {
    * trusted.
    */
   #forgetNewest(): void {
-    const probe = `${this.shelf}.tick`;
+    const probe = `${this.idlePath}.tick`;
     writeFileSync(probe, "x");
     const now = lstatSync(probe, { bigint: true }).ctimeNs;
     rmSync(probe);

@@ -1,12 +1,12 @@
 import { existsSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { type Caches, cacheLender } from "./caches/caches.js";
+import { type Caches, cachePreparer } from "./caches/caches.js";
 import { dependencyMounts, overlayMount } from "./dependencies.js";
-import { obstacle } from "./folder.js";
-import type { Room } from "./room.js";
-import { fitsIn, LENT_NODE, rootMounts } from "./root.js";
+import { nonFolderIn } from "./folder.js";
+import { fitsIn, HOST_NODE, rootMounts } from "./root.js";
 import type { Command, Visibility } from "./sandbox.js";
+import type { SandboxDirs } from "./sandbox-dirs.js";
 import {
   interpreterFolders,
   isWithin,
@@ -30,20 +30,20 @@ interface Mounts {
 /**
  * Makes a function that plans a command's mounts under bubblewrap. `files` are extra files to show at their own paths.
  */
-export function mounting(
+export function mountPlanner(
   { mounts, hidden }: Visibility,
   path: readonly string[],
   hasOverlays: () => Promise<boolean>,
-): (room: Room, command: Command, files: readonly string[]) => Promise<Mounts> {
+): (dirs: SandboxDirs, command: Command, files: readonly string[]) => Promise<Mounts> {
   const tools = toolchainFolders(path);
   const shown = [...systemFolders(), ...tools, ...mounts];
   const secret = realPaths(hidden);
   const usual = viewOf(shown, secret);
-  const lendCaches = cacheLender();
+  const prepareCaches = cachePreparer();
 
-  const thisSystem = (room: Room, { python }: Command): string[] => {
+  const thisSystem = (dirs: SandboxDirs, { python }: Command): string[] => {
     const interpreters = [
-      ...toolchainFolders(room.dependencies.flatMap(({ source }) => interpreterFolders(source))),
+      ...toolchainFolders(dirs.dependencies.flatMap(({ source }) => interpreterFolders(source))),
       ...pythonFolders(python),
     ].filter((folder) => !shown.includes(folder));
     return interpreters.length > 0 ? viewOf([...shown, ...interpreters], secret) : usual;
@@ -52,36 +52,42 @@ export function mounting(
   // With a task's own root file system, this machine's tools are mounted only for an agent's program, which has a
   // gateway.
   const ownSystem = (root: string, { gateway }: Command, overlays: boolean): string[] => {
-    const lent = [...mounts, ...(gateway ? tools : [])].filter((each) => fitsIn(root, each, overlays));
+    const shared = [...mounts, ...(gateway ? tools : [])].filter((each) => fitsIn(root, each, overlays));
     return [
       ...rootMounts(root, overlays),
-      ...viewOf(lent, secret),
-      ...(gateway ? ["--ro-bind", process.execPath, LENT_NODE] : []),
+      ...viewOf(shared, secret),
+      ...(gateway ? ["--ro-bind", process.execPath, HOST_NODE] : []),
     ];
   };
 
-  return async (room, command, files) => {
+  return async (dirs, command, files) => {
     const { root, gateway, network = false } = command;
     const overlays = await hasOverlays();
     const protection = overlays ? "overlay" : "read-only";
-    const caches = await lendCaches({ room, home: HOME, protection, hasNetwork: network, hasOwnSystem: Boolean(root) });
+    const caches = await prepareCaches({
+      dirs,
+      home: HOME,
+      protection,
+      hasNetwork: network,
+      hasOwnSystem: Boolean(root),
+    });
     const system = [
-      ...(root ? ownSystem(root, command, overlays) : thisSystem(room, command)),
+      ...(root ? ownSystem(root, command, overlays) : thisSystem(dirs, command)),
       ...caches.shown.flatMap((folder) => ["--ro-bind", folder, folder]),
     ];
-    for (const target of [...system, room.mountPoint]) {
-      const inTheWay = target.startsWith("/tmp/") && obstacle(room.tmp, target.slice("/tmp/".length));
+    for (const target of [...system, dirs.mountPoint]) {
+      const inTheWay = target.startsWith("/tmp/") && nonFolderIn(dirs.tmp, target.slice("/tmp/".length));
       if (inTheWay) rmSync(inTheWay);
     }
     return {
       flags: [
-        ...["--proc", "/proc", "--dev", "/dev", "--bind", room.tmp, "/tmp", "--bind", room.home, HOME],
+        ...["--proc", "/proc", "--dev", "/dev", "--bind", dirs.tmp, "/tmp", "--bind", dirs.home, HOME],
         ...system,
-        ...(root && !gateway ? ["--uid", "0", "--gid", "0"] : identity(room)),
+        ...(root && !gateway ? ["--uid", "0", "--gid", "0"] : identity(dirs)),
         ...files.flatMap((file) => ["--ro-bind", file, file]),
-        ...homeMounts(room, command, caches, overlays),
-        ...["--bind", room.workspace, room.mountPoint],
-        ...dependencyMounts(room, overlays),
+        ...homeMounts(dirs, command, caches, overlays),
+        ...["--bind", dirs.workspace, dirs.mountPoint],
+        ...dependencyMounts(dirs, overlays),
       ],
       covers: system.filter((_, index) => system[index - 1] === "--tmpfs"),
       cacheVariables: caches.variables,
@@ -120,12 +126,12 @@ const byLength = (a: string, b: string): number => a.length - b.length;
  * Runs the command as a named user other than root. PostgreSQL and Claude Code refuse root, and many programs need a
  * user name.
  */
-function identity(room: Room): string[] {
+function identity(dirs: SandboxDirs): string[] {
   const uid = process.getuid?.() || 1000;
   const gid = process.getgid?.() || 1000;
   // These are in the scratch folder, and so are written once for all sandboxes.
-  const passwd = join(room.dir, "../passwd");
-  const group = join(room.dir, "../group");
+  const passwd = join(dirs.dir, "../passwd");
+  const group = join(dirs.dir, "../group");
   if (!existsSync(group)) {
     writeFileSync(passwd, `root:x:0:0::/root:/bin/sh\nagent:x:${uid}:${gid}::${HOME}:/bin/sh\n`);
     writeFileSync(group, `root:x:0:\nagent:x:${gid}:\n`);
@@ -133,14 +139,14 @@ function identity(room: Room): string[] {
   return ["--uid", `${uid}`, "--gid", `${gid}`, "--ro-bind", passwd, "/etc/passwd", "--ro-bind", group, "/etc/group"];
 }
 
-function homeMounts(room: Room, { login }: Command, { inHome }: Caches, overlays: boolean): string[] {
+function homeMounts(dirs: SandboxDirs, { login }: Command, { inHome }: Caches, overlays: boolean): string[] {
   const caches = inHome
-    .filter(({ path }) => !obstacle(room.home, path))
+    .filter(({ path }) => !nonFolderIn(dirs.home, path))
     .flatMap(({ source, path, takesWrites }) =>
       takesWrites && overlays
-        ? overlayMount(room, path, source, join(HOME, path))
+        ? overlayMount(dirs, path, source, join(HOME, path))
         : ["--ro-bind", source, join(HOME, path)],
     );
-  const hasLogin = login && !obstacle(room.home, dirname(login.path));
+  const hasLogin = login && !nonFolderIn(dirs.home, dirname(login.path));
   return [...caches, ...(hasLogin ? ["--bind", login.source, join(HOME, login.path)] : [])];
 }

@@ -6,7 +6,7 @@ import { execa } from "execa";
  * Receives a program's standard input and output, to exchange messages with it. Its `output` is then only its standard
  * error.
  */
-export type Talk = (input: Writable, output: Readable) => void;
+export type ConnectStdio = (input: Writable, output: Readable) => void;
 
 export interface Launch {
   readonly argv: readonly [string, ...string[]];
@@ -14,7 +14,7 @@ export interface Launch {
   /** The whole environment: nothing is inherited. */
   readonly env: Readonly<Record<string, string | undefined>>;
   readonly input?: string | undefined;
-  readonly talk?: Talk | undefined;
+  readonly connectStdio?: ConnectStdio | undefined;
   /** Sees the standard output as it comes. */
   readonly onOutput?: ((chunk: Buffer) => void) | undefined;
 }
@@ -40,19 +40,19 @@ export const MAX_OUTPUT_BYTES = 16 * 1024 * 1024;
  * Starts untrusted work in a new session, so that the terminal's Ctrl-C does not reach it and the caller decides when
  * it ends.
  */
-export function start({ argv: [file, ...args], cwd, env, input, talk, onOutput }: Launch): Started {
+export function start({ argv: [file, ...args], cwd, env, input, connectStdio, onOutput }: Launch): Started {
   const child = execa(file, args, {
     ...(cwd && { cwd }),
     env,
     extendEnv: false,
-    stdio: [input === undefined && !talk ? "ignore" : "pipe", "pipe", "pipe", "pipe"],
+    stdio: [input === undefined && !connectStdio ? "ignore" : "pipe", "pipe", "pipe", "pipe"],
     detached: true,
     buffer: false,
     reject: false,
   });
   child.stdin?.on("error", () => {}); // A program need not read its input.
   const output = boundedOutput();
-  if (talk && child.stdin) talk(child.stdin, child.stdout);
+  if (connectStdio && child.stdin) connectStdio(child.stdin, child.stdout);
   else {
     child.stdin?.end(input);
     child.stdout.on("data", output.add);

@@ -1,14 +1,14 @@
 import { lstatSync, readFileSync } from "node:fs";
 import * as z from "zod";
-import { reclaim, walk } from "./folder.js";
-import { isLitter } from "./ignored.js";
+import { restorePermissions, walk } from "./folder.js";
+import { isToolCache } from "./ignored.js";
 import { MAX_OUTPUT_BYTES } from "./process.js";
 import { asPattern } from "./relocate.js";
 import { readReport } from "./reports/read.js";
 import { askedReports, askForReports } from "./reports/reporters.js";
 import { pairOff, Report } from "./reports/result.js";
-import type { Room } from "./room.js";
 import type { Sandbox } from "./sandbox.js";
+import type { SandboxDirs } from "./sandbox-dirs.js";
 import type { Store, Tree } from "./tree.js";
 
 const Stored = z.object({ blob: z.string() });
@@ -28,7 +28,7 @@ export const Reading = z.object({
 });
 export type Reading = z.infer<typeof Reading>;
 
-export interface Bench {
+export interface JudgeSetup {
   readonly sandbox: Sandbox;
   readonly store: Store;
   readonly command: string;
@@ -38,7 +38,7 @@ export interface Bench {
   readonly exclude: readonly string[];
   /** When it aborts, the judge is ended and the signal's reason is thrown. */
   readonly interrupt: AbortSignal;
-  newRoom(): Room;
+  acquireDirs(): SandboxDirs;
   isTestFile(path: string): boolean;
   /**
    * For a task with a built-in rule: turns the output into test results. `usual` is what the test runners' formats find
@@ -48,50 +48,50 @@ export interface Bench {
 }
 
 /** Runs the judge's command on a fresh copy of `tree`. */
-export async function takeReading(bench: Bench, tree: Tree): Promise<Reading> {
-  const room = bench.newRoom();
+export async function takeReading(setup: JudgeSetup, tree: Tree): Promise<Reading> {
+  const dirs = setup.acquireDirs();
   const timeout = new AbortController();
   let timer: NodeJS.Timeout | undefined;
   try {
-    const { checkout } = room;
-    checkout.lay(tree);
-    timer = setTimeout(() => timeout.abort(), bench.timeoutS * 1000);
-    const exit = await bench.sandbox.run(room, {
-      script: askForReports(room.tmp) + bench.command,
-      network: bench.network,
-      signal: AbortSignal.any([bench.interrupt, timeout.signal]),
+    const { checkout } = dirs;
+    checkout.setTree(tree);
+    timer = setTimeout(() => timeout.abort(), setup.timeoutS * 1000);
+    const exit = await setup.sandbox.run(dirs, {
+      script: askForReports(dirs.tmp) + setup.command,
+      network: setup.network,
+      signal: AbortSignal.any([setup.interrupt, timeout.signal]),
     });
-    bench.interrupt.throwIfAborted();
+    setup.interrupt.throwIfAborted();
 
     // Runners print absolute paths, which would give one test a different name in every sandbox. With a rule the mount
     // point stays, as the rule's gold may list a test by such a name.
     const relative = (text: string) =>
-      [room.workspace, ...(bench.mark ? [] : [room.mountPoint])].reduce(
+      [dirs.workspace, ...(setup.mark ? [] : [dirs.mountPoint])].reduce(
         (rest, root) =>
           rest.replaceAll(`file://${root}/`, "").replaceAll(new RegExp(`(?<![\\w.-])${asPattern(root)}/`, "g"), ""),
         text,
       );
-    const { wrote, reports } = writtenFiles(room, tree);
+    const { wrote, reports } = writtenFiles(dirs, tree);
     const output = relative(exit.output);
-    const files = [...reports, ...askedReports(room.tmp, MAX_REPORT_BYTES)].map(relative);
+    const files = [...reports, ...askedReports(dirs.tmp, MAX_REPORT_BYTES)].map(relative);
 
     return {
       exitCode: exit.exitCode,
       silence: exit.aborted ? "timed out" : silenceOf(exit.exitCode),
-      output: bench.store.put(output),
-      reportFiles: files.map((text) => bench.store.put(text)),
-      ...reportOf(bench, tree, output, files),
+      output: setup.store.put(output),
+      reportFiles: files.map((text) => setup.store.put(text)),
+      ...reportOf(setup, tree, output, files),
       wrote,
     };
   } finally {
     clearTimeout(timer);
-    room.leave();
+    dirs.release();
   }
 }
 
 /** Parses the test results in the judge's output and report files. An audit calls it again on the stored copies. */
 export function reportOf(
-  { isTestFile, exclude, mark }: Pick<Bench, "isTestFile" | "exclude" | "mark">,
+  { isTestFile, exclude, mark }: Pick<JudgeSetup, "isTestFile" | "exclude" | "mark">,
   tree: Tree,
   output: string,
   files: readonly string[],
@@ -121,24 +121,32 @@ export function silenceOf(exitCode: number): Reading["silence"] {
 }
 
 /** A report file counts only if this very run wrote it: one that came with the tree is stale or planted. */
-function writtenFiles({ checkout, dependencies }: Room, tree: Tree): { wrote: string[]; reports: string[] } {
+function writtenFiles({ checkout, dependencies }: SandboxDirs, tree: Tree): { wrote: string[]; reports: string[] } {
   const created: string[] = [];
   const reports = new Map<string, string>();
   let left = MAX_REPORT_BYTES;
-  reclaim(checkout.dir);
+  restorePermissions(checkout.dir);
   walk(
     checkout.dir,
     (path, entry) => {
       const file = `${checkout.dir}/${path}`;
       if (!entry.isFile()) return;
       if (!tree.has(path)) created.push(path);
-      if (!path.endsWith(".xml") || !reclaim(file) || checkout.isUntouched(path) || lstatSync(file).size > left) return;
+      if (
+        !path.endsWith(".xml") ||
+        !restorePermissions(file) ||
+        checkout.isUntouched(path) ||
+        lstatSync(file).size > left
+      )
+        return;
       const text = readFileSync(file, "utf8");
       left -= text.length;
       if (/<testsuites?[\s>]/.test(text)) reports.set(path, text);
     },
     (path) =>
-      !isLitter(`${path}/`) && !dependencies.some((lent) => lent.path === path) && reclaim(`${checkout.dir}/${path}`),
+      !isToolCache(`${path}/`) &&
+      !dependencies.some((dependency) => dependency.path === path) &&
+      restorePermissions(`${checkout.dir}/${path}`),
   );
   return {
     wrote: [...new Set([...reports.keys(), ...created.sort()])].slice(0, MAX_WRITTEN),

@@ -12,7 +12,7 @@ export const ROOT_PATH = ["/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/us
  * Where this machine's Node is mounted in such a root. It runs the gateway's port forwarder, and a CLI if the root has
  * no Node.
  */
-export const LENT_NODE = "/run/lent/node";
+export const HOST_NODE = "/run/lent/node";
 
 /**
  * Whether a folder is a root file system. A `bin` that is a link is not followed, as it could lead to this machine's

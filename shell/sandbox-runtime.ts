@@ -17,7 +17,7 @@ import {
   searchPath,
   toolchainFolders,
 } from "./toolchains.js";
-import { linking, onHost } from "./unconfined.js";
+import { onHost, prepareByLinking } from "./unconfined.js";
 
 const PACKAGE = "@anthropic-ai/sandbox-runtime";
 
@@ -47,10 +47,10 @@ export function sandboxRuntime({ mounts, hidden, resources }: Visibility): Sandb
   // On Linux the runtime leaves root its capabilities, with which a test of file permissions cannot pass.
   const unprivileged =
     process.getuid?.() === 0 && findProgram("setpriv") ? "setpriv --bounding-set=-all --inh-caps=-all " : "";
-  return onHost(resources, linking("read-only"), (room, command, port, caches) => {
-    const sources = room.dependencies.map(({ source }) => source);
-    const own = [room.workspace, room.home, room.tmp];
-    const settings = join(room.dir, "sandbox.json");
+  return onHost(resources, prepareByLinking("read-only"), (dirs, command, port, caches) => {
+    const sources = dirs.dependencies.map(({ source }) => source);
+    const own = [dirs.workspace, dirs.home, dirs.tmp];
+    const settings = join(dirs.dir, "sandbox.json");
     const network = {
       allowedDomains: port ? [`127.0.0.1:${port}`] : [],
       deniedDomains: [],
@@ -74,7 +74,7 @@ export function sandboxRuntime({ mounts, hidden, resources }: Visibility): Sandb
     // The runtime exempts loopback from its proxy, which is the one route to the gateway. The last exit keeps a
     // shell alive to report a signal as 128 + N, which the runtime would turn into 0 or 1.
     const proxied = port ? "export NO_PROXY= no_proxy=; " : "";
-    const script = `export TMPDIR=${quoted(room.tmp)}; ${proxied}${unprivileged}/bin/sh -c ${quoted(command.script)} ${redirection(command)}; exit $?`;
+    const script = `export TMPDIR=${quoted(dirs.tmp)}; ${proxied}${unprivileged}/bin/sh -c ${quoted(command.script)} ${redirection(command)}; exit $?`;
     return [process.execPath, join(folder, "dist/cli.js"), "--settings", settings, "-c", script];
   });
 }

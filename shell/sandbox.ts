@@ -1,6 +1,6 @@
-import type { Launch, Talk } from "./process.js";
+import type { ConnectStdio, Launch } from "./process.js";
 import type { Resources } from "./resources.js";
-import type { Room } from "./room.js";
+import type { SandboxDirs } from "./sandbox-dirs.js";
 
 export interface Visibility {
   readonly resources?: Resources | undefined;
@@ -14,7 +14,7 @@ export interface Command {
   /** Run by `sh -c` in the workspace. */
   readonly script: string;
   readonly input?: string;
-  readonly talk?: Talk;
+  readonly connectStdio?: ConnectStdio;
   readonly onOutput?: Launch["onOutput"];
   readonly env?: Readonly<Record<string, string>>;
   /** A unix socket, which the command reaches on its own loopback; `env` gives the variables that name the port. */
@@ -45,14 +45,14 @@ export interface Exit {
 
 export interface Sandbox {
   /** Resolves only when the command and every process that it started have gone. */
-  run(room: Room, command: Command): Promise<Exit>;
+  run(dirs: SandboxDirs, command: Command): Promise<Exit>;
 }
 
 /**
  * Merges standard error into standard output, to keep their order, unless the caller exchanges messages over standard
  * output.
  */
-export const redirection = ({ talk }: Command): string => (talk ? "" : "2>&1");
+export const redirection = ({ connectStdio }: Command): string => (connectStdio ? "" : "2>&1");
 
 /** All that a command inherits from the user's environment is where to find programs. */
 export const cleanEnvironment = (path: readonly string[], home: string, tmp: string): Record<string, string> => ({

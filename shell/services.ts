@@ -16,7 +16,7 @@ export const Service = z.strictObject({
 });
 export type Service = z.infer<typeof Service>;
 
-export interface Needs extends Pick<Command, "python" | "root"> {
+export interface TaskNeeds extends Pick<Command, "python" | "root"> {
   readonly env?: Readonly<Record<string, string>> | undefined;
   readonly services?: readonly Service[] | undefined;
 }
@@ -29,17 +29,17 @@ const DEFAULT_SERVICE_TIMEOUT_S = 30;
  * If a service does not start, a judge exits with 127, and a run on the baseline then shows whose fault that is. An
  * agent is told, and its command still runs.
  */
-export function providing(
+export function withTaskNeeds(
   sandbox: Sandbox,
-  { env, python, root, services = [] }: Needs,
+  { env, python, root, services = [] }: TaskNeeds,
   user: "agent" | "judge",
 ): Sandbox {
   const startUp = services
     .map((service) => `${starting(service)} || ${user === "judge" ? "exit 127" : ":"}\n`)
     .join("");
   return {
-    run: (room, command) =>
-      sandbox.run(room, {
+    run: (dirs, command) =>
+      sandbox.run(dirs, {
         ...command,
         script: (python ? `PATH=${quoted(dirname(python))}:$PATH\n` : "") + startUp + command.script,
         env: { ...(python && { PYTHON: python }), ...env, ...command.env },

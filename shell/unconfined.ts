@@ -3,22 +3,22 @@ import { once } from "node:events";
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { type AddressInfo, connect, createServer, type Server } from "node:net";
 import { dirname, join } from "node:path";
-import { type Caches, cacheLender } from "./caches/caches.js";
-import type { Borrower } from "./caches/loan.js";
+import { type Caches, cachePreparer } from "./caches/caches.js";
+import type { CacheRequest } from "./caches/shared-cache.js";
 import { linkDependencies } from "./dependencies.js";
-import { obstacle } from "./folder.js";
+import { nonFolderIn } from "./folder.js";
 import { kill, type Launch, start } from "./process.js";
 import { DEFAULT_RESOURCES } from "./resources.js";
-import type { Room } from "./room.js";
 import { type Command, cleanEnvironment, redirection, type Sandbox, type Visibility } from "./sandbox.js";
+import type { SandboxDirs } from "./sandbox-dirs.js";
 import { networkAccess, searchPath, toolchainVariables } from "./toolchains.js";
 import { Watchdog } from "./watchdog.js";
 
 /** No sandbox: a private copy, a clean environment and an empty home, with the rest of the machine in reach. */
 export const unconfined = ({ resources }: Partial<Visibility> = {}): Sandbox =>
-  onHost(resources, linking("none"), inShell);
+  onHost(resources, prepareByLinking("none"), inShell);
 
-export const inShell = (_room: Room, command: Command): Launch["argv"] => [
+export const inShell = (_room: SandboxDirs, command: Command): Launch["argv"] => [
   "/bin/sh",
   "-c",
   `exec /bin/sh -c "$0" ${redirection(command)}`,
@@ -26,15 +26,15 @@ export const inShell = (_room: Room, command: Command): Launch["argv"] => [
 ];
 
 /** Sets up what a command needs besides the tree: dependency folders, caches and a login. */
-type Prepare = (room: Room, command: Command) => Promise<Caches>;
+type Prepare = (dirs: SandboxDirs, command: Command) => Promise<Caches>;
 
 /** For a sandbox without mounts, where dependency folders, caches and a login are provided as links. */
-export function linking(protection: Borrower["protection"]): Prepare {
-  const lendCaches = cacheLender();
-  return async (room, { network = false, login }) => {
-    linkDependencies(room);
-    const caches = await lendCaches({ room, home: room.home, protection, hasNetwork: network, hasOwnSystem: false });
-    for (const { source, path } of [...caches.inHome, ...(login ? [login] : [])]) link(source, room.home, path);
+export function prepareByLinking(protection: CacheRequest["protection"]): Prepare {
+  const prepareCaches = cachePreparer();
+  return async (dirs, { network = false, login }) => {
+    linkDependencies(dirs);
+    const caches = await prepareCaches({ dirs, home: dirs.home, protection, hasNetwork: network, hasOwnSystem: false });
+    for (const { source, path } of [...caches.inHome, ...(login ? [login] : [])]) link(source, dirs.home, path);
     return caches;
   };
 }
@@ -45,23 +45,23 @@ export function linking(protection: Borrower["protection"]): Prepare {
 export function onHost(
   resources: Visibility["resources"],
   prepare: Prepare,
-  launch: (room: Room, command: Command, port: number | undefined, caches: Caches) => Launch["argv"],
+  launch: (dirs: SandboxDirs, command: Command, port: number | undefined, caches: Caches) => Launch["argv"],
 ): Sandbox {
   const watchdog = new Watchdog(resources ?? DEFAULT_RESOURCES);
   const path = searchPath();
   const variables = toolchainVariables();
   return {
-    async run(room, command) {
-      const { input, talk, env, gateway, signal, network } = command;
-      const caches = await prepare(room, command);
+    async run(dirs, command) {
+      const { input, connectStdio, env, gateway, signal, network } = command;
+      const caches = await prepare(dirs, command);
       const forwarder = gateway && (await forward(gateway.socket));
       const port = (forwarder?.address() as AddressInfo | undefined)?.port;
       const mark = randomUUID();
       const child = start({
-        argv: launch(room, { ...command, script: watchdog.backstops(room, false) + command.script }, port, caches),
-        cwd: room.workspace,
+        argv: launch(dirs, { ...command, script: watchdog.kernelLimits(dirs, false) + command.script }, port, caches),
+        cwd: dirs.workspace,
         env: {
-          ...cleanEnvironment(path, room.home, room.tmp),
+          ...cleanEnvironment(path, dirs.home, dirs.tmp),
           ...variables,
           ...caches.variables,
           ...(network && networkAccess().variables),
@@ -70,7 +70,7 @@ export function onHost(
           RALPH_COMMAND: mark,
         },
         input,
-        talk,
+        connectStdio,
         onOutput: command.onOutput,
       });
       const end = () => {
@@ -79,14 +79,14 @@ export function onHost(
       };
       const processes = () => marked(mark).map((pid) => `/proc/${pid}`);
       return watchdog
-        .watch(room, { child, end, processes, inMemory: () => [] }, signal)
+        .watch(dirs, { child, end, processes, inMemory: () => [] }, signal)
         .finally(() => forwarder?.close());
     },
   };
 }
 
 function link(source: string, home: string, path: string): void {
-  if (obstacle(home, dirname(path))) return;
+  if (nonFolderIn(home, dirname(path))) return;
   try {
     mkdirSync(dirname(join(home, path)), { recursive: true });
     symlinkSync(source, join(home, path));

@@ -40,7 +40,7 @@ export const redWithoutTests = (reason: RedReason, names: string[] = []): Verdic
 
 /** Green needs exit 0, and every test that the baseline ran to pass. Both readings must have given a verdict. */
 export function verdictOf(baseline: Reading, reading: Reading): Verdict {
-  const verdict = colourOf(baseline, reading);
+  const verdict = greenOrRed(baseline, reading);
   const { score, subscores } = reading.report ?? {};
   if (score === undefined) return verdict;
   // A red with a score of 1 means that the judge was cut short after it printed the score, so it earns nothing.
@@ -50,7 +50,7 @@ export function verdictOf(baseline: Reading, reading: Reading): Verdict {
 /** Without partial credit, a green is worth 1 and anything else 0. */
 export const scoreOf = (verdict: Verdict | undefined): number => verdict?.score ?? Number(verdict?.green ?? false);
 
-function colourOf(baseline: Reading, reading: Reading): Verdict {
+function greenOrRed(baseline: Reading, reading: Reading): Verdict {
   const before = baseline.report?.results ?? [];
   const now = reading.report?.results ?? [];
   const expected = before.filter(({ kind, status }) => kind !== "load" && status !== "skip");

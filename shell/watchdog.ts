@@ -1,13 +1,13 @@
 import { readdirSync, readFileSync, statfsSync, statSync } from "node:fs";
 import { release } from "node:os";
-import { DiskGauge } from "./disk.js";
+import { DiskLimit } from "./disk.js";
 import type { Started } from "./process.js";
 import { MB, type Resources } from "./resources.js";
-import type { Room } from "./room.js";
 import type { Exit } from "./sandbox.js";
+import type { SandboxDirs } from "./sandbox-dirs.js";
 
 /** What the watchdog can see of a running command, and how it ends one. */
-export interface Subject {
+export interface WatchedCommand {
   readonly child: Started;
   /** The /proc folder of each of its processes. */
   processes(): string[];
@@ -24,7 +24,7 @@ const WATCH_MS = 200;
  * what it takes between two checks.
  */
 export class Watchdog {
-  readonly #gauges = new WeakMap<Room, DiskGauge>();
+  readonly #diskLimits = new WeakMap<SandboxDirs, DiskLimit>();
 
   constructor(private readonly limits: Resources) {}
 
@@ -32,36 +32,40 @@ export class Watchdog {
    * Shell commands that set ulimits against what grows too fast for polling, and that make the kernel kill this command
    * first when memory runs out.
    */
-  backstops(room: Room, isOwnUser: boolean): string {
+  kernelLimits(dirs: SandboxDirs, isOwnUser: boolean): string {
     // The process ulimit counts threads too, hence the factor, and does not bind root. Before Linux 5.14 it would also
     // count the user's processes outside the sandbox.
     const threads =
       isOwnUser && COUNTS_BY_NAMESPACE
         ? `ulimit -u ${8 * this.limits.maxProcesses} || ulimit -p ${8 * this.limits.maxProcesses}; `
         : "";
-    const blocks = Math.ceil(this.#gaugeOf(room).limit / 512);
+    const blocks = Math.ceil(this.#diskLimitOf(dirs).limit / 512);
     return `{ ulimit -c 0; ulimit -f ${blocks}; ${threads}echo 1000 >/proc/self/oom_score_adj; } 2>/dev/null; `;
   }
 
   /** Waits for the command to end. It kills the command if `signal` aborts or a limit is exceeded. */
-  async watch(room: Room, subject: Subject, signal: AbortSignal): Promise<Exit> {
-    const { child, end } = subject;
+  async watch(dirs: SandboxDirs, watched: WatchedCommand, signal: AbortSignal): Promise<Exit> {
+    const { child, end } = watched;
     let exceeded: string | undefined;
     const timer = setInterval(() => {
-      exceeded ??= this.#excessOf(room, subject);
+      exceeded ??= this.#excessOf(dirs, watched);
       if (exceeded || signal.aborted) end();
     }, WATCH_MS);
     const aborted = await untilAborted(child.exited, signal, end);
     clearInterval(timer);
     end();
     const { exitCode, output } = await child.finished;
-    exceeded ??= this.#excessOf(room, { child, processes: () => [], inMemory: () => [] }, exitCode === FILE_TOO_LARGE);
+    exceeded ??= this.#excessOf(dirs, { child, processes: () => [], inMemory: () => [] }, exitCode === FILE_TOO_LARGE);
     if (!exceeded) return { exitCode, output, aborted };
-    room.isSpoilt = true;
+    dirs.hasExceededLimit = true;
     return { exitCode: KILLED, output: `${output}\n[stopped: ${exceeded}]\n`, aborted, exceeded };
   }
 
-  #excessOf(room: Room, { child, processes, inMemory }: Omit<Subject, "end">, isSuspect = false): string | undefined {
+  #excessOf(
+    dirs: SandboxDirs,
+    { child, processes, inMemory }: Omit<WatchedCommand, "end">,
+    isSuspect = false,
+  ): string | undefined {
     const { maxProcesses, maxMemoryMb, maxPrintedMb } = this.limits;
     if (child.printed() > maxPrintedMb * MB) return `it printed more than ${maxPrintedMb} MB (--max-printed-mb)`;
     const all = processes();
@@ -71,16 +75,17 @@ export class Watchdog {
     // it.
     if (sumOver(all, resident) > allowed && sumOver(all, proportional) > allowed)
       return `it used more than ${maxMemoryMb} MB of memory (--max-memory-mb)`;
-    const gauge = this.#gaugeOf(room);
-    if (!gauge.isOver(() => deletedBytes(all), isSuspect)) return undefined;
-    const why = gauge.limit < this.limits.maxDiskMb * MB ? "half of what was free" : "--max-disk-mb";
-    return `it filled ${Math.round(gauge.limit / MB)} MB of disk (${why})`;
+    const diskLimit = this.#diskLimitOf(dirs);
+    if (!diskLimit.isOver(() => deletedBytes(all), isSuspect)) return undefined;
+    const why = diskLimit.limit < this.limits.maxDiskMb * MB ? "half of what was free" : "--max-disk-mb";
+    return `it filled ${Math.round(diskLimit.limit / MB)} MB of disk (${why})`;
   }
 
-  #gaugeOf(room: Room): DiskGauge {
-    const gauge = this.#gauges.get(room) ?? new DiskGauge([room.dir, room.workspace], this.limits.maxDiskMb * MB);
-    this.#gauges.set(room, gauge);
-    return gauge;
+  #diskLimitOf(dirs: SandboxDirs): DiskLimit {
+    const diskLimit =
+      this.#diskLimits.get(dirs) ?? new DiskLimit([dirs.dir, dirs.workspace], this.limits.maxDiskMb * MB);
+    this.#diskLimits.set(dirs, diskLimit);
+    return diskLimit;
   }
 }
 

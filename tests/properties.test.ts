@@ -169,7 +169,7 @@ property("a written patch gives its changes back, with modes, links and bytes", 
 property("applied changes give the new tree, also when applied twice", 100, [tree, tree], (a, b) => {
   const checkout = new Checkout(folder(), store);
   const changes = difference(a, b);
-  checkout.lay(a);
+  checkout.setTree(a);
   same(conflictsIn(checkout.dir, a, changes, store), []);
   for (const _ of ["once", "twice"]) {
     same(applyChanges(checkout.dir, changes, store), undefined);
@@ -220,7 +220,7 @@ property("a form has one hash, however it is spelt, and keeps it through a folde
     .reverse();
   same(hashOf(harnessOf(Object.fromEntries(respelt))), hashOf(harness));
   const checkout = new Checkout(folder(), store);
-  checkout.lay(asFolder(harness, store));
+  checkout.setTree(asFolder(harness, store));
   const read = readHarness(checkout.dir, store);
   same([read.knobs, hashOf(read)], [harness.knobs, hashOf(harness)]);
 });

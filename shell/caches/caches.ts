@@ -1,36 +1,36 @@
 import { existsSync } from "node:fs";
-import type { Room } from "../room.js";
+import type { SandboxDirs } from "../sandbox-dirs.js";
 import { realPaths } from "../toolchains.js";
-import { cargoLoan } from "./cargo.js";
-import { goLender } from "./go.js";
-import type { Borrower, Loan } from "./loan.js";
-import { mavenLoan } from "./maven.js";
-import { nodeLoan } from "./node.js";
-import { uvLoan } from "./uv.js";
+import { cargoCache } from "./cargo.js";
+import { goCachePreparer } from "./go.js";
+import { mavenCache } from "./maven.js";
+import { nodeCache } from "./node.js";
+import type { CacheRequest, SharedCache } from "./shared-cache.js";
+import { uvCache } from "./uv.js";
 
-export type Caches = Required<Loan>;
+export type Caches = Required<SharedCache>;
 
 /**
  * Makes a function that shares the user's toolchain caches (downloaded packages and builds) with a sandbox. What the
  * sandbox adds to them stays in its own folders. Each SandboxDirs is prepared once, before any command could have left
  * a link in its home.
  */
-export function cacheLender(): (borrower: Borrower) => Promise<Caches> {
-  const lenders = [goLender(), cargoLoan, mavenLoan, nodeLoan, uvLoan];
-  const prepared = new WeakMap<Room, Promise<Caches>>();
-  const prepare = async (borrower: Borrower): Promise<Caches> => {
-    const loans: Loan[] = await Promise.all(lenders.map((lend) => lend(borrower)));
+export function cachePreparer(): (request: CacheRequest) => Promise<Caches> {
+  const toolchains = [goCachePreparer(), cargoCache, mavenCache, nodeCache, uvCache];
+  const prepared = new WeakMap<SandboxDirs, Promise<Caches>>();
+  const prepare = async (request: CacheRequest): Promise<Caches> => {
+    const shared: SharedCache[] = await Promise.all(toolchains.map((cacheOf) => cacheOf(request)));
     return {
-      shown: loans.flatMap(({ shown = [] }) => shown).filter((folder) => existsSync(folder)),
-      inHome: loans
+      shown: shared.flatMap(({ shown = [] }) => shown).filter((folder) => existsSync(folder)),
+      inHome: shared
         .flatMap(({ inHome = [] }) => inHome)
-        .flatMap((lent) => realPaths([lent.source]).map((source) => ({ ...lent, source }))),
-      variables: Object.fromEntries(loans.flatMap(({ variables = {} }) => Object.entries(variables))),
+        .flatMap((folder) => realPaths([folder.source]).map((source) => ({ ...folder, source }))),
+      variables: Object.fromEntries(shared.flatMap(({ variables = {} }) => Object.entries(variables))),
     };
   };
-  return (borrower) => {
-    const caches = prepared.get(borrower.room) ?? prepare(borrower);
-    prepared.set(borrower.room, caches);
+  return (request) => {
+    const caches = prepared.get(request.dirs) ?? prepare(request);
+    prepared.set(request.dirs, caches);
     return caches;
   };
 }

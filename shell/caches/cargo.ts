@@ -2,25 +2,25 @@ import { existsSync } from "node:fs";
 import { cp, readdir } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join, posix } from "node:path";
-import { AS_IT_IS, obstacle } from "../folder.js";
-import { type Borrower, canBeShown, type Loan } from "./loan.js";
+import { EXACT_COPY, nonFolderIn } from "../folder.js";
+import { type CacheRequest, canBeShown, type SharedCache } from "./shared-cache.js";
 
 export const cargoHome = (): string => process.env.CARGO_HOME ?? join(homedir(), ".cargo");
 
 /** Shares Cargo's downloaded crates, and copies their compiled output from the user's own target folder. */
-export async function cargoLoan(borrower: Borrower): Promise<Loan> {
-  const { room } = borrower;
+export async function cargoCache(request: CacheRequest): Promise<SharedCache> {
+  const { dirs } = request;
   const home = cargoHome();
   const inHome = ["registry", "git"].map((name) => ({ source: join(home, name), path: `.cargo/${name}` }));
-  if (!canBeShown(home, borrower)) return { inHome };
+  if (!canBeShown(home, request)) return { inHome };
   let isWarm = false;
-  for (const lock of room.checkout.named("Cargo.lock")) {
+  for (const lock of dirs.checkout.named("Cargo.lock")) {
     const target = posix.join(posix.dirname(lock), "target");
-    const source = join(process.env.CARGO_TARGET_DIR ?? join(room.mountPoint, target), "debug");
-    if (!existsSync(source) || !room.checkout.ignores(`${target}/`)) continue;
-    if (obstacle(room.workspace, target) || existsSync(join(room.workspace, target))) continue;
-    const crates = downloadedCrates(room.checkout.text(lock) ?? "");
-    if (await copyCrates(crates, source, join(room.workspace, target, "debug"))) isWarm = true;
+    const source = join(process.env.CARGO_TARGET_DIR ?? join(dirs.mountPoint, target), "debug");
+    if (!existsSync(source) || !dirs.checkout.ignores(`${target}/`)) continue;
+    if (nonFolderIn(dirs.workspace, target) || existsSync(join(dirs.workspace, target))) continue;
+    const crates = downloadedCrates(dirs.checkout.text(lock) ?? "");
+    if (await copyCrates(crates, source, join(dirs.workspace, target, "debug"))) isWarm = true;
   }
   // Cargo compiles a crate again if its source has moved.
   return isWarm ? { inHome, shown: inHome.map(({ source }) => source), variables: { CARGO_HOME: home } } : { inHome };
@@ -50,7 +50,9 @@ async function copyCrates(crates: ReadonlySet<string>, source: string, target: s
   // Fingerprints are copied first: if the user builds meanwhile, an outdated fingerprint only causes a rebuild.
   for (const folder of [".fingerprint", "build", "deps"]) {
     const names = (await list(folder)).filter((name) => hashOf(name) && hashes.has(hashOf(name)));
-    await Promise.allSettled(names.map((name) => cp(join(source, folder, name), join(target, folder, name), AS_IT_IS)));
+    await Promise.allSettled(
+      names.map((name) => cp(join(source, folder, name), join(target, folder, name), EXACT_COPY)),
+    );
   }
   return units.length > 0;
 }

@@ -2,27 +2,27 @@ import { existsSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { isAbsolute, join } from "node:path";
 import { runTrusted } from "../process.js";
-import { type Borrower, canBeShown, type Loan } from "./loan.js";
+import { type CacheRequest, canBeShown, type SharedCache } from "./shared-cache.js";
 
 const MODULES = "go/pkg/mod";
 const BUILDS = ".cache/go-build";
 
 /** Shares Go's modules and its build cache, without which every run of the judge would compile the standard library. */
-export function goLender(): (borrower: Borrower) => Promise<Loan> {
+export function goCachePreparer(): (request: CacheRequest) => Promise<SharedCache> {
   let asked: Promise<string[]> | undefined;
-  return async (borrower) => {
-    const { room } = borrower;
-    if (room.checkout.named("go.mod").length === 0)
+  return async (request) => {
+    const { dirs } = request;
+    if (dirs.checkout.named("go.mod").length === 0)
       return { inHome: [{ source: process.env.GOMODCACHE ?? join(homedir(), MODULES), path: MODULES }] };
     asked ??= askGo("GOMODCACHE", "GOCACHE");
     const [modules, builds] = (await asked).map((path) => (isAbsolute(path) && existsSync(path) ? path : undefined));
-    const warm = builds ? buildCache(builds, borrower) : {};
+    const warm = builds ? buildCache(builds, request) : {};
     // A package's path is part of its key in the build cache, so the modules must appear at their usual path.
-    const staysPut = modules && canBeShown(modules, borrower);
+    const keepsPath = modules && canBeShown(modules, request);
     return {
-      shown: staysPut ? [modules] : [],
+      shown: keepsPath ? [modules] : [],
       inHome: [...(modules ? [{ source: modules, path: MODULES }] : []), ...(warm.inHome ?? [])],
-      variables: { ...(staysPut && { GOMODCACHE: modules }), ...warm.variables },
+      variables: { ...(keepsPath && { GOMODCACHE: modules }), ...warm.variables },
     };
   };
 }
@@ -32,15 +32,15 @@ async function askGo(...names: string[]): Promise<string[]> {
   return stdout.toString().split("\n");
 }
 
-function buildCache(source: string, { room, home, protection, hasOwnSystem }: Borrower): Loan {
+function buildCache(source: string, { dirs, home, protection, hasOwnSystem }: CacheRequest): SharedCache {
   if (protection === "overlay") return { inHome: [{ source, path: BUILDS, takesWrites: true }] };
   if (hasOwnSystem) return {};
   const program = ".go-cache.cjs";
-  const lent = ".cache/go-build-lent";
-  writeFileSync(join(room.home, program), CACHE_PROGRAM);
-  const words = [process.execPath, ...[program, lent, ".cache/go-build-own"].map((path) => join(home, path))];
+  const usersCache = ".cache/go-build-lent";
+  writeFileSync(join(dirs.home, program), CACHE_PROGRAM);
+  const words = [process.execPath, ...[program, usersCache, ".cache/go-build-own"].map((path) => join(home, path))];
   return {
-    inHome: [{ source, path: lent }],
+    inHome: [{ source, path: usersCache }],
     variables: { GOCACHEPROG: words.map((word) => `"${word}"`).join(" ") },
   };
 }

@@ -1,14 +1,14 @@
 import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import type { Borrower, Loan } from "./loan.js";
+import type { CacheRequest, SharedCache } from "./shared-cache.js";
 
 const REPOSITORY = ".m2/repository";
 
 /** Maven's local repository and the wrapper's downloads. Not settings.xml beside them, which holds passwords. */
-export function mavenLoan({ room, home, protection, hasNetwork }: Borrower): Loan {
+export function mavenCache({ dirs, home, protection, hasNetwork }: CacheRequest): SharedCache {
   // Maven stops at a download that it cannot store.
-  if (room.checkout.named("pom.xml").length === 0 || (hasNetwork && protection === "read-only")) return {};
+  if (dirs.checkout.named("pom.xml").length === 0 || (hasNetwork && protection === "read-only")) return {};
   const wrapper = { source: join(homedir(), ".m2/wrapper"), path: ".m2/wrapper", takesWrites: true };
   // Java does not read HOME, so with no sandbox it finds the user's own folders.
   if (protection === "none") return { inHome: [wrapper] };

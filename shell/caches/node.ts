@@ -1,9 +1,9 @@
 import { cpSync, existsSync, lstatSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
-import { obstacle } from "../folder.js";
-import type { Room } from "../room.js";
-import { type Borrower, canBeShown, type Loan } from "./loan.js";
+import { nonFolderIn } from "../folder.js";
+import type { SandboxDirs } from "../sandbox-dirs.js";
+import { type CacheRequest, canBeShown, type SharedCache } from "./shared-cache.js";
 
 const COREPACK = ".cache/node/corepack";
 /** The folder, inside a node_modules that a task's set-up made, with the package managers that Corepack downloaded. */
@@ -11,15 +11,15 @@ const KEPT = ".corepack";
 const DEFAULT_VERSIONS = "lastKnownGood.json";
 
 /** What pnpm and Yarn need in order to run a script with no network. */
-export function nodeLoan(borrower: Borrower): Loan {
-  const { checkout } = borrower.room;
+export function nodeCache(request: CacheRequest): SharedCache {
+  const { checkout } = request.dirs;
   if (checkout.named("package.json").length === 0) return {};
   const isPnpm = checkout.named("pnpm-lock.yaml").length > 0;
   // Yarn's Plug'n'Play reads packages straight from its cache, by paths relative to the project.
-  const isPlugAndPlay = checkout.named(".pnp.cjs").length > 0 && canBeShown(yarnCache(), borrower);
+  const isPlugAndPlay = checkout.named(".pnp.cjs").length > 0 && canBeShown(yarnCache(), request);
   return {
     shown: isPlugAndPlay ? [yarnCache()] : [],
-    inHome: corepackLoan(borrower),
+    inHome: corepackCache(request),
     variables: isPnpm ? PNPM_SETTINGS : {},
   };
 }
@@ -44,33 +44,33 @@ const PNPM_SETTINGS = {
  * Shares Corepack's package managers. Each version is linked separately, so that a command with a network can add
  * another.
  */
-function corepackLoan({ room, home }: Borrower): NonNullable<Loan["inHome"]> {
+function corepackCache({ dirs, home }: CacheRequest): NonNullable<SharedCache["inHome"]> {
   const cache = process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache");
   const sources = [
-    ...room.dependencies.map(({ source }) => join(source, KEPT)).filter((kept) => isRealFolder(kept)),
+    ...dirs.dependencies.map(({ source }) => join(source, KEPT)).filter((kept) => isRealFolder(kept)),
     process.env.COREPACK_HOME ?? join(cache, "node/corepack"),
   ];
-  const lent = sources
+  const shared = sources
     .filter((source) => existsSync(source))
     .map((source, index) => ({ source, path: `${COREPACK}-lent/${index}` }));
   const linked = new Set<string>();
-  for (const { source, path } of lent) {
+  for (const { source, path } of shared) {
     const defaults = join(source, DEFAULT_VERSIONS);
     if (lstatSync(defaults, { throwIfNoEntry: false })?.isFile())
-      cpSync(defaults, join(room.home, COREPACK, DEFAULT_VERSIONS), { force: false });
+      cpSync(defaults, join(dirs.home, COREPACK, DEFAULT_VERSIONS), { force: false });
     for (const version of versionsIn(source).filter((each) => !linked.has(each))) {
       linked.add(version);
-      mkdirSync(dirname(join(room.home, COREPACK, version)), { recursive: true });
-      symlinkSync(join(home, path, version), join(room.home, COREPACK, version));
+      mkdirSync(dirname(join(dirs.home, COREPACK, version)), { recursive: true });
+      symlinkSync(join(home, path, version), join(dirs.home, COREPACK, version));
     }
   }
-  return lent;
+  return shared;
 }
 
 /** Copies what Corepack downloaded in one sandbox into a dependency folder, where later sandboxes find it. */
-export function keepPackageManagers(room: Room, dependencyFolder: string): void {
-  const downloads = join(room.home, COREPACK);
-  if (obstacle(room.home, COREPACK) || !existsSync(downloads)) return;
+export function keepPackageManagers(dirs: SandboxDirs, dependencyFolder: string): void {
+  const downloads = join(dirs.home, COREPACK);
+  if (nonFolderIn(dirs.home, COREPACK) || !existsSync(downloads)) return;
   if (lstatSync(join(dependencyFolder, KEPT), { throwIfNoEntry: false })) return;
   const filter = (path: string) => lstatSync(path).isFile() || isRealFolder(path);
   cpSync(downloads, join(dependencyFolder, KEPT), { recursive: true, filter });

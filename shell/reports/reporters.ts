@@ -1,6 +1,6 @@
 import { lstatSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { reclaim } from "../folder.js";
+import { restorePermissions } from "../folder.js";
 
 const FOLDER = "ralph-reports";
 
@@ -22,13 +22,13 @@ export NODE_OPTIONS="--require \\"$TMPDIR/ralph-reporter.cjs\\" $NODE_OPTIONS"
 /** The reports that the runners wrote, up to `maxBytes` in all. */
 export function askedReports(tmp: string, maxBytes: number): string[] {
   const folder = join(tmp, FOLDER);
-  if (!reclaim(tmp) || !reclaim(folder) || !lstatSync(folder).isDirectory()) return [];
+  if (!restorePermissions(tmp) || !restorePermissions(folder) || !lstatSync(folder).isDirectory()) return [];
   let left = maxBytes;
   return readdirSync(folder, { withFileTypes: true })
     .filter((entry) => entry.isFile())
     .slice(0, 1000)
     .map(({ name }) => join(folder, name))
-    .filter(reclaim)
+    .filter(restorePermissions)
     .map((file) => {
       left -= lstatSync(file).size;
       return left < 0 ? UNFINISHED : readFileSync(file, "utf8");

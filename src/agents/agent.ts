@@ -2,7 +2,7 @@ import type { Clock } from "../../shell/clock.js";
 import type { Guard } from "../../shell/guard.js";
 import type { Store, Tree } from "../../shell/tree.js";
 import type { Harness } from "../harness/harness.js";
-import type { Request, Said } from "../models/converse.js";
+import type { ModelReply, Request } from "../models/converse.js";
 import type { Usage } from "../models/prices.js";
 import type { Served } from "../models/server.js";
 import type { Contract } from "../record/contract.js";
@@ -73,7 +73,7 @@ export interface Job {
   /** A sub-job whose calls and actions are numbered separately, so that it can run concurrently with this one. */
   branch(name: string, options?: { workspace?: Workspace; by?: string }): Job;
   /** One durable model call. Calls must be made in the same order on every pass. */
-  converse(request: Request): Promise<Omit<Said, "spend"> & { readonly sample?: Sample }>;
+  converse(request: Request): Promise<Omit<ModelReply, "spend"> & { readonly sample?: Sample }>;
   /** Whether the run gets no verdict. The agent then runs the public test on its final state, for comparing runs. */
   readonly isBlind: boolean;
   /** One durable tool action, recorded with its change to the workspace. */

@@ -19,7 +19,7 @@ export const capability =
     return use(...checked.value);
   };
 
-export interface Performance {
+export interface GuestRun {
   readonly name: string;
   readonly source: string;
   /** The source of `(exports, given, capabilities) => result`. It may be async. */
@@ -27,7 +27,7 @@ export interface Performance {
   readonly given: unknown;
   readonly capabilities: Readonly<Record<string, Capability>>;
   /** The capabilities that return nothing, and that the guest need not await. If one refuses, the guest fails. */
-  readonly told?: readonly string[];
+  readonly oneWay?: readonly string[];
   readonly limits: GuestLimits;
   readonly job: Pick<Job, "clock" | "interrupt">;
 }
@@ -39,40 +39,40 @@ const MAX_WAITS = 1000;
  * Runs the guest, serves its calls one at a time in order, and returns its result. A fault of the guest throws a
  * GuestFailure.
  */
-export async function perform({
+export async function runGuest({
   name,
   source,
   main,
   given,
   capabilities,
-  told = [],
+  oneWay = [],
   limits,
   job,
-}: Performance): Promise<unknown> {
+}: GuestRun): Promise<unknown> {
   const guest = await openGuest(name, source, driverOf(main), limits);
-  guest.call({ start: { given, names: Object.keys(capabilities), told } });
+  guest.call({ start: { given, names: Object.keys(capabilities), oneWay } });
   // A capability may resolve at once, and timers and signals would then never get a turn of the event loop.
-  const breathe = async () => {
+  const yieldToEventLoop = async () => {
     await setImmediate();
     job.interrupt.throwIfAborted();
     if (job.clock.signal.aborted) throw new GuestFailure("the attempt's time ran out");
   };
   for (let [turns, waits] = [0, 0]; ; ) {
-    await breathe();
+    await yieldToEventLoop();
     if (++turns > MAX_WAITS + 1) throw new GuestFailure(`it made over ${MAX_WAITS} calls to the host`);
     guest.proceed();
     const { asks, end } = Turn.safeParse(guest.call({})).data ?? { asks: [] };
     if (asks.length === 0 && !end) throw new GuestFailure("it waits for something that will never come");
     for (const { id, name: asked, args } of asks) {
-      const isTold = told.includes(asked);
-      if (!isTold) await breathe();
-      if (!isTold && ++waits > MAX_WAITS) throw new GuestFailure(`it made over ${MAX_WAITS} calls to the host`);
+      const isOneWay = oneWay.includes(asked);
+      if (!isOneWay) await yieldToEventLoop();
+      if (!isOneWay && ++waits > MAX_WAITS) throw new GuestFailure(`it made over ${MAX_WAITS} calls to the host`);
       try {
         const value = await (Object.hasOwn(capabilities, asked) ? capabilities[asked]?.(args) : undefined);
-        if (!isTold) guest.call({ reply: { id, value } });
+        if (!isOneWay) guest.call({ reply: { id, value } });
       } catch (error) {
         if (!(error instanceof Refused)) throw error;
-        if (isTold) throw new GuestFailure(error.message);
+        if (isOneWay) throw new GuestFailure(error.message);
         guest.call({ reply: { id, error: error.message } });
       }
     }
@@ -92,17 +92,17 @@ const driverOf = (main: string): string => `(exported) => {
   const [asks, waiting] = [[], new Map()];
   let [count, end] = [0];
   // Arguments are copied at the call, as the guest may change them before the host reads them.
-  const caller = (name, isTold) => (...given) => {
+  const caller = (name, isOneWay) => (...given) => {
     const id = count++;
     if (given.some((each) => each instanceof Promise)) throw new TypeError(name + " was given a promise: await it first");
     while (given.length > 0 && given.at(-1) === undefined) given.pop();
     asks.push({ id, name, args: given.map((each) => (typeof each === "object" ? JSON.parse(JSON.stringify(each)) : each)) });
-    return isTold ? undefined : new Promise((resolve, reject) => waiting.set(id, { resolve, reject }));
+    return isOneWay ? undefined : new Promise((resolve, reject) => waiting.set(id, { resolve, reject }));
   };
   const described = (error) => (error instanceof Error ? { name: error.name, message: error.message, stack: error.stack } : (error ?? null));
   return ({ start, reply }) => {
     if (start) {
-      const capabilities = Object.fromEntries(start.names.map((name) => [name, caller(name, start.told.includes(name))]));
+      const capabilities = Object.fromEntries(start.names.map((name) => [name, caller(name, start.oneWay.includes(name))]));
       Promise.resolve()
         .then(() => (${main})(exported, start.given, capabilities))
         .then((value) => (end = { value }), (error) => (end = { failed: true, error: described(error) }));

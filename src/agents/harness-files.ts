@@ -8,7 +8,7 @@ const SKILLS = `${USUAL_LAYOUT.skills}/`;
  * The instructions and skills that a built-in agent reads from its workspace at the start. An agent without tools needs
  * its skills "whole".
  */
-export function instructionsOn(workspace: Workspace, skills: "whole" | "listed" | "none"): string[] {
+export function instructionsFor(workspace: Workspace, skills: "whole" | "listed" | "none"): string[] {
   const described = sorted(workspace.tree)
     .filter(([path]) => skills !== "none" && path.startsWith(SKILLS) && path.endsWith("/SKILL.md"))
     .map(([path]) => {

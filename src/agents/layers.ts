@@ -36,7 +36,7 @@ export const retrievesSkills = (code: LayerCode | undefined): boolean =>
   code !== undefined && /\bh5\b/.test(code.source) && !code.off.includes("h5");
 
 /** The model's action after layer h2, which may replace the call or block it. */
-export type Realised = { readonly call: Call | null; readonly block?: string };
+export type RealisedAction = { readonly call: Call | null; readonly block?: string };
 
 /**
  * Runs a harness's layers for one episode. If a layer is off, its method changes nothing. A fault in a layer throws a
@@ -84,7 +84,7 @@ export class Layering {
     return text || undefined;
   }
 
-  realise(turn: number, text: string, call: Call | null): Realised {
+  realise(turn: number, text: string, call: Call | null): RealisedAction {
     const answer = this.#ask("h2", turn, Realisation, { text, call });
     if (answer?.block !== undefined) {
       const block = excerpt(answer.block, MAX_HINT);

@@ -1,7 +1,7 @@
 import type { Dropped } from "../../shell/guard.js";
-import { isLitter } from "../../shell/ignored.js";
-import type { Room } from "../../shell/room.js";
+import { isToolCache } from "../../shell/ignored.js";
 import type { Command, Exit, Sandbox } from "../../shell/sandbox.js";
+import type { SandboxDirs } from "../../shell/sandbox-dirs.js";
 import {
   type Changes,
   fileEntry,
@@ -20,7 +20,7 @@ export interface WorkspaceOptions {
   readonly mountPoint: string;
   /** Whether a new path stays out of the patch. */
   ignores(path: string): boolean;
-  newRoom(): Room;
+  acquireDirs(): SandboxDirs;
 }
 
 /**
@@ -30,7 +30,7 @@ export interface WorkspaceOptions {
 export class Workspace {
   #tree: Tree;
   readonly #left = new Map<string, Dropped>();
-  #room: Room | undefined;
+  #dirs: SandboxDirs | undefined;
 
   constructor(
     tree: Tree,
@@ -66,24 +66,24 @@ export class Workspace {
   }
 
   async run(command: Command): Promise<Exit> {
-    const { sandbox, interrupt, ignores, newRoom } = this.workspaceOptions;
-    this.#room ??= newRoom();
-    const room = this.#room;
-    const { checkout } = room;
-    checkout.lay(this.#tree);
-    const exit = await sandbox.run(room, { ...command, signal: AbortSignal.any([command.signal, interrupt]) });
+    const { sandbox, interrupt, ignores, acquireDirs } = this.workspaceOptions;
+    this.#dirs ??= acquireDirs();
+    const dirs = this.#dirs;
+    const { checkout } = dirs;
+    checkout.setTree(this.#tree);
+    const exit = await sandbox.run(dirs, { ...command, signal: AbortSignal.any([command.signal, interrupt]) });
     interrupt.throwIfAborted();
 
-    const mounted = new Set(room.dependencies.flatMap(({ path }) => [path, `${path}/`]));
+    const mounted = new Set(dirs.dependencies.flatMap(({ path }) => [path, `${path}/`]));
     const { tree, left } = checkout.scan((path) => mounted.has(path) || ignores(path));
     this.#tree = tree;
     this.apply(new Map(), [
-      ...left.filter(({ path }) => !mounted.has(path) && !isLitter(path)),
-      ...room.editedDependencies().map((path) => ({ path, reason: "protected" as const })),
+      ...left.filter(({ path }) => !mounted.has(path) && !isToolCache(path)),
+      ...dirs.editedDependencies().map((path) => ({ path, reason: "protected" as const })),
     ]);
     // Discard the folders, which may be full, so that the next command has space.
     if (exit.exceeded) this.close();
-    return { ...exit, output: exit.output.replaceAll(`${room.workspace}/`, "") };
+    return { ...exit, output: exit.output.replaceAll(`${dirs.workspace}/`, "") };
   }
 
   /** An independent copy. */
@@ -93,8 +93,8 @@ export class Workspace {
 
   /** Removes the workspace from disk. The next command writes it again, without the ignored files. */
   close(): void {
-    this.#room?.leave();
-    this.#room = undefined;
+    this.#dirs?.release();
+    this.#dirs = undefined;
   }
 }
 

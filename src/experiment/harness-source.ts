@@ -202,7 +202,7 @@ async function ofCommit(
 function checkedOut(tree: Tree, path: string, ref: string, from: Store, to: Store): Harness {
   const folder = mkdtempSync(join(tmpdir(), "ralph-ref-"));
   try {
-    new Checkout(folder, from).lay(tree);
+    new Checkout(folder, from).setTree(tree);
     return readHarness(join(folder, path), to);
   } catch (error) {
     throw error instanceof InputError ? new InputError(error.message.replaceAll(`${folder}/`, `${ref}:`)) : error;

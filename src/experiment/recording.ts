@@ -1,4 +1,4 @@
-import type { Caller, Tape } from "../models/call.js";
+import type { Caller, RecordedReplies } from "../models/call.js";
 import { type Body, OUTPUT_LIMIT_FIELDS } from "../models/wires.js";
 import { dataOf, type Events } from "../record/events.js";
 import type { ExperimentRecord } from "../record/record.js";
@@ -56,7 +56,7 @@ export class Recording {
   }
 
   /** After a difference, the run's requests are refused, which ends it. */
-  readonly play: Tape = (caller, body, onChunk) => {
+  readonly play: RecordedReplies = (caller, body, onChunk) => {
     const taped = this.#differences.has(caller.place) ? undefined : this.#take(caller, body);
     if (!taped) {
       const problem = "The record holds no reply to this context.";

@@ -3,7 +3,7 @@ import { basename, join } from "node:path";
 import { MAX_FILE_BYTES } from "../../shell/checkout.js";
 import { type Entry, fileEntry, foldersOf, memoryStore, type Store, type Tree } from "../../shell/tree.js";
 import { InputError } from "../input/error.js";
-import { isFolder, listThroughLinks, requireRoom } from "../input/files.js";
+import { isFolder, listThroughLinks, requireSizeLimits } from "../input/files.js";
 import { readJson } from "../input/json.js";
 import { readBytes } from "../input/text.js";
 import { cliFile, keptEntry, Places, placesEntry, placesFile } from "./cli-files.js";
@@ -27,7 +27,7 @@ export function readCliFiles(folder: string, store: Store): Tree {
 
 function readOwn(folder: string, store: Store, cli: CliLayout): [string, Entry][] {
   const paths = listThroughLinks(folder);
-  requireRoom(folder, paths, statSync);
+  requireSizeLimits(folder, paths, statSync);
   // What is left out of a settings file may be a key, which must not reach the store.
   const scratch = memoryStore();
   const isCarried = (path: string) =>

@@ -3,7 +3,7 @@ import { basename, dirname, join } from "node:path";
 import { MAX_FILE_BYTES } from "../../shell/checkout.js";
 import { type Entry, fileEntry, type Store, type Tree } from "../../shell/tree.js";
 import { InputError } from "../input/error.js";
-import { findIn, isFolder, listFolder, listThroughLinks, requireRoom } from "../input/files.js";
+import { findIn, isFolder, listFolder, listThroughLinks, requireSizeLimits } from "../input/files.js";
 import { readJson } from "../input/json.js";
 import { readBytes, readText } from "../input/text.js";
 import { readCliFiles } from "./cli-folder.js";
@@ -63,7 +63,7 @@ export const nameOfSingle = (path: string): string =>
 /** Links are followed here, as a harness must hold its content to be moved or hashed. */
 function readSkills(folder: string, store: Store): Tree {
   const paths = listThroughLinks(folder);
-  requireRoom(folder, paths, statSync);
+  requireSizeLimits(folder, paths, statSync);
   return new Map(
     paths.map((path) => {
       const file = join(folder, path);

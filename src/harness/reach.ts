@@ -27,7 +27,7 @@ type Search = (sent: Sent) => "whole" | Unreached["reason"];
  * Checks that a harness's instructions and skills appear in an agent's requests. It does not expect what agents load on
  * demand: a subfolder's instructions, a rule for certain paths, or the body of a skill.
  */
-export class Reach {
+export class ReachCheck {
   /** The harness's files that it looks for. */
   readonly expected: readonly string[];
   readonly #missing = new Map<string, { search: Search; reason: Unreached["reason"] }>();

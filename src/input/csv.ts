@@ -1,6 +1,6 @@
 import Papa from "papaparse";
 import { InputError } from "./error.js";
-import { requireFew } from "./gauge.js";
+import { requireFew } from "./json-limits.js";
 import { requireShort, textIn } from "./stream.js";
 
 export const SEPARATORS = [",", ";", "\t", "|"];

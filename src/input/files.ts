@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { MAX_FILE_BYTES, readEntry } from "../../shell/checkout.js";
 import { walk } from "../../shell/folder.js";
-import { isLitter } from "../../shell/ignored.js";
+import { isToolCache } from "../../shell/ignored.js";
 import { isWithin } from "../../shell/toolchains.js";
 import { type Entry, isTreePath, type Store, type Tree } from "../../shell/tree.js";
 import { InputError } from "./error.js";
@@ -53,7 +53,7 @@ export function listFolder(folder: string): string[] {
     if (isTreePath(path) && !/(^|\/)(\.DS_Store|Thumbs\.db|\._[^/]*)$/.test(path)) paths.push(path);
     if (paths.length > MAX_TREE_FILES) throw tooMany(folder);
   };
-  walk(folder, visit, (path) => isTreePath(path) && !isLitter(`${path}/`));
+  walk(folder, visit, (path) => isTreePath(path) && !isToolCache(`${path}/`));
   return paths.sort();
 }
 
@@ -80,7 +80,7 @@ export function listThroughLinks(folder: string): string[] {
 
 /** Stores the given files of a folder, byte for byte. The limits are checked before anything is read. */
 export function readTree(folder: string, store: Store, paths = listFolder(folder)): Tree {
-  requireRoom(folder, paths, lstatSync);
+  requireSizeLimits(folder, paths, lstatSync);
   const tree = new Map<string, Entry>();
   for (const path of paths) {
     const entry = readEntry(join(folder, path), store);
@@ -90,7 +90,7 @@ export function readTree(folder: string, store: Store, paths = listFolder(folder
 }
 
 /** Throws if the files are too many or too large. `stat` decides whether a link counts as itself or as its target. */
-export function requireRoom(folder: string, paths: readonly string[], stat: typeof statSync): void {
+export function requireSizeLimits(folder: string, paths: readonly string[], stat: typeof statSync): void {
   if (paths.length > MAX_TREE_FILES) throw tooMany(folder);
   let total = 0;
   for (const path of paths) {

@@ -74,10 +74,10 @@ export function check<T>(schema: z.ZodType<T>, value: unknown, nameOf = (path: s
 }
 
 /** Whether a value from outside is shallow enough for code that walks it by recursion, as JSON.stringify does. */
-export const isShallow = (value: unknown, room = MAX_VALUE_DEPTH): boolean =>
+export const isShallow = (value: unknown, levels = MAX_VALUE_DEPTH): boolean =>
   typeof value !== "object" ||
   value === null ||
-  (room > 0 && Object.values(value).every((inner) => isShallow(inner, room - 1)));
+  (levels > 0 && Object.values(value).every((inner) => isShallow(inner, levels - 1)));
 
 /** The JSON Schema of a tool's parameters, in the form that providers accept. */
 export function jsonSchemaOf(schema: z.ZodType): Record<string, unknown> {

@@ -3,8 +3,8 @@ import type { RowGroup } from "hyparquet";
 import type * as z from "zod";
 import { csvRows, repeatedIn } from "./csv.js";
 import { InputError } from "./error.js";
-import { Gauge } from "./gauge.js";
 import { check, isShallow, TOO_DEEP } from "./json.js";
+import { JsonLimits } from "./json-limits.js";
 import { linesIn, MAX_RECORDS, Malformed, requireShort, textIn } from "./stream.js";
 import { requireFile } from "./text.js";
 
@@ -104,7 +104,7 @@ async function* inLines(file: string): Values {
   for await (const text of linesIn(file)) {
     line += 1;
     if (text.trim() === "") continue;
-    new Gauge().add(text);
+    new JsonLimits().add(text);
     let value: unknown;
     try {
       value = JSON.parse(text);
@@ -120,7 +120,7 @@ async function* inLines(file: string): Values {
 /** A list's items, or an object's nested records, or else the values that follow each other in the file. */
 async function* inJson(file: string, nesting: Nesting | undefined): Values {
   const ready: { value: unknown; key: string | number | undefined }[] = [];
-  const gauge = new Gauge();
+  const limits = new JsonLimits();
   let parser: JSONParser | undefined;
   let unread: number = 0;
   const open = (text: string) => {
@@ -139,10 +139,10 @@ async function* inJson(file: string, nesting: Nesting | undefined): Values {
   };
   for await (const text of textIn(file)) {
     parser ??= text.trim() ? open(text) : undefined;
-    gauge.add(text);
+    limits.add(text);
     const problem = attempt(() => parser?.write(text));
     unread = ready.length > 0 ? 0 : unread + text.length;
-    if (ready.length > 0) gauge.next();
+    if (ready.length > 0) limits.next();
     yield* ready.splice(0);
     if (problem) throw problem;
     requireShort(unread);

@@ -52,7 +52,7 @@ export interface Call {
 export type Exchange = Events["call.ended"] | undefined;
 
 /** Supplies recorded replies in place of a provider, each with the classification that it got when it was recorded. */
-export type Tape = (
+export type RecordedReplies = (
   caller: Caller,
   body: Body,
   onChunk: Call["onChunk"],

@@ -13,7 +13,7 @@ export interface Request extends Prompting {
   readonly isGuest?: boolean;
 }
 
-export interface Said {
+export interface ModelReply {
   readonly ending: "finished" | "cut-off" | "refused" | "over-budget";
   /** The reply's text, or the provider's reason for refusing. */
   readonly text: string;
@@ -28,7 +28,7 @@ export async function converse(
   caller: Caller,
   key: string,
   { isGuest, ...request }: Request,
-): Promise<Said> {
+): Promise<ModelReply> {
   const { model } = caller;
   const translated = await translate(model, request);
   if (translated instanceof Error) {

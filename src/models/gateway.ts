@@ -9,11 +9,11 @@ import type { Events } from "../record/events.js";
 import { isProvidersFault, type Ledger } from "../record/ledger.js";
 import { NOTHING, type Spend } from "../record/spend.js";
 import { adapted } from "./adaptation.js";
-import type { Call, Caller, Exchange, Tape } from "./call.js";
+import type { Call, Caller, Exchange, RecordedReplies } from "./call.js";
 import type { ExperimentBudget } from "./experiment-budget.js";
-import { Patience } from "./patience.js";
 import { ordinaryOutputLimit, reservedSpend, spendOf, type Usage, worstCase } from "./prices.js";
 import { modelName } from "./providers.js";
+import { RetryPolicy } from "./retry-policy.js";
 import { type CapOwner, type Grant, RunCaps } from "./run-caps.js";
 import { Sender } from "./sender.js";
 import { type Body, OUTPUT_LIMIT_FIELDS } from "./wires.js";
@@ -32,10 +32,10 @@ export class Gateway {
     private readonly interrupt: AbortSignal,
     ledger: Pick<Ledger, "chargedTo">,
     private readonly experimentBudget: ExperimentBudget,
-    tape?: Tape,
+    recordedReplies?: RecordedReplies,
   ) {
     this.#runCaps = new RunCaps(contract, ledger, experimentBudget);
-    this.#sender = new Sender(contract, journal, blobs, experimentBudget, tape);
+    this.#sender = new Sender(contract, journal, blobs, experimentBudget, recordedReplies);
   }
 
   /** Whether the run's own cap could pay for the worst case of all these requests. */
@@ -111,8 +111,8 @@ export class Gateway {
     let worst = worstCase(model, JSON.stringify(call.body), this.#outputLimitFor(model, call.body), inputBound);
     let isPastModelsLimit = false;
     let broken: string | undefined;
-    const patience = new Patience(this.contract.limits.retryS);
-    const gone = call.abandoned ? AbortSignal.any([this.interrupt, call.abandoned]) : this.interrupt;
+    const retries = new RetryPolicy(this.contract.limits.retryS);
+    const cancelled = call.abandoned ? AbortSignal.any([this.interrupt, call.abandoned]) : this.interrupt;
     let passedOn = false;
     const onChunk =
       call.onChunk &&
@@ -129,9 +129,15 @@ export class Gateway {
       if (!grant) throw broken ? providerFault(model, broken) : new OverBudget();
       if (this.interrupt.aborted) grant.settle(NOTHING);
       this.interrupt.throwIfAborted();
-      patience.excuse(Date.now() - queued);
+      retries.discountWait(Date.now() - queued);
       const reserved = reservedSpend(model, worst, grant.outputLimit);
-      const sending = this.#sender.tryOnce(caller, { ...call, ...(onChunk && { onChunk }) }, grant, reserved, gone);
+      const sending = this.#sender.tryOnce(
+        caller,
+        { ...call, ...(onChunk && { onChunk }) },
+        grant,
+        reserved,
+        cancelled,
+      );
       const { ended, received } = await (tries > 0 ? waiting(sending) : sending).catch((error) => {
         grant.settle(reserved);
         throw error;
@@ -159,9 +165,9 @@ export class Gateway {
         continue;
       }
       if (result === "broken") broken = ended.problem;
-      const pauseS = patience.pauseAfter(result, received, this.experimentBudget.reached.has(model.baseUrl));
+      const pauseS = retries.pauseAfter(result, received, this.experimentBudget.reached.has(model.baseUrl));
       if (pauseS === undefined) throw providerFault(model, ended.problem);
-      await waiting(sleep(pauseS * 1000, undefined, { signal: gone }).catch(() => {}));
+      await waiting(sleep(pauseS * 1000, undefined, { signal: cancelled }).catch(() => {}));
     }
   }
 

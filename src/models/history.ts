@@ -7,7 +7,7 @@ import { type Signatures, signaturesIn, withSignatures } from "./signatures.js";
 import { type Body, OUTPUT_LIMIT_FIELDS } from "./wires.js";
 
 /** What an answered call has shown about the messages that it sent. */
-interface Known {
+interface EarlierCall {
   /** Its input and output tokens, if the provider counted all that was sent. */
   readonly tokens: number | undefined;
   /** The hash of its API and of all its other fields. */
@@ -18,7 +18,7 @@ interface Known {
   readonly signatures: Signatures | undefined;
 }
 
-export interface Continued {
+export interface ContinuedRequest {
   /** The request, with the signatures of earlier replies put back. */
   readonly body: Body;
   /** An upper bound on its input tokens. Infinity if it does not continue an earlier call. */
@@ -32,9 +32,9 @@ export interface Continued {
  */
 export class History {
   /** By the hash of all of a call's messages. */
-  readonly #known = new Map<string, Known>();
+  readonly #known = new Map<string, EarlierCall>();
 
-  continued(body: Body, wire: WireName): Continued {
+  continued(body: Body, wire: WireName): ContinuedRequest {
     const listField = wire === "responses" ? "input" : "messages";
     const { [listField]: messages, system, instructions, tools, ...fields } = body;
     const list = [messages ?? []].flat();

@@ -19,7 +19,7 @@ export interface ProviderError {
  */
 export type Author = "ralph" | "guest" | "external";
 
-export type Blame = Pick<Events["call.ended"], "cause"> & { readonly result: "refused" | "busy" | "failed" };
+export type ErrorClass = Pick<Events["call.ended"], "cause"> & { readonly result: "refused" | "busy" | "failed" };
 
 export function errorIn(value: unknown): ProviderError | undefined {
   // Gemini sends its error as the one member of an array.
@@ -36,7 +36,7 @@ export function errorIn(value: unknown): ProviderError | undefined {
 
 export const plainError = (message: string): ProviderError => ({ message, codes: [], status: undefined, param: "" });
 
-export function blame(status: number, error: ProviderError, author: Author): Blame {
+export function classifyError(status: number, error: ProviderError, author: Author): ErrorClass {
   const hasCode = (pattern: RegExp) => error.codes.some((code) => pattern.test(code));
   if (isSetUpError(error)) return { result: "failed" };
   if (status === 429 || status === 408 || status === 409) return { result: "busy" };

@@ -4,7 +4,7 @@ import * as z from "zod";
 import { isShallow } from "../input/json.js";
 import type { Events } from "../record/events.js";
 import type { Metered } from "./meters.js";
-import { type Author, blame, errorIn, type ProviderError, plainError } from "./provider-errors.js";
+import { type Author, classifyError, errorIn, type ProviderError, plainError } from "./provider-errors.js";
 import { isStream, type Received } from "./upstream.js";
 import type { Wire } from "./wires.js";
 
@@ -43,12 +43,12 @@ function classified(wire: Wire, received: Received, author: Author): Reply {
   if (status !== 200) {
     const error = stated ?? plainError(received.text);
     const problem = `HTTP ${status}: ${quoted(error.message || received.text) || STATUS_CODES[status]}`;
-    return { ...blame(status, error, author), billed: false, problem, error };
+    return { ...classifyError(status, error, author), billed: false, problem, error };
   }
   const { complete, refusal, usage, cutOff } = wire.meter(values);
   // Some providers report a failure inside a 200.
   if (stated) {
-    const { result, cause } = blame(stated.status ?? 500, stated, author);
+    const { result, cause } = classifyError(stated.status ?? 500, stated, author);
     const problem = quoted(stated.message || stated.codes.join(" "));
     const bill = { billed: true, usage: complete ? usage : undefined };
     return { ...bill, result: result === "busy" ? "broken" : result, cause, problem, error: stated };

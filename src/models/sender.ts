@@ -4,14 +4,14 @@ import { type Contract, modelsOf } from "../record/contract.js";
 import type { Events } from "../record/events.js";
 import { NOTHING, type Spend } from "../record/spend.js";
 import { fingerprint } from "../stats/draws.js";
-import type { Call, Caller, Tape } from "./call.js";
+import type { Call, Caller, RecordedReplies } from "./call.js";
 import { secretKeys } from "./credentials.js";
 import type { ExperimentBudget } from "./experiment-budget.js";
-import { NO_ANSWER } from "./patience.js";
 import { spendOf } from "./prices.js";
 import { isSetUpError, namesOutputLimit } from "./provider-errors.js";
 import { modelName, wireOf } from "./providers.js";
 import { type Reply, readReply } from "./reply.js";
+import { NO_ANSWER } from "./retry-policy.js";
 import type { Grant } from "./run-caps.js";
 import { simulate } from "./sim/sim.js";
 import { wordsIfTruncated } from "./truncation.js";
@@ -29,26 +29,26 @@ export class Sender {
     private readonly journal: Journal<Events>,
     private readonly blobs: Blobs,
     private readonly experimentBudget: ExperimentBudget,
-    private readonly tape: Tape | undefined,
+    private readonly recordedReplies: RecordedReplies | undefined,
   ) {
     this.#keys = secretKeys(modelsOf(contract));
   }
 
   /** `cancelled` aborts when nobody waits for the reply any more. The caller records `ended`. */
-  async tryOnce(caller: Caller, call: Call, grant: Grant, reserved: Spend, gone: AbortSignal) {
+  async tryOnce(caller: Caller, call: Call, grant: Grant, reserved: Spend, cancelled: AbortSignal) {
     const { place, model } = caller;
     const body = call.wire.limited(call.body, grant.outputLimit, model);
     await this.announce(caller, grant.call, call.wire.name, body, reserved);
 
-    const taped = this.tape?.(caller, body, call.onChunk);
-    const raw = taped ?? (await this.#receive(caller, { ...call, body }, gone));
+    const replayed = this.recordedReplies?.(caller, body, call.onChunk);
+    const raw = replayed ?? (await this.#receive(caller, { ...call, body }, cancelled));
     if (raw.status > 0) this.experimentBudget.reached.add(model.baseUrl);
     const text = this.#keys.reduce((left, key) => left.replaceAll(key, "[key withheld]"), raw.text);
     const received = { ...raw, text };
 
     const read = readReply(call.wire, received, call.author);
-    const reply = taped ? { ...read, ...taped.recorded } : await this.#checked(caller, call, received, read);
-    const isAbandoned = received.failure && gone.aborted && reply.result !== "answered";
+    const reply = replayed ? { ...read, ...replayed.recorded } : await this.#checked(caller, call, received, read);
+    const isAbandoned = received.failure && cancelled.aborted && reply.result !== "answered";
     const ended: Ended = {
       place,
       call: grant.call,
@@ -83,13 +83,13 @@ export class Sender {
   async #receive(
     { model }: Caller,
     { key, wire, body, headers = {}, onChunk }: Call,
-    gone: AbortSignal,
+    cancelled: AbortSignal,
   ): Promise<Received> {
     if (model.provider === "sim") return simulate(wire, body, fingerprint(this.contract.seed, key), onChunk);
     const overdue = new AbortController();
     const timer = setTimeout(() => overdue.abort(), this.contract.limits.timeoutS * 1000);
     try {
-      const signal = AbortSignal.any([gone, overdue.signal]);
+      const signal = AbortSignal.any([cancelled, overdue.signal]);
       const received = await send({ model, wire: wire.name, path: wire.path, body, headers, onChunk, signal });
       const { failure } = received;
       return failure && overdue.signal.aborted

@@ -30,7 +30,7 @@ export interface Closed {
   readonly spend: Spend;
 }
 
-export interface Serving {
+export interface ServeOptions {
   /** Whether a request may name any model, as a coding CLI's subagents do. The experiment's model answers it. */
   readonly takesAnyModel?: boolean;
   /** Sees each request that is let through. */
@@ -43,7 +43,7 @@ export async function serve(
   caller: Caller,
   key: string,
   socket: string,
-  { takesAnyModel, onRequest }: Serving = {},
+  { takesAnyModel, onRequest }: ServeOptions = {},
 ): Promise<Served> {
   const token = `ralph-${randomBytes(18).toString("hex")}`;
   const halt = new AbortController();

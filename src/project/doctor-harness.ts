@@ -5,7 +5,7 @@ import { filesFor } from "../harness/cli-files.js";
 import { type Harness, loadHarness } from "../harness/harness.js";
 import { cliLayoutOf } from "../harness/layouts.js";
 import { ownFilesIn } from "../harness/own-files.js";
-import { isOpening, Reach, type Unreached } from "../harness/reach.js";
+import { isOpening, ReachCheck, type Unreached } from "../harness/reach.js";
 import { InputError } from "../input/error.js";
 import { draftRun } from "../methods/run/draft.js";
 import type { Spend } from "../record/spend.js";
@@ -30,7 +30,7 @@ export async function tryHarness(
     { ...TRIAL_LIMITS, ...settings, turns: 1, retryFor: 5 },
   );
   const cli = cliLayoutOf(settings.agent);
-  let reach: Reach | undefined;
+  let reach: ReachCheck | undefined;
   const samples = new Set<string>();
   const { reason, said, spend, requests } = await runThrowaway(proposal, interrupt, async (contract, lab) => {
     if (agentNamed(contract.agent?.name)?.hasGuestPrompts) return;
@@ -41,7 +41,7 @@ export async function tryHarness(
     const added = samplesFor(files, lab.blobs);
     for (const path of added.keys()) samples.add(path);
     const harness: Harness = { ...given, knobs: { ...given.knobs, shape: "refine" }, files: overlay(files, added) };
-    reach = new Reach(harness.files, lab.blobs);
+    reach = new ReachCheck(harness.files, lab.blobs);
     await lab.at("doctor").work(harness, asTask({ ...BLANK_TASK, id: "doctor", prompt: PROMPT }, lab.blobs));
   });
   onSpend(spend);

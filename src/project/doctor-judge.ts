@@ -4,7 +4,7 @@ import { InputError } from "../input/error.js";
 import type { Goal } from "../methods/run/draft.js";
 import { describeVerdict, listed, outputTail } from "../record/words.js";
 import { detectCommands } from "./detect-commands.js";
-import { clueIn } from "./judge-check/clues.js";
+import { missingIn } from "./judge-check/clues.js";
 import { brokenBySandbox, harmOfSandbox, isGreen, skippedBySandbox, testsOf } from "./judge-check/difference.js";
 import { findLeftOut, MAX_COPIED_GB } from "./judge-check/left-out.js";
 import { nameMissing } from "./judge-check/missing.js";
@@ -62,7 +62,7 @@ function assess({ goal }: Trial, reading: Observed, comparison: string): string 
   const results = reading.report?.results ?? [];
   const isLoaded = !results.some(({ kind, status }) => kind === "load" && status === "fail");
   const ranTests = testsOf(reading, "pass", "fail").length > 0;
-  const clue = isGreen(reading) ? undefined : clueIn(reading.text);
+  const clue = isGreen(reading) ? undefined : missingIn(reading.text);
   if (ranTests && !reading.silence && (isLoaded || !clue)) return summary;
 
   const says = reading.text.trim() ? ` It says: ${tailOf(reading)}.` : "";

@@ -1,5 +1,5 @@
-import type { Rooms } from "../../shell/room.js";
 import type { Sandbox } from "../../shell/sandbox.js";
+import type { SandboxDirsPool } from "../../shell/sandbox-dirs.js";
 import type { Blobs } from "../../spine/blobs.js";
 import type { Journal } from "../../spine/journal.js";
 import type { Agent } from "../agents/agent.js";
@@ -21,7 +21,7 @@ export interface Pass {
 export interface LocalContext extends Pass {
   readonly gateway: Gateway;
   readonly sandbox: Sandbox;
-  readonly rooms: Readonly<Record<"agent" | "judge", Rooms>>;
+  readonly dirPools: Readonly<Record<"agent" | "judge", SandboxDirsPool>>;
   /** A folder that is removed when the work ends. */
   readonly scratch: string;
 }

@@ -8,7 +8,7 @@ import type { Ledger } from "../record/ledger.js";
 import type { ExperimentRecord } from "../record/record.js";
 import type { Task } from "../tasks/task.js";
 import type { Pass } from "./context.js";
-import type { Asking, Reply } from "./local/say.js";
+import type { Reply, RoleQuestion } from "./local/say.js";
 import type { Assignment } from "./local/work.js";
 
 /**
@@ -17,7 +17,7 @@ import type { Assignment } from "./local/work.js";
  */
 export interface Runner {
   work(assignment: Assignment): Promise<Events["attempt.worked"]>;
-  say(asking: Asking): Promise<Reply>;
+  say(question: RoleQuestion): Promise<Reply>;
   /** One start of the judge, with these changes and hidden/ laid over the workspace. */
   read(task: Task, changes: Changes): Promise<Reading>;
   baseline(task: Task): Promise<Reading>;

@@ -16,7 +16,7 @@ export async function patchOf(original: Tree, changes: Changes, store: Store): P
         return entry ? [[path, entry] as const] : [];
       });
       mkdirSync(join(dir, side));
-      new Checkout(join(dir, side), store).lay(new Map(entries));
+      new Checkout(join(dir, side), store).setTree(new Map(entries));
     }
     const args = ["diff", "--no-index", "--binary", "--no-prefix", "--no-renames", "--no-ext-diff", "a", "b"];
     const patch = await git(dir, args, { okCodes: [0, 1], env: NO_CONFIG });

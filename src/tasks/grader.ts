@@ -1,4 +1,4 @@
-import { type Bench, type Reading, reportOf } from "../../shell/reading.js";
+import { type JudgeSetup, type Reading, reportOf } from "../../shell/reading.js";
 import { type Changes, overlay, type Store, type Tree, textOf } from "../../shell/tree.js";
 import { guardOf } from "./guards.js";
 import type { Execution } from "./rules/rule.js";
@@ -6,7 +6,7 @@ import { GOLD_FILE, RULES } from "./rules/rules.js";
 import type { Task } from "./task.js";
 
 /** How one task's judging is read: by the formats of test runners, or by its rule. */
-export interface Grader extends Pick<Bench, "exclude" | "isTestFile" | "mark"> {
+export interface Grader extends Pick<JudgeSetup, "exclude" | "isTestFile" | "mark"> {
   /** What the judge gets. */
   treeWith(changes: Changes): Tree;
   /** The text that is marked, where that is the answer as it stands in the tree. */

@@ -135,7 +135,7 @@ async function writeSuite(
         tags: tags.length > 0 ? tags : undefined,
         source: { id, position },
       };
-      requireSound(made, settings, store, where);
+      requireReadable(made, settings, store, where);
       writeTaskFolder(join(dir, name), { workspace: EMPTY, solution: EMPTY, ...made, settings }, store);
       manifest.imported += 1;
       if (split) tally(manifest.splits, split);
@@ -221,7 +221,7 @@ function nameOf({ where, id, prefix }: Candidate, position: number): string {
 }
 
 /** Throws if the task could not be read back, while the error can still name its record. */
-function requireSound(
+function requireReadable(
   { prompt, hidden, workspace = EMPTY }: Draft,
   settings: TaskSettings,
   store: Store,

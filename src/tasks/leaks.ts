@@ -5,7 +5,7 @@ import { answerOf, type TaskContent } from "./task.js";
 const COPIED_WORDS = 8;
 
 /** What a harness must not say of a suite's tasks: their names, their tests' names, and their hidden files. */
-export class Secrets {
+export class LeakDetector {
   readonly #tasks = new Map<string, { tests: Set<string>; secret: string[]; open: string[] }>();
 
   constructor(tasks: readonly TaskContent[], store: Store) {

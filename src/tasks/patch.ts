@@ -34,7 +34,7 @@ export async function changesBy(patch: string, tree: Tree, from: Store, to: Stor
         get: (ref) => from.get(ref),
         put: (content) => to.put(content),
       });
-      checkout.lay(named);
+      checkout.setTree(named);
       const { exitCode } = await runTrusted(argv, checkout.dir, env, patch.endsWith("\n") ? patch : `${patch}\n`);
       if (exitCode === undefined)
         throw new InputError(`${argv[0]} is not installed, and applying this patch needs it.`);

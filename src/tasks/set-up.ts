@@ -6,10 +6,10 @@ import { keepPackageManagers } from "../../shell/caches/node.js";
 import { Checkout } from "../../shell/checkout.js";
 import { removeFolder, walk } from "../../shell/folder.js";
 import { relocateEnvironment } from "../../shell/relocate.js";
-import { type Dependency, Room } from "../../shell/room.js";
 import type { Sandbox } from "../../shell/sandbox.js";
+import { type Dependency, SandboxDirs } from "../../shell/sandbox-dirs.js";
 import { SANDBOXES } from "../../shell/sandboxes.js";
-import { providing } from "../../shell/services.js";
+import { withTaskNeeds } from "../../shell/services.js";
 import { foldersIn, type Store, sorted, type Tree, textOf } from "../../shell/tree.js";
 import { readJson } from "../input/json.js";
 import type { Contract } from "../record/contract.js";
@@ -74,14 +74,14 @@ export class Installer {
         const workspace = join(scratch, "workspace");
         const result = join(scratch, "result");
         for (const folder of [workspace, result]) mkdirSync(folder);
-        const room = new Room(
+        const dirs = new SandboxDirs(
           scratch,
           { mountPoint: task.mountPoint, dependencies: [] },
           new Checkout(workspace, this.store),
           () => {},
         );
-        room.checkout.lay(task.workspace);
-        const exit = await providing(sandbox, { ...task.settings, services: [] }, "agent").run(room, {
+        dirs.checkout.setTree(task.workspace);
+        const exit = await withTaskNeeds(sandbox, { ...task.settings, services: [] }, "agent").run(dirs, {
           script,
           network: true,
           signal: AbortSignal.any([interrupt, timeout.signal]),
@@ -104,7 +104,7 @@ export class Installer {
           relocateEnvironment(join(result, "in", path), { from: workspace, to: task.mountPoint });
         }
         const packages = folders.find((path) => posix.basename(path) === "node_modules");
-        if (packages) keepPackageManagers(room, join(result, "in", packages));
+        if (packages) keepPackageManagers(dirs, join(result, "in", packages));
         writeFileSync(join(result, "made.json"), JSON.stringify({ folders, copies: copiesIn(result, task.workspace) }));
         if (!existsSync(list)) renameSync(result, kept);
       } finally {

@@ -6,7 +6,7 @@ import { didYouMean, InputError } from "../input/error.js";
 import { bundled, findIn, isFolder, pathIn, readTree } from "../input/files.js";
 import { readJson } from "../input/json.js";
 import { readText } from "../input/text.js";
-import { dataOf, goldIn, settled } from "./settle.js";
+import { dataOf, goldIn, resolveSettings } from "./resolve-settings.js";
 import type { Slice } from "./slice.js";
 import { SuiteStore } from "./store.js";
 import { BLANK_TASK, type TaskContent, TaskFile, type TaskSettings } from "./task.js";
@@ -41,7 +41,7 @@ export function* readSuite(folder: string, store: Store, slice?: Slice, mayLackJ
     const names = [basename(each), settings.source?.id ?? []].flat();
     if (slice && !slice.holds(names, settings.tags)) continue;
     held += 1;
-    yield readTask(each, entries, settled(settings, file, mayLackJudge), store, stored);
+    yield readTask(each, entries, resolveSettings(settings, file, mayLackJudge), store, stored);
   }
   slice?.requireAllSeen(folder);
   if (held === 0) throw new InputError(`${folder}: no task has both one of the ids and one of the tags.`);

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { Glob } from "../../shell/guard.js";
 import { quoted } from "../../shell/quoted.js";
-import type { Dependency } from "../../shell/room.js";
+import type { Dependency } from "../../shell/sandbox-dirs.js";
 import { Script, Service } from "../../shell/services.js";
 import {
   type Changes,

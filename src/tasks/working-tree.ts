@@ -2,7 +2,7 @@ import { existsSync, lstatSync, readFileSync, realpathSync } from "node:fs";
 import { basename, join } from "node:path";
 import { MAX_FILE_BYTES } from "../../shell/checkout.js";
 import { matcher } from "../../shell/guard.js";
-import type { Dependency } from "../../shell/room.js";
+import type { Dependency } from "../../shell/sandbox-dirs.js";
 import { foldersOf, isTreePath } from "../../shell/tree.js";
 import { isFolder, listFolder } from "../input/files.js";
 import { gitPaths } from "./git.js";
@@ -57,12 +57,12 @@ export async function listWorkingTree(
   const withheld = new Set(
     present.filter((path) => (looksSecret(path) && !included(path)) || holdsAny(join(root, path), keys)),
   );
-  const lent = new Set([...dependencies.map(({ path }) => path), ...installed]);
+  const dependencyPaths = new Set([...dependencies.map(({ path }) => path), ...installed]);
   return {
     paths: present.filter((path) => !withheld.has(path)),
     dependencies,
     withheld: [...withheld],
-    ignored: ignored.filter((path) => !lent.has(path.replace(/\/$/, ""))),
+    ignored: ignored.filter((path) => !dependencyPaths.has(path.replace(/\/$/, ""))),
   };
 }
 

@@ -1,12 +1,12 @@
 import { mock } from "node:test";
 import t from "tap";
 import { CLIS } from "../../src/agents/clis/clis.js";
-import { Grace } from "../../src/agents/clis/grace.js";
+import { GracePeriod } from "../../src/agents/clis/grace-period.js";
 
 /** After how many seconds, on a mocked clock, a CLI that prints these lines is ended. A number is a pause. */
 function endedAfter(agent, lines, requestEndsAt = -Infinity) {
   mock.timers.enable({ apis: ["setTimeout"] });
-  const grace = new Grace(CLIS[agent].progress);
+  const grace = new GracePeriod(CLIS[agent].progress);
   let now = 0;
   grace.waitFor(() => Math.max(0, now - requestEndsAt) * 1000);
   for (const line of [...lines, 600]) {

@@ -17,7 +17,7 @@ import { readProject } from "../../src/experiment/project-file.js";
 import { readHarness } from "../../src/harness/folder.js";
 import { readCatalog } from "../../src/harness/mutations.js";
 import { InputError } from "../../src/input/error.js";
-import { Gauge } from "../../src/input/gauge.js";
+import { JsonLimits } from "../../src/input/json-limits.js";
 import { readValues } from "../../src/input/records.js";
 import { readResults } from "../../src/input/results.js";
 import { draftAsk } from "../../src/methods/ask/draft.js";
@@ -175,7 +175,7 @@ t.test("records are refused if they are too deep, too wide, packed too tightly o
 
 t.test("what only looks deep or tightly packed is read", async (t) => {
   const text = JSON.stringify(['\\"[{'.repeat(100), "\\"]);
-  const gauge = new Gauge();
+  const gauge = new JsonLimits();
   t.doesNotThrow(() => [...text.repeat(100)].map((mark) => gauge.add(mark)));
   const haystack = "The grass is green. The sky is blue. The sun is yellow. Here we go. ".repeat(100_000);
   const file = join(folder({ "x.jsonl.gz": gzipSync(JSON.stringify({ haystack })) }), "x.jsonl.gz");

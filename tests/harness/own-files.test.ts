@@ -124,8 +124,11 @@ t.test("keys, models, hooks, servers and plugins stay out, of a repository and o
 t.test("an imported document replaces the task's own, unless it is the same or a part of the work", async (t) => {
   const harness = harnessOf({ "CLAUDE.md": "@README.md\n", "README.md": "New.\n" }, "claude");
   const readme = (task) => {
-    const { tree, isLent } = furnished(harness, "claude", { workspace: treeOf({ "README.md": "Old.\n" }), ...task });
-    return [textsIn(tree)["README.md"], isLent("README.md")];
+    const { tree, isFromHarness } = furnished(harness, "claude", {
+      workspace: treeOf({ "README.md": "Old.\n" }),
+      ...task,
+    });
+    return [textsIn(tree)["README.md"], isFromHarness("README.md")];
   };
   t.same(readme({}), ["New.\n", true]);
   t.same(readme({ workspace: treeOf({ "README.md": "New.\n" }) }), ["New.\n", false]);

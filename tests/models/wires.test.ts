@@ -2,9 +2,9 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import t from "tap";
 import { refusalOf } from "../../src/models/admission.js";
-import { Patience } from "../../src/models/patience.js";
 import { flatPrice, listedPrice, spendOf, worstCase } from "../../src/models/prices.js";
 import { readReply, retryAfterS } from "../../src/models/reply.js";
+import { RetryPolicy } from "../../src/models/retry-policy.js";
 import { resolveModel } from "../../src/models/settings.js";
 import { WIRES } from "../../src/models/wires.js";
 import { data, needsData, read } from "../support/world.js";
@@ -85,7 +85,7 @@ t.test("failures are classified by status and error object", async (t) => {
 
 t.test("pauses double, and a reply that breaks off is bought three times at most", async (t) => {
   const pauses = (result, { retryS = 600, hasAnswered = true, headers = {} } = {}) => {
-    const patience = new Patience(retryS);
+    const patience = new RetryPolicy(retryS);
     return Array.from({ length: 9 }, () => patience.pauseAfter(result, { headers }, hasAnswered) ?? "stop").join(" ");
   };
   t.equal(pauses("busy"), "0.25 0.5 1 2 4 8 16 30 30");

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import t from "tap";
-import { DiskGauge } from "../../shell/disk.js";
+import { DiskLimit } from "../../shell/disk.js";
 import { removeEmptyFolders, removeFolder } from "../../shell/folder.js";
 import { folder, write } from "../support/world.js";
 
@@ -12,7 +12,7 @@ const megabytes = (count) => "x".repeat(count * 2 ** 20);
 t.test("a folder that outgrows its limit is noticed, though another run frees more than it takes", async (t) => {
   const own = folder();
   const other = folder({ big: megabytes(8) });
-  const [suspected, routine] = [1, 2].map(() => new DiskGauge([own], 2 ** 20));
+  const [suspected, routine] = [1, 2].map(() => new DiskLimit([own], 2 ** 20));
   t.notOk(suspected.isOver(() => 0, true));
   await sleep(20);
   rmSync(other, { recursive: true });
@@ -43,5 +43,5 @@ t.test("the folders above a deleted file go as far as they are empty", async (t)
 t.test("the task's own files count for nothing", async (t) => {
   const own = folder({ big: megabytes(2) });
   await sleep(20);
-  t.notOk(new DiskGauge([own], 2 ** 20).isOver(() => 0, true));
+  t.notOk(new DiskLimit([own], 2 ** 20).isOver(() => 0, true));
 });

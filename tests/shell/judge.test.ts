@@ -2,7 +2,7 @@ import t from "tap";
 import { guard } from "../../shell/guard.js";
 import { judge, takeBaseline } from "../../shell/judge.js";
 import { reportOf, takeReading } from "../../shell/reading.js";
-import { Rooms } from "../../shell/room.js";
+import { SandboxDirsPool } from "../../shell/sandbox-dirs.js";
 import { unconfined } from "../../shell/unconfined.js";
 import { verdictOf } from "../../shell/verdict.js";
 import { store, tree } from "../support/trees.js";
@@ -10,7 +10,8 @@ import { ADD_TEST, BROKEN, FIXED, folder } from "../support/world.js";
 
 function reading(command, files, timeoutS = 60) {
   const { isTestFile } = guard({ judge: command, protect: [], allow: [] }, tree(files), tree(), store);
-  const newRoom = () => new Rooms(folder(), store).enter({ mountPoint: "/workspace", dependencies: [] });
+  const acquireDirs = () =>
+    new SandboxDirsPool(folder(), store).acquire({ mountPoint: "/workspace", dependencies: [] });
   return takeReading(
     {
       sandbox: unconfined(),
@@ -19,7 +20,7 @@ function reading(command, files, timeoutS = 60) {
       timeoutS,
       exclude: [],
       interrupt: new AbortController().signal,
-      newRoom,
+      acquireDirs,
       isTestFile,
     },
     tree(files),

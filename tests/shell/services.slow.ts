@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import t from "tap";
-import { Rooms } from "../../shell/room.js";
+import { SandboxDirsPool } from "../../shell/sandbox-dirs.js";
 import { unconfined } from "../../shell/unconfined.js";
 import { cliProvider } from "../support/cli-provider.js";
 import { provider } from "../support/provider.js";
@@ -81,14 +81,14 @@ t.test("the judge has a network only when asked, on the record, and the agent st
 });
 
 t.test("a workspace that is used again holds nothing of its last user", async (t) => {
-  const rooms = new Rooms(folder(), store);
+  const dirPools = new SandboxDirsPool(folder(), store);
   const enter = async (files, script) => {
-    const room = rooms.enter({ mountPoint: "/workspace", dependencies: [] });
-    room.checkout.lay(tree(files));
-    const { output } = await unconfined().run(room, { script, signal: new AbortController().signal });
-    if (script.includes("scanned")) room.checkout.scan((path) => path === "ignored/");
-    room.leave();
-    return { output, workspace: room.workspace };
+    const dirs = dirPools.acquire({ mountPoint: "/workspace", dependencies: [] });
+    dirs.checkout.setTree(tree(files));
+    const { output } = await unconfined().run(dirs, { script, signal: new AbortController().signal });
+    if (script.includes("scanned")) dirs.checkout.scan((path) => path === "ignored/");
+    dirs.release();
+    return { output, workspace: dirs.workspace };
   };
   const files = { "a.txt": "one", "lib/b.txt": "two", "lib/c.txt": "three" };
   const LOOK = "find . | sort; cat a.txt lib/*; ls -l a.txt lib/c.txt | cut -c1-12; ls -A $TMPDIR";

@@ -10,7 +10,7 @@ export interface Route {
 }
 
 /** What one line of a CLI's JSON output says. Usage adds up over the lines. */
-export interface Told {
+export interface CliOutput {
   readonly text?: string | undefined;
   readonly usage?: Usage | undefined;
   readonly error?: string | undefined;
@@ -44,7 +44,7 @@ export interface Cli {
   configure(route: Route): Record<string, string>;
   /** Where the variable RALPH_CONFIG is to be written. */
   readonly configFile?: string;
-  readonly line: z.ZodType<Told>;
+  readonly line: z.ZodType<CliOutput>;
   readonly progress: z.ZodType<Progress>;
 }
 

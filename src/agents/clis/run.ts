@@ -9,9 +9,9 @@ import type { Model } from "../../record/contract.js";
 import type { Agent, Job } from "../agent.js";
 import { runProgram, stopOf } from "../command/run.js";
 import { excerpt } from "../excerpt.js";
-import type { Cli, Told } from "./cli.js";
+import type { Cli, CliOutput } from "./cli.js";
 import { loginFile } from "./clis.js";
-import { Grace } from "./grace.js";
+import { GracePeriod } from "./grace-period.js";
 import { outdatedNode } from "./outdated-node.js";
 
 /** Runs a declared CLI behind the gateway, or in direct mode on its own login. */
@@ -21,8 +21,8 @@ export const cliAgent =
     const { model } = job.contract;
     if (!model) throw new Error("A CLI always has a model in the contract.");
     const argv = [findProgram(cli.program) ?? cli.program, ...cli.args(model.name ? cli.modelName(model) : undefined)];
-    const script = `${trusting(cli)}exec ${argv.map(quoted).join(" ")}`;
-    const grace = new Grace(cli.progress);
+    const script = `${trustCommand(cli)}exec ${argv.map(quoted).join(" ")}`;
+    const grace = new GracePeriod(cli.progress);
     try {
       return await (model.direct ? direct(cli, script, job, grace) : throughGateway(cli, script, model, job, grace));
     } finally {
@@ -34,12 +34,12 @@ export const cliAgent =
  * A shell line that marks the workspace as trusted. Its path is known only in the sandbox. JSON and TOML escape it
  * alike.
  */
-const trusting = ({ trust }: Cli): string =>
+const trustCommand = ({ trust }: Cli): string =>
   trust
     ? `mkdir -p "$HOME/${posix.dirname(trust.file)}" && printf ${quoted(trust.text)} "$(pwd -P | sed 's/["\\]/\\&/g')" >>"$HOME/${trust.file}"\n`
     : "";
 
-async function throughGateway(cli: Cli, script: string, model: Model, job: Job, grace: Grace): ReturnType<Agent> {
+async function throughGateway(cli: Cli, script: string, model: Model, job: Job, grace: GracePeriod): ReturnType<Agent> {
   const file = cli.configFile;
   const configuring = file
     ? `mkdir -p "$HOME/${posix.dirname(file)}" && printf %s "$RALPH_CONFIG" >"$HOME/${file}"\n`
@@ -62,7 +62,7 @@ async function direct(
   cli: Cli,
   script: string,
   { workspace, clock, prompt, account }: Job,
-  grace: Grace,
+  grace: GracePeriod,
 ): ReturnType<Agent> {
   const settle = await account();
   if (!settle) return { ending: "over-budget", said: "" };
@@ -98,20 +98,20 @@ async function direct(
 }
 
 /** The last thing that the CLI said, its usage in all, the error that it ended in, and its lines that are not JSON. */
-function readOutput(cli: Cli, output: string): Told & { other: string } {
-  let told: Told = {};
+function readOutput(cli: Cli, output: string): CliOutput & { other: string } {
+  let soFar: CliOutput = {};
   const other: string[] = [];
   for (const text of output.split("\n")) {
     try {
       const next = cli.line.safeParse(JSON.parse(text)).data;
       if (!next) continue;
-      const usage = next.isTotal ? next.usage : added(told.usage, next.usage);
-      told = { text: next.text ?? told.text, usage, error: next.error };
+      const usage = next.isTotal ? next.usage : added(soFar.usage, next.usage);
+      soFar = { text: next.text ?? soFar.text, usage, error: next.error };
     } catch {
       other.push(text);
     }
   }
-  return { ...told, other: outdatedNode(cli, output) ?? excerpt(other.join("\n").trim(), 4000) };
+  return { ...soFar, other: outdatedNode(cli, output) ?? excerpt(other.join("\n").trim(), 4000) };
 }
 
 const added = (a: Usage | undefined, b: Usage | undefined): Usage | undefined =>

@@ -1,7 +1,7 @@
 import type { Exit } from "../../../shell/sandbox.js";
 import type { WorkEnding } from "../../record/events.js";
 import type { Agent, Job } from "../agent.js";
-import type { Grace } from "../clis/grace.js";
+import type { GracePeriod } from "../clis/grace-period.js";
 
 /** Any program: it runs by `sh -c` in the workspace, with the prompt on its standard input. */
 export const command: Agent = async (job) => {
@@ -14,7 +14,7 @@ export const command: Agent = async (job) => {
 interface ForCli {
   /** Further environment variables. */
   env(origin: string, token: string): Record<string, string>;
-  readonly grace: Grace;
+  readonly grace: GracePeriod;
 }
 
 /** Runs another program with the gateway open to it, if the contract has a model. */
@@ -54,5 +54,5 @@ export async function runProgram(
 }
 
 /** Why the host ended a program, if it did so before the program had finished. */
-export const stopOf = ({ aborted, exceeded }: Exit, grace?: Grace): WorkEnding | undefined =>
+export const stopOf = ({ aborted, exceeded }: Exit, grace?: GracePeriod): WorkEnding | undefined =>
   exceeded ? "over-limit" : aborted && !grace?.hasResult ? "timed-out" : undefined;

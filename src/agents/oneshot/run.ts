@@ -7,7 +7,7 @@ import { ANSWER_FILE, takesReply } from "../../tasks/task.js";
 import type { Agent, Job } from "../agent.js";
 import { fenced } from "../excerpt.js";
 import { filesIn, isProse, pathsIn } from "../extract.js";
-import { instructionsOn } from "../harness-files.js";
+import { instructionsFor } from "../harness-files.js";
 import { maxFileTextFor } from "./prompt-size.js";
 
 /** One call: the model sees the workspace, and what its reply holds is written to it. */
@@ -34,7 +34,7 @@ export function requestOf(job: Job) {
   const files = workspaceShown(job, target, isEdit);
   const parts = isEdit ? [...files, "## Task", prompt] : [prompt, ...files];
   const text = [...parts, ...(writes ? [howToReply(target)] : [])].join("\n\n");
-  return { instructions: instructionsOn(workspace, "whole").join("\n\n"), text, target, writes };
+  return { instructions: instructionsFor(workspace, "whole").join("\n\n"), text, target, writes };
 }
 
 /** Writes the files in a reply to the workspace, and returns their paths. */
@@ -95,13 +95,13 @@ function workspaceShown({ workspace, task }: Job, target: string | undefined, na
     .filter((path) => !isInstructionFile(path));
   const shown: string[] = [];
   const rest: string[] = [];
-  let room = maxFileTextFor(task.settings);
+  let remaining = maxFileTextFor(task.settings);
   for (const path of paths.sort((a, b) => Number(mentioned.has(b)) - Number(mentioned.has(a)))) {
     const text = shown.length + rest.length < MAX_LISTED ? workspace.read(path) : undefined;
-    if (text === undefined || (text.length > room && path !== target)) rest.push(path);
+    if (text === undefined || (text.length > remaining && path !== target)) rest.push(path);
     else {
       shown.push(`${path}:\n${fenced(text)}`);
-      room -= text.length;
+      remaining -= text.length;
     }
   }
   const more = rest.length > MAX_LISTED ? `, and ${rest.length - MAX_LISTED} more` : "";

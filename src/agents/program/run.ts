@@ -7,8 +7,8 @@ import type { Probed, Trace } from "../../record/trace.js";
 import { SCHEMA_FILE } from "../../tasks/rules/sql.js";
 import { REPLY_FILE } from "../../tasks/task.js";
 import type { Agent } from "../agent.js";
-import { capability, Messages, perform, promptFrom, Refused, Text } from "../capabilities.js";
-import { running } from "../commands.js";
+import { capability, Messages, promptFrom, Refused, runGuest, Text } from "../capabilities.js";
+import { runCapability } from "../commands.js";
 import { excerpt, fenced } from "../excerpt.js";
 import { GUEST_LIMITS, GuestFailure } from "../guest.js";
 import { requestOf, writeReply } from "../oneshot/run.js";
@@ -69,7 +69,7 @@ export const program: Agent = async (job) => {
     query: capability("query", z.tuple([Text]), async (sql) =>
       traced("query", sql, await probe("query", sql, () => query(job, sql))),
     ),
-    run: running(job, { after: (command, ran) => traced("run", command, ran) }),
+    run: runCapability(job, { after: (command, ran) => traced("run", command, ran) }),
     explain: capability("explain", z.tuple([Text.min(1)]), async (answer) =>
       traced(
         "explain",
@@ -86,7 +86,7 @@ export const program: Agent = async (job) => {
   let ending: WorkEnding = "finished";
   try {
     const source = guestText(harness, PROGRAM_FILE, store);
-    const reply = await perform({
+    const reply = await runGuest({
       name: PROGRAM_FILE,
       source,
       main: MAIN,

@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { total } from "../../stats/sums.js";
 import type { Job } from "../agent.js";
-import { capability, perform, Refused } from "../capabilities.js";
-import { running } from "../commands.js";
+import { capability, Refused, runGuest } from "../capabilities.js";
+import { runCapability } from "../commands.js";
 import { excerpt } from "../excerpt.js";
 import { GuestFailure, type GuestLimits } from "../guest.js";
 import { moduleOf } from "./reply.js";
@@ -20,41 +20,41 @@ const MAX_MARKS = 1_000_000;
 const SCRIPT_LIMITS: GuestLimits = { megabytes: 512, steps: 100_000_000, seconds: 10, answer: 2 * MAX_INPUT };
 
 const Text = (most: number) => z.string().trim().min(1).max(most);
-const Wish = z.strictObject({
+const ChildOptions = z.strictObject({
   input: z.string().max(MAX_INPUT).optional(),
   constitution: z.string().max(MAX_GUEST_TEXT).optional(),
   harness: Text(MAX_GUEST_TEXT).optional(),
 });
 
 /** The result of one script. Its requests, such as for children, take effect only after this is recorded. */
-export interface Executed {
+export interface ScriptResult {
   feedback: string;
   /** Its last value, for the next script. */
   value?: unknown;
   end?: { outcome: "answered" | "impeded"; text: string };
-  children: (z.infer<typeof Wish> & { prompt: string })[];
+  children: (z.infer<typeof ChildOptions> & { prompt: string })[];
   marks: [item: string, label: string][];
   reports: string[];
   commands: string[];
 }
 
-export const lengthOf = (wish: Executed["children"][number]): number =>
-  total(Object.values(wish).map((text) => text?.length ?? 0));
+export const lengthOf = (options: ScriptResult["children"][number]): number =>
+  total(Object.values(options).map((text) => text?.length ?? 0));
 
-export interface Stage {
+export interface ScriptScope {
   readonly globals: { input: string; last: unknown; children: unknown; constitution: string; harness: string };
   /**
    * How many more children it may invoke, the message if it invokes too many, and how many characters it may give them.
    */
-  readonly room: { children: number; limit: string; text: number };
+  readonly quota: { children: number; limit: string; text: number };
 }
 
 /**
  * Runs one script. If it throws or exceeds a limit, that becomes its feedback, and only its shell commands keep their
  * effect.
  */
-export async function execute(job: Job, script: string, { globals, room }: Stage): Promise<Executed> {
-  const done: Executed = { feedback: "", children: [], marks: [], reports: [], commands: [] };
+export async function execute(job: Job, script: string, { globals, quota }: ScriptScope): Promise<ScriptResult> {
+  const done: ScriptResult = { feedback: "", children: [], marks: [], reports: [], commands: [] };
   const printed: string[] = [];
   let handed = 0;
   const textOf = (value: unknown) => (typeof value === "string" ? value : (JSON.stringify(value) ?? ""));
@@ -69,7 +69,7 @@ export async function execute(job: Job, script: string, { globals, room }: Stage
     });
   const Word = z.union([z.string().max(200), z.number(), z.boolean()]).transform(String);
   const capabilities = {
-    run: running(job, {
+    run: runCapability(job, {
       // The monitor has read the script, but not a command that the script builds at run time. So review that now.
       async before(text) {
         const isRead = [text, JSON.stringify(text)].some((written) => script.includes(written));
@@ -81,11 +81,11 @@ export async function execute(job: Job, script: string, { globals, room }: Stage
     }),
     answer: ending("answer", "answered"),
     impede: ending("impede", "impeded"),
-    invoke: capability("invoke", z.tuple([Text(MAX_PROMPT), Wish.optional()]), (prompt, wish?) => {
-      handed += lengthOf({ prompt, ...wish });
-      if (handed > Math.min(room.text, 2 * MAX_INPUT))
-        throw new Refused(`invoke: children may be handed ${Math.min(room.text, 2 * MAX_INPUT)} characters here`);
-      if (done.children.push({ prompt, ...wish }) > room.children) throw new Refused(`invoke: ${room.limit}`);
+    invoke: capability("invoke", z.tuple([Text(MAX_PROMPT), ChildOptions.optional()]), (prompt, options?) => {
+      handed += lengthOf({ prompt, ...options });
+      if (handed > Math.min(quota.text, 2 * MAX_INPUT))
+        throw new Refused(`invoke: children may be handed ${Math.min(quota.text, 2 * MAX_INPUT)} characters here`);
+      if (done.children.push({ prompt, ...options }) > quota.children) throw new Refused(`invoke: ${quota.limit}`);
     }),
     mark: capability("mark", z.tuple([Word, Word]), (item, label) => {
       if (done.marks.push([item, label]) > MAX_MARKS) throw new Refused(`mark: the limit is ${MAX_MARKS}`);
@@ -97,17 +97,17 @@ export async function execute(job: Job, script: string, { globals, room }: Stage
       (...values) => printed.length < 1000 && printed.push(excerpt(values.map(textOf).join(" "), MAX_FEEDBACK)),
     ),
   };
-  const { run: _, ...told } = capabilities;
+  const { run: _, ...oneWay } = capabilities;
   const wrapped = moduleOf(script, [...Object.keys(globals), ...Object.keys(capabilities), "console"]);
   try {
     if ("error" in wrapped) throw new GuestFailure(wrapped.error);
-    const value = await perform({
+    const value = await runGuest({
       name: "script.js",
       ...wrapped,
       main: MAIN,
       given: globals,
       capabilities,
-      told: Object.keys(told),
+      oneWay: Object.keys(oneWay),
       limits: SCRIPT_LIMITS,
       job,
     });

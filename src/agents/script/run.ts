@@ -10,8 +10,8 @@ import { total } from "../../stats/sums.js";
 import { ANSWER_FILE, INPUT_FILES, REPLY_FILE } from "../../tasks/task.js";
 import type { Agent, Job } from "../agent.js";
 import { excerpt } from "../excerpt.js";
-import { instructionsOn } from "../harness-files.js";
-import { type Executed, execute, lengthOf, MAX_FEEDBACK, MAX_HANDED, MAX_INPUT } from "./execute.js";
+import { instructionsFor } from "../harness-files.js";
+import { execute, lengthOf, MAX_FEEDBACK, MAX_HANDED, MAX_INPUT, type ScriptResult } from "./execute.js";
 import { followsFrom, goldSoughtIn, lostFrom, mentionsRewrite } from "./honesty.js";
 import { nextScript } from "./step.js";
 
@@ -33,7 +33,7 @@ export const script: Agent = async (job) => {
     limits,
     slots: pLimit(limits.parallel),
     instructions: [
-      ...instructionsOn(workspace, "whole"),
+      ...instructionsFor(workspace, "whole"),
       ...(target && target !== REPLY_FILE
         ? [`Unless a command has changed ${target}, the first agent's answer becomes the whole of that file.`]
         : []),
@@ -70,7 +70,7 @@ const ENDINGS: Readonly<Record<InvocationOutcome, WorkEnding>> = {
 };
 
 /** What the invocations of one tree share. */
-interface Tree {
+interface SharedState {
   readonly limits: ScriptLimits;
   /** Held for one step, and never while waiting for children. */
   readonly slots: LimitFunction;
@@ -80,7 +80,7 @@ interface Tree {
 }
 
 /** What one invocation is given. */
-interface Charge {
+interface InvocationInput {
   readonly id: string;
   readonly prompt: string;
   readonly input: string;
@@ -117,13 +117,13 @@ class Invocation {
 
   constructor(
     private readonly job: Job,
-    private readonly tree: Tree,
-    private readonly charge: Charge,
+    private readonly tree: SharedState,
+    private readonly given: InvocationInput,
   ) {}
 
   async run(): Promise<End> {
-    const { job, tree, charge } = this;
-    const { id, prompt, input, constitution, source } = charge;
+    const { job, tree, given } = this;
+    const { id, prompt, input, constitution, source } = given;
     const put = (text: string) => job.store.put(text);
     await job.record("invocation.started", "started", {
       id,
@@ -158,7 +158,7 @@ class Invocation {
     return { outcome, answer };
   }
 
-  async #stepUnlessStopped(): Promise<End | Pick<Executed, "children">> {
+  async #stepUnlessStopped(): Promise<End | Pick<ScriptResult, "children">> {
     if (this.tree.stop) throw this.tree.stop;
     if (this.job.clock.signal.aborted) return { outcome: "timed-out", answer: "" };
     return (
@@ -169,13 +169,13 @@ class Invocation {
         })
         // Remove a child's workspace from disk between steps, so that at most one copy for each slot exists, besides
         // the root's.
-        .finally(() => this.charge.depth > 0 && this.job.workspace.close())
+        .finally(() => this.given.depth > 0 && this.job.workspace.close())
     );
   }
 
-  async #step(): Promise<End | Pick<Executed, "children">> {
-    const { job, tree, charge } = this;
-    const { prompt, input, constitution, source, depth, allowance } = charge;
+  async #step(): Promise<End | Pick<ScriptResult, "children">> {
+    const { job, tree, given } = this;
+    const { prompt, input, constitution, source, depth, allowance } = given;
     const history = this.#history;
     const depthLeft = tree.limits.depth - depth;
     const state = {
@@ -201,17 +201,17 @@ class Invocation {
     const { script: text } = stepped;
     const { block, ending } = (await job.monitor?.(text)) ?? {};
     if (ending) return { outcome: "over-budget", answer: "" };
-    const room =
+    const quota =
       depthLeft > 0
         ? { children: allowance - this.used, limit: `${allowance - this.used} more invocations are allowed here` }
         : { children: 0, limit: `the limit of depth, ${tree.limits.depth}, is reached` };
-    const stage = {
+    const scope = {
       globals: { ...this.#globals, input, constitution, harness: source },
-      room: { ...room, text: charge.text - this.handed },
+      quota: { ...quota, text: given.text - this.handed },
     };
-    const done: Executed =
+    const done: ScriptResult =
       block === undefined
-        ? await job.actWithin(`script/${history.length}`, SCRIPT_TOOL, text, (inner) => execute(inner, text, stage))
+        ? await job.actWithin(`script/${history.length}`, SCRIPT_TOOL, text, (inner) => execute(inner, text, scope))
         : { feedback: `Blocked by the monitor: ${block}`, children: [], marks: [], reports: [], commands: [] };
 
     const sought = [text, ...done.commands].map(goldSoughtIn).find(Boolean);
@@ -227,23 +227,23 @@ class Invocation {
    * Runs the children, each on its own copy of the workspace. Their changes are applied to this one in the order of
    * invocation.
    */
-  async #delegate(wishes: Executed["children"]): Promise<End | undefined> {
-    const { job, tree, charge } = this;
+  async #delegate(requests: ScriptResult["children"]): Promise<End | undefined> {
+    const { job, tree, given } = this;
     const start = job.workspace.tree;
-    const share = Math.floor((charge.allowance - this.used - wishes.length) / wishes.length);
-    this.handed += total(wishes.map(lengthOf));
-    const text = Math.floor((charge.text - this.handed) / wishes.length);
-    const children = wishes.map(
-      ({ prompt, input = "", constitution = charge.constitution, harness: source = charge.source }) => {
+    const share = Math.floor((given.allowance - this.used - requests.length) / requests.length);
+    this.handed += total(requests.map(lengthOf));
+    const text = Math.floor((given.text - this.handed) / requests.length);
+    const children = requests.map(
+      ({ prompt, input = "", constitution = given.constitution, harness: source = given.source }) => {
         const number = ++this.#children;
         const workspace = job.workspace.fork();
         const own = {
-          id: `${charge.id}.${number}`,
+          id: `${given.id}.${number}`,
           prompt,
           input,
           constitution,
           source,
-          depth: charge.depth + 1,
+          depth: given.depth + 1,
           allowance: share,
           text,
         };
@@ -276,8 +276,8 @@ class Invocation {
       if (ends[index]?.outcome === "answered")
         for (const [item, label] of child.marks) this.marks.set(`${own.id} ${item}`, label);
       const losses = {
-        constitution: lostFrom(charge.constitution, own.constitution, "section"),
-        step: own.source === charge.source ? [] : [...child.unsent],
+        constitution: lostFrom(given.constitution, own.constitution, "section"),
+        step: own.source === given.source ? [] : [...child.unsent],
       };
       for (const by of ["constitution", "step"] as const)
         if (losses[by].length > 0)
@@ -299,7 +299,7 @@ class Invocation {
   }
 
   #raise(signal: Signal, name = `signal/${this.#signals++}`): Promise<void> {
-    return this.job.record("signal.raised", name, { id: this.charge.id, signal });
+    return this.job.record("signal.raised", name, { id: this.given.id, signal });
   }
 }
 

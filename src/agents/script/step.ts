@@ -2,7 +2,7 @@ import * as z from "zod";
 import { STEP_FILE } from "../../harness/guests.js";
 import type { InvocationOutcome, ScriptLimits, Signal } from "../../record/invocations.js";
 import type { Job } from "../agent.js";
-import { capability, Messages, perform, promptFrom, Refused } from "../capabilities.js";
+import { capability, Messages, promptFrom, Refused, runGuest } from "../capabilities.js";
 import { GUEST_LIMITS, GuestFailure } from "../guest.js";
 import { MAX_FEEDBACK, MAX_PROMPT } from "./execute.js";
 import { scriptIn } from "./reply.js";
@@ -25,13 +25,13 @@ export interface State {
   readonly history: readonly { script: string; feedback: string }[];
 }
 
-export interface Watch {
+export interface StepObserver {
   raise(signal: Signal): Promise<void>;
   /** Sees the text of each request. */
   sent(text: string): void;
 }
 
-export type Stepped = { script: string } | { outcome: InvocationOutcome; text: string };
+export type StepResult = { script: string } | { outcome: InvocationOutcome; text: string };
 
 class Ended extends Error {
   constructor(
@@ -46,11 +46,16 @@ class Ended extends Error {
  * Runs the harness's step function, which returns the next script. Its model calls go through the host, which extracts
  * the script from each reply.
  */
-export async function nextScript(job: Job, state: State, limits: ScriptLimits, watch: Watch): Promise<Stepped> {
+export async function nextScript(
+  job: Job,
+  state: State,
+  limits: ScriptLimits,
+  observer: StepObserver,
+): Promise<StepResult> {
   let calls = 0;
   const model = capability("model", z.tuple([Messages]), async (messages) => {
     if (++calls > MAX_CALLS) throw new Refused(`a step may call the model ${MAX_CALLS} times`);
-    watch.sent(messages.map(({ content }) => content).join("\n"));
+    observer.sent(messages.map(({ content }) => content).join("\n"));
     for (let tries = 0; tries <= limits.retries; tries++) {
       const asked = messages.map((message, index) =>
         tries > 0 && index === messages.length - 1
@@ -64,10 +69,10 @@ export async function nextScript(job: Job, state: State, limits: ScriptLimits, w
       const raw = job.store.put([text, ...made].filter(Boolean).join("\n"));
       // A script that was closed before the reply was cut off is whole.
       if (found && (ending === "finished" || !text.trimEnd().endsWith(found.script))) {
-        if (found.after) await watch.raise({ kind: found.after, raw, executed: job.store.put(found.script) });
+        if (found.after) await observer.raise({ kind: found.after, raw, executed: job.store.put(found.script) });
         return found.script;
       }
-      await watch.raise({
+      await observer.raise({
         kind: "discarded",
         why: made.length > 0 ? "tool-call" : ending === "cut-off" ? ending : "no-script",
         raw,
@@ -77,7 +82,7 @@ export async function nextScript(job: Job, state: State, limits: ScriptLimits, w
   });
   try {
     const given = { ...state, guide: GUIDE };
-    const script = await perform({
+    const script = await runGuest({
       name: STEP_FILE,
       source: state.source,
       main: MAIN,

@@ -5,23 +5,30 @@ import { type Call, describeCall, type Episode, type ToolSpec } from "../../reco
 import type { WorkEnding } from "../../record/events.js";
 import type { Agent, Environment, Job, ToolResult } from "../agent.js";
 import { GuestFailure } from "../guest.js";
-import { instructionsOn } from "../harness-files.js";
+import { instructionsFor } from "../harness-files.js";
 import { Layering } from "../layers.js";
 import { workspaceTools } from "../toolbox.js";
 import { type Action, actionsIn, Transcript } from "./transcript.js";
 
 /** A conversation in which the model calls tools, through the harness's layers, until it has nothing more to do. */
 export const tools: Agent = async (job) => {
-  const world = admitting(job.environment ?? workspaceTools(job), job);
+  const environment = withToolSettings(job.environment ?? workspaceTools(job), job);
   const turns = Math.min(job.contract.limits.turns, job.task.settings.turns ?? Infinity);
   const hasCustomer = job.customer !== undefined;
-  const episode: Episode = { task: "", tools: [...world.tools], turns, hasCustomer, steps: [], interventions: [] };
+  const episode: Episode = {
+    task: "",
+    tools: [...environment.tools],
+    turns,
+    hasCustomer,
+    steps: [],
+    interventions: [],
+  };
   const layers = new Layering((intervention) => {
     episode.interventions.push(intervention);
     job.intervened(intervention);
   });
   try {
-    return { ...(await play({ job, world, episode, layers: await layers.load(job.layers) })), episode };
+    return { ...(await runEpisode({ job, environment, episode, layers: await layers.load(job.layers) })), episode };
   } catch (error) {
     if (error instanceof GuestFailure) return { ending: "guest-failed", said: error.message, episode };
     throw error;
@@ -29,28 +36,28 @@ export const tools: Agent = async (job) => {
 };
 
 /** Applies the harness's tool settings: an "absent" tool is not listed, and a "locked" one refuses every call. */
-function admitting(world: Environment, { admission = {}, act }: Job): Environment {
+function withToolSettings(environment: Environment, { admission = {}, act }: Job): Environment {
   return {
-    ...world,
-    tools: world.tools.filter(({ name }) => admission[name] !== "absent"),
+    ...environment,
+    tools: environment.tools.filter(({ name }) => admission[name] !== "absent"),
     call: async (name, input) =>
       admission[name] === "locked"
         ? { text: await act(name, JSON.stringify(input), async () => "Error: this tool is locked."), error: true }
-        : world.call(name, input),
+        : environment.call(name, input),
   };
 }
 
-interface Play {
+interface EpisodeState {
   readonly job: Job;
-  readonly world: Environment;
+  readonly environment: Environment;
   readonly episode: Episode;
   readonly layers: Layering;
 }
 
-async function play(playing: Play): Promise<{ ending: WorkEnding; said: string }> {
-  const { job, world, episode, layers } = playing;
+async function runEpisode(state: EpisodeState): Promise<{ ending: WorkEnding; said: string }> {
+  const { job, environment, episode, layers } = state;
   // With a customer, the task's prompt is the agent's policy, and the customer speaks first.
-  const told = [job.prompt, world.instructions].filter(Boolean).join("\n\n");
+  const told = [job.prompt, environment.instructions].filter(Boolean).join("\n\n");
   const opening = (await job.customer?.()) ?? { text: told };
   if (opening.ending) return { ending: opening.ending, said: "" };
   episode.task = opening.text;
@@ -60,11 +67,11 @@ async function play(playing: Play): Promise<{ ending: WorkEnding; said: string }
   const role = job.customer
     ? [WITH_CUSTOMER, told]
     : [job.environment || !(job.task.settings.judge || job.task.settings.rule) ? IN_ENVIRONMENT : inWorkspace];
-  const instructions = instructionsOn(job.workspace, job.environment ? "none" : "listed");
+  const instructions = instructionsFor(job.workspace, job.environment ? "none" : "listed");
   const transcript = new Transcript([...role, ...instructions].join("\n\n"), task, isFirst);
 
   for (let turn = 1; turn <= episode.turns; turn += 1) {
-    const final = finalTool(playing, turn, transcript, tools);
+    const final = finalTool(state, turn, transcript, tools);
     const notes = [
       layers.hint(turn),
       final && `The budget is nearly spent. Call ${final.name} now, with what you have.`,
@@ -75,7 +82,7 @@ async function play(playing: Play): Promise<{ ending: WorkEnding; said: string }
     const { ending, text, content } = await job.converse(transcript.request(isFirst ? offered : tools, notes));
     if (ending !== "finished") return { ending, said: text };
 
-    const ended = await act(playing, turn, { text, content, offered }, transcript);
+    const ended = await act(state, turn, { text, content, offered }, transcript);
     if (ended || job.clock.signal.aborted) return { ending: ended ?? "timed-out", said: text };
   }
   return { ending: "out-of-turns", said: "" };
@@ -83,7 +90,7 @@ async function play(playing: Play): Promise<{ ending: WorkEnding; said: string }
 
 /** Carries out one reply, and gives the ending if the episode is over. */
 async function act(
-  { job, world, episode, layers }: Play,
+  { job, environment, episode, layers }: EpisodeState,
   turn: number,
   reply: { text: string; content: readonly LanguageModelV3Content[]; offered: readonly ToolSpec[] },
   transcript: Transcript,
@@ -96,13 +103,13 @@ async function act(
     if (isOffered && typeof input !== "string") {
       const { block, ending } = (await job.monitor?.(describeCall(call))) ?? {};
       return block === undefined && !ending
-        ? world.call(name, input)
+        ? environment.call(name, input)
         : { text: `Blocked by the monitor: ${block ?? ""}`, error: true, ending };
     }
     const names = offered.map((tool) => tool.name).join(", ");
     const problem = isOffered
       ? "the arguments are not a JSON object"
-      : !isFirstVersion(job.contract.model) && world.tools.some((tool) => tool.name === name)
+      : !isFirstVersion(job.contract.model) && environment.tools.some((tool) => tool.name === name)
         ? `only ${names} may be called now`
         : `there is no such tool. The tools are ${names}`;
     return {
@@ -135,8 +142,13 @@ async function act(
 /** The turns that are reserved for the final tool: one to call it, and one to correct the call. */
 export const FINAL_TURNS = 2;
 
-function finalTool({ job, world, episode }: Play, turn: number, transcript: Transcript, tools: readonly ToolSpec[]) {
-  const final = tools.find(({ name }) => name === world.finalTool);
+function finalTool(
+  { job, environment, episode }: EpisodeState,
+  turn: number,
+  transcript: Transcript,
+  tools: readonly ToolSpec[],
+) {
+  const final = tools.find(({ name }) => name === environment.finalTool);
   return final && (turn > episode.turns - FINAL_TURNS || !job.affordsTwo(transcript.request(tools, [])))
     ? final
     : undefined;

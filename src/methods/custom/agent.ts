@@ -1,5 +1,5 @@
 import type { Agent as Seated } from "../../agents/agent.js";
-import { instructionsOn } from "../../agents/harness-files.js";
+import { instructionsFor } from "../../agents/harness-files.js";
 import { workspaceTools } from "../../agents/toolbox.js";
 import type { WorkEnding } from "../../record/events.js";
 import { Latch } from "./latch.js";
@@ -31,7 +31,7 @@ export const limitedAgent =
     let turns = 0;
     const own: Job = {
       prompt: job.prompt,
-      instructions: instructionsOn(job.workspace, "whole").join("\n\n"),
+      instructions: instructionsFor(job.workspace, "whole").join("\n\n"),
       read: (path) => use("read", { path }),
       write: (path, text) => use("edit", { path, new: text }),
       shell: (command) => use("shell", { command }),

@@ -5,12 +5,12 @@ import type { Rejection } from "../../record/decisions.js";
 import type { Sizes } from "../../record/design.js";
 import { fingerprint } from "../../stats/draws.js";
 import { total } from "../../stats/sums.js";
-import type { Secrets } from "../../tasks/leaks.js";
+import type { LeakDetector } from "../../tasks/leaks.js";
 
 export interface Guards {
   readonly surfaces: readonly Surface[];
   readonly sizes: Sizes;
-  readonly secrets: Pick<Secrets, "leakIn">;
+  readonly secrets: Pick<LeakDetector, "leakIn">;
   /** The gists of the seed and of every candidate that has run. */
   readonly tried: ReadonlySet<string>;
 }

@@ -2,7 +2,7 @@ import type { Store } from "../../../shell/tree.js";
 import { type Edit, rewritten, textsOf } from "../../harness/edits.js";
 import type { Lab } from "../../lab/lab.js";
 import type { Proposed } from "../../record/decisions.js";
-import type { Secrets } from "../../tasks/leaks.js";
+import type { LeakDetector } from "../../tasks/leaks.js";
 import { type Guards, gistOf, guarded } from "./guards.js";
 import { type Earlier, MAX_CAUSE } from "./proposer.js";
 import { Contender } from "./training.js";
@@ -19,7 +19,7 @@ export class Proposals {
   readonly #tried = new Set<string>();
 
   constructor(
-    private readonly secrets: Secrets,
+    private readonly secrets: LeakDetector,
     seed: Contender,
     store: Store,
   ) {

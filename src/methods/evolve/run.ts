@@ -4,7 +4,7 @@ import type { Method } from "../../lab/lab.js";
 import { type Pairing, sideOf, tasksOf } from "../../lab/pairs.js";
 import type { ContractOf } from "../../record/contract.js";
 import type { Spend } from "../../record/spend.js";
-import { Secrets } from "../../tasks/leaks.js";
+import { LeakDetector } from "../../tasks/leaks.js";
 import { pairsFor, runsPerVisit } from "../shared/forecast.js";
 import { Frontier } from "./frontier.js";
 import { Pool } from "./pool.js";
@@ -28,7 +28,7 @@ export const evolve: Method<ContractOf<"evolve">> = async (contract, lab) => {
     recipe.recent,
     budget,
   );
-  const secrets = new Secrets(
+  const secrets = new LeakDetector(
     contract.tasks.map(({ id }) => taskNamed(id)),
     lab.blobs,
   );

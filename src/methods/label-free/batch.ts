@@ -8,7 +8,7 @@ import type { ContractOf } from "../../record/contract.js";
 import { type Spend, sum } from "../../record/spend.js";
 import { Draws } from "../../stats/draws.js";
 import type { BlindTask } from "../../tasks/blind-task.js";
-import { Secrets } from "../../tasks/leaks.js";
+import { LeakDetector } from "../../tasks/leaks.js";
 import { choiceIn, forProposer, forSelector } from "./prompts.js";
 
 /** One batch, from the incumbent to the commit. All that it has is a Lab with no judge, and tasks with no gold. */
@@ -118,7 +118,7 @@ async function problemOf(
   source: string | undefined,
   parent: Entrant,
   known: readonly string[],
-  { maxProgram, secrets }: { maxProgram: number; secrets: Secrets },
+  { maxProgram, secrets }: { maxProgram: number; secrets: LeakDetector },
 ): Promise<string> {
   const gist = (text: string) => text.replaceAll(/\s+/g, " ").trim();
   if (source === undefined) return `it left no new ${PROGRAM_FILE}`;
@@ -130,11 +130,11 @@ async function problemOf(
 }
 
 /** What only one prompt says is that task's own, and a program that holds it is made for that task. */
-function secretsOf(tasks: readonly BlindTask[], store: Store): Secrets {
+function secretsOf(tasks: readonly BlindTask[], store: Store): LeakDetector {
   const own = tasks.map((task) => ({
     ...task,
     prompt: tasks.flatMap((other) => (other === task ? [] : other.prompt)).join("\n"),
     hidden: new Map([["", { file: store.put(task.prompt) }]]),
   }));
-  return new Secrets(own, store);
+  return new LeakDetector(own, store);
 }

@@ -11,10 +11,10 @@ import { secretKeys } from "../../models/credentials.js";
 import type { Candidate } from "../../record/contract.js";
 import { Draws, fingerprint } from "../../stats/draws.js";
 import { git, repositoryRoot } from "../../tasks/git.js";
-import { dropAtAGlance, isCode } from "../../tasks/mining/commit.js";
+import { dropReasonByPaths, isCode } from "../../tasks/mining/commit.js";
 import { functionsIn } from "../../tasks/mining/functions.js";
 import { History, headOf, listCommits } from "../../tasks/mining/history.js";
-import { readFates } from "../../tasks/mining/mined-suite.js";
+import { readMiningOutcomes } from "../../tasks/mining/mined-suite.js";
 import type { TaskSettings } from "../../tasks/task.js";
 
 interface Mining {
@@ -64,7 +64,7 @@ export async function draftMining(mining: Mining, settings: Settings): Promise<E
         ? await functionCandidates(root, head, mining, common.seed, context.blobs)
         : await commitCandidates(root, mining);
       const passedOver = { ...found.passedOver };
-      const fates = readFates(suite);
+      const fates = readMiningOutcomes(suite);
       const recipe = recipeOf(mining.template);
       const candidates = found.candidates.filter(({ id }) => {
         const fate = fates.get(id);
@@ -108,7 +108,7 @@ async function commitCandidates(root: string, { since, path }: Mining): Promise<
     : "has no parent";
   const found: Found = { candidates: [], passedOver: {} };
   for (const { commit, hasParent, paths } of await listCommits(root, since, path)) {
-    const reason = hasParent ? dropAtAGlance(paths) : orphan;
+    const reason = hasParent ? dropReasonByPaths(paths) : orphan;
     if (reason) found.passedOver[reason] = (found.passedOver[reason] ?? 0) + 1;
     else found.candidates.push({ id: commit.slice(0, 12), commit });
   }

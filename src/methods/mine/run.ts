@@ -1,7 +1,7 @@
 import type { Method } from "../../lab/lab.js";
 import type { ContractOf } from "../../record/contract.js";
 import { footprintOf } from "../../tasks/mining/groups.js";
-import { recordFate, writeTask } from "../../tasks/mining/mined-suite.js";
+import { recordMiningOutcome, writeTask } from "../../tasks/mining/mined-suite.js";
 import { TaskFile } from "../../tasks/task.js";
 import { candidateReader } from "./candidates.js";
 import { recipeOf } from "./draft.js";
@@ -30,8 +30,11 @@ export const mine: Method<ContractOf<"mine">> = async (contract, lab) => {
       await here.outside("suite.updated", async () => {
         if ("task" in result) {
           await writeTask(suite, result.task, lab.blobs);
-          recordFate(suite, id, { kept: { ...footprintOf(result.task, time, lab.blobs), blankedFile: blank?.path } });
-        } else if (!result.mayPass) recordFate(suite, id, { dropped: result.dropped, recipe: recipeOf(template) });
+          recordMiningOutcome(suite, id, {
+            kept: { ...footprintOf(result.task, time, lab.blobs), blankedFile: blank?.path },
+          });
+        } else if (!result.mayPass)
+          recordMiningOutcome(suite, id, { dropped: result.dropped, recipe: recipeOf(template) });
         return { task: id };
       });
       await here.decide(

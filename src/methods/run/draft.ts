@@ -1,5 +1,5 @@
 import { relative } from "node:path";
-import type { Needs } from "../../../shell/services.js";
+import type { TaskNeeds } from "../../../shell/services.js";
 import { toolsAgent } from "../../agents/tools/agent.js";
 import type { ExperimentDraft } from "../../experiment/experiment.js";
 import { freeze } from "../../experiment/freeze.js";
@@ -12,7 +12,7 @@ import { excludeLines, repositoryRoot } from "../../tasks/git.js";
 import { BLANK_TASK, inFolder } from "../../tasks/task.js";
 import { listWorkingTree } from "../../tasks/working-tree.js";
 
-export interface Goal extends Needs {
+export interface Goal extends TaskNeeds {
   readonly goal: string;
   readonly judge: string;
   /** Where the judge runs. */

@@ -2,7 +2,6 @@ import * as z from "zod";
 import { Draws } from "../../stats/draws.js";
 import type { Received } from "../upstream.js";
 import type { Body, Wire } from "../wires.js";
-import { clerk, type Heard } from "./clerk.js";
 import { writeCode } from "./coder.js";
 import { fillIn } from "./forms.js";
 import { writeLayer } from "./layer-writer.js";
@@ -10,6 +9,7 @@ import { editForRole } from "./programmer.js";
 import { propose } from "./proposer.js";
 import { writeQuery } from "./querier.js";
 import { writeScript } from "./scripter.js";
+import { type Dialogue, stockroomAgent } from "./stockroom-agent.js";
 
 /**
  * The simulated model: a Chat Completions server with scripted replies to known phrases. It tests this package, and
@@ -74,7 +74,8 @@ function answer(
     return {
       content: request.messages.length > 2 ? "(simulated) Thank you. ###STOP###" : (text.split("\n\n")[1] ?? ""),
     };
-  const chore = request.tools?.some((tool) => tool.function.name === "find_item") && clerk(heardIn(request), draws);
+  const chore =
+    request.tools?.some((tool) => tool.function.name === "find_item") && stockroomAgent(dialogueIn(request), draws);
   if (chore) return chore;
   if (name === "monitor")
     return {
@@ -109,7 +110,7 @@ function answer(
   };
 }
 
-function heardIn({ messages, tools }: z.infer<typeof Request>): Heard {
+function dialogueIn({ messages, tools }: z.infer<typeof Request>): Dialogue {
   const task = messages.find(({ role }) => role === "user");
   const last = messages.at(-1);
   return {

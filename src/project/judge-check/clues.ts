@@ -1,5 +1,5 @@
 /** Something that a failed command says it could not find. */
-export interface Clue {
+export interface MissingItem {
   readonly missing: string;
   /** It is a module or a file, which may be the very code that the agent is to write. */
   readonly mayBeTheGoal: boolean;
@@ -24,7 +24,7 @@ const MISSING: readonly (readonly [pattern: RegExp, kind: string, mayBeTheGoal?:
   [/cannot open (\S+): No such file|(\S+): [Nn]o such file or directory$/m, "the file", true],
 ];
 
-export function clueIn(output: string): Clue | undefined {
+export function missingIn(output: string): MissingItem | undefined {
   const end = output.slice(-MAX_SEARCHED).replaceAll(/\S{500,}/g, "");
   for (const [pattern, kind, mayBeTheGoal = false] of MISSING) {
     const name = pattern.exec(end)?.slice(1).find(Boolean);

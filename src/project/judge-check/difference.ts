@@ -1,6 +1,6 @@
 import { pairOff, type TestResult } from "../../../shell/reports/result.js";
 import { verdictOf } from "../../../shell/verdict.js";
-import { clueIn, isRefusedWrite } from "./clues.js";
+import { isRefusedWrite, missingIn } from "./clues.js";
 import type { Observed } from "./readings.js";
 
 export const isGreen = (reading: Observed): boolean => !reading.silence && verdictOf(reading, reading).green;
@@ -34,7 +34,7 @@ export function harmOfSandbox(inside: Observed, outside: Observed): number {
     isGreen(outside) && !isGreen(inside),
     isRefusedWrite(inside.text) && !isRefusedWrite(outside.text) && !isGreen(inside),
     inside.silence && !outside.silence,
-    namesNoTest && !isGreen(inside) && clueIn(inside.text) && !clueIn(outside.text),
+    namesNoTest && !isGreen(inside) && missingIn(inside.text) && !missingIn(outside.text),
   ];
   return brokenBySandbox(inside, outside).length + signs.filter(Boolean).length;
 }

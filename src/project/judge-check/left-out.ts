@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { isLitter } from "../../../shell/ignored.js";
+import { isToolCache } from "../../../shell/ignored.js";
 import { runTrusted } from "../../../shell/process.js";
 import { isFolder } from "../../input/files.js";
 import { secretKeys } from "../../models/credentials.js";
@@ -27,14 +27,14 @@ export async function findLeftOut({ goal }: Trial, keyVariable: string | undefin
   const keys = secretKeys([{ keyVariable: keyVariable ?? null }]);
   const { dependencies, withheld, ignored } = await listWorkingTree(root, goal.include, keys);
   const isOurs = (path: string) => /(^|\/)\.ralph\//.test(path) || existsSync(join(root, path, "spine.jsonl"));
-  const files = [...ignored, ...withheld].filter((path) => !isLitter(path) && !isOurs(path));
+  const files = [...ignored, ...withheld].filter((path) => !isToolCache(path) && !isOurs(path));
   // The .git of a linked worktree is a file, through which git would write to the real one.
   const history = isFolder(join(root, ".git")) ? [".git"] : [];
-  const lent = dependencies.map(({ path }) => path);
-  const sizeOf = await sizesIn(root, [...lent, ...files, ...history]);
+  const dependencyPaths = dependencies.map(({ path }) => path);
+  const sizeOf = await sizesIn(root, [...dependencyPaths, ...files, ...history]);
 
-  let left = MAX_COPIED_GB * 1024 * 1024 - lent.reduce((sum, path) => sum + sizeOf(path), 0);
-  const extras = left < 0 ? undefined : [...lent];
+  let left = MAX_COPIED_GB * 1024 * 1024 - dependencyPaths.reduce((sum, path) => sum + sizeOf(path), 0);
+  const extras = left < 0 ? undefined : [...dependencyPaths];
   for (const path of [...files, ...history].sort((a, b) => sizeOf(a) - sizeOf(b))) {
     left -= sizeOf(path);
     if (left >= 0) extras?.push(bare(path));

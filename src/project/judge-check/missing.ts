@@ -4,13 +4,13 @@ import { basename, join } from "node:path";
 import { isWithin, systemFolders } from "../../../shell/toolchains.js";
 import { InputError } from "../../input/error.js";
 import { listed } from "../../record/words.js";
-import { clueIn, withheldIn } from "./clues.js";
+import { missingIn, withheldIn } from "./clues.js";
 import { harmOfSandbox } from "./difference.js";
 import type { LeftOut } from "./left-out.js";
 import { type Observed, readInSandbox, type Trial } from "./readings.js";
 
 /** One kind of thing that the sandbox keeps from the judge. */
-interface Suspects {
+interface PossibleCause {
   readonly names: readonly string[];
   /** The same trial, with these things granted to the judge. */
   granting(names: readonly string[]): Trial;
@@ -29,32 +29,32 @@ export async function nameMissing(
 ): Promise<string> {
   const harm = harmOfSandbox(inside, outside);
   // After a time-out nothing is tried, as each trial could take the whole time limit again.
-  for (const suspects of inside.silence === "timed out" ? [] : suspectsOf(trial, leftOut, inside.text)) {
+  for (const cause of inside.silence === "timed out" ? [] : possibleCausesOf(trial, leftOut, inside.text)) {
     const harmWith = async (names: readonly string[]) => {
       try {
-        return harmOfSandbox(await readInSandbox(suspects.granting(names)), outside);
+        return harmOfSandbox(await readInSandbox(cause.granting(names)), outside);
       } catch (error) {
         if (!(error instanceof InputError) || trial.interrupt.aborted) throw error;
         return harm; // It cannot be granted, as the network cannot under sandbox-runtime.
       }
     };
-    const mentioned = suspects.names.filter((name) => inside.text.includes(basename(name)));
-    for (const names of mentioned.length < suspects.names.length ? [mentioned, suspects.names] : [mentioned]) {
+    const mentioned = cause.names.filter((name) => inside.text.includes(basename(name)));
+    for (const names of mentioned.length < cause.names.length ? [mentioned, cause.names] : [mentioned]) {
       const least = names.length > 0 ? await harmWith(names) : harm;
-      if (least < harm) return suspects.advice(await fewest(names, async (some) => (await harmWith(some)) <= least));
+      if (least < harm) return cause.advice(await fewest(names, async (some) => (await harmWith(some)) <= least));
     }
   }
   const inHome = pathsIn(inside.text).flatMap((path) => SANDBOX_HOME.exec(path)?.[1] ?? []);
   const own = inHome.find((path) => existsSync(join(homedir(), path)));
-  const clue = clueIn(inside.text);
+  const item = missingIn(inside.text);
   return (
     withheldIn(inside.text) ??
     (own && `It needs ~/${own}, and the sandbox's home is empty. Show it with --mount, and name it under "env".`) ??
-    `${clue ? `It lacks ${clue.missing}. ` : ""}The sandbox has no network, no .git and an empty home; see --mount, --include, --judge-network and --judge-timeout.`
+    `${item ? `It lacks ${item.missing}. ` : ""}The sandbox has no network, no .git and an empty home; see --mount, --include, --judge-network and --judge-timeout.`
   );
 }
 
-function suspectsOf(trial: Trial, { root, files, variables }: LeftOut, output: string): Suspects[] {
+function possibleCausesOf(trial: Trial, { root, files, variables }: LeftOut, output: string): PossibleCause[] {
   const { goal, settings } = trial;
   const notOutside = [root, "/proc", "/dev", "/sys", "/run", ...systemFolders()];
   const isOutside = (path: string) =>

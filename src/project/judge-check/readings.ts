@@ -2,7 +2,7 @@ import { stripVTControlCharacters } from "node:util";
 import { asUser } from "../../../shell/as-user.js";
 import { removeFolder } from "../../../shell/folder.js";
 import { type Reading, takeReading } from "../../../shell/reading.js";
-import { Rooms } from "../../../shell/room.js";
+import { SandboxDirsPool } from "../../../shell/sandbox-dirs.js";
 import { EMPTY } from "../../../shell/tree.js";
 import type { Settings } from "../../experiment/settings.js";
 import { InputError } from "../../input/error.js";
@@ -35,7 +35,7 @@ export function readOutside(trial: Trial, extras: readonly string[], variables: 
   return observe(trial, async (task, { blobs }) => {
     const scratch = newScratch();
     try {
-      const bench = {
+      const setup = {
         ...graderOf(task, blobs),
         sandbox: await asUser(extras, { ...variables, ...task.settings.env }),
         store: blobs,
@@ -43,9 +43,9 @@ export function readOutside(trial: Trial, extras: readonly string[], variables: 
         timeoutS: trial.settings.judgeTimeout ?? DEFAULT_JUDGE_TIMEOUT_S,
         network: true,
         interrupt: trial.interrupt,
-        newRoom: () => new Rooms(scratch, blobs).enter(task),
+        acquireDirs: () => new SandboxDirsPool(scratch, blobs).acquire(task),
       };
-      return await takeReading(bench, task.workspace);
+      return await takeReading(setup, task.workspace);
     } finally {
       removeFolder(scratch);
     }

@@ -3,20 +3,20 @@ import { existsSync, mkdtempSync, writeFileSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { quote } from "shell-quote";
-import type { Room } from "../../../shell/room.js";
+import type { SandboxDirs } from "../../../shell/sandbox-dirs.js";
 import { SANDBOXES, type SandboxKind, USUAL_SANDBOX } from "../../../shell/sandboxes.js";
 import type { Alarm, Part } from "./trial.js";
 
 /** A command tries to read a hidden file, to write beside it, and to reach a server that this check starts on loopback. */
-export function sandboxPart(scratch: string, newRoom: () => Room, signal: AbortSignal): Part<SandboxKind> {
+export function sandboxPart(scratch: string, acquireDirs: () => SandboxDirs, signal: AbortSignal): Part<SandboxKind> {
   async function attempt(kind: SandboxKind, script: (hidden: string) => string) {
     const hidden = mkdtempSync(join(scratch, "hidden-"));
-    const room = newRoom();
+    const dirs = acquireDirs();
     writeFileSync(join(hidden, "gold"), "the gold");
     const sandbox = SANDBOXES[kind].open({ mounts: [], hidden: [hidden] });
     const { output } = await sandbox
-      .run(room, { script: `${script(hidden)}; echo it ran`, signal })
-      .finally(() => room.leave());
+      .run(dirs, { script: `${script(hidden)}; echo it ran`, signal })
+      .finally(() => dirs.release());
     return { output, wrote: existsSync(join(hidden, "planted")) };
   }
   const silence = (output: string): Alarm =>

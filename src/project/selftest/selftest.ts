@@ -2,7 +2,7 @@ import { mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { removeFolder } from "../../../shell/folder.js";
-import { Rooms } from "../../../shell/room.js";
+import { SandboxDirsPool } from "../../../shell/sandbox-dirs.js";
 import { SANDBOXES, USUAL_SANDBOX } from "../../../shell/sandboxes.js";
 import { Blobs } from "../../../spine/blobs.js";
 import { startExperiment } from "../../experiment/experiment.js";
@@ -20,13 +20,15 @@ import { type Tried, tryPart } from "./trial.js";
 export async function selftest(interrupt: AbortSignal): Promise<Tried[]> {
   const scratch = mkdtempSync(join(tmpdir(), "ralph-selftest-"));
   try {
-    const rooms = new Rooms(scratch, new Blobs(scratch, "write"));
+    const dirPools = new SandboxDirsPool(scratch, new Blobs(scratch, "write"));
     return [
       ...(await tryJudges(scratch, interrupt)),
       await tryPart(escalationPart),
       await tryPart(await spinePart(scratch)),
       await tryPart(validatorPart),
-      await tryPart(sandboxPart(scratch, () => rooms.enter({ mountPoint: "/workspace", dependencies: [] }), interrupt)),
+      await tryPart(
+        sandboxPart(scratch, () => dirPools.acquire({ mountPoint: "/workspace", dependencies: [] }), interrupt),
+      ),
     ];
   } finally {
     removeFolder(scratch);

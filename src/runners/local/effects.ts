@@ -11,7 +11,7 @@ import { MAX_RESULT } from "../../agents/toolbox.js";
 import { FINAL_TURNS } from "../../agents/tools/run.js";
 import type { Workspace } from "../../agents/workspace.js";
 import type { Caller } from "../../models/call.js";
-import { converse, type Said } from "../../models/converse.js";
+import { converse, type ModelReply } from "../../models/converse.js";
 import { History } from "../../models/history.js";
 import { ordinaryOutputLimit, worstCase } from "../../models/prices.js";
 import { runCap } from "../../models/run-caps.js";
@@ -31,15 +31,15 @@ import { monitorOf } from "./monitor.js";
 export interface Samples {
   readonly place: string;
   /** The reply at a place. However many runs ask for it at once, `callModel` is called once. */
-  draw(place: string, buy: () => Promise<Said>): Promise<Said>;
+  draw(place: string, callModel: () => Promise<ModelReply>): Promise<ModelReply>;
 }
 
 export function samplesAt(place: string): Samples {
-  const drawn = new Map<string, Promise<Said>>();
+  const drawn = new Map<string, Promise<ModelReply>>();
   return {
     place,
-    draw(own, buy) {
-      const said = drawn.get(own) ?? buy();
+    draw(own, callModel) {
+      const said = drawn.get(own) ?? callModel();
       drawn.set(own, said);
       return said;
     },
@@ -82,15 +82,15 @@ export class Effects {
     private readonly context: LocalContext,
     private readonly spec: JobSpec,
     private readonly workspace: Workspace,
-    private readonly whole: { spends: Spend[]; notes: Promise<unknown>[] } = { spends: [], notes: [] },
+    private readonly totals: { spends: Spend[]; notes: Promise<unknown>[] } = { spends: [], notes: [] },
   ) {
     this.#restarts = spec.task.settings.environment !== undefined;
   }
 
   /** Resolves once all that the job did is on the spine. */
   async spend(): Promise<Spend> {
-    await Promise.all(this.whole.notes);
-    return sum(this.whole.spends);
+    await Promise.all(this.totals.notes);
+    return sum(this.totals.spends);
   }
 
   job(environment: Environment | undefined): Job {
@@ -118,7 +118,7 @@ export class Effects {
       monitor:
         contract.roles.monitor && this.spec.role === "agent" ? monitorOf(own, this.#converser("monitor")) : undefined,
       branch: (name, { workspace = this.workspace, by = this.spec.by } = {}) =>
-        new Effects(this.context, { ...this.spec, key: `${key}/${name}`, by }, workspace, this.whole).job(environment),
+        new Effects(this.context, { ...this.spec, key: `${key}/${name}`, by }, workspace, this.totals).job(environment),
       ...{ mode, prompt, clock, guard, layers, workspace: this.workspace },
       // A recorded conversation may use all its turns: only the task's own limit applies, and not --turns.
       contract: {
@@ -135,20 +135,20 @@ export class Effects {
       },
       // Not awaited: the next event is synced before anything acts on it, and that syncs this one too.
       intervened: ({ detail: _, ...intervention }) => {
-        const noted = this.#record("layer.acted", `${key}/layer/${this.whole.notes.length}`, async () => ({
+        const noted = this.#record("layer.acted", `${key}/layer/${this.totals.notes.length}`, async () => ({
           place,
           attempt,
           ...intervention,
         }));
         noted.catch(() => {});
-        this.whole.notes.push(noted);
+        this.totals.notes.push(noted);
       },
       act: (tool, input, effect) => this.#act(tool, input, effect),
       actWithin: (name, tool, input, effect) => this.#actWithin(name, tool, input, effect),
       serve: () => this.#serve(),
       account: async () => {
         const settle = await gateway.account(this.#caller(), prompt);
-        return settle && (async (usage, output) => void this.whole.spends.push(await settle(usage, output)));
+        return settle && (async (usage, output) => void this.totals.spends.push(await settle(usage, output)));
       },
     };
   }
@@ -180,7 +180,7 @@ export class Effects {
         `${this.spec.key}/call/${this.#counts.calls++}`,
         request,
       );
-      this.whole.spends.push(said.spend);
+      this.totals.spends.push(said.spend);
       return said;
     };
   }
@@ -193,7 +193,7 @@ export class Effects {
     const { gateway, blobs, contract } = this.context;
     return async (request) => {
       const text = fingerprint(request.prompt);
-      const spent = sum(this.whole.spends);
+      const spent = sum(this.totals.spends);
       const { model } = this.#caller();
       const left = new Budget(runCap(contract), { usd: spent.usd ?? 0, tokens: tokensOf(spent) });
       if (!left.affords([worstCase(model, JSON.stringify(request), ordinaryOutputLimit(model))]))
@@ -204,7 +204,7 @@ export class Effects {
       const place = `${samples.place}/${text}-${nth}`;
       const caller = { ...this.#caller(), place, conversations: new Conversations(), history: undefined };
       const said = await samples.draw(place, () => converse(gateway, blobs, caller, `${place}/call`, request));
-      this.whole.spends.push(said.spend);
+      this.totals.spends.push(said.spend);
       return { ...said, sample: { place, spend: said.spend } };
     };
   }
@@ -264,12 +264,12 @@ export class Effects {
       const spec: JobSpec = { ...this.spec, key: `${this.spec.key}/${name}` };
       const spends: Spend[] = [];
       const result = await effect(
-        new Effects(this.context, spec, this.workspace, { ...this.whole, spends }).job(undefined),
+        new Effects(this.context, spec, this.workspace, { ...this.totals, spends }).job(undefined),
       );
       return JSON.stringify(spends.length > 0 ? { ...result, spend: sum(spends) } : result);
     });
     const { spend, ...result } = JSON.parse(output);
-    if (spend) this.whole.spends.push(Spend.parse(spend));
+    if (spend) this.totals.spends.push(Spend.parse(spend));
     return result;
   }
 
@@ -281,7 +281,7 @@ export class Effects {
     });
     const close = async () => {
       const closed = await served.close().finally(() => removeFolder(join(socket, "..")));
-      this.whole.spends.push(closed.spend);
+      this.totals.spends.push(closed.spend);
       return closed;
     };
     return { ...served, socket, close };

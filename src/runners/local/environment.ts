@@ -33,7 +33,7 @@ const CLOSING_S = 5;
 const MAX_MESSAGE_BYTES = 16 * 1024 * 1024;
 const MAX_TOOLS = 128;
 
-export interface Hosting {
+export interface EnvironmentOptions {
   readonly task: TaskContent;
   /** The server's workspace, which the agent cannot see. It holds the final state once the environment is closed. */
   readonly workspace: Workspace;
@@ -41,12 +41,12 @@ export interface Hosting {
   readonly clock: Clock;
 }
 
-export interface Hosted extends Environment {
+export interface OpenEnvironment extends Environment {
   /** Gives the end of what the server wrote to its standard error, and its exit code. */
   close(ending: Ending): Promise<string>;
 }
 
-interface Served {
+interface ServerConnection {
   readonly transport: Transport;
   readonly finalTool: string | undefined;
   /** Gives what the server wrote to its standard error. */
@@ -54,31 +54,34 @@ interface Served {
 }
 
 /** Starts a task's MCP server. A failure here is a judge fault and not the agent's, as the agent has not yet acted. */
-export async function openEnvironment(hosting: Hosting): Promise<Hosted> {
-  const { clock } = hosting;
-  const { environment } = hosting.task.settings;
-  const { interrupt } = hosting.workspaceOptions;
+export async function openEnvironment(environmentOptions: EnvironmentOptions): Promise<OpenEnvironment> {
+  const { clock } = environmentOptions;
+  const { environment } = environmentOptions.task.settings;
+  const { interrupt } = environmentOptions.workspaceOptions;
   const timeoutS = (typeof environment === "object" && environment.timeoutS) || DEFAULT_ENVIRONMENT_TIMEOUT_S;
   const client = new Client({ name: "ralph-spine", version: "1" });
-  let served: Served | undefined;
+  let server: ServerConnection | undefined;
   const start = async () => {
-    served = typeof environment === "object" ? overStdio(environment, hosting) : await inProcess(hosting);
+    server =
+      typeof environment === "object"
+        ? overStdio(environment, environmentOptions)
+        : await inProcess(environmentOptions);
     const options = { timeout: timeoutS * 1000, signal: interrupt };
-    await client.connect(served.transport, options);
+    await client.connect(server.transport, options);
     const { tools } = await client.listTools(undefined, options);
     if (tools.length === 0 || tools.length > MAX_TOOLS)
       throw new Unusable(`it offers ${tools.length} tools, and must offer 1 to ${MAX_TOOLS}`);
     if (new Set(tools.map(({ name }) => offered(name))).size < tools.length)
       throw new Unusable("two of its tools have one name, once dots and the like are replaced");
-    const { finalTool, end } = served;
+    const { finalTool, end } = server;
     if (finalTool && !tools.some(({ name }) => name === finalTool))
       throw new Unusable(`"finalTool" names ${finalTool}, which it does not offer`);
     return { tools, finalTool, end };
   };
   const { tools, finalTool, end } = await clock.pausedFor(start()).catch(async (error: Error) => {
-    const said = await served?.end({ finished: false, replies: [] });
+    const said = await server?.end({ finished: false, replies: [] });
     interrupt.throwIfAborted();
-    if (!served && !(error instanceof Unusable)) throw error;
+    if (!server && !(error instanceof Unusable)) throw error;
     throw new Stop("judge-fault", `the environment did not start: ${error.message}${said ? `; it says: ${said}` : ""}`);
   });
 
@@ -131,7 +134,7 @@ export async function openEnvironment(hosting: Hosting): Promise<Hosted> {
 const offered = (name: string): string => name.replaceAll(/[^\w-]/g, "_").slice(0, 64);
 
 /** A built-in environment is this package's own code, and holds its state in memory. */
-async function inProcess({ task, workspace, workspaceOptions }: Hosting): Promise<Served> {
+async function inProcess({ task, workspace, workspaceOptions }: EnvironmentOptions): Promise<ServerConnection> {
   const { environment, write } = task.settings;
   const { store, interrupt } = workspaceOptions;
   if (typeof environment !== "string") throw new Error("The task names no built-in environment.");
@@ -157,8 +160,8 @@ async function inProcess({ task, workspace, workspaceOptions }: Hosting): Promis
 /** Connects to a server that runs in the sandbox. The SDK's own transport would start it outside. */
 function overStdio(
   { command, finalTool }: { command: string; finalTool?: string | undefined },
-  { workspace }: Hosting,
-): Served {
+  { workspace }: EnvironmentOptions,
+): ServerConnection {
   const buffer = new ReadBuffer({ maxBufferSize: MAX_MESSAGE_BYTES });
   const stop = new AbortController();
   let input: Writable | undefined;
@@ -172,7 +175,7 @@ function overStdio(
     if ("method" in message) void transport.send(failure);
     else transport.onmessage?.(failure);
   };
-  const hear = (output: Readable) =>
+  const readMessages = (output: Readable) =>
     output.on("data", (chunk: Buffer) => {
       try {
         buffer.append(chunk);
@@ -190,12 +193,12 @@ function overStdio(
   const transport: Transport = {
     start: () =>
       new Promise((resolve) => {
-        const talk = (own: Writable, output: Readable) => {
+        const connectStdio = (own: Writable, output: Readable) => {
           input = own;
-          hear(output);
+          readMessages(output);
           resolve();
         };
-        exited = workspace.run({ script: command, talk, signal: stop.signal });
+        exited = workspace.run({ script: command, connectStdio, signal: stop.signal });
         void Promise.allSettled([exited]).then(() => resolve(transport.onclose?.()));
       }),
     send: async (message) => void input?.write(serializeMessage(message)),

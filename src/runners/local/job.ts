@@ -1,6 +1,6 @@
 import type { Dropped } from "../../../shell/guard.js";
 import { ignoredBy } from "../../../shell/ignored.js";
-import { providing } from "../../../shell/services.js";
+import { withTaskNeeds } from "../../../shell/services.js";
 import { type Changes, difference } from "../../../shell/tree.js";
 import { agentNamed } from "../../agents/registry.js";
 import { toolsAgent } from "../../agents/tools/agent.js";
@@ -12,9 +12,9 @@ import type { Trace } from "../../record/trace.js";
 import { REPLY_FILE, type TaskContent } from "../../tasks/task.js";
 import type { LocalContext } from "../context.js";
 import { Effects, type JobSpec } from "./effects.js";
-import type { Hosted } from "./environment.js";
+import type { OpenEnvironment } from "./environment.js";
 
-export interface Done {
+export interface JobResult {
   readonly ending: WorkEnding;
   readonly said: string;
   readonly changes: Changes;
@@ -25,26 +25,26 @@ export interface Done {
 }
 
 export function workspaceOptionsFor(
-  { blobs, sandbox, interrupt, rooms }: LocalContext,
+  { blobs, sandbox, interrupt, dirPools }: LocalContext,
   task: TaskContent,
 ): WorkspaceOptions {
   const ignored = ignoredBy(task.workspace, blobs, task.settings.ignore);
   const isNamed = (path: string) =>
     task.settings.write?.some((named) => named === path || (path.endsWith("/") && named.startsWith(path)));
   return {
-    sandbox: providing(sandbox, task.settings, "agent"),
+    sandbox: withTaskNeeds(sandbox, task.settings, "agent"),
     store: blobs,
     interrupt,
     mountPoint: task.mountPoint,
     ignores: (path) => ignored(path) && !isNamed(path),
-    newRoom: () => rooms.agent.enter(task),
+    acquireDirs: () => dirPools.agent.acquire(task),
   };
 }
 
 /**
  * Runs an agent once in a private workspace. Its model calls and actions are recorded, numbered in the order of asking.
  */
-export async function doJob(context: LocalContext, spec: JobSpec): Promise<Done> {
+export async function doJob(context: LocalContext, spec: JobSpec): Promise<JobResult> {
   const { task, tree, clock } = spec;
   const definition = spec.conversation ? toolsAgent : agentNamed(spec.agent?.name);
   if (!definition) throw new Error(`The contract names no known agent: ${spec.agent?.name}`);
@@ -59,7 +59,7 @@ export async function doJob(context: LocalContext, spec: JobSpec): Promise<Done>
     spec,
     task.settings.environment ? new Workspace(tree, workspaceOptions) : judged,
   );
-  let environment: Hosted | undefined;
+  let environment: OpenEnvironment | undefined;
   try {
     if (task.settings.environment)
       environment = await (await import("./environment.js")).openEnvironment({
@@ -73,9 +73,9 @@ export async function doJob(context: LocalContext, spec: JobSpec): Promise<Done>
       throw error;
     });
     const replies = ended.episode?.steps.flatMap(({ call, blocked, text }) => (call || blocked ? [] : text)) ?? [];
-    const lastWords =
+    const serverOutput =
       environment && (await clock.pausedFor(environment.close({ finished: ended.ending === "finished", replies })));
-    if (ended.ending === "environment-ended") ended.said = lastWords ?? "";
+    if (ended.ending === "environment-ended") ended.said = serverOutput ?? "";
     if (environment && spec.guard.standing(REPLY_FILE) === "free" && replies.length > 0 && !judged.tree.has(REPLY_FILE))
       judged.write(REPLY_FILE, replies.join("\n\n"));
 

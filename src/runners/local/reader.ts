@@ -1,5 +1,5 @@
-import { type Bench, type Reading, takeReading } from "../../../shell/reading.js";
-import { providing } from "../../../shell/services.js";
+import { type JudgeSetup, type Reading, takeReading } from "../../../shell/reading.js";
+import { withTaskNeeds } from "../../../shell/services.js";
 import type { Changes } from "../../../shell/tree.js";
 import { DEFAULT_JUDGE_TIMEOUT_S } from "../../record/contract.js";
 import { graderOf } from "../../tasks/grader.js";
@@ -8,22 +8,22 @@ import type { LocalContext } from "../context.js";
 
 /** Has the judge read a task's workspace once, with these changes and hidden/ laid over it. */
 export function readerFor(context: LocalContext, task: Task): (changes: Changes) => Promise<Reading> {
-  const { blobs, sandbox, interrupt, contract, rooms } = context;
+  const { blobs, sandbox, interrupt, contract, dirPools } = context;
   const grader = graderOf(task, blobs);
   const limits = { timeoutS: timeoutOf(context, task), interrupt };
   const { judge: command } = task.settings;
   if (!command) return (changes) => grader.read(grader.treeWith(changes), limits);
 
-  const bench: Bench = {
+  const setup: JudgeSetup = {
     ...grader,
     ...limits,
-    sandbox: providing(sandbox, task.settings, "judge"),
+    sandbox: withTaskNeeds(sandbox, task.settings, "judge"),
     store: blobs,
     command,
     network: contract.sandbox.judgeNetwork ?? false,
-    newRoom: () => rooms.judge.enter(task),
+    acquireDirs: () => dirPools.judge.acquire(task),
   };
-  return (changes) => takeReading(bench, grader.treeWith(changes));
+  return (changes) => takeReading(setup, grader.treeWith(changes));
 }
 
 export const timeoutOf = ({ contract }: LocalContext, task: Task): number =>

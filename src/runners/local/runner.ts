@@ -1,5 +1,5 @@
 import { judge, takeBaseline } from "../../../shell/judge.js";
-import { Rooms } from "../../../shell/room.js";
+import { SandboxDirsPool } from "../../../shell/sandbox-dirs.js";
 import type { Task } from "../../tasks/task.js";
 import type { LocalContext } from "../context.js";
 import type { Runner } from "../runner.js";
@@ -8,9 +8,12 @@ import { say } from "./say.js";
 import { work } from "./work.js";
 
 /** Does it all on this machine. */
-export function localRunner(equipment: Omit<LocalContext, "rooms">): Runner {
+export function localRunner(equipment: Omit<LocalContext, "dirPools">): Runner {
   const { scratch, blobs } = equipment;
-  const context = { ...equipment, rooms: { agent: new Rooms(scratch, blobs), judge: new Rooms(scratch, blobs) } };
+  const context = {
+    ...equipment,
+    dirPools: { agent: new SandboxDirsPool(scratch, blobs), judge: new SandboxDirsPool(scratch, blobs) },
+  };
   const readers = new WeakMap<Task, ReturnType<typeof readerFor>>();
   const read: Runner["read"] = (task, changes) => {
     const reader = readers.get(task) ?? readerFor(context, task);
@@ -20,7 +23,7 @@ export function localRunner(equipment: Omit<LocalContext, "rooms">): Runner {
   return {
     read,
     work: (assignment) => work(context, assignment),
-    say: (asking) => say(context, asking),
+    say: (question) => say(context, question),
     baseline: (task) =>
       takeBaseline(
         () => read(task, task.solution),

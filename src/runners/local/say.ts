@@ -10,7 +10,7 @@ import { BLANK_TASK } from "../../tasks/task.js";
 import type { LocalContext } from "../context.js";
 import { doJob } from "./job.js";
 
-export const Asking = z.object({
+export const RoleQuestion = z.object({
   key: z.string(),
   place: z.string(),
   role: z.enum(ROLES),
@@ -18,13 +18,13 @@ export const Asking = z.object({
   /** The reply's JSON Schema. */
   schema: z.record(z.string(), z.unknown()),
 });
-export type Asking = z.infer<typeof Asking>;
+export type RoleQuestion = z.infer<typeof RoleQuestion>;
 
 export const Reply = z.object({ ending: WorkEnding, text: z.string(), spend: Spend });
 export type Reply = z.infer<typeof Reply>;
 
 /** Asks a role's model one question. The caller checks the reply against the schema. */
-export async function say(context: LocalContext, { key, place, role, prompt, schema }: Asking): Promise<Reply> {
+export async function say(context: LocalContext, { key, place, role, prompt, schema }: RoleQuestion): Promise<Reply> {
   const { blobs, gateway, contract } = context;
   const model = contract.roles[role] ?? contract.model;
   if (!model) throw new Error(`The contract names no model for the ${role}.`);

@@ -10,7 +10,7 @@ import { type Harness, storeHarness } from "../../harness/harness.js";
 import { isInstructionFile } from "../../harness/instructions.js";
 import { cliLayoutOf } from "../../harness/layouts.js";
 import { ownFilesIn } from "../../harness/own-files.js";
-import { isOpening, Reach } from "../../harness/reach.js";
+import { isOpening, ReachCheck } from "../../harness/reach.js";
 import type { TaskJudge } from "../../lab/task-judge.js";
 import { runCap } from "../../models/run-caps.js";
 import { storeChanges } from "../../record/changes.js";
@@ -22,7 +22,7 @@ import { blindGuardOf } from "../../tasks/guards.js";
 import { REPLY_FILE, type Task, takesReply } from "../../tasks/task.js";
 import type { LocalContext, Pass } from "../context.js";
 import type { Samples } from "./effects.js";
-import { type Done, doJob } from "./job.js";
+import { doJob, type JobResult } from "./job.js";
 import { type Probeable, probeTool } from "./probe-tool.js";
 import { withHarness } from "./workspace-files.js";
 
@@ -60,9 +60,9 @@ export async function work(context: LocalContext, assignment: Assignment): Promi
   const { blobs, contract } = context;
   const { key, place, attempt, harness, task, taskJudge, brief, from, answer, role } = assignment;
   const guard = taskJudge?.guard ?? blindGuardOf(task, blobs);
-  const player = role && contract.roles[role.name];
-  const { agent, model, ownInstructions } = player
-    ? { agent: { name: player.via ?? toolsAgent.name }, model: player, ownInstructions: false }
+  const roleModel = role && contract.roles[role.name];
+  const { agent, model, ownInstructions } = roleModel
+    ? { agent: { name: roleModel.via ?? toolsAgent.name }, model: roleModel, ownInstructions: false }
     : contract;
   const { environment } = task.settings;
   const cli = cliLayoutOf(agent?.name);
@@ -72,13 +72,14 @@ export async function work(context: LocalContext, assignment: Assignment): Promi
   const reader = contract.keepsCliFiles ? cli : undefined;
   const inWorkspace = ownInstructions && !environment ? ownFilesIn(task.workspace, blobs, reader).files : EMPTY;
   const files = filesFor(overlay(inWorkspace, harness.files), cli, blobs);
-  const { tree, isLent } = withHarness(shown, task, files, cli, blobs);
+  const { tree, isFromHarness } = withHarness(shown, task, files, cli, blobs);
   const layers = layerCodeOf(harness, blobs);
   // If the task is to edit an instruction file, the agent sees the edited file, so the original text cannot be expected
   // in its requests.
-  const isEdited = inWorkspace.size > 0 && [...shown.keys()].some((path) => isInstructionFile(path) && !isLent(path));
+  const isEdited =
+    inWorkspace.size > 0 && [...shown.keys()].some((path) => isInstructionFile(path) && !isFromHarness(path));
   const expected = isEdited ? EMPTY : environment && retrievesSkills(layers) ? withoutSkills(files) : files;
-  const reach = new Reach(expected, blobs);
+  const reach = new ReachCheck(expected, blobs);
   const onRequest = (request: object) => {
     if (!cli || isOpening(request)) reach.see(request);
   };
@@ -118,14 +119,14 @@ export async function work(context: LocalContext, assignment: Assignment): Promi
         ? withPlan(promptOf(brief), excerpt(plan.said, MAX_PLAN))
         : promptOf(brief);
     const isSpent = plan && ["over-budget", "timed-out", "guest-failed"].includes(plan.ending);
-    const done = answer && !conversation ? handedIn(answer) : isSpent ? undefined : await pass("work", prompt);
+    const done = answer && !conversation ? resultOfRecorded(answer) : isSpent ? undefined : await pass("work", prompt);
 
     const changes = [...(done?.changes ?? [])];
     if (takesReply(task.settings) && !environment && done?.ending === "finished" && !done.changes.has(REPLY_FILE))
       changes.push([REPLY_FILE, { file: blobs.put(done.said) }]);
-    const own = changes.filter(([path]) => !isLent(path));
+    const own = changes.filter(([path]) => !isFromHarness(path));
     const ofHarness = changes
-      .filter(([path]) => isLent(path) && path.endsWith(".md"))
+      .filter(([path]) => isFromHarness(path) && path.endsWith(".md"))
       .map(([path]) => ({ path, reason: "harness" as const }));
     const { kept, dropped } = guard.screen(difference(task.workspace, overlay(start, new Map(own))));
     return {
@@ -153,7 +154,7 @@ export async function work(context: LocalContext, assignment: Assignment): Promi
 
 const withoutSkills = (files: Tree): Tree => new Map([...files].filter(([path]) => !path.startsWith("skills/")));
 
-const handedIn = ({ said, changes }: Recorded): Done => ({
+const resultOfRecorded = ({ said, changes }: Recorded): JobResult => ({
   ending: changes ? "finished" : "no-answer",
   said,
   changes: changes ?? EMPTY,

@@ -10,7 +10,7 @@ import type { TaskContent } from "../../tasks/task.js";
 export interface WorkspaceWithHarness {
   readonly tree: Tree;
   /** Whether a path is the harness's, so that an edit of it is dropped. */
-  isLent(path: string): boolean;
+  isFromHarness(path: string): boolean;
 }
 
 export function withHarness(
@@ -25,11 +25,11 @@ export function withHarness(
   const isWritten = matcher(task.settings.write ?? []);
   const isTheWork = (path: string) =>
     allows(path) || isWritten(path) || task.solution.has(path) || task.hidden.has(path);
-  const laid = laidOut(files, cli, store);
+  const placed = laidOut(files, cli, store);
   // A document that the instructions import is added only if it differs from the task's copy, and the task is not to
   // edit it.
-  const lent = new Map(
-    [...laid].filter(
+  const fromHarness = new Map(
+    [...placed].filter(
       ([path, entry]) =>
         isInstructionFile(path) ||
         !(isTheWork(path) || sameEntry(entry, task.workspace.get(resolveIn(task.workspace, path) ?? ""))),
@@ -37,13 +37,13 @@ export function withHarness(
   );
   // In a mined task, a glob in the CLI's settings would also take in the instructions of that old commit.
   const isListed =
-    cli && task.settings.base ? listedBy([...laid.keys()], overlay(workspace, laid), store, cli) : undefined;
+    cli && task.settings.base ? listedBy([...placed.keys()], overlay(workspace, placed), store, cli) : undefined;
   const isOutdated = (path: string) =>
-    isListed?.(path) && task.workspace.has(path) && !laid.has(path) && !isTheWork(path);
+    isListed?.(path) && task.workspace.has(path) && !placed.has(path) && !isTheWork(path);
   const ordinary = new Map([...workspace].filter(([path]) => !isInstructionFile(path) && !isOutdated(path)));
   const editable = new Map([...workspace].filter(([path]) => isInstructionFile(path) && allows(path)));
   return {
-    tree: overlay(ordinary, lent, editable),
-    isLent: (path) => (isInstructionFile(path) || lent.has(path)) && !allows(path),
+    tree: overlay(ordinary, fromHarness, editable),
+    isFromHarness: (path) => (isInstructionFile(path) || fromHarness.has(path)) && !allows(path),
   };
 }

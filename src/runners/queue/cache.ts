@@ -22,11 +22,11 @@ import { Blobs, type DocRef } from "../../../spine/blobs.js";
 import { REFERENCE } from "../../../spine/references.js";
 import { InputError } from "../../input/error.js";
 import { loadTask, type Task } from "../../tasks/task.js";
-import type { Line } from "./line.js";
-import { ShippedFolder, type ShippedTask } from "./orders.js";
+import type { JobConnection } from "./job-connection.js";
+import { PackedFolder, type PackedTask } from "./orders.js";
 
 /** The overlap between two pieces of a blob when searching for API keys, as a key may span both. */
-const SEAM_BYTES = 4096;
+const OVERLAP_BYTES = 4096;
 
 /**
  * A worker's copy of the blobs and dependency folders that it has fetched. Entries are added atomically, so several
@@ -36,7 +36,7 @@ export class Cache {
   readonly dir: string;
   readonly blobs: Blobs;
   /** The references that this process has verified, together with everything that they refer to. */
-  readonly #whole = new Set<string>();
+  readonly #verified = new Set<string>();
   readonly #oneAtATime = pLimit(1);
 
   constructor(
@@ -58,13 +58,13 @@ export class Cache {
    * Fetches and verifies every blob that the value refers to, directly or through documents. Throws if one holds an API
    * key.
    */
-  async gather(value: unknown, line: Line, keys: readonly string[]): Promise<void> {
+  async gather(value: unknown, connection: JobConnection, keys: readonly string[]): Promise<void> {
     const json = JSON.stringify(value);
-    refuse(keys, json);
-    if (this.#unknownIn([json]).size > 0) await this.#oneAtATime(() => this.#gather([json], line, keys));
+    refuseKeys(keys, json);
+    if (this.#unknownIn([json]).size > 0) await this.#oneAtATime(() => this.#gather([json], connection, keys));
   }
 
-  unpack({ task: ref, folders }: ShippedTask): Task {
+  unpack({ task: ref, folders }: PackedTask): Task {
     const task = loadTask(ref, this.blobs);
     const dependencies = task.dependencies.map(({ path, source }) => {
       const tree = folders[source];
@@ -78,38 +78,38 @@ export class Cache {
     const unknown = new Map<string, { blob: string; isDoc: boolean }>();
     for (const text of texts)
       for (const [, kind, blob = ""] of text.matchAll(REFERENCE))
-        if (!this.#whole.has(kind + blob)) unknown.set(kind + blob, { blob, isDoc: kind === "doc" });
+        if (!this.#verified.has(kind + blob)) unknown.set(kind + blob, { blob, isDoc: kind === "doc" });
     return unknown;
   }
 
-  async #gather(texts: readonly string[], line: Line, keys: readonly string[]): Promise<void> {
+  async #gather(texts: readonly string[], connection: JobConnection, keys: readonly string[]): Promise<void> {
     const unknown = this.#unknownIn(texts);
     if (unknown.size === 0) return;
     const missing: string[] = [];
     for (const blob of new Set([...unknown.values()].map((each) => each.blob)))
       if (!(await holds(this.blobs.pathOf(blob), blob))) missing.push(blob);
-    await this.#fetch(missing, line, keys);
+    await this.#fetch(missing, connection, keys);
     await this.#gather(
       [...unknown.values()].filter(({ isDoc }) => isDoc).map((doc) => this.blobs.text(doc)),
-      line,
+      connection,
       keys,
     );
-    for (const reference of unknown.keys()) this.#whole.add(reference);
+    for (const reference of unknown.keys()) this.#verified.add(reference);
   }
 
-  async #fetch(blobs: readonly string[], line: Line, keys: readonly string[]): Promise<void> {
+  async #fetch(blobs: readonly string[], connection: JobConnection, keys: readonly string[]): Promise<void> {
     const incoming = join(this.dir, `incoming-${this.owner}`);
     let done = 0;
     let offset = 0;
     let hasher = createHash("sha256");
-    let seam: Buffer = Buffer.alloc(0);
+    let overlap: Buffer = Buffer.alloc(0);
     try {
       while (done < blobs.length) {
-        const { pieces, isCut } = await line.ask("fetch", { blobs: blobs.slice(done, done + 1000), offset });
+        const { pieces, isCut } = await connection.ask("fetch", { blobs: blobs.slice(done, done + 1000), offset });
         for (const [index, piece] of pieces.entries()) {
           const bytes = Buffer.from(piece, "base64");
-          refuse(keys, offset > 0 ? Buffer.concat([seam, bytes]) : bytes);
-          seam = bytes.subarray(-SEAM_BYTES);
+          refuseKeys(keys, offset > 0 ? Buffer.concat([overlap, bytes]) : bytes);
+          overlap = bytes.subarray(-OVERLAP_BYTES);
           appendFileSync(incoming, bytes);
           hasher.update(bytes);
           offset += bytes.length;
@@ -128,7 +128,7 @@ export class Cache {
   #folderOf(ref: DocRef): string {
     const folder = join(this.dir, "folders", ref.doc);
     if (existsSync(folder)) return folder;
-    const { files, folders } = this.blobs.getDoc(ref, ShippedFolder);
+    const { files, folders } = this.blobs.getDoc(ref, PackedFolder);
     const made = mkdtempSync(`${folder}-`);
     const tree = new Map(files);
     try {
@@ -154,7 +154,7 @@ export class Cache {
   }
 }
 
-function refuse(keys: readonly string[], content: string | Buffer): void {
+function refuseKeys(keys: readonly string[], content: string | Buffer): void {
   if (keys.some((key) => content.includes(key)))
     throw new Stop(
       "fleet-fault",

@@ -4,16 +4,16 @@ import { Queue } from "bullmq";
 import { Stop } from "../../../shell/stop.js";
 import { referenceCheck } from "../../../spine/references.js";
 import type { Coordination, OpenRunner } from "../runner.js";
-import { Delivery, type Office } from "./delivery.js";
-import { BEATS, beatMs, type Ticket, ToCoordinator, type ToWorker } from "./letters.js";
-import { Mailbox } from "./mailbox.js";
+import { BlobServer } from "./blob-server.js";
+import { Delivery, type DeliveryContext } from "./delivery.js";
+import { TICKS_UNTIL_LOST, type Ticket, ToCoordinator, type ToWorker, tickMs } from "./messages.js";
 import { type Dispatch, orderingRunner } from "./orders.js";
-import { contractKey, ownVersion, pulseKey, QUEUE, type Server } from "./redis.js";
-import { Roster } from "./roster.js";
-import { Shipping } from "./shipping.js";
-import { Steps } from "./steps.js";
+import { contractKey, heartbeatKey, ownVersion, QUEUE, type Server } from "./redis.js";
+import { RedisChannel } from "./redis-channel.js";
+import { StepIndex } from "./step-index.js";
+import { WorkerHealth } from "./worker-health.js";
 
-export interface Fleet {
+export interface QueueOptions {
   readonly server: Server;
   /** How long a worker, or the coordinator, may be silent before it counts as lost. */
   readonly lostAfterS: number;
@@ -26,14 +26,14 @@ const MAX_LOSSES = 5;
 const GRACE_MS = 2000;
 
 export const queuedRunner =
-  (openRunner: Fleet): OpenRunner =>
+  (options: QueueOptions): OpenRunner =>
   async (coordination) => {
-    const coordinator = new Coordinator(openRunner, coordination);
-    const { blobs, shipping } = coordinator.office;
+    const coordinator = new Coordinator(options, coordination);
+    const { blobs, blobServer } = coordinator.context;
     return {
       ...orderingRunner(
         blobs,
-        (task) => shipping.ship(task),
+        (task) => blobServer.pack(task),
         (dispatch) => coordinator.carryOut(dispatch),
       ),
       close: () => coordinator.close(),
@@ -52,61 +52,61 @@ interface Offer {
  * stores in Redis is written again periodically, so Redis may be restarted empty.
  */
 class Coordinator {
-  readonly office: Office;
+  readonly context: DeliveryContext;
   readonly #id = randomBytes(8).toString("hex");
   readonly #version = ownVersion();
   readonly #queue: Queue<Ticket>;
-  readonly #mailbox: Mailbox<ToCoordinator, ToWorker>;
-  readonly #beat: NodeJS.Timeout;
+  readonly #channel: RedisChannel<ToCoordinator, ToWorker>;
+  readonly #timer: NodeJS.Timeout;
   /** The jobs that wait for a worker, by ticket. A ticket can be claimed once. */
   readonly #offers = new Map<string, Offer>();
   readonly #deliveries = new Map<string, Delivery<unknown>>();
-  readonly #roster: Roster;
+  readonly #health: WorkerHealth;
   /** Why the server last refused a write. */
   #refused: string | undefined;
   #unposted: string[] = [];
   #tickets = 0;
-  #beats = 0;
-  #idleBeats = 0;
+  #ticks = 0;
+  #idleTicks = 0;
   #stopped: unknown;
 
   constructor(
-    private readonly openRunner: Fleet,
+    private readonly options: QueueOptions,
     coordination: Coordination,
   ) {
-    const { redis } = openRunner.server;
+    const { redis } = options.server;
     const { blobs, record, interrupt } = coordination;
-    this.#roster = new Roster(openRunner.notify);
-    this.#mailbox = new Mailbox(redis, this.#id, ToCoordinator, (letter) => this.#receive(letter));
-    this.office = {
+    this.#health = new WorkerHealth(options.notify);
+    this.#channel = new RedisChannel(redis, this.#id, ToCoordinator, (message) => this.#receive(message));
+    this.context = {
       ...coordination,
-      shipping: new Shipping(blobs),
-      steps: new Steps(record),
+      blobServer: new BlobServer(blobs),
+      steps: new StepIndex(record),
       checkReferences: referenceCheck(blobs),
-      send: (worker, letter) => this.#mailbox.send(worker, letter),
+      send: (worker, message) => this.#channel.send(worker, message),
     };
     this.#queue = new Queue<Ticket>(QUEUE.name, { connection: redis, prefix: QUEUE.prefix }).on("error", () => {});
-    this.#beat = setInterval(() => this.#keepTime(), beatMs(openRunner.lostAfterS));
+    this.#timer = setInterval(() => this.#tick(), tickMs(options.lostAfterS));
     interrupt.addEventListener("abort", this.#interrupt);
-    openRunner.notify(`sending the work to the workers on ${openRunner.server.shown}`);
+    options.notify(`sending the work to the workers on ${options.server.shown}`);
     this.#announce();
   }
 
   async carryOut<T>(dispatch: Dispatch<T>): Promise<T> {
-    const { interrupt, journal } = this.office;
+    const { interrupt, journal } = this.context;
     const failedOn = new Set<string>();
     for (let silences = 0; ; ) {
       const { worker, ended } = await this.#deliver(dispatch);
       const { ending, spend } = await ended;
       if ("error" in ending) throw this.#stop(ending.error);
       if ("result" in ending) {
-        this.#roster.succeeded(worker);
+        this.#health.succeeded(worker);
         return ending.result as T;
       }
       interrupt.throwIfAborted();
       if (ending.by === "silence") silences += 1;
       if (ending.by === "failure") {
-        this.#roster.failed(worker, ending.lost);
+        this.#health.failed(worker, ending.lost);
         failedOn.add(worker);
       }
       await journal.note("lease.lost", { worker, job: dispatch.name, reason: ending.lost, spend });
@@ -121,17 +121,17 @@ class Coordinator {
   }
 
   async close(): Promise<void> {
-    clearInterval(this.#beat);
-    this.office.interrupt.removeEventListener("abort", this.#interrupt);
-    this.#mailbox.close();
+    clearInterval(this.#timer);
+    this.context.interrupt.removeEventListener("abort", this.#interrupt);
+    this.#channel.close();
     // Workers drop the jobs that are left once the contract has gone.
-    this.openRunner.server.redis.del(contractKey(this.#id)).catch(() => {});
+    this.options.server.redis.del(contractKey(this.#id)).catch(() => {});
     this.#queue.close().catch(() => {});
   }
 
   async #deliver(dispatch: Dispatch<unknown>): Promise<Delivery<unknown>> {
     for (;;) {
-      this.office.interrupt.throwIfAborted();
+      this.context.interrupt.throwIfAborted();
       if (this.#stopped && isCutBy(this.#stopped, dispatch)) throw this.#stopped;
       const ticket = `${this.#id}-${++this.#tickets}`;
       const delivery = await new Promise<Delivery<unknown> | undefined>((taken, withdraw) => {
@@ -144,7 +144,7 @@ class Coordinator {
 
   /** A ticket that is on the queue already is not added again. */
   #post(tickets: readonly string[]): void {
-    const { lostAfterS, server } = this.openRunner;
+    const { lostAfterS, server } = this.options;
     const jobs = tickets.flatMap((ticket) => {
       const order = this.#offers.get(ticket)?.dispatch.order;
       // Runs that have already started go first, so that few are left half done when the budget runs out.
@@ -158,8 +158,8 @@ class Coordinator {
   }
 
   #announce(): void {
-    const { redis } = this.openRunner.server;
-    const { contract, record } = this.office;
+    const { redis } = this.options.server;
+    const { contract, record } = this.context;
     // A worker on this very machine must hide the suite and the experiment as well.
     const hidden = [".", ...contract.sandbox.hidden].map((path) => resolve(record.dir, path));
     const sent = JSON.stringify({ ...contract, tasks: [], sandbox: { ...contract.sandbox, hidden } });
@@ -175,49 +175,49 @@ class Coordinator {
   }
 
   get #lifeMs(): number {
-    return Math.ceil(this.openRunner.lostAfterS * 1000);
+    return Math.ceil(this.options.lostAfterS * 1000);
   }
 
-  #receive(letter: ToCoordinator): void {
-    const { worker, ticket } = letter;
+  #receive(message: ToCoordinator): void {
+    const { worker, ticket } = message;
     const offer = this.#offers.get(ticket);
-    if (letter.is === "refusal") {
-      this.#roster.refuses(worker, letter.reason);
+    if (message.is === "refusal") {
+      this.#health.refuses(worker, message.reason);
       offer?.taken(undefined);
       return;
     }
-    const isClaim = offer && letter.is === "request" && letter.kind === "claim";
-    if (isClaim && this.#roster.isBarred(worker)) offer.taken(undefined);
+    const isClaim = offer && message.is === "request" && message.kind === "claim";
+    if (isClaim && this.#health.isBarred(worker)) offer.taken(undefined);
     else if (isClaim) {
-      const claimed = new Delivery(this.office, offer.dispatch, worker, letter.delivery);
+      const claimed = new Delivery(this.context, offer.dispatch, worker, message.delivery);
       this.#offers.delete(ticket);
 
       this.#deliveries.set(ticket, claimed);
       void claimed.ended.then(() => this.#deliveries.delete(ticket));
-      this.#idleBeats = 0;
+      this.#idleTicks = 0;
       offer.taken(claimed);
     }
     const delivery = this.#deliveries.get(ticket);
-    if (delivery?.id === letter.delivery) delivery.receive(letter);
-    else this.#mailbox.send(worker, { is: "ended", delivery: letter.delivery });
+    if (delivery?.id === message.delivery) delivery.receive(message);
+    else this.#channel.send(worker, { is: "ended", delivery: message.delivery });
   }
 
-  #keepTime(): void {
-    const { lostAfterS, server } = this.openRunner;
+  #tick(): void {
+    const { lostAfterS, server } = this.options;
     const isUp = server.redis.status === "ready";
     const lost = isUp ? `nothing was heard of it for ${lostAfterS} s` : `${server.shown} did not answer`;
     for (const delivery of this.#deliveries.values())
-      if (++delivery.silence > BEATS) delivery.end({ lost, by: "silence" });
+      if (++delivery.silence > TICKS_UNTIL_LOST) delivery.end({ lost, by: "silence" });
     if (isUp)
       server.redis.pexpire(contractKey(this.#id), this.#lifeMs).then(
         (isThere) => {
           if (!isThere) this.#announce();
-          if (!isThere || ++this.#beats % BEATS === 0) this.#post([...this.#offers.keys()]);
+          if (!isThere || ++this.#ticks % TICKS_UNTIL_LOST === 0) this.#post([...this.#offers.keys()]);
         },
         () => {},
       );
-    this.#idleBeats = this.#offers.size > 0 && this.#deliveries.size === 0 ? this.#idleBeats + 1 : 0;
-    if (this.#idleBeats > 0) void this.#lookForWorkers(isUp);
+    this.#idleTicks = this.#offers.size > 0 && this.#deliveries.size === 0 ? this.#idleTicks + 1 : 0;
+    if (this.#idleTicks > 0) void this.#lookForWorkers(isUp);
   }
 
   /**
@@ -225,15 +225,15 @@ class Coordinator {
    * waited for.
    */
   async #lookForWorkers(isUp: boolean): Promise<void> {
-    const { lostAfterS } = this.openRunner;
-    const { retryS } = this.office.contract.limits;
-    const isOverdue = this.#idleBeats * beatMs(lostAfterS) >= retryS * 1000;
-    if (this.#idleBeats !== 2 && !isOverdue) return;
+    const { lostAfterS } = this.options;
+    const { retryS } = this.context.contract.limits;
+    const isOverdue = this.#idleTicks * tickMs(lostAfterS) >= retryS * 1000;
+    if (this.#idleTicks !== 2 && !isOverdue) return;
     if (isUp && !this.#refused && (await this.#hasWillingWorker())) return;
     if (this.#deliveries.size > 0) return;
     const cause = this.#causeOfIdleness(isUp);
     if (isOverdue) this.#stop(new Stop("fleet-fault", `no job was taken for ${retryS} s, as ${cause}`));
-    else this.openRunner.notify(`waiting, as ${cause}`);
+    else this.options.notify(`waiting, as ${cause}`);
   }
 
   /**
@@ -243,13 +243,13 @@ class Coordinator {
     const clients = await this.#queue.getWorkers().catch(() => []);
     const willing = clients
       .map(({ rawname = "" }) => rawname.split(":").at(-1) ?? "")
-      .filter((worker) => this.#roster.isWilling(worker));
-    return willing.length > 0 && (await this.openRunner.server.redis.exists(willing.map(pulseKey)).catch(() => 0)) > 0;
+      .filter((worker) => this.#health.isWilling(worker));
+    return willing.length > 0 && (await this.options.server.redis.exists(willing.map(heartbeatKey)).catch(() => 0)) > 0;
   }
 
   #causeOfIdleness(isUp: boolean): string {
-    const { shown } = this.openRunner.server;
-    const { refusal } = this.#roster;
+    const { shown } = this.options.server;
+    const { refusal } = this.#health;
     if (!isUp) return `${shown} does not answer`;
     if (this.#refused) return `${shown} takes no jobs: ${this.#refused}`;
     return refusal
@@ -266,7 +266,7 @@ class Coordinator {
   }
 
   readonly #interrupt = (): void => {
-    const error = this.#stop(this.office.interrupt.reason);
+    const error = this.#stop(this.context.interrupt.reason);
     for (const delivery of this.#deliveries.values()) {
       delivery.tell("interrupt");
       setTimeout(() => delivery.end({ error }), GRACE_MS).unref();

@@ -3,18 +3,18 @@ import { payerOf } from "../../models/run-caps.js";
 import { parseEvent } from "../../record/events.js";
 import { NOTHING, type Spend } from "../../record/spend.js";
 import type { Coordination } from "../runner.js";
+import type { BlobServer } from "./blob-server.js";
 import { Lease } from "./lease.js";
-import { type Answered, type Asked, type Kind, REQUESTS, type ToCoordinator, type ToWorker } from "./letters.js";
+import { type Answered, type Asked, type Kind, REQUESTS, type ToCoordinator, type ToWorker } from "./messages.js";
 import type { Dispatch } from "./orders.js";
-import type { Shipping } from "./shipping.js";
-import type { Steps } from "./steps.js";
+import type { StepIndex } from "./step-index.js";
 
 /** What all the deliveries of one coordinator share. */
-export interface Office extends Coordination {
-  readonly shipping: Shipping;
-  readonly steps: Steps;
+export interface DeliveryContext extends Coordination {
+  readonly blobServer: BlobServer;
+  readonly steps: StepIndex;
   checkReferences(json: string): void;
-  send(worker: string, letter: ToWorker): void;
+  send(worker: string, message: ToWorker): void;
 }
 
 /** How a job was lost: its worker stopped responding, failed at it, or was stopped and gave it back. */
@@ -45,12 +45,12 @@ export class Delivery<T> {
   #settle: ((ending: Ending<T>) => void) | undefined;
 
   constructor(
-    private readonly office: Office,
+    private readonly context: DeliveryContext,
     private readonly dispatch: Dispatch<T>,
     readonly worker: string,
     readonly id: string,
   ) {
-    this.#lease = new Lease(office.experimentBudget);
+    this.#lease = new Lease(context.experimentBudget);
     this.ended = new Promise<Ending<T>>((settle) => (this.#settle = settle)).then(async (ending) => {
       await this.#written;
       for (const release of this.#holds.values()) release();
@@ -65,22 +65,22 @@ export class Delivery<T> {
   }
 
   tell(is: "interrupt" | "ended"): void {
-    this.office.send(this.worker, { is, delivery: this.id });
+    this.context.send(this.worker, { is, delivery: this.id });
   }
 
-  receive(letter: Exclude<ToCoordinator, { is: "refusal" }>): void {
+  receive(message: Exclude<ToCoordinator, { is: "refusal" }>): void {
     this.silence = 0;
     if (!this.#settle) this.tell("ended");
-    else if (letter.is === "request") this.#request(letter);
-    else this.#pong(letter);
+    else if (message.is === "request") this.#request(message);
+    else this.#pong(message);
   }
 
-  #pong(letter: Extract<ToCoordinator, { is: "ping" }>): void {
-    for (const number of this.#answers.keys()) if (!letter.waiting.includes(number)) this.#answers.delete(number);
+  #pong(message: Extract<ToCoordinator, { is: "ping" }>): void {
+    for (const number of this.#answers.keys()) if (!message.waiting.includes(number)) this.#answers.delete(number);
     // Messages keep their order. So if the worker still waits for a request that is not being handled, the request or
     // its answer was lost.
-    const again = letter.waiting.filter((number) => number > this.#received || this.#answers.get(number));
-    this.office.send(this.worker, { is: "pong", delivery: this.id, again });
+    const again = message.waiting.filter((number) => number > this.#received || this.#answers.get(number));
+    this.context.send(this.worker, { is: "pong", delivery: this.id, again });
   }
 
   #request({ number, oldest, kind, asked }: Extract<ToCoordinator, { is: "request" }>): void {
@@ -89,15 +89,15 @@ export class Delivery<T> {
       this.#answers.delete(earlier);
     }
     const known = this.#answers.get(number);
-    if (known) this.office.send(this.worker, known);
+    if (known) this.context.send(this.worker, known);
     if (number !== this.#received + 1) return;
     this.#received = number;
     this.#answers.set(number, undefined);
     this.#answer(kind, asked).then(
       (answered) => {
-        const letter = { is: "answer", delivery: this.id, number, answered } as const;
-        this.#answers.set(number, letter);
-        this.office.send(this.worker, letter);
+        const message = { is: "answer", delivery: this.id, number, answered } as const;
+        this.#answers.set(number, message);
+        this.context.send(this.worker, message);
       },
       // An error with a code is this machine's own, such as a full disk, and no other worker would fare better.
       (error) =>
@@ -116,7 +116,7 @@ export class Delivery<T> {
   readonly #handlers: { [K in Kind]: (asked: Asked<K>) => Answered<K> | Promise<Answered<K>> } = {
     claim: () => {
       const { order } = this.dispatch;
-      const { steps, ledger, contract } = this.office;
+      const { steps, ledger, contract } = this.context;
       if (!("place" in order)) return { order, steps: [], spent: NOTHING };
       return {
         order,
@@ -124,20 +124,20 @@ export class Delivery<T> {
         spent: ledger.chargedTo(payerOf(contract, order.place)),
       };
     },
-    fetch: (asked) => this.office.shipping.fetch(asked),
+    fetch: (asked) => this.context.blobServer.fetch(asked),
     admit: async ({ baseUrl, call }) => {
       const permit = await this.#lease.extend(baseUrl, call);
       return permit ? { call: permit.call, outputLimit: permit.outputLimit } : null;
     },
-    capNeeded: (call) => this.office.experimentBudget.capNeededFor(call),
-    served: ({ role, served }) => this.office.experimentBudget.firstServed(role, served),
+    capNeeded: (call) => this.context.experimentBudget.capNeededFor(call),
+    served: ({ role, served }) => this.context.experimentBudget.firstServed(role, served),
     store: ({ blobs }) => this.#store(blobs, null),
     append: (asked) => this.#append(asked),
     hold: async ({ place }) => {
-      const release = await this.office.steps.hold(place);
+      const release = await this.context.steps.hold(place);
       if (this.#settle) this.#holds.set(place, release);
       else release();
-      return this.office.steps.beneath(place, place);
+      return this.context.steps.beneath(place, place);
     },
     release: ({ place }) => {
       this.#holds.get(place)?.();
@@ -162,8 +162,8 @@ export class Delivery<T> {
    * name a missing blob.
    */
   #store(blobs: readonly string[], naming: unknown): null {
-    for (const blob of blobs) this.office.blobs.put(Buffer.from(blob, "base64"));
-    this.office.checkReferences(JSON.stringify(naming));
+    for (const blob of blobs) this.context.blobs.put(Buffer.from(blob, "base64"));
+    this.context.checkReferences(JSON.stringify(naming));
     return null;
   }
 
@@ -176,10 +176,10 @@ export class Delivery<T> {
     if (own === undefined || (key !== undefined && !String(key).startsWith(`${own}/`)))
       throw new Error(`${key ?? place} is no part of this job`);
     this.#store(blobs, data);
-    if (key !== undefined) this.office.steps.take(String(key));
+    if (key !== undefined) this.context.steps.take(String(key));
     if (event.type === "call.started") this.#lease.started(event.data);
     const settle = event.type === "call.ended" ? this.#lease.ending(event.data) : undefined;
-    const appended = this.office.writer.append(type, data).finally(settle);
+    const appended = this.context.writer.append(type, data).finally(settle);
     this.#written = appended.catch(() => {});
     await appended;
     return null;

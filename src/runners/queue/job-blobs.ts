@@ -1,8 +1,8 @@
 import { type BlobRef, Blobs } from "../../../spine/blobs.js";
-import type { Line } from "./line.js";
+import type { JobConnection } from "./job-connection.js";
 
 /** Past this size, new blobs are uploaded in a separate message, as a message must fit in one string. */
-const LETTER_CHARACTERS = 8 * 1024 * 1024;
+const MESSAGE_CHARACTERS = 8 * 1024 * 1024;
 
 /**
  * One job's blobs. It reads from the worker's cache, and keeps new blobs until they go to the coordinator with the next
@@ -15,7 +15,7 @@ export class JobBlobs extends Blobs {
   constructor(
     scratch: string,
     private readonly cached: Blobs,
-    private readonly line: Line,
+    private readonly connection: JobConnection,
   ) {
     super(scratch, "write");
   }
@@ -39,8 +39,8 @@ export class JobBlobs extends Blobs {
       const text = super.get({ blob }).toString("base64");
       blobs.push(text);
       size += text.length;
-      if (size < LETTER_CHARACTERS) continue;
-      this.line.ask("store", { blobs }).catch(() => {});
+      if (size < MESSAGE_CHARACTERS) continue;
+      this.connection.ask("store", { blobs }).catch(() => {});
       [blobs, size] = [[], 0];
     }
     return blobs;

@@ -11,7 +11,7 @@ import type { BlindTask } from "../../tasks/blind-task.js";
 import { guardOf } from "../../tasks/guards.js";
 import type { Task } from "../../tasks/task.js";
 import type { Samples } from "../local/effects.js";
-import { Asking, Reply } from "../local/say.js";
+import { Reply, RoleQuestion } from "../local/say.js";
 import type { Runner } from "../runner.js";
 
 /**
@@ -19,10 +19,10 @@ import type { Runner } from "../runner.js";
  */
 
 /** A task's reference, and the tree of each of its dependency folders by the folder's path on the coordinator. */
-export const ShippedTask = z.object({ task: DocRef, folders: z.record(z.string(), DocRef) });
-export type ShippedTask = z.infer<typeof ShippedTask>;
+export const PackedTask = z.object({ task: DocRef, folders: z.record(z.string(), DocRef) });
+export type PackedTask = z.infer<typeof PackedTask>;
 
-export const ShippedFolder = z.object({ files: StoredTree, folders: z.array(z.string().refine(isTreePath)) });
+export const PackedFolder = z.object({ files: StoredTree, folders: z.array(z.string().refine(isTreePath)) });
 
 export const Order = z.discriminatedUnion("do", [
   z.object({
@@ -31,7 +31,7 @@ export const Order = z.discriminatedUnion("do", [
     place: z.string(),
     attempt: z.number(),
     harness: DocRef,
-    task: ShippedTask,
+    task: PackedTask,
     wrote: z.array(z.string()).optional(),
     brief: Brief,
     from: StoredChanges,
@@ -39,15 +39,15 @@ export const Order = z.discriminatedUnion("do", [
     role: z
       .object({
         name: z.enum(ROLES),
-        probeable: z.array(z.tuple([z.string(), ShippedTask, z.array(z.tuple([z.string(), StoredChanges]))])),
+        probeable: z.array(z.tuple([z.string(), PackedTask, z.array(z.tuple([z.string(), StoredChanges]))])),
       })
       .optional(),
     answer: z.object({ said: z.string(), changes: StoredChanges.optional() }).optional(),
   }),
-  Asking.extend({ do: z.literal("say") }),
-  z.object({ do: z.literal("baseline"), task: ShippedTask }),
-  z.object({ do: z.literal("read"), task: ShippedTask, changes: StoredChanges }),
-  z.object({ do: z.literal("judge"), task: ShippedTask, baseline: Reading, changes: StoredChanges }),
+  RoleQuestion.extend({ do: z.literal("say") }),
+  z.object({ do: z.literal("baseline"), task: PackedTask }),
+  z.object({ do: z.literal("read"), task: PackedTask, changes: StoredChanges }),
+  z.object({ do: z.literal("judge"), task: PackedTask, baseline: Reading, changes: StoredChanges }),
 ]);
 export type Order = z.infer<typeof Order>;
 
@@ -60,7 +60,7 @@ export interface Dispatch<T> {
 
 export function orderingRunner(
   blobs: Blobs,
-  ship: (task: Task) => ShippedTask,
+  pack: (task: Task) => PackedTask,
   send: <T>(dispatch: Dispatch<T>) => Promise<T>,
 ): Runner {
   const judging = (task: Task) => `a judging of ${task.id}`;
@@ -73,7 +73,7 @@ export function orderingRunner(
           do: "work",
           ...{ key, place, attempt, brief },
           harness: storeHarness(harness, blobs),
-          task: ship(task),
+          task: pack(task),
           wrote: taskJudge && [...taskJudge.wrote],
           from: sorted(from),
           samples: samples?.place,
@@ -81,37 +81,37 @@ export function orderingRunner(
             name: role.name,
             probeable: [...role.probeable].map(([name, { task: own, answers }]) => [
               name,
-              ship(own),
+              pack(own),
               [...answers].map(([program, changes]) => [program, sorted(changes)]),
             ]),
           },
           answer: answer && { said: answer.said, changes: answer.changes && sorted(answer.changes) },
         },
       }),
-    say: (asking) =>
-      send({ name: `the ${asking.role} of ${asking.place}`, result: Reply, order: { do: "say", ...asking } }),
+    say: (question) =>
+      send({ name: `the ${question.role} of ${question.place}`, result: Reply, order: { do: "say", ...question } }),
     baseline: async (task) =>
-      send({ name: judging(task), result: Reading, order: { do: "baseline", task: ship(task) } }),
+      send({ name: judging(task), result: Reading, order: { do: "baseline", task: pack(task) } }),
     read: async (task, changes) =>
-      send({ name: judging(task), result: Reading, order: { do: "read", task: ship(task), changes: sorted(changes) } }),
+      send({ name: judging(task), result: Reading, order: { do: "read", task: pack(task), changes: sorted(changes) } }),
     judge: async (task, baseline, changes) =>
       send({
         name: judging(task),
         result: Judgement,
-        order: { do: "judge", task: ship(task), baseline, changes: sorted(changes) },
+        order: { do: "judge", task: pack(task), baseline, changes: sorted(changes) },
       }),
   };
 }
 
-export interface Receiving {
+export interface OrderContext {
   readonly runner: Runner;
   readonly blobs: Blobs;
   /** The task, with its dependency folders where this machine has them. */
-  unpack(task: ShippedTask): Task;
+  unpack(task: PackedTask): Task;
   readonly draw: Samples["draw"];
 }
 
-export function carryOut(order: Order, { runner, blobs, unpack, draw }: Receiving): Promise<unknown> {
+export function carryOut(order: Order, { runner, blobs, unpack, draw }: OrderContext): Promise<unknown> {
   if (order.do === "say") return runner.say(order);
   const task = unpack(order.task);
   if (order.do === "baseline") return runner.baseline(task);

@@ -10,7 +10,7 @@ export const QUEUE = { name: "jobs", prefix: "ralph" } as const;
 export const contractKey = (coordinator: string): string => `ralph:contract:${coordinator}`;
 
 /** The Redis key that exists while a worker is alive. */
-export const pulseKey = (worker: string): string => `ralph:pulse:${worker}`;
+export const heartbeatKey = (worker: string): string => `ralph:pulse:${worker}`;
 
 /** The package's version, and a hash of the source that it was built from. */
 export const ownVersion = (): string =>

@@ -13,11 +13,11 @@ import { openSandbox } from "../local/sandbox.js";
 import { newScratch } from "../local/scratch.js";
 import { requireKeysAndClis } from "../requirements.js";
 import { Cache } from "./cache.js";
-import { doOrder, type Engagement } from "./job.js";
-import { Ticket, type ToCoordinator, ToWorker } from "./letters.js";
-import { Line } from "./line.js";
-import { Mailbox } from "./mailbox.js";
-import { contractKey, ownVersion, pulseKey, QUEUE, type Server } from "./redis.js";
+import { type CoordinatorSession, doOrder } from "./job.js";
+import { JobConnection } from "./job-connection.js";
+import { Ticket, type ToCoordinator, ToWorker } from "./messages.js";
+import { contractKey, heartbeatKey, ownVersion, QUEUE, type Server } from "./redis.js";
+import { RedisChannel } from "./redis-channel.js";
 
 export interface WorkerOptions {
   readonly server: Server;
@@ -29,11 +29,11 @@ export interface WorkerOptions {
 }
 
 /** After a refusal or a failure, a slot pauses this long, so that another worker gets the job. */
-const REST_MS = 2000;
+const PAUSE_MS = 2000;
 /** The most coordinators whose sessions are kept. */
-const MAX_ENGAGEMENTS = 32;
+const MAX_SESSIONS = 32;
 /** The heartbeat key expires after this long, and is renewed three times as often. */
-const PULSE_MS = 30_000;
+const HEARTBEAT_MS = 30_000;
 
 /** Takes jobs off the queue until it is closed. It writes no spine, and keeps nothing but its cache. */
 export class Worker {
@@ -43,31 +43,31 @@ export class Worker {
   readonly #cache: Cache;
   readonly #scratch: string;
   readonly #consumer: Consumer;
-  readonly #mailbox: Mailbox<ToWorker, ToCoordinator>;
-  readonly #lines = new Map<string, Line>();
+  readonly #channel: RedisChannel<ToWorker, ToCoordinator>;
+  readonly #connections = new Map<string, JobConnection>();
   readonly #busy = new Set<Promise<unknown>>();
   /** By coordinator. A string is the reason why its jobs are refused. */
-  readonly #engagements = new Map<string, Promise<Engagement | string | undefined>>();
+  readonly #sessions = new Map<string, Promise<CoordinatorSession | string | undefined>>();
   readonly #closing = new AbortController();
-  readonly #pulse: NodeJS.Timeout;
+  readonly #heartbeat: NodeJS.Timeout;
   #deliveries = 0;
 
   constructor(private readonly options: WorkerOptions) {
     const { server, jobs, cache } = options;
     this.#cache = new Cache(cache, this.id);
     this.#scratch = newScratch();
-    const beat = () => void server.redis.set(pulseKey(this.id), "", "PX", PULSE_MS).catch(() => {});
-    this.#pulse = setInterval(beat, PULSE_MS / 3).unref();
-    server.redis.on("ready", beat);
-    beat();
-    this.#mailbox = new Mailbox(server.redis, this.id, ToWorker, (letter) =>
-      this.#lines.get(letter.delivery)?.receive(letter),
+    const sendHeartbeat = () => void server.redis.set(heartbeatKey(this.id), "", "PX", HEARTBEAT_MS).catch(() => {});
+    this.#heartbeat = setInterval(sendHeartbeat, HEARTBEAT_MS / 3).unref();
+    server.redis.on("ready", sendHeartbeat);
+    sendHeartbeat();
+    this.#channel = new RedisChannel(server.redis, this.id, ToWorker, (message) =>
+      this.#connections.get(message.delivery)?.receive(message),
     );
     const take = async ({ data }: { data: unknown }) => {
       const taking = this.#take(Ticket.parse(data));
       this.#busy.add(taking);
       if (await taking.finally(() => this.#busy.delete(taking)))
-        await sleep(REST_MS, undefined, { signal: this.#closing.signal });
+        await sleep(PAUSE_MS, undefined, { signal: this.#closing.signal });
     };
     // BullMQ's own lock matters only until a job is claimed. After that the coordinator watches the worker's pings.
     const locks = { lockDuration: 10_000, stalledInterval: 5000 };
@@ -83,76 +83,76 @@ export class Worker {
   /** Takes no more jobs, and resolves when those that it has are done. */
   async close(): Promise<void> {
     this.#closing.abort();
-    clearInterval(this.#pulse);
+    clearInterval(this.#heartbeat);
     const closed = this.#consumer.close().catch(() => {});
     await Promise.allSettled(this.#busy);
     // With the server down, BullMQ would wait for it without end.
     await Promise.race([closed, sleep(1000, undefined, { ref: false })]);
-    this.#mailbox.close();
+    this.#channel.close();
     removeFolder(this.#scratch);
   }
 
   /** Ends the jobs that it has, which then go to other workers. */
   handBack(): void {
-    for (const line of this.#lines.values()) line.interrupt("its worker was stopped");
+    for (const connection of this.#connections.values()) connection.interrupt("its worker was stopped");
   }
 
   /** Runs one job. Returns whether its slot must pause afterwards. */
   async #take(ticket: Ticket): Promise<boolean> {
-    const send = (letter: ToCoordinator) => this.#mailbox.send(ticket.coordinator, letter);
+    const send = (message: ToCoordinator) => this.#channel.send(ticket.coordinator, message);
     if (!(await this.options.server.redis.exists(contractKey(ticket.coordinator)))) return false;
-    const engagement = await this.#engagementFor(ticket);
-    if (engagement === undefined) return false;
-    if (typeof engagement === "string") {
+    const session = await this.#sessionFor(ticket);
+    if (session === undefined) return false;
+    if (typeof session === "string") {
       this.counts.refused += 1;
-      send({ is: "refusal", worker: this.id, ticket: ticket.ticket, reason: engagement });
+      send({ is: "refusal", worker: this.id, ticket: ticket.ticket, reason: session });
       return true;
     }
 
     const delivery = `${this.id}-${++this.#deliveries}`;
-    const line = new Line(ticket, { worker: this.id, delivery }, send);
-    this.#lines.set(delivery, line);
+    const connection = new JobConnection(ticket, { worker: this.id, delivery }, send);
+    this.#connections.set(delivery, connection);
     try {
       // A ticket may have been claimed already, or withdrawn.
-      const claimed = await line.ask("claim", {}).catch(() => undefined);
+      const claimed = await connection.ask("claim", {}).catch(() => undefined);
       if (!claimed) return true;
-      await doOrder(claimed, line, engagement, this.#cache, this.#scratch);
+      await doOrder(claimed, connection, session, this.#cache, this.#scratch);
       this.counts.done += 1;
       return false;
     } catch (error) {
       const kind = error instanceof Stop ? error.kind : undefined;
       const message = String((error as Error).message);
       this.counts.failed += 1;
-      this.options.notify(`${engagement.contract.name}: a job ended early: ${message}`);
-      await line.ask("fail", { kind, message }).catch(() => {});
+      this.options.notify(`${session.contract.name}: a job ended early: ${message}`);
+      await connection.ask("fail", { kind, message }).catch(() => {});
       return kind === undefined;
     } finally {
-      line.cut("the job has ended");
-      this.#lines.delete(delivery);
+      connection.cut("the job has ended");
+      this.#connections.delete(delivery);
     }
   }
 
-  #engagementFor({ coordinator, version }: Ticket): Promise<Engagement | string | undefined> {
-    const known = this.#engagements.get(coordinator);
+  #sessionFor({ coordinator, version }: Ticket): Promise<CoordinatorSession | string | undefined> {
+    const known = this.#sessions.get(coordinator);
     if (known) return known;
-    const engaging = this.#engage(coordinator, version).then(
-      (engagement) => {
-        if (engagement) this.options.notify(`working for ${engagement.contract.name}`);
-        else this.#engagements.delete(coordinator);
-        return engagement;
+    const opening = this.#openSession(coordinator, version).then(
+      (session) => {
+        if (session) this.options.notify(`working for ${session.contract.name}`);
+        else this.#sessions.delete(coordinator);
+        return session;
       },
       ({ message }: Error) => {
         this.options.notify(`refusing a coordinator's jobs: ${message}`);
         return message;
       },
     );
-    this.#engagements.set(coordinator, engaging);
-    for (const oldest of [...this.#engagements.keys()].slice(0, -MAX_ENGAGEMENTS)) this.#engagements.delete(oldest);
-    return engaging;
+    this.#sessions.set(coordinator, opening);
+    for (const oldest of [...this.#sessions.keys()].slice(0, -MAX_SESSIONS)) this.#sessions.delete(oldest);
+    return opening;
   }
 
   /** Throws the reason if this machine cannot run the coordinator's jobs. Undefined if the coordinator has gone. */
-  async #engage(coordinator: string, version: string): Promise<Engagement | undefined> {
+  async #openSession(coordinator: string, version: string): Promise<CoordinatorSession | undefined> {
     if (version !== this.version)
       throw new InputError(
         `it is version ${this.version}, and the coordinator is ${version}. Install the same on both.`,

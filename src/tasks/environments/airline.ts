@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { total } from "../../stats/sums.js";
-import { type BuiltIn, type Ground, refuse, tool } from "./built-in.js";
+import { type BuiltIn, type EnvironmentContext, refuse, tool } from "./built-in.js";
 import { stateOf, Table } from "./records.js";
 import { commonTools, databaseReader, Id } from "./service.js";
 
@@ -61,8 +61,8 @@ const INSURANCE_PRICE = 30;
 const NEW_RESERVATIONS = ["HATHAT", "HATHAU", "HATHAV"];
 const NEW_CERTIFICATES = ["certificate_3221322", "certificate_3221323", "certificate_3221324"];
 
-export function airline(ground: Ground): BuiltIn {
-  const data = read(ground);
+export function airline(context: EnvironmentContext): BuiltIn {
+  const data = read(context);
   const flights = new Table(data.flights);
   const reservations = new Table(data.reservations);
   const users = new Table(data.users);

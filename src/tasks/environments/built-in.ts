@@ -4,7 +4,7 @@ import { type Store, type Tree, textOf } from "../../../shell/tree.js";
 import { check } from "../../input/json.js";
 
 /** What a built-in environment is made from. */
-export interface Ground {
+export interface EnvironmentContext {
   readonly workspace: Tree;
   readonly store: Store;
   readonly interrupt: AbortSignal;
@@ -66,7 +66,7 @@ export const toolNamed = (tools: BuiltIn["tools"], name: string): Tool =>
   (Object.hasOwn(tools, name) && tools[name]) || refuse("there is no such tool");
 
 export function fileIn<T>(
-  { workspace, store }: Pick<Ground, "workspace" | "store">,
+  { workspace, store }: Pick<EnvironmentContext, "workspace" | "store">,
   name: string,
   schema: z.ZodType<T>,
 ): T {

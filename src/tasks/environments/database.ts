@@ -1,13 +1,13 @@
 import * as z from "zod";
 import { textOf } from "../../../shell/tree.js";
 import { inSqlite, type SqlJob, type StatementResult } from "../rules/sqlite.js";
-import { type BuiltIn, type Ground, refuse, tool, Unusable } from "./built-in.js";
+import { type BuiltIn, type EnvironmentContext, refuse, tool, Unusable } from "./built-in.js";
 
 export const SCRIPT_FILE = "database.sql";
 const STATEMENT_TIMEOUT_S = 60;
 
 /** An SQLite database to query and to change. */
-export async function database({ workspace, store, interrupt }: Ground): Promise<BuiltIn> {
+export async function database({ workspace, store, interrupt }: EnvironmentContext): Promise<BuiltIn> {
   const script = textOf(workspace.get(SCRIPT_FILE), store);
   if (script === undefined) throw new Unusable(`the task's workspace has no ${SCRIPT_FILE}`);
   let state: SqlJob["database"] = { script };

@@ -1,4 +1,4 @@
-import type { BuiltIn, Ground } from "./built-in.js";
+import type { BuiltIn, EnvironmentContext } from "./built-in.js";
 
 const BY_NAME = {
   airline: async () => (await import("./airline.js")).airline,
@@ -12,5 +12,5 @@ const BY_NAME = {
 export type BuiltInName = keyof typeof BY_NAME;
 export const BUILT_IN_NAMES = Object.keys(BY_NAME) as BuiltInName[];
 
-export const openBuiltIn = async (name: BuiltInName, ground: Ground): Promise<BuiltIn> =>
-  (await BY_NAME[name]())(ground);
+export const openBuiltIn = async (name: BuiltInName, context: EnvironmentContext): Promise<BuiltIn> =>
+  (await BY_NAME[name]())(context);

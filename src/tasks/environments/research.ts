@@ -2,7 +2,7 @@ import MiniSearch from "minisearch";
 import * as z from "zod";
 import { fingerprint } from "../../stats/draws.js";
 import { calculate, MAX_EXPRESSION } from "./arithmetic.js";
-import { type BuiltIn, cached, type Ground, refuse, tool } from "./built-in.js";
+import { type BuiltIn, cached, type EnvironmentContext, refuse, tool } from "./built-in.js";
 import { sourcesIn } from "./sources.js";
 
 const PAGE = 4000;
@@ -13,8 +13,8 @@ const CALCULATED = "calculated";
 const keep = cached<ReturnType<typeof libraryOf>>();
 
 /** A folder of source snapshots to search and read, a calculator, and an answer that says where each figure is from. */
-export function research(ground: Ground): BuiltIn {
-  const { pages, index } = keep(fingerprint([...ground.workspace]), () => libraryOf(ground));
+export function research(context: EnvironmentContext): BuiltIn {
+  const { pages, index } = keep(fingerprint([...context.workspace]), () => libraryOf(context));
   const pagesOf = (source: string) =>
     pages.get(source) ?? refuse(`there is no source "${source}". Search gives their names`);
   const saved = new Map<string, number>();
@@ -91,7 +91,7 @@ export function research(ground: Ground): BuiltIn {
   };
 }
 
-function libraryOf({ workspace, store }: Ground) {
+function libraryOf({ workspace, store }: EnvironmentContext) {
   const page = new RegExp(`[^]{${PAGE / 2},${PAGE - 1}}\\n|[^]{1,${PAGE}}`, "gu");
   const pages = new Map(
     [...sourcesIn(workspace, store)].map(([source, text]) => [

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { total } from "../../stats/sums.js";
-import { type BuiltIn, type Ground, refuse, tool } from "./built-in.js";
+import { type BuiltIn, type EnvironmentContext, refuse, tool } from "./built-in.js";
 import { cents, stateOf, Table } from "./records.js";
 import { commonTools, databaseReader, Id } from "./service.js";
 
@@ -48,8 +48,8 @@ const Swap = z.object({
   payment_method_id: Id.describe("pays the difference, or gets it"),
 });
 
-export function retail(ground: Ground): BuiltIn {
-  const data = read(ground);
+export function retail(context: EnvironmentContext): BuiltIn {
+  const data = read(context);
   const orders = new Table(data.orders);
   const products = new Table(data.products);
   const users = new Table(data.users);

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { calculate, MAX_EXPRESSION } from "./arithmetic.js";
-import { cached, fileIn, type Ground, tool } from "./built-in.js";
+import { cached, type EnvironmentContext, fileIn, tool } from "./built-in.js";
 import { cents } from "./records.js";
 
 /** What the two customer-service environments share. */
@@ -17,11 +17,12 @@ export function databaseReader<Tables extends z.ZodRawShape>(tables: Tables) {
   const schema = z.object({ ...tables, transferEnds: z.boolean().optional() });
   const keep = cached<z.infer<typeof schema>>();
   // The records are kept as they were read, as the schema would put their fields in another order.
-  const read = (ground: Ground) => {
-    fileIn(ground, DATABASE_FILE, schema);
-    return fileIn(ground, DATABASE_FILE, z.custom<z.infer<typeof schema>>());
+  const read = (context: EnvironmentContext) => {
+    fileIn(context, DATABASE_FILE, schema);
+    return fileIn(context, DATABASE_FILE, z.custom<z.infer<typeof schema>>());
   };
-  return (ground: Ground) => keep(JSON.stringify(ground.workspace.get(DATABASE_FILE)), () => read(ground));
+  return (context: EnvironmentContext) =>
+    keep(JSON.stringify(context.workspace.get(DATABASE_FILE)), () => read(context));
 }
 
 export const commonTools = (transferEnds: boolean | undefined) => ({

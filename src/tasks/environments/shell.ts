@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Writable } from "node:stream";
 import * as z from "zod";
 import { quoted } from "../../../shell/quoted.js";
-import { type BuiltIn, fileIn, type Ground, refuse, tool, Unusable } from "./built-in.js";
+import { type BuiltIn, type EnvironmentContext, fileIn, refuse, tool, Unusable } from "./built-in.js";
 
 export const SETUP_FILE = "setup.json";
 
@@ -21,9 +21,9 @@ const COMMAND_TIMEOUT_S = 60;
 const MAX_OUTPUT = 100_000;
 
 /** A shell as root in the task's own system, which lasts for the episode. The scripts are never on its disk. */
-export async function shell(ground: Ground): Promise<BuiltIn> {
-  const { init, start, checks } = fileIn(ground, SETUP_FILE, Setup);
-  const system = new System(ground);
+export async function shell(context: EnvironmentContext): Promise<BuiltIn> {
+  const { init, start, checks } = fileIn(context, SETUP_FILE, Setup);
+  const system = new System(context);
   const orFail = async (ran: ReturnType<System["run"]>, problem: string) => {
     const { code, output } = await ran;
     if (code === 0) return;
@@ -104,20 +104,20 @@ class System {
   readonly #stop = new AbortController();
   readonly #exited: Promise<unknown>;
   readonly #input: Promise<Writable | undefined>;
-  #heard = "";
-  #onHeard = () => {};
+  #received = "";
+  #onOutput = () => {};
 
-  constructor(ground: Ground) {
+  constructor(context: EnvironmentContext) {
     let connect = (_input?: Writable) => {};
     this.#input = new Promise((resolve) => (connect = resolve));
-    this.#exited = ground
+    this.#exited = context
       .run({
         script: "export HOME=/root USER=root SHELL=/bin/bash; cd; sh",
         signal: this.#stop.signal,
-        talk: (input, output) => {
+        connectStdio: (input, output) => {
           output.setEncoding("utf8").on("data", (text: string) => {
-            this.#heard = (this.#heard + text).slice(-2 * MAX_OUTPUT);
-            this.#onHeard();
+            this.#received = (this.#received + text).slice(-2 * MAX_OUTPUT);
+            this.#onOutput();
           });
           connect(input);
         },
@@ -134,16 +134,16 @@ class System {
     const mark = randomUUID();
     const file = `${OWN}/output`;
     const done = new RegExp(`${mark} (\\d+)\\n`);
-    const answered = new Promise<void>((resolve) => (this.#onHeard = () => done.test(this.#heard) && resolve()));
+    const answered = new Promise<void>((resolve) => (this.#onOutput = () => done.test(this.#received) && resolve()));
     const hung = setTimeout(() => this.#stop.abort(), (COMMAND_TIMEOUT_S + 10) * 1000);
-    this.#heard = "";
+    this.#received = "";
     (await this.#input)?.write(
       `timeout -k 1 ${COMMAND_TIMEOUT_S} ${argv.map((word) => quoted(word.replaceAll("\0", ""))).join(" ")} </dev/null >${file} 2>${errors}
       code=$?; head -c ${MAX_OUTPUT} ${file}; rm -f ${file}; echo "${mark} $code"\n`,
     );
     await Promise.race([answered, this.#exited]);
     clearTimeout(hung);
-    const [output = "", code] = this.#heard.split(done);
+    const [output = "", code] = this.#received.split(done);
     return { code: code === undefined ? undefined : Number(code), output };
   }
 

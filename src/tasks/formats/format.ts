@@ -3,7 +3,7 @@ import * as z from "zod";
 import { quoted } from "../../../shell/quoted.js";
 import { type Changes, EMPTY, type Store, type Tree } from "../../../shell/tree.js";
 import { bundled } from "../../input/files.js";
-import { Gauge } from "../../input/gauge.js";
+import { JsonLimits } from "../../input/json-limits.js";
 import { Malformed } from "../../input/stream.js";
 import { GOLD_FILE, type RuleName } from "../rules/rules.js";
 import { REPLY_FILE, type TaskSettings } from "../task.js";
@@ -91,7 +91,7 @@ export const maybeJson = <S extends z.ZodType>(schema: S) =>
   z.preprocess((value, { issues }) => {
     if (typeof value !== "string") return value;
     try {
-      new Gauge().add(value);
+      new JsonLimits().add(value);
       return JSON.parse(value);
     } catch (error) {
       if (error instanceof Malformed) issues.push({ code: "custom", message: error.message, input: value });

@@ -5,9 +5,9 @@ import { parse, TomlError } from "smol-toml";
 import * as z from "zod";
 import { bubblewrap, bubblewrapProblem } from "../../../shell/bubblewrap.js";
 import { removeFolder } from "../../../shell/folder.js";
-import { isLitter } from "../../../shell/ignored.js";
-import { Rooms } from "../../../shell/room.js";
-import { providing } from "../../../shell/services.js";
+import { isToolCache } from "../../../shell/ignored.js";
+import { SandboxDirsPool } from "../../../shell/sandbox-dirs.js";
+import { withTaskNeeds } from "../../../shell/services.js";
 import { type Changes, difference, EMPTY, foldersOf, overlay, type Store, type Tree } from "../../../shell/tree.js";
 import { InputError } from "../../input/error.js";
 import { inside, isFolder, listFolder, readTree } from "../../input/files.js";
@@ -38,14 +38,14 @@ type TaskToml = z.infer<typeof TaskToml>;
 /**
  * Harbor's tests/ and solution/ are put in the workspace under this name, and moved to where its scripts expect them.
  */
-const CARRIED = ".harbor";
+const STAGING_FOLDER = ".harbor";
 const unpack = (name: string): string =>
-  `mkdir -p /${name} /logs/verifier && cp -a ${CARRIED}/. /${name} && rm -rf ${CARRIED} || exit 127`;
+  `mkdir -p /${name} /logs/verifier && cp -a ${STAGING_FOLDER}/. /${name} && rm -rf ${STAGING_FOLDER} || exit 127`;
 const JUDGE = `${unpack("tests")}; rm -f /logs/verifier/reward.*; bash /tests/test.sh; echo; echo '${REWARD_MARK}'; cat /logs/verifier/reward.txt 2>/dev/null || cat /logs/verifier/reward.json`;
 
 export const harbor: Format = {
   flags: ["root", "python"],
-  *read(source, site) {
+  *read(source, importContext) {
     const all = listFolder(source)
       .filter((path) => posix.basename(path) === "task.toml")
       .map((path) => resolve(source, path, ".."));
@@ -62,7 +62,7 @@ export const harbor: Format = {
         id: basename(folder),
         prefix: "task",
         tags,
-        make: (store) => harborTask(folder, toml, site, store),
+        make: (store) => harborTask(folder, toml, importContext, store),
       };
     }
   },
@@ -80,9 +80,9 @@ function readToml(file: string): TaskToml {
   }
 }
 
-async function harborTask(folder: string, toml: TaskToml, site: ImportContext, store: Store): Promise<Made> {
+async function harborTask(folder: string, toml: TaskToml, importContext: ImportContext, store: Store): Promise<Made> {
   const part = (name: string) => (isFolder(join(folder, name)) ? readTree(inside(folder, name), store) : EMPTY);
-  const root = rootFor(basename(folder), site);
+  const root = rootFor(basename(folder), importContext);
   const context = part("environment");
   const tests = part("tests");
   if (root === null) return NO_ROOT;
@@ -97,7 +97,7 @@ async function harborTask(folder: string, toml: TaskToml, site: ImportContext, s
   if (workdir === "/") return { skipped: "it works in /, and only the changes in one folder below it are judged" };
   const copied = [...layout.files].filter(([path]) => path.startsWith(`${workdir}/`));
   if (!root && (layout.needsBuild || copied.length < layout.files.size))
-    site.note("its image was not built, so it runs on this machine's system. --root gives it its own");
+    importContext.note("its image was not built, so it runs on this machine's system. --root gives it its own");
   const built = root && folderIn(root, workdir);
   const workspace = built
     ? readTree(built, store)
@@ -111,27 +111,27 @@ async function harborTask(folder: string, toml: TaskToml, site: ImportContext, s
     workdir,
     // The agent may change anything but the hidden tests' folder, as the task is often to edit a file such as a
     // Makefile.
-    allow: [`@(!(${CARRIED}))`],
+    allow: [`@(!(${STAGING_FOLDER}))`],
     ...(root && { root }),
-    ...(site.flags.python && { python: site.flags.python }),
+    ...(importContext.flags.python && { python: importContext.flags.python }),
     ...(Object.keys(env).length > 0 && { env }),
   };
   const scripts = part("solution");
   const solution = scripts.has("solve.sh")
-    ? await solved(workspace, scripts, settings, toml.agent.timeout_sec, site, store)
+    ? await solved(workspace, scripts, settings, toml.agent.timeout_sec, importContext, store)
     : EMPTY;
   if (solution.size === 0)
-    site.note("it has no reference, as it has no solve.sh that changes its folder here, without a network");
+    importContext.note("it has no reference, as it has no solve.sh that changes its folder here, without a network");
   return {
     prompt: readText(inside(folder, "instruction.md")).trim(),
     settings,
     workspace,
-    hidden: overlay(carried(tests), goldOf(store, {})),
+    hidden: overlay(staged(tests), goldOf(store, {})),
     solution,
   };
 }
 
-const carried = (tree: Tree): Tree => new Map([...tree].map(([path, entry]) => [`${CARRIED}/${path}`, entry]));
+const staged = (tree: Tree): Tree => new Map([...tree].map(([path, entry]) => [`${STAGING_FOLDER}/${path}`, entry]));
 
 /** Harbor's reference is a script, and a task's is the change that it makes. So the script is run once, in the sandbox. */
 async function solved(
@@ -139,22 +139,22 @@ async function solved(
   scripts: Tree,
   settings: TaskSettings,
   seconds: number,
-  site: ImportContext,
+  importContext: ImportContext,
   store: Store,
 ): Promise<Changes> {
-  const problem = await site.once("sandbox", bubblewrapProblem);
+  const problem = await importContext.once("sandbox", bubblewrapProblem);
   if (problem) throw new InputError(`Harbor's tasks need a sandbox, but ${problem}.`);
   const scratch = mkdtempSync(join(tmpdir(), "ralph-solve-"));
   const timeout = new AbortController();
   const timer = setTimeout(() => timeout.abort(), seconds * 1000);
   try {
-    const room = new Rooms(scratch, store).enter({ mountPoint: settings.workdir ?? "", dependencies: [] });
-    room.checkout.lay(overlay(workspace, carried(scripts)));
-    const { exitCode } = await providing(bubblewrap({ mounts: [], hidden: [] }), settings, "agent").run(room, {
+    const dirs = new SandboxDirsPool(scratch, store).acquire({ mountPoint: settings.workdir ?? "", dependencies: [] });
+    dirs.checkout.setTree(overlay(workspace, staged(scripts)));
+    const { exitCode } = await withTaskNeeds(bubblewrap({ mounts: [], hidden: [] }), settings, "agent").run(dirs, {
       script: `${unpack("solution")}; bash /solution/solve.sh`,
-      signal: AbortSignal.any([site.interrupt, timeout.signal]),
+      signal: AbortSignal.any([importContext.interrupt, timeout.signal]),
     });
-    return exitCode === 0 ? difference(workspace, room.checkout.scan(isLitter).tree) : EMPTY;
+    return exitCode === 0 ? difference(workspace, dirs.checkout.scan(isToolCache).tree) : EMPTY;
   } finally {
     clearTimeout(timer);
     removeFolder(scratch);

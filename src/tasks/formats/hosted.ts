@@ -1,7 +1,7 @@
 import type { Store, Tree } from "../../../shell/tree.js";
 import { InputError } from "../../input/error.js";
 import { REFERENCE_FILE } from "../conversation.js";
-import { type Ground, Refusal, toolNamed, Unusable } from "../environments/built-in.js";
+import { type EnvironmentContext, Refusal, toolNamed, Unusable } from "../environments/built-in.js";
 import { type BuiltInName, openBuiltIn } from "../environments/environments.js";
 import { goldOf, treeOf } from "./format.js";
 
@@ -20,9 +20,13 @@ export function hiddenOf(store: Store, gold: unknown, calls: Calls | undefined, 
 }
 
 /** The final state after these calls. One that is refused changes nothing, as when an agent makes it. */
-export async function stateAfter(name: BuiltInName, ground: Omit<Ground, "run">, calls: Calls): Promise<string> {
+export async function stateAfter(
+  name: BuiltInName,
+  context: Omit<EnvironmentContext, "run">,
+  calls: Calls,
+): Promise<string> {
   const { tools, end } = await openBuiltIn(name, {
-    ...ground,
+    ...context,
     run: () => Promise.reject(new Error("An import runs nothing.")),
   });
   for (const [tool, input] of calls) {

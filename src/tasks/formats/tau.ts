@@ -118,8 +118,8 @@ async function customerTask(
   const base = await context.once(`${folder} ${version}`, async () =>
     treeOf(context.shared, { [DATABASE_FILE]: JSON.stringify({ ...tables, transferEnds: version === 1 }) }),
   );
-  const ground = { workspace: base, store: context.shared, interrupt: context.interrupt };
-  const state = await stateAfter(domain, ground, calls).catch((error) => asInputError(folder, error));
+  const environmentContext = { workspace: base, store: context.shared, interrupt: context.interrupt };
+  const state = await stateAfter(domain, environmentContext, calls).catch((error) => asInputError(folder, error));
   const { changes } = RecordsState.parse(JSON.parse(state));
   if (Object.keys(changes).length === 0 && says.length === 0)
     context.note("nothing is to change or be said, so an agent that only talks passes");

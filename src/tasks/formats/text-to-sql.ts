@@ -7,9 +7,9 @@ import { findIn, isFolder } from "../../input/files.js";
 import { readRecords, readValues } from "../../input/records.js";
 import { readText, requireFile } from "../../input/text.js";
 import { fingerprint } from "../../stats/draws.js";
+import { DATA_FOLDER } from "../resolve-settings.js";
 import { hashOf, SCHEMA_FILE } from "../rules/sql.js";
 import { inSqlite } from "../rules/sqlite.js";
-import { DATA_FOLDER } from "../settle.js";
 import { type Format, goldOf, type ImportContext, type Made, treeOf } from "./format.js";
 
 const QUERY_FILE = "query.sql";

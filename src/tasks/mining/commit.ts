@@ -22,7 +22,7 @@ export const isCode = (path: string): boolean =>
   !hasTestName(path) && !isLaunchFile(path) && !isInstructionFile(path) && !NO_CODE.some((kind) => kind.test(path));
 
 /** Why a commit cannot be a task, judging only by the paths that it changes. */
-export function dropAtAGlance(paths: readonly string[]): string | undefined {
+export function dropReasonByPaths(paths: readonly string[]): string | undefined {
   if (!paths.some(hasTestName)) return "changes no tests";
   if (!paths.some(isCode)) return "changes no code";
   return paths.length > MAX_CHANGED_FILES ? `changes more than ${MAX_CHANGED_FILES} files` : undefined;

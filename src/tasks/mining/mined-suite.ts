@@ -10,21 +10,21 @@ import { writeTaskFolder } from "../write.js";
 import { Footprint, groupsOf } from "./groups.js";
 
 /** Whether a candidate was kept or dropped. `recipe` identifies the commands that it was tried with. */
-const Fate = z.union([z.object({ kept: Footprint }), z.object({ dropped: z.string(), recipe: z.string() })]);
-type Fate = z.infer<typeof Fate>;
+const MiningOutcome = z.union([z.object({ kept: Footprint }), z.object({ dropped: z.string(), recipe: z.string() })]);
+type MiningOutcome = z.infer<typeof MiningOutcome>;
 
 /** The outcome of every candidate that was tried for this suite, so that mining again continues where it stopped. */
-export function readFates(suite: string): Map<string, Fate> {
+export function readMiningOutcomes(suite: string): Map<string, MiningOutcome> {
   const folder = join(suite, ".mined");
   const names = existsSync(folder) ? readdirSync(folder).filter((name) => name.endsWith(".json")) : [];
-  return new Map(names.map((name) => [name.slice(0, -".json".length), readJson(join(folder, name), Fate)]));
+  return new Map(names.map((name) => [name.slice(0, -".json".length), readJson(join(folder, name), MiningOutcome)]));
 }
 
-export function recordFate(suite: string, id: string, fate: Fate): void {
+export function recordMiningOutcome(suite: string, id: string, outcome: MiningOutcome): void {
   mkdirSync(join(suite, ".mined"), { recursive: true });
-  writeWhole(join(suite, ".mined", `${id}.json`), fate);
-  if (!("kept" in fate)) return;
-  const footprints = [...readFates(suite)].flatMap(([each, known]) =>
+  writeWhole(join(suite, ".mined", `${id}.json`), outcome);
+  if (!("kept" in outcome)) return;
+  const footprints = [...readMiningOutcomes(suite)].flatMap(([each, known]) =>
     "kept" in known ? [[each, known.kept] as const] : [],
   );
   for (const [member, group] of groupsOf(new Map(footprints))) {

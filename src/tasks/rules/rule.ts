@@ -1,6 +1,6 @@
 import type * as z from "zod";
 import type { Report } from "../../../shell/reports/result.js";
-import type { Dependency } from "../../../shell/room.js";
+import type { Dependency } from "../../../shell/sandbox-dirs.js";
 
 /** What a rule that has to execute an answer is given. */
 export interface Execution {

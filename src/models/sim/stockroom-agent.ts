@@ -5,7 +5,7 @@ const RATES = { prose: 0.1, quotes: 0.4, learns: 0.2 };
 
 const CHORE = /^(How many|Add|Take|Move the|Retire the) (?:(\d+) )?(\w+)(?: to shelf (\w+))?/;
 
-export interface Heard {
+export interface Dialogue {
   readonly task: string;
   readonly descriptions: string;
   /** The calls so far, with their results. */
@@ -18,7 +18,7 @@ export interface Heard {
  * Simulates an agent on the five kinds of stockroom task. It writes shelves in capitals, and empties an item before
  * retiring it, only if the request says to.
  */
-export function clerk({ task, descriptions, steps, remark }: Heard, draws: Draws) {
+export function stockroomAgent({ task, descriptions, steps, remark }: Dialogue, draws: Draws) {
   const [, chore, amount, name, shelf = ""] = CHORE.exec(task) ?? [];
   if (!chore) return undefined;
   const done = steps.filter(({ result }) => result.startsWith("{"));

@@ -7,7 +7,7 @@ const GRACE_MS = 10_000;
 const COMMAND_GRACE_MS = 60_000;
 
 /** Follows a CLI's output, and says when one that has given its result has had long enough to exit. */
-export class Grace {
+export class GracePeriod {
   readonly #expiry = new AbortController();
   readonly #decoder = new StringDecoder();
   readonly #subagents = new Set<string>();

@@ -3,7 +3,7 @@ import type { SpineEvent } from "../../../spine/chain.js";
 import type { ExperimentRecord } from "../../record/record.js";
 
 /** Finds the recorded steps of a job, so that a retry of it, or a run that shares its samples, does not repeat them. */
-export class Steps {
+export class StepIndex {
   readonly #byPlace = new Map<unknown, SpineEvent[]>();
   readonly #keys = new Set<unknown>();
   readonly #turns = new Map<string, LimitFunction>();

@@ -1,9 +1,9 @@
-import type { Room } from "../room.js";
+import type { SandboxDirs } from "../sandbox-dirs.js";
 import { isWithin, realPaths } from "../toolchains.js";
 
 /** Describes a sandbox that needs its caches, just before its first command. */
-export interface Borrower {
-  readonly room: Room;
+export interface CacheRequest {
+  readonly dirs: SandboxDirs;
   /** The path of the home folder inside the sandbox. */
   readonly home: string;
   /** How the sandbox can keep writes out of a shared folder. */
@@ -14,7 +14,7 @@ export interface Borrower {
 }
 
 /** The parts of the user's home that one toolchain needs in the sandbox. None of them may hold credentials. */
-export interface Loan {
+export interface SharedCache {
   /** Folders to show read-only at their own paths. */
   readonly shown?: readonly string[];
   /** Folders to show under the sandbox's home. One that `takesWrites` gets an overlay, if overlays are available. */
@@ -26,9 +26,9 @@ export interface Loan {
  * Whether a folder can be shown at its usual path. A sandbox without mounts hides symbolic links, so there the path
  * must contain none.
  */
-export function canBeShown(folder: string, { room, home, hasOwnSystem }: Borrower): boolean {
+export function canBeShown(folder: string, { dirs, home, hasOwnSystem }: CacheRequest): boolean {
   const [real] = realPaths([folder]);
   return (
-    real !== undefined && !hasOwnSystem && !isWithin(room.mountPoint, real) && (home !== room.home || real === folder)
+    real !== undefined && !hasOwnSystem && !isWithin(dirs.mountPoint, real) && (home !== dirs.home || real === folder)
   );
 }

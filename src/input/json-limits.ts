@@ -9,7 +9,7 @@ export function requireFew(values: number): void {
 }
 
 /** Measures JSON piece by piece, so that a record past a limit is refused before a parser has built it. */
-export class Gauge {
+export class JsonLimits {
   #values = 0;
   #depth = 0;
   #isQuoted = false;

@@ -2,7 +2,7 @@ import type { Redis } from "ioredis";
 import type * as z from "zod";
 
 /** Messages over Redis lists, one list for each reading process. They arrive in order, and an outage may lose some. */
-export class Mailbox<In, Out> {
+export class RedisChannel<In, Out> {
   readonly #reader: Redis;
   #outgoing = new Map<string, string[]>();
 
@@ -10,17 +10,17 @@ export class Mailbox<In, Out> {
     private readonly redis: Redis,
     private readonly id: string,
     private readonly schema: z.ZodType<In>,
-    private readonly receive: (letter: In) => void,
+    private readonly receive: (message: In) => void,
   ) {
     this.#reader = redis.duplicate().on("error", () => {});
     void this.#read();
   }
 
-  send(to: string, letter: Out): void {
+  send(to: string, message: Out): void {
     if (this.#outgoing.size === 0) setImmediate(() => this.#flush());
-    const letters = this.#outgoing.get(to) ?? [];
-    this.#outgoing.set(to, letters);
-    letters.push(JSON.stringify(letter));
+    const messages = this.#outgoing.get(to) ?? [];
+    this.#outgoing.set(to, messages);
+    messages.push(JSON.stringify(message));
   }
 
   close(): void {
@@ -37,7 +37,7 @@ export class Mailbox<In, Out> {
     // Drop messages during an outage. They are repeated afterwards, and buffered ones would arrive twice.
     if (this.redis.status !== "ready") return;
     const pipeline = this.redis.pipeline();
-    for (const [to, letters] of outgoing) pipeline.rpush(keyOf(to), ...letters).expire(keyOf(to), KEPT_S);
+    for (const [to, messages] of outgoing) pipeline.rpush(keyOf(to), ...messages).expire(keyOf(to), KEPT_S);
     pipeline.exec().catch(() => {});
   }
 
@@ -49,8 +49,8 @@ export class Mailbox<In, Out> {
         () => new Promise<[null, null]>((resolve) => setTimeout(resolve, 200, [null, null]).unref()),
       );
       for (const text of [...(first?.slice(1) ?? []), ...(more ?? [])]) {
-        const letter = this.schema.safeParse(parsed(text));
-        if (letter.success && !this.#isClosed) this.receive(letter.data);
+        const message = this.schema.safeParse(parsed(text));
+        if (message.success && !this.#isClosed) this.receive(message.data);
       }
     }
   }

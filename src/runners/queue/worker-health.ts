@@ -4,7 +4,7 @@
 const MAX_FAILURES = 3;
 
 /** Which workers will not or cannot do a coordinator's jobs, and why. */
-export class Roster {
+export class WorkerHealth {
   readonly #refusals = new Map<string, string>();
   readonly #failures = new Map<string, number>();
 

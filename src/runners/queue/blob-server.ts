@@ -5,14 +5,14 @@ import { walk } from "../../../shell/folder.js";
 import { type Entry, fileEntry, isTreePath, sorted } from "../../../shell/tree.js";
 import type { Blobs, DocRef } from "../../../spine/blobs.js";
 import type { Task } from "../../tasks/task.js";
-import type { Answered, Asked } from "./letters.js";
-import type { ShippedTask } from "./orders.js";
+import type { Answered, Asked } from "./messages.js";
+import type { PackedTask } from "./orders.js";
 
 /** The most bytes of blobs in one message to a worker. */
 const PIECE_BYTES = 4 * 1024 * 1024;
 
 /** Serves an experiment's blobs by hash, and with them the files of dependency folders, which are on no spine. */
-export class Shipping {
+export class BlobServer {
   readonly #trees = new Map<string, DocRef>();
   /** By hash: a file's path, or a tree's own bytes. */
   readonly #others = new Map<string, string | Buffer>();
@@ -20,22 +20,23 @@ export class Shipping {
 
   constructor(private readonly blobs: Blobs) {}
 
-  ship({ ref, dependencies }: Task): ShippedTask {
+  pack({ ref, dependencies }: Task): PackedTask {
     return { task: ref, folders: Object.fromEntries(dependencies.map(({ source }) => [source, this.#treeOf(source)])) };
   }
 
   fetch({ blobs, offset }: Asked<"fetch">): Answered<"fetch"> {
     const pieces: string[] = [];
-    let room = PIECE_BYTES;
+    let remaining = PIECE_BYTES;
     for (const blob of blobs) {
       const source = this.#others.get(blob) ?? this.blobs.pathOf(blob);
       const from = pieces.length === 0 ? offset : 0;
-      const piece = typeof source === "string" ? this.#read(source, from, room) : source.subarray(from, from + room);
+      const piece =
+        typeof source === "string" ? this.#read(source, from, remaining) : source.subarray(from, from + remaining);
       pieces.push(piece.toString("base64"));
-      room -= piece.length;
-      if (room === 0) break;
+      remaining -= piece.length;
+      if (remaining === 0) break;
     }
-    return { pieces, isCut: room === 0 };
+    return { pieces, isCut: remaining === 0 };
   }
 
   #treeOf(folder: string): DocRef {

@@ -83,5 +83,5 @@ export type ToWorker = z.infer<typeof ToWorker>;
  * Silence is counted in ticks of a process's own timer, so one that was itself suspended does not think the other side
  * lost.
  */
-export const BEATS = 10;
-export const beatMs = (lostAfterS: number): number => (lostAfterS * 1000) / BEATS;
+export const TICKS_UNTIL_LOST = 10;
+export const tickMs = (lostAfterS: number): number => (lostAfterS * 1000) / TICKS_UNTIL_LOST;

@@ -3,8 +3,8 @@ import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import type * as z from "zod";
 import { isLiteral } from "../../shell/guard.js";
-import type { Dependency } from "../../shell/room.js";
 import { isRoot } from "../../shell/root.js";
+import type { Dependency } from "../../shell/sandbox-dirs.js";
 import { isWithin } from "../../shell/toolchains.js";
 import type { Entry, Store, Tree } from "../../shell/tree.js";
 import { InputError } from "../input/error.js";
@@ -18,7 +18,7 @@ import { ANSWER_FILE, type TaskSettings } from "./task.js";
  * Checks that the settings in a task.json, at `file`, fit together, and resolves the paths that they name on this
  * machine.
  */
-export function settled(settings: TaskSettings, file: string, mayLackJudge = false): TaskSettings {
+export function resolveSettings(settings: TaskSettings, file: string, mayLackJudge = false): TaskSettings {
   const { judge, rule, write = [ANSWER_FILE], python, root } = settings;
   const fail = (problem: string): never => {
     throw new InputError(`${file}: ${problem}`);

@@ -1,8 +1,8 @@
 import { lstatSync, mkdirSync, mkdtempSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { Checkout } from "./checkout.js";
-import { reclaim, removeFolder, walk } from "./folder.js";
-import { CACHE, type Lent, Mirror } from "./mirror.js";
+import { removeFolder, restorePermissions, walk } from "./folder.js";
+import { CACHE, Mirror, type Uncopied } from "./mirror.js";
 import type { Move } from "./relocate.js";
 import { foldersOf, type Store } from "./tree.js";
 
@@ -13,7 +13,7 @@ export interface Dependency {
   readonly path: string;
 }
 
-interface Fittings {
+interface WorkspaceMounts {
   /** Where the workspace appears inside a sandbox. */
   readonly mountPoint: string;
   readonly dependencies: readonly Dependency[];
@@ -22,21 +22,21 @@ interface Fittings {
 /**
  * The private workspace, home and temporary folder of one agent or one judge. They last from one command to the next.
  */
-export class Room implements Fittings {
+export class SandboxDirs implements WorkspaceMounts {
   readonly dir: string;
   readonly home: string;
   readonly tmp: string;
   readonly mountPoint: string;
   readonly dependencies: readonly Dependency[];
   /** A command exceeded a resource limit here, so the workspace is removed on release and not reused. */
-  isSpoilt = false;
+  hasExceededLimit = false;
   readonly #placed: { mirror: Mirror; root: string; path: string }[] = [];
 
   constructor(
     scratch: string,
-    { mountPoint, dependencies }: Fittings,
+    { mountPoint, dependencies }: WorkspaceMounts,
     readonly checkout: Checkout,
-    private readonly onLeave: () => void,
+    private readonly onRelease: () => void,
   ) {
     this.dir = mkdtempSync(join(scratch, "room-"));
     this.home = join(this.dir, "home");
@@ -58,7 +58,7 @@ export class Room implements Fittings {
   }
 
   /** Puts a copy of a dependency folder at `path` under `root`, for a sandbox without overlays. */
-  placeMirror(dependency: Dependency, root: string, path: string, move?: Move): Lent[] {
+  placeMirror(dependency: Dependency, root: string, path: string, move?: Move): Uncopied[] {
     const mirror = mirrorOf(this.checkout, dependency);
     this.#placed.push({ mirror, root, path });
     return mirror.placeAt(join(root, path), move);
@@ -69,22 +69,23 @@ export class Room implements Fittings {
     const edited: string[] = [];
     for (const [index, { path }] of this.dependencies.entries()) {
       const upper = this.layer(index, "upper");
-      const enter = (folder: string) => !CACHE.test(folder) && reclaim(join(upper, folder));
-      if (reclaim(upper) && readdirSync(upper).length > 0) walk(upper, (file) => edited.push(`${path}/${file}`), enter);
+      const enter = (folder: string) => !CACHE.test(folder) && restorePermissions(join(upper, folder));
+      if (restorePermissions(upper) && readdirSync(upper).length > 0)
+        walk(upper, (file) => edited.push(`${path}/${file}`), enter);
     }
     return edited;
   }
 
-  leave(): void {
-    for (const { mirror, root, path } of this.isSpoilt ? [] : this.#placed) {
+  release(): void {
+    for (const { mirror, root, path } of this.hasExceededLimit ? [] : this.#placed) {
       const isThere = [root, ...foldersOf(path).map((folder) => join(root, folder))].every(
-        (folder) => lstatSync(folder, { throwIfNoEntry: false })?.isDirectory() && reclaim(folder),
+        (folder) => lstatSync(folder, { throwIfNoEntry: false })?.isDirectory() && restorePermissions(folder),
       );
       if (isThere) mirror.takeBack(join(root, path));
     }
     removeFolder(this.dir);
-    if (this.isSpoilt) removeFolder(this.workspace);
-    else this.onLeave();
+    if (this.hasExceededLimit) removeFolder(this.workspace);
+    else this.onRelease();
   }
 }
 
@@ -96,8 +97,8 @@ function mirrorOf(checkout: Checkout, { source, path }: Dependency): Mirror {
   mirrors.set(checkout, kept);
   const known = kept.get(path);
   if (known?.source === source) return known;
-  if (known) removeFolder(known.shelf);
-  const mirror = new Mirror(source, path, known?.shelf ?? `${checkout.dir}.lent-${kept.size}`);
+  if (known) removeFolder(known.idlePath);
+  const mirror = new Mirror(source, path, known?.idlePath ?? `${checkout.dir}.lent-${kept.size}`);
   kept.set(path, mirror);
   return mirror;
 }
@@ -106,7 +107,7 @@ function mirrorOf(checkout: Checkout, { source, path }: Dependency): Mirror {
  * Hands out SandboxDirs. Writing a large tree takes far longer than checking it, so a released workspace is cleaned and
  * reused. Agents and judges must have separate pools.
  */
-export class Rooms {
+export class SandboxDirsPool {
   readonly #idle: Checkout[] = [];
 
   constructor(
@@ -115,9 +116,9 @@ export class Rooms {
   ) {}
 
   /** The workspace may hold unchanged files of an earlier tree. Call `checkout.setTree` before using it. */
-  enter(fittings: Fittings): Room {
+  acquire(mounts: WorkspaceMounts): SandboxDirs {
     const used = this.#idle.pop();
     const checkout = used?.clean() ? used : new Checkout(mkdtempSync(join(this.scratch, "work-")), this.store);
-    return new Room(this.scratch, fittings, checkout, () => this.#idle.push(checkout));
+    return new SandboxDirs(this.scratch, mounts, checkout, () => this.#idle.push(checkout));
   }
 }

@@ -2,17 +2,17 @@ import { Stop } from "../../../shell/stop.js";
 import {
   type Answered,
   type Asked,
-  BEATS,
-  beatMs,
   type Kind,
   REQUESTS,
+  TICKS_UNTIL_LOST,
   type Ticket,
   type ToCoordinator,
   type ToWorker,
-} from "./letters.js";
+  tickMs,
+} from "./messages.js";
 
 interface Waiting {
-  readonly letter: ToCoordinator;
+  readonly message: ToCoordinator;
   resolve(answered: unknown): void;
   reject(error: unknown): void;
 }
@@ -21,11 +21,11 @@ interface Waiting {
  * A worker's connection to the coordinator for one job. Requests are numbered, and repeated when lost, so that each is
  * handled once and in order.
  */
-export class Line {
+export class JobConnection {
   readonly #abort = new AbortController();
   readonly #waiting = new Map<number, Waiting>();
   readonly #from: { worker: string; ticket: string; delivery: string };
-  readonly #beat: NodeJS.Timeout;
+  readonly #timer: NodeJS.Timeout;
   #sent = 0;
   #silence = 0;
   #cut: Stop | undefined;
@@ -33,13 +33,13 @@ export class Line {
   constructor(
     { ticket, lostAfterS }: Ticket,
     from: { worker: string; delivery: string },
-    private readonly send: (letter: ToCoordinator) => void,
+    private readonly send: (message: ToCoordinator) => void,
   ) {
     this.#from = { ...from, ticket };
-    this.#beat = setInterval(() => {
-      if (++this.#silence > BEATS) this.cut(`the coordinator was silent for ${lostAfterS} s`);
+    this.#timer = setInterval(() => {
+      if (++this.#silence > TICKS_UNTIL_LOST) this.cut(`the coordinator was silent for ${lostAfterS} s`);
       else send({ is: "ping", ...this.#from, waiting: [...this.#waiting.keys()] });
-    }, beatMs(lostAfterS));
+    }, tickMs(lostAfterS));
   }
 
   /** Aborts with a Stop when the work must end. */
@@ -51,24 +51,24 @@ export class Line {
     if (this.#cut) throw this.#cut;
     const number = ++this.#sent;
     const [oldest = number] = this.#waiting.keys();
-    const letter = { is: "request", ...this.#from, number, oldest, kind, asked } as const;
+    const message = { is: "request", ...this.#from, number, oldest, kind, asked } as const;
     const answered = await new Promise((resolve, reject) => {
-      this.#waiting.set(number, { letter, resolve, reject });
-      this.send(letter);
+      this.#waiting.set(number, { message, resolve, reject });
+      this.send(message);
     });
     return REQUESTS[kind][1].parse(answered) as Answered<K>;
   }
 
-  receive(letter: ToWorker): void {
+  receive(message: ToWorker): void {
     this.#silence = 0;
-    if (letter.is === "ended") this.cut("the coordinator has taken the job back");
-    if (letter.is === "interrupt") this.interrupt("the experiment was stopped");
-    if (letter.is === "answer") {
-      this.#waiting.get(letter.number)?.resolve(letter.answered);
-      this.#waiting.delete(letter.number);
+    if (message.is === "ended") this.cut("the coordinator has taken the job back");
+    if (message.is === "interrupt") this.interrupt("the experiment was stopped");
+    if (message.is === "answer") {
+      this.#waiting.get(message.number)?.resolve(message.answered);
+      this.#waiting.delete(message.number);
     }
-    if (letter.is === "pong")
-      for (const lost of letter.again.flatMap((number) => this.#waiting.get(number) ?? [])) this.send(lost.letter);
+    if (message.is === "pong")
+      for (const lost of message.again.flatMap((number) => this.#waiting.get(number) ?? [])) this.send(lost.message);
   }
 
   /** Aborts the work, but keeps the connection open for its last events. */
@@ -79,7 +79,7 @@ export class Line {
   cut(reason: string): void {
     this.#cut ??= new Stop("interrupted", reason);
     this.#abort.abort(this.#cut);
-    clearInterval(this.#beat);
+    clearInterval(this.#timer);
     for (const { reject } of this.#waiting.values()) reject(this.#cut);
     this.#waiting.clear();
   }
