@@ -1,3 +1,4 @@
+import type { z } from "zod";
 import type { Clock } from "../../shell/clock.js";
 import type { Guard } from "../../shell/guard.js";
 import type { Store, Tree } from "../../shell/tree.js";
@@ -11,8 +12,14 @@ import type { Events, WorkEnding } from "../record/events.js";
 import type { Sample, Trace } from "../record/trace.js";
 import type { Task } from "../tasks/task.js";
 import type { LayerCode } from "./layers.js";
-import type { Tool } from "./toolbox.js";
 import type { Workspace } from "./workspace.js";
+
+export interface Tool {
+  readonly description: string;
+  readonly input: z.ZodType;
+  /** An invalid call does not throw: its result tells the model what to correct. */
+  use(input: unknown, job: Job): Promise<string>;
+}
 
 export interface ToolResult {
   readonly text: string;

@@ -2,10 +2,10 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { quoted } from "../../shell/quoted.js";
 import type { Probed } from "../record/trace.js";
+import { publicCommandOf } from "../tasks/blind-task.js";
 import { PYTHON } from "../tasks/formats/format.js";
 import { SCHEMA_FILE } from "../tasks/rules/sql.js";
 import { inSqlite, type StatementResult } from "../tasks/rules/sqlite.js";
-import type { TaskSettings } from "../tasks/task.js";
 import type { Job } from "./agent.js";
 import { essentials, excerpt } from "./excerpt.js";
 import { runCommand } from "./toolbox.js";
@@ -38,13 +38,6 @@ export async function query({ workspace, clock, task }: Probing, statement: stri
   const lines = [...rows.map((row) => JSON.stringify(row)), ...(isCut ? ["(more rows)"] : [])];
   return { ok: true, output: excerpt(lines.join("\n") || "(no rows)", MAX_PROBED) };
 }
-
-/** A judge that starts with a test runner. Its arguments, like any other judge, may hold its gold, and are left out. */
-const RUNNER =
-  /^(cd [\w'./-]+ (&&|\|\| exit 127;) )?((npm|pnpm|yarn)( run)? test|node --test|(python3? -m )?pytest( -q)?|python3? -m unittest|go test( \.\/\.\.\.)?|cargo test|make (test|check)|npx (jest|vitest( run)?|mocha|tap))(?=( [^\s;&|<>]+)*$)/;
-
-export const publicCommandOf = ({ probe, judge = "" }: TaskSettings): string | undefined =>
-  probe ?? RUNNER.exec(judge)?.[0];
 
 /** As in Automake, a probe that has nothing to try exits with this. */
 const SKIPPED = 77;

@@ -2,19 +2,12 @@ import { posix } from "node:path";
 import * as z from "zod";
 import { foldersOf, isTreePath, resolveIn } from "../../shell/tree.js";
 import { check, jsonSchemaOf } from "../input/json.js";
-import type { Environment, Job } from "./agent.js";
+import type { Environment, Job, Tool } from "./agent.js";
 import { excerpt } from "./excerpt.js";
 
 /** The most that one tool result holds, in characters. */
 export const MAX_RESULT = 16_000;
 const DEFAULT_COMMAND_TIMEOUT_S = 120;
-
-export interface Tool {
-  readonly description: string;
-  readonly input: z.ZodType;
-  /** A mistake in the call is an ordinary result, which tells the model how to mend it. */
-  use(input: unknown, job: Job): Promise<string>;
-}
 
 export function tool<T>(
   description: string,

@@ -1,7 +1,6 @@
 import { EMPTY } from "../../shell/tree.js";
 import type { Blobs } from "../../spine/blobs.js";
-import { publicCommandOf } from "../agents/probes.js";
-import { asTask, type Task, type TaskContent } from "./task.js";
+import { asTask, type Task, type TaskContent, type TaskSettings } from "./task.js";
 
 /**
  * A task without its judge, gold, hidden tests and solution, so that it can give no verdict. Only `blinded` makes one.
@@ -28,3 +27,11 @@ export function blinded(
   };
   return { ...asTask(content, blobs), isBlind: true };
 }
+
+/** Matches the test runner at the start of a judge's command, without its arguments, which may reveal the gold. */
+const RUNNER =
+  /^(cd [\w'./-]+ (&&|\|\| exit 127;) )?((npm|pnpm|yarn)( run)? test|node --test|(python3? -m )?pytest( -q)?|python3? -m unittest|go test( \.\/\.\.\.)?|cargo test|make (test|check)|npx (jest|vitest( run)?|mocha|tap))(?=( [^\s;&|<>]+)*$)/;
+
+/** The command that tests an answer without the gold: the task's probe, or else its judge's test runner. */
+export const publicCommandOf = ({ probe, judge = "" }: TaskSettings): string | undefined =>
+  probe ?? RUNNER.exec(judge)?.[0];

@@ -1,4 +1,5 @@
 import { Clock } from "../../../shell/clock.js";
+import type { Guard } from "../../../shell/guard.js";
 import { type Changes, difference, EMPTY, overlay, type Tree } from "../../../shell/tree.js";
 import type { Job } from "../../agents/agent.js";
 import { askForPlan, type Brief, promptOf, withPlan } from "../../agents/brief.js";
@@ -11,7 +12,6 @@ import { isInstructionFile } from "../../harness/instructions.js";
 import { cliLayoutOf } from "../../harness/layouts.js";
 import { ownFilesIn } from "../../harness/own-files.js";
 import { isOpening, ReachCheck } from "../../harness/reach.js";
-import type { TaskJudge } from "../../lab/task-judge.js";
 import { runCap } from "../../models/run-caps.js";
 import { storeChanges } from "../../record/changes.js";
 import type { Role } from "../../record/contract.js";
@@ -26,6 +26,14 @@ import { doJob, type JobResult } from "./job.js";
 import { type Probeable, probeTool } from "./probe-tool.js";
 import { withHarness } from "./workspace-files.js";
 
+/** What an attempt needs to know of its task's judge. */
+interface JudgeProtections {
+  readonly guard: Guard;
+  /** The files that the judge was seen to write, from which a worker rebuilds `guard`. */
+  readonly wrote: readonly string[];
+}
+
+/** One attempt for an agent to make. */
 export interface Assignment {
   readonly key: string;
   readonly place: string;
@@ -33,7 +41,7 @@ export interface Assignment {
   readonly harness: Harness;
   readonly task: Task;
   /** Undefined for work that no judge will see. */
-  readonly taskJudge: Pick<TaskJudge, "guard" | "wrote"> | undefined;
+  readonly taskJudge: JudgeProtections | undefined;
   readonly brief: Brief;
   /** The changes that the last attempt left. */
   readonly from: Changes;

@@ -1,9 +1,4 @@
-/** A function whose body is the characters from `start` to `end` of its file. */
-export interface Span {
-  readonly name: string;
-  readonly start: number;
-  readonly end: number;
-}
+import type { Span } from "./span.js";
 
 const MIN_BODY_LINES = 3;
 

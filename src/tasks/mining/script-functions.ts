@@ -1,5 +1,5 @@
 import { parse } from "@babel/parser";
-import type { Span } from "./functions.js";
+import type { Span } from "./span.js";
 
 interface Node {
   readonly type?: string;
