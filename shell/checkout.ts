@@ -145,7 +145,8 @@ export class Checkout {
     } catch {
       return false;
     }
-    [this.#tree, this.#mayHaveUntracked] = [tree, false];
+    this.#tree = tree;
+    this.#mayHaveUntracked = false;
     this.#writtenByCommands.clear();
     return true;
   }

@@ -39,7 +39,8 @@ export class DiskLimit {
     this.#free = free;
     const now = performance.now();
     if (!isSuspect && now < this.#due && this.#lost < (this.limit - this.#known) / 2) return false;
-    [this.#known, this.#lost] = [unlisted() + this.#used(), 0];
+    this.#known = unlisted() + this.#used();
+    this.#lost = 0;
     this.#due = now + PAUSE_MS + 50 * (performance.now() - now);
     return this.#known >= this.limit;
   }
@@ -57,7 +58,7 @@ export class DiskLimit {
       try {
         const stat = lstatSync(path);
         if (stat.ctimeMs >= this.#since) used += Math.max(BLOCK, stat.blocks * 512) / (stat.isFile() ? stat.nlink : 1);
-        if (stat.isDirectory() && !OVERLAYS_OWN.test(path))
+        if (stat.isDirectory() && !OVERLAY_WORK_FOLDER.test(path))
           for (const name of readdirSync(path)) pending.push(join(path, name));
       } catch (error) {
         // An unreadable folder could hide anything, so assume that it holds all the space that the file system has
@@ -69,4 +70,5 @@ export class DiskLimit {
   }
 }
 
-const OVERLAYS_OWN = /\/room-\w+\/layers\/[^/]+\/work$/;
+/** The kernel's own folder of an overlay, as `SandboxDirs.layer` names it. It is unreadable, and is not searched. */
+const OVERLAY_WORK_FOLDER = /\/room-\w+\/layers\/[^/]+\/work$/;

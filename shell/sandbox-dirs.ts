@@ -38,6 +38,7 @@ export class SandboxDirs implements WorkspaceMounts {
     readonly checkout: Checkout,
     private readonly onRelease: () => void,
   ) {
+    // disk.ts and the judge check recognise these folders by this prefix.
     this.dir = mkdtempSync(join(scratch, "room-"));
     this.home = join(this.dir, "home");
     this.tmp = join(this.dir, "tmp");

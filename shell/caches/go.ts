@@ -52,7 +52,7 @@ function buildCache(source: string, { dirs, home, protection, hasOwnSystem }: Ca
  */
 const CACHE_PROGRAM = `
 const fs = require("node:fs");
-const [lent, own] = process.argv.slice(2);
+const [shared, own] = process.argv.slice(2);
 const hex = (id) => Buffer.from(id, "base64").toString("hex");
 const fileOf = (cache, id, kind) => cache + "/" + id.slice(0, 2) + "/" + id + "-" + kind;
 const reply = (message) => process.stdout.write(JSON.stringify(message) + "\\n");
@@ -77,7 +77,8 @@ function write(file, content) {
 }
 
 function put({ ID, ActionID, OutputID }, body) {
-  const [action, output] = [hex(ActionID), hex(OutputID)];
+  const action = hex(ActionID);
+  const output = hex(OutputID);
   const DiskPath = write(fileOf(own, output, "d"), body);
   write(fileOf(own, action, "a"), ["v1", action, output, body.length, Date.now() + "000000"].join(" "));
   reply({ ID, DiskPath });
@@ -90,7 +91,7 @@ require("node:readline").createInterface({ input: process.stdin }).on("line", (l
   const message = JSON.parse(line);
   const { ID, Command, ActionID, BodySize } = message;
   if (typeof message === "string") put(awaitingBody, Buffer.from(message, "base64"));
-  else if (Command === "get") reply({ ID, ...(get(own, hex(ActionID)) ?? get(lent, hex(ActionID)) ?? { Miss: true }) });
+  else if (Command === "get") reply({ ID, ...(get(own, hex(ActionID)) ?? get(shared, hex(ActionID)) ?? { Miss: true }) });
   else if (Command === "close") reply({ ID });
   else if (BodySize) awaitingBody = message;
   else put(message, Buffer.alloc(0));

@@ -57,7 +57,9 @@ export async function runGuest({
     job.interrupt.throwIfAborted();
     if (job.clock.signal.aborted) throw new GuestFailure("the attempt's time ran out");
   };
-  for (let [turns, waits] = [0, 0]; ; ) {
+  let turns = 0;
+  let waits = 0;
+  for (;;) {
     await yieldToEventLoop();
     if (++turns > MAX_WAITS + 1) throw new GuestFailure(`it made over ${MAX_WAITS} calls to the host`);
     guest.proceed();

@@ -133,7 +133,8 @@ export class Layering {
   #ask<T>(layer: Layer, turn: number, schema: z.ZodType<T>, subject?: unknown): T | undefined {
     if (!this.#guest || !this.#on.includes(layer)) return undefined;
     const message = { layer, turn, subject, seen: this.#seen, steps: this.#unseen };
-    [this.#seen, this.#unseen] = [{}, []];
+    this.#seen = {};
+    this.#unseen = [];
     try {
       const began = performance.now();
       const answer = this.#guest.call(message);

@@ -32,9 +32,11 @@ export function readHarness(path: string, store: Store): Harness {
       : { ...NO_HARNESS, files: new Map([[name, text(path)]]) };
   }
 
-  const [form, rules, skills, nested, clis] = [FORM_FILE, "rules.json", "skills", "nested", "cli"].map((name) =>
-    findIn(path, name),
-  );
+  const form = findIn(path, FORM_FILE);
+  const rules = findIn(path, "rules.json");
+  const skills = findIn(path, "skills");
+  const nested = findIn(path, "nested");
+  const clis = findIn(path, "cli");
   const instructions = findIn(path, "AGENTS.md") ?? findIn(path, "CLAUDE.md");
   return {
     ...fromForm(form ? readJson(form, FormFile) : {}),

@@ -44,7 +44,7 @@ export async function* csvRows(
 ): AsyncGenerator<CsvRow> {
   const separator = await separatorOf(file, isHeader, wanted);
   let titles: string[] | undefined;
-  let row: number = 0;
+  let row = 0;
   for await (const { data, errors } of parsed(file, separator)) {
     row += 1;
     requireNarrow(file, data);

@@ -122,7 +122,7 @@ async function* inJson(file: string, nesting: Nesting | undefined): Values {
   const ready: { value: unknown; key: string | number | undefined }[] = [];
   const limits = new JsonLimits();
   let parser: JSONParser | undefined;
-  let unread: number = 0;
+  let unread = 0;
   const open = (text: string) => {
     const isList = text.trimStart().startsWith("[");
     const path = isList || nesting === "values" ? "$.*" : nesting ? `$.${nesting.under}.*` : "$";

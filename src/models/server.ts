@@ -51,7 +51,7 @@ export async function serve(
   const handling = new Set<Promise<void>>();
   let lastEnded = performance.now();
   let refusal: string | undefined;
-  let calls: number = 0;
+  let calls = 0;
   let failure: unknown;
 
   const handle = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {

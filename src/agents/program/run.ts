@@ -30,7 +30,7 @@ class Ended extends Error {
 export const program: Agent = async (job) => {
   const { workspace, store, harness, clock } = job;
   const { instructions, text: request, target, writes } = requestOf(job);
-  const start: typeof workspace.tree = workspace.tree;
+  const start = workspace.tree;
   const trace: Trace = { steps: [], samples: [] };
   let calls = 0;
   let said = "";
@@ -103,9 +103,10 @@ export const program: Agent = async (job) => {
   } catch (error) {
     if (error instanceof Ended) ending = error.ending;
     else if (clock.signal.aborted && error instanceof GuestFailure) ending = "timed-out";
-    else if (error instanceof GuestFailure || error instanceof Refused)
-      [ending, said] = ["guest-failed", `${PROGRAM_FILE} failed: ${error.message}`];
-    else throw error;
+    else if (error instanceof GuestFailure || error instanceof Refused) {
+      ending = "guest-failed";
+      said = `${PROGRAM_FILE} failed: ${error.message}`;
+    } else throw error;
   }
   if (job.isBlind && ending !== "timed-out") trace.final = await tested();
   return { ending, said, trace };

@@ -130,7 +130,7 @@ const dependenciesOf = ({ dependencies, devDependencies, optionalDependencies }:
 /** Each package after those that it depends on. */
 function inOrder(packages: readonly Package[]): Package[] {
   const seen = new Set<Package>();
-  const ordered = [] as Package[];
+  const ordered: Package[] = [];
   const visit = (one: Package) => {
     if (seen.has(one)) return;
     seen.add(one);

@@ -119,7 +119,12 @@ export class Effects {
         contract.roles.monitor && this.spec.role === "agent" ? monitorOf(own, this.#converser("monitor")) : undefined,
       branch: (name, { workspace = this.workspace, by = this.spec.by } = {}) =>
         new Effects(this.context, { ...this.spec, key: `${key}/${name}`, by }, workspace, this.totals).job(environment),
-      ...{ mode, prompt, clock, guard, layers, workspace: this.workspace },
+      mode,
+      prompt,
+      clock,
+      guard,
+      layers,
+      workspace: this.workspace,
       // A recorded conversation may use all its turns: only the task's own limit applies, and not --turns.
       contract: {
         agent,

@@ -47,7 +47,12 @@ export async function say(context: LocalContext, { key, place, role, prompt, sch
     prompt: `${prompt}\n\nEnd with that JSON object alone. Its schema:\n${JSON.stringify(schema)}`,
   };
   const { ending, said, spend } = await doJob(context, {
-    ...{ key, place, role, model, task, clock },
+    key,
+    place,
+    role,
+    model,
+    task,
+    clock,
     attempt: 0,
     agent: { name: model.via },
     tree: task.workspace,

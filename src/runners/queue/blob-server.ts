@@ -45,7 +45,7 @@ export class BlobServer {
     const tree = new Map<string, Entry>();
     const visit = (path: string) => {
       const file = join(folder, path);
-      const stat = lstatSync(join(folder, path));
+      const stat = lstatSync(file);
       if (!isTreePath(path)) return;
       if (stat.isSymbolicLink()) tree.set(path, { link: readlinkSync(file) });
       if (!stat.isFile()) return;

@@ -117,7 +117,8 @@ export class Cache {
           const blob = blobs[done++] ?? "";
           if (hasher.digest("hex") !== blob) throw new Error(`what the coordinator sent as ${blob} has another hash`);
           renameSync(incoming, this.blobs.pathOf(blob));
-          [offset, hasher] = [0, createHash("sha256")];
+          offset = 0;
+          hasher = createHash("sha256");
         }
       }
     } finally {

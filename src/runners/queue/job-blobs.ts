@@ -34,14 +34,15 @@ export class JobBlobs extends Blobs {
   /** The new blobs to send with the next request. Large ones are sent now; if that fails, so will the next request. */
   uploads(): string[] {
     let blobs: string[] = [];
-    let size: number = 0;
+    let size = 0;
     for (const blob of this.#unsent.splice(0)) {
       const text = super.get({ blob }).toString("base64");
       blobs.push(text);
       size += text.length;
       if (size < MESSAGE_CHARACTERS) continue;
       this.connection.ask("store", { blobs }).catch(() => {});
-      [blobs, size] = [[], 0];
+      blobs = [];
+      size = 0;
     }
     return blobs;
   }

@@ -10,6 +10,7 @@ const Data = z.record(z.string(), z.unknown());
 const Steps = z.array(z.object({ hash: z.string(), seq: z.number(), at: z.string(), type: z.string(), data: Data }));
 const Amount = z.object({ usd: z.number().min(0), tokens: z.number().min(0) });
 const WorstCase = z.object({ input: Amount, usdPerOutputToken: z.number().min(0), outputLimit: z.number().min(0) });
+/** New blobs, in base64. */
 const Uploads = z.array(z.string());
 
 /**

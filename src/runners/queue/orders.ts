@@ -71,7 +71,10 @@ export function orderingRunner(
         result: SCHEMAS["attempt.worked"],
         order: {
           do: "work",
-          ...{ key, place, attempt, brief },
+          key,
+          place,
+          attempt,
+          brief,
           harness: storeHarness(harness, blobs),
           task: pack(task),
           wrote: taskJudge && [...taskJudge.wrote],

@@ -115,7 +115,8 @@ function pickledString(bytes: Buffer): string | undefined {
     else if (width === undefined || text !== undefined) return undefined;
     else {
       const end = at + width + bytes.readUIntLE(at, Math.min(width, 6));
-      [text, at] = [bytes.toString("utf8", at + width, end), end];
+      text = bytes.toString("utf8", at + width, end);
+      at = end;
     }
   }
   return undefined;

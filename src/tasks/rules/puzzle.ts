@@ -106,7 +106,8 @@ function pushesHome(moves: readonly string[], gold: Extract<Gold, { kind: "sokob
   let [row, column] = gold.player;
   for (const move of moves) {
     const [down = 0, right = 0] = STEPS[move] ?? [];
-    [row, column] = [row + down, column + right];
+    row += down;
+    column += right;
     const here = `${row},${column}`;
     const beyond = `${row + down},${column + right}`;
     if (walls.has(here) || (boxes.has(here) && (walls.has(beyond) || boxes.has(beyond)))) return false;
