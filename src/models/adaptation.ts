@@ -12,11 +12,11 @@ export function adapted(body: Body, wire: Wire, model: Model): Body {
   if (isGemini && wire.name === "chat") return withStandInSignatures(body);
   const isOpenRouter = model.provider === "openrouter" || hostOf(model) === "openrouter.ai";
   const cachesOnRequest = isOpenRouter && /^~?anthropic\//.test(model.name);
-  return cachesOnRequest && isConversation(body) && !JSON.stringify(body).includes('"cache_control":')
+  return cachesOnRequest && isWorthCaching(body) && !JSON.stringify(body).includes('"cache_control":')
     ? { ...body, cache_control: { type: "ephemeral" } }
     : body;
 }
 
 /** Whether a request will be sent again with more messages. Only then is a cache write worth its higher price. */
-const isConversation = ({ tools, messages, input }: Body): boolean =>
+export const isWorthCaching = ({ tools, messages, input }: Body): boolean =>
   tools !== undefined || [messages ?? input].flat().some((message) => Object(message).role === "assistant");

@@ -45,3 +45,7 @@ export function secretKeys(models: readonly Pick<Model, "keyVariable" | "headers
   const headers = secretHeaderValues(models.flatMap((model) => model.headers ?? []));
   return [...new Set([...keys, ...headers])].filter((key) => key.length >= 12);
 }
+
+/** Blanks the keys in a provider's reply, which may echo one in an error. */
+export const withoutKeys = (text: string, keys: readonly string[]): string =>
+  keys.reduce((rest, key) => rest.replaceAll(key, "[key withheld]"), text);

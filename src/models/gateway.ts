@@ -4,7 +4,7 @@ import { Stop } from "../../shell/stop.js";
 import type { Blobs } from "../../spine/blobs.js";
 import type { Journal } from "../../spine/journal.js";
 import { describeCapReached } from "../record/caps.js";
-import type { Contract, Model } from "../record/contract.js";
+import { type Contract, isFirstVersion, type Model } from "../record/contract.js";
 import type { Events } from "../record/events.js";
 import { isProvidersFault, type Ledger } from "../record/ledger.js";
 import { NOTHING, type Spend } from "../record/spend.js";
@@ -50,17 +50,17 @@ export class Gateway {
   async call(caller: Caller, call: Call): Promise<Exchange> {
     const { model, history } = caller;
     const asked = { ...call.body, ...model.extra, model: model.name };
-    const continued = model.requestVersion ? history?.continued(asked, call.wire.name) : undefined;
+    const continued = isFirstVersion(model) ? undefined : history?.continued(asked, call.wire.name);
     let settle = () => {};
-    const buy = async () => {
-      const body = model.requestVersion ? adapted(continued?.body ?? asked, call.wire, model) : asked;
-      const bought = await this.#buy(caller, { ...call, body }, continued?.inputBound);
-      settle = bought.settle;
-      return bought.ended;
+    const send = async () => {
+      const body = isFirstVersion(model) ? asked : adapted(continued?.body ?? asked, call.wire, model);
+      const sent = await this.#sendWithRetries(caller, { ...call, body }, continued?.inputBound);
+      settle = sent.settle;
+      return sent.ended;
     };
     try {
       const isStep = call.author !== "external" && !caller.restarts;
-      const ended = isStep ? await this.journal.step("call.ended", call.key, buy) : await buy();
+      const ended = isStep ? await this.journal.step("call.ended", call.key, send) : await send();
       // Before the event is synced, as another program already has its reply and may be sending the next request.
       continued?.learn(ended, () => this.blobs.text(ended.response));
       if (!isStep) await this.journal.note("call.ended", ended);
@@ -101,55 +101,25 @@ export class Gateway {
     };
   }
 
-  async #buy(
-    caller: Caller,
-    call: Call,
-    inputBound: number | undefined,
-  ): Promise<{ ended: Events["call.ended"]; settle: () => void }> {
-    const { place, model, clock } = caller;
-    const waiting = <T>(wait: Promise<T>) => clock?.pausedFor(wait) ?? wait;
+  /** Tries until the call has a result for its caller, who must record `ended` and then call `settle`. */
+  async #sendWithRetries(caller: Caller, call: Call, inputBound: number | undefined): Promise<Sent> {
+    const { place, model } = caller;
+    const retries = new RetryPolicy(this.contract.limits.retryS);
+    const cancelled = call.abandoned ? AbortSignal.any([this.interrupt, call.abandoned]) : this.interrupt;
     let worst = worstCase(model, JSON.stringify(call.body), this.#outputLimitFor(model, call.body), inputBound);
     let isPastModelsLimit = false;
     let broken: string | undefined;
-    const retries = new RetryPolicy(this.contract.limits.retryS);
-    const cancelled = call.abandoned ? AbortSignal.any([this.interrupt, call.abandoned]) : this.interrupt;
-    let passedOn = false;
-    const onChunk =
-      call.onChunk &&
-      ((chunk: Buffer) => {
-        passedOn = true;
-        call.onChunk?.(chunk);
-      });
 
     for (let tries = 0; ; tries += 1) {
-      this.interrupt.throwIfAborted();
-      const queued = Date.now();
-      const grant = await waiting(this.#reserve(caller, worst));
+      const grant = await this.#reserveForTry(caller, worst, retries);
       // If broken replies used up the run's cap, that is the provider's fault and not the agent's.
       if (!grant) throw broken ? providerFault(model, broken) : new OverBudget();
-      if (this.interrupt.aborted) grant.settle(NOTHING);
-      this.interrupt.throwIfAborted();
-      retries.discountWait(Date.now() - queued);
-      const reserved = reservedSpend(model, worst, grant.outputLimit);
-      const sending = this.#sender.tryOnce(
-        caller,
-        { ...call, ...(onChunk && { onChunk }) },
-        grant,
-        reserved,
-        cancelled,
-      );
-      const { ended, received } = await (tries > 0 ? waiting(sending) : sending).catch((error) => {
-        grant.settle(reserved);
-        throw error;
-      });
+      const sending = this.#send(caller, call, grant, worst, cancelled);
+      const { ended, received, settle, isFinal } = await (tries > 0 ? withClockPaused(caller, sending) : sending);
       const { result } = ended;
-      const settle = () => grant.settle(ended.spend, ended.status, isProvidersFault(ended));
       if (result === "answered" && isPastModelsLimit) this.#outputLimits.set(modelName(model), worst.outputLimit);
       if (result === "cut-by-run-cap") await this.#noteCap("run", place, worst);
-      // Part of a stream has reached the program and cannot be taken back, so the program must retry by itself.
-      const isLeftToProgram =
-        call.author === "external" && (result === "abandoned" || (result === "broken" && passedOn));
-      if (isLeftToProgram || ["answered", "refused", "cut-by-run-cap"].includes(result)) {
+      if (isFinal) {
         call.onEnded?.(ended, received.text);
         return { ended, settle };
       }
@@ -158,8 +128,7 @@ export class Gateway {
       this.interrupt.throwIfAborted();
       if (result === "cut-by-cap") throw new Stop("budget", await this.#noteCap("experiment", place, worst));
       if (result === "output-limit-too-high") {
-        // Remember the lower limit only if the model refused the limit itself. After a context overflow, the next call
-        // may fit.
+        // After a context overflow the lower limit is not remembered, as the next call may fit with the higher one.
         isPastModelsLimit = ended.cause !== "overflow";
         worst = { ...worst, outputLimit: Math.max(Math.floor(grant.outputLimit / 2), model.minOutputTokens ?? 0) };
         continue;
@@ -167,8 +136,47 @@ export class Gateway {
       if (result === "broken") broken = ended.problem;
       const pauseS = retries.pauseAfter(result, received, this.experimentBudget.reached.has(model.baseUrl));
       if (pauseS === undefined) throw providerFault(model, ended.problem);
-      await waiting(sleep(pauseS * 1000, undefined, { signal: cancelled }).catch(() => {}));
+      const pause = sleep(pauseS * 1000, undefined, { signal: cancelled }).catch(() => {});
+      await withClockPaused(caller, pause);
     }
+  }
+
+  /** Like `#reserve`, but the wait counts towards neither the attempt's time limit nor the call's retry time. */
+  async #reserveForTry(caller: Caller, worst: WorstCase, retries: RetryPolicy): Promise<Grant | undefined> {
+    this.interrupt.throwIfAborted();
+    const queued = Date.now();
+    const grant = await withClockPaused(caller, this.#reserve(caller, worst));
+    if (!grant) return undefined;
+    if (this.interrupt.aborted) grant.settle(NOTHING);
+    this.interrupt.throwIfAborted();
+    retries.discountWait(Date.now() - queued);
+    return grant;
+  }
+
+  /** Makes one try. `isFinal` is whether its result goes to the caller, with no further try. */
+  async #send(caller: Caller, call: Call, grant: Grant, worst: WorstCase, cancelled: AbortSignal) {
+    const reserved = reservedSpend(caller.model, worst, grant.outputLimit);
+    let hasStreamed = false;
+    const onChunk = (chunk: Buffer) => {
+      hasStreamed = true;
+      call.onChunk?.(chunk);
+    };
+    const { ended, received } = await this.#sender
+      .tryOnce(caller, call.onChunk ? { ...call, onChunk } : call, grant, reserved, cancelled)
+      .catch((error) => {
+        grant.settle(reserved);
+        throw error;
+      });
+    const { result } = ended;
+    // Part of a stream that has reached a program cannot be taken back, so the program must retry by itself.
+    const isLeftToProgram =
+      call.author === "external" && (result === "abandoned" || (result === "broken" && hasStreamed));
+    return {
+      ended,
+      received,
+      settle: () => grant.settle(ended.spend, ended.status, isProvidersFault(ended)),
+      isFinal: isLeftToProgram || ["answered", "refused", "cut-by-run-cap"].includes(result),
+    };
   }
 
   #outputLimitFor(model: Model, body: Body): number {
@@ -198,3 +206,11 @@ export const providerFault = (model: Model, problem: string | undefined): Stop =
   new Stop("provider-fault", `${modelName(model)} at ${model.baseUrl}: ${problem}`);
 
 class OverBudget extends Error {}
+
+interface Sent {
+  readonly ended: Events["call.ended"];
+  settle(): void;
+}
+
+/** Waits with the attempt's time limit paused. */
+const withClockPaused = <T>({ clock }: Caller, wait: Promise<T>): Promise<T> => clock?.pausedFor(wait) ?? wait;

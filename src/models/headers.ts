@@ -3,7 +3,7 @@ import type { Model } from "../record/contract.js";
 
 /** A user's own request headers. A contract holds their names, and their values stay in this process. */
 
-export interface Header {
+interface Header {
   /** In lower case. */
   readonly name: string;
   /** As it was written, with any `${VARIABLE}` still in it. */

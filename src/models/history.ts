@@ -18,7 +18,7 @@ interface EarlierCall {
   readonly signatures: Signatures | undefined;
 }
 
-export interface ContinuedRequest {
+interface ContinuedRequest {
   /** The request, with the signatures of earlier replies put back. */
   readonly body: Body;
   /** An upper bound on its input tokens. Infinity if it does not continue an earlier call. */

@@ -1,13 +1,13 @@
 import * as z from "zod";
 import type { Model } from "../record/contract.js";
-import { secretKeys } from "./credentials.js";
+import { secretKeys, withoutKeys } from "./credentials.js";
 import { listedPrice } from "./prices.js";
 import { errorIn } from "./provider-errors.js";
 import { providerNamed, wireOf } from "./providers.js";
 import { valuesIn } from "./reply.js";
 import { send } from "./upstream.js";
 
-export interface ListedModel {
+interface ListedModel {
   readonly name: string;
   /** The day on which the provider will stop, or has stopped, serving it. */
   readonly shutdown: string | undefined;
@@ -33,7 +33,7 @@ export async function listModels(model: Model): Promise<{ models: ListedModel[] 
   if (entries) return { models: entries.flatMap((entry) => (entry ? listed(entry) : [])) };
   if (received.failure) return { problem: `no reply (${received.failure.message})` };
   const said = errorIn(value)?.message ?? "the reply is no list of models";
-  const safe = secretKeys([model]).reduce((text, key) => text.replaceAll(key, "[key withheld]"), said);
+  const safe = withoutKeys(said, secretKeys([model]));
   return { problem: `HTTP ${received.status}: ${safe.slice(0, 300)}` };
 }
 

@@ -19,7 +19,7 @@ export interface ProviderError {
  */
 export type Author = "ralph" | "guest" | "external";
 
-export type ErrorClass = Pick<Events["call.ended"], "cause"> & { readonly result: "refused" | "busy" | "failed" };
+type ErrorClass = Pick<Events["call.ended"], "cause"> & { readonly result: "refused" | "busy" | "failed" };
 
 export function errorIn(value: unknown): ProviderError | undefined {
   // Gemini sends its error as the one member of an array.

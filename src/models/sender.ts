@@ -5,7 +5,7 @@ import type { Events } from "../record/events.js";
 import { NOTHING, type Spend } from "../record/spend.js";
 import { fingerprint } from "../stats/draws.js";
 import type { Call, Caller, RecordedReplies } from "./call.js";
-import { secretKeys } from "./credentials.js";
+import { secretKeys, withoutKeys } from "./credentials.js";
 import type { ExperimentBudget } from "./experiment-budget.js";
 import { spendOf } from "./prices.js";
 import { isSetUpError, namesOutputLimit } from "./provider-errors.js";
@@ -43,7 +43,7 @@ export class Sender {
     const replayed = this.recordedReplies?.(caller, body, call.onChunk);
     const raw = replayed ?? (await this.#receive(caller, { ...call, body }, cancelled));
     if (raw.status > 0) this.experimentBudget.reached.add(model.baseUrl);
-    const text = this.#keys.reduce((left, key) => left.replaceAll(key, "[key withheld]"), raw.text);
+    const text = withoutKeys(raw.text, this.#keys);
     const received = { ...raw, text };
 
     const read = readReply(call.wire, received, call.author);

@@ -22,7 +22,7 @@ export interface Served {
   close(): Promise<Closed>;
 }
 
-export interface Closed {
+interface Closed {
   readonly ending: "over-budget" | "refused" | undefined;
   readonly problem: string | undefined;
   /** The last request was rejected as invalid, and not for its size or by the model's refusal. */
@@ -30,7 +30,7 @@ export interface Closed {
   readonly spend: Spend;
 }
 
-export interface ServeOptions {
+interface ServeOptions {
   /** Whether a request may name any model, as a coding CLI's subagents do. The experiment's model answers it. */
   readonly takesAnyModel?: boolean;
   /** Sees each request that is let through. */

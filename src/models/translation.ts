@@ -1,5 +1,6 @@
 import type { LanguageModelV3, LanguageModelV3CallOptions, LanguageModelV3GenerateResult } from "@ai-sdk/provider";
-import type { Model, WireName } from "../record/contract.js";
+import { isFirstVersion, type Model, type WireName } from "../record/contract.js";
+import { isWorthCaching } from "./adaptation.js";
 import { wireOf } from "./providers.js";
 import { isStrict } from "./strict-schema.js";
 import type { Body } from "./wires.js";
@@ -75,7 +76,8 @@ function optionsFor(model: Model, wire: WireName, request: Prompting): LanguageM
   const { maxOutputTokens, temperature, reasoningEffort } = model;
   const { prompt, tools, responseFormat } = request;
   const strictJsonSchema = responseFormat?.type !== "json" || isStrict(responseFormat.schema);
-  const isConversation = tools || (model.requestVersion && prompt.some(({ role }) => role === "assistant"));
+  // The first version of requests cached only those with tools.
+  const isCached = isWorthCaching(isFirstVersion(model) ? { tools } : { tools, messages: prompt });
   return {
     ...request,
     // Responses takes a tool as strict unless it is told, and would then require every optional argument.
@@ -88,7 +90,7 @@ function optionsFor(model: Model, wire: WireName, request: Prompting): LanguageM
       openai: { store: false, strictJsonSchema, ...(reasoningEffort && { forceReasoning: true }) },
       anthropic: {
         ...(reasoningEffort && { effort: reasoningEffort }),
-        ...(isConversation && { cacheControl: { type: "ephemeral" } }),
+        ...(isCached && { cacheControl: { type: "ephemeral" } }),
       },
     },
   };
