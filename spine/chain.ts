@@ -26,7 +26,7 @@ export interface Damage {
   readonly reason: string;
 }
 
-export interface ChainEnd extends Position {
+interface ChainEnd extends Position {
   readonly damage?: Damage;
   /** A last line with no newline: what a writer killed in the middle of a write leaves. */
   readonly torn?: Buffer;

@@ -19,7 +19,7 @@ export const capability =
     return use(...checked.value);
   };
 
-export interface GuestRun {
+interface GuestRun {
   readonly name: string;
   readonly source: string;
   /** The source of `(exports, given, capabilities) => result`. It may be async. */

@@ -13,7 +13,7 @@ const Command = z
   .regex(/^[^\0]*$/, "expected no NUL character");
 const Options = z.strictObject({ stdin: z.string().optional(), timeoutS: z.number().positive().max(3600).optional() });
 
-export interface CommandResult {
+interface CommandResult {
   readonly output: string;
   readonly exitCode: number | null;
 }

@@ -36,7 +36,7 @@ export const retrievesSkills = (code: LayerCode | undefined): boolean =>
   code !== undefined && /\bh5\b/.test(code.source) && !code.off.includes("h5");
 
 /** The model's action after layer h2, which may replace the call or block it. */
-export type RealisedAction = { readonly call: Call | null; readonly block?: string };
+type RealisedAction = { readonly call: Call | null; readonly block?: string };
 
 /**
  * Runs a harness's layers for one episode. If a layer is off, its method changes nothing. A fault in a layer throws a

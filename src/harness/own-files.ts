@@ -7,7 +7,7 @@ import { harnessNameOf, instructionsIn, isInstructionFile, skillNameOf, sourcesI
 import { type CliLayout, usualPlaceOf } from "./layouts.js";
 
 /** A repository's instructions as a harness. */
-export interface OwnFiles {
+interface OwnFiles {
   readonly files: Tree;
   /** For each of those, the repository's files that it is made from. */
   readonly sources: ReadonlyMap<string, readonly string[]>;

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import * as z from "zod";
 import { foldersOf, type Store, sorted, type Tree, textOf } from "../../shell/tree.js";
+import { stringsIn } from "../input/json.js";
 import { cliFileAt, isCliInstructions } from "./cli-files.js";
 import { UNREADABLE } from "./cli-settings.js";
 import { bodyOf, fieldOf } from "./front-matter.js";
@@ -129,10 +130,3 @@ const TELLING_LENGTH = 24;
 
 /** Only a text's letters and digits are compared, as each agent quotes, escapes and wraps text in its own way. */
 const lettersOf = (text: string): string => text.replaceAll(/&(lt|gt|amp|quot|apos|#\d+);|\\[nt]|[^\p{L}\p{N}]/gu, "");
-
-const stringsIn = (value: unknown): string[] =>
-  typeof value === "string"
-    ? [value]
-    : value && typeof value === "object"
-      ? Object.values(value).flatMap(stringsIn)
-      : [];

@@ -19,7 +19,7 @@ import { isDependencyFolder } from "./working-tree.js";
 
 const SETUP_TIMEOUT_S = 1800;
 
-export type Installed = { dependencies: Dependency[] } | { failure: string };
+type Installed = { dependencies: Dependency[] } | { failure: string };
 
 /** A set-up needs the network, which only bubblewrap can open to a sandbox. */
 export const sandboxForSetUp = ({ kind, mounts, resources }: Contract["sandbox"]): Sandbox =>

@@ -1,5 +1,6 @@
 import { StringDecoder } from "node:string_decoder";
 import { MAX_OUTPUT_BYTES } from "../../../shell/process.js";
+import { jsonIn } from "../../input/json.js";
 import type { Cli, Progress } from "./cli.js";
 
 const GRACE_MS = 10_000;
@@ -40,7 +41,7 @@ export class GracePeriod {
     const last = lines.pop() ?? "";
     this.#unfinishedLine = last.length > MAX_OUTPUT_BYTES ? "" : last;
     for (const line of lines) {
-      const progress = this.progress.safeParse(jsonIn(line)).data;
+      const progress = line.startsWith("{") && jsonIn(line, this.progress);
       if (progress) this.#follow(progress);
     }
   };
@@ -65,13 +66,5 @@ export class GracePeriod {
       if (left > 0) this.#expireIn(left);
       else this.#expiry.abort();
     }, ms);
-  }
-}
-
-function jsonIn(line: string): unknown {
-  try {
-    return line.startsWith("{") ? JSON.parse(line) : undefined;
-  } catch {
-    return undefined;
   }
 }

@@ -41,7 +41,7 @@ export interface ScriptResult {
 export const lengthOf = (options: ScriptResult["children"][number]): number =>
   total(Object.values(options).map((text) => text?.length ?? 0));
 
-export interface ScriptScope {
+interface ScriptScope {
   readonly globals: { input: string; last: unknown; children: unknown; constitution: string; harness: string };
   /**
    * How many more children it may invoke, the message if it invokes too many, and how many characters it may give them.

@@ -25,13 +25,13 @@ export interface State {
   readonly history: readonly { script: string; feedback: string }[];
 }
 
-export interface StepObserver {
+interface StepObserver {
   raise(signal: Signal): Promise<void>;
   /** Sees the text of each request. */
   sent(text: string): void;
 }
 
-export type StepResult = { script: string } | { outcome: InvocationOutcome; text: string };
+type StepResult = { script: string } | { outcome: InvocationOutcome; text: string };
 
 class Ended extends Error {
   constructor(

@@ -6,7 +6,7 @@ import type {
   LanguageModelV3ToolCallPart,
 } from "@ai-sdk/provider";
 import * as z from "zod";
-import { isShallow } from "../../input/json.js";
+import { isShallow, jsonIn } from "../../input/json.js";
 import type { Request } from "../../models/converse.js";
 import type { Call, ToolSpec } from "../../record/episode.js";
 
@@ -32,12 +32,8 @@ export function actionsIn(content: readonly LanguageModelV3Content[], turn: numb
 
 /** Some servers send no text at all for a tool that takes no arguments. */
 function inputIn(json: string): Call["input"] {
-  try {
-    const input = z.looseObject({}).parse(JSON.parse(json.trim() || "{}"));
-    return isShallow(input) ? input : json;
-  } catch {
-    return json;
-  }
+  const input = jsonIn(json.trim() || "{}", z.looseObject({}));
+  return input && isShallow(input) ? input : json;
 }
 
 /**

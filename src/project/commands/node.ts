@@ -5,6 +5,7 @@ import { hasTestName } from "../../../shell/guard.js";
 import { quoted } from "../../../shell/quoted.js";
 import { asPattern } from "../../../shell/relocate.js";
 import { foldersOf } from "../../../shell/tree.js";
+import { stringsIn } from "../../input/json.js";
 import type { Commands, ProjectFiles } from "./project-files.js";
 
 const Names = z.record(z.string(), z.string()).catch({});
@@ -147,7 +148,7 @@ function inOrder(packages: readonly Package[]): Package[] {
  */
 function testsNeedBuildOf(one: Package, members: readonly Package[], files: ProjectFiles): boolean {
   if (!one.scripts.build) return false;
-  const outputs = textsIn([one.main, one.bin, one.exports])
+  const outputs = stringsIn([one.main, one.bin, one.exports])
     .flatMap((entry) => foldersOf(posix.normalize(entry)).slice(0, 1))
     .filter((name) => name !== ".." && files.ignores(`${posix.join(one.folder, name)}/`));
   if (outputs.length === 0) return false;
@@ -157,9 +158,4 @@ function testsNeedBuildOf(one: Package, members: readonly Package[], files: Proj
   return files.paths
     .filter((path) => isOwn(path) && hasTestName(path) && /\.[cm]?[jt]sx?$/.test(path))
     .some((path) => namesOutput.test(files.text(path)));
-}
-
-function textsIn(value: unknown): string[] {
-  if (typeof value === "string") return [value];
-  return typeof value === "object" && value !== null ? Object.values(value).flatMap(textsIn) : [];
 }

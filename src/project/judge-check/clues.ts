@@ -1,5 +1,5 @@
 /** Something that a failed command says it could not find. */
-export interface MissingItem {
+interface MissingItem {
   readonly missing: string;
   /** It is a module or a file, which may be the very code that the agent is to write. */
   readonly mayBeTheGoal: boolean;

@@ -33,7 +33,7 @@ const CLOSING_S = 5;
 const MAX_MESSAGE_BYTES = 16 * 1024 * 1024;
 const MAX_TOOLS = 128;
 
-export interface EnvironmentOptions {
+interface EnvironmentOptions {
   readonly task: TaskContent;
   /** The server's workspace, which the agent cannot see. It holds the final state once the environment is closed. */
   readonly workspace: Workspace;

@@ -7,7 +7,7 @@ import type { CliLayout } from "../../harness/layouts.js";
 import type { TaskContent } from "../../tasks/task.js";
 
 /** A workspace as its agent gets it, with a harness's instructions and skills in place of its own. */
-export interface WorkspaceWithHarness {
+interface WorkspaceWithHarness {
   readonly tree: Tree;
   /** Whether a path is the harness's, so that an edit of it is dropped. */
   isFromHarness(path: string): boolean;

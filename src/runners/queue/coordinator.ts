@@ -13,7 +13,7 @@ import { RedisChannel } from "./redis-channel.js";
 import { StepIndex } from "./step-index.js";
 import { WorkerHealth } from "./worker-health.js";
 
-export interface QueueOptions {
+interface QueueOptions {
   readonly server: Server;
   /** How long a worker, or the coordinator, may be silent before it counts as lost. */
   readonly lostAfterS: number;

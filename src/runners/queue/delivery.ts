@@ -18,7 +18,7 @@ export interface DeliveryContext extends Coordination {
 }
 
 /** How a job was lost: its worker stopped responding, failed at it, or was stopped and gave it back. */
-export type Loss = "silence" | "failure" | "hand-back";
+type Loss = "silence" | "failure" | "hand-back";
 export type Ending<T> = { result: T } | { error: unknown } | { lost: string; by: Loss };
 
 /**

@@ -106,7 +106,7 @@ export function orderingRunner(
   };
 }
 
-export interface OrderContext {
+interface OrderContext {
   readonly runner: Runner;
   readonly blobs: Blobs;
   /** The task, with its dependency folders where this machine has them. */

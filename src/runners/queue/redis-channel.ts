@@ -1,10 +1,12 @@
 import type { Redis } from "ioredis";
 import type * as z from "zod";
+import { jsonIn } from "../../input/json.js";
 
 /** Messages over Redis lists, one list for each reading process. They arrive in order, and an outage may lose some. */
 export class RedisChannel<In, Out> {
   readonly #reader: Redis;
   #outgoing = new Map<string, string[]>();
+  #isClosed = false;
 
   constructor(
     private readonly redis: Redis,
@@ -29,8 +31,6 @@ export class RedisChannel<In, Out> {
     this.#reader.disconnect();
   }
 
-  #isClosed = false;
-
   #flush(): void {
     const outgoing = this.#outgoing;
     this.#outgoing = new Map();
@@ -49,8 +49,8 @@ export class RedisChannel<In, Out> {
         () => new Promise<[null, null]>((resolve) => setTimeout(resolve, 200, [null, null]).unref()),
       );
       for (const text of [...(first?.slice(1) ?? []), ...(more ?? [])]) {
-        const message = this.schema.safeParse(parsed(text));
-        if (message.success && !this.#isClosed) this.receive(message.data);
+        const message = jsonIn(text, this.schema);
+        if (message && !this.#isClosed) this.receive(message);
       }
     }
   }
@@ -59,11 +59,3 @@ export class RedisChannel<In, Out> {
 const keyOf = (id: string): string => `ralph:mail:${id}`;
 /** How long the messages to a dead process stay in Redis. */
 const KEPT_S = 600;
-
-function parsed(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}

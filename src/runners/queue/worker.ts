@@ -19,7 +19,7 @@ import { Ticket, type ToCoordinator, ToWorker } from "./messages.js";
 import { contractKey, heartbeatKey, ownVersion, QUEUE, type Server } from "./redis.js";
 import { RedisChannel } from "./redis-channel.js";
 
-export interface WorkerOptions {
+interface WorkerOptions {
   readonly server: Server;
   readonly jobs: number;
   readonly cache: string;

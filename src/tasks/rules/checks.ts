@@ -1,6 +1,7 @@
 import * as z from "zod";
+import { jsonIn } from "../../input/json.js";
 import { isFound, Pattern } from "./match.js";
-import { matching, stateIn } from "./rule.js";
+import { matching } from "./rule.js";
 
 const plain = (text: string) => text.replaceAll(/\r\n?/g, "\n").trim();
 const integer = (text: string) => (/^[+-]?\d+$/.test(plain(text)) ? BigInt(plain(text)) : Number.NaN);
@@ -30,7 +31,7 @@ const State = z.object({ answer: z.string(), outputs: z.array(z.string()), codes
 
 /** For the shell: every check exited 0, and the answer is as the gold says, or compares with the first check's output. */
 export const checks = matching(Gold, (text, { equals, pattern, compare }) => {
-  const state = stateIn(text, State);
+  const state = jsonIn(text, State);
   if (!state?.codes.every((code) => code === 0)) return false;
   const answer = state.answer;
   const wanted = state.outputs[0];

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
-import { type Rule, resultsOf, stateIn } from "./rule.js";
+import { jsonIn } from "../../input/json.js";
+import { type Rule, resultsOf } from "./rule.js";
 
 const Changes = z.record(z.string(), z.unknown());
 const Gold = z.strictObject({ changes: Changes, says: z.array(z.string()).default([]) });
@@ -11,7 +12,7 @@ export const records: Rule<z.infer<typeof Gold>> = {
   reads: "answer",
   gold: Gold,
   mark(text, { changes, says }) {
-    const state = stateIn(text, RecordsState);
+    const state = jsonIn(text, RecordsState);
     const replies = state?.replies.map((reply) => reply.toLowerCase().replaceAll(",", "")) ?? [];
     const isSaid = (wanted: string) => replies.some((reply) => reply.includes(wanted.toLowerCase()));
     return resultsOf([

@@ -35,15 +35,6 @@ export const rightIf = (isRight: boolean): Report => resultsOf([["the check of t
 /** Green only at full marks. */
 export const scored = (score: number): Report => ({ ...rightIf(score === 1), score });
 
-/** An environment's final state. Undefined where it left none, or one of another form. */
-export function stateIn<T>(text: string, schema: z.ZodType<T>): T | undefined {
-  try {
-    return schema.parse(JSON.parse(text));
-  } catch {
-    return undefined;
-  }
-}
-
 /** A rule on the answer that gives no partial credit. */
 export const matching = <Gold>(
   gold: z.ZodType<Gold>,

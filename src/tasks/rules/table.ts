@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import * as z from "zod";
-import { matching, type Rule, stateIn } from "./rule.js";
+import { jsonIn } from "../../input/json.js";
+import { matching, type Rule } from "./rule.js";
 
 const Gold = z.union([
   z.strictObject({ values: z.array(z.string()) }),
@@ -12,7 +13,7 @@ const State = z.object({ answer: z.array(z.string()).optional(), tables: z.recor
 /** DBBench's rule: the answer's values for a question, and a digest of the table's rows for a change. */
 export const table: Rule<z.infer<typeof Gold>> = {
   ...matching(Gold, (text, gold) => {
-    const { answer, tables } = stateIn(text, State) ?? {};
+    const { answer, tables } = jsonIn(text, State) ?? {};
     if ("values" in gold) return answer !== undefined && sameValues(answer.map(cleaned), gold.values.map(cleaned));
     const rows = tables?.[gold.table];
     return Array.isArray(rows) && digestOf(rows) === gold.md5;
