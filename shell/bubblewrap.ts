@@ -3,14 +3,14 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { remedyFor } from "./bubblewrap-problem.js";
 import { removeFolder } from "./folder.js";
-import { HOME, mounting } from "./mounts.js";
+import { HOME, mountPlanner } from "./mounts.js";
 import { kill, runTrusted, type Started, start } from "./process.js";
 import { DEFAULT_RESOURCES } from "./resources.js";
-import { LENT_NODE, ROOT_PATH } from "./root.js";
+import { HOST_NODE, ROOT_PATH } from "./root.js";
 import { cleanEnvironment, redirection, type Sandbox, type Visibility } from "./sandbox.js";
 import { Stop } from "./stop.js";
 import { networkAccess, searchPath, toolchainVariables } from "./toolchains.js";
-import { type Subject, Watchdog } from "./watchdog.js";
+import { Watchdog, type WatchedCommand } from "./watchdog.js";
 
 export async function bubblewrapProblem(): Promise<string | undefined> {
   const { exitCode, stderr } = await tryWith("--proc", "/proc");
@@ -24,25 +24,25 @@ export function bubblewrap({ resources = DEFAULT_RESOURCES, ...visibility }: Vis
   const path = searchPath();
   const variables = toolchainVariables();
   let overlays: Promise<boolean> | undefined;
-  const mountsFor = mounting(visibility, path, () => (overlays ??= hasOverlays()));
+  const mountsFor = mountPlanner(visibility, path, () => (overlays ??= hasOverlays()));
 
   return {
-    async run(room, command) {
-      const { script, input, talk, env, gateway, signal, network, root } = command;
+    async run(dirs, command) {
+      const { script, input, connectStdio, env, gateway, signal, network, root } = command;
       const online = network ? networkAccess() : undefined;
-      const { flags, covers, cacheVariables } = await mountsFor(room, command, online?.files ?? []);
-      const programs = root ? [...ROOT_PATH, ...(gateway ? [dirname(LENT_NODE), ...path] : [])] : path;
+      const { flags, covers, cacheVariables } = await mountsFor(dirs, command, online?.files ?? []);
+      const programs = root ? [...ROOT_PATH, ...(gateway ? [dirname(HOST_NODE), ...path] : [])] : path;
       const child = start({
         argv: [
           "bwrap",
           ...ISOLATION,
           ...(online ? ["--share-net"] : []),
-          ...["--json-status-fd", "3", ...flags, "--chdir", room.mountPoint],
+          ...["--json-status-fd", "3", ...flags, "--chdir", dirs.mountPoint],
           ...(gateway ? ["--ro-bind", gateway.socket, SOCKET] : []),
           // The outer shell is process 1: it reaps orphans, and when it ends the kernel kills whatever is left.
-          ...["/bin/sh", "-c", `${watchdog.backstops(room, true)}"$@" ${redirection(command)}; exit $?`, "sh"],
+          ...["/bin/sh", "-c", `${watchdog.kernelLimits(dirs, true)}"$@" ${redirection(command)}; exit $?`, "sh"],
           ...(gateway
-            ? [root ? LENT_NODE : process.execPath, "-e", FORWARDER, "--", script]
+            ? [root ? HOST_NODE : process.execPath, "-e", FORWARDER, "--", script]
             : ["/bin/sh", "-c", script]),
         ],
         env: {
@@ -54,12 +54,12 @@ export function bubblewrap({ resources = DEFAULT_RESOURCES, ...visibility }: Vis
           ...env,
         },
         input,
-        talk,
+        connectStdio,
         onOutput: command.onOutput,
       });
-      const subject = subjectOf(child, covers);
-      const exit = await watchdog.watch(room, subject, signal);
-      if (!exit.aborted && !subject.hasRun() && exit.exitCode < 128) {
+      const watched = watchedCommandOf(child, covers);
+      const exit = await watchdog.watch(dirs, watched, signal);
+      if (!exit.aborted && !watched.hasRun() && exit.exitCode < 128) {
         throw new Stop("judge-fault", `the sandbox could not start: ${exit.output.trim()}`);
       }
       return exit;
@@ -67,8 +67,11 @@ export function bubblewrap({ resources = DEFAULT_RESOURCES, ...visibility }: Vis
   };
 }
 
-/** Follows bubblewrap's status, which names process 1 once there is one, and gives an exit code if the command ran. */
-function subjectOf(child: Started, covers: readonly string[]): Subject & { hasRun(): boolean } {
+/**
+ * Tracks a command through bubblewrap's JSON status, which gives the id of the sandbox's process 1 and, if the command
+ * ran, an exit code.
+ */
+function watchedCommandOf(child: Started, covers: readonly string[]): WatchedCommand & { hasRun(): boolean } {
   let status = "";
   let isEnding = false;
   const hasRun = () => status.includes("exit-code");
@@ -95,7 +98,10 @@ function subjectOf(child: Started, covers: readonly string[]): Subject & { hasRu
   };
 }
 
-/** Paths in the sandbox whose process 1 this is. There are none until it has a /proc of its own, or once it has ended. */
+/**
+ * Calls `list` with the sandbox's root folder, as seen through its process 1, `first`. The result is empty before the
+ * sandbox has mounted its own /proc, and after it has ended.
+ */
 function inside(first: string | undefined, list: (top: string) => string[]): string[] {
   try {
     const top = `/proc/${first}/root`;
@@ -119,7 +125,9 @@ const ISOLATION = [
 const SOCKET = "/run/gateway.sock";
 const PORT = 18080;
 
-/** The sandbox's network holds only its own loopback, so this carries one port of it to the gateway's socket. */
+/**
+ * The sandbox has only its own loopback network, so this script forwards one port of it to the gateway's unix socket.
+ */
 const FORWARDER = `
 const net = require("node:net");
 net.createServer({ noDelay: true, allowHalfOpen: true }, (client) => {
@@ -130,7 +138,7 @@ net.createServer({ noDelay: true, allowHalfOpen: true }, (client) => {
     .on("exit", (code) => process.exit(code ?? 137));
 });`;
 
-/** Overlays need bubblewrap 0.11, and a temporary folder that is not itself on one, as it is in a container. */
+/** Overlays need bubblewrap 0.11, and a temporary folder that is not itself on an overlay, as it is in a container. */
 async function hasOverlays(): Promise<boolean> {
   const dir = mkdtempSync(join(tmpdir(), "ralph-probe-"));
   const lower = join(dir, "lower");

@@ -9,7 +9,7 @@ import {
   symlinkSync,
   writeFileSync,
 } from "node:fs";
-import { reclaim, removeEmptyFolders, removeFolder, walk } from "./folder.js";
+import { removeEmptyFolders, removeFolder, restorePermissions, walk } from "./folder.js";
 import { ignoredBy } from "./ignored.js";
 import {
   difference,
@@ -38,8 +38,8 @@ interface Scan {
 export class Checkout {
   #tree: Tree = new Map();
   readonly #stamps = new Map<string, string>();
-  readonly #taken = new Set<string>();
-  #hasStrays = false;
+  readonly #writtenByCommands = new Set<string>();
+  #mayHaveUntracked = false;
   #newestMs = 0;
 
   constructor(
@@ -47,8 +47,8 @@ export class Checkout {
     private readonly store: Store,
   ) {}
 
-  /** Makes the folder hold `tree`. If anything has run in the folder, `scan` or `clean` must come first. */
-  lay(tree: Tree): void {
+  /** Makes the folder hold `tree`. If a command has run in the folder, call `scan` or `clean` first. */
+  setTree(tree: Tree): void {
     const changes = difference(this.#tree, tree);
     const made = new Set<string>();
     for (const [path, entry] of changes) {
@@ -62,12 +62,12 @@ export class Checkout {
         if (!made.has(folder)) makeFolder(`${this.dir}/${folder}`);
         made.add(folder);
       }
-      if (this.#hasStrays) removeFolder(`${this.dir}/${path}`);
+      if (this.#mayHaveUntracked) removeFolder(`${this.dir}/${path}`);
       writeEntry(`${this.dir}/${path}`, entry, this.store);
       this.#stamp(path, lstatSync(`${this.dir}/${path}`, { bigint: true }));
     }
     this.#tree = tree;
-    this.#settle();
+    this.#awaitNextTick();
   }
 
   /** Reads the folder back. `ignores` is asked about paths that are new; a folder's path ends in a slash. */
@@ -87,7 +87,7 @@ export class Checkout {
     const visit = (path: string) => {
       const file = `${this.dir}/${path}`;
       const before = this.#tree.get(path);
-      if (!admits(path, path, before !== undefined) || (!before && !reclaim(file))) return;
+      if (!admits(path, path, before !== undefined) || (!before && !restorePermissions(file))) return;
       const stat = lstatSync(file, { bigint: true });
       if (before && this.#stamps.get(path) === stampOf(stat)) return void tree.set(path, before);
       if (++files > MAX_NEW_FILES || stat.size > Math.min(MAX_FILE_BYTES, MAX_NEW_BYTES - bytes)) {
@@ -95,21 +95,28 @@ export class Checkout {
         return void left.push({ path, reason: "too-large" });
       }
       bytes += Number(stat.size);
-      const entry = reclaim(file) && readEntry(file, this.store);
+      const entry = restorePermissions(file) && readEntry(file, this.store);
       if (!entry) return;
       tree.set(path, entry);
       this.#stamp(path, stat);
-      this.#taken.add(path);
+      this.#writtenByCommands.add(path);
     };
-    reclaim(this.dir);
-    walk(this.dir, visit, (path) => admits(path, `${path}/`, known.has(path)) && reclaim(`${this.dir}/${path}`));
+    restorePermissions(this.dir);
+    walk(
+      this.dir,
+      visit,
+      (path) => admits(path, `${path}/`, known.has(path)) && restorePermissions(`${this.dir}/${path}`),
+    );
     this.#tree = tree;
-    this.#hasStrays = true;
-    this.#settle();
+    this.#mayHaveUntracked = true;
+    this.#awaitNextTick();
     return { tree, left };
   }
 
-  /** Removes all that is not exactly as we last saw it. False if that fails, and the folder must not be used again. */
+  /**
+   * Removes every file that has changed since it was last written or scanned. False if that fails: the folder must then
+   * not be reused.
+   */
   clean(): boolean {
     const tree = new Map<string, Entry>();
     const known = foldersIn(this.#tree);
@@ -121,8 +128,9 @@ export class Checkout {
     };
     const visit = (path: string) => {
       const entry = this.#tree.get(path);
-      // A file that `scan` took from a command may have a mode or a second link that the tree does not show.
-      if (entry && !this.#taken.has(path) && this.isUntouched(path)) tree.set(path, entry);
+      // A file that a command wrote may have a mode or a second hard link that the tree does not record, so it goes
+      // too.
+      if (entry && !this.#writtenByCommands.has(path) && this.isUntouched(path)) tree.set(path, entry);
       else remove(path);
     };
     const enter = (path: string) => {
@@ -137,8 +145,9 @@ export class Checkout {
     } catch {
       return false;
     }
-    [this.#tree, this.#hasStrays] = [tree, false];
-    this.#taken.clear();
+    this.#tree = tree;
+    this.#mayHaveUntracked = false;
+    this.#writtenByCommands.clear();
     return true;
   }
 
@@ -157,7 +166,7 @@ export class Checkout {
     return ignoredBy(this.#tree, this.store)(path);
   }
 
-  /** Whether a path is as `lay` or `scan` last saw it, not even written again with the same bytes. */
+  /** Whether a file has not been written since `setTree` or `scan`, not even with the same bytes. */
   isUntouched(path: string): boolean {
     return this.#stamps.get(path) === stampOf(lstatSync(`${this.dir}/${path}`, { bigint: true }));
   }
@@ -167,8 +176,11 @@ export class Checkout {
     this.#newestMs = Math.max(this.#newestMs, Number(stat.ctimeMs));
   }
 
-  /** File times move in ticks. Once the clock has ticked past the newest stamp, any later write must alter one. */
-  #settle(): void {
+  /**
+   * File times are coarse. This waits until the clock has passed the newest stamp, so that any later write changes a
+   * stamp.
+   */
+  #awaitNextTick(): void {
     const probe = `${this.dir}.tick`;
     for (const deadline = Date.now() + 2500; Date.now() < deadline; ) {
       writeFileSync(probe, "x");
@@ -188,13 +200,13 @@ export function readEntry(file: string, store: Store): Entry | undefined {
   return stat?.isFile() ? fileEntry(store.put(readFileSync(file)), (stat.mode & 0o100) !== 0) : undefined;
 }
 
-/** Fails rather than write through anything that is already there. */
+/** Fails if the path exists, so that it never writes through a link. */
 export function writeEntry(file: string, entry: Entry, store: Store): void {
   if ("link" in entry) symlinkSync(entry.link, file);
   else writeFileSync(file, store.get(entry.file), { flag: "wx", mode: entry.executable ? 0o777 : 0o666 });
 }
 
-/** The change time is the one that a program cannot set. */
+/** Tells whether a file was written. It uses ctime, which unlike mtime cannot be set by a program. */
 export const stampOf = (stat: BigIntStats): string => `${stat.ino}:${stat.size}:${stat.ctimeNs}`;
 
 function makeFolder(path: string): void {

@@ -21,8 +21,8 @@ export function walk(
   }
 }
 
-/** Gives the owner back the permissions that untrusted work may have taken away. False if the path is unusable. */
-export function reclaim(path: string): boolean {
+/** Restores the owner's permissions on a path, which untrusted work may have removed. False if the path is unusable. */
+export function restorePermissions(path: string): boolean {
   if (Buffer.byteLength(path) > MAX_PATH_BYTES) return false;
   const stat = lstatSync(path, { throwIfNoEntry: false }); // A name that is not UTF-8 cannot be found again.
   if (!stat) return false;
@@ -31,22 +31,22 @@ export function reclaim(path: string): boolean {
   return true;
 }
 
-/** Removes a scratch folder. What cannot be removed is left to the system: it must not cost a run its verdict. */
+/** Removes a scratch folder. Errors are ignored, as a failed clean-up must not cost a run its verdict. */
 export function removeFolder(dir: string): void {
   const remove = () => rmSync(dir, { recursive: true, force: true });
   try {
     remove();
   } catch {
     try {
-      reclaimAll(dir);
+      restoreAllPermissions(dir);
       remove();
     } catch {}
   }
 }
 
-function reclaimAll(dir: string): void {
-  if (!reclaim(dir) || !lstatSync(dir).isDirectory()) return;
-  const enter = (path: string) => reclaim(join(dir, path));
+function restoreAllPermissions(dir: string): void {
+  if (!restorePermissions(dir) || !lstatSync(dir).isDirectory()) return;
+  const enter = (path: string) => restorePermissions(join(dir, path));
   walk(dir, () => {}, enter);
 }
 
@@ -62,19 +62,22 @@ export function removeEmptyFolders(root: string, path: string): void {
   }
 }
 
-/** A file or link where `path` needs a folder. A mount or a write would follow a link that a command left there. */
-export function obstacle(root: string, path: string): string | undefined {
+/**
+ * The first part of `path` that is a file or a link instead of a folder, if any. A mount or a write would follow a link
+ * that a command left there.
+ */
+export function nonFolderIn(root: string, path: string): string | undefined {
   const steps = [...foldersOf(path), path].map((step) => join(root, step));
   return steps.find((step) => lstatSync(step, { throwIfNoEntry: false })?.isDirectory() === false);
 }
 
 /** Options for `cp` that keep links and the file times by which build tools tell what is up to date. */
-export const AS_IT_IS = {
+export const EXACT_COPY = {
   recursive: true,
   preserveTimestamps: true,
   verbatimSymlinks: true,
   mode: constants.COPYFILE_FICLONE,
 } as const;
 
-/** Leaves room under Linux's 4,096 for one more name. */
+/** Linux allows 4,096 bytes. This leaves space for one more name. */
 export const MAX_PATH_BYTES = 3000;

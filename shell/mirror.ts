@@ -20,7 +20,7 @@ import { MB } from "./resources.js";
 import { isWithin } from "./toolchains.js";
 
 /** A part of a dependency folder that was not copied, by its path in that folder. */
-export interface Lent {
+export interface Uncopied {
   readonly path: string;
   readonly isFolder: boolean;
 }
@@ -29,49 +29,49 @@ export interface Lent {
 export const CACHE = /(^|\/)(\.cache|\.vite(st|-temp)?|\.tmp|__pycache__)$/;
 
 /**
- * Stands in for an overlay: a copy of a dependency folder, which takes writes. Copying is slow, so it goes from room to
- * room, and each time whatever the last room changed is copied again.
- *
+ * A writable copy of a dependency folder, for sandboxes without overlays. Copying is slow, so later sandboxes reuse the
+ * copy, and only what the last one changed is copied again.
  * A node_modules is copied whole, as some runners write into their own package. Of a very large one, and of any other
- * folder, only the top and its dot-folders are, where most tools keep their caches.
+ * folder, only the top level and its dot-folders are copied, where most tools keep their caches.
  */
 export class Mirror {
   readonly #stamps = new Map<string, { stamp: string; ctimeNs: bigint }>();
   readonly #isWhole: boolean;
 
-  /** Between two rooms, it lies at `shelf`. */
+  /** `idlePath` is where the copy is kept while no sandbox uses it. */
   constructor(
     readonly source: string,
     path: string,
-    readonly shelf: string,
+    readonly idlePath: string,
   ) {
     this.#isWhole = basename(path) === "node_modules" && isAtMost(source, MAX_FILES, MAX_BYTES);
   }
 
   /**
-   * Puts it at `target`, and gives what it lacks, for the caller to mount or link. `move` is given where the workspace is
-   * not at its usual path. The folders that may hold links or paths into the workspace are then copied too.
+   * Moves the copy to `target` and updates it. Returns the parts that are not copied, for the caller to mount or link.
+   * `move` is given if the workspace is not at its usual path. Folders that may hold links or paths into the workspace
+   * are then copied too.
    */
-  placeAt(target: string, move?: Move): Lent[] {
+  placeAt(target: string, move?: Move): Uncopied[] {
     mkdirSync(dirname(target), { recursive: true });
     try {
-      renameSync(this.shelf, target);
+      renameSync(this.idlePath, target);
       return this.#update(target, move);
     } catch {
-      // There is no copy yet, or the last room left something in it that cannot be removed.
-      if (lstatSync(target, { throwIfNoEntry: false })) renameSync(target, `${this.shelf}-spoilt-${Date.now()}`);
+      // There is no copy yet, or the last sandbox left something in it that cannot be removed.
+      if (lstatSync(target, { throwIfNoEntry: false })) renameSync(target, `${this.idlePath}-spoilt-${Date.now()}`);
       return this.#update(target, move);
     }
   }
 
   takeBack(target: string): void {
     try {
-      renameSync(target, this.shelf);
-    } catch {} // The next room gets a new copy.
+      renameSync(target, this.idlePath);
+    } catch {} // The next sandbox gets a new copy.
   }
 
-  #update(target: string, move: Move | undefined): Lent[] {
-    const lent: Lent[] = [];
+  #update(target: string, move: Move | undefined): Uncopied[] {
+    const uncopied: Uncopied[] = [];
     let bytesLeft = this.#isWhole ? MAX_BYTES : MAX_PARTIAL_BYTES;
 
     const file = (path: string, isLink: boolean): boolean => {
@@ -97,28 +97,28 @@ export class Mirror {
       if (found && !found.isDirectory()) remove(to);
       if (!found?.isDirectory()) mkdirSync(to);
       else if ((found.mode & 0o7777) !== 0o755) chmodSync(to, 0o755);
-      const strays = new Set(readdirSync(to));
+      const extraneous = new Set(readdirSync(to));
       for (const entry of depth === "empty" ? [] : entriesOf(join(this.source, path))) {
         const inner = join(path, entry.name);
         if (entry.isDirectory()) {
           const innerDepth = depth === "all" ? depth : this.#depthOf(inner, move !== undefined);
           if (innerDepth) folder(inner, innerDepth);
-          if (innerDepth) strays.delete(entry.name);
-          else lent.push({ path: inner, isFolder: true });
+          if (innerDepth) extraneous.delete(entry.name);
+          else uncopied.push({ path: inner, isFolder: true });
         } else if (entry.isFile() || entry.isSymbolicLink()) {
-          if (!file(inner, entry.isSymbolicLink())) lent.push({ path: inner, isFolder: false });
-          strays.delete(entry.name);
+          if (!file(inner, entry.isSymbolicLink())) uncopied.push({ path: inner, isFolder: false });
+          extraneous.delete(entry.name);
         }
       }
-      for (const name of strays) remove(join(to, name));
+      for (const name of extraneous) remove(join(to, name));
     };
 
     folder("", "top");
     this.#forgetNewest();
-    return lent;
+    return uncopied;
   }
 
-  /** Undefined for a folder that is lent. */
+  /** Undefined for a folder that is not copied. */
   #depthOf(path: string, isMoved: boolean): Depth | undefined {
     if (path === ".cache") return "top";
     const hasFewFiles = () => isAtMost(join(this.source, path), MAX_TOOL_FILES);
@@ -128,9 +128,12 @@ export class Mirror {
     return path.startsWith(".") && hasFewFiles() ? "all" : undefined;
   }
 
-  /** File times move in ticks, so a write within the present one would leave a stamp as it is. */
+  /**
+   * File times are coarse, so a write within the current tick would not change a stamp. Stamps that new cannot be
+   * trusted.
+   */
   #forgetNewest(): void {
-    const probe = `${this.shelf}.tick`;
+    const probe = `${this.idlePath}.tick`;
     writeFileSync(probe, "x");
     const now = lstatSync(probe, { bigint: true }).ctimeNs;
     rmSync(probe);
@@ -138,7 +141,7 @@ export class Mirror {
   }
 }
 
-/** How much of a folder is copied. With "top", each folder in it is decided by itself. */
+/** How much of a folder is copied. "top" copies its files, and decides on each subfolder separately. */
 type Depth = "all" | "top" | "empty";
 
 const MAX_FILES = 100_000;
@@ -152,7 +155,7 @@ function remove(path: string): void {
   if (lstatSync(path, { throwIfNoEntry: false }) || path.includes("\ufffd")) throw new Error(`${path} stays`);
 }
 
-/** The user's tools may be changing the folder meanwhile, and another user's part of it may be closed to us. */
+/** Empty if the folder cannot be read: the user's tools may be changing it, or it may belong to another user. */
 function entriesOf(folder: string): Dirent[] {
   try {
     return readdirSync(folder, { withFileTypes: true }).filter(({ name }) => !name.includes("\ufffd"));

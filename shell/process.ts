@@ -2,8 +2,11 @@ import { constants } from "node:os";
 import type { Readable, Writable } from "node:stream";
 import { execa } from "execa";
 
-/** Takes a program's standard input and output while it runs. Its `output` is then its standard error alone. */
-export type Talk = (input: Writable, output: Readable) => void;
+/**
+ * Receives a program's standard input and output, to exchange messages with it. Its `output` is then only its standard
+ * error.
+ */
+export type ConnectStdio = (input: Writable, output: Readable) => void;
 
 export interface Launch {
   readonly argv: readonly [string, ...string[]];
@@ -11,7 +14,7 @@ export interface Launch {
   /** The whole environment: nothing is inherited. */
   readonly env: Readonly<Record<string, string | undefined>>;
   readonly input?: string | undefined;
-  readonly talk?: Talk | undefined;
+  readonly connectStdio?: ConnectStdio | undefined;
   /** Sees the standard output as it comes. */
   readonly onOutput?: ((chunk: Buffer) => void) | undefined;
 }
@@ -33,20 +36,23 @@ export interface Started {
 /** Output past this size keeps its first and last half. */
 export const MAX_OUTPUT_BYTES = 16 * 1024 * 1024;
 
-/** Starts untrusted work in a session of its own, so that a Ctrl-C reaches it only through its owner. */
-export function start({ argv: [file, ...args], cwd, env, input, talk, onOutput }: Launch): Started {
+/**
+ * Starts untrusted work in a new session, so that the terminal's Ctrl-C does not reach it and the caller decides when
+ * it ends.
+ */
+export function start({ argv: [file, ...args], cwd, env, input, connectStdio, onOutput }: Launch): Started {
   const child = execa(file, args, {
     ...(cwd && { cwd }),
     env,
     extendEnv: false,
-    stdio: [input === undefined && !talk ? "ignore" : "pipe", "pipe", "pipe", "pipe"],
+    stdio: [input === undefined && !connectStdio ? "ignore" : "pipe", "pipe", "pipe", "pipe"],
     detached: true,
     buffer: false,
     reject: false,
   });
   child.stdin?.on("error", () => {}); // A program need not read its input.
   const output = boundedOutput();
-  if (talk && child.stdin) talk(child.stdin, child.stdout);
+  if (connectStdio && child.stdin) connectStdio(child.stdin, child.stdout);
   else {
     child.stdin?.end(input);
     child.stdout.on("data", output.add);
@@ -59,7 +65,7 @@ export function start({ argv: [file, ...args], cwd, env, input, talk, onOutput }
   }));
   const exited = new Promise<void>((resolve) => {
     child.once("exit", () => {
-      // Only a process that escaped its owner can hold the pipes this long, and it must not hold up the run.
+      // Only a child that escaped being killed can keep the pipes open this long, and it must not block the run.
       const giveUp = setTimeout(() => {
         for (const stream of child.stdio) stream?.destroy();
       }, 5000);

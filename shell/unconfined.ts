@@ -3,63 +3,65 @@ import { once } from "node:events";
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { type AddressInfo, connect, createServer, type Server } from "node:net";
 import { dirname, join } from "node:path";
-import { type Caches, cacheLender } from "./caches/caches.js";
-import type { Borrower } from "./caches/loan.js";
+import { type Caches, cachePreparer } from "./caches/caches.js";
+import type { CacheRequest } from "./caches/shared-cache.js";
 import { linkDependencies } from "./dependencies.js";
-import { obstacle } from "./folder.js";
+import { nonFolderIn } from "./folder.js";
 import { kill, type Launch, start } from "./process.js";
 import { DEFAULT_RESOURCES } from "./resources.js";
-import type { Room } from "./room.js";
 import { type Command, cleanEnvironment, redirection, type Sandbox, type Visibility } from "./sandbox.js";
+import type { SandboxDirs } from "./sandbox-dirs.js";
 import { networkAccess, searchPath, toolchainVariables } from "./toolchains.js";
 import { Watchdog } from "./watchdog.js";
 
 /** No sandbox: a private copy, a clean environment and an empty home, with the rest of the machine in reach. */
 export const unconfined = ({ resources }: Partial<Visibility> = {}): Sandbox =>
-  onHost(resources, linking("none"), inShell);
+  onHost(resources, prepareByLinking("none"), inShell);
 
-export const inShell = (_room: Room, command: Command): Launch["argv"] => [
+export const inShell = (_room: SandboxDirs, command: Command): Launch["argv"] => [
   "/bin/sh",
   "-c",
   `exec /bin/sh -c "$0" ${redirection(command)}`,
   command.script,
 ];
 
-/** Puts into a room what its command needs besides the tree. */
-type Prepare = (room: Room, command: Command) => Promise<Caches>;
+/** Sets up what a command needs besides the tree: dependency folders, caches and a login. */
+type Prepare = (dirs: SandboxDirs, command: Command) => Promise<Caches>;
 
-/** Where nothing can be mounted, dependencies, caches and a login are lent as links. */
-export function linking(protection: Borrower["protection"]): Prepare {
-  const lendCaches = cacheLender();
-  return async (room, { network = false, login }) => {
-    linkDependencies(room);
-    const caches = await lendCaches({ room, home: room.home, protection, hasNetwork: network, hasOwnSystem: false });
-    for (const { source, path } of [...caches.inHome, ...(login ? [login] : [])]) link(source, room.home, path);
+/** For a sandbox without mounts, where dependency folders, caches and a login are provided as links. */
+export function prepareByLinking(protection: CacheRequest["protection"]): Prepare {
+  const prepareCaches = cachePreparer();
+  return async (dirs, { network = false, login }) => {
+    linkDependencies(dirs);
+    const caches = await prepareCaches({ dirs, home: dirs.home, protection, hasNetwork: network, hasOwnSystem: false });
+    for (const { source, path } of [...caches.inHome, ...(login ? [login] : [])]) link(source, dirs.home, path);
     return caches;
   };
 }
 
-/** Runs commands in their room's own folders. `launch` gives the program for one, knowing the gateway's port. */
+/**
+ * A sandbox that uses the SandboxDirs at their real paths. `launch` builds a command's argv, given the gateway's port.
+ */
 export function onHost(
   resources: Visibility["resources"],
   prepare: Prepare,
-  launch: (room: Room, command: Command, port: number | undefined, caches: Caches) => Launch["argv"],
+  launch: (dirs: SandboxDirs, command: Command, port: number | undefined, caches: Caches) => Launch["argv"],
 ): Sandbox {
   const watchdog = new Watchdog(resources ?? DEFAULT_RESOURCES);
   const path = searchPath();
   const variables = toolchainVariables();
   return {
-    async run(room, command) {
-      const { input, talk, env, gateway, signal, network } = command;
-      const caches = await prepare(room, command);
+    async run(dirs, command) {
+      const { input, connectStdio, env, gateway, signal, network } = command;
+      const caches = await prepare(dirs, command);
       const forwarder = gateway && (await forward(gateway.socket));
       const port = (forwarder?.address() as AddressInfo | undefined)?.port;
       const mark = randomUUID();
       const child = start({
-        argv: launch(room, { ...command, script: watchdog.backstops(room, false) + command.script }, port, caches),
-        cwd: room.workspace,
+        argv: launch(dirs, { ...command, script: watchdog.kernelLimits(dirs, false) + command.script }, port, caches),
+        cwd: dirs.workspace,
         env: {
-          ...cleanEnvironment(path, room.home, room.tmp),
+          ...cleanEnvironment(path, dirs.home, dirs.tmp),
           ...variables,
           ...caches.variables,
           ...(network && networkAccess().variables),
@@ -68,7 +70,7 @@ export function onHost(
           RALPH_COMMAND: mark,
         },
         input,
-        talk,
+        connectStdio,
         onOutput: command.onOutput,
       });
       const end = () => {
@@ -77,18 +79,18 @@ export function onHost(
       };
       const processes = () => marked(mark).map((pid) => `/proc/${pid}`);
       return watchdog
-        .watch(room, { child, end, processes, inMemory: () => [] }, signal)
+        .watch(dirs, { child, end, processes, inMemory: () => [] }, signal)
         .finally(() => forwarder?.close());
     },
   };
 }
 
 function link(source: string, home: string, path: string): void {
-  if (obstacle(home, dirname(path))) return;
+  if (nonFolderIn(home, dirname(path))) return;
   try {
     mkdirSync(dirname(join(home, path)), { recursive: true });
     symlinkSync(source, join(home, path));
-  } catch {} // It is lent already, or an earlier command has put something of its own in the way.
+  } catch {} // The link exists already, or an earlier command has put something of its own in the way.
 }
 
 async function forward(socket: string): Promise<Server> {
@@ -104,7 +106,7 @@ async function forward(socket: string): Promise<Server> {
   return server;
 }
 
-/** Children that left the process group still carry the environment that they were started with. */
+/** The processes whose RALPH_COMMAND variable is `mark`. This finds children that have left the process group. */
 function marked(mark: string): number[] {
   const pids = existsSync("/proc/self") ? readdirSync("/proc").map(Number).filter(Boolean) : [];
   return pids.filter((pid) => {

@@ -1,13 +1,13 @@
 import { readdirSync, readFileSync, statfsSync, statSync } from "node:fs";
 import { release } from "node:os";
-import { DiskGauge } from "./disk.js";
+import { DiskLimit } from "./disk.js";
 import type { Started } from "./process.js";
 import { MB, type Resources } from "./resources.js";
-import type { Room } from "./room.js";
 import type { Exit } from "./sandbox.js";
+import type { SandboxDirs } from "./sandbox-dirs.js";
 
-/** A running command, as far as its sandbox can show it. */
-export interface Subject {
+/** What the watchdog can see of a running command, and how it ends one. */
+export interface WatchedCommand {
   readonly child: Started;
   /** The /proc folder of each of its processes. */
   processes(): string[];
@@ -20,67 +20,77 @@ export interface Subject {
 const WATCH_MS = 200;
 
 /**
- * Holds commands to their limits. It needs no privilege, as cgroups would, and so it can only look often: a command may
- * pass a limit by what it takes between two looks.
+ * Enforces the resource limits by polling, which unlike cgroups needs no privileges. So a command can exceed a limit by
+ * what it takes between two checks.
  */
 export class Watchdog {
-  readonly #gauges = new WeakMap<Room, DiskGauge>();
+  readonly #diskLimits = new WeakMap<SandboxDirs, DiskLimit>();
 
   constructor(private readonly limits: Resources) {}
 
-  /** Shell commands that have the kernel stop what is too fast to be watched, and pick this tree when memory runs out. */
-  backstops(room: Room, isOwnUser: boolean): string {
-    // Before Linux 5.14, a user's processes outside the sandbox count too. Threads count in any case, and root is exempt.
+  /**
+   * Shell commands that set ulimits against what grows too fast for polling, and that make the kernel kill this command
+   * first when memory runs out.
+   */
+  kernelLimits(dirs: SandboxDirs, isOwnUser: boolean): string {
+    // The process ulimit counts threads too, hence the factor, and does not bind root. Before Linux 5.14 it would also
+    // count the user's processes outside the sandbox.
     const threads =
       isOwnUser && COUNTS_BY_NAMESPACE
         ? `ulimit -u ${8 * this.limits.maxProcesses} || ulimit -p ${8 * this.limits.maxProcesses}; `
         : "";
-    const blocks = Math.ceil(this.#gaugeOf(room).limit / 512);
+    const blocks = Math.ceil(this.#diskLimitOf(dirs).limit / 512);
     return `{ ulimit -c 0; ulimit -f ${blocks}; ${threads}echo 1000 >/proc/self/oom_score_adj; } 2>/dev/null; `;
   }
 
-  /** Waits for the command's end, and brings it about if `signal` aborts or a limit is passed. */
-  async watch(room: Room, subject: Subject, signal: AbortSignal): Promise<Exit> {
-    const { child, end } = subject;
+  /** Waits for the command to end. It kills the command if `signal` aborts or a limit is exceeded. */
+  async watch(dirs: SandboxDirs, watched: WatchedCommand, signal: AbortSignal): Promise<Exit> {
+    const { child, end } = watched;
     let exceeded: string | undefined;
     const timer = setInterval(() => {
-      exceeded ??= this.#excessOf(room, subject);
+      exceeded ??= this.#excessOf(dirs, watched);
       if (exceeded || signal.aborted) end();
     }, WATCH_MS);
     const aborted = await untilAborted(child.exited, signal, end);
     clearInterval(timer);
     end();
     const { exitCode, output } = await child.finished;
-    exceeded ??= this.#excessOf(room, { child, processes: () => [], inMemory: () => [] }, exitCode === FILE_TOO_LARGE);
+    exceeded ??= this.#excessOf(dirs, { child, processes: () => [], inMemory: () => [] }, exitCode === FILE_TOO_LARGE);
     if (!exceeded) return { exitCode, output, aborted };
-    room.isSpoilt = true;
+    dirs.hasExceededLimit = true;
     return { exitCode: KILLED, output: `${output}\n[stopped: ${exceeded}]\n`, aborted, exceeded };
   }
 
-  #excessOf(room: Room, { child, processes, inMemory }: Omit<Subject, "end">, isSuspect = false): string | undefined {
+  #excessOf(
+    dirs: SandboxDirs,
+    { child, processes, inMemory }: Omit<WatchedCommand, "end">,
+    isSuspect = false,
+  ): string | undefined {
     const { maxProcesses, maxMemoryMb, maxPrintedMb } = this.limits;
     if (child.printed() > maxPrintedMb * MB) return `it printed more than ${maxPrintedMb} MB (--max-printed-mb)`;
     const all = processes();
     if (all.length > maxProcesses) return `it had more than ${maxProcesses} processes (--max-processes)`;
     const allowed = maxMemoryMb * MB - sumOver(inMemory(), usedOn);
-    // Resident memory is quick to read, and counts a shared page once for each process.
+    // Resident memory is quick to read, but counts a shared page once for each process. So the slower figure confirms
+    // it.
     if (sumOver(all, resident) > allowed && sumOver(all, proportional) > allowed)
       return `it used more than ${maxMemoryMb} MB of memory (--max-memory-mb)`;
-    const gauge = this.#gaugeOf(room);
-    if (!gauge.isOver(() => deletedBytes(all), isSuspect)) return undefined;
-    const why = gauge.limit < this.limits.maxDiskMb * MB ? "half of what was free" : "--max-disk-mb";
-    return `it filled ${Math.round(gauge.limit / MB)} MB of disk (${why})`;
+    const diskLimit = this.#diskLimitOf(dirs);
+    if (!diskLimit.isOver(() => deletedBytes(all), isSuspect)) return undefined;
+    const why = diskLimit.limit < this.limits.maxDiskMb * MB ? "half of what was free" : "--max-disk-mb";
+    return `it filled ${Math.round(diskLimit.limit / MB)} MB of disk (${why})`;
   }
 
-  #gaugeOf(room: Room): DiskGauge {
-    const gauge = this.#gauges.get(room) ?? new DiskGauge([room.dir, room.workspace], this.limits.maxDiskMb * MB);
-    this.#gauges.set(room, gauge);
-    return gauge;
+  #diskLimitOf(dirs: SandboxDirs): DiskLimit {
+    const diskLimit =
+      this.#diskLimits.get(dirs) ?? new DiskLimit([dirs.dir, dirs.workspace], this.limits.maxDiskMb * MB);
+    this.#diskLimits.set(dirs, diskLimit);
+    return diskLimit;
   }
 }
 
 const KILLED = 137;
-/** 128 and SIGXFSZ, by which the kernel ends the writing of one file at the limit. */
+/** 128 + SIGXFSZ: the kernel killed a process whose file reached the size ulimit. */
 const FILE_TOO_LARGE = 153;
 const COUNTS_BY_NAMESPACE = release().localeCompare("5.14", "en", { numeric: true }) >= 0;
 
@@ -100,7 +110,10 @@ const kilobytesIn = (file: string, fields: RegExp): number =>
 
 const resident = (proc: string): number => kilobytesIn(`${proc}/status`, /^(?:RssAnon|RssShmem|VmSwap):\s+(\d+)/gm);
 
-/** A process can hide this figure, but not the rougher one. */
+/**
+ * Memory with shared pages divided among their users. A process can make this unreadable, and resident memory is then
+ * used.
+ */
 const proportional = (proc: string): number =>
   sumOver([`${proc}/smaps_rollup`], (file) => kilobytesIn(file, /^(?:Pss_Anon|Pss_Shmem|SwapPss):\s+(\d+)/gm)) ||
   sumOver([proc], resident);

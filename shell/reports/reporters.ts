@@ -1,13 +1,14 @@
 import { lstatSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { reclaim } from "../folder.js";
+import { restorePermissions } from "../folder.js";
 
 const FOLDER = "ralph-reports";
 
 /**
- * Most runners do not name their passing tests unless asked. This asks them through the environment, which reaches
- * them behind any script or package manager and leaves the judge's command as it is. It gives the lines to run first.
- * Go is also told to run each test, where it would repeat a result from the build cache that it was lent.
+ * Most runners do not name their passing tests unless asked. This asks them through environment variables, which reach
+ * them behind any script or package manager and leave the judge's command unchanged. It returns the shell lines to run
+ * first.
+ * Go gets -count=1, or it would repeat a test's result from the user's shared build cache.
  */
 export function askForReports(tmp: string): string {
   mkdirSync(join(tmp, FOLDER));
@@ -21,23 +22,29 @@ export NODE_OPTIONS="--require \\"$TMPDIR/ralph-reporter.cjs\\" $NODE_OPTIONS"
 /** The reports that the runners wrote, up to `maxBytes` in all. */
 export function askedReports(tmp: string, maxBytes: number): string[] {
   const folder = join(tmp, FOLDER);
-  if (!reclaim(tmp) || !reclaim(folder) || !lstatSync(folder).isDirectory()) return [];
+  if (!restorePermissions(tmp) || !restorePermissions(folder) || !lstatSync(folder).isDirectory()) return [];
   let left = maxBytes;
   return readdirSync(folder, { withFileTypes: true })
     .filter((entry) => entry.isFile())
     .slice(0, 1000)
     .map(({ name }) => join(folder, name))
-    .filter(reclaim)
+    .filter(restorePermissions)
     .map((file) => {
       left -= lstatSync(file).size;
       return left < 0 ? UNFINISHED : readFileSync(file, "utf8");
     });
 }
 
-/** Stands in a report's place from the runner's start, so that one which never finishes is not taken for none. */
+/**
+ * Written as the report when a runner starts, so that a runner that never finishes is not mistaken for one that never
+ * ran.
+ */
 const UNFINISHED = '{"testResults":[],"unfinished":true}';
 
-/** Loaded by every Node process of the judge. It acts only in a runner's own, and not in the runners that tests start. */
+/**
+ * Loaded by every Node process of the judge. It acts only in a test runner's process, and not in a runner that a test
+ * starts.
+ */
 const NODE_HOOK = `
 const { realpathSync, writeFileSync } = require("node:fs");
 const folder = process.env.RALPH_REPORTS;

@@ -2,15 +2,15 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { quoted } from "../../shell/quoted.js";
 import type { Probed } from "../record/trace.js";
+import { publicCommandOf } from "../tasks/blind-task.js";
 import { PYTHON } from "../tasks/formats/format.js";
 import { SCHEMA_FILE } from "../tasks/rules/sql.js";
 import { inSqlite, type StatementResult } from "../tasks/rules/sqlite.js";
-import type { TaskSettings } from "../tasks/task.js";
 import type { Job } from "./agent.js";
 import { essentials, excerpt } from "./excerpt.js";
 import { runCommand } from "./toolbox.js";
 
-/** Ways to try an answer that need no gold. */
+/** What is needed to try out an answer without the task's gold or hidden tests. */
 
 export type Probing = Pick<Job, "workspace" | "clock" | "task">;
 
@@ -39,18 +39,13 @@ export async function query({ workspace, clock, task }: Probing, statement: stri
   return { ok: true, output: excerpt(lines.join("\n") || "(no rows)", MAX_PROBED) };
 }
 
-/** A judge that starts with a test runner. Its arguments, like any other judge, may hold its gold, and are left out. */
-const RUNNER =
-  /^(cd [\w'./-]+ (&&|\|\| exit 127;) )?((npm|pnpm|yarn)( run)? test|node --test|(python3? -m )?pytest( -q)?|python3? -m unittest|go test( \.\/\.\.\.)?|cargo test|make (test|check)|npx (jest|vitest( run)?|mocha|tap))(?=( [^\s;&|<>]+)*$)/;
-
-export const publicCommandOf = ({ probe, judge = "" }: TaskSettings): string | undefined =>
-  probe ?? RUNNER.exec(judge)?.[0];
-
 /** As in Automake, a probe that has nothing to try exits with this. */
 const SKIPPED = 77;
 const NO_TESTS = /^(# |ℹ )tests 0$|no tests ran|^Ran 0 tests|^No test(s| files) found/m;
 
-/** Tries what is on the desk: by the task's public tests, or else by running the target. What that writes is thrown away. */
+/**
+ * Tests the workspace with the task's public tests, or else by running `target`. Files that this writes are discarded.
+ */
 export async function test(probing: Probing, target = ""): Promise<Probed> {
   const program = target.endsWith(".py") ? PYTHON : /\.[cm]?js$/.test(target) ? "node" : undefined;
   for (const command of [publicCommandOf(probing.task.settings), program && `${program} ${quoted(`./${target}`)}`]) {

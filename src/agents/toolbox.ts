@@ -2,19 +2,12 @@ import { posix } from "node:path";
 import * as z from "zod";
 import { foldersOf, isTreePath, resolveIn } from "../../shell/tree.js";
 import { check, jsonSchemaOf } from "../input/json.js";
-import type { Environment, Job } from "./agent.js";
+import type { Environment, Job, Tool } from "./agent.js";
 import { excerpt } from "./excerpt.js";
 
 /** The most that one tool result holds, in characters. */
 export const MAX_RESULT = 16_000;
 const DEFAULT_COMMAND_TIMEOUT_S = 120;
-
-export interface Tool {
-  readonly description: string;
-  readonly input: z.ZodType;
-  /** A mistake in the call is an ordinary result, which tells the model how to mend it. */
-  use(input: unknown, job: Job): Promise<string>;
-}
 
 export function tool<T>(
   description: string,
@@ -97,7 +90,7 @@ const shell = tool(
   },
 );
 
-/** Runs a command on the job's desk. It has no exit code if it timed out. */
+/** Runs a command in the job's workspace. The exit code is null if it timed out. */
 export async function runCommand(
   { workspace, clock }: Pick<Job, "workspace" | "clock">,
   { command, timeoutS, stdin }: { command: string; timeoutS?: number | null | undefined; stdin?: string | undefined },
@@ -120,7 +113,7 @@ const specsOf = (tools: Readonly<Record<string, Tool>>) =>
 const TOOLBOX: Readonly<Record<string, Tool>> = { read, edit, shell };
 const SPECS = specsOf(TOOLBOX);
 
-/** The environment of a task that names none. */
+/** The tools for a task without an environment: read, edit and shell, and a role's extra tools. */
 export const workspaceTools = (job: Job): Environment => ({
   instructions: "",
   tools: [...SPECS, ...specsOf(job.moreTools ?? {})],
@@ -135,7 +128,7 @@ export const workspaceTools = (job: Job): Environment => ({
   },
 });
 
-/** The path in the desk's tree, with its links followed; "" is the root. Models often give the absolute path. */
+/** The path in the workspace's tree, with its links followed; "" is the root. Models often give the absolute path. */
 function inWorkspace(path: string, workspace: Job["workspace"]): string | undefined {
   return resolveIn(workspace.tree, path.startsWith("/") ? posix.relative(workspace.mountPoint, path) : path);
 }

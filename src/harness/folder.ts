@@ -3,7 +3,7 @@ import { basename, dirname, join } from "node:path";
 import { MAX_FILE_BYTES } from "../../shell/checkout.js";
 import { type Entry, fileEntry, type Store, type Tree } from "../../shell/tree.js";
 import { InputError } from "../input/error.js";
-import { findIn, isFolder, listFolder, listThroughLinks, requireRoom } from "../input/files.js";
+import { findIn, isFolder, listFolder, listThroughLinks, requireSizeLimits } from "../input/files.js";
 import { readJson } from "../input/json.js";
 import { readBytes, readText } from "../input/text.js";
 import { readCliFiles } from "./cli-folder.js";
@@ -32,9 +32,11 @@ export function readHarness(path: string, store: Store): Harness {
       : { ...NO_HARNESS, files: new Map([[name, text(path)]]) };
   }
 
-  const [form, rules, skills, nested, clis] = [FORM_FILE, "rules.json", "skills", "nested", "cli"].map((name) =>
-    findIn(path, name),
-  );
+  const form = findIn(path, FORM_FILE);
+  const rules = findIn(path, "rules.json");
+  const skills = findIn(path, "skills");
+  const nested = findIn(path, "nested");
+  const clis = findIn(path, "cli");
   const instructions = findIn(path, "AGENTS.md") ?? findIn(path, "CLAUDE.md");
   return {
     ...fromForm(form ? readJson(form, FormFile) : {}),
@@ -55,7 +57,7 @@ export function readHarness(path: string, store: Store): Harness {
   };
 }
 
-/** What a file that is given as a whole harness is in it. */
+/** The name that a file gets inside a harness, when that one file is given as the whole harness. */
 export const nameOfSingle = (path: string): string =>
   GUEST_FILES.find((name) => name.endsWith(".js") && name === basename(path).toLowerCase()) ??
   (/\.json$/i.test(path) ? FORM_FILE : /\.m?js$/i.test(path) ? LAYERS_FILE : "AGENTS.md");
@@ -63,7 +65,7 @@ export const nameOfSingle = (path: string): string =>
 /** Links are followed here, as a harness must hold its content to be moved or hashed. */
 function readSkills(folder: string, store: Store): Tree {
   const paths = listThroughLinks(folder);
-  requireRoom(folder, paths, statSync);
+  requireSizeLimits(folder, paths, statSync);
   return new Map(
     paths.map((path) => {
       const file = join(folder, path);

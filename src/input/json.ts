@@ -4,7 +4,7 @@ import { didYouMean, InputError } from "./error.js";
 import { readText } from "./text.js";
 
 const MAX_JSON_DEPTH = 32;
-/** For data, which unlike settings has a shape that others choose. */
+/** The limit for data files and other outside values, which may be deeper than a settings file. */
 export const MAX_VALUE_DEPTH = 64;
 export const TOO_DEEP = `it is nested more than ${MAX_VALUE_DEPTH} deep`;
 
@@ -74,12 +74,27 @@ export function check<T>(schema: z.ZodType<T>, value: unknown, nameOf = (path: s
 }
 
 /** Whether a value from outside is shallow enough for code that walks it by recursion, as JSON.stringify does. */
-export const isShallow = (value: unknown, room = MAX_VALUE_DEPTH): boolean =>
+export const isShallow = (value: unknown, levels = MAX_VALUE_DEPTH): boolean =>
   typeof value !== "object" ||
   value === null ||
-  (room > 0 && Object.values(value).every((inner) => isShallow(inner, room - 1)));
+  (levels > 0 && Object.values(value).every((inner) => isShallow(inner, levels - 1)));
 
-/** As providers take a tool's parameters. */
+/** Every string in a JSON value, at any depth. Keys are not included. */
+export function stringsIn(value: unknown): string[] {
+  if (typeof value === "string") return [value];
+  return typeof value === "object" && value !== null ? Object.values(value).flatMap(stringsIn) : [];
+}
+
+/** Undefined for a text that is not JSON, or does not fit the schema. */
+export function jsonIn<T>(text: string, schema: z.ZodType<T>): T | undefined {
+  try {
+    return schema.parse(JSON.parse(text));
+  } catch {
+    return undefined;
+  }
+}
+
+/** The JSON Schema of a tool's parameters, in the form that providers accept. */
 export function jsonSchemaOf(schema: z.ZodType): Record<string, unknown> {
   const { $schema: _, ...rest } = z.toJSONSchema(schema, { target: "draft-7", io: "input" });
   return rest;

@@ -14,12 +14,12 @@ export interface ProviderError {
 }
 
 /**
- * Who made a request: ralph all of it, ralph around messages that a harness's or a user's code wrote, or another
- * program.
+ * Who wrote a request. "ralph": all of it is ours. "guest": a harness's or a user's code wrote the messages.
+ * "external": another program sent it.
  */
 export type Author = "ralph" | "guest" | "external";
 
-export type Blame = Pick<Events["call.ended"], "cause"> & { readonly result: "refused" | "busy" | "failed" };
+type ErrorClass = Pick<Events["call.ended"], "cause"> & { readonly result: "refused" | "busy" | "failed" };
 
 export function errorIn(value: unknown): ProviderError | undefined {
   // Gemini sends its error as the one member of an array.
@@ -36,7 +36,7 @@ export function errorIn(value: unknown): ProviderError | undefined {
 
 export const plainError = (message: string): ProviderError => ({ message, codes: [], status: undefined, param: "" });
 
-export function blame(status: number, error: ProviderError, author: Author): Blame {
+export function classifyError(status: number, error: ProviderError, author: Author): ErrorClass {
   const hasCode = (pattern: RegExp) => error.codes.some((code) => pattern.test(code));
   if (isSetUpError(error)) return { result: "failed" };
   if (status === 429 || status === 408 || status === 409) return { result: "busy" };
@@ -55,7 +55,7 @@ export function blame(status: number, error: ProviderError, author: Author): Bla
   return isAboutRequest && isAuthors ? { result: "refused", cause: "request" } : { result: "failed" };
 }
 
-/** A bad key, an empty account or a model that is gone: no request would fare better. */
+/** Whether no request could succeed: the key is bad, the account has no credit, or the model is gone. */
 export const isSetUpError = ({ codes, message }: ProviderError): boolean =>
   codes.some((code) => SET_UP_CODE.test(code)) || SET_UP.some((pattern) => pattern.test(message));
 

@@ -22,15 +22,15 @@ export interface Served {
   close(): Promise<Closed>;
 }
 
-export interface Closed {
+interface Closed {
   readonly ending: "over-budget" | "refused" | undefined;
   readonly problem: string | undefined;
-  /** The last request was turned away for how it was made: not for its size, and not by the model. */
+  /** The last request was rejected as invalid, and not for its size or by the model's refusal. */
   readonly isRejected: boolean;
   readonly spend: Spend;
 }
 
-export interface Serving {
+interface ServeOptions {
   /** Whether a request may name any model, as a coding CLI's subagents do. The experiment's model answers it. */
   readonly takesAnyModel?: boolean;
   /** Sees each request that is let through. */
@@ -43,7 +43,7 @@ export async function serve(
   caller: Caller,
   key: string,
   socket: string,
-  { takesAnyModel, onRequest }: Serving = {},
+  { takesAnyModel, onRequest }: ServeOptions = {},
 ): Promise<Served> {
   const token = `ralph-${randomBytes(18).toString("hex")}`;
   const halt = new AbortController();
@@ -51,7 +51,7 @@ export async function serve(
   const handling = new Set<Promise<void>>();
   let lastEnded = performance.now();
   let refusal: string | undefined;
-  let calls: number = 0;
+  let calls = 0;
   let failure: unknown;
 
   const handle = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
@@ -60,7 +60,8 @@ export async function serve(
       reject(response, status, message);
     };
     const abandoned = new AbortController();
-    // When the time ran out before any reply, the call gets its own full wait: that tells a late start from a hang.
+    // If the attempt timed out before its first reply, keep waiting for that reply, to tell a slow start from a
+    // provider that hangs.
     response.on("close", () => {
       if (!caller.clock?.signal.aborted || exchanges.length > 0 || response.headersSent) abandoned.abort();
     });

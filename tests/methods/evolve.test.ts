@@ -71,9 +71,9 @@ t.test("each guard rejects before any run, and the rejection stays on the spine"
       /to the proposer.*from the proposer.*It was not told/s,
     );
   }
-  const secrets = { leakIn: () => JSON.parse("") };
+  const leaks = { leakIn: () => JSON.parse("") };
   const edits = [{ path: "AGENTS.md", old: "", new: "Fine." }];
-  t.match(guarded(new Map(), edits, { surfaces: ["instructions"], sizes: SIZES, secrets, tried: new Set() }), {
+  t.match(guarded(new Map(), edits, { surfaces: ["instructions"], sizes: SIZES, leaks, tried: new Set() }), {
     fate: "guard-failed",
   });
 });

@@ -10,7 +10,7 @@ export interface Route {
 }
 
 /** What one line of a CLI's JSON output says. Usage adds up over the lines. */
-export interface Told {
+export interface CliOutput {
   readonly text?: string | undefined;
   readonly usage?: Usage | undefined;
   readonly error?: string | undefined;
@@ -34,7 +34,7 @@ export interface Cli {
   readonly login: string;
   /** `model` is undefined where the CLI is left to its own default. */
   args(model: string | undefined): string[];
-  /** What keeps it from updating itself and from reporting home. */
+  /** Variables that turn off its self-updates and telemetry. */
   readonly quiet: Readonly<Record<string, string>>;
   /** What to add to a file under the home, for a CLI that ignores an untrusted project's files. `%s` is the workspace. */
   readonly trust?: { readonly file: string; readonly text: string };
@@ -44,11 +44,11 @@ export interface Cli {
   configure(route: Route): Record<string, string>;
   /** Where the variable RALPH_CONFIG is to be written. */
   readonly configFile?: string;
-  readonly line: z.ZodType<Told>;
+  readonly line: z.ZodType<CliOutput>;
   readonly progress: z.ZodType<Progress>;
 }
 
-/** Takes the lines of these types for one kind of progress. */
+/** Reads output lines with these values of `type` as one kind of progress. */
 export const linesOfType = (kind: "working" | "result", ...types: string[]): z.ZodType<Progress> =>
   z.object({ type: z.enum(types) }).transform(() => ({ kind }));
 

@@ -7,8 +7,8 @@ import type { Probed, Trace } from "../../record/trace.js";
 import { SCHEMA_FILE } from "../../tasks/rules/sql.js";
 import { REPLY_FILE } from "../../tasks/task.js";
 import type { Agent } from "../agent.js";
-import { capability, Messages, perform, promptFrom, Refused, Text } from "../capabilities.js";
-import { running } from "../commands.js";
+import { capability, Messages, promptFrom, Refused, runGuest, Text } from "../capabilities.js";
+import { runCapability } from "../commands.js";
 import { excerpt, fenced } from "../excerpt.js";
 import { GUEST_LIMITS, GuestFailure } from "../guest.js";
 import { requestOf, writeReply } from "../oneshot/run.js";
@@ -30,7 +30,7 @@ class Ended extends Error {
 export const program: Agent = async (job) => {
   const { workspace, store, harness, clock } = job;
   const { instructions, text: request, target, writes } = requestOf(job);
-  const start: typeof workspace.tree = workspace.tree;
+  const start = workspace.tree;
   const trace: Trace = { steps: [], samples: [] };
   let calls = 0;
   let said = "";
@@ -69,7 +69,7 @@ export const program: Agent = async (job) => {
     query: capability("query", z.tuple([Text]), async (sql) =>
       traced("query", sql, await probe("query", sql, () => query(job, sql))),
     ),
-    run: running(job, { after: (command, ran) => traced("run", command, ran) }),
+    run: runCapability(job, { after: (command, ran) => traced("run", command, ran) }),
     explain: capability("explain", z.tuple([Text.min(1)]), async (answer) =>
       traced(
         "explain",
@@ -86,7 +86,7 @@ export const program: Agent = async (job) => {
   let ending: WorkEnding = "finished";
   try {
     const source = guestText(harness, PROGRAM_FILE, store);
-    const reply = await perform({
+    const reply = await runGuest({
       name: PROGRAM_FILE,
       source,
       main: MAIN,
@@ -103,9 +103,10 @@ export const program: Agent = async (job) => {
   } catch (error) {
     if (error instanceof Ended) ending = error.ending;
     else if (clock.signal.aborted && error instanceof GuestFailure) ending = "timed-out";
-    else if (error instanceof GuestFailure || error instanceof Refused)
-      [ending, said] = ["guest-failed", `${PROGRAM_FILE} failed: ${error.message}`];
-    else throw error;
+    else if (error instanceof GuestFailure || error instanceof Refused) {
+      ending = "guest-failed";
+      said = `${PROGRAM_FILE} failed: ${error.message}`;
+    } else throw error;
   }
   if (job.isBlind && ending !== "timed-out") trace.final = await tested();
   return { ending, said, trace };
@@ -113,6 +114,6 @@ export const program: Agent = async (job) => {
 
 const MAIN = "({ solve }, task, host) => solve(task, host)";
 
-/** It does not show the question, so that the words are the answer's own. */
+/** The prompt for `explain`. It leaves out the task's question, so that the explanation rests on the answer alone. */
 const explaining = (answer: string, schema: string | undefined): string =>
   `${schema ? `${fenced(excerpt(schema, 8000), "sql")}\n\n` : ""}Say in plain words what this computes, as the question that it answers:\n\n${fenced(answer)}`;

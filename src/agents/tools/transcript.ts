@@ -6,7 +6,7 @@ import type {
   LanguageModelV3ToolCallPart,
 } from "@ai-sdk/provider";
 import * as z from "zod";
-import { isShallow } from "../../input/json.js";
+import { isShallow, jsonIn } from "../../input/json.js";
 import type { Request } from "../../models/converse.js";
 import type { Call, ToolSpec } from "../../record/episode.js";
 
@@ -32,17 +32,13 @@ export function actionsIn(content: readonly LanguageModelV3Content[], turn: numb
 
 /** Some servers send no text at all for a tool that takes no arguments. */
 function inputIn(json: string): Call["input"] {
-  try {
-    const input = z.looseObject({}).parse(JSON.parse(json.trim() || "{}"));
-    return isShallow(input) ? input : json;
-  } catch {
-    return json;
-  }
+  const input = jsonIn(json.trim() || "{}", z.looseObject({}));
+  return input && isShallow(input) ? input : json;
 }
 
 /**
- * The messages that the tools agent sends. They show each call as it was carried out. They only grow, as Claude refuses
- * its own thinking once anything before it has changed.
+ * The messages that the tools agent sends, with each call as it was carried out. Messages are only appended, as Claude
+ * rejects its own earlier thinking if anything before it has changed.
  */
 export class Transcript {
   #messages: LanguageModelV3Message[];
@@ -56,7 +52,10 @@ export class Transcript {
     this.#messages = [{ role: "system", content: system }, fromUser(task)];
   }
 
-  /** The next request, which ends with the notes. Some chat templates refuse two user messages in a row. */
+  /**
+   * The next request. Notes are merged into a final user message, as some chat templates refuse two user messages in a
+   * row.
+   */
   request(tools: readonly ToolSpec[], notes: readonly (string | undefined)[]): Request {
     const prompt = [...this.#messages];
     const last = prompt.at(-1);

@@ -3,14 +3,14 @@ import { type Edit, edited, type Surface, surfaceOf, type Texts } from "../../ha
 import { LAYERS_FILE } from "../../harness/layers.js";
 import { fingerprint } from "../../stats/draws.js";
 import { total } from "../../stats/sums.js";
-import type { Secrets } from "../../tasks/leaks.js";
+import type { LeakDetector } from "../../tasks/leaks.js";
 import type { Sizes } from "./contract.js";
 import type { Rejected } from "./decisions.js";
 
 export interface Guards {
   readonly surfaces: readonly Surface[];
   readonly sizes: Sizes;
-  readonly secrets: Pick<Secrets, "leakIn">;
+  readonly leaks: Pick<LeakDetector, "leakIn">;
   /** The gists of the seed and of every candidate that has run. */
   readonly tried: ReadonlySet<string>;
 }
@@ -38,7 +38,7 @@ export function guarded(before: Texts, edits: readonly Edit[], guards: Guards): 
   }
 }
 
-function screened(before: Texts, edits: readonly Edit[], { surfaces, sizes, secrets, tried }: Guards): Screened {
+function screened(before: Texts, edits: readonly Edit[], { surfaces, sizes, leaks, tried }: Guards): Screened {
   const stray = edits.find(({ path }) => !mayEdit(path, before, surfaces));
   if (stray) return { fate: "undeclared-surface", detail: { code: "not-editable", text: stray.path.slice(0, 100) } };
   if (edits.length > sizes.edits) return { fate: "too-large", detail: { code: "too-many-edits", edits: edits.length } };
@@ -53,7 +53,7 @@ function screened(before: Texts, edits: readonly Edit[], { surfaces, sizes, secr
   if (tried.has(gistOf(texts))) return { fate: "duplicate", detail: { code: "tried" } };
   // The whole is checked, so that a copy cannot be put together from pieces over several edits or rounds.
   const whole = (files: Texts) => [...files].flat().join("\n");
-  const leak = secrets.leakIn(whole(texts), whole(before));
+  const leak = leaks.leakIn(whole(texts), whole(before));
   return leak ? { fate: "leak", detail: { code: "leak", text: leak } } : { texts };
 }
 

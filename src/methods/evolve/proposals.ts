@@ -2,7 +2,7 @@ import type { Store } from "../../../shell/tree.js";
 import { SpineError } from "../../../spine/error.js";
 import { type Edit, edited, rewritten, textsOf } from "../../harness/edits.js";
 import type { Lab } from "../../lab/lab.js";
-import type { Secrets } from "../../tasks/leaks.js";
+import type { LeakDetector } from "../../tasks/leaks.js";
 import { EditsChecked, type Proposed } from "./decisions.js";
 import { type Guards, gistOf, guarded } from "./guards.js";
 import { type Earlier, MAX_CAUSE } from "./proposer.js";
@@ -20,7 +20,7 @@ export class Proposals {
   readonly #tried = new Set<string>();
 
   constructor(
-    private readonly secrets: Secrets,
+    private readonly leaks: LeakDetector,
     seed: Contender,
     store: Store,
   ) {
@@ -40,7 +40,7 @@ export class Proposals {
   /** From now on, an edit that names one of the tests that it failed is a leak. */
   guardFailuresOf({ failures }: Contender): void {
     for (const { task, last } of failures)
-      if (last?.verdict.reason === "tests-failed") this.secrets.learn(task.id, last.verdict.names);
+      if (last?.verdict.reason === "tests-failed") this.leaks.learn(task.id, last.verdict.names);
   }
 
   /** Hands the parent after the edits to `select`, if the guards let them through. Once tried, the same is a duplicate. */
@@ -52,7 +52,7 @@ export class Proposals {
   ): Promise<Fate> {
     const before = textsOf(parent.harness, lab.blobs);
     const { rejected } = await lab.step(EditsChecked, () => {
-      const screened = guarded(before, edits, { surfaces, sizes, secrets: this.secrets, tried: this.#tried });
+      const screened = guarded(before, edits, { surfaces, sizes, leaks: this.leaks, tried: this.#tried });
       return "fate" in screened ? { rejected: screened } : {};
     });
     if (rejected) return rejected;

@@ -3,7 +3,7 @@ import { certify } from "../../lab/certify.js";
 import type { Algorithm } from "../../lab/lab.js";
 import { type Pairing, sideOf } from "../../lab/pairs.js";
 import type { Spend } from "../../record/spend.js";
-import { Secrets } from "../../tasks/leaks.js";
+import { LeakDetector } from "../../tasks/leaks.js";
 import { type EvolveContract, gateTermsOf, openedStages } from "./contract.js";
 import { pairsFor, runsPerVisit } from "./forecast.js";
 import { Frontier } from "./frontier.js";
@@ -28,12 +28,12 @@ export const evolve: Algorithm<EvolveContract> = async (contract, lab) => {
     recipe.recent,
     budget,
   );
-  const secrets = new Secrets(
+  const leaks = new LeakDetector(
     contract.tasks.map(({ id }) => taskNamed(id)),
     lab.blobs,
   );
   const seed = new Contender(loadHarness(contract.harness, lab.blobs), lab);
-  const proposals = new Proposals(secrets, seed, lab.blobs);
+  const proposals = new Proposals(leaks, seed, lab.blobs);
   const track = { contract, training, budget };
   const search = pooling
     ? new POOLED[pooling.selector](new Pool(lab, track, pooling, proposals, seed))

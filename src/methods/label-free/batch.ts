@@ -7,7 +7,7 @@ import type { BlindLab, Unjudged } from "../../lab/lab.js";
 import { type Spend, sum } from "../../record/spend.js";
 import { Draws } from "../../stats/draws.js";
 import type { BlindTask } from "../../tasks/blind-task.js";
-import { Secrets } from "../../tasks/leaks.js";
+import { LeakDetector } from "../../tasks/leaks.js";
 import type { LabelFreeContract } from "./contract.js";
 import { ChoiceRead, ProgramChecked, type ProgramProblem, type ReadChoice } from "./decisions.js";
 import { choiceIn, forProposer, forSelector } from "./prompts.js";
@@ -49,7 +49,7 @@ export const withProgram = (harness: Harness, source: string, store: Store): Har
 
 export async function evolveOn(lab: BlindLab, batch: Batch, incumbent: Harness) {
   const { number, tasks } = batch;
-  const guards = { maxProgram: batch.maxProgram, secrets: secretsOf(tasks, lab.store) };
+  const guards = { maxProgram: batch.maxProgram, leaks: leakDetectorFor(tasks, lab.store) };
   const incoming = await enter(lab.at("incoming"), incumbent, tasks);
   const entrants: Entrant[] = [incoming];
   const spends: Spend[] = [];
@@ -123,7 +123,7 @@ async function problemOf(
   source: string | undefined,
   parent: Entrant,
   known: readonly string[],
-  { maxProgram, secrets }: { maxProgram: number; secrets: Secrets },
+  { maxProgram, leaks }: { maxProgram: number; leaks: LeakDetector },
 ): Promise<ProgramProblem | null> {
   const gist = (text: string) => text.replaceAll(/\s+/g, " ").trim();
   if (source === undefined) return { code: "no-program" };
@@ -131,15 +131,15 @@ async function problemOf(
   if (known.map(gist).includes(gist(source))) return { code: "tried" };
   const { problem } = (await problemWith(PROGRAM_FILE, source)) ?? {};
   if (problem) return { code: "not-loading", text: problem };
-  return secrets.leakIn(source, parent.source) ? { code: "leak" } : null;
+  return leaks.leakIn(source, parent.source) ? { code: "leak" } : null;
 }
 
 /** What only one prompt says is that task's own, and a program that holds it is made for that task. */
-function secretsOf(tasks: readonly BlindTask[], store: Store): Secrets {
+function leakDetectorFor(tasks: readonly BlindTask[], store: Store): LeakDetector {
   const own = tasks.map((task) => ({
     ...task,
     prompt: tasks.flatMap((other) => (other === task ? [] : other.prompt)).join("\n"),
     hidden: new Map([["", { file: store.put(task.prompt) }]]),
   }));
-  return new Secrets(own, store);
+  return new LeakDetector(own, store);
 }

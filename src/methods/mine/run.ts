@@ -1,6 +1,6 @@
 import type { Algorithm } from "../../lab/lab.js";
 import { footprintOf } from "../../tasks/mining/groups.js";
-import { recordFate, writeTask } from "../../tasks/mining/mined-suite.js";
+import { recordMiningOutcome, writeTask } from "../../tasks/mining/mined-suite.js";
 import { TaskFile } from "../../tasks/task.js";
 import { candidateReader } from "./candidates.js";
 import type { MineContract } from "./contract.js";
@@ -31,10 +31,12 @@ export const mine: Algorithm<MineContract> = async (contract, lab) => {
       await here.step(SuiteUpdated, async () => {
         if ("task" in result) {
           await writeTask(suite, result.task, lab.blobs);
-          recordFate(suite, id, { kept: { ...footprintOf(result.task, time, lab.blobs), blankedFile: blank?.path } });
+          recordMiningOutcome(suite, id, {
+            kept: { ...footprintOf(result.task, time, lab.blobs), blankedFile: blank?.path },
+          });
         } else if (result.dropped.code !== "setup-failed") {
           // A set-up is tried again by the next command, as a registry may have been down.
-          recordFate(suite, id, { dropped: describeDrop(result.dropped).kind, recipe: recipeOf(template) });
+          recordMiningOutcome(suite, id, { dropped: describeDrop(result.dropped).kind, recipe: recipeOf(template) });
         }
         return { task: id };
       });

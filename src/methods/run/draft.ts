@@ -1,5 +1,5 @@
 import { relative } from "node:path";
-import type { Needs } from "../../../shell/services.js";
+import type { TaskNeeds } from "../../../shell/services.js";
 import { toolsAgent } from "../../agents/tools/agent.js";
 import type { ExperimentDraft } from "../../experiment/draft.js";
 import { freeze } from "../../experiment/freeze.js";
@@ -13,7 +13,7 @@ import { BLANK_TASK, inFolder } from "../../tasks/task.js";
 import { listWorkingTree } from "../../tasks/working-tree.js";
 import type { RunContract } from "./contract.js";
 
-export interface Goal extends Needs {
+export interface Goal extends TaskNeeds {
   readonly goal: string;
   readonly judge: string;
   /** Where the judge runs. */

@@ -1,7 +1,7 @@
 /** Something that a failed command says it could not find. */
-export interface Clue {
+interface MissingItem {
   readonly missing: string;
-  /** An import, which may be of the very code that the agent is to write. */
+  /** It is a module or a file, which may be the very code that the agent is to write. */
   readonly mayBeTheGoal: boolean;
 }
 
@@ -24,7 +24,7 @@ const MISSING: readonly (readonly [pattern: RegExp, kind: string, mayBeTheGoal?:
   [/cannot open (\S+): No such file|(\S+): [Nn]o such file or directory$/m, "the file", true],
 ];
 
-export function clueIn(output: string): Clue | undefined {
+export function missingIn(output: string): MissingItem | undefined {
   const end = output.slice(-MAX_SEARCHED).replaceAll(/\S{500,}/g, "");
   for (const [pattern, kind, mayBeTheGoal = false] of MISSING) {
     const name = pattern.exec(end)?.slice(1).find(Boolean);
@@ -39,7 +39,10 @@ const READ_ONLY = /EROFS|[Rr]ead-only file system/;
 
 export const isRefusedWrite = (output: string): boolean => READ_ONLY.test(output);
 
-/** What the sandbox withholds and no flag can be tried for, by the errors that it causes. */
+/**
+ * Advice for things that the sandbox withholds and that cannot be tested by granting them, by the error that each
+ * causes.
+ */
 const WITHHELD: readonly (readonly [RegExp, string])[] = [
   [/not a git repository/i, "It needs .git, which a judge never gets. Leave the tests that use git out of the judge."],
   [

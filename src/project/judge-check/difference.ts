@@ -1,6 +1,6 @@
 import { pairOff, type TestResult } from "../../../shell/reports/result.js";
 import { verdictOf } from "../../../shell/verdict.js";
-import { clueIn, isRefusedWrite } from "./clues.js";
+import { isRefusedWrite, missingIn } from "./clues.js";
 import type { Observed } from "./readings.js";
 
 export const isGreen = (reading: Observed): boolean => !reading.silence && verdictOf(reading, reading).green;
@@ -16,9 +16,10 @@ export function brokenBySandbox(inside: Observed, outside: Observed): string[] {
   const unexplained = pairOff(testsOf(inside, "fail"), namesOf(testsOf(outside, "fail"))).left;
   const failing = pairOff(unexplained, namesOf(testsOf(outside, "pass"))).paired;
   const reported = testsOf(inside, "pass", "fail", "skip");
-  // To lack a failing test does harm where the sandbox would then have no failure to mend.
+  // A missing test that fails outside matters only if nothing fails in the sandbox, as the agent would then have
+  // nothing to fix.
   const ran = testsOf(inside, "fail").length > 0 ? testsOf(outside, "pass") : testsOf(outside, "pass", "fail");
-  // With as many tests in both, one that is absent merely has a path or the like in its name.
+  // If both runs have equally many tests, an unmatched one merely has a path or the like in its name.
   const areFewer = reported.length < testsOf(outside, "pass", "fail", "skip").length;
   return namesOf([...failing, ...(areFewer ? pairOff(ran, namesOf(reported)).left : [])]);
 }
@@ -33,7 +34,7 @@ export function harmOfSandbox(inside: Observed, outside: Observed): number {
     isGreen(outside) && !isGreen(inside),
     isRefusedWrite(inside.text) && !isRefusedWrite(outside.text) && !isGreen(inside),
     inside.silence && !outside.silence,
-    namesNoTest && !isGreen(inside) && clueIn(inside.text) && !clueIn(outside.text),
+    namesNoTest && !isGreen(inside) && missingIn(inside.text) && !missingIn(outside.text),
   ];
   return brokenBySandbox(inside, outside).length + signs.filter(Boolean).length;
 }

@@ -4,22 +4,22 @@ import { basename, join } from "node:path";
 import { isWithin, systemFolders } from "../../../shell/toolchains.js";
 import { InputError } from "../../input/error.js";
 import { listed } from "../../record/words.js";
-import { clueIn, withheldIn } from "./clues.js";
+import { missingIn, withheldIn } from "./clues.js";
 import { harmOfSandbox } from "./difference.js";
 import type { LeftOut } from "./left-out.js";
 import { type Observed, readInSandbox, type Trial } from "./readings.js";
 
 /** One kind of thing that the sandbox keeps from the judge. */
-interface Suspects {
+interface PossibleCause {
   readonly names: readonly string[];
-  /** The trial, with these given to the judge. */
+  /** The same trial, with these things granted to the judge. */
   granting(names: readonly string[]): Trial;
   advice(names: readonly string[]): string;
 }
 
 /**
- * Says what a judge that does worse in the sandbox lacks there, and what to do. Where a flag can grant a thing, it is
- * named only after the judge has done better with it.
+ * Explains why a judge does worse in the sandbox, and what to do. A flag is recommended only after a trial with it has
+ * done better.
  */
 export async function nameMissing(
   trial: Trial,
@@ -28,33 +28,33 @@ export async function nameMissing(
   outside: Observed,
 ): Promise<string> {
   const harm = harmOfSandbox(inside, outside);
-  // Each further try would wait out the limit again.
-  for (const suspects of inside.silence === "timed out" ? [] : suspectsOf(trial, leftOut, inside.text)) {
+  // After a time-out nothing is tried, as each trial could take the whole time limit again.
+  for (const cause of inside.silence === "timed out" ? [] : possibleCausesOf(trial, leftOut, inside.text)) {
     const harmWith = async (names: readonly string[]) => {
       try {
-        return harmOfSandbox(await readInSandbox(suspects.granting(names)), outside);
+        return harmOfSandbox(await readInSandbox(cause.granting(names)), outside);
       } catch (error) {
         if (!(error instanceof InputError) || trial.interrupt.aborted) throw error;
         return harm; // It cannot be granted, as the network cannot under sandbox-runtime.
       }
     };
-    const mentioned = suspects.names.filter((name) => inside.text.includes(basename(name)));
-    for (const names of mentioned.length < suspects.names.length ? [mentioned, suspects.names] : [mentioned]) {
+    const mentioned = cause.names.filter((name) => inside.text.includes(basename(name)));
+    for (const names of mentioned.length < cause.names.length ? [mentioned, cause.names] : [mentioned]) {
       const least = names.length > 0 ? await harmWith(names) : harm;
-      if (least < harm) return suspects.advice(await fewest(names, async (some) => (await harmWith(some)) <= least));
+      if (least < harm) return cause.advice(await fewest(names, async (some) => (await harmWith(some)) <= least));
     }
   }
   const inHome = pathsIn(inside.text).flatMap((path) => SANDBOX_HOME.exec(path)?.[1] ?? []);
   const own = inHome.find((path) => existsSync(join(homedir(), path)));
-  const clue = clueIn(inside.text);
+  const item = missingIn(inside.text);
   return (
     withheldIn(inside.text) ??
     (own && `It needs ~/${own}, and the sandbox's home is empty. Show it with --mount, and name it under "env".`) ??
-    `${clue ? `It lacks ${clue.missing}. ` : ""}The sandbox has no network, no .git and an empty home; see --mount, --include, --judge-network and --judge-timeout.`
+    `${item ? `It lacks ${item.missing}. ` : ""}The sandbox has no network, no .git and an empty home; see --mount, --include, --judge-network and --judge-timeout.`
   );
 }
 
-function suspectsOf(trial: Trial, { root, files, variables }: LeftOut, output: string): Suspects[] {
+function possibleCausesOf(trial: Trial, { root, files, variables }: LeftOut, output: string): PossibleCause[] {
   const { goal, settings } = trial;
   const notOutside = [root, "/proc", "/dev", "/sys", "/run", ...systemFolders()];
   const isOutside = (path: string) =>

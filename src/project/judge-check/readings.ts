@@ -2,7 +2,7 @@ import { stripVTControlCharacters } from "node:util";
 import { asUser } from "../../../shell/as-user.js";
 import { removeFolder } from "../../../shell/folder.js";
 import { type Reading, takeReading } from "../../../shell/reading.js";
-import { Rooms } from "../../../shell/room.js";
+import { SandboxDirsPool } from "../../../shell/sandbox-dirs.js";
 import { EMPTY } from "../../../shell/tree.js";
 import type { Settings } from "../../experiment/settings.js";
 import { InputError } from "../../input/error.js";
@@ -21,18 +21,21 @@ export interface Trial {
   readonly interrupt: AbortSignal;
 }
 
-/** A reading that outlives its experiment. */
+/** A reading with its output as text, which stays usable after its temporary experiment is removed. */
 export type Observed = Reading & { readonly text: string };
 
 export const readInSandbox = (trial: Trial): Promise<Observed> =>
   observe(trial, (task, lab) => lab.read({ task, changes: EMPTY }));
 
-/** On a copy of the repository that has `extras` too, with the user's own variables, home and network. */
+/**
+ * Runs the judge outside the sandbox, on a copy of the repository plus `extras`, with the user's variables, home and
+ * network.
+ */
 export function readOutside(trial: Trial, extras: readonly string[], variables: Record<string, string>) {
   return observe(trial, async (task, { blobs }) => {
     const scratch = newScratch();
     try {
-      const bench = {
+      const setup = {
         ...graderOf(task, blobs),
         sandbox: await asUser(extras, { ...variables, ...task.settings.env }),
         store: blobs,
@@ -40,9 +43,9 @@ export function readOutside(trial: Trial, extras: readonly string[], variables: 
         timeoutS: trial.settings.judgeTimeout ?? DEFAULT_JUDGE_TIMEOUT_S,
         network: true,
         interrupt: trial.interrupt,
-        newRoom: () => new Rooms(scratch, blobs).enter(task),
+        acquireDirs: () => new SandboxDirsPool(scratch, blobs).acquire(task),
       };
-      return await takeReading(bench, task.workspace);
+      return await takeReading(setup, task.workspace);
     } finally {
       removeFolder(scratch);
     }

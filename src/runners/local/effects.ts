@@ -11,7 +11,7 @@ import { MAX_RESULT } from "../../agents/toolbox.js";
 import { FINAL_TURNS } from "../../agents/tools/run.js";
 import type { Workspace } from "../../agents/workspace.js";
 import type { Caller } from "../../models/call.js";
-import { converse, type Said } from "../../models/converse.js";
+import { converse, type ModelReply } from "../../models/converse.js";
 import { History } from "../../models/history.js";
 import { ordinaryOutputLimit, worstCase } from "../../models/prices.js";
 import { runCap } from "../../models/run-caps.js";
@@ -27,49 +27,49 @@ import type { TaskContent } from "../../tasks/task.js";
 import type { LocalContext } from "../context.js";
 import { monitorOf } from "./monitor.js";
 
-/** The replies that the runs on one task share, each under a place of its own beneath `place`. */
+/** Model replies that the runs on one task share. Each is recorded under its own place beneath `place`. */
 export interface Samples {
   readonly place: string;
-  /** The reply at a place. However many ask for it at once, it is bought once. */
-  draw(place: string, buy: () => Promise<Said>): Promise<Said>;
+  /** The reply at a place. However many runs ask for it at once, `callModel` is called once. */
+  draw(place: string, callModel: () => Promise<ModelReply>): Promise<ModelReply>;
 }
 
 export function samplesAt(place: string): Samples {
-  const drawn = new Map<string, Promise<Said>>();
+  const drawn = new Map<string, Promise<ModelReply>>();
   return {
     place,
-    draw(own, buy) {
-      const said = drawn.get(own) ?? buy();
+    draw(own, callModel) {
+      const said = drawn.get(own) ?? callModel();
       drawn.set(own, said);
       return said;
     },
   };
 }
 
-/** Who works, where, and on what. */
+/** What one job is: its agent and model, its task and prompt, and where its events are recorded. */
 export interface JobSpec extends Pick<Job, "mode" | "prompt" | "clock" | "guard">, Pick<Contract, "agent" | "model"> {
   readonly key: string;
   readonly place: string;
   readonly attempt: number;
   readonly role: string;
   readonly task: TaskContent;
-  /** What is on the agent's desk at the start. */
+  /** The agent's workspace at the start. */
   readonly tree: Tree;
   readonly layers?: Job["layers"];
   readonly admission?: Job["admission"];
   readonly harness?: Tree;
   readonly moreTools?: Job["moreTools"];
-  /** Where runs share their model's replies. */
+  /** Set where runs share their model's replies. */
   readonly samples?: Samples | undefined;
-  /** Stands in for the models. */
+  /** A recorded conversation, played back in place of the agent's and the customer's models. */
   readonly conversation?: Conversation | undefined;
   /** Sees what the agent itself sends to its model. */
   readonly onRequest?: ((request: object) => void) | undefined;
-  /** The script agent's invocation. */
+  /** The id of the script agent's invocation that this job belongs to. */
   readonly by?: string | undefined;
 }
 
-/** What one job does to the world, metered and recorded. */
+/** Carries out one job's model calls and tool actions, adds up their cost and records them on the spine. */
 export class Effects {
   readonly #conversations = new Conversations();
   readonly #history = new History();
@@ -77,20 +77,20 @@ export class Effects {
   readonly #counts = { calls: 0, actions: 0 };
   readonly #asked = new Map<string, number>();
 
-  /** A branch shares its trunk's `whole`. */
+  /** `totals` is shared between a job and its branches. */
   constructor(
     private readonly context: LocalContext,
     private readonly spec: JobSpec,
     private readonly workspace: Workspace,
-    private readonly whole: { spends: Spend[]; notes: Promise<unknown>[] } = { spends: [], notes: [] },
+    private readonly totals: { spends: Spend[]; notes: Promise<unknown>[] } = { spends: [], notes: [] },
   ) {
     this.#restarts = spec.task.settings.environment !== undefined;
   }
 
   /** Resolves once all that the job did is on the spine. */
   async spend(): Promise<Spend> {
-    await Promise.all(this.whole.notes);
-    return sum(this.whole.spends);
+    await Promise.all(this.totals.notes);
+    return sum(this.totals.spends);
   }
 
   job(environment: Environment | undefined): Job {
@@ -118,9 +118,14 @@ export class Effects {
       monitor:
         contract.roles.monitor && this.spec.role === "agent" ? monitorOf(own, this.#converser("monitor")) : undefined,
       branch: (name, { workspace = this.workspace, by = this.spec.by } = {}) =>
-        new Effects(this.context, { ...this.spec, key: `${key}/${name}`, by }, workspace, this.whole).job(environment),
-      ...{ mode, prompt, clock, guard, layers, workspace: this.workspace },
-      // A conversation that was had elsewhere is held to its task's turns alone.
+        new Effects(this.context, { ...this.spec, key: `${key}/${name}`, by }, workspace, this.totals).job(environment),
+      mode,
+      prompt,
+      clock,
+      guard,
+      layers,
+      workspace: this.workspace,
+      // A recorded conversation may use all its turns: only the task's own limit applies, and not --turns.
       contract: {
         agent,
         model,
@@ -133,22 +138,22 @@ export class Effects {
         const size = JSON.stringify(request);
         return !model || gateway.affords(this.#caller(), [size, size + " ".repeat(MAX_RESULT)]);
       },
-      // The next event is synced before anything acts on it, and this one with it.
+      // Not awaited: the next event is synced before anything acts on it, and that syncs this one too.
       intervened: ({ detail: _, ...intervention }) => {
-        const noted = this.#record("layer.acted", `${key}/layer/${this.whole.notes.length}`, async () => ({
+        const noted = this.#record("layer.acted", `${key}/layer/${this.totals.notes.length}`, async () => ({
           place,
           attempt,
           ...intervention,
         }));
         noted.catch(() => {});
-        this.whole.notes.push(noted);
+        this.totals.notes.push(noted);
       },
       act: (tool, input, effect) => this.#act(tool, input, effect),
       actWithin: (name, tool, input, effect) => this.#actWithin(name, tool, input, effect),
       serve: () => this.#serve(),
       account: async () => {
         const settle = await gateway.account(this.#caller(), prompt);
-        return settle && (async (usage, output) => void this.whole.spends.push(await settle(usage, output)));
+        return settle && (async (usage, output) => void this.totals.spends.push(await settle(usage, output)));
       },
     };
   }
@@ -180,17 +185,20 @@ export class Effects {
         `${this.spec.key}/call/${this.#counts.calls++}`,
         request,
       );
-      this.whole.spends.push(said.spend);
+      this.totals.spends.push(said.spend);
       return said;
     };
   }
 
-  /** A request that this job has made before is another sample. The run counts a shared reply's cost as its own. */
+  /**
+   * Like `#converser`, but with replies shared between runs. Repeating a request within one job draws a new sample. A
+   * shared reply counts in full towards the cost of each run that uses it.
+   */
   #sampler(samples: Samples): Job["converse"] {
     const { gateway, blobs, contract } = this.context;
     return async (request) => {
       const text = fingerprint(request.prompt);
-      const spent = sum(this.whole.spends);
+      const spent = sum(this.totals.spends);
       const { model } = this.#caller();
       const left = new Budget(runCap(contract), { usd: spent.usd ?? 0, tokens: tokensOf(spent) });
       if (!left.affords([worstCase(model, JSON.stringify(request), ordinaryOutputLimit(model))]))
@@ -201,12 +209,14 @@ export class Effects {
       const place = `${samples.place}/${text}-${nth}`;
       const caller = { ...this.#caller(), place, conversations: new Conversations(), history: undefined };
       const said = await samples.draw(place, () => converse(gateway, blobs, caller, `${place}/call`, request));
-      this.whole.spends.push(said.spend);
+      this.totals.spends.push(said.spend);
       return { ...said, sample: { place, spend: said.spend } };
     };
   }
 
-  /** A step, unless the attempt would start afresh after a crash. */
+  /**
+   * Records an effect as a durable step. In an environment it is a plain event, as the attempt restarts after a crash.
+   */
   async #record<T extends "tool.used" | "layer.acted" | Recordable>(
     type: T,
     key: string,
@@ -248,7 +258,7 @@ export class Effects {
     return blobs.text(used.output);
   }
 
-  /** A resume does not go into a finished action, so what was spent inside it is kept with its result. */
+  /** A resume does not run a finished action again, so the cost of the calls inside it is stored with its result. */
   async #actWithin<T extends object>(
     name: string,
     tool: string,
@@ -259,12 +269,12 @@ export class Effects {
       const spec: JobSpec = { ...this.spec, key: `${this.spec.key}/${name}` };
       const spends: Spend[] = [];
       const result = await effect(
-        new Effects(this.context, spec, this.workspace, { ...this.whole, spends }).job(undefined),
+        new Effects(this.context, spec, this.workspace, { ...this.totals, spends }).job(undefined),
       );
       return JSON.stringify(spends.length > 0 ? { ...result, spend: sum(spends) } : result);
     });
     const { spend, ...result } = JSON.parse(output);
-    if (spend) this.whole.spends.push(Spend.parse(spend));
+    if (spend) this.totals.spends.push(Spend.parse(spend));
     return result;
   }
 
@@ -276,7 +286,7 @@ export class Effects {
     });
     const close = async () => {
       const closed = await served.close().finally(() => removeFolder(join(socket, "..")));
-      this.whole.spends.push(closed.spend);
+      this.totals.spends.push(closed.spend);
       return closed;
     };
     return { ...served, socket, close };

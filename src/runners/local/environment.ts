@@ -26,59 +26,62 @@ import { openBuiltIn } from "../../tasks/environments/environments.js";
 import { DONE, serverOf } from "../../tasks/environments/server.js";
 import { ANSWER_FILE, type TaskContent } from "../../tasks/task.js";
 
-/** For its start, and for each call. */
+/** The time limit for the server's start, and for each call. */
 const DEFAULT_ENVIRONMENT_TIMEOUT_S = 120;
 /** How long a server has to save its state once its input is closed. */
 const CLOSING_S = 5;
 const MAX_MESSAGE_BYTES = 16 * 1024 * 1024;
 const MAX_TOOLS = 128;
 
-export interface Hosting {
+interface EnvironmentOptions {
   readonly task: TaskContent;
-  /** The environment's own, which holds the task's workspace. It has the final state once the environment is closed. */
+  /** The server's workspace, which the agent cannot see. It holds the final state once the environment is closed. */
   readonly workspace: Workspace;
   readonly workspaceOptions: WorkspaceOptions;
   readonly clock: Clock;
 }
 
-export interface Hosted extends Environment {
+export interface OpenEnvironment extends Environment {
   /** Gives the end of what the server wrote to its standard error, and its exit code. */
   close(ending: Ending): Promise<string>;
 }
 
-interface Served {
+interface ServerConnection {
   readonly transport: Transport;
   readonly finalTool: string | undefined;
   /** Gives what the server wrote to its standard error. */
   end(ending: Ending): Promise<string>;
 }
 
-/** Starts a task's MCP server. One that fails before the agent has acted is no evidence on the agent. */
-export async function openEnvironment(hosting: Hosting): Promise<Hosted> {
-  const { clock } = hosting;
-  const { environment } = hosting.task.settings;
-  const { interrupt } = hosting.workspaceOptions;
+/** Starts a task's MCP server. A failure here is a judge fault and not the agent's, as the agent has not yet acted. */
+export async function openEnvironment(environmentOptions: EnvironmentOptions): Promise<OpenEnvironment> {
+  const { clock } = environmentOptions;
+  const { environment } = environmentOptions.task.settings;
+  const { interrupt } = environmentOptions.workspaceOptions;
   const timeoutS = (typeof environment === "object" && environment.timeoutS) || DEFAULT_ENVIRONMENT_TIMEOUT_S;
   const client = new Client({ name: "ralph-spine", version: "1" });
-  let served: Served | undefined;
+  let server: ServerConnection | undefined;
   const start = async () => {
-    served = typeof environment === "object" ? overStdio(environment, hosting) : await inProcess(hosting);
+    server =
+      typeof environment === "object"
+        ? overStdio(environment, environmentOptions)
+        : await inProcess(environmentOptions);
     const options = { timeout: timeoutS * 1000, signal: interrupt };
-    await client.connect(served.transport, options);
+    await client.connect(server.transport, options);
     const { tools } = await client.listTools(undefined, options);
     if (tools.length === 0 || tools.length > MAX_TOOLS)
       throw new Unusable(`it offers ${tools.length} tools, and must offer 1 to ${MAX_TOOLS}`);
     if (new Set(tools.map(({ name }) => offered(name))).size < tools.length)
       throw new Unusable("two of its tools have one name, once dots and the like are replaced");
-    const { finalTool, end } = served;
+    const { finalTool, end } = server;
     if (finalTool && !tools.some(({ name }) => name === finalTool))
       throw new Unusable(`"finalTool" names ${finalTool}, which it does not offer`);
     return { tools, finalTool, end };
   };
   const { tools, finalTool, end } = await clock.pausedFor(start()).catch(async (error: Error) => {
-    const said = await served?.end({ finished: false, replies: [] });
+    const said = await server?.end({ finished: false, replies: [] });
     interrupt.throwIfAborted();
-    if (!served && !(error instanceof Unusable)) throw error;
+    if (!server && !(error instanceof Unusable)) throw error;
     throw new Stop("judge-fault", `the environment did not start: ${error.message}${said ? `; it says: ${said}` : ""}`);
   });
 
@@ -127,15 +130,15 @@ export async function openEnvironment(hosting: Hosting): Promise<Hosted> {
   };
 }
 
-/** MCP allows dots and longer names than OpenAI and Anthropic do. */
+/** A tool's name as the model sees it. MCP allows dots and longer names than OpenAI and Anthropic do. */
 const offered = (name: string): string => name.replaceAll(/[^\w-]/g, "_").slice(0, 64);
 
 /** A built-in environment is this package's own code, and holds its state in memory. */
-async function inProcess({ task, workspace, workspaceOptions }: Hosting): Promise<Served> {
+async function inProcess({ task, workspace, workspaceOptions }: EnvironmentOptions): Promise<ServerConnection> {
   const { environment, write } = task.settings;
   const { store, interrupt } = workspaceOptions;
   if (typeof environment !== "string") throw new Error("The task names no built-in environment.");
-  // The agent's commands may run on this one, so it holds nothing of the workspace.
+  // The agent's commands may run here, so this workspace is empty and shows none of the task's files.
   const run = (command: Command) => {
     const blank = new Workspace(EMPTY, workspaceOptions);
     return blank.run(command).finally(() => blank.close());
@@ -154,11 +157,11 @@ async function inProcess({ task, workspace, workspaceOptions }: Hosting): Promis
   };
 }
 
-/** The SDK's own transport would start the process itself, outside the sandbox. */
+/** Connects to a server that runs in the sandbox. The SDK's own transport would start it outside. */
 function overStdio(
   { command, finalTool }: { command: string; finalTool?: string | undefined },
-  { workspace }: Hosting,
-): Served {
+  { workspace }: EnvironmentOptions,
+): ServerConnection {
   const buffer = new ReadBuffer({ maxBufferSize: MAX_MESSAGE_BYTES });
   const stop = new AbortController();
   let input: Writable | undefined;
@@ -166,13 +169,13 @@ function overStdio(
   const deliver = (message: JSONRPCMessage) => {
     if (isShallow(message)) return transport.onmessage?.(message);
     if (!("id" in message)) return;
-    // One side waits on this id: the server if it asked, and otherwise the client.
+    // Someone waits on this id, and gets an error: the server if this is a request, and otherwise our client.
     const error = { code: ProtocolErrorCode.ParseError, message: `the server's message is refused, as ${TOO_DEEP}` };
     const failure = { jsonrpc: "2.0", id: message.id, error } as const;
     if ("method" in message) void transport.send(failure);
     else transport.onmessage?.(failure);
   };
-  const hear = (output: Readable) =>
+  const readMessages = (output: Readable) =>
     output.on("data", (chunk: Buffer) => {
       try {
         buffer.append(chunk);
@@ -190,12 +193,12 @@ function overStdio(
   const transport: Transport = {
     start: () =>
       new Promise((resolve) => {
-        const talk = (own: Writable, output: Readable) => {
+        const connectStdio = (own: Writable, output: Readable) => {
           input = own;
-          hear(output);
+          readMessages(output);
           resolve();
         };
-        exited = workspace.run({ script: command, talk, signal: stop.signal });
+        exited = workspace.run({ script: command, connectStdio, signal: stop.signal });
         void Promise.allSettled([exited]).then(() => resolve(transport.onclose?.()));
       }),
     send: async (message) => void input?.write(serializeMessage(message)),

@@ -1,4 +1,5 @@
 import { Clock } from "../../../shell/clock.js";
+import type { Guard } from "../../../shell/guard.js";
 import { type Changes, difference, EMPTY, overlay, type Tree } from "../../../shell/tree.js";
 import type { Job } from "../../agents/agent.js";
 import { askForPlan, type Brief, promptOf, withPlan } from "../../agents/brief.js";
@@ -10,8 +11,7 @@ import { type Harness, storeHarness } from "../../harness/harness.js";
 import { isInstructionFile } from "../../harness/instructions.js";
 import { cliLayoutOf } from "../../harness/layouts.js";
 import { ownFilesIn } from "../../harness/own-files.js";
-import { isOpening, Reach } from "../../harness/reach.js";
-import type { TaskJudge } from "../../lab/task-judge.js";
+import { isOpening, ReachCheck } from "../../harness/reach.js";
 import { runCap } from "../../models/run-caps.js";
 import { storeChanges } from "../../record/changes.js";
 import type { Role } from "../../record/contract.js";
@@ -22,10 +22,18 @@ import { blindGuardOf } from "../../tasks/guards.js";
 import { REPLY_FILE, type Task, takesReply } from "../../tasks/task.js";
 import type { LocalContext, Pass } from "../context.js";
 import type { Samples } from "./effects.js";
-import { type Done, doJob } from "./job.js";
+import { doJob, type JobResult } from "./job.js";
 import { type Probeable, probeTool } from "./probe-tool.js";
 import { withHarness } from "./workspace-files.js";
 
+/** What an attempt needs to know of its task's judge. */
+interface JudgeProtections {
+  readonly guard: Guard;
+  /** The files that the judge was seen to write, from which a worker rebuilds `guard`. */
+  readonly wrote: readonly string[];
+}
+
+/** One attempt for an agent to make. */
 export interface Assignment {
   readonly key: string;
   readonly place: string;
@@ -33,20 +41,20 @@ export interface Assignment {
   readonly harness: Harness;
   readonly task: Task;
   /** Undefined for work that no judge will see. */
-  readonly taskJudge: Pick<TaskJudge, "guard" | "wrote"> | undefined;
+  readonly taskJudge: JudgeProtections | undefined;
   readonly brief: Brief;
   /** The changes that the last attempt left. */
   readonly from: Changes;
   readonly samples?: Samples | undefined;
-  /** Works in the agent's place, with a tool to probe these tasks. */
+  /** A role that works instead of the agent, with a tool to probe these tasks. */
   readonly role?: { readonly name: Role; readonly probeable: Probeable } | undefined;
-  /** Stands in for the agent's work. */
+  /** A ready-made answer to use instead of running the agent. */
   readonly answer?: Recorded | undefined;
 }
 
 /**
- * An answer that was made elsewhere. It has no changes where it is missing, or is a patch that does not apply. In an
- * environment, what it says is a `Conversation`.
+ * An answer that was made elsewhere. `changes` is undefined if the answer is missing, or is a patch that does not
+ * apply. For a task with an environment, `said` is a Conversation as JSON.
  */
 export interface Recorded {
   readonly said: string;
@@ -55,29 +63,31 @@ export interface Recorded {
 
 export const capsOf = ({ contract }: Pick<Pass, "contract">): string => JSON.stringify(runCap(contract));
 
-/** Lets the agent work once, and stores what it hands in. */
+/** Runs one attempt of the agent, and stores its changes. */
 export async function work(context: LocalContext, assignment: Assignment): Promise<Events["attempt.worked"]> {
   const { blobs, contract } = context;
   const { key, place, attempt, harness, task, taskJudge, brief, from, answer, role } = assignment;
   const guard = taskJudge?.guard ?? blindGuardOf(task, blobs);
-  const player = role && contract.roles[role.name];
-  const { agent, model, ownInstructions } = player
-    ? { agent: { name: player.via ?? toolsAgent.name }, model: player, ownInstructions: false }
+  const roleModel = role && contract.roles[role.name];
+  const { agent, model, ownInstructions } = roleModel
+    ? { agent: { name: roleModel.via ?? toolsAgent.name }, model: roleModel, ownInstructions: false }
     : contract;
   const { environment } = task.settings;
   const cli = cliLayoutOf(agent?.name);
-  // Each attempt in an environment is an episode of its own, and no file of that workspace reaches the agent.
+  // In an environment each attempt starts from the task's files again, and the agent is shown none of them.
   const start = environment ? task.workspace : overlay(task.workspace, from);
   const shown = environment ? EMPTY : start;
   const reader = contract.keepsCliFiles ? cli : undefined;
   const inWorkspace = ownInstructions && !environment ? ownFilesIn(task.workspace, blobs, reader).files : EMPTY;
   const files = filesFor(overlay(inWorkspace, harness.files), cli, blobs);
-  const { tree, isLent } = withHarness(shown, task, files, cli, blobs);
+  const { tree, isFromHarness } = withHarness(shown, task, files, cli, blobs);
   const layers = layerCodeOf(harness, blobs);
-  // Where the work is to edit its own instructions, the agent has those as they stand, and not as they were read.
-  const isEdited = inWorkspace.size > 0 && [...shown.keys()].some((path) => isInstructionFile(path) && !isLent(path));
+  // If the task is to edit an instruction file, the agent sees the edited file, so the original text cannot be expected
+  // in its requests.
+  const isEdited =
+    inWorkspace.size > 0 && [...shown.keys()].some((path) => isInstructionFile(path) && !isFromHarness(path));
   const expected = isEdited ? EMPTY : environment && retrievesSkills(layers) ? withoutSkills(files) : files;
-  const reach = new Reach(expected, blobs);
+  const reach = new ReachCheck(expected, blobs);
   const onRequest = (request: object) => {
     if (!cli || isOpening(request)) reach.see(request);
   };
@@ -106,7 +116,8 @@ export async function work(context: LocalContext, assignment: Assignment): Promi
       onRequest,
     });
   try {
-    // In an environment, a plan would be a whole episode that no one judges, past the task's turns.
+    // In an environment there is no planning pass: it would be a whole extra episode, unjudged and beyond the task's
+    // turns.
     const plan =
       harness.knobs.shape === "plan-first" && !environment
         ? await pass("plan", askForPlan(promptOf(brief)))
@@ -116,14 +127,14 @@ export async function work(context: LocalContext, assignment: Assignment): Promi
         ? withPlan(promptOf(brief), excerpt(plan.said, MAX_PLAN))
         : promptOf(brief);
     const isSpent = plan && ["over-budget", "timed-out", "guest-failed"].includes(plan.ending);
-    const done = answer && !conversation ? handedIn(answer) : isSpent ? undefined : await pass("work", prompt);
+    const done = answer && !conversation ? resultOfRecorded(answer) : isSpent ? undefined : await pass("work", prompt);
 
     const changes = [...(done?.changes ?? [])];
     if (takesReply(task.settings) && !environment && done?.ending === "finished" && !done.changes.has(REPLY_FILE))
       changes.push([REPLY_FILE, { file: blobs.put(done.said) }]);
-    const own = changes.filter(([path]) => !isLent(path));
+    const own = changes.filter(([path]) => !isFromHarness(path));
     const ofHarness = changes
-      .filter(([path]) => isLent(path) && path.endsWith(".md"))
+      .filter(([path]) => isFromHarness(path) && path.endsWith(".md"))
       .map(([path]) => ({ path, reason: "harness" as const }));
     const { kept, dropped } = guard.screen(difference(task.workspace, overlay(start, new Map(own))));
     return {
@@ -151,7 +162,7 @@ export async function work(context: LocalContext, assignment: Assignment): Promi
 
 const withoutSkills = (files: Tree): Tree => new Map([...files].filter(([path]) => !path.startsWith("skills/")));
 
-const handedIn = ({ said, changes }: Recorded): Done => ({
+const resultOfRecorded = ({ said, changes }: Recorded): JobResult => ({
   ending: changes ? "finished" : "no-answer",
   said,
   changes: changes ?? EMPTY,

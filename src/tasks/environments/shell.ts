@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Writable } from "node:stream";
 import * as z from "zod";
 import { quoted } from "../../../shell/quoted.js";
-import { type BuiltIn, fileIn, type Ground, refuse, tool, Unusable } from "./built-in.js";
+import { type BuiltIn, type EnvironmentContext, fileIn, refuse, tool, Unusable } from "./built-in.js";
 
 export const SETUP_FILE = "setup.json";
 
@@ -21,9 +21,9 @@ const COMMAND_TIMEOUT_S = 60;
 const MAX_OUTPUT = 100_000;
 
 /** A shell as root in the task's own system, which lasts for the episode. The scripts are never on its disk. */
-export async function shell(ground: Ground): Promise<BuiltIn> {
-  const { init, start, checks } = fileIn(ground, SETUP_FILE, Setup);
-  const system = new System(ground);
+export async function shell(context: EnvironmentContext): Promise<BuiltIn> {
+  const { init, start, checks } = fileIn(context, SETUP_FILE, Setup);
+  const system = new System(context);
   const orFail = async (ran: ReturnType<System["run"]>, problem: string) => {
     const { code, output } = await ran;
     if (code === 0) return;
@@ -40,7 +40,8 @@ export async function shell(ground: Ground): Promise<BuiltIn> {
       errors,
     );
   const command = (text: string) => system.run(["bash", "-c", KEEPING_STATE, "bash", text]);
-  // A check that compares with the example would agree with a wrong answer on a system that was not set up.
+  // A failed set-up must stop the task: a check that compares with the example's output could then accept a wrong
+  // answer.
   for (const each of init) await orFail(script(each, []), "its init script failed");
   if (start) await command(start);
 
@@ -90,7 +91,10 @@ export async function shell(ground: Ground): Promise<BuiltIn> {
 const TIMED_OUT = 124;
 const OWN = "/run/home";
 
-/** Each command has a shell of its own, so that one which exits or hangs takes nothing else with it. */
+/**
+ * Each command runs in a new shell, so that an exit or a hang affects no other. This script carries the shell's state
+ * over.
+ */
 const KEEPING_STATE = `[ -f ${OWN}/state ] && . ${OWN}/state 2>/dev/null
 trap '{ export -p; declare -f; alias; printf "cd %q\\n" "$PWD"; } >${OWN}/state' EXIT
 shopt -s expand_aliases; set -a; eval "shift; $1"`;
@@ -100,20 +104,20 @@ class System {
   readonly #stop = new AbortController();
   readonly #exited: Promise<unknown>;
   readonly #input: Promise<Writable | undefined>;
-  #heard = "";
-  #onHeard = () => {};
+  #received = "";
+  #onOutput = () => {};
 
-  constructor(ground: Ground) {
+  constructor(context: EnvironmentContext) {
     let connect = (_input?: Writable) => {};
     this.#input = new Promise((resolve) => (connect = resolve));
-    this.#exited = ground
+    this.#exited = context
       .run({
         script: "export HOME=/root USER=root SHELL=/bin/bash; cd; sh",
         signal: this.#stop.signal,
-        talk: (input, output) => {
+        connectStdio: (input, output) => {
           output.setEncoding("utf8").on("data", (text: string) => {
-            this.#heard = (this.#heard + text).slice(-2 * MAX_OUTPUT);
-            this.#onHeard();
+            this.#received = (this.#received + text).slice(-2 * MAX_OUTPUT);
+            this.#onOutput();
           });
           connect(input);
         },
@@ -122,21 +126,24 @@ class System {
       .finally(connect);
   }
 
-  /** The output goes by a file, which a process left in the background may hold open. No code means that it has gone down. */
+  /**
+   * Runs one program. Its output goes through a file, as a background process would keep a pipe open. `code` is
+   * undefined if the sandbox has ended.
+   */
   async run(argv: readonly string[], errors = "&1"): Promise<{ code: number | undefined; output: string }> {
     const mark = randomUUID();
     const file = `${OWN}/output`;
     const done = new RegExp(`${mark} (\\d+)\\n`);
-    const answered = new Promise<void>((resolve) => (this.#onHeard = () => done.test(this.#heard) && resolve()));
+    const answered = new Promise<void>((resolve) => (this.#onOutput = () => done.test(this.#received) && resolve()));
     const hung = setTimeout(() => this.#stop.abort(), (COMMAND_TIMEOUT_S + 10) * 1000);
-    this.#heard = "";
+    this.#received = "";
     (await this.#input)?.write(
       `timeout -k 1 ${COMMAND_TIMEOUT_S} ${argv.map((word) => quoted(word.replaceAll("\0", ""))).join(" ")} </dev/null >${file} 2>${errors}
       code=$?; head -c ${MAX_OUTPUT} ${file}; rm -f ${file}; echo "${mark} $code"\n`,
     );
     await Promise.race([answered, this.#exited]);
     clearTimeout(hung);
-    const [output = "", code] = this.#heard.split(done);
+    const [output = "", code] = this.#received.split(done);
     return { code: code === undefined ? undefined : Number(code), output };
   }
 

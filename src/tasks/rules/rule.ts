@@ -1,6 +1,6 @@
 import type * as z from "zod";
 import type { Report } from "../../../shell/reports/result.js";
-import type { Dependency } from "../../../shell/room.js";
+import type { Dependency } from "../../../shell/sandbox-dirs.js";
 
 /** What a rule that has to execute an answer is given. */
 export interface Execution {
@@ -21,7 +21,7 @@ export interface Rule<Gold = unknown> {
   mark(text: string, gold: Gold, usual: Report | undefined): Report;
   /** Gives the text to mark, in place of the answer. It is recorded, as a command's output is. */
   execute?(execution: Execution, gold: Gold): Promise<string>;
-  /** What every result by this rule must be read with. */
+  /** A warning that reports show with every result of this rule. */
   readonly caveat?: string;
 }
 
@@ -34,15 +34,6 @@ export const rightIf = (isRight: boolean): Report => resultsOf([["the check of t
 
 /** Green only at full marks. */
 export const scored = (score: number): Report => ({ ...rightIf(score === 1), score });
-
-/** An environment's final state. Undefined where it left none, or one of another form. */
-export function stateIn<T>(text: string, schema: z.ZodType<T>): T | undefined {
-  try {
-    return schema.parse(JSON.parse(text));
-  } catch {
-    return undefined;
-  }
-}
 
 /** A rule on the answer that gives no partial credit. */
 export const matching = <Gold>(

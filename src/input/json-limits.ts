@@ -9,7 +9,7 @@ export function requireFew(values: number): void {
 }
 
 /** Measures JSON piece by piece, so that a record past a limit is refused before a parser has built it. */
-export class Gauge {
+export class JsonLimits {
   #values = 0;
   #depth = 0;
   #isQuoted = false;
@@ -30,7 +30,7 @@ export class Gauge {
     }
   }
 
-  /** A record has been handed on, and the next begins. */
+  /** Call it between two records, to restart the count of values. */
   next(): void {
     this.#values = 0;
   }

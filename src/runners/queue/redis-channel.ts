@@ -1,26 +1,28 @@
 import type { Redis } from "ioredis";
 import type * as z from "zod";
+import { jsonIn } from "../../input/json.js";
 
-/** A list on the server that one process reads. Letters arrive in order, and an outage may lose some. */
-export class Mailbox<In, Out> {
+/** Messages over Redis lists, one list for each reading process. They arrive in order, and an outage may lose some. */
+export class RedisChannel<In, Out> {
   readonly #reader: Redis;
   #outgoing = new Map<string, string[]>();
+  #isClosed = false;
 
   constructor(
     private readonly redis: Redis,
     private readonly id: string,
     private readonly schema: z.ZodType<In>,
-    private readonly receive: (letter: In) => void,
+    private readonly receive: (message: In) => void,
   ) {
     this.#reader = redis.duplicate().on("error", () => {});
     void this.#read();
   }
 
-  send(to: string, letter: Out): void {
+  send(to: string, message: Out): void {
     if (this.#outgoing.size === 0) setImmediate(() => this.#flush());
-    const letters = this.#outgoing.get(to) ?? [];
-    this.#outgoing.set(to, letters);
-    letters.push(JSON.stringify(letter));
+    const messages = this.#outgoing.get(to) ?? [];
+    this.#outgoing.set(to, messages);
+    messages.push(JSON.stringify(message));
   }
 
   close(): void {
@@ -29,41 +31,31 @@ export class Mailbox<In, Out> {
     this.#reader.disconnect();
   }
 
-  #isClosed = false;
-
   #flush(): void {
     const outgoing = this.#outgoing;
     this.#outgoing = new Map();
-    // What waited out an outage here would come on top of its repeats.
+    // Drop messages during an outage. They are repeated afterwards, and buffered ones would arrive twice.
     if (this.redis.status !== "ready") return;
     const pipeline = this.redis.pipeline();
-    for (const [to, letters] of outgoing) pipeline.rpush(keyOf(to), ...letters).expire(keyOf(to), KEPT_S);
+    for (const [to, messages] of outgoing) pipeline.rpush(keyOf(to), ...messages).expire(keyOf(to), KEPT_S);
     pipeline.exec().catch(() => {});
   }
 
   async #read(): Promise<void> {
     const key = keyOf(this.id);
     while (!this.#isClosed) {
-      // The second command waits behind the first, and takes whatever came with its letter.
+      // BLPOP waits for one message, and the LPOP queued behind it takes those that arrived with it.
       const [first, more] = await Promise.all([this.#reader.blpop(key, 5), this.#reader.lpop(key, 256)]).catch(
         () => new Promise<[null, null]>((resolve) => setTimeout(resolve, 200, [null, null]).unref()),
       );
       for (const text of [...(first?.slice(1) ?? []), ...(more ?? [])]) {
-        const letter = this.schema.safeParse(parsed(text));
-        if (letter.success && !this.#isClosed) this.receive(letter.data);
+        const message = jsonIn(text, this.schema);
+        if (message && !this.#isClosed) this.receive(message);
       }
     }
   }
 }
 
 const keyOf = (id: string): string => `ralph:mail:${id}`;
-/** How long the letters of a dead process stay on the server. */
+/** How long the messages to a dead process stay in Redis. */
 const KEPT_S = 600;
-
-function parsed(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}

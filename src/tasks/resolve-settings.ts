@@ -3,8 +3,8 @@ import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import type * as z from "zod";
 import { isLiteral } from "../../shell/guard.js";
-import type { Dependency } from "../../shell/room.js";
 import { isRoot } from "../../shell/root.js";
+import type { Dependency } from "../../shell/sandbox-dirs.js";
 import { isWithin } from "../../shell/toolchains.js";
 import type { Entry, Store, Tree } from "../../shell/tree.js";
 import { InputError } from "../input/error.js";
@@ -14,8 +14,11 @@ import { Conversation, REFERENCE_FILE } from "./conversation.js";
 import { GOLD_FILE, RULES } from "./rules/rules.js";
 import { ANSWER_FILE, type TaskSettings } from "./task.js";
 
-/** What a task.json, at `file`, means on this machine: its keys against each other, and the places that it names. */
-export function settled(settings: TaskSettings, file: string, mayLackJudge = false): TaskSettings {
+/**
+ * Checks that the settings in a task.json, at `file`, fit together, and resolves the paths that they name on this
+ * machine.
+ */
+export function resolveSettings(settings: TaskSettings, file: string, mayLackJudge = false): TaskSettings {
   const { judge, rule, write = [ANSWER_FILE], python, root } = settings;
   const fail = (problem: string): never => {
     throw new InputError(`${file}: ${problem}`);
@@ -52,7 +55,7 @@ export function settled(settings: TaskSettings, file: string, mayLackJudge = fal
   };
 }
 
-/** A rule's gold and an environment's reference, checked, and in one form however they were saved. */
+/** Reads and checks a rule's gold and an environment's reference, and stores them as canonical JSON. */
 export function goldIn(folder: string, { rule, environment }: TaskSettings, store: Store): Tree {
   const hidden = findIn(folder, "hidden");
   const found = (name: string) => hidden && findIn(hidden, name);
