@@ -102,7 +102,7 @@ t.test("the tarball installs, and works from any folder for a user who is not ro
   });
 
   t.test("the workflow's comparison gives a report to post", async (t) => {
-    const [, step] = /name: Compare\n.*?run: \|\n(.*?)\n +- name/s.exec(read("docs/compare-harness.yml"));
+    const [, step] = /name: Compare\n.*?run: \|\n(.*?)\n +- name/s.exec(read("docs/use/compare-harness.yml"));
     await sh(`git init -q repo; cd repo; export EMAIL=test@example.invalid; git config user.name test
       commit() { git add -A; git commit -qm "$1"; }
       echo '{"judge":"sh test.sh","model":"sim"}' > ralph.json; echo true > test.sh; echo 1 > n.js; commit start

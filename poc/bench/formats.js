@@ -1,5 +1,5 @@
 // Imports the public sets and judges their references and published answers, through the built commands. It prints the
-// figures of docs/formats.md, and exits 1 if one is not the known one. DATA is laid out as its SOURCES.md says.
+// figures of docs/research/formats.md, and exits 1 if one is not the known one. DATA is laid out as its SOURCES.md says.
 // Usage: formats.js DATA [--python PYTHON_WITH_DS1000_LIBRARIES] [--root ROOT_FILE_SYSTEM] [--only NAME]
 import { spawnSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";

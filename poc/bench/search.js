@@ -1,5 +1,5 @@
 // Drives the product's own search, gate and comparison through simulated worlds, and prints the tables of
-// docs/benchmarks.md. No model is involved. With --python, GEPA from that Python runs in the same worlds.
+// docs/reference/benchmarks.md. No model is involved. With --python, GEPA from that Python runs in the same worlds.
 import { execFileSync } from "node:child_process";
 
 import { join } from "node:path";

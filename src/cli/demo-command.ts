@@ -49,7 +49,7 @@ export async function demo(argv: Arguments): Promise<void> {
       ["the report", typed(acts.at(-1)?.report ?? dir)],
       ["all three", `spine view ${typed(dir)}`],
       ["next", "ralph init, in your own repository"],
-      ["a local model", "ralph eval house-rules --model ollama/NAME, or see docs/local-model.md"],
+      ["a local model", "ralph eval house-rules --model ollama/NAME, or see docs/use/local-model.md"],
     ]),
   ]);
 }

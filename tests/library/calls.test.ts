@@ -11,7 +11,7 @@ const { experiment, resume, replay, report, probe, importTasks, openSpine, readS
   library;
 
 t.test("the library exports what its page names, and nothing else", async (t) => {
-  const page = read("docs/library.md") + read("docs/statistics.md");
+  const page = read("docs/research/library.md") + read("docs/explanation/statistics.md");
   t.same(
     Object.keys(library).filter((name) => !new RegExp(`\`(new )?${name}[\`(]`).test(page)),
     [],
@@ -19,7 +19,7 @@ t.test("the library exports what its page names, and nothing else", async (t) =>
 });
 
 t.test("the page shows the example as it is, in under 40 lines", async (t) => {
-  t.ok(read("docs/library.md").includes(read("poc/halving.js")));
+  t.ok(read("docs/research/library.md").includes(read("poc/halving.js")));
   t.ok(read("poc/halving.js").split("\n").length < 40);
 });
 

@@ -1,4 +1,4 @@
-import { readdirSync, symlinkSync } from "node:fs";
+import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { parse } from "shell-quote";
@@ -8,6 +8,7 @@ import { needsRedis, redis } from "../support/fleet.js";
 import { calling, code, provider, roleOf, textOf } from "../support/provider.js";
 import { toolsEnv } from "../support/tools.js";
 import { BROKEN, FIX, FIXED, folder, git, ROOT, ralph, read, spine, start, until, write } from "../support/world.js";
+import { PAGES } from "./pages.js";
 
 const testOf = (name, claim) =>
   `require("node:test")("${name}", () => { const { add } = require("./add.js"); require("node:assert")(${claim}); });`;
@@ -132,9 +133,7 @@ async function runAll(t, lines) {
   }
 }
 
-for (const page of ["README.md", ...readdirSync("docs").map((name) => `docs/${name}`)].filter((path) =>
-  path.endsWith(".md"),
-)) {
+for (const page of ["README.md", ...PAGES]) {
   const lines = [...read(page).matchAll(/^```sh\n(.*?)^```/gms)]
     .flatMap(([, block]) => block.replace(/ +# .*/g, "").split(/\n| && /))
     .map((line) => line.replace(/^npx /, ""))

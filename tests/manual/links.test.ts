@@ -1,9 +1,11 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import t from "tap";
 import { read } from "../support/world.js";
+import { MANUAL_FILES, PAGES } from "./pages.js";
 
-const pages = readdirSync("docs").flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : []));
+const PARTS = ["start", "use", "research", "reference", "explanation"];
+
 const anchorsOf = (page) =>
   [...read(page).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
     title
@@ -13,7 +15,7 @@ const anchorsOf = (page) =>
   );
 
 t.test("every link in the manual leads somewhere, and the README lists every page", async (t) => {
-  const broken = ["README.md", "FINDINGS.md", ...pages].flatMap((page) =>
+  const broken = ["README.md", "FINDINGS.md", ...PAGES].flatMap((page) =>
     [...read(page).matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)].flatMap(([link, path, anchor]) => {
       const target = path ? join(dirname(page), path) : page;
       return existsSync(target) && (!anchor || anchorsOf(target).includes(anchor)) ? [] : `${page}: ${link}`;
@@ -21,7 +23,11 @@ t.test("every link in the manual leads somewhere, and the README lists every pag
   );
   t.same(broken, []);
   t.same(
-    pages.filter((page) => !read("README.md").includes(`](${page}) |`)),
+    PAGES.filter((page) => !read("README.md").includes(`](${page}) |`)),
     [],
   );
+});
+
+t.test("every page lies in one of the manual's five parts", async (t) => {
+  t.same(new Set(MANUAL_FILES.map((path) => dirname(path))), new Set(PARTS.map((part) => `docs/${part}`)));
 });

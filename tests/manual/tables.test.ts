@@ -1,4 +1,4 @@
-import { readdirSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import t from "tap";
 import * as z from "zod";
 import * as flags from "../../src/cli/flags.js";
@@ -10,6 +10,7 @@ import { exampleModel } from "../../src/models/providers.js";
 import { SCHEMAS } from "../../src/record/events.js";
 import { TaskFile } from "../../src/tasks/task.js";
 import { read } from "../support/world.js";
+import { MANUAL_FILES, PAGES } from "./pages.js";
 
 const jsonSchemaOf = (schema) => z.toJSONSchema(schema, { io: "input", unrepresentable: "any" });
 const code = (value) => `\`${typeof value === "string" ? value : JSON.stringify(value)}\``;
@@ -81,20 +82,20 @@ const TABLES = {
 
 t.test("the manual's reference tables are what the schemas give; if not, npm run docs", async (t) => {
   const placed = [];
-  for (const page of readdirSync("docs").filter((name) => name.endsWith(".md"))) {
-    const filled = read("docs", page).replace(/(<!-- table: (\S+) -->\n).*?(<!-- end -->)/gs, (_, start, name, end) => {
+  for (const page of PAGES) {
+    const filled = read(page).replace(/(<!-- table: (\S+) -->\n).*?(<!-- end -->)/gs, (_, start, name, end) => {
       placed.push(name);
       return `${start}${TABLES[name]}\n${end}`;
     });
-    if (t.writeSnapshot) writeFileSync(`docs/${page}`, filled);
-    t.equal(read("docs", page), filled, page);
+    if (t.writeSnapshot) writeFileSync(page, filled);
+    t.equal(read(page), filled, page);
   }
   t.same(placed.sort(), Object.keys(TABLES).sort());
 });
 
 t.test("the manual's examples name the models that the source has for them; if not, npm run docs", async (t) => {
   const HOSTED = /\b(anthropic|openai|gemini|openrouter)\/(anthropic\/)?(claude|gpt|gemini)-[\w.-]*\w/g;
-  const pages = ["README.md", ...readdirSync("docs").map((name) => `docs/${name}`)];
+  const pages = ["README.md", ...MANUAL_FILES];
   const naming = pages.filter((page) => /\.(md|yml)$/.test(page) && read(page).match(HOSTED));
   t.ok(naming.length > 0);
   for (const page of naming) {
