@@ -1,4 +1,4 @@
-# Save as .github/workflows/compare-harness.yml. It is explained in install.md.
+# Save as .github/workflows/compare-harness.yml. It is explained in ci.md.
 name: Compare the harness
 on:
   pull_request:
