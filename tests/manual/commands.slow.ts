@@ -95,6 +95,7 @@ const BEFORE = [
   [/^ralph (scorecard|controls|apply --dry-run)/, EVOLUTION],
   [/^ralph eval \.\.\/humaneval --answers/, IMPORT],
   [/^ralph rules/, ["ralph run 'Fix add.js' --learn"]],
+  [/^spine show --run search/, EVOLUTION],
   [/^spine show --run cohort/, ["ralph cohort small.json"]],
   [/^spine replay --resume/, ["ralph eval SUITE --max-usd 0.00001"]],
   [/^spine (?!replay --method)/, ["ralph eval SUITE --harness my-harness"]],
