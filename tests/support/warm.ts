@@ -2,12 +2,19 @@ import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { resolve } from "node:path";
 
+/** Under `npm run coverage`, the variable that has a command record what it ran. */
+export const COVERAGE = process.env.RALPH_COVERAGE ? [`NODE_V8_COVERAGE=${process.env.RALPH_COVERAGE}`] : [];
+
 const idle = [];
 
 function started() {
-  const child = spawn("env", ["-i", "NODE_CHANNEL_FD=3", process.execPath, resolve("tests/support/warm-process.js")], {
-    stdio: ["ignore", "pipe", "pipe", "ipc"],
-  });
+  const child = spawn(
+    "env",
+    ["-i", ...COVERAGE, "NODE_CHANNEL_FD=3", process.execPath, resolve("tests/support/warm-process.js")],
+    {
+      stdio: ["ignore", "pipe", "pipe", "ipc"],
+    },
+  );
   for (const stream of [child.stdout, child.stderr]) stream.setEncoding("utf8");
   return child;
 }

@@ -14,7 +14,7 @@ import { dirname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { removeFolder } from "../../shell/folder.js";
 import { findProgram } from "../../shell/toolchains.js";
-import { runWarm } from "./warm.js";
+import { COVERAGE, runWarm } from "./warm.js";
 
 export const ROOT = resolve(".");
 
@@ -108,7 +108,7 @@ export function start(command, args, { under = [], ...options } = {}) {
   const [file, words, cwd, env] = invocation(command, args, options);
   // Through `env -i`, because tap adds its own loaders to the environment of whatever a test spawns.
   const variables = Object.entries(env).map((pair) => pair.join("="));
-  const child = spawn("env", ["-i", ...variables, ...under, process.execPath, file, ...words], { cwd });
+  const child = spawn("env", ["-i", ...COVERAGE, ...variables, ...under, process.execPath, file, ...words], { cwd });
   const output = { stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"]) child[name].setEncoding("utf8").on("data", (text) => (output[name] += text));
   const done = new Promise((resolve) => child.on("close", (code) => resolve(withJson(args, { code, ...output }))));
