@@ -15,6 +15,36 @@ const standIns = {
   setup: ({ onLoad }) => void STAND_INS.map(([filter, contents]) => onLoad({ filter }, () => ({ contents }))),
 };
 
+/** Every judging loads this dependency. Its CommonJS build is one file, and loads ten times as fast as its modules. */
+const xmlParserByRequire = {
+  name: "xml-parser-by-require",
+  setup({ onResolve, onLoad }) {
+    const filter = /^fast-xml-parser$/;
+    const namespace = "by-require";
+    onResolve({ filter, namespace: "file" }, ({ path }) => ({ path, namespace }));
+    onLoad({ filter, namespace }, ({ path }) => ({ contents: `module.exports = require("${path}");` }));
+  },
+};
+
+// What is under `dependencies` stays out of the bundle, so that users can audit and update it.
+// But zod is slow to start unless it is bundled. It is declared for the library's types.
+const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+const external = Object.keys(dependencies).filter((name) => name !== "zod");
+
+// CommonJS dependencies call require() for Node's own modules.
+const REQUIRE =
+  'import { createRequire as bundleRequire } from "node:module"; const require = bundleRequire(import.meta.url);';
+
+const FOR_COVERAGE = {
+  sourcemap: true,
+  minifyWhitespace: false,
+  minifySyntax: false,
+  // Code that the bundle left out could not be counted as missed.
+  treeShaking: false,
+  // Node would hand the variable on to every agent and judge.
+  banner: { js: `${REQUIRE} delete process.env.NODE_V8_COVERAGE;` },
+};
+
 rmSync("dist", { recursive: true, force: true });
 const { metafile } = await build({
   metafile: true,
@@ -24,8 +54,7 @@ const { metafile } = await build({
     index: "src/index.ts",
     "sqlite-thread": "src/tasks/rules/sqlite-thread.ts",
   },
-  // The first two find their WebAssembly files beside themselves. The price table is for users to update.
-  external: ["sql.js", "@jitl/quickjs-wasmfile-release-sync", "@pydantic/genai-prices"],
+  external,
   outdir: "dist",
   bundle: true,
   splitting: true,
@@ -33,15 +62,13 @@ const { metafile } = await build({
   platform: "node",
   target: "node20.19",
   mainFields: ["module", "main"],
-  plugins: [standIns],
+  plugins: [standIns, xmlParserByRequire],
   // Names are kept, for stack traces.
   minifyWhitespace: true,
   minifySyntax: true,
-  // CommonJS dependencies call require() for Node's own modules.
-  banner: {
-    js: 'import { createRequire as bundleRequire } from "node:module"; const require = bundleRequire(import.meta.url);',
-  },
+  banner: { js: REQUIRE },
   logLevel: "warning",
+  ...(process.env.RALPH_COVERAGE && FOR_COVERAGE),
 });
 
 // A worker and its coordinator must be built from the same source, which the version number alone does not show.
@@ -56,6 +83,10 @@ const packages = new Set(inBundle.flatMap((path) => /^.*node_modules\/(@[^/]+\/)
 const notices = [...packages].map((folder) => {
   const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
   const files = readdirSync(folder).filter((file) => /^(licen[cs]e|notice|copying)[^/]*$/i.test(file));
+  if (!files.some((file) => !/^notice/i.test(file) && readFileSync(`${folder}/${file}`, "utf8").trim()))
+    throw new Error(
+      `${folder} is bundled, and has no licence text to ship. List it, or the package that imports it, under "dependencies".`,
+    );
   return [`# ${name} ${version} (${license})`, ...files.map((file) => readFileSync(`${folder}/${file}`, "utf8"))].join(
     "\n\n",
   );

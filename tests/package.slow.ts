@@ -63,6 +63,14 @@ t.test("the tarball installs, and works from any folder for a user who is not ro
     Object.keys({ ...dependencies, ...optionalDependencies }).filter((name) => !code.includes(`"${name}`)),
     [],
   );
+  const bundled = [...read(root, "dist/THIRD-PARTY.txt").matchAll(/^# (\S+) \d/gm)].map(([, name]) => name);
+  t.same(
+    bundled.filter((name) => name in dependencies),
+    ["zod"],
+    "no other dependency is bundled too",
+  );
+  const lazy = Object.keys(dependencies).map((name) => `await import("${name}");`);
+  await t.resolves(run(root, "-u", "NODE_OPTIONS", "node", "--input-type=module", "-e", lazy.join("")), "each loads");
 
   await sh(
     `echo '{"tasks":"house-rules","model":"sim","arms":["gated-verbatim"],"lineages":1,"generations":2,"attempts":1}' > c.json`,
@@ -112,6 +120,23 @@ t.test("the tarball installs, and works from any folder for a user who is not ro
       ${step}`);
     t.match(read(home, "report.md"), /inconclusive.*simulated/is);
   });
+});
+
+t.test("the build fails if a bundled package has no licence text", async (t) => {
+  const copy = folder();
+  for (const path of [".ci/build.js", "package.json", "src", "shell", "spine"])
+    cpSync(join(source, path), join(copy, path), { recursive: true });
+  symlinkSync(join(ROOT, "node_modules"), join(copy, "node_modules"));
+  write(copy, {
+    "src/index.ts": 'export * from "bare";',
+    "src/node_modules/bare/package.json": { name: "bare", version: "1.0.0", license: "MIT" },
+    "src/node_modules/bare/index.js": "export const bare = 1;",
+  });
+  const build = () => run(copy, "-u", "NODE_OPTIONS", "node", ".ci/build.js");
+  await t.rejects(build(), /bare is bundled, and has no licence text/);
+  write(copy, { "src/node_modules/bare/LICENSE": "Do as you please." });
+  await build();
+  t.match(read(copy, "dist/THIRD-PARTY.txt"), "# bare 1.0.0 (MIT)\n\nDo as you please.");
 });
 
 t.test("a git URL installs, and both commands work", async (t) => {

@@ -327,6 +327,7 @@ t.test("a worker refuses what it cannot do as the coordinator would, and both sa
   const { url } = await redis(t);
   const root = folder({ "package.json": { ...JSON.parse(read(ROOT, "package.json")), version: "9.9.9" } });
   cpSync(join(ROOT, "dist"), join(root, "dist"), { recursive: true });
+  symlinkSync(join(ROOT, "node_modules"), join(root, "node_modules"));
   const [other, bare] = await Promise.all([
     worker(t, url, { root }),
     worker(t, url, { env: { PATH: onlyPrograms() } }),
