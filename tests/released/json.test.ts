@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import t from "tap";
-import { folder, needsSandbox, ROOT, read } from "../support/world.js";
+import { code, provider, roleOf } from "../support/provider.js";
+import { FIXED, folder, needsSandbox, ROOT, read, repository } from "../support/world.js";
 import { keysOf, keysWhileRunning, LONG_COMMANDS, project, STORED, unpacked } from "./json-keys.js";
 import { nothingLost, snapshot } from "./snapshot.js";
 
@@ -53,11 +54,18 @@ t.test("so does each command that plans or runs something", needsSandbox(), asyn
     "ralph controls evolved",
     "ralph tasks generate counting --count 1 --tokens 1000 --to counting",
     "ralph tasks import qa questions.jsonl --to questions",
-    "ralph rules",
     "ralph doctor",
     "ralph init --force --model sim",
   ])
     found[line] = await keysOf(line, cwd);
+
+  // The simulated model earns no rule.
+  const { flags } = await provider(t, (body) =>
+    roleOf(body) === "extractor" ? JSON.stringify({ rules: ["Run the tests first."] }) : code(FIXED),
+  );
+  const learning = repository();
+  await keysOf("ralph run Fix --agent oneshot --learn", learning, "--judge", "node --test", ...flags);
+  found["ralph rules"] = await keysOf("ralph rules", learning);
   nothingLost(t, "json-run", found);
 });
 
