@@ -47,14 +47,21 @@ export class Watchdog {
   async watch(dirs: SandboxDirs, watched: WatchedCommand, signal: AbortSignal): Promise<Exit> {
     const { child, end } = watched;
     let exceeded: string | undefined;
+    let failure: unknown;
     const timer = setInterval(() => {
-      exceeded ??= this.#excessOf(dirs, watched);
-      if (exceeded || signal.aborted) end();
+      try {
+        exceeded ??= this.#excessOf(dirs, watched);
+      } catch (error) {
+        // Thrown from a timer, it would end the process with a stack trace. Its folder may have been removed.
+        failure ??= error;
+      }
+      if (exceeded || failure || signal.aborted) end();
     }, WATCH_MS);
     const aborted = await untilAborted(child.exited, signal, end);
     clearInterval(timer);
     end();
     const { exitCode, output } = await child.finished;
+    if (failure) throw failure;
     exceeded ??= this.#excessOf(dirs, { child, processes: () => [], inMemory: () => [] }, exitCode === FILE_TOO_LARGE);
     if (!exceeded) return { exitCode, output, aborted };
     dirs.hasExceededLimit = true;

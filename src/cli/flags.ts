@@ -8,6 +8,8 @@ import { flagOf } from "../settings/flag-name.js";
 
 type Property = z.core.JSONSchema.JSONSchema & { group?: string; alias?: string };
 
+const LAST = Number.MAX_SAFE_INTEGER;
+
 /** The descriptions of the words that group commands. */
 const COMMAND_GROUPS: Readonly<Record<string, string>> = { tasks: "work on a suite" };
 
@@ -26,7 +28,8 @@ export function withCommands<Host>(
       (argv) => command.run(argv, hostFor(argv)),
     );
 
-  for (const command of commands) if (!groupOf(command)) add(cli, command, command.synopsis);
+  const ranked = commands.toSorted((a, b) => (a.rank ?? LAST) - (b.rank ?? LAST));
+  for (const command of ranked) if (!groupOf(command)) add(cli, command, command.synopsis);
   for (const [word, describe] of Object.entries(COMMAND_GROUPS)) {
     const members = commands.filter((command) => groupOf(command) === word);
     if (members.length === 0) continue;

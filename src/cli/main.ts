@@ -1,16 +1,24 @@
 import { readFileSync } from "node:fs";
-import yargs, { type Argv, type FallbackCompletionFunction } from "yargs";
+import yargs, { type FallbackCompletionFunction } from "yargs";
 import { SpineError } from "../../spine/error.js";
 import { Diverged } from "../../spine/journal.js";
 import { MidExperimentError } from "../experiment/mid-experiment-error.js";
 import { InputError } from "../input/error.js";
+import type { Arguments } from "../settings/arguments.js";
+import type { Command } from "../settings/command.js";
+import { withCommands } from "./flags.js";
 import { misuse } from "./misuse.js";
 import { printJson, tell } from "./terminal.js";
 
 export const EXIT = { done: 0, no: 1, badInput: 2, resumable: 3, interrupted: 130 } as const;
 
 /** Parses the command line, runs one command, and turns whatever it throws into a message and an exit status. */
-export async function main(name: string, define: (cli: Argv) => Argv): Promise<void> {
+export async function main<Host>(
+  name: string,
+  usage: string,
+  commands: readonly Command<Host>[],
+  hostFor: (argv: Arguments) => Host,
+): Promise<void> {
   // A reader that has seen enough, such as `head`, must not end an experiment.
   for (const stream of [process.stdout, process.stderr]) {
     stream.on("error", (error: NodeJS.ErrnoException) => {
@@ -38,14 +46,14 @@ export async function main(name: string, define: (cli: Argv) => Argv): Promise<v
     .demandCommand(1, "Name a command")
     .fail((message, error) => {
       if (error && error.name !== "YError") throw error;
-      throw new InputError(misuse(message ?? error.message, name, args));
+      throw new InputError(misuse(message ?? error.message, name, args, commands));
     });
   const completion = `print the completion script for bash or zsh: source <(${name} completion)`;
   // yargs's own command prints the script even when it is asked for help.
   if (wantsHelp && args[0] === "completion") cli.command("completion", completion);
   else cli.completion("completion", completion, complete);
   try {
-    await define(cli).parseAsync();
+    await withCommands(cli, commands, hostFor).usage(usage).parseAsync();
   } catch (error) {
     const [status, message] = explain(error);
     tell([`${name}: ${message}`]);

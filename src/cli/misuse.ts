@@ -1,7 +1,14 @@
+import type { Command } from "../settings/command.js";
+
 const OF_SPINE = /^(verify|replay|report|view|audit|leaderboard|export|show|tail)$/;
 
 /** yargs's complaint about a command line, in plainer words and with what to do. */
-export function misuse(complaint: string, name: string, [command = "", below = ""]: readonly string[]): string {
+export function misuse(
+  complaint: string,
+  name: string,
+  [command = "", below = ""]: readonly string[],
+  commands: readonly Command<never>[],
+): string {
   if (name === "ralph" && OF_SPINE.test(command)) return `That is "spine ${command}".`;
   const said = complaint
     // yargs names an unknown flag in both of its spellings, and quotes a stray address with its password.
@@ -13,8 +20,8 @@ export function misuse(complaint: string, name: string, [command = "", below = "
         `Expected ${need === "1" ? "one argument" : `${need} arguments`} besides the flags, and got ${got}`,
     )
     .replace(/([^?])$/, "$1.");
-  const quote =
-    /^(run|ask)$/.test(command) && said.startsWith("Unknown") ? " A text of several words needs quotes." : "";
+  const takesText = commands.some((each) => each.takesText && each.synopsis.startsWith(`${command} `));
+  const quote = takesText && said.startsWith("Unknown") ? " A text of several words needs quotes." : "";
   const words = /^(Expected|Missing)/.test(said) ? ` ${command}${command === "tasks" ? ` ${below}` : ""}` : "";
   return `${said}${quote} See "${name}${words} --help".`;
 }

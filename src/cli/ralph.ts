@@ -1,6 +1,5 @@
 #!/usr/bin/env node
 import { METHODS } from "../methods/registry.js";
-import { withCommands } from "./flags.js";
 import { hostFor } from "./host.js";
 import { main } from "./main.js";
 import { CHAMPION_COMMANDS, PROJECT_COMMANDS, SUITE_COMMANDS } from "./usage/ralph.js";
@@ -12,6 +11,4 @@ const commands = [
   ...SUITE_COMMANDS,
 ];
 
-await main("ralph", (cli) =>
-  withCommands(cli, commands, hostFor).usage("Run a coding agent until a judge that it cannot touch says green."),
-);
+await main("ralph", "Run a coding agent until a judge that it cannot touch says green.", commands, hostFor);

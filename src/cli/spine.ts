@@ -1,8 +1,5 @@
 #!/usr/bin/env node
-import { withCommands } from "./flags.js";
 import { main } from "./main.js";
 import { SPINE_COMMANDS } from "./usage/spine.js";
 
-await main("spine", (cli) =>
-  withCommands(cli, SPINE_COMMANDS, () => undefined).usage("Check, replay and read the log of an experiment."),
-);
+await main("spine", "Check, replay and read the log of an experiment.", SPINE_COMMANDS, () => undefined);

@@ -1,5 +1,4 @@
 import { Raises } from "../experiment/amend.js";
-import { planOpening } from "../experiment/stages.js";
 import { InputError } from "../input/error.js";
 import { codeNamed } from "../methods/custom/code.js";
 import type { Opening } from "../record/design.js";
@@ -7,6 +6,7 @@ import { type Arguments, flagsOf } from "../settings/arguments.js";
 import { findChampion } from "./champion.js";
 import { headersFrom } from "./resume-headers.js";
 import { goOn } from "./run-experiment.js";
+import { planOpening } from "./stage-plan.js";
 import { print, printJson, tell } from "./terminal.js";
 import { OpeningStage } from "./usage/settings.js";
 

@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import * as z from "zod";
 import { Glob } from "../../shell/guard.js";
 import { DEFAULT_RESOURCES, Resources } from "../../shell/resources.js";
-import { CLI_NAMES } from "../agents/clis/clis.js";
+import { CLI_NAMES, cliNamed } from "../agents/clis/clis.js";
 import { AGENT_NAMES, AGENTS_OWN_SETTINGS } from "../agents/registry.js";
 import { MAX_ATTEMPTS } from "../harness/form.js";
 import { Layers } from "../harness/layers.js";
@@ -24,12 +24,16 @@ export const DEFAULTS = {
   seed: 1,
 } as const;
 
+const builtInNames = AGENT_NAMES.filter((name) => !cliNamed(name));
+
 const Dollars = z.number().positive();
 const Tokens = z.int().positive();
 
 export const AGENT_SETTINGS = {
   ...settingsGroup("Agent and model", {
-    agent: z.enum(AGENT_NAMES).describe(`a built-in agent or a coding CLI: ${AGENT_NAMES.join(", ")}`),
+    agent: z
+      .enum(AGENT_NAMES)
+      .describe(`a coding CLI (${CLI_NAMES.join(", ")}) or a built-in agent (${builtInNames.join(", ")})`),
     direct: z.boolean().describe("let the CLI use its own login and the network; weaker, for subscriptions"),
     agentCmd: z
       .string()

@@ -27,6 +27,7 @@ export function openLab(context: Context, jobs: number): Lab {
   const taskNamed = taskLoader(contract, blobs);
   const { validation = [], scorecard = [] } = contract.holdout?.splits ?? {};
   const heldOut = new Set(idsOf([...validation, ...scorecard]));
+  let hasCertified = false;
   const firstError = new FirstError();
   const guarded = <T>(effect: () => Promise<T>) => firstError.guard(effect);
 
@@ -86,7 +87,13 @@ export function openLab(context: Context, jobs: number): Lab {
         requireAgent(contract.agent, needsOf([edited], []));
         return new NamedHarness(name, edited, blobs, !contract.policy.editsSharePlaces);
       },
-      certify: (champion) => guarded(() => certifyOnHoldout(labAt(""), contract, taskNamed, harnessOf(champion))),
+      certify: (champion) =>
+        guarded(() => {
+          if (hasCertified)
+            throw new Error("lab.certify may be called once, as a second look would void its error rate");
+          hasCertified = true;
+          return certifyOnHoldout(labAt(""), contract, taskNamed, harnessOf(champion));
+        }),
 
       record: (decision) =>
         guarded(() => {

@@ -8,6 +8,10 @@ export interface Command<Host> {
   readonly describe: string;
   /** Those that the synopsis names are its arguments, and the others its flags. */
   readonly settings: z.ZodRawShape;
+  /** The help lists commands that have one first, the lowest at the top. */
+  readonly rank?: number;
+  /** Its argument is free text, which users forget to quote. */
+  readonly takesText?: boolean;
   readonly examples: readonly string[];
   /** It should import its code when it is called, so that no other command pays for loading it. */
   run(argv: Arguments, host: Host): Promise<void> | void;

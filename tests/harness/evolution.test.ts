@@ -5,7 +5,6 @@ import { MAX_EPISODES, remember } from "../../src/harness/memory.js";
 import { changed, changesOf, nextChange, readCatalog } from "../../src/harness/mutations.js";
 import { admit, MAX_RULES } from "../../src/harness/rules.js";
 import { attribution } from "../../src/methods/cohort/attribution.js";
-import { overpriced } from "../../src/methods/evolve/race.js";
 import { Draws } from "../../src/stats/draws.js";
 import { store } from "../support/trees.js";
 import { folder } from "../support/world.js";
@@ -126,11 +125,4 @@ t.test("credit goes only to pairs that are one knob apart and are both evidence"
     t.same(attribution([{ ...pair, ...spoilt }]).compress, { pairs: 0, flips: [], status: "unproven" });
   }
   t.equal(attribution([pair]).shape.status, "unproven");
-});
-
-t.test("the reason for dropping a costly child is worded as stored spines have it", async (t) => {
-  t.same(overpriced({ ratios: { cost: 3.6, time: 1 } }, { maxCostRatio: 2, maxTimeRatio: null }), {
-    fate: "dropped",
-    detail: "its runs cost 3.6 times the seed's",
-  });
 });

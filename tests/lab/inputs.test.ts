@@ -3,7 +3,7 @@ import { join } from "node:path";
 import t from "tap";
 import { QUICK_JUDGE, quickTask } from "../support/episodes.js";
 import { forged } from "../support/evolving.js";
-import { blob, eventsIn, FIX, folder, ROOT, ralph, spine } from "../support/world.js";
+import { blob, dataIn, eventsIn, FIX, folder, ROOT, ralph, spine } from "../support/world.js";
 
 const contractIn = (dir) => eventsIn(dir)[0].data.contract;
 
@@ -92,12 +92,12 @@ t.test("a key in a harness's rules or in recorded answers is refused", async (t)
 });
 
 t.test("a cell's name cannot lead out of the folder of cells", async (t) => {
-  const { json } = await ralph(["eval", folder(quickTask("a")), "--agent-cmd", "true", "--json"]);
-  const dir = forged(json.dir, (events) =>
-    events.push({
+  const probe = join(ROOT, "poc/evidence/sim-tools");
+  const dir = forged(probe, (events) =>
+    events.splice(1, 0, {
       at: events[0].at,
       type: "arm.ended",
-      data: { key: "up/arm.ended", name: "..", spend: json.spend, measures: [] },
+      data: { key: "up/arm.ended", name: "..", spend: dataIn(probe, "arm.ended")[0].spend, measures: [] },
     }),
   );
   for (const command of ["replay", "audit"])

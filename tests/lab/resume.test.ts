@@ -5,6 +5,7 @@ import { link } from "../../spine/chain.js";
 import { startExperiment } from "../../src/experiment/experiment.js";
 import { NO_HARNESS } from "../../src/harness/harness.js";
 import { draftEval } from "../../src/methods/eval/draft.js";
+import { METHODS } from "../../src/methods/registry.js";
 import { loadTask } from "../../src/tasks/task.js";
 import { QUICK_JUDGE, quickTask } from "../support/episodes.js";
 import { calling, code, provider } from "../support/provider.js";
@@ -121,8 +122,8 @@ t.test("a cohort (simulated)", async (t) => {
       { code: 0, json: { arms: whole.arms } },
       "but an unknown event type is kept",
     );
-    rewrite(dir, (events) => events.with(0, { ...events[0], data: { format: 2 } }));
-    t.match(await spine(["replay", dir]), { code: 2, stderr: /format 2.*Upgrade/ });
+    rewrite(dir, (events) => events.with(0, { ...events[0], data: { format: 3 } }));
+    t.match(await spine(["replay", dir]), { code: 2, stderr: /format 3.*Upgrade/ });
   });
 });
 
@@ -209,12 +210,12 @@ t.test(
 t.test("a method of its own gets work, judge and spend from the Lab, and cannot count one sample twice", async (t) => {
   const { url } = await provider(t, () => code(FIXED));
   const seen = [];
-  const method = async (contract, lab) => {
+  const run = async (contract, lab) => {
     const task = loadTask(contract.tasks[0].task, lab.blobs);
     const submission = await lab.at("one").work(NO_HARNESS, task);
-    seen.push([...submission.changes.keys()], (await lab.at("one").judge(submission)).green, lab.spent().calls);
+    seen.push([...submission.changes.keys()], await lab.at("one").judge(submission), lab.spent().calls);
     const rigged = new Map([["test.sh", { file: lab.blobs.put("true") }]]);
-    seen.push((await lab.at("rigged").judge({ task, changes: rigged })).green);
+    seen.push(await lab.at("rigged").judge({ task, changes: rigged }));
     await lab.at("one").work(NO_HARNESS, task);
   };
   const proposal = draftEval(
@@ -226,7 +227,8 @@ t.test("a method of its own gets work, judge and spend from the Lab, and cannot 
   );
   await t.rejects(
     startExperiment(proposal, folder(), {
-      method,
+      methods: METHODS,
+      run,
       jobs: 1,
       interrupt: new AbortController().signal,
       watch: () => () => {},

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import t from "tap";
-import { Contract } from "../../src/record/contract.js";
+import { METHODS } from "../../src/methods/registry.js";
 import { decisionsIn, forged } from "../support/evolving.js";
 import { folder, needsSandbox, ROOT, ralph, read, spine } from "../support/world.js";
 
@@ -18,10 +18,7 @@ function unpacked(name) {
 }
 
 t.test("there is a stored spine of each method", async (t) => {
-  t.same(
-    new Set(Object.values(results).map(({ method }) => method)),
-    new Set(Contract.options.map(({ shape }) => shape.method.value)),
-  );
+  t.same(new Set(Object.values(results).map(({ method }) => method)), new Set(METHODS.map(({ name }) => name)));
 });
 
 for (const [name, result] of Object.entries(results)) {
@@ -63,10 +60,14 @@ t.test("stored suites, harnesses and experiment files open", needsSandbox(), asy
 });
 
 t.test("a spine of a newer format is refused, and left alone", async (t) => {
-  const dir = forged(unpacked("eval"), ([started]) => Object.assign(started.data, { format: 2, contract: "new" }));
+  const dir = forged(unpacked("eval"), ([started]) => Object.assign(started.data, { format: 3, contract: "new" }));
   const before = read(dir, "spine.jsonl");
   for (const command of [["replay", "--resume"], ["report"], ["audit"], ["show"], ["export"]])
-    t.match(await spine([...command, dir]), { code: 2, stderr: /has format 2.*reads format 1\. Upgrade/ }, command[0]);
+    t.match(
+      await spine([...command, dir]),
+      { code: 2, stderr: /has format 3.*reads formats up to 2\. Upgrade/ },
+      command[0],
+    );
   t.equal(read(dir, "spine.jsonl"), before);
 });
 

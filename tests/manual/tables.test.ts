@@ -1,11 +1,11 @@
 import { writeFileSync } from "node:fs";
 import t from "tap";
 import * as z from "zod";
-import * as flags from "../../src/cli/flags.js";
 import { Config } from "../../src/experiment/project-file.js";
 import { Settings } from "../../src/experiment/settings.js";
 import { CohortFile } from "../../src/methods/cohort/file.js";
 import { EvolveFile } from "../../src/methods/evolve/file.js";
+import { METHODS } from "../../src/methods/registry.js";
 import { exampleModel } from "../../src/models/providers.js";
 import { SCHEMAS } from "../../src/record/events.js";
 import { TaskFile } from "../../src/tasks/task.js";
@@ -36,15 +36,10 @@ function valuesOf(field) {
     .join(" ");
 }
 
-/** A key that has no description of its own means what its flag does. */
-const FLAGS = Object.assign({}, ...Object.values(flags));
-const helpOf = (key) =>
-  FLAGS[key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)]?.describe.replace("; may be repeated", "");
-
 /** The keys of an object are listed too, where they are described. */
 function rowsOf({ properties = {}, required = [] }, prefix = "") {
   return Object.entries(properties).flatMap(([key, field]) => {
-    const meaning = field.description ?? (prefix ? undefined : helpOf(key));
+    const meaning = prefix.startsWith("roles") ? undefined : field.description;
     const fallback =
       "default" in field ? ` (default: ${code(field.default)})` : required.includes(key) ? " (required)" : "";
     const inner = (field.anyOf ?? [field]).flatMap((each) => rowsOf(each, `${prefix}${key}.`));
@@ -70,7 +65,10 @@ const TABLES = {
   matrix: keys(EvolveFile, (key) => key.startsWith("matrix")),
   events: table(
     ["Event", "Records", "Fields"],
-    Object.entries(SCHEMAS)
+    Object.entries({
+      ...SCHEMAS,
+      ...Object.fromEntries(METHODS.flatMap(({ steps = [] }) => steps.map(({ name, schema }) => [name, schema]))),
+    })
       .sort(([a], [b]) => (a < b ? -1 : 1))
       .map(([type, { description, shape }]) => [
         code(type),

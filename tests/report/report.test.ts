@@ -88,7 +88,7 @@ t.test("a line break and the space around it become one space, and other space s
 
 t.test("the status of a user's own method counts its runs, and names no total", async (t) => {
   const ended = { type: "run.ended", data: { outcome: "green" } };
-  t.equal(new Progress({ method: "custom", tasks: [] }, new Ledger(), [ended, ended]).status, "2 runs, 2 green");
+  t.equal(new Progress({}, { method: "custom" }, null, new Ledger(), [ended, ended]).status, "2 runs, 2 green");
 });
 
 t.test("a report is never written over its experiment, or in a form that was not named", async (t) => {
@@ -174,7 +174,7 @@ t.test("a probe's report has its arms' dropped edits, and warns where their feed
     },
   });
   const { json } = await ralph(["probe", "probe.json", "--json"], { cwd });
-  t.match((await spine(["verify", json.dir])).stdout, /cells .* does not check/);
+  t.match((await spine(["verify", json.dir])).stdout, /So are its 2 cells/);
   const report = await reportOn(json.dir);
   t.match(report, /^Dropped edits.*\n.*\n +meddles\/eval\/t\/0 +1 +rules\.txt \(protected\)$/m);
   t.match(report, /feedback teaches the answer.* 1 green, on t\./);

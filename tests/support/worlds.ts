@@ -1,6 +1,7 @@
 // Simulated worlds for the product's own search, gate and comparison. There is no model here: a run is a coin whose
 // bias is set by its task and by the edits in its harness. It measures the procedure, and says nothing about models.
 import { NO_HARNESS, storeHarness } from "../../src/harness/harness.js";
+import { taskLoader } from "../../src/lab/open-lab.js";
 import { compare } from "../../src/methods/compare/run.js";
 import { comparisonSummary } from "../../src/methods/compare/summary.js";
 import { PROFILE, RECIPE, SIZES } from "../../src/methods/evolve/recipe.js";
@@ -106,8 +107,10 @@ function fakeWorld(seed, settings, propose, hideReds = 0) {
     at: () => lab,
     wave: (items, each) => Promise.all(items.map(each)),
     spent: () => spent,
-    outside: (_, effect) => effect(),
-    decide: async (decision) => void events.push({ type: "decision.made", data: { decision } }),
+    task: (id) => taskNamed(id),
+    limits: async () => lab.contract.limits,
+    step: async (_, effect) => effect(),
+    record: async (decision) => void events.push({ type: "decision.made", data: { decision } }),
     async run(harness, task) {
       const green = random() < logistic(logitOf(harness, task));
       const isHidden = !green && editsOf(harness).length > 0 && random() < hideReds;
@@ -131,7 +134,7 @@ function fakeWorld(seed, settings, propose, hideReds = 0) {
         spend: pay(1, priceOf(harness) / 1000),
       };
     },
-    async ask({ prompt }) {
+    async askRole({ prompt }) {
       const made = [...prompt.split("## Failures")[0].matchAll(/^Edit (\d+)/gm)].map(([, number]) => edits[number]);
       const change = { path: "AGENTS.md", old: "", new: `Edit ${edits.push(propose(random, made)) - 1}` };
       const value = { layer: "domain meaning", cause: "", evidence: [], edits: [change], flips: [], risks: [] };
@@ -146,6 +149,7 @@ function fakeWorld(seed, settings, propose, hideReds = 0) {
     tasks: tasks.map((task) => ({ id: task.id, task: storeTask(task, blobs) })),
     reuse: { train: 0, validation: 0, scorecard: 0 },
   };
+  const taskNamed = taskLoader(common, blobs);
   const withEdit = (edit) =>
     storeHarness(
       { ...NO_HARNESS, files: new Map([["AGENTS.md", { file: blobs.put(`Edit ${edits.push(edit) - 1}`) }]]) },
@@ -183,8 +187,8 @@ export async function evolveIn(
     opened: [],
     ...rest,
   };
-  await evolve(contract, world.lab);
-  const summary = evolutionSummary(world.events, contract);
+  await evolve(contract, Object.assign(world.lab, { contract }));
+  const summary = evolutionSummary({ events: world.events, contract });
   return {
     ...summary,
     trueGain: rateAt(world.shiftOf(summary.champion)) - rateAt(0),
@@ -206,5 +210,5 @@ export async function compareIn({ edit, tasks = 500, trials = 1, hideReds, test,
     ...rest,
   };
   await compare(contract, world.lab);
-  return { ...comparisonSummary(world.events, contract), runs: world.lab.spent().calls };
+  return { ...comparisonSummary({ events: world.events, contract }), runs: world.lab.spent().calls };
 }

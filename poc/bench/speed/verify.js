@@ -25,7 +25,7 @@ write({
   "bare.mjs": `import { createReadStream } from "node:fs"; import { createInterface } from "node:readline"; import { once } from "node:events";
 await once(createInterface({ input: createReadStream(process.argv[2]) }).on("line", JSON.parse), "close");`,
   "schemas.mjs": `import { verify } from ${JSON.stringify(await buildSource("spine/verify.ts"))};
-import { parseEvent } from ${JSON.stringify(await buildSource("src/record/events.ts"))};
+import { parseEvent } from ${JSON.stringify(await buildSource("src/record/parse-event.ts"))};
 if (!verify(process.argv[2], undefined, parseEvent).ok) process.exit(1);`,
 });
 const peaks = [];

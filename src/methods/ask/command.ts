@@ -22,6 +22,8 @@ export const askCommand: Command<CommandHost> = {
     ...RUN_CAP_SETTINGS,
     ...PASS_SETTINGS,
   },
+  rank: 2,
+  takesText: true,
   examples: ["ralph ask 'How many of these reviews are angry?' --input reviews.txt --model ollama/qwen3"],
   async run(argv, host) {
     const { question, input } = flagsOf(Asking, argv);

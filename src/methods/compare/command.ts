@@ -23,6 +23,7 @@ export const compareCommand: Command<CommandHost> = {
   synopsis: "compare <a> <b>",
   describe: "is harness B better than A?",
   settings: { ...Comparing.shape, ...Source.shape, ...SUITE_SETTINGS_BUT_HARNESS },
+  rank: 4,
   examples: ["ralph compare HEAD . --tasks ../suite --max-usd 20", "ralph compare before after --results results.csv"],
   async run(argv, host) {
     const { results, tasks } = flagsOf(Source, argv);

@@ -21,6 +21,7 @@ export const evolveCommand: Command<CommandHost> = {
   synopsis: "evolve [file]",
   describe: "search for a better harness, then certify it on tasks that the search never saw",
   settings: { file: EXPERIMENT_FILE.optional(), ...Evolving.shape, ...SUITE_SETTINGS },
+  rank: 5,
   examples: ["ralph evolve --tasks ../suite --max-usd 50", "ralph evolve poc/evolve.json"],
   async run(argv, host) {
     const { file, out, dryRun, queue } = flagsOf(Start, argv);

@@ -39,7 +39,7 @@ export const Evolving = z
       .array(z.enum(SURFACES))
       .min(1)
       .describe(
-        "what may be edited: instructions, skills, notes, knobs or layers (default: what can be written back to the seed's files, and layers where they or environments are in use)",
+        "what may be edited: instructions, skills, notes, knobs or layers (default: what can be written back to the starting harness's files, and layers where they or environments are in use)",
       ),
     candidates: z
       .int()
@@ -47,7 +47,7 @@ export const Evolving = z
       .max(100)
       .describe("how many champions you mean to try on this validation split; alpha is divided by it (default: 1)"),
     maxCostRatio: Ratio.describe(
-      "the most that the champion's runs may cost, as a multiple of the seed's (default: 2)",
+      "the most that the champion's runs may cost, as a multiple of the starting harness's (default: 2)",
     ),
     maxTimeRatio: Ratio.describe("the same for their time (default: no limit)"),
     profile: z

@@ -36,6 +36,8 @@ export const runCommandLine: Command<CommandHost> = {
     ...ONE_RUN_SETTINGS,
     ...PASS_SETTINGS,
   },
+  rank: 1,
+  takesText: true,
   examples: [`ralph run 'Fix the date parser' --judge 'npm test' --model ${exampleModel("anthropic")} --max-usd 2`],
   async run(argv, host) {
     const { goal: request, settings } = runRequest(argv);

@@ -79,7 +79,7 @@ export type Made = Draft | { readonly skipped: string };
 export interface Draft {
   readonly prompt: string;
   readonly settings: TaskSettings;
-  /** The part of the workspace whose content is in the site's shared store. */
+  /** The part of the workspace whose content is in the import's shared store. */
   readonly base?: Tree;
   readonly workspace?: Tree;
   readonly hidden: Tree;

@@ -1,3 +1,5 @@
+import { amended, type Raises } from "../experiment/amend.js";
+import type { Champion } from "../experiment/method.js";
 import { InputError } from "../input/error.js";
 import { Certification, Frozen } from "../record/decisions.js";
 import { idsOf, type Opening } from "../record/design.js";
@@ -8,8 +10,6 @@ import { unitsAt } from "../record/pairs.js";
 import type { ExperimentRecord } from "../record/record.js";
 import { tokensOf } from "../record/spend.js";
 import { count, dollars } from "../report/text.js";
-import { amended, type Raises } from "./amend.js";
-import type { Champion } from "./method.js";
 
 /** A control gets about what the champion costs, and a little more for the search. */
 const CONTROL_MARKUP = 1.5;
