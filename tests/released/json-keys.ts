@@ -19,8 +19,13 @@ import {
 } from "../support/world.js";
 import { BUILD, keyPaths } from "./snapshot.js";
 
-/** No coding CLI or login of this machine may change what is printed. */
-const env = { PATH: onlyPrograms("sh", "bash", "env", "git", "bwrap", "cat", "sleep"), HOME: folder() };
+// No coding CLI or login of this machine may change what is printed. The temporary folder is their own, as an older
+// release removes the scratch folders whose locks it cannot read.
+const env = {
+  PATH: onlyPrograms("sh", "bash", "env", "git", "bwrap", "cat", "sleep"),
+  HOME: folder(),
+  TMPDIR: folder(),
+};
 
 function pathsIn(line, { stdout }) {
   const json = JSON.parse(stdout);
