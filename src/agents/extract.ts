@@ -83,7 +83,8 @@ function blocksIn(text: string): Block[] {
       labels,
       body: `${lines.join("\n")}\n`,
     });
-    [open, before] = [undefined, ""];
+    open = undefined;
+    before = "";
   };
   for (const line of text.split("\n")) {
     const [, lead = "", fence, info = ""] = /^(\s*|[^`]*[:.] ?)(`{3,}|~{3,})([^`]*)$/.exec(line.slice(0, 1000)) ?? [];

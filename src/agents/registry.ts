@@ -9,7 +9,7 @@ import { toolsAgent } from "./tools/agent.js";
 /** The agents that --agent names. A new one is a folder, and one line here. */
 const NAMED_AGENTS = [oneshotAgent, toolsAgent, scriptAgent, programAgent, ...cliAgents] as const;
 
-export type AgentName = (typeof NAMED_AGENTS)[number]["name"];
+type AgentName = (typeof NAMED_AGENTS)[number]["name"];
 export const AGENT_NAMES: AgentName[] = NAMED_AGENTS.map(({ name }) => name);
 
 /** Stands in a contract for the agent that a user's own method brings. The code itself is handed to the runner. */

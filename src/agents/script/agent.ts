@@ -4,7 +4,7 @@ import type { ScriptLimits } from "../../record/invocations.js";
 import { settingsGroup } from "../../settings/groups.js";
 import { defineAgent } from "../definition.js";
 
-export const DEFAULT_SCRIPT_LIMITS: ScriptLimits = { depth: 3, steps: 12, parallel: 4, invocations: 1000, retries: 1 };
+const DEFAULT_SCRIPT_LIMITS: ScriptLimits = { depth: 3, steps: 12, parallel: 4, invocations: 1000, retries: 1 };
 
 const { depth, steps, parallel, invocations, retries } = DEFAULT_SCRIPT_LIMITS;
 

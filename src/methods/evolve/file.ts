@@ -92,7 +92,7 @@ export const EvolveFile = z
       .int()
       .min(1)
       .max(1000)
-      .describe("the most samples of best-of-N; 1 buys none beyond the seed's run (default: 16)"),
+      .describe("the most samples of best-of-N; 1 buys none beyond the starting harness's run (default: 16)"),
     matrix: z
       .strictObject({
         methods: z

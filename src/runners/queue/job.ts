@@ -9,6 +9,7 @@ import { payerOf } from "../../models/run-caps.js";
 import type { Contract } from "../../record/contract.js";
 import type { Events } from "../../record/events.js";
 import { NOTHING } from "../../record/spend.js";
+import { judgeRulesOf } from "../../tasks/judge-rules.js";
 import type { Samples } from "../local/effects.js";
 import { localRunner } from "../local/runner.js";
 import type { Cache } from "./cache.js";
@@ -59,7 +60,13 @@ export async function doOrder(
       return callModel().finally(() => connection.ask("release", { place }));
     };
     const runner = localRunner({ contract, journal, blobs, interrupt: connection.signal, gateway, sandbox, scratch });
-    const result = await carryOut(order, { runner, blobs, draw, unpack: (task) => cache.unpack(task) });
+    const result = await carryOut(order, {
+      runner,
+      blobs,
+      judgeRules: judgeRulesOf(contract),
+      draw,
+      unpack: (task) => cache.unpack(task),
+    });
     // The coordinator replies by ending the delivery, which rejects this request.
     await connection.ask("finish", { result, blobs: blobs.uploads() }).catch(() => {});
   } finally {

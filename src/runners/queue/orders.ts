@@ -8,7 +8,7 @@ import { loadHarness, storeHarness } from "../../harness/harness.js";
 import { ROLES } from "../../record/contract.js";
 import { SCHEMAS } from "../../record/events.js";
 import type { BlindTask } from "../../tasks/blind-task.js";
-import { guardOf } from "../../tasks/guards.js";
+import type { JudgeRules } from "../../tasks/judge-rules.js";
 import type { Task } from "../../tasks/task.js";
 import type { Samples } from "../local/effects.js";
 import { Reply, RoleQuestion } from "../local/say.js";
@@ -107,6 +107,7 @@ export function orderingRunner(
 }
 
 interface OrderContext {
+  readonly judgeRules: JudgeRules;
   readonly runner: Runner;
   readonly blobs: Blobs;
   /** The task, with its dependency folders where this machine has them. */
@@ -114,7 +115,7 @@ interface OrderContext {
   readonly draw: Samples["draw"];
 }
 
-export function carryOut(order: Order, { runner, blobs, unpack, draw }: OrderContext): Promise<unknown> {
+export function carryOut(order: Order, { runner, blobs, judgeRules, unpack, draw }: OrderContext): Promise<unknown> {
   if (order.do === "say") return runner.say(order);
   const task = unpack(order.task);
   if (order.do === "baseline") return runner.baseline(task);
@@ -127,7 +128,7 @@ export function carryOut(order: Order, { runner, blobs, unpack, draw }: OrderCon
     ...order,
     task,
     harness: loadHarness(order.harness, blobs),
-    taskJudge: wrote && { wrote, guard: guardOf(task, blobs, wrote) },
+    taskJudge: wrote && { wrote, guard: judgeRules.guardOf(task, blobs, wrote) },
     from: new Map(order.from),
     samples: samples === undefined ? undefined : { place: samples, draw },
     role: role && {
