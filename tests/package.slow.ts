@@ -105,7 +105,7 @@ t.test("the tarball installs, and works from any folder for a user who is not ro
     const { stdout } = await run(prefix, "-u", "NODE_OPTIONS", join(ROOT, "node_modules/.bin/tsc")).catch(
       (error) => error,
     );
-    t.match(stdout, /^wrong\.mts\(2,.*'Harness'.*\n$/);
+    t.match(stdout, /^wrong\.mts\(2,.*'AnyHarness.*\n$/);
     await t.rejects(run(prefix, "node", "-e", 'import("ralph-spine/dist/ralph.js")'), /PATH_NOT_EXPORTED/);
   });
 

@@ -60,8 +60,9 @@ export class Recording {
     const taped = this.#differences.has(caller.place) ? undefined : this.#take(caller, body);
     if (!taped) {
       const problem = "The record holds no reply to this context.";
+      // With no cause, it is not taken for a request that a provider rejected, which would stop the pass.
       const text = JSON.stringify({ error: { message: problem } });
-      return { status: 400, headers: {}, text, recorded: { result: "refused", problem } };
+      return { status: 400, headers: {}, text, recorded: { result: "refused", cause: undefined, problem } };
     }
     const { status, response, result, cause, problem } = taped.ended;
     const text = this.record.blobs.text(response);

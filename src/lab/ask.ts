@@ -1,9 +1,6 @@
 import { replySchemaOf, valueIn } from "../agents/json-reply.js";
-import type { Checked } from "../input/json.js";
-import type { Spend } from "../record/spend.js";
-import type { Context, Question } from "./context.js";
-
-export type Answer<T> = Checked<T> & { readonly spend: Spend };
+import type { Context } from "./context.js";
+import type { Answer, Question } from "./questions.js";
 
 /** One model call by a role. A reply that does not fit the schema is an answer too, and is not bought again. */
 export async function ask<T>(

@@ -1,27 +1,21 @@
-import type * as z from "zod";
 import type { DocRef } from "../../spine/blobs.js";
-import type { Knobs } from "../harness/form.js";
 import type { Harness } from "../harness/harness.js";
-import type { Role } from "../record/contract.js";
 import type { Event, Events } from "../record/events.js";
-import type { ExperimentRecord } from "../record/record.js";
 import type { Pass } from "../runners/context.js";
-import type { Recorded } from "../runners/local/work.js";
 import type { Runner } from "../runners/runner.js";
 import type { Task } from "../tasks/task.js";
+import type { Outside } from "./lab.js";
+import type { RunOptions } from "./questions.js";
 
 /** What a method's Lab works with, in one pass over an experiment. */
-export interface Context extends Pass {
+export interface Context extends Pass, Outside {
   readonly dir: string;
   readonly runner: Runner;
   /** The record so far, which grows during a live pass. */
   readonly events: readonly Event[];
-  /** Takes a child experiment to its end, or throws the Stop that ended it early. */
-  readonly runChild?: ((name: string) => Promise<ExperimentRecord>) | undefined;
+
   /** Sees each run that the method is given, with what it asked for. */
   readonly onRun?: ((run: AskedRun) => void) | undefined;
-  /** Asks the user. Undefined when no one can be asked now. */
-  readonly approve?: ((diff: string) => Promise<boolean | undefined>) | undefined;
 }
 
 /** Enough of a content hash to tell things apart inside one experiment's keys. */
@@ -33,23 +27,6 @@ export const keyOf = (place: string, subject: DocRef | null, task: { ref: DocRef
 
 export const beneath = (place: string, parts: readonly (string | number)[]): string =>
   [place, ...parts].filter((part) => part !== "").join("/");
-
-export interface RunOptions {
-  readonly reviser?: Reviser | undefined;
-  /** In place of the contract's and the harness's own, for a control that gets more than the harness that it checks. */
-  readonly attempts?: number;
-  readonly answer?: Recorded | undefined;
-}
-
-/** Words the question by which a run revises its knobs. It is given only what the agent was told. */
-export type Reviser = (knobs: Knobs, feedback: readonly string[]) => Question<Omit<Knobs, "attempts">>;
-
-export interface Question<T> {
-  readonly role: Role;
-  readonly prompt: string;
-  /** The provider is asked to keep to it, and the host checks that it did. */
-  readonly schema: z.ZodType<T>;
-}
 
 export interface AskedRun {
   readonly key: string;

@@ -8,14 +8,13 @@ import type { Contract, Limits, Role } from "../record/contract.js";
 import type { Decision, Obstacle } from "../record/decisions.js";
 import type { WorkEnding } from "../record/events.js";
 import type { StepType } from "../record/method-steps.js";
+import type { ExperimentRecord } from "../record/record.js";
 import type { Spend } from "../record/spend.js";
 import type { Trace } from "../record/trace.js";
-import type { Probeable } from "../runners/local/probe-tool.js";
-import type { BlindTask } from "../tasks/blind-task.js";
+import type { BlindTask, Probeable } from "../tasks/blind-task.js";
 import type { Task, TaskContent, TaskSettings } from "../tasks/task.js";
-import type { Answer } from "./ask.js";
-import type { Context, Question, RunOptions } from "./context.js";
 import type { NamedHarness } from "./named-harness.js";
+import type { Answer, Question, RunOptions } from "./questions.js";
 import type { AnyHarness, AnyTask, Change, InvalidHarness, Run, Submission } from "./results.js";
 import type { wave } from "./slots.js";
 
@@ -28,7 +27,14 @@ export type Json = null | boolean | number | string | readonly Json[] | { readon
 export type Algorithm<C extends Contract = Contract> = (contract: C, lab: Lab) => Promise<void>;
 
 /** What a step's effect may use. */
-export type Outside = Pick<Context, "interrupt" | "approve" | "runChild">;
+export interface Outside {
+  /** Aborts with a Stop on Ctrl-C. */
+  readonly interrupt: AbortSignal;
+  /** Takes a child experiment to its end, or throws the Stop that ended it early. */
+  readonly runChild?: ((name: string) => Promise<ExperimentRecord>) | undefined;
+  /** Asks the user. Undefined when no one can be asked now. */
+  readonly approve?: ((diff: string) => Promise<boolean | undefined>) | undefined;
+}
 
 export interface WorkOptions {
   /** In place of the task's own. It is no part of the step's key, so it may be reworded. */

@@ -14,9 +14,10 @@ import { fingerprint } from "../stats/draws.js";
 import { total } from "../stats/sums.js";
 import { feedbackOf, type Task } from "../tasks/task.js";
 import { ask } from "./ask.js";
-import type { Context, Reviser, RunOptions } from "./context.js";
+import type { Context } from "./context.js";
 import { feedbackFor } from "./feedback.js";
 import { afterGreen, briefFor, type Past } from "./hooks.js";
+import type { Reviser, RunOptions } from "./questions.js";
 import type { TaskJudge } from "./task-judge.js";
 
 const REDS_BEFORE_REVISION = 2;

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { Changes } from "../../shell/tree.js";
 import { BlobRef, DocRef } from "../../spine/blobs.js";
 
 /** Answers that were made elsewhere, in place of an agent. */
@@ -16,3 +17,12 @@ export const Answers = z.object({
 export type Answers = z.infer<typeof Answers>;
 
 export const Given = z.array(z.array(z.object({ said: BlobRef, changes: DocRef.optional() })));
+
+/**
+ * An answer that was made elsewhere. `changes` is undefined if the answer is missing, or is a patch that does not
+ * apply. For a task with an environment, `said` is a Conversation as JSON.
+ */
+export interface Recorded {
+  readonly said: string;
+  readonly changes: Changes | undefined;
+}

@@ -1,4 +1,4 @@
-import { EMPTY } from "../../shell/tree.js";
+import { type Changes, EMPTY } from "../../shell/tree.js";
 import type { Blobs } from "../../spine/blobs.js";
 import { asTask, type Task, type TaskContent, type TaskSettings } from "./task.js";
 
@@ -35,3 +35,9 @@ const RUNNER =
 /** The command that tests an answer without the gold: the task's probe, or else its judge's test runner. */
 export const publicCommandOf = ({ probe, judge = "" }: TaskSettings): string | undefined =>
   probe ?? RUNNER.exec(judge)?.[0];
+
+/** The tasks that a role may probe, by the aliases that it is shown, each with the answers that it may test. */
+export type Probeable = ReadonlyMap<
+  string,
+  { readonly task: BlindTask; readonly answers: ReadonlyMap<string, Changes> }
+>;

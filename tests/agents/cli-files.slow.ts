@@ -261,6 +261,17 @@ t.test("a contract from before CLIs kept their own files still has them merged",
   const again = async (spineDir) =>
     (await spine(["replay", spineDir, "--reexecute", "--json"], { cwd, env: cliEnv() })).json;
   t.match(await again(dir), { equivalent: true });
-  const older = forged(dir, ([started]) => delete started.data.contract.keepsCliFiles);
-  t.match(await again(older), { equivalent: false, difference: { what: /^request 1/ } });
+  // The folders to hide are relative to the experiment's, and from the copy's they could lead to the CLI itself.
+  const older = forged(
+    dir,
+    ([
+      {
+        data: { contract },
+      },
+    ]) => {
+      delete contract.keepsCliFiles;
+      contract.sandbox.hidden = [];
+    },
+  );
+  t.match(await again(older), { equivalent: false, difference: { what: /^request 1, .* at messages/ } });
 });

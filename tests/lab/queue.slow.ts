@@ -53,10 +53,7 @@ t.test("a throttle halves once for a burst of 429s, and grows by one for each ro
 });
 
 t.test("429s lower the calls in flight where the budget holds most callers back", async (t) => {
-  const experimentBudget = openExperimentBudget(
-    { method: "eval", limits: { maxUsd: 8, maxTokens: null } },
-    new Ledger(),
-  );
+  const experimentBudget = openExperimentBudget({ policy: {}, limits: { maxUsd: 8, maxTokens: null } }, new Ledger());
   const call = { input: { usd: 0, tokens: 0 }, usdPerOutputToken: 0.01, outputLimit: 100 };
   const sent = [];
   for (let caller = 0; caller < 400; caller += 1)

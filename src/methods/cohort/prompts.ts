@@ -1,6 +1,6 @@
 import { describeForm, formWithin, KNOBS, type Knobs, RevisionForm } from "../../harness/form.js";
 import { MAX_RULE_LENGTH, MAX_RULES, ProposedRules, type Rule } from "../../harness/rules.js";
-import type { Question, Reviser } from "../../lab/context.js";
+import type { Question, Reviser } from "../../lab/questions.js";
 import type { Task } from "../../tasks/task.js";
 import { ruleList } from "../shared/rule-extraction.js";
 import { attribution, describeCredit } from "./attribution.js";

@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { Edit } from "../../harness/edits.js";
 import { LAYER_NAMES, LAYERS } from "../../harness/layers.js";
-import type { Answer } from "../../lab/ask.js";
 import type { Lab } from "../../lab/lab.js";
+import type { Answer } from "../../lab/questions.js";
 import type { EvolveContract, Pooling } from "./contract.js";
 import { describeEarlier, describeSurfaces, type Earlier, EDITS_FIELD, MAX_CAUSE } from "./proposer.js";
 

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { excerpt, fenced } from "../../agents/excerpt.js";
 import { Edit, FORM_FILE, type Surface, type Texts } from "../../harness/edits.js";
 import { describeForm, formWithin, NOTE_KINDS } from "../../harness/form.js";
-import type { Question } from "../../lab/context.js";
+import type { Question } from "../../lab/questions.js";
 import { total } from "../../stats/sums.js";
 import type { EvolveContract, Sizes } from "./contract.js";
 import type { Proposed } from "./decisions.js";

@@ -1,20 +1,14 @@
 import * as z from "zod";
 import { Clock } from "../../../shell/clock.js";
-import { type Changes, EMPTY, overlay } from "../../../shell/tree.js";
+import { EMPTY, overlay } from "../../../shell/tree.js";
 import { targetOf } from "../../agents/oneshot/run.js";
 import { query, test } from "../../agents/probes.js";
 import { tool } from "../../agents/toolbox.js";
 import { Workspace } from "../../agents/workspace.js";
-import type { BlindTask } from "../../tasks/blind-task.js";
+import type { Probeable } from "../../tasks/blind-task.js";
 import { blindGuardOf } from "../../tasks/guards.js";
 import type { LocalContext } from "../context.js";
 import { workspaceOptionsFor } from "./job.js";
-
-/** The tasks that a role may probe, by the aliases that it is shown, each with the answers that it may test. */
-export type Probeable = ReadonlyMap<
-  string,
-  { readonly task: BlindTask; readonly answers: ReadonlyMap<string, Changes> }
->;
 
 export const probeTool = (context: LocalContext, probeable: Probeable) =>
   tool(

@@ -13,17 +13,19 @@ import { cliLayoutOf } from "../../harness/layouts.js";
 import { ownFilesIn } from "../../harness/own-files.js";
 import { isOpening, ReachCheck } from "../../harness/reach.js";
 import { runCap } from "../../models/run-caps.js";
+import type { Recorded } from "../../record/answers.js";
 import { storeChanges } from "../../record/changes.js";
 import type { Role } from "../../record/contract.js";
 import type { Events } from "../../record/events.js";
 import { NOTHING, sum } from "../../record/spend.js";
+import type { Probeable } from "../../tasks/blind-task.js";
 import { Conversation } from "../../tasks/conversation.js";
 import { blindGuardOf } from "../../tasks/guards.js";
 import { REPLY_FILE, type Task, takesReply } from "../../tasks/task.js";
 import type { LocalContext, Pass } from "../context.js";
 import type { Samples } from "./effects.js";
 import { doJob, type JobResult } from "./job.js";
-import { type Probeable, probeTool } from "./probe-tool.js";
+import { probeTool } from "./probe-tool.js";
 import { withHarness } from "./workspace-files.js";
 
 /** What an attempt needs to know of its task's judge. */
@@ -50,15 +52,6 @@ export interface Assignment {
   readonly role?: { readonly name: Role; readonly probeable: Probeable } | undefined;
   /** A ready-made answer to use instead of running the agent. */
   readonly answer?: Recorded | undefined;
-}
-
-/**
- * An answer that was made elsewhere. `changes` is undefined if the answer is missing, or is a patch that does not
- * apply. For a task with an environment, `said` is a Conversation as JSON.
- */
-export interface Recorded {
-  readonly said: string;
-  readonly changes: Changes | undefined;
 }
 
 export const capsOf = ({ contract }: Pick<Pass, "contract">): string => JSON.stringify(runCap(contract));
