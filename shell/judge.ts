@@ -1,7 +1,6 @@
 import * as z from "zod";
-import { Reading } from "./reading.js";
 import { Stop } from "./stop.js";
-import { redWithoutTests, sameBehaviour, Verdict, verdictOf } from "./verdict.js";
+import { Reading, redWithoutTests, sameBehaviour, Verdict, verdictOf } from "./verdict.js";
 
 export const Judgement = z.object({
   verdict: Verdict,

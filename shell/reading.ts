@@ -1,32 +1,15 @@
 import { lstatSync, readFileSync } from "node:fs";
-import * as z from "zod";
 import { restorePermissions, walk } from "./folder.js";
 import { isToolCache } from "./ignored.js";
 import { MAX_OUTPUT_BYTES } from "./process.js";
 import { asPattern } from "./relocate.js";
 import { readReport } from "./reports/read.js";
 import { askedReports, askForReports } from "./reports/reporters.js";
-import { pairOff, Report } from "./reports/result.js";
+import { pairOff, type Report } from "./reports/result.js";
 import type { Sandbox } from "./sandbox.js";
 import type { SandboxDirs } from "./sandbox-dirs.js";
 import type { Store, Tree } from "./tree.js";
-
-const Stored = z.object({ blob: z.string() });
-
-/** The result of one run of the judge's command. */
-export const Reading = z.object({
-  exitCode: z.number(),
-  /** Why the judge gave no result, if it gave none. */
-  silence: z.enum(["timed out", "was killed", "could not start"]).optional(),
-  output: Stored,
-  reportFiles: z.array(Stored),
-  report: Report.optional(),
-  /** A non-zero exit code need not mean red: an excluded test has failed, or the task's rule decides instead. */
-  excused: z.boolean().optional(),
-  /** Its report files, and the other files that it created. */
-  wrote: z.array(z.string()),
-});
-export type Reading = z.infer<typeof Reading>;
+import type { Reading } from "./verdict.js";
 
 export interface JudgeSetup {
   readonly sandbox: Sandbox;

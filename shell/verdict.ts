@@ -1,5 +1,4 @@
 import * as z from "zod";
-import type { Reading } from "./reading.js";
 import { pairOff, Report, type TestResult } from "./reports/result.js";
 
 export const RED_REASONS = {
@@ -112,3 +111,20 @@ const among = (results: readonly TestResult[], others: readonly TestResult[]) =>
 const without = (results: readonly TestResult[], others: readonly TestResult[]) =>
   pairOff(results, namesOf(others)).left;
 const namesOf = (results: readonly TestResult[]): string[] => results.map(({ name }) => name);
+
+const Stored = z.object({ blob: z.string() });
+
+/** The result of one run of the judge's command. */
+export const Reading = z.object({
+  exitCode: z.number(),
+  /** Why the judge gave no result, if it gave none. */
+  silence: z.enum(["timed out", "was killed", "could not start"]).optional(),
+  output: Stored,
+  reportFiles: z.array(Stored),
+  report: Report.optional(),
+  /** A non-zero exit code need not mean red: an excluded test has failed, or the task's rule decides instead. */
+  excused: z.boolean().optional(),
+  /** Its report files, and the other files that it created. */
+  wrote: z.array(z.string()),
+});
+export type Reading = z.infer<typeof Reading>;

@@ -1,8 +1,10 @@
+import type { SpineEvent } from "../../spine/chain.js";
+import { examine, type Verification } from "../../spine/verify.js";
 import { withheldIn } from "../../spine/withheld.js";
 import { childFoldersIn } from "../experiment/children.js";
 import { findFolder } from "../experiment/folder.js";
-import { verifyWithChildren } from "../experiment/verify.js";
-import { METHODS } from "../methods/registry.js";
+import { childrenOf } from "../record/contract.js";
+import { EventReader } from "../record/parse-event.js";
 import { spineFile } from "../record/record.js";
 import { describeWithheld } from "../report/redact.js";
 import { count } from "../report/text.js";
@@ -11,11 +13,11 @@ import { EXIT } from "./main.js";
 import { print, printJson } from "./terminal.js";
 import { Verifying } from "./usage/settings.js";
 
-export function verifySpine(argv: Arguments): void {
+export async function verifySpine(argv: Arguments): Promise<void> {
   const { dir: given, json, head } = flagsOf(Verifying, argv);
   const dir = findFolder(given);
   const file = spineFile(dir);
-  const result = verifyWithChildren(dir, head, METHODS);
+  const result = await verifyAll(dir, head);
   const withheld = result.ok ? withheldIn(dir) : undefined;
   if (json) printJson({ dir, ...result, withheld: withheld && { ...withheld, blobs: withheld.blobs.length } });
   else if (result.ok)
@@ -27,4 +29,26 @@ export function verifySpine(argv: Arguments): void {
     ]);
   else print([`damaged: ${file}, line ${result.line}: ${result.reason}.`]);
   process.exitCode = result.ok ? EXIT.done : EXIT.no;
+}
+
+/** Loading the methods takes longer than verifying most spines, so it is done only for one whose contract names children. */
+async function verifyAll(dir: string, head: string | undefined): Promise<Verification> {
+  let first: SpineEvent | undefined;
+  const { isTorn: _, ...own } = examine(dir, head, (event) => {
+    first ??= event;
+  });
+  if (!first || !namesChildren(first)) return own;
+  const { METHODS } = await import("../methods/registry.js");
+  const { withChildren } = await import("../experiment/verify.js");
+  return withChildren(own, dir, METHODS);
+}
+
+/** Any log can be verified, also one that is no experiment's or is of a later format. */
+function namesChildren(first: SpineEvent): boolean {
+  try {
+    const { event } = new EventReader().read(first);
+    return event?.type === "experiment.started" && childrenOf(event.data.contract).length > 0;
+  } catch {
+    return false;
+  }
 }

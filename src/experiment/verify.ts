@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { SpineError } from "../../spine/error.js";
-import { examine, type Verification, verify } from "../../spine/verify.js";
+import { examine, type Verification } from "../../spine/verify.js";
 import { withheldIn } from "../../spine/withheld.js";
 import { CELLS_FOLDER, childrenOf } from "../record/contract.js";
 import { ExperimentRecord, spineFile } from "../record/record.js";
@@ -53,16 +53,9 @@ export function readChildren(record: ExperimentRecord, methods: readonly KernelM
   return { children, damage: undefined };
 }
 
-/** Checks the chain and every blob, of any spine, and those of an experiment's children. */
-export function verifyWithChildren(
-  dir: string,
-  head: string | undefined,
-  methods: readonly KernelMethod[],
-): Verification {
-  spineFile(dir);
-  const own = verify(dir, head);
-  const name = methodNameIn(dir);
-  if (!own.ok || !methods.some((method) => method.name === name && method.policy?.endedChildren)) return own;
+/** A verification of an experiment's own spine, with that of its children added. */
+export function withChildren(own: Verification, dir: string, methods: readonly KernelMethod[]): Verification {
+  if (!own.ok || !methods.some(({ name, policy }) => policy?.endedChildren && name === methodNameIn(dir))) return own;
   const { damage } = readChildren(ExperimentRecord.read(dir), methods);
   return damage ? { ...own, ok: false, ...damage } : own;
 }

@@ -1,7 +1,6 @@
 import type * as z from "zod";
-import type { Reading } from "../../shell/reading.js";
 import type { Changes, Store } from "../../shell/tree.js";
-import type { Verdict } from "../../shell/verdict.js";
+import type { Reading, Verdict } from "../../shell/verdict.js";
 import type { Blobs, DocRef } from "../../spine/blobs.js";
 import type { Harness } from "../harness/harness.js";
 import type { Contract, Limits, Role } from "../record/contract.js";

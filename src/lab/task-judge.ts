@@ -1,10 +1,9 @@
 import { stripVTControlCharacters } from "node:util";
 import type { Guard } from "../../shell/guard.js";
 import type { Judgement } from "../../shell/judge.js";
-import { Reading } from "../../shell/reading.js";
 import { Stop } from "../../shell/stop.js";
 import type { Changes } from "../../shell/tree.js";
-import { RED_REASONS } from "../../shell/verdict.js";
+import { RED_REASONS, Reading } from "../../shell/verdict.js";
 import { judgeRulesOf } from "../tasks/judge-rules.js";
 import type { Task } from "../tasks/task.js";
 import { type Context, short } from "./context.js";

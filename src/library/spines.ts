@@ -2,15 +2,17 @@ import { mkdirSync } from "node:fs";
 import type { SpineEvent } from "../../spine/chain.js";
 import { Journal } from "../../spine/journal.js";
 import type { Verification } from "../../spine/verify.js";
+import { verify } from "../../spine/verify.js";
 import { Writer } from "../../spine/writer.js";
-import { verifyWithChildren } from "../experiment/verify.js";
+import { withChildren } from "../experiment/verify.js";
 import { InputError } from "../input/error.js";
 import { METHODS } from "../methods/registry.js";
-import { readSound } from "../record/record.js";
+import { readSound, spineFile } from "../record/record.js";
 
 /** Checks the chain and every blob, also those of its cells. Only `head` shows a cut tail or a rewrite. */
 export function verifySpine(dir: string, head?: string): Verification {
-  return verifyWithChildren(dir, head, METHODS);
+  spineFile(dir);
+  return withChildren(verify(dir, head), dir, METHODS);
 }
 
 /** Hands over each event once its hash is checked. It throws at damage, and leaves out a torn last line. */

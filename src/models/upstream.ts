@@ -3,6 +3,7 @@ import https from "node:https";
 import type { Model, WireName } from "../record/contract.js";
 import { credentialsFor } from "./credentials.js";
 import { agentFor } from "./proxy.js";
+import { isStream } from "./reply.js";
 
 const MAX_RESPONSE_BYTES = 64 * 1024 * 1024;
 
@@ -27,9 +28,6 @@ export interface Received {
   /** Set when the connection failed. Once `sent`, the provider may have billed the call. */
   readonly failure?: { readonly message: string; readonly sent: boolean };
 }
-
-export const isStream = (headers: IncomingHttpHeaders): boolean =>
-  headers["content-type"]?.includes("text/event-stream") ?? false;
 
 /** Sends one request, with the real key. It follows no redirect, which would carry the key elsewhere. */
 export async function send(sending: Sending): Promise<Received> {

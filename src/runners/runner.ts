@@ -1,6 +1,6 @@
 import type { Judgement } from "../../shell/judge.js";
-import type { Reading } from "../../shell/reading.js";
 import type { Changes } from "../../shell/tree.js";
+import type { Reading } from "../../shell/verdict.js";
 import type { Writer } from "../../spine/writer.js";
 import type { ExperimentBudget } from "../models/experiment-budget.js";
 import type { Events } from "../record/events.js";

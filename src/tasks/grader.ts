@@ -1,5 +1,6 @@
-import { type JudgeSetup, type Reading, reportOf } from "../../shell/reading.js";
+import { type JudgeSetup, reportOf } from "../../shell/reading.js";
 import { type Changes, overlay, type Store, type Tree, textOf } from "../../shell/tree.js";
+import type { Reading } from "../../shell/verdict.js";
 import { guardOf } from "./guards.js";
 import type { Execution } from "./rules/rule.js";
 import { GOLD_FILE, RULES } from "./rules/rules.js";

@@ -7,7 +7,6 @@ import { InputError } from "../../input/error.js";
 import { isFolder } from "../../input/files.js";
 import { flagsOf } from "../../settings/arguments.js";
 import type { Command } from "../../settings/command.js";
-import { repositoryRoot } from "../../tasks/git.js";
 import { inFolder } from "../../tasks/task.js";
 import type { CommandHost } from "../define.js";
 import { REPEATS } from "../shared/settings.js";
@@ -45,6 +44,7 @@ export const mineCommand: Command<CommandHost> = {
     const { repo: repository, ...mining } = flagsOf(Mining, argv);
     const project = isFolder(repository) ? readProject(repository) : { folder: ".", config: {} };
     const { env, services } = project.config;
+    const { repositoryRoot } = await import("../../tasks/git.js");
     // A ralph.json in a subfolder names commands for that folder.
     const below =
       Object.keys(project.config).length > 0 ? relative(await repositoryRoot(repository), project.folder) : "";

@@ -1,5 +1,5 @@
-import type { Reading } from "../../../shell/reading.js";
 import { EMPTY } from "../../../shell/tree.js";
+import type { Reading } from "../../../shell/verdict.js";
 import type { Lab } from "../../lab/lab.js";
 import type { ResultOf } from "../../record/method-steps.js";
 import { outputTail } from "../../record/words.js";

@@ -1,9 +1,10 @@
 import { stripVTControlCharacters } from "node:util";
 import { asUser } from "../../../shell/as-user.js";
 import { removeFolder } from "../../../shell/folder.js";
-import { type Reading, takeReading } from "../../../shell/reading.js";
+import { takeReading } from "../../../shell/reading.js";
 import { SandboxDirsPool } from "../../../shell/sandbox-dirs.js";
 import { EMPTY } from "../../../shell/tree.js";
+import type { Reading } from "../../../shell/verdict.js";
 import type { Settings } from "../../experiment/settings.js";
 import { InputError } from "../../input/error.js";
 import type { Lab } from "../../lab/lab.js";

@@ -1,6 +1,6 @@
 import { judge } from "../../../shell/judge.js";
-import type { Reading } from "../../../shell/reading.js";
 import { EMPTY } from "../../../shell/tree.js";
+import type { Reading } from "../../../shell/verdict.js";
 import type { Lab } from "../../lab/lab.js";
 import { TASK_PROBLEMS } from "../../methods/check/decisions.js";
 import { examine } from "../../methods/check/run.js";

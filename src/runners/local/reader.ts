@@ -1,6 +1,7 @@
-import type { JudgeSetup, Reading } from "../../../shell/reading.js";
+import type { JudgeSetup } from "../../../shell/reading.js";
 import { withTaskNeeds } from "../../../shell/services.js";
 import type { Changes } from "../../../shell/tree.js";
+import type { Reading } from "../../../shell/verdict.js";
 import { DEFAULT_JUDGE_TIMEOUT_S } from "../../record/contract.js";
 import { judgeRulesOf } from "../../tasks/judge-rules.js";
 import type { Task } from "../../tasks/task.js";

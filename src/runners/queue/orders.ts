@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { Judgement } from "../../../shell/judge.js";
-import { Reading } from "../../../shell/reading.js";
 import { type Changes, isTreePath, StoredChanges, StoredTree, sorted } from "../../../shell/tree.js";
+import { Reading } from "../../../shell/verdict.js";
 import { type Blobs, DocRef } from "../../../spine/blobs.js";
 import { Brief } from "../../agents/brief.js";
 import { loadHarness, storeHarness } from "../../harness/harness.js";
