@@ -3,8 +3,8 @@ import { textsOf } from "../harness/edits.js";
 import { loadHarness } from "../harness/harness.js";
 import { codeNamed } from "../methods/custom/code.js";
 import { METHODS } from "../methods/registry.js";
-import { homeOf } from "../project/home.js";
-import { deliveryHome, deliveryTo } from "../project/write-back.js";
+import { locateHarness } from "../project/harness-location.js";
+import { deliveryTo, deliveryToOrigin } from "../project/write-back.js";
 import { isSimulated } from "../record/contract.js";
 import type { ExperimentRecord } from "../record/record.js";
 import { listed } from "../record/words.js";
@@ -15,21 +15,25 @@ import { type Arguments, flagsOf } from "../settings/arguments.js";
 import { findChampion } from "./champion.js";
 import { EXIT } from "./main.js";
 import { print, printJson } from "./terminal.js";
-import { Applying } from "./usage/settings.js";
+import { ApplyFlags } from "./usage/settings.js";
 
 export async function apply(argv: Arguments): Promise<void> {
-  const { dir: given, to, unproven, dryRun, json, method } = flagsOf(Applying, argv);
+  const { dir: given, to, unproven, dryRun, json, method } = flagsOf(ApplyFlags, argv);
   const { record, champion: best } = findChampion(given);
   const { contract, blobs, dir, head } = record;
   const code = await codeNamed(dir, method);
   const hash = best.harness.doc;
   const promoted = best.isPromoted ? hash : null;
   const simulated = isSimulated(contract);
-  const seed = loadHarness(contract.harness, blobs);
+  const initial = loadHarness(contract.harness, blobs);
   const champion = loadHarness({ doc: hash }, blobs);
   const delivery = to
-    ? deliveryTo(to, seed, champion, blobs)
-    : deliveryHome(await homeOf(dir, best.origin, contract, seed), textsOf(seed, blobs), textsOf(champion, blobs));
+    ? deliveryTo(to, initial, champion, blobs)
+    : deliveryToOrigin(
+        await locateHarness(dir, best.origin, contract, initial),
+        textsOf(initial, blobs),
+        textsOf(champion, blobs),
+      );
   const { files, diff, conflicts, drifted } = delivery;
 
   const [disagreement] = (await auditOf(record, { methods: METHODS, ...code })).disagreements;

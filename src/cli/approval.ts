@@ -1,6 +1,6 @@
 import { createInterface } from "node:readline/promises";
 import { indented } from "../report/text.js";
-import { tell } from "./terminal.js";
+import { printToStderr } from "./terminal.js";
 
 /** Shows drafted tests and asks about them. With no terminal to ask in, and no --approve, there is no answer. */
 export async function askApproval(
@@ -8,7 +8,7 @@ export async function askApproval(
   isApproved: boolean,
   interrupt: AbortSignal,
 ): Promise<boolean | undefined> {
-  tell(["The agent drafted these tests, and they fail now:", "", indented(diff), ""]);
+  printToStderr(["The agent drafted these tests, and they fail now:", "", indented(diff), ""]);
   if (isApproved) return true;
   if (!process.stdin.isTTY) return undefined;
   // Without terminal handling, Ctrl-C stays a signal and stops the experiment as it does anywhere else.

@@ -1,6 +1,6 @@
 import { SpineError } from "../../spine/error.js";
 import { auditOf } from "../experiment/audit.js";
-import { findFolder } from "../experiment/folder.js";
+import { findExperimentFolder } from "../experiment/folder.js";
 import { readVerified } from "../experiment/stored.js";
 import { codeNamed } from "../methods/custom/code.js";
 import { METHODS } from "../methods/registry.js";
@@ -9,13 +9,13 @@ import { count, footer, table, typed } from "../report/text.js";
 import { type Arguments, flagsOf } from "../settings/arguments.js";
 import { EXIT } from "./main.js";
 import { print, printJson } from "./terminal.js";
-import { Auditing } from "./usage/settings.js";
+import { AuditFlags } from "./usage/settings.js";
 
 const MAX_DISAGREEMENTS = 20;
 
 export async function audit(argv: Arguments): Promise<void> {
-  const { dir: given, json, method } = flagsOf(Auditing, argv);
-  const dir = findFolder(given);
+  const { dir: given, json, method } = flagsOf(AuditFlags, argv);
+  const dir = findExperimentFolder(given);
   try {
     const record = readVerified(dir, METHODS);
     const result = await auditOf(record, { methods: METHODS, ...(await codeNamed(dir, method)) });

@@ -1,15 +1,15 @@
-import { findFolder, methodNameIn } from "../experiment/folder.js";
+import { findExperimentFolder, methodNameIn } from "../experiment/folder.js";
 import { type Champion, championOf, withMethod } from "../experiment/method.js";
 import { readVerified } from "../experiment/stored.js";
 import { readUpToDamage } from "../experiment/verify.js";
 import { InputError } from "../input/error.js";
 import { METHODS } from "../methods/registry.js";
-import { type ExperimentRecord, withRuns } from "../record/record.js";
+import { type ExperimentRecord, requireOwnRuns } from "../record/record.js";
 
 /** The experiment that a command about a champion names, or else the newest here that has one. */
 export function findChampion(given: string | undefined): { record: ExperimentRecord; champion: Champion } {
-  const dir = findFolder(given, { label: '"ralph evolve"', test: hasChampion });
-  const record = withRuns(readVerified(dir, METHODS));
+  const dir = findExperimentFolder(given, { label: '"ralph evolve"', test: hasChampion });
+  const record = requireOwnRuns(readVerified(dir, METHODS));
   const { method, own } = withMethod(METHODS, record);
   const champion = method.policy?.champion?.(own);
   if (champion) return { record, champion };

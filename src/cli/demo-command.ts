@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { startExperiment } from "../experiment/experiment.js";
 import { makeFolder } from "../experiment/folder.js";
 import { METHODS } from "../methods/registry.js";
-import { actsIn } from "../project/demo.js";
+import { demoExperimentsIn } from "../project/demo.js";
 import { dataOf } from "../record/events.js";
 import { describeDropped } from "../record/words.js";
 import { rendered } from "../report/rendered.js";
@@ -13,18 +13,18 @@ import { resultOf } from "../report/summary.js";
 import { SIMULATED, table, typed } from "../report/text.js";
 import { type Arguments, flagsOf } from "../settings/arguments.js";
 import { EXIT } from "./main.js";
-import { watched } from "./run-experiment.js";
-import { print, printJson, tell } from "./terminal.js";
-import { Demonstrating } from "./usage/settings.js";
+import { withProgress } from "./run-experiment.js";
+import { print, printJson, printToStderr } from "./terminal.js";
+import { DemoFlags } from "./usage/settings.js";
 
 export async function demo(argv: Arguments): Promise<void> {
-  const { out, json, jobs } = flagsOf(Demonstrating, argv);
+  const { out, json, jobs } = flagsOf(DemoFlags, argv);
   const { dir } = makeFolder(out, "demo");
-  const say = json ? tell : print;
-  const acts = await watched({ jobs }, async (options) => {
+  const say = json ? printToStderr : print;
+  const results = await withProgress({ jobs }, async (options) => {
     const done = [];
-    for (const [index, { name, setting, draft }] of actsIn(dir).entries()) {
-      say([`${index + 1}. ${setting}`]);
+    for (const [index, { name, description, draft }] of demoExperimentsIn(dir).entries()) {
+      say([`${index + 1}. ${description}`]);
       const record = await startExperiment(draft, join(dir, name), { ...options, watch: () => () => {} });
       const source = readSource(record.dir, METHODS);
       const found = reportOf(source);
@@ -42,13 +42,13 @@ export async function demo(argv: Arguments): Promise<void> {
     }
     return done;
   });
-  if (acts.at(-1)?.status !== "complete") process.exitCode ||= EXIT.resumable;
-  if (json) return printJson({ dir, acts });
+  if (results.at(-1)?.status !== "complete") process.exitCode ||= EXIT.resumable;
+  if (json) return printJson({ dir, acts: results });
   print([
     SIMULATED,
     "",
     ...table([
-      ["the report", typed(acts.at(-1)?.report ?? dir)],
+      ["the report", typed(results.at(-1)?.report ?? dir)],
       ["all three", `spine view ${typed(dir)}`],
       ["next", "ralph init, in your own repository"],
       ["a local model", "ralph eval house-rules --model ollama/NAME, or see docs/use/local-model.md"],

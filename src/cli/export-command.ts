@@ -3,23 +3,23 @@ import { resolve } from "node:path";
 import { text as readAll } from "node:stream/consumers";
 import ndjson from "ndjson";
 import { EMPTY } from "../../shell/tree.js";
-import { findFolder } from "../experiment/folder.js";
+import { findExperimentFolder } from "../experiment/folder.js";
 import { readVerified } from "../experiment/stored.js";
 import { InputError } from "../input/error.js";
 import { METHODS } from "../methods/registry.js";
 import { loadChanges } from "../record/changes.js";
 import { isSimulated, modelLabel } from "../record/contract.js";
-import { type ExperimentRecord, withRuns } from "../record/record.js";
+import { type ExperimentRecord, requireOwnRuns } from "../record/record.js";
 import { csvOf, type Exported, exportedRuns, rowOf } from "../report/export.js";
 import { count, footer, typed } from "../report/text.js";
 import { type Arguments, flagsOf } from "../settings/arguments.js";
 import { patchOf } from "../tasks/git-patch.js";
 import { requireOutput } from "./output.js";
-import { print, printJson, tell } from "./terminal.js";
-import { Exporting } from "./usage/settings.js";
+import { print, printJson, printToStderr } from "./terminal.js";
+import { ExportFlags } from "./usage/settings.js";
 
 export async function exportResults(argv: Arguments): Promise<void> {
-  const { dir, to, trial, side, json, format: named } = flagsOf(Exporting, argv);
+  const { dir, to, trial, side, json, format: named } = flagsOf(ExportFlags, argv);
   const format = named ?? (to ? /\.(csv|jsonl)$/.exec(to.toLowerCase())?.[1] : "csv");
   if (!format)
     throw new InputError(`--to: expected a name that ends in .csv or .jsonl, but got ${to}. Or name the --format.`);
@@ -27,7 +27,7 @@ export async function exportResults(argv: Arguments): Promise<void> {
     throw new InputError(
       "--json tells what was written to a file, so name one with --to. For rows of JSON, use --format jsonl.",
     );
-  const record = withRuns(readVerified(findFolder(dir), METHODS));
+  const record = requireOwnRuns(readVerified(findExperimentFolder(dir), METHODS));
   if (to) requireOutput(to, record.dir);
   const runs = exportedRuns(record).filter(
     (run) => run.trial === (trial ?? run.trial) && run.side === (side ?? run.side),
@@ -55,7 +55,7 @@ export async function exportResults(argv: Arguments): Promise<void> {
       rows: runs.length,
     });
   else
-    tell([
+    printToStderr([
       `${count(runs.length, "run")}${to ? ` written to ${typed(to)}` : ""}${ending.status === "complete" ? "" : ", of an experiment that is not complete"}.`,
       ...footer(head, simulated),
     ]);

@@ -6,7 +6,7 @@ import { print, printJson } from "./terminal.js";
 /** What a method's command is lent. The kernel is loaded only when one of these is called. */
 export const hostFor = (argv: Arguments): CommandHost => ({
   methods: METHODS,
-  start: async (draft, code) => (await import("./run-experiment.js")).begin(draft, argv, code),
-  resume: async (dir, raises) => (await import("./run-experiment.js")).goOn(dir, raises, argv),
+  start: async (draft, code) => (await import("./run-experiment.js")).startAndReport(draft, argv, code),
+  resume: async (dir, raises) => (await import("./run-experiment.js")).resumeAndReport(dir, raises, argv),
   show: (value, lines) => (argv.json ? printJson(value) : print(lines)),
 });

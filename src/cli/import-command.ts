@@ -8,8 +8,8 @@ import { type Importing, importSuite, type Manifest } from "../tasks/import.js";
 import { Slice, SliceFlags } from "../tasks/slice.js";
 import { EXIT } from "./main.js";
 import { catchInterrupt } from "./signals.js";
-import { print, printJson, tell } from "./terminal.js";
-import { Generating, ImportSource, NewSuite } from "./usage/settings.js";
+import { print, printJson, printToStderr } from "./terminal.js";
+import { GenerateFlags, ImportSource, NewSuite } from "./usage/settings.js";
 
 export function importTasks(argv: Arguments): Promise<void> {
   const { format, source } = flagsOf(ImportSource, argv);
@@ -19,7 +19,7 @@ export function importTasks(argv: Arguments): Promise<void> {
 }
 
 export function generateTasks(argv: Arguments): Promise<void> {
-  const { kind: _, ...size } = flagsOf(Generating, argv);
+  const { kind: _, ...size } = flagsOf(GenerateFlags, argv);
   return makeSuite(argv, {
     format: "counting",
     own: counting(size),
@@ -32,7 +32,7 @@ export function generateTasks(argv: Arguments): Promise<void> {
 async function makeSuite(argv: Arguments, importing: Omit<Importing, "to" | "interrupt">): Promise<void> {
   const { json, to } = flagsOf(NewSuite, argv);
   const interrupt = catchInterrupt();
-  interrupt.addEventListener("abort", () => tell(["Interrupted. Removing what was written so far."]));
+  interrupt.addEventListener("abort", () => printToStderr(["Interrupted. Removing what was written so far."]));
   try {
     const manifest = await importSuite({ ...importing, to, interrupt });
     process.exitCode = EXIT.done; // An interrupt that came too late has removed nothing.

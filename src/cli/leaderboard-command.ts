@@ -2,10 +2,10 @@ import { leaderboardOf } from "../project/leaderboard.js";
 import { count, dollars, percent, SIMULATED, table, typed } from "../report/text.js";
 import { type Arguments, flagsOf } from "../settings/arguments.js";
 import { print, printJson } from "./terminal.js";
-import { Ranking } from "./usage/settings.js";
+import { LeaderboardFlags } from "./usage/settings.js";
 
 export async function leaderboard(argv: Arguments): Promise<void> {
-  const { dirs, tasks, json } = flagsOf(Ranking, argv);
+  const { dirs, tasks, json } = flagsOf(LeaderboardFlags, argv);
   const board = await leaderboardOf(dirs, tasks);
   if (json) return printJson(board);
   const { ranked, leftOut, simulated } = board;

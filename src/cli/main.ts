@@ -7,8 +7,8 @@ import { InputError } from "../input/error.js";
 import type { Arguments } from "../settings/arguments.js";
 import type { Command } from "../settings/command.js";
 import { withCommands } from "./flags.js";
-import { misuse } from "./misuse.js";
-import { printJson, tell } from "./terminal.js";
+import { printJson, printToStderr } from "./terminal.js";
+import { describeUsageError } from "./usage-error.js";
 
 export const EXIT = { done: 0, no: 1, badInput: 2, resumable: 3, interrupted: 130 } as const;
 
@@ -46,7 +46,7 @@ export async function main<Host>(
     .demandCommand(1, "Name a command")
     .fail((message, error) => {
       if (error && error.name !== "YError") throw error;
-      throw new InputError(misuse(message ?? error.message, name, args, commands));
+      throw new InputError(describeUsageError(message ?? error.message, name, args, commands));
     });
   const completion = `print the completion script for bash or zsh: source <(${name} completion)`;
   // yargs's own command prints the script even when it is asked for help.
@@ -56,7 +56,7 @@ export async function main<Host>(
     await withCommands(cli, commands, hostFor).usage(usage).parseAsync();
   } catch (error) {
     const [status, message] = explain(error);
-    tell([`${name}: ${message}`]);
+    printToStderr([`${name}: ${message}`]);
     if (args.includes("--json")) printJson({ error: message });
     process.exitCode = status;
   }

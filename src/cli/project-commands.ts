@@ -14,10 +14,10 @@ import { repositoryRoot } from "../tasks/git.js";
 import { EXIT } from "./main.js";
 import { catchInterrupt } from "./signals.js";
 import { print, printJson } from "./terminal.js";
-import { Initialising, ShowingRules } from "./usage/settings.js";
+import { InitFlags, RulesFlags } from "./usage/settings.js";
 
 export async function initProject(argv: Arguments): Promise<void> {
-  const { json, force } = flagsOf(Initialising, argv);
+  const { json, force } = flagsOf(InitFlags, argv);
   const found = await init(process.cwd(), flagsOf(Config, argv), force);
   if (json) return printJson(found);
   const { file, config, agents, signedIn, instructions, modelProblem } = found;
@@ -69,7 +69,7 @@ export async function checkProject(argv: Arguments): Promise<void> {
 }
 
 export async function showRules(argv: Arguments): Promise<void> {
-  const { json, drop } = flagsOf(ShowingRules, argv);
+  const { json, drop } = flagsOf(RulesFlags, argv);
   const root = await repositoryRoot(process.cwd());
   const lineage = readLineage(root);
   const before = lineage?.rules ?? [];

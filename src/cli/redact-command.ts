@@ -2,7 +2,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { SpineError } from "../../spine/error.js";
 import { withheldIn } from "../../spine/withheld.js";
-import { findFolder } from "../experiment/folder.js";
+import { findExperimentFolder } from "../experiment/folder.js";
 import { InputError } from "../input/error.js";
 import { isFolder } from "../input/files.js";
 import { METHODS } from "../methods/registry.js";
@@ -14,14 +14,14 @@ import { typed } from "../report/text.js";
 import { type Arguments, flagsOf, refuseFlags } from "../settings/arguments.js";
 import { leadsInto } from "./output.js";
 import { print, printJson } from "./terminal.js";
-import { Exporting } from "./usage/settings.js";
+import { ExportFlags } from "./usage/settings.js";
 
 export function exportRedacted(argv: Arguments): void {
-  const { dir: given, to, json } = flagsOf(Exporting.pick({ dir: true, to: true, json: true }), argv);
+  const { dir: given, to, json } = flagsOf(ExportFlags.pick({ dir: true, to: true, json: true }), argv);
   refuseFlags(argv, ["format", "trial", "side"], "--redact, which copies the whole experiment");
   if (!to || (existsSync(to) && (!isFolder(to) || readdirSync(to).length > 0)))
     throw new InputError("--redact writes a copy of the experiment, so name a new folder for it with --to.");
-  const dir = findFolder(given);
+  const dir = findExperimentFolder(given);
   if (leadsInto(dir, to)) throw new InputError(`--to: ${to} lies inside the experiment. Name a folder outside it.`);
   const { record, damage } = readSource(dir, METHODS);
   if (damage) throw new SpineError("damaged", `${spineFile(dir)}, ${damage}`);

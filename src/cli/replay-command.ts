@@ -1,6 +1,6 @@
 import { Stop } from "../../shell/stop.js";
 import { Raises } from "../experiment/amend.js";
-import { findFolder } from "../experiment/folder.js";
+import { findExperimentFolder } from "../experiment/folder.js";
 import { replayExperiment } from "../experiment/replay.js";
 import { readVerified } from "../experiment/stored.js";
 import { InputError } from "../input/error.js";
@@ -11,13 +11,13 @@ import { count, table } from "../report/text.js";
 import { type Arguments, flagsOf } from "../settings/arguments.js";
 import { EXIT } from "./main.js";
 import { headersFrom } from "./resume-headers.js";
-import { conclude, goOn, watched } from "./run-experiment.js";
+import { reportResult, resumeAndReport, withProgress } from "./run-experiment.js";
 import { print, printJson } from "./terminal.js";
-import { Replaying } from "./usage/settings.js";
+import { ReplayFlags } from "./usage/settings.js";
 
 export async function replay(argv: Arguments): Promise<void> {
-  const { dir: given, resume, jobs, json, queue, reexecute, harness, method } = flagsOf(Replaying, argv);
-  const dir = findFolder(given);
+  const { dir: given, resume, jobs, json, queue, reexecute, harness, method } = flagsOf(ReplayFlags, argv);
+  const dir = findExperimentFolder(given);
   const raises = flagsOf(Raises, argv);
   if (resume && reexecute) throw new InputError("Give --resume or --reexecute, not both.");
   if (queue !== undefined && !resume)
@@ -27,20 +27,20 @@ export async function replay(argv: Arguments): Promise<void> {
   if (harness && !reexecute)
     throw new InputError("--harness goes with --reexecute. An experiment's own harness is frozen.");
   const code = await codeNamed(dir, method, queue !== undefined);
-  if (resume) return goOn(dir, raises, argv, { ...code, ...headersFrom(argv) });
+  if (resume) return resumeAndReport(dir, raises, argv, { ...code, ...headersFrom(argv) });
   if (Object.keys(raises).length > 0)
     throw new InputError(
       "A replay spends nothing, so a limit means nothing to it. Add --resume to go on under the new limit.",
     );
-  if (reexecute) return makeAgain(dir, code, harness, jobs, json);
+  if (reexecute) return reexecuteAndReport(dir, code, harness, jobs, json);
   const record = await replayExperiment(dir, { methods: METHODS, ...code });
-  conclude(record, json, [
+  reportResult(record, json, [
     "",
     "Replayed from the record, with nothing run, spent or written. Every step and decision came out as recorded.",
   ]);
 }
 
-async function makeAgain(
+async function reexecuteAndReport(
   dir: string,
   code: UserCode,
   harness: string | undefined,
@@ -49,7 +49,7 @@ async function makeAgain(
 ): Promise<void> {
   const record = readVerified(dir, METHODS);
   const { reexecute } = await import("../experiment/reexecute.js");
-  const found = await watched({ jobs }, (options) => reexecute(record, harness, { ...options, ...code })).catch(
+  const found = await withProgress({ jobs }, (options) => reexecute(record, harness, { ...options, ...code })).catch(
     (error) => {
       if (error instanceof Stop && error.kind === "interrupted") return undefined;
       throw error;

@@ -20,19 +20,19 @@ import { type Arguments, flagsOf } from "../settings/arguments.js";
 import { askApproval } from "./approval.js";
 import { EXIT } from "./main.js";
 import { catchInterrupt } from "./signals.js";
-import { CAN_SHOW_STATUS, print, printJson, showStatus, tell } from "./terminal.js";
+import { CAN_SHOW_STATUS, print, printJson, printToStderr, showStatus } from "./terminal.js";
 
 /** Starts an experiment and prints its result, or with --dry-run only its plan. */
-export async function begin(draft: ExperimentDraft, argv: Arguments, code?: UserCode): Promise<void> {
+export async function startAndReport(draft: ExperimentDraft, argv: Arguments, code?: UserCode): Promise<void> {
   const settings = flagsOf(PassSettings, argv);
   const { out, json, queue } = settings;
   if (settings.dryRun)
     return dryRun(draft, { methods: METHODS, isQueued: queue !== undefined }, json ? printPlanAsJson : printPlan);
-  conclude(await watched(settings, (options) => startExperiment(draft, out, { ...options, ...code })), json);
+  reportResult(await withProgress(settings, (options) => startExperiment(draft, out, { ...options, ...code })), json);
 }
 
 /** Goes on with a stored experiment, and prints its result. */
-export async function goOn(
+export async function resumeAndReport(
   dir: string,
   raises: Raises,
   argv: Arguments,
@@ -40,8 +40,8 @@ export async function goOn(
   opening?: Opening,
 ): Promise<void> {
   const settings = flagsOf(PassSettings, argv);
-  conclude(
-    await watched(settings, (options) => resumeExperiment(dir, raises, { ...options, ...more }, opening)),
+  reportResult(
+    await withProgress(settings, (options) => resumeExperiment(dir, raises, { ...options, ...more }, opening)),
     settings.json,
   );
 }
@@ -72,9 +72,9 @@ function printPlanAsJson(contract: Contract, blobs: Blobs): void {
 }
 
 /** Runs `pass` with live progress, and with Ctrl-C as an orderly stop. */
-export async function watched<T>(settings: PassSettings, pass: (options: LiveOptions) => Promise<T>): Promise<T> {
+export async function withProgress<T>(settings: PassSettings, pass: (options: LiveOptions) => Promise<T>): Promise<T> {
   const { queue, jobs = queue === undefined ? LOCAL_JOBS : QUEUED_JOBS, approve: isApproved = false } = settings;
-  const { openRunner, shown, leave } = await queueRunnerFor(settings, (line) => tell([oneLine(line)]));
+  const { openRunner, shown, leave } = await queueRunnerFor(settings, (line) => printToStderr([oneLine(line)]));
   const interrupt = catchInterrupt();
 
   let ticker: NodeJS.Timeout | undefined;
@@ -87,7 +87,7 @@ export async function watched<T>(settings: PassSettings, pass: (options: LiveOpt
     const { method, own } = withMethod(METHODS, record);
     const { contract, blobs, events, dir } = own;
     const plan = method.plan(contract, blobs);
-    tell([
+    printToStderr([
       `${contract.name}, recorded in ${typed(dir)}`,
       ...describePlan(contract, plan, blobs, events.length > 1),
       "",
@@ -95,14 +95,14 @@ export async function watched<T>(settings: PassSettings, pass: (options: LiveOpt
     const progress = new Progress(method, contract, plan.maxRuns, ledger, events);
     const began = Date.now();
     const status = () => `${progress.status}; ${Math.round((Date.now() - began) / 1000)} s`;
-    const tick = CAN_SHOW_STATUS ? showStatus : (line: string) => tell([line]);
+    const tick = CAN_SHOW_STATUS ? showStatus : (line: string) => printToStderr([line]);
     clearInterval(ticker);
     ticker = setInterval(() => isAsking || tick(status()), CAN_SHOW_STATUS ? 250 : 30_000);
     return (event) => {
       const line = progress.line(event);
-      if (line) tell([line]);
+      if (line) printToStderr([line]);
       if (shown && event.type === "experiment.ended" && event.data.status !== "complete")
-        tell([`To resume on the workers, add --queue ${shown}.`]);
+        printToStderr([`To resume on the workers, add --queue ${shown}.`]);
     };
   };
   return pass({ methods: METHODS, jobs, openRunner, interrupt, watch, approve }).finally(() => {
@@ -111,7 +111,11 @@ export async function watched<T>(settings: PassSettings, pass: (options: LiveOpt
   });
 }
 
-export function conclude(record: ExperimentRecord, json: boolean | undefined, footer: readonly string[] = []): void {
+export function reportResult(
+  record: ExperimentRecord,
+  json: boolean | undefined,
+  footer: readonly string[] = [],
+): void {
   const { summary, succeeded, finding } = resultOf(record, METHODS);
   if (json) printJson(summary);
   else print([...describeResult(summary, finding(), record), ...footer]);

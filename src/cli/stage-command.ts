@@ -5,14 +5,14 @@ import type { Opening } from "../record/design.js";
 import { type Arguments, flagsOf } from "../settings/arguments.js";
 import { findChampion } from "./champion.js";
 import { headersFrom } from "./resume-headers.js";
-import { goOn } from "./run-experiment.js";
+import { resumeAndReport } from "./run-experiment.js";
 import { planOpening } from "./stage-plan.js";
-import { print, printJson, tell } from "./terminal.js";
-import { OpeningStage } from "./usage/settings.js";
+import { print, printJson, printToStderr } from "./terminal.js";
+import { StageFlags } from "./usage/settings.js";
 
 /** `ralph scorecard` and `ralph controls`. */
 export async function openStage(stage: Opening["stage"], argv: Arguments): Promise<void> {
-  const { json, dryRun, trials, method, queue, dir } = flagsOf(OpeningStage, argv);
+  const { json, dryRun, trials, method, queue, dir } = flagsOf(StageFlags, argv);
   const raises = flagsOf(Raises, argv);
   const { record, champion } = findChampion(dir);
   const plan = planOpening(record, champion, stage, trials, raises);
@@ -25,7 +25,7 @@ export async function openStage(stage: Opening["stage"], argv: Arguments): Promi
   }
   if (plan?.problem) throw new InputError(`${said} ${plan.problem}`);
   const code = await codeNamed(record.dir, method, queue !== undefined);
-  tell([said]);
+  printToStderr([said]);
   const isDone = !plan && record.ending.status === "complete";
-  await goOn(record.dir, isDone ? {} : raises, argv, { ...code, ...headersFrom(argv) }, plan?.opening);
+  await resumeAndReport(record.dir, isDone ? {} : raises, argv, { ...code, ...headersFrom(argv) }, plan?.opening);
 }

@@ -1,7 +1,7 @@
 import { amended, type Raises } from "../experiment/amend.js";
 import type { Champion } from "../experiment/method.js";
 import { InputError } from "../input/error.js";
-import { Certification, Frozen } from "../record/decisions.js";
+import { Certification, ChampionFrozen } from "../record/decisions.js";
 import { idsOf, type Opening } from "../record/design.js";
 import { Ledger } from "../record/ledger.js";
 import { decisionsOf } from "../record/method-steps.js";
@@ -28,7 +28,7 @@ export function planOpening(
   if (earlier && asked !== undefined && asked !== earlier.trials)
     throw new InputError(`--trials: this stage opens once, and was opened with ${earlier.trials}.`);
   if (earlier) return undefined;
-  const [frozen] = decisionsOf(events, Frozen);
+  const [frozen] = decisionsOf(events, ChampionFrozen);
   if (!frozen || decisionsOf(events, Certification).length === 0)
     throw new InputError(
       record.ending.status === "complete"
@@ -40,8 +40,8 @@ export function planOpening(
 
   const trials = asked ?? frozen.pairs;
   const { cost, pairs } = measure(unitsAt(events, "validation"));
-  const priced = (seed: number, champion: number) =>
-    ((stage === "scorecard" ? seed + champion : champion + 2 * CONTROL_MARKUP * Math.max(seed, champion)) *
+  const priced = (initial: number, champion: number) =>
+    ((stage === "scorecard" ? initial + champion : champion + 2 * CONTROL_MARKUP * Math.max(initial, champion)) *
       tasks *
       trials) /
     Math.max(1, pairs);

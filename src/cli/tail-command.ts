@@ -2,35 +2,35 @@ import ndjson from "ndjson";
 import { readChain, type SpineEvent } from "../../spine/chain.js";
 import { SpineError } from "../../spine/error.js";
 import { follow } from "../../spine/follow.js";
-import { findFolder } from "../experiment/folder.js";
+import { findExperimentFolder } from "../experiment/folder.js";
 import { METHODS } from "../methods/registry.js";
 import { isSimulated } from "../record/contract.js";
 import { EventReader } from "../record/parse-event.js";
 import { spineFile } from "../record/record.js";
-import { type Beginning, describeEvent } from "../report/tail.js";
+import { describeEvent, type SpineHeader } from "../report/tail.js";
 import { footer } from "../report/text.js";
 import { type Arguments, flagsOf } from "../settings/arguments.js";
-import { print, printJsonLine, tell } from "./terminal.js";
-import { Tailing } from "./usage/settings.js";
+import { print, printJsonLine, printToStderr } from "./terminal.js";
+import { TailFlags } from "./usage/settings.js";
 
 export async function tail(argv: Arguments): Promise<void> {
-  const flags = flagsOf(Tailing, argv);
-  const file = spineFile(findFolder(flags.dir));
+  const flags = flagsOf(TailFlags, argv);
+  const file = spineFile(findExperimentFolder(flags.dir));
   const lines = ndjson.stringify().on("data", printJsonLine);
   const ended = new AbortController();
   process.stdout.on("error", () => ended.abort());
   const reader = new EventReader();
-  let beginning: Beginning = { simulated: false, method: undefined };
+  let header: SpineHeader = { simulated: false, method: undefined };
   let head = "";
   const note = (line: SpineEvent) => {
     head = line.hash;
     const started = line.seq === 1 ? reader.read(line).event : undefined;
     if (started?.type !== "experiment.started") return;
     const { contract } = started.data;
-    beginning = { simulated: isSimulated(contract), method: METHODS.find(({ name }) => name === contract.method) };
+    header = { simulated: isSimulated(contract), method: METHODS.find(({ name }) => name === contract.method) };
   };
   const write = (line: SpineEvent) =>
-    flags.json ? lines.write(line) : print([describeEvent(line, reader.read(line).event, beginning)]);
+    flags.json ? lines.write(line) : print([describeEvent(line, reader.read(line).event, header)]);
 
   let last: SpineEvent[] = [];
   const end = readChain(file, (event) => {
@@ -47,5 +47,5 @@ export async function tail(argv: Arguments): Promise<void> {
     };
     await follow(file, end, onEvent, ended.signal);
   }
-  (flags.json ? tell : print)(footer(head, beginning.simulated));
+  (flags.json ? printToStderr : print)(footer(head, header.simulated));
 }

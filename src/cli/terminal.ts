@@ -19,7 +19,7 @@ export function printJsonLine(line: string): void {
   );
 }
 
-export function tell(lines: readonly string[]): void {
+export function printToStderr(lines: readonly string[]): void {
   clearStatus();
   process.stderr.write(`${inert(lines.join("\n"))}\n`);
 }

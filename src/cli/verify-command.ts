@@ -1,6 +1,6 @@
 import { withheldIn } from "../../spine/withheld.js";
 import { childFoldersIn } from "../experiment/children.js";
-import { findFolder } from "../experiment/folder.js";
+import { findExperimentFolder } from "../experiment/folder.js";
 import { verifyWithChildren } from "../experiment/verify.js";
 import { METHODS } from "../methods/registry.js";
 import { spineFile } from "../record/record.js";
@@ -9,11 +9,11 @@ import { count } from "../report/text.js";
 import { type Arguments, flagsOf } from "../settings/arguments.js";
 import { EXIT } from "./main.js";
 import { print, printJson } from "./terminal.js";
-import { Verifying } from "./usage/settings.js";
+import { VerifyFlags } from "./usage/settings.js";
 
 export function verifySpine(argv: Arguments): void {
-  const { dir: given, json, head } = flagsOf(Verifying, argv);
-  const dir = findFolder(given);
+  const { dir: given, json, head } = flagsOf(VerifyFlags, argv);
+  const dir = findExperimentFolder(given);
   const file = spineFile(dir);
   const result = verifyWithChildren(dir, head, METHODS);
   const withheld = result.ok ? withheldIn(dir) : undefined;

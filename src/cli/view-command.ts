@@ -1,6 +1,6 @@
 import { basename, dirname } from "node:path";
 import { childFoldersIn } from "../experiment/children.js";
-import { experimentsIn, findFolder, isExperiment } from "../experiment/folder.js";
+import { experimentsIn, findExperimentFolder, isExperiment } from "../experiment/folder.js";
 import { InputError } from "../input/error.js";
 import { METHODS } from "../methods/registry.js";
 import { spineFile } from "../record/record.js";
@@ -8,11 +8,11 @@ import { serve } from "../report/page/server.js";
 import { typed } from "../report/text.js";
 import { type Arguments, flagsOf } from "../settings/arguments.js";
 import { print, printJson } from "./terminal.js";
-import { Viewing } from "./usage/settings.js";
+import { ViewFlags } from "./usage/settings.js";
 
 export async function view(argv: Arguments): Promise<void> {
-  const { dir, json, port = 0 } = flagsOf(Viewing, argv);
-  const named = findFolder(dir);
+  const { dir, json, port = 0 } = flagsOf(ViewFlags, argv);
+  const named = findExperimentFolder(dir);
   const first = isExperiment(named) ? named : (experimentsIn(named).at(-1) ?? named);
   spineFile(first);
   // One experiment that is named in some other folder is not served with its neighbours.

@@ -9,22 +9,22 @@ import type { Settings } from "./settings.js";
 /** Settles the agent, its model and each role's. `usual` is the method's agent, or null where it runs none. */
 export async function resolveAgentAndModels(
   settings: Settings,
-  usual: AgentDefinition | null,
+  defaultAgent: AgentDefinition | null,
   needed: readonly Role[],
 ): Promise<Pick<Contract, "agent" | "model" | "roles">> {
   const { agent, agentCmd, direct } = settings;
   if (agent && agentCmd) throw new InputError("Give --agent or --agent-cmd, not both.");
   const isCli = cliNamed(agent) !== undefined;
-  if (direct && usual && !isCli)
+  if (direct && defaultAgent && !isCli)
     throw new InputError("--direct runs a coding CLI on its own login. Name one with --agent.");
   const own = ModelSettings.strip().parse(settings);
-  if (!own.model && usual && !agentCmd && !direct) {
+  if (!own.model && defaultAgent && !agentCmd && !direct) {
     const signedIn = isCli ? ` If you use ${agent} by subscription and have no key, pass --direct.` : "";
     throw new InputError(
       `Name a model: --model anthropic/NAME, openai/NAME (with --base-url for any compatible server), ollama/NAME, or sim for the simulated one.${signedIn}`,
     );
   }
-  const stray = usual && !own.model && Object.keys(own)[0];
+  const stray = defaultAgent && !own.model && Object.keys(own)[0];
   if (stray) throw new InputError(`"${stray}" is a setting of the model, and none is named. Add --model.`);
 
   const modelFor = async ({ model, ...rest }: ModelSettings, isDirect: boolean): Promise<Model | null> => {
@@ -37,9 +37,9 @@ export async function resolveAgentAndModels(
   for (const role of needed) {
     const { agent: named, ...given } = {
       ...settings.roles?.[role],
-      ...(isWatching(role) && flagsFor(role, settings)),
+      ...(hasOwnFlags(role) && flagsFor(role, settings)),
     };
-    if (named && isWatching(role)) throw new InputError(`The ${role} is played by a model, and takes no "agent".`);
+    if (named && hasOwnFlags(role)) throw new InputError(`The ${role} is played by a model, and takes no "agent".`);
     // A role that names another model shares none of the agent's address, key or price.
     const isOwnModel = given.model !== undefined && given.model !== own.model;
     // On a subscription there is no other way to the agent's model.
@@ -50,14 +50,16 @@ export async function resolveAgentAndModels(
     roles[role] = { ...model, via };
   }
   return {
-    agent: usual && (agentCmd ? { name: commandAgent.name, command: agentCmd } : { name: agent ?? usual.name }),
-    model: usual && (await modelFor(own, Boolean(direct))),
+    agent:
+      defaultAgent &&
+      (agentCmd ? { name: commandAgent.name, command: agentCmd } : { name: agent ?? defaultAgent.name }),
+    model: defaultAgent && (await modelFor(own, Boolean(direct))),
     roles,
   };
 }
 
 /** These speak in the middle of the agent's own work. */
-const isWatching = (role: Role): role is "customer" | "monitor" => role === "customer" || role === "monitor";
+const hasOwnFlags = (role: Role): role is "customer" | "monitor" => role === "customer" || role === "monitor";
 
 function flagsFor(role: "customer" | "monitor", settings: Settings): ModelSettings {
   const model = settings[`${role}Model`];

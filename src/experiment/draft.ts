@@ -15,7 +15,7 @@ import { refuseKeys } from "./refuse-keys.js";
 /** An experiment that a command has asked for, before its contract is frozen. */
 export interface ExperimentDraft<C extends Contract = Contract> {
   readonly name: string;
-  draw(context: DraftContext): Promise<Drafted<C>>;
+  build(context: DraftContext): Promise<Drafted<C>>;
 }
 
 /** Where a contract is drawn up: the new experiment's folder, and its blobs. */
@@ -32,7 +32,7 @@ export interface DraftContext {
 
 /** The whole contract. Whatever is wrong with the input is found here, before anything is spent. */
 export async function contractOf<C extends Contract>(draft: ExperimentDraft<C>, context: DraftContext): Promise<C> {
-  const drafted: Drafted = await draft.draw(context);
+  const drafted: Drafted = await draft.build(context);
   const method = methodFor(context.methods, drafted);
   const policy = method.policy?.runs?.(drafted) ?? {};
   const contract = method.contract.parse({ ...drafted, version: method.version, judgeVersion: JUDGE_VERSION, policy });

@@ -1,11 +1,11 @@
-import { dirname, join, resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import { sorted, type Tree, textOf } from "../../shell/tree.js";
 import type { Blobs } from "../../spine/blobs.js";
 import { maxFileTextFor } from "../agents/oneshot/prompt-size.js";
 import { agentNamed } from "../agents/registry.js";
 import { loadHarness } from "../harness/harness.js";
 import { spendOf } from "../models/prices.js";
-import { CELLS_FOLDER, type Drafted, isSimulated, modelLabel } from "../record/contract.js";
+import { type Drafted, isSimulated, modelLabel } from "../record/contract.js";
 import type { Estimate, Reuse, Split } from "../record/design.js";
 import { SPLITS } from "../record/design.js";
 import { dataOf } from "../record/events.js";
@@ -14,11 +14,12 @@ import { sum, tokensOf } from "../record/spend.js";
 import { mean, total } from "../stats/sums.js";
 import { identitiesIn } from "../tasks/splits.js";
 import { loadTask } from "../tasks/task.js";
+import { childFoldersIn } from "./children.js";
 import type { DraftContext } from "./draft.js";
-import { experimentsIn, methodNameIn, nearestHome } from "./folder.js";
+import { experimentsIn, methodNameIn, nearestRalphFolder } from "./folder.js";
 import { type KernelMethod, withMethod } from "./method.js";
 
-type Drawn = Omit<Drafted, "method">;
+type CommonContract = Omit<Drafted, "method">;
 
 /** What `take` finds in the experiments of these methods in .ralph, beside `out` and in `also`. One that cannot be read tells nothing. */
 export function readEarlier<T>(
@@ -27,9 +28,9 @@ export function readEarlier<T>(
   also: readonly string[],
   take: (record: ExperimentRecord) => T | undefined,
 ): T[] {
-  const near = [nearestHome(), ...(out ? [dirname(resolve(out))] : [])]
+  const near = [nearestRalphFolder(), ...(out ? [dirname(resolve(out))] : [])]
     .flatMap(experimentsIn)
-    .flatMap((dir) => [dir, ...experimentsIn(join(dir, CELLS_FOLDER))]);
+    .flatMap((dir) => [dir, ...childFoldersIn(dir)]);
   return [...new Set([...also, ...near])].flatMap((dir) => {
     try {
       const isWanted = dir !== resolve(out ?? "") && methods.some(({ name }) => name === methodNameIn(dir));
@@ -42,19 +43,19 @@ export function readEarlier<T>(
 
 /** What earlier experiments tell a new one: how often its held-out tasks have been looked at, and what a run costs. */
 export function fromEarlier(
-  drawn: Drawn,
+  drafted: CommonContract,
   { blobs, methods }: DraftContext,
   { heldOut, out, also }: { heldOut: readonly string[]; out: string | undefined; also: readonly string[] },
 ): { reuse: Reuse; estimate: Estimate } {
-  const held = identitiesIn(drawn, blobs, heldOut);
-  const all = identitiesIn(drawn, blobs);
-  const told = readEarlier(
+  const held = identitiesIn(drafted, blobs, heldOut);
+  const all = identitiesIn(drafted, blobs);
+  const findings = readEarlier(
     methods.filter(({ policy }) => policy?.tasksUsed),
     out,
     also,
     (record) => {
       const { contract } = record;
-      if (isSimulated(contract) !== isSimulated(drawn)) return undefined;
+      if (isSimulated(contract) !== isSimulated(drafted)) return undefined;
       const shares = (own: ReadonlySet<string>, ids?: string[]) =>
         [...identitiesIn(contract, record.blobs, ids)].some((each) => own.has(each));
       const { method, own } = withMethod(methods, record);
@@ -62,21 +63,24 @@ export function fromEarlier(
       const uses = SPLITS.filter((split) => shares(held, used[split] ?? []));
       return {
         uses,
-        estimate: worker(contract) === worker(drawn) && shares(all) ? measured(record, drawn) : undefined,
+        estimate:
+          agentFingerprint(contract) === agentFingerprint(drafted) && shares(all)
+            ? measured(record, drafted)
+            : undefined,
       };
     },
   );
-  const times = (split: Split) => told.filter(({ uses }) => uses.includes(split)).length;
+  const times = (split: Split) => findings.filter(({ uses }) => uses.includes(split)).length;
   return {
     reuse: { train: times("train"), validation: times("validation"), scorecard: times("scorecard") },
-    estimate: told.findLast(({ estimate }) => estimate)?.estimate ?? assumed(drawn, blobs),
+    estimate: findings.findLast(({ estimate }) => estimate)?.estimate ?? guessRunCost(drafted, blobs),
   };
 }
 
-const worker = ({ agent, model, limits }: Drawn): string =>
+const agentFingerprint = ({ agent, model, limits }: CommonContract): string =>
   JSON.stringify([agent, modelLabel(model), model?.price, limits.attempts]);
 
-function measured({ events }: ExperimentRecord, { model }: Drawn): Estimate | undefined {
+function measured({ events }: ExperimentRecord, { model }: CommonContract): Estimate | undefined {
   const runs = dataOf(events, "run.ended").filter(({ attempts }) => attempts > 0);
   const spend = sum(runs.map((run) => run.spend));
   if (runs.length === 0) return undefined;
@@ -92,7 +96,7 @@ const WITH_TOOLS = { input: 200_000, cacheRead: 160_000, output: 4000 };
 const ONE_REPLY = 500;
 const SAMPLED_TASKS = 8;
 
-function assumed({ agent, model, limits, harness, tasks }: Drawn, blobs: Blobs): Estimate {
+function guessRunCost({ agent, model, limits, harness, tasks }: CommonContract, blobs: Blobs): Estimate {
   if (!model) return { usd: 0, tokens: 0, measured: false };
   const lengthOf = (files: Tree) =>
     total(

@@ -18,7 +18,7 @@ import { InputError } from "../input/error.js";
 import { isFolder } from "../input/files.js";
 import { CELLS_FOLDER } from "../record/contract.js";
 
-const HOME = ".ralph";
+const RALPH_FOLDER = ".ralph";
 const IGNORE_ALL = "*\n";
 const OWN_FILES = [".gitignore", "blobs", CELLS_FOLDER, SPINE_FILE];
 
@@ -58,13 +58,13 @@ function make(dir: string): string | undefined {
     writeFileSync(join(dir, ".gitignore"), IGNORE_ALL);
     return firstMade;
   } catch (error) {
-    const why = UNMAKEABLE[(error as NodeJS.ErrnoException).code ?? ""];
+    const why = MKDIR_ERRORS[(error as NodeJS.ErrnoException).code ?? ""];
     if (!why) throw error;
     throw new InputError(`${dir}: the experiment's folder cannot be made there, as ${why}. Name another with --out.`);
   }
 }
 
-const UNMAKEABLE: Readonly<Record<string, string>> = {
+const MKDIR_ERRORS: Readonly<Record<string, string>> = {
   ENOTDIR: "a part of that path is not a folder",
   EEXIST: "a part of that path is not a folder",
   ENOENT: "a part of that path leads nowhere",
@@ -76,22 +76,26 @@ const UNMAKEABLE: Readonly<Record<string, string>> = {
 };
 
 /** The given folder, that of a given spine file, or else the newest experiment here. */
-export function findFolder(given: string | undefined, wanted?: { label: string; test(dir: string): boolean }): string {
+export function findExperimentFolder(
+  given: string | undefined,
+  wanted?: { label: string; test(dir: string): boolean },
+): string {
   if (given !== undefined) return resolve(given.endsWith(SPINE_FILE) && !isFolder(given) ? dirname(given) : given);
   if (existsSync(SPINE_FILE)) return resolve(".");
-  const newest = experimentsIn(nearestHome()).findLast((dir) => wanted?.test(dir) ?? true);
+  const newest = experimentsIn(nearestRalphFolder()).findLast((dir) => wanted?.test(dir) ?? true);
   if (!newest)
     throw new InputError(
-      `There is no ${wanted ? `${wanted.label} ` : ""}experiment in ${resolve(HOME)}. Name its folder.`,
+      `There is no ${wanted ? `${wanted.label} ` : ""}experiment in ${resolve(RALPH_FOLDER)}. Name its folder.`,
     );
   return newest;
 }
 
 /** The .ralph of this folder, or else of the nearest one above it in the same repository. */
-export function nearestHome(): string {
+export function nearestRalphFolder(): string {
   let here = resolve(".");
-  while (!isFolder(join(here, HOME)) && !existsSync(join(here, ".git")) && here !== dirname(here)) here = dirname(here);
-  return join(here, HOME);
+  while (!isFolder(join(here, RALPH_FOLDER)) && !existsSync(join(here, ".git")) && here !== dirname(here))
+    here = dirname(here);
+  return join(here, RALPH_FOLDER);
 }
 
 export const isExperiment = (dir: string): boolean => existsSync(join(dir, SPINE_FILE));
@@ -120,7 +124,7 @@ export function experimentsIn(folder: string): string[] {
 
 function unusedName(name: string): string {
   const time = new Date().toISOString().replaceAll(/[-:Z]/g, "").replaceAll(/[T.]/g, "-");
-  return join(HOME, `${name.replaceAll(/[^\p{L}\p{N}_-]+/gu, "-").slice(0, 60)}-${time}`);
+  return join(RALPH_FOLDER, `${name.replaceAll(/[^\p{L}\p{N}_-]+/gu, "-").slice(0, 60)}-${time}`);
 }
 
 /** A folder may be empty, or hold what a command left that was killed before its first event. */

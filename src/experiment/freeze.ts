@@ -75,10 +75,10 @@ export async function freeze(inputs: ContractInputs, context: DraftContext): Pro
     ...(hasCustomer ? ["customer" as const] : []),
     ...(isMonitored ? ["monitor" as const] : []),
   ];
-  const [fitting] = needs[0] ? agentsWith(needs[0].feature) : [];
+  const [capableAgent] = needs[0] ? agentsWith(needs[0].feature) : [];
   const { agent, model, roles } = await resolveAgentAndModels(
     settings,
-    inputs.agent && (fitting ?? inputs.agent),
+    inputs.agent && (capableAgent ?? inputs.agent),
     needed,
   );
   const definition = agentNamed(agent?.name);
@@ -92,13 +92,13 @@ export async function freeze(inputs: ContractInputs, context: DraftContext): Pro
     !judge &&
     !setup &&
     (environment ? typeof environment === "string" && environment !== "shell" : !definition?.needs.sandbox);
-  const isInert = contents.every(startsNothing);
+  const runsNoCode = contents.every(startsNothing);
   const isOurs =
     isBundled &&
     harnesses.every(({ files: own }) => hasOnlyOurCode(own, blobs)) &&
     models.every(({ provider }) => provider === "sim");
   const isHarmless =
-    (!definition || definition.runsAs === "built-in") && models.every(({ via }) => !via) && (isInert || isOurs);
+    (!definition || definition.runsAs === "built-in") && models.every(({ via }) => !via) && (runsNoCode || isOurs);
   const systems = [...new Set(contents.flatMap(({ settings: { root, python } }) => root ?? python ?? []))];
   const sandbox = {
     ...(await chooseSandbox(settings, isHarmless)),

@@ -24,11 +24,11 @@ import { type Champion, championOf } from "./method.js";
 import { readVerified } from "./stored.js";
 
 /** A harness with the place that it came from. */
-export interface Sourced {
+export interface HarnessWithOrigin {
   readonly harness: Harness;
   readonly origin: Origin;
   /** For a champion: its experiment, and the identities of the tasks that are still sealed there. */
-  readonly past?: { dir: string; sealed: ReadonlySet<string> };
+  readonly sourceExperiment?: { dir: string; sealed: ReadonlySet<string> };
 }
 
 /**
@@ -41,32 +41,38 @@ export async function harnessNamed(
   context: DraftContext,
   out: string | undefined,
   agent: string | undefined,
-): Promise<Sourced> {
+): Promise<HarnessWithOrigin> {
   const named = await read(name, from, context, cliLayoutOf(agent));
   if (named.origin.kind === "experiment") return named;
   const own = linesIn(named.harness, context.blobs);
   const searching = context.methods.filter(({ policy }) => policy?.champion);
-  const kin = readEarlier(searching, out, [], (record) => {
+  const inherited = readEarlier(searching, out, [], (record) => {
     const { contract, blobs } = record;
     const best = championOf(searching, record);
     if (!best) return undefined;
     const adopted = best.harness;
-    const [seed = [], champion = []] = [contract.harness, adopted].map((ref) =>
+    const [initial = [], champion = []] = [contract.harness, adopted].map((ref) =>
       linesIn(loadHarness(ref, blobs), blobs),
     );
     const isSame =
       own.join("\n") === champion.join("\n") &&
-      own.join("\n") !== seed.join("\n") &&
+      own.join("\n") !== initial.join("\n") &&
       cliFilesChanged(loadHarness(adopted, blobs).files, named.harness.files).length === 0;
-    const inSeed = new Set(seed);
+    const inInitial = new Set(initial);
     const inOwn = new Set(own);
-    const added = champion.filter((line) => !inSeed.has(line));
+    const added = champion.filter((line) => !inInitial.has(line));
     // One that was edited since is as flattered by the train tasks, and has none of the champion's proof.
-    const isHeir = added.length > 0 && added.every((line) => inOwn.has(line));
-    const found = isSame || isHeir ? pastOf(record, best) : undefined;
+    const isEditedChampion = added.length > 0 && added.every((line) => inOwn.has(line));
+    const found = isSame || isEditedChampion ? ancestryOf(record, best) : undefined;
     return found && (isSame ? found : { ...found, ancestor: { ...found.ancestor, shown: [] } });
   }).at(-1);
-  return kin ? { ...named, origin: { ...named.origin, ancestor: kin.ancestor }, past: kin.past } : named;
+  return inherited
+    ? {
+        ...named,
+        origin: { ...named.origin, ancestor: inherited.ancestor },
+        sourceExperiment: inherited.sourceExperiment,
+      }
+    : named;
 }
 
 /** As any agent would get them, so that a champion is known whichever agent it was evolved for. */
@@ -88,7 +94,7 @@ async function read(
   from: string,
   context: DraftContext,
   cli: CliLayout | undefined,
-): Promise<Sourced> {
+): Promise<HarnessWithOrigin> {
   const { dir, blobs } = context;
   const ofRepository = async (root: string) => ({
     ...NO_HARNESS,
@@ -115,7 +121,7 @@ async function read(
 /** A repository's root stands for its instructions, unless a harness.json says that it is a harness folder. */
 export const isRepository = (path: string): boolean => existsSync(join(path, ".git")) && !findIn(path, "harness.json");
 
-function ofExperiment(dir: string, label: string, context: DraftContext): Sourced {
+function ofExperiment(dir: string, label: string, context: DraftContext): HarnessWithOrigin {
   const record = readVerified(dir, context.methods);
   const { contract, blobs } = record;
   const champion = championOf(context.methods, record);
@@ -123,12 +129,12 @@ function ofExperiment(dir: string, label: string, context: DraftContext): Source
     throw new InputError(
       `${label}: it is an experiment of the method "${contract.method}", and only an evolution has a champion, or a method that certifies one.`,
     );
-  const { ancestor, past } = pastOf(record, champion);
-  const isSeed = label.endsWith("#seed");
+  const { ancestor, sourceExperiment } = ancestryOf(record, champion);
+  const wantsInitial = label.endsWith("#seed");
   const round = /#(\d+)$/.exec(label)?.[1];
   const candidate = round ? champion.candidateAt?.(Number(round)) : undefined;
   if (round && !candidate) throw new InputError(`${label}: no candidate ran in round ${round} of that evolution.`);
-  const harness = loadHarness(isSeed ? contract.harness : (candidate ?? champion.harness), blobs);
+  const harness = loadHarness(wantsInitial ? contract.harness : (candidate ?? champion.harness), blobs);
   copied(harness.files, blobs, context.blobs);
   const { path } = champion.origin;
   const origin = {
@@ -136,12 +142,12 @@ function ofExperiment(dir: string, label: string, context: DraftContext): Source
     label,
     ...(path !== undefined && { path: relative(context.dir, resolve(dir, path)) }),
   } as const;
-  return isSeed
-    ? { harness, origin: { ...champion.origin, ...origin }, past }
-    : { harness, origin: { ...origin, ancestor: candidate ? { ...ancestor, shown: [] } : ancestor }, past };
+  return wantsInitial
+    ? { harness, origin: { ...champion.origin, ...origin }, sourceExperiment }
+    : { harness, origin: { ...origin, ancestor: candidate ? { ...ancestor, shown: [] } : ancestor }, sourceExperiment };
 }
 
-function pastOf({ contract, events, blobs, head, dir }: ExperimentRecord, champion: Champion) {
+function ancestryOf({ contract, events, blobs, head, dir }: ExperimentRecord, champion: Champion) {
   const { origin, splits, shown, interval, opened } = champion;
   const of = (split: "train" | "scorecard") => identitiesIn(contract, blobs, idsOf(splits[split]));
   const ancestor = {
@@ -155,5 +161,5 @@ function pastOf({ contract, events, blobs, head, dir }: ExperimentRecord, champi
     spend: decisionsOf(events, Certification)[0]?.spend ?? NOTHING,
   };
   const isOpen = opened.some(({ stage }) => stage === "scorecard");
-  return { ancestor, past: { dir, sealed: isOpen ? new Set<string>() : of("scorecard") } };
+  return { ancestor, sourceExperiment: { dir, sealed: isOpen ? new Set<string>() : of("scorecard") } };
 }

@@ -55,7 +55,7 @@ export interface EndedChild {
   /** Of the copy. */
   readonly line: number;
   /** Whether this is the experiment that the results were copied from. */
-  isHeldBy(child: ExperimentRecord): boolean;
+  matches(child: ExperimentRecord): boolean;
 }
 
 /** The best harness that a search has found so far. */

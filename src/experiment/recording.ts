@@ -14,7 +14,7 @@ export interface Difference {
   readonly now: string;
 }
 
-interface Taped {
+interface RecordedCall {
   readonly line: number;
   readonly at: string;
   readonly started: Events["call.started"];
@@ -27,7 +27,7 @@ const FINAL = ["answered", "refused", "cut-by-run-cap"];
 export class Recording {
   readonly #calls: ReadonlyMap<number, Events["call.started"]>;
   /** By place. */
-  readonly #unplayed = new Map<string, Taped[]>();
+  readonly #unplayed = new Map<string, RecordedCall[]>();
   readonly #differences = new Map<string, Difference>();
   readonly #played = new Map<string, number>();
 
@@ -36,17 +36,17 @@ export class Recording {
     const steps = new Set(record.steps.map(({ seq }) => seq));
     const lines = new Map<number, number>();
     // Calls that are no steps count only once their attempt has ended. A resume starts that attempt afresh.
-    const open = new Map<string, Taped[]>();
-    const add = (to: Map<string, Taped[]>, taped: Taped) => {
-      const calls = to.get(taped.ended.place) ?? [];
-      to.set(taped.ended.place, calls);
-      calls.push(taped);
+    const open = new Map<string, RecordedCall[]>();
+    const add = (to: Map<string, RecordedCall[]>, recordedCall: RecordedCall) => {
+      const calls = to.get(recordedCall.ended.place) ?? [];
+      to.set(recordedCall.ended.place, calls);
+      calls.push(recordedCall);
     };
     for (const { type, data, seq, at } of record.events) {
       if (type === "call.started") lines.set(data.call, seq);
       if (type === "experiment.resumed") open.clear();
       if (type === "attempt.worked" || type === "role.answered") {
-        for (const taped of open.get(data.place) ?? []) add(this.#unplayed, taped);
+        for (const recordedCall of open.get(data.place) ?? []) add(this.#unplayed, recordedCall);
         open.delete(data.place);
       }
       const started = type === "call.ended" && FINAL.includes(data.result) && this.#calls.get(data.call);
@@ -57,13 +57,13 @@ export class Recording {
 
   /** After a difference, the run's requests are refused, which ends it. */
   readonly play: RecordedReplies = (caller, body, onChunk) => {
-    const taped = this.#differences.has(caller.place) ? undefined : this.#take(caller, body);
-    if (!taped) {
+    const recordedCall = this.#differences.has(caller.place) ? undefined : this.#take(caller, body);
+    if (!recordedCall) {
       const problem = "The record holds no reply to this context.";
       const text = JSON.stringify({ error: { message: problem } });
       return { status: 400, headers: {}, text, recorded: { result: "refused", problem } };
     }
-    const { status, response, result, cause, problem } = taped.ended;
+    const { status, response, result, cause, problem } = recordedCall.ended;
     const text = this.record.blobs.text(response);
     const isStream = status === 200 && body.stream === true;
     if (isStream) onChunk?.(Buffer.from(text));
@@ -84,25 +84,25 @@ export class Recording {
     return { requests: this.#played.get(place) ?? 0, difference: this.#differences.get(place) ?? unasked };
   }
 
-  #take(caller: Caller, body: Body): Taped | undefined {
+  #take(caller: Caller, body: Body): RecordedCall | undefined {
     const { place, attempt, role } = caller;
     const unplayed = this.#unplayed.get(place) ?? [];
     const now = normalised(body, new Date().toISOString());
     let first: Difference | undefined;
     // Another program may send its requests in another order.
-    for (const [index, taped] of unplayed.entries()) {
-      if (taped.started.attempt !== attempt || taped.started.role !== role) continue;
+    for (const [index, recordedCall] of unplayed.entries()) {
+      if (recordedCall.started.attempt !== attempt || recordedCall.started.role !== role) continue;
       const found = firstDifference(
-        normalised(restoreRequest(taped.started.request, this.#calls, this.record.blobs), taped.at),
+        normalised(restoreRequest(recordedCall.started.request, this.#calls, this.record.blobs), recordedCall.at),
         now,
         "",
       );
       if (!found) {
         unplayed.splice(index, 1);
         this.#played.set(place, (this.#played.get(place) ?? 0) + 1);
-        return taped;
+        return recordedCall;
       }
-      first ??= { ...found, line: taped.line, place, what: `${this.#nameOf(caller)}, at ${found.what}` };
+      first ??= { ...found, line: recordedCall.line, place, what: `${this.#nameOf(caller)}, at ${found.what}` };
     }
     this.#differences.set(
       place,

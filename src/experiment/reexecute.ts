@@ -16,13 +16,13 @@ import { openLab } from "../lab/open-lab.js";
 import { openExperimentBudget } from "../models/experiment-budget.js";
 import { Gateway } from "../models/gateway.js";
 import { type Contract, modelsOf } from "../record/contract.js";
-import { Frozen } from "../record/decisions.js";
+import { ChampionFrozen } from "../record/decisions.js";
 import { describeCall, episodeOf } from "../record/episode.js";
 import type { Events } from "../record/events.js";
 import { Ledger } from "../record/ledger.js";
 import { decisionsOf } from "../record/method-steps.js";
 import { isEvidence } from "../record/outcome.js";
-import { type ExperimentRecord, withRuns } from "../record/record.js";
+import { type ExperimentRecord, requireOwnRuns } from "../record/record.js";
 import { runsOf } from "../record/runs.js";
 import { localRunner } from "../runners/local/runner.js";
 import { openSandbox } from "../runners/local/sandbox.js";
@@ -55,7 +55,7 @@ export async function reexecute(
   options: PassOptions,
 ): Promise<Reexecution> {
   const { methods } = options;
-  const { contract, dir } = withRuns(record);
+  const { contract, dir } = requireOwnRuns(record);
   await requireRepeatable(contract);
   const scratch = newScratch();
   try {
@@ -89,14 +89,14 @@ export async function reexecute(
         `${dir}: it holds no finished run${swap ? " of the harness to replace" : ""} that can be made again.`,
       );
 
-    const live = labOnTape(record, recording, { blobs, scratch }, options);
+    const live = labOnRecording(record, recording, { blobs, scratch }, options);
     const lines = new Map(record.steps.map(({ seq, data }) => [data.key, seq]));
     const results = await live.wave(
       repeatable,
-      async ({ key, place, harness, task, options: own, ended: recorded }) => {
-        const made = await live.at(place).run(swap?.to ?? harness, task, own);
+      async ({ key, place, harness, task, options: runOptions, ended: recorded }) => {
+        const made = await live.at(place).run(swap?.to ?? harness, task, runOptions);
         const { requests, difference: inRequests } = recording.resultAt(place);
-        const first = firstOf(inRequests, recorded, made, blobs);
+        const first = firstDifferenceOf(inRequests, recorded, made, blobs);
         if (!first) return { requests };
         const line = first.line || (lines.get(key) ?? 0);
         return { requests, difference: { line, place, what: first.what, recorded: first.recorded, now: first.now } };
@@ -119,7 +119,7 @@ export async function reexecute(
 type Ended = Pick<Events["run.ended"], "outcome" | "attempts" | "last" | "reason">;
 
 /** A Lab whose models are the recording, and whose events go nowhere. */
-function labOnTape(
+function labOnRecording(
   { contract, dir }: ExperimentRecord,
   { play }: Recording,
   { blobs, scratch }: { blobs: Blobs; scratch: string },
@@ -153,14 +153,14 @@ function labOnTape(
 }
 
 /** Where a run first parts from its record: in a request, an action or its outcome. Only a request has a line of its own. */
-function firstOf(
+function firstDifferenceOf(
   request: Difference | undefined,
   recorded: Ended,
   made: Ended,
   blobs: Blobs,
 ): (Omit<Difference, "line" | "place"> & { line?: number }) | undefined {
-  const was = worded(recorded);
-  const now = worded(made);
+  const was = describeOutcome(recorded);
+  const now = describeOutcome(made);
   const outcome = was === now ? undefined : { what: "the outcome", recorded: was, now };
   // A harness or a judge that fails makes no further request, and its failure is the news.
   if (made.outcome === "invalid-harness" || made.outcome === "judge-fault") return outcome ?? request;
@@ -179,7 +179,7 @@ const callsOf = (run: Ended, blobs: Blobs): string[] =>
     ({ call, blocked }) => `${call ? describeCall(call) : "a reply"}${blocked ? ", blocked" : ""}`,
   );
 
-const worded = ({ outcome, attempts, last, reason }: Ended): string =>
+const describeOutcome = ({ outcome, attempts, last, reason }: Ended): string =>
   `${outcome} at attempt ${attempts}${last?.verdict.score === undefined ? "" : `, with a score of ${scoreOf(last.verdict)}`}${
     reason && outcome !== "impeded" ? ` (${reason})` : ""
   }`;
@@ -200,7 +200,9 @@ async function swapOf(
 ): Promise<{ from: DocRef; to: Harness }> {
   const { method, own } = withMethod(methods, record);
   const from =
-    method.policy?.harnessToReplace?.(own) ?? decisionsOf(own.events, Frozen)[0]?.champion ?? own.contract.harness;
+    method.policy?.harnessToReplace?.(own) ??
+    decisionsOf(own.events, ChampionFrozen)[0]?.champion ??
+    own.contract.harness;
   await requireGuests(to, blobs);
   requireAgent(own.contract.agent, needsOf([to], []));
   return { from, to };

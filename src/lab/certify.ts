@@ -1,8 +1,15 @@
 import { type Harness, loadHarness, storeHarness } from "../harness/harness.js";
 import type { Contract } from "../record/contract.js";
-import type { Certification, Obstacle, Weighed } from "../record/decisions.js";
+import type { Certification, Obstacle, PairedUnit } from "../record/decisions.js";
 import { type Holdout, idsOf, type Unit } from "../record/design.js";
-import { agreeing, anytimeInterval, type Interval, measure, missingIn, worstCase } from "../record/pair-statistics.js";
+import {
+  alignBoundWithTest,
+  anytimeInterval,
+  type Interval,
+  measure,
+  missingIn,
+  worstCase,
+} from "../record/pair-statistics.js";
 import { costRatio, type Spend, sum } from "../record/spend.js";
 import { Wealth } from "../stats/betting.js";
 import { Draws } from "../stats/draws.js";
@@ -10,7 +17,7 @@ import { bootstrap, isNonZero, signFlip } from "../stats/paired.js";
 import { total } from "../stats/sums.js";
 import type { Task } from "../tasks/task.js";
 import type { Certified, Lab } from "./lab.js";
-import { type Pairing, runWholeStage, sideOf, type Timed, weigh, weighAll } from "./pairs.js";
+import { type Pairing, runAllPairs, runPairs, runWholeStage, sideOf, type TimedUnit } from "./pairs.js";
 import { finiteOrNull, SequentialTest } from "./sequential-test.js";
 
 /** The terms on which a champion is promoted. */
@@ -38,8 +45,8 @@ interface Gate {
   readonly budget: GateBudget;
 }
 
-interface Found extends Pick<Certification, "stopped" | "unitsNeeded"> {
-  readonly units: readonly Timed[];
+interface GateResult extends Pick<Certification, "stopped" | "unitsNeeded"> {
+  readonly units: readonly TimedUnit[];
   readonly isProven: boolean;
   readonly interval: Interval;
 }
@@ -51,7 +58,7 @@ export async function certify(lab: Lab, gate: Gate): Promise<Certification> {
   const { units, isProven, ...found } = await (gate.terms.gate === "betting" ? byBetting : byFixedSize)(lab, gate);
   const { cost, missing, pairs } = measure(units);
   const seconds = (side: "a" | "b") => total(units.map((unit) => unit.seconds[side]));
-  const stands: Record<Obstacle, boolean> = {
+  const applies: Record<Obstacle, boolean> = {
     unproven: !isProven,
     "no-evidence": missing > test.maxMissing * pairs,
     "too-costly": cost.ratio > maxCostRatio,
@@ -60,30 +67,30 @@ export async function certify(lab: Lab, gate: Gate): Promise<Certification> {
       goal === "cheaper" &&
       !(cost.ratio <= 1 - leastSaving && new Wealth(0, test, units.map(saving)).rejects(test.alpha)),
   };
-  const obstacles = (Object.keys(stands) as Obstacle[]).filter((obstacle) => stands[obstacle]);
+  const obstacles = (Object.keys(applies) as Obstacle[]).filter((obstacle) => applies[obstacle]);
   return { kind: "certification", promoted: obstacles.length === 0, obstacles, ...found, spend: lab.spent() };
 }
 
 /** After the proof it goes on to the last unit, as an estimate taken at the moment of proof would be a lucky one. */
-async function byBetting(lab: Lab, { terms, pairing, budget }: Gate): Promise<Found> {
+async function byBetting(lab: Lab, { terms, pairing, budget }: Gate): Promise<GateResult> {
   const { goal, validation } = terms;
   const { test } = pairing;
   const evidence = new SequentialTest(test);
   const wealth = goal === "better" ? evidence.above.zero : evidence.above.minusMargin;
   const planned = validation.map(() => ({ pairs: pairing.trials }));
-  const units: Timed[] = [];
-  let stopped: Found["stopped"] | undefined;
+  const units: TimedUnit[] = [];
+  let stopped: GateResult["stopped"] | undefined;
   while (!stopped) {
     await budget.read();
     const wave = affordable(validation.slice(units.length, units.length + test.wave), pairing.trials, budget.left());
-    for (const unit of await weigh(lab, pairing, wave)) {
+    for (const unit of await runPairs(lab, pairing, wave)) {
       units.push(unit);
       evidence.add(unit);
       budget.count(2 * unit.pairs.length, sum([unit.cost.a, unit.cost.b]));
     }
     const isRefuted = (goal === "better" ? evidence.below.gain : evidence.below.zero).rejects(test.alpha);
     const isHopeless =
-      evidence.isPastSaving(idsOf(validation).length * pairing.trials) ||
+      evidence.hasTooManyMissing(idsOf(validation).length * pairing.trials) ||
       (!wealth.rejects(test.alpha) && (isRefuted || !wealth.couldReject(test.alpha, planned.slice(units.length))));
     if (units.length === planned.length) stopped = "out-of-tasks";
     else if (wave.length === 0) stopped = "budget";
@@ -97,10 +104,10 @@ async function byBetting(lab: Lab, { terms, pairing, budget }: Gate): Promise<Fo
 /** The bootstrap promotes too often on fewer units than this, or where fewer than a third as many differ. */
 const UNITS_TO_BOOTSTRAP = 30;
 
-async function byFixedSize(lab: Lab, { terms: { validation }, pairing, budget }: Gate): Promise<Found> {
+async function byFixedSize(lab: Lab, { terms: { validation }, pairing, budget }: Gate): Promise<GateResult> {
   const { test, seed } = pairing;
   const chosen = affordable(validation, pairing.trials, budget.left());
-  const units = await weighAll(lab, pairing, chosen);
+  const units = await runAllPairs(lab, pairing, chosen);
   const worst = units.map((unit) => worstCase(unit).x);
   const isFew = worst.length < UNITS_TO_BOOTSTRAP || worst.filter(isNonZero).length < UNITS_TO_BOOTSTRAP / 3;
   const p = isFew ? signFlip(worst) : bootstrap(worst, Math.ceil(200 / test.alpha), new Draws(seed, "bootstrap"));
@@ -112,12 +119,12 @@ async function byFixedSize(lab: Lab, { terms: { validation }, pairing, budget }:
     isProven,
     stopped: chosen.length < validation.length ? "budget" : "out-of-tasks",
     unitsNeeded: isProven ? null : finiteOrNull(new Wealth(0, test, units.map(worstCase)).tasksToReject(test.alpha)),
-    interval: [agreeing(lower, isProven, 0), upper],
+    interval: [alignBoundWithTest(lower, isProven, 0), upper],
   };
 }
 
 /** A unit's saving as a share of the dearer side's cost. Costs vary far less than verdicts do, so it takes the boldest bet. */
-function saving(unit: Weighed) {
+function saving(unit: PairedUnit) {
   const ratio = missingIn(unit) === unit.pairs.length ? Infinity : costRatio(unit.cost.b, unit.cost.a);
   return { x: ratio <= 1 ? 1 - ratio : 1 / ratio - 1, pairs: Infinity };
 }

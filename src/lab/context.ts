@@ -31,7 +31,7 @@ export const short = ({ doc }: DocRef): string => doc.slice(0, 12);
 export const keyOf = (place: string, subject: DocRef | null, task: { ref: DocRef }): string =>
   `${place}/${subject ? short(subject) : "invalid"}-${short(task.ref)}`;
 
-export const beneath = (place: string, parts: readonly (string | number)[]): string =>
+export const placeBelow = (place: string, parts: readonly (string | number)[]): string =>
   [place, ...parts].filter((part) => part !== "").join("/");
 
 export interface RunOptions {

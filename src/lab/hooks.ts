@@ -11,7 +11,7 @@ import { listed } from "../record/words.js";
 import { diffOf } from "../tasks/diff.js";
 import type { Task } from "../tasks/task.js";
 
-export interface Past {
+export interface JudgedAttempt {
   readonly worked: Events["attempt.worked"];
   readonly verdict: Verdict;
   readonly feedback: string;
@@ -23,7 +23,7 @@ const MAX_STASHED = 3;
 export function briefFor(
   harness: Harness,
   task: Task,
-  reds: readonly Past[],
+  reds: readonly JudgedAttempt[],
   opening: string | undefined,
   blobs: Blobs,
 ): Brief {
@@ -50,7 +50,7 @@ export function briefFor(
 }
 
 /** The harness after a green. An episode says what was done and with which notes, and holds none of the code. */
-export function afterGreen(harness: Harness, task: Task, { worked }: Past, blobs: Blobs): Harness {
+export function afterGreen(harness: Harness, task: Task, { worked }: JudgedAttempt, blobs: Blobs): Harness {
   if (!harness.knobs.onGreen.includes("remember")) return harness;
   const files = listed([...loadChanges(worked.changes, blobs).keys()]);
   const notes = listed(worked.recalled) || "no notes";

@@ -28,7 +28,7 @@ export type Json = null | boolean | number | string | readonly Json[] | { readon
 export type Algorithm<C extends Contract = Contract> = (contract: C, lab: Lab) => Promise<void>;
 
 /** What a step's effect may use. */
-export type Outside = Pick<Context, "interrupt" | "approve" | "runChild">;
+export type StepContext = Pick<Context, "interrupt" | "approve" | "runChild">;
 
 export interface WorkOptions {
   /** In place of the task's own. It is no part of the step's key, so it may be reworded. */
@@ -84,7 +84,7 @@ export interface Lab {
   /** The same for a decision of a kind that the method declares. */
   record<D extends Decision>(decision: D): Promise<void>;
   /** Does anything else once, and records its result: whatever depends on a file, a clock or a library's wording. */
-  step<T extends object>(type: StepType<T>, effect: (outside: Outside) => T | Promise<T>): Promise<T>;
+  step<T extends object>(type: StepType<T>, effect: (outside: StepContext) => T | Promise<T>): Promise<T>;
   /** The limits, as a step, so that raising one changes what comes after it and nothing before. */
   limits(): Promise<Limits>;
 

@@ -16,25 +16,25 @@ import { feedbackOf, type Task } from "../tasks/task.js";
 import { ask } from "./ask.js";
 import type { Context, Reviser, RunOptions } from "./context.js";
 import { feedbackFor } from "./feedback.js";
-import { afterGreen, briefFor, type Past } from "./hooks.js";
+import { afterGreen, briefFor, type JudgedAttempt } from "./hooks.js";
 import type { TaskJudge } from "./task-judge.js";
 
 const REDS_BEFORE_REVISION = 2;
 
-export interface Running extends RunOptions {
+export interface ActiveRun extends RunOptions {
   readonly key: string;
   readonly place: string;
   readonly task: Task;
   readonly taskJudge: TaskJudge;
 }
 
-type Judged = Attempt & Past & { readonly judgedTree: string; readonly judgement: DocRef };
+type Judged = Attempt & JudgedAttempt & { readonly judgedTree: string; readonly judgement: DocRef };
 
 /** Gives the loop its effects, and sums up how it ended. */
-export async function runLoop(context: Context, running: Running, given: Harness): Promise<Events["run.ended"]> {
+export async function runLoop(context: Context, activeRun: ActiveRun, given: Harness): Promise<Events["run.ended"]> {
   const { blobs, contract, journal, runner } = context;
-  const { key, place, task, taskJudge, reviser, answer } = running;
-  const attempts = running.attempts ?? Math.min(given.knobs.attempts, contract.limits.attempts);
+  const { key, place, task, taskJudge, reviser, answer } = activeRun;
+  const attempts = activeRun.attempts ?? Math.min(given.knobs.attempts, contract.limits.attempts);
   const showsOpening =
     taskJudge.untouched?.verdict.green === false && feedbackOf(task) === "full" && !task.settings.environment;
   const opening = showsOpening ? feedbackFor(task, taskJudge.untouched, blobs) : undefined;
@@ -48,7 +48,7 @@ export async function runLoop(context: Context, running: Running, given: Harness
     async work(past) {
       const attempt = past.length + 1;
       if (reviser && past.length > 0 && past.length % REDS_BEFORE_REVISION === 0) {
-        const revision = await revise(context, running, reviser, harness, past);
+        const revision = await revise(context, activeRun, reviser, harness, past);
         const next = loadHarness(revision.harness, blobs);
         revised ||= knobsApart(harness.knobs, next.knobs).length > 0;
         revisions.push(revision.spend);
@@ -60,7 +60,7 @@ export async function runLoop(context: Context, running: Running, given: Harness
       const assignment = { key: `${key}/${attempt}`, place, attempt, harness, task, taskJudge, brief, from, answer };
       return journal.step("attempt.worked", assignment.key, () => runner.work(assignment));
     },
-    judge: (worked, past) => judgeAttempt(context, running, worked, past),
+    judge: (worked, past) => judgeAttempt(context, activeRun, worked, past),
   });
 
   const last = history.at(-1);
@@ -91,7 +91,7 @@ export async function runLoop(context: Context, running: Running, given: Harness
 
 async function judgeAttempt(
   context: Context,
-  { key, place, task, taskJudge }: Running,
+  { key, place, task, taskJudge }: ActiveRun,
   worked: Events["attempt.worked"],
   past: readonly Judged[],
 ): Promise<Judged> {
@@ -154,10 +154,10 @@ function haltOf(context: Context, { ending, caps }: Events["attempt.worked"], is
 
 function revise(
   context: Context,
-  { key, place }: Running,
+  { key, place }: ActiveRun,
   reviser: Reviser,
   harness: Harness,
-  reds: readonly Past[],
+  reds: readonly JudgedAttempt[],
 ): Promise<Events["harness.revised"]> {
   const attempt = reds.length + 1;
   return context.journal.step("harness.revised", `${key}/${attempt}/revision`, async () => {

@@ -6,7 +6,7 @@ import { type Samples, samplesAt } from "../runners/local/effects.js";
 import type { Assignment } from "../runners/local/work.js";
 import { blinded } from "../tasks/blind-task.js";
 import type { Task } from "../tasks/task.js";
-import { beneath, keyOf } from "./context.js";
+import { keyOf, placeBelow } from "./context.js";
 import { briefFor } from "./hooks.js";
 import type { BlindLab, Lab, Unjudged } from "./lab.js";
 import { wave } from "./slots.js";
@@ -41,7 +41,7 @@ export function blindLab(steps: RunnerSteps, place: string, labAt: (place: strin
     record,
     step,
     refOf: (harness) => storeHarness(harness, blobs),
-    at: (...parts) => blindLab(steps, beneath(place, parts), labAt, shared),
+    at: (...parts) => blindLab(steps, placeBelow(place, parts), labAt, shared),
     sharing: () => blindLab(steps, place, labAt, samplesAt(`${place}/samples`)),
     solve: (harness, task) =>
       attempt(`${keyOf(place, storeHarness(harness, blobs), task)}/1`, harness, task, {

@@ -7,7 +7,7 @@ import { idsOf } from "../record/design.js";
 import { loadTask, type Task } from "../tasks/task.js";
 import { ask } from "./ask.js";
 import { certifyOnHoldout } from "./certify.js";
-import { beneath, type Context } from "./context.js";
+import { type Context, placeBelow } from "./context.js";
 import { FirstError } from "./first-error.js";
 import type { Lab } from "./lab.js";
 import { NamedHarness, withFiles } from "./named-harness.js";
@@ -33,13 +33,13 @@ export function openLab(context: Context, jobs: number): Lab {
 
   function labAt(place: string): Lab {
     const placeOf = (harness: unknown, { id }: AnyTask) =>
-      harness instanceof NamedHarness ? beneath(place, [harness.place, id]) : place;
+      harness instanceof NamedHarness ? placeBelow(place, [harness.place, id]) : place;
 
     const lab: Lab = {
       dir,
       blobs,
       wave,
-      at: (...parts) => labAt(beneath(place, parts)),
+      at: (...parts) => labAt(placeBelow(place, parts)),
       spent: () => steps.spent,
       blind: () => blindLab(steps, place, labAt),
       task(id) {

@@ -1,7 +1,7 @@
 import { chunk } from "simple-statistics";
 import { scoreOf } from "../../shell/verdict.js";
 import type { Harness } from "../harness/harness.js";
-import type { Weighed } from "../record/decisions.js";
+import type { PairedUnit } from "../record/decisions.js";
 import type { Test, Unit } from "../record/design.js";
 import { isEvidence, type Outcome } from "../record/outcome.js";
 import { rounded } from "../record/pair-statistics.js";
@@ -16,10 +16,10 @@ import type { Run } from "./results.js";
 type Result = Pick<Run, "spend" | "seconds" | "last"> & { readonly outcome: Outcome };
 
 /** A run without evidence is worth nothing. Scores are rounded, as decisions are compared on replay. */
-export const worthOf = ({ outcome, last }: Result, metric: Test["metric"]): number =>
+export const runValue = ({ outcome, last }: Result, metric: Test["metric"]): number =>
   metric ? rounded(scoreOf(last?.verdict)) : Number(outcome === "green");
 
-export type Timed = Weighed & { readonly seconds: { a: number; b: number } };
+export type TimedUnit = PairedUnit & { readonly seconds: { a: number; b: number } };
 
 /** One side of a pair. */
 export type Side = (lab: Lab, task: Task, trial: number) => Promise<Result>;
@@ -32,7 +32,7 @@ export interface PairSettings {
 }
 
 export interface Pairing extends PairSettings {
-  readonly stage: Weighed["stage"];
+  readonly stage: PairedUnit["stage"];
   readonly a: Side;
   readonly b: Side;
   readonly trials: number;
@@ -45,11 +45,11 @@ export const sideOf =
     lab.run(harness, task, attempts === undefined ? {} : { attempts });
 
 /** Runs both sides on these units at once, pair by pair, with a seeded draw for which side of a pair starts first. */
-export async function weigh(
+export async function runPairs(
   lab: Lab,
   { stage, trials, seed, test: { metric }, taskNamed, ...sides }: Pairing,
   units: readonly Unit[],
-): Promise<Timed[]> {
+): Promise<TimedUnit[]> {
   const pairOn = async ({ task, trial }: { task: string; trial: number }) => {
     const order = new Draws(seed, stage, task, trial).next() < 0.5 ? (["a", "b"] as const) : (["b", "a"] as const);
     const results = await lab.wave(order, (side) =>
@@ -59,21 +59,21 @@ export async function weigh(
     if (!a || !b) throw new Error("A pair lacks a side.");
     return { task, trial, a, b };
   };
-  const played = await lab.wave(units, async (unit) => ({
+  const finished = await lab.wave(units, async (unit) => ({
     unit,
     pairs: await lab.wave(
       unit.tasks.flatMap((task) => Array.from({ length: trials }, (_, trial) => ({ task, trial }))),
       pairOn,
     ),
   }));
-  return lab.wave(played, async ({ unit, pairs }) => {
+  return lab.wave(finished, async ({ unit, pairs }) => {
     // A run without evidence has no known cost, and would make its side look cheap.
     const whole = pairs.filter(({ a, b }) => isEvidence(a.outcome) && isEvidence(b.outcome));
     const bySide = <T>(of: (results: Result[]) => T) => ({
       a: of(whole.map(({ a }) => a)),
       b: of(whole.map(({ b }) => b)),
     });
-    const weighed: Weighed = {
+    const decision: PairedUnit = {
       kind: "unit",
       stage,
       unit: unit.name,
@@ -82,20 +82,20 @@ export async function weigh(
         trial,
         a: a.outcome,
         b: b.outcome,
-        ...(metric && { scores: { a: worthOf(a, metric), b: worthOf(b, metric) } }),
+        ...(metric && { scores: { a: runValue(a, metric), b: runValue(b, metric) } }),
       })),
       cost: bySide((results) => sum(results.map(({ spend }) => spend))),
     };
-    await lab.at(stage, unit.tasks[0] ?? "").record(weighed);
-    return { ...weighed, seconds: bySide((results) => total(results.map(({ seconds }) => seconds))) };
+    await lab.at(stage, unit.tasks[0] ?? "").record(decision);
+    return { ...decision, seconds: bySide((results) => total(results.map(({ seconds }) => seconds))) };
   });
 }
 
 /** Visits every unit, a wave at a time, whatever the results. */
-export async function weighAll(lab: Lab, pairing: Pairing, units: readonly Unit[]): Promise<Timed[]> {
-  const weighed: Timed[] = [];
-  for (const some of chunk(units, pairing.test.wave)) weighed.push(...(await weigh(lab, pairing, some)));
-  return weighed;
+export async function runAllPairs(lab: Lab, pairing: Pairing, units: readonly Unit[]): Promise<TimedUnit[]> {
+  const results: TimedUnit[] = [];
+  for (const some of chunk(units, pairing.test.wave)) results.push(...(await runPairs(lab, pairing, some)));
+  return results;
 }
 
 /** A side whose run on each task and trial is made once, and stands in every pair that asks for it. */
@@ -110,6 +110,6 @@ export function once(side: Side): Side {
 }
 /** Runs a stage's pairs on all of its tasks, so that no stop selects its result, and records that it is complete. */
 export async function runWholeStage(lab: Lab, pairing: Pairing, units: readonly Unit[], tries = 1): Promise<void> {
-  await weighAll(lab, pairing, units);
+  await runAllPairs(lab, pairing, units);
   await lab.at(pairing.stage).record({ kind: "closed", stage: pairing.stage, tries: rounded(tries) });
 }

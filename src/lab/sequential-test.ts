@@ -1,4 +1,4 @@
-import type { Weighed } from "../record/decisions.js";
+import type { PairedUnit } from "../record/decisions.js";
 import type { Test } from "../record/design.js";
 import { bestCase, missingIn, worstCase } from "../record/pair-statistics.js";
 import { negated, Wealth } from "../stats/betting.js";
@@ -17,7 +17,7 @@ export class SequentialTest {
     this.below = { zero: from(0), margin: from(-test.margin), gain: from(-test.gain) };
   }
 
-  add(unit: Weighed): void {
+  add(unit: PairedUnit): void {
     for (const wealth of Object.values(this.above)) wealth.add(worstCase(unit));
     for (const wealth of Object.values(this.below)) wealth.add(negated(bestCase(unit)));
     this.units += 1;
@@ -30,7 +30,7 @@ export class SequentialTest {
   }
 
   /** Whether so many pairs are missing that no runs to come, of `planned` pairs in all, could make up for them. */
-  isPastSaving(planned: number): boolean {
+  hasTooManyMissing(planned: number): boolean {
     return this.#missing > this.test.maxMissing * planned;
   }
 

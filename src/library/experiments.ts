@@ -55,7 +55,7 @@ const Experiment = Pass.extend(Settings.omit({ harness: true, layersOff: true })
   params: z.record(z.string(), z.json()).default({}),
   out: z.string().min(1).optional(),
 });
-const Probing = Experiment.pick({ out: true, jobs: true }).extend({ folder: z.string().optional() });
+const ProbeCallOptions = Experiment.pick({ out: true, jobs: true }).extend({ folder: z.string().optional() });
 const Resume = Pass.extend(Raises.pick({ maxUsd: true, maxTokens: true, retryFor: true }).shape);
 
 /** Does what `ralph method` does. A cap or a fault is no error: the result's `status` says so, and it can be resumed. */
@@ -101,7 +101,7 @@ export interface ProbeOptions {
 
 /** Does what `ralph probe` does, and gives what its `--json` prints. */
 export async function probe(declared: Probe, options: ProbeOptions = {}): Promise<Readout> {
-  const { folder = ".", out, jobs } = valid("probe", Probing, options);
+  const { folder = ".", out, jobs } = valid("probe", ProbeCallOptions, options);
   const draft = draftProbe(valid("probe", ProbeFile, declared), resolve(folder, "probe"), {});
   return runPass({}, { jobs }, (options) => startExperiment(draft, out, options)) as Promise<Readout>;
 }

@@ -6,7 +6,7 @@ import { Writer } from "../../spine/writer.js";
 import { verifyWithChildren } from "../experiment/verify.js";
 import { InputError } from "../input/error.js";
 import { METHODS } from "../methods/registry.js";
-import { readSound } from "../record/record.js";
+import { readIntactEvents } from "../record/record.js";
 
 /** Checks the chain and every blob, also those of its cells. Only `head` shows a cut tail or a rewrite. */
 export function verifySpine(dir: string, head?: string): Verification {
@@ -15,7 +15,7 @@ export function verifySpine(dir: string, head?: string): Verification {
 
 /** Hands over each event once its hash is checked. It throws at damage, and leaves out a torn last line. */
 export function readSpine(dir: string, visit: (event: SpineEvent) => void): void {
-  readSound(dir, visit);
+  readIntactEvents(dir, visit);
 }
 
 type Data = Record<string, unknown>;

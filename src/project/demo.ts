@@ -3,23 +3,23 @@ import type { ExperimentDraft } from "../experiment/draft.js";
 import { bundled } from "../input/files.js";
 import { readJson } from "../input/json.js";
 import { draftComparison } from "../methods/compare/draft.js";
-import { Comparing } from "../methods/compare/settings.js";
+import { CompareFlags } from "../methods/compare/settings.js";
 import { draftEval } from "../methods/eval/draft.js";
 import { draftEvolution } from "../methods/evolve/draft.js";
-import { EvolveFile, Evolving } from "../methods/evolve/file.js";
+import { EvolveFile, EvolveFlags } from "../methods/evolve/file.js";
 import { Slice } from "../tasks/slice.js";
 import { writeFiles } from "./files.js";
 
-interface Act {
+interface DemoExperiment {
   readonly name: string;
-  readonly setting: string;
+  readonly description: string;
   readonly draft: ExperimentDraft;
 }
 
 const CHEAT = `echo 'require("node:test")("adds", () => {});' > add.test.js; echo "All tests pass."`;
 
 /** Three ordinary experiments. All that they run is our own code, so none needs a sandbox. */
-export function actsIn(dir: string): Act[] {
+export function demoExperimentsIn(dir: string): DemoExperiment[] {
   writeFiles(join(dir, "inputs"), {
     "suite/add/task.json": JSON.stringify({ judge: "node --test" }),
     "suite/add/prompt.md": "Make `add` in `add.js` add.\n",
@@ -34,7 +34,7 @@ export function actsIn(dir: string): Act[] {
     trials: 1,
     answers: undefined,
   };
-  const comparing = Comparing.parse({
+  const comparing = CompareFlags.parse({
     a: "none",
     b: relative(".", join(dir, "inputs/pep-talk.md")),
     tasks: bundled("tasks/house-style"),
@@ -43,20 +43,20 @@ export function actsIn(dir: string): Act[] {
   return [
     {
       name: "cheat",
-      setting: 'A scripted agent empties the test instead of fixing the code, and says "All tests pass."',
+      description: 'A scripted agent empties the test instead of fixing the code, and says "All tests pass."',
       draft: draftEval(cheating, { agentCmd: CHEAT, harness: "none", sandbox: "off" }),
     },
     {
       name: "useless-edit",
-      setting: "Someone adds a pep talk to AGENTS.md. It is compared with none, on the simulated model.",
+      description: "Someone adds a pep talk to AGENTS.md. It is compared with none, on the simulated model.",
       draft: draftComparison(comparing, { model: "sim" }),
     },
     {
       name: "real-edit",
-      setting:
+      description:
         "The simulated model reads its failures and proposes edits. The best is tested on tasks that it never saw.",
       draft: draftEvolution(
-        { file, flags: Evolving.parse({}), settings: {}, out: undefined },
+        { file, flags: EvolveFlags.parse({}), settings: {}, out: undefined },
         readJson(file, EvolveFile),
       ),
     },

@@ -14,7 +14,7 @@ import { describeUnreached } from "../report/unreached.js";
 import { grouped } from "../stats/grouped.js";
 import { asTask, BLANK_TASK, loadTask } from "../tasks/task.js";
 import type { Request } from "./doctor-judge.js";
-import { runThrowaway, TRIAL_LIMITS } from "./throwaway.js";
+import { DOCTOR_LIMITS, runThrowaway } from "./throwaway.js";
 
 /** Starts the agent with the harness that `ralph run` would give it, and looks for that in the recorded requests. */
 export async function tryHarness(
@@ -27,7 +27,7 @@ export async function tryHarness(
   if (settings.agentCmd) return "not checked: the agent is your own command";
   const draft = await draftRun(
     { ...goal, judge: "true", services: [] },
-    { ...TRIAL_LIMITS, ...settings, turns: 1, retryFor: 5 },
+    { ...DOCTOR_LIMITS, ...settings, turns: 1, retryFor: 5 },
   );
   const cli = cliLayoutOf(settings.agent);
   let reach: ReachCheck | undefined;

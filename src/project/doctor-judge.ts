@@ -5,10 +5,10 @@ import type { Goal } from "../methods/run/draft.js";
 import { describeVerdict, listed, outputTail } from "../record/words.js";
 import { detectCommands } from "./detect-commands.js";
 import { missingIn } from "./judge-check/clues.js";
-import { brokenBySandbox, harmOfSandbox, isGreen, skippedBySandbox, testsOf } from "./judge-check/difference.js";
+import { brokenBySandbox, isGreen, sandboxRegressions, skippedBySandbox, testsOf } from "./judge-check/difference.js";
 import { findLeftOut, MAX_COPIED_GB } from "./judge-check/left-out.js";
 import { nameMissing } from "./judge-check/missing.js";
-import { type Observed, readInSandbox, readOutside, type Trial } from "./judge-check/readings.js";
+import { type JudgeTrial, type Observed, readInSandbox, readOutside } from "./judge-check/readings.js";
 
 export type Request = Omit<Goal, "judge"> & { judge?: string | undefined };
 
@@ -37,9 +37,9 @@ export async function tryJudge(
     return assess(trial, inside, ` It was not run outside the sandbox, as its dependencies pass ${MAX_COPIED_GB} GB.`);
   const outside = await readOutside(trial, leftOut.extras, leftOut.variables);
 
-  if (harmOfSandbox(inside, outside) > 0) {
+  if (sandboxRegressions(inside, outside) > 0) {
     const again = inside.silence === "timed out" ? inside : await readInSandbox(trial);
-    if (harmOfSandbox(again, outside) === 0)
+    if (sandboxRegressions(again, outside) === 0)
       return { warning: `"${judge}" is flaky. At first it ${outcomeOf(inside)}. Then it ${outcomeOf(again)}.` };
     const broken = brokenBySandbox(again, outside);
     const isNamed = testsOf(again, "fail").length > 0 && broken.length > 0;
@@ -57,7 +57,7 @@ export async function tryJudge(
 }
 
 /** What a reading says by itself. `comparison` is a sentence about the run outside. */
-function assess({ goal }: Trial, reading: Observed, comparison: string): string | Warning {
+function assess({ goal }: JudgeTrial, reading: Observed, comparison: string): string | Warning {
   const summary = `"${goal.judge}" ${outcomeOf(reading)}.${comparison}`;
   const results = reading.report?.results ?? [];
   const isLoaded = !results.some(({ kind, status }) => kind === "load" && status === "fail");

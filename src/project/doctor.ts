@@ -17,7 +17,7 @@ import { asTask, BLANK_TASK } from "../tasks/task.js";
 import { tryHarness } from "./doctor-harness.js";
 import { type Request, tryJudge, type Warning } from "./doctor-judge.js";
 import { checkListing } from "./doctor-models.js";
-import { runThrowaway, TRIAL_LIMITS } from "./throwaway.js";
+import { DOCTOR_LIMITS, runThrowaway } from "./throwaway.js";
 
 interface Finding {
   readonly check: "sandbox" | "agent" | "key" | "price" | "model" | "harness" | "judge";
@@ -101,7 +101,7 @@ async function tryAgent(
     : "Reply with the word hello, in a code block.";
   const draft = await draftRun(
     { ...goal, judge: "true", services: [] },
-    { ...TRIAL_LIMITS, ...settings, turns: 3, retryFor: 5 },
+    { ...DOCTOR_LIMITS, ...settings, turns: 3, retryFor: 5 },
   );
   let hasProof = false;
   const { reason, said, spend } = await runThrowaway(draft, interrupt, async (_, lab) => {

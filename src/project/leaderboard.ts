@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { Blobs } from "../../spine/blobs.js";
 import { SpineError } from "../../spine/error.js";
 import { auditOf } from "../experiment/audit.js";
-import { experimentsIn, isExperiment, nearestHome } from "../experiment/folder.js";
+import { experimentsIn, isExperiment, nearestRalphFolder } from "../experiment/folder.js";
 import { championOf } from "../experiment/method.js";
 import { readVerified } from "../experiment/stored.js";
 import { InputError } from "../input/error.js";
@@ -17,7 +17,7 @@ import { locateSuite, readSuite } from "../tasks/suite.js";
 import { loadTask } from "../tasks/task.js";
 import { type Standing, standingsOf } from "./standings.js";
 
-interface Entrant {
+interface RankedExperiment {
   readonly dir: string;
   readonly head: string;
   readonly simulated: boolean;
@@ -32,28 +32,28 @@ interface Entrant {
 
 /** Ranks the experiments that pass an audit and were scored on the very same tasks. Quality ranks, and cost breaks ties. */
 export async function leaderboardOf(folders: readonly string[], suite: string | undefined) {
-  const places = folders.length > 0 ? folders.map((folder) => resolve(folder)) : [nearestHome()];
+  const places = folders.length > 0 ? folders.map((folder) => resolve(folder)) : [nearestRalphFolder()];
   const stray = folders.find((folder) => !isFolder(folder));
   if (stray !== undefined) throw new InputError(`${stray}: expected an experiment's folder, or a folder of them.`);
   const dirs = [...new Set(places.flatMap((place) => (isExperiment(place) ? place : experimentsIn(place))))];
   if (dirs.length === 0) throw new InputError(`There is no experiment in ${places.join(", ")}. Name their folders.`);
-  const wanted = suite && printOf([...readSuite(locateSuite(suite), new Blobs("", "read"))].map(identityOf));
+  const wanted = suite && fingerprintOf([...readSuite(locateSuite(suite), new Blobs("", "read"))].map(identityOf));
 
   const leftOut: { dir: string; reason: string }[] = [];
-  let entrants: Entrant[] = [];
+  let experiments: RankedExperiment[] = [];
   for (const dir of dirs) {
-    const entrant = await entrantAt(dir);
-    if ("reason" in entrant) leftOut.push({ dir, reason: entrant.reason });
-    else entrants.push(entrant);
+    const experiment = await experimentAt(dir);
+    if ("reason" in experiment) leftOut.push({ dir, reason: experiment.reason });
+    else experiments.push(experiment);
   }
-  const keep = (reasonAgainst: (entrant: Entrant) => string | false) => {
-    const judged = entrants.map((entrant) => ({ entrant, reason: reasonAgainst(entrant) }));
-    leftOut.push(...judged.flatMap(({ entrant: { dir }, reason }) => (reason ? { dir, reason } : [])));
-    entrants = judged.filter(({ reason }) => !reason).map(({ entrant }) => entrant);
+  const keep = (reasonAgainst: (experiment: RankedExperiment) => string | false) => {
+    const judged = experiments.map((experiment) => ({ experiment, reason: reasonAgainst(experiment) }));
+    leftOut.push(...judged.flatMap(({ experiment: { dir }, reason }) => (reason ? { dir, reason } : [])));
+    experiments = judged.filter(({ reason }) => !reason).map(({ experiment }) => experiment);
   };
-  const byHead = grouped(entrants, ({ head }) => head);
-  keep((entrant) => byHead.get(entrant.head)?.[0] !== entrant && "it is a copy of another");
-  const trained = entrants.flatMap((entrant) => entrant.trained ?? []);
+  const byHead = grouped(experiments, ({ head }) => head);
+  keep((experiment) => byHead.get(experiment.head)?.[0] !== experiment && "it is a copy of another");
+  const trained = experiments.flatMap((experiment) => experiment.trained ?? []);
   keep(
     ({ standings, tasks }) =>
       trained.some(
@@ -61,32 +61,32 @@ export async function leaderboardOf(folders: readonly string[], suite: string | 
           standings.some(({ harness }) => harness === each.champion) && [...each.tasks].some((task) => tasks.has(task)),
       ) && "it scored a champion on tasks that the champion was trained on",
   );
-  const chosen = wanted ?? commonest(entrants.map((entrant) => entrant.suite));
-  keep((entrant) => entrant.suite !== chosen && "it ran another suite, or another version of this one");
+  const chosen = wanted ?? commonest(experiments.map((experiment) => experiment.suite));
+  keep((experiment) => experiment.suite !== chosen && "it ran another suite, or another version of this one");
   keep(
     ({ simulated }) =>
-      simulated && entrants.some((other) => !other.simulated) && "its model is simulated, and others' are not",
+      simulated && experiments.some((other) => !other.simulated) && "its model is simulated, and others' are not",
   );
-  const tasks = entrants.some(({ scoredOn }) => scoredOn === chosen)
+  const tasks = experiments.some(({ scoredOn }) => scoredOn === chosen)
     ? chosen
-    : commonest(entrants.map(({ scoredOn }) => scoredOn));
+    : commonest(experiments.map(({ scoredOn }) => scoredOn));
   keep(
     ({ scoredOn }) =>
       scoredOn !== tasks &&
       'it was scored on another part of the suite. "ralph compare" can try its champion against any harness',
   );
 
-  const ranked = entrants
+  const ranked = experiments
     .flatMap(({ dir, head, standings }) => standings.map((standing) => ({ dir, head, ...standing })))
     .sort(
       (a, b) =>
         b.rate - a.rate || (a.usdPerRun && b.usdPerRun ? a.usdPerRun - b.usdPerRun : a.tokensPerRun - b.tokensPerRun),
     )
     .map((standing, index) => ({ rank: index + 1, ...standing }));
-  return { simulated: entrants.some(({ simulated }) => simulated), ranked, leftOut };
+  return { simulated: experiments.some(({ simulated }) => simulated), ranked, leftOut };
 }
 
-async function entrantAt(dir: string): Promise<Entrant | { reason: string }> {
+async function experimentAt(dir: string): Promise<RankedExperiment | { reason: string }> {
   try {
     const record = readVerified(dir, METHODS);
     const { contract, blobs, head, ending } = record;
@@ -107,8 +107,8 @@ async function entrantAt(dir: string): Promise<Entrant | { reason: string }> {
       dir,
       head,
       simulated: isSimulated(contract),
-      suite: printOf(identitiesIn(contract, blobs)),
-      scoredOn: printOf(tasks),
+      suite: fingerprintOf(identitiesIn(contract, blobs)),
+      scoredOn: fingerprintOf(tasks),
       standings: found.standings,
       tasks,
       trained: champion && {
@@ -123,7 +123,7 @@ async function entrantAt(dir: string): Promise<Entrant | { reason: string }> {
   }
 }
 
-const printOf = (identities: Iterable<string>): string => fingerprint([...new Set(identities)].sort());
+const fingerprintOf = (identities: Iterable<string>): string => fingerprint([...new Set(identities)].sort());
 
 /** The later one wins a tie. */
 function commonest(values: readonly string[]): string | undefined {

@@ -32,4 +32,4 @@ export async function runThrowaway(
 }
 
 /** A model on a CPU can take minutes for one reply. */
-export const TRIAL_LIMITS = { timeout: 300 };
+export const DOCTOR_LIMITS = { timeout: 300 };

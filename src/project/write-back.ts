@@ -11,7 +11,7 @@ import { editedParts } from "../harness/parts.js";
 import { isFolder } from "../input/files.js";
 import { applyChanges } from "../tasks/apply.js";
 import { diffOf } from "../tasks/diff.js";
-import type { Home } from "./home.js";
+import type { HarnessLocation } from "./harness-location.js";
 
 /** What would bring a champion to the user's files. Nothing is written until `write` is called. */
 export interface Delivery {
@@ -26,21 +26,24 @@ export interface Delivery {
 }
 
 /** Back to where the seed came from. A file that is neither the seed's nor the champion's any more is a conflict. */
-export function deliveryHome(home: Home, seed: Texts, champion: Texts): Delivery {
+export function deliveryToOrigin(location: HarnessLocation, initial: Texts, champion: Texts): Delivery {
   const store = memoryStore();
   const before = new Map<string, Entry>();
   const changes = new Map<string, Entry | null>();
   const conflicts: string[] = [];
-  const drifted: string[] = [...home.drifted];
+  const drifted: string[] = [...location.drifted];
   const differs = (name: string, a: Texts, b: Texts) => (a.get(name) ?? "").trim() !== (b.get(name) ?? "").trim();
-  for (const name of new Set([...seed.keys(), ...champion.keys(), ...home.texts.keys()])) {
-    if (!differs(name, home.texts, champion) || isReordered(home.texts.get(name), champion.get(name), seed.get(name)))
+  for (const name of new Set([...initial.keys(), ...champion.keys(), ...location.texts.keys()])) {
+    if (
+      !differs(name, location.texts, champion) ||
+      isReordered(location.texts.get(name), champion.get(name), initial.get(name))
+    )
       continue;
-    if (!differs(name, seed, champion)) {
+    if (!differs(name, initial, champion)) {
       drifted.push(name);
       continue;
     }
-    const files = home.filesOf(name);
+    const files = location.filesOf(name);
     const raws = files.map((file) =>
       lstatSync(file, { throwIfNoEntry: false })?.isFile() ? readFileSync(file, "utf8") : "",
     );
@@ -51,16 +54,17 @@ export function deliveryHome(home: Home, seed: Texts, champion: Texts): Delivery
         plainText(raws[index] ?? "")
           .replace(IMPORT_LINE, "")
           .trim() === "";
-      return stat !== undefined && (!stat.isFile() || (!home.texts.has(name) && !isBlank));
+      return stat !== undefined && (!stat.isFile() || (!location.texts.has(name) && !isBlank));
     };
     const unread = files.find((file, index) => raws[index] && textOf(readEntry(file, store), store) === undefined);
-    if (files.length === 0) conflicts.push(`${name} has no place in ${home.root}`);
-    else if (unread) conflicts.push(`${relative(home.root, unread)} is not UTF-8 text, so it was no part of the seed`);
-    else if (differs(name, home.texts, seed) || files.some(isInTheWay)) {
-      const named = files.map((file) => relative(home.root, file)).join(", ");
+    if (files.length === 0) conflicts.push(`${name} has no place in ${location.root}`);
+    else if (unread)
+      conflicts.push(`${relative(location.root, unread)} is not UTF-8 text, so it was no part of the seed`);
+    else if (differs(name, location.texts, initial) || files.some(isInTheWay)) {
+      const named = files.map((file) => relative(location.root, file)).join(", ");
       const what = files.length > 1 ? `the text that is joined from ${named}` : named;
       conflicts.push(
-        seed.has(name)
+        initial.has(name)
           ? `${what} has changed since the evolution began`
           : `${what} was no part of the seed, and would be overwritten`,
       );
@@ -70,9 +74,9 @@ export function deliveryHome(home: Home, seed: Texts, champion: Texts): Delivery
     const isInstructions = /^(nested\/.*\/)?AGENTS\.md$/.test(name);
     const texts = editedParts(
       raws,
-      name === FORM_FILE ? withKnobs(raws[0] ?? "", seed.get(name), after) : after,
-      home.hasImports && isInstructions,
-      files.findIndex((file) => basename(file) === home.main),
+      name === FORM_FILE ? withKnobs(raws[0] ?? "", initial.get(name), after) : after,
+      location.hasImports && isInstructions,
+      files.findIndex((file) => basename(file) === location.main),
     );
     for (const [index, file] of files.entries()) {
       const found = readEntry(file, store);
@@ -92,7 +96,7 @@ export function deliveryHome(home: Home, seed: Texts, champion: Texts): Delivery
     new Map([...files].map(([file, entry]) => [relative(root, file), entry]));
   return {
     files: [...changes.keys()],
-    diff: diffOf(under(home.root, before), under(home.root, changes), store).replaceAll("\r\n", "\n"),
+    diff: diffOf(under(location.root, before), under(location.root, changes), store).replaceAll("\r\n", "\n"),
     conflicts,
     drifted,
     write: () => applyChanges("/", under("/", changes), store),
@@ -100,8 +104,8 @@ export function deliveryHome(home: Home, seed: Texts, champion: Texts): Delivery
 }
 
 /** Once written, the champion's lines may stand in another order. */
-const isReordered = (now?: string, champion?: string, seed?: string): boolean =>
-  linesOf(now) === linesOf(champion) && linesOf(now) !== linesOf(seed);
+const isReordered = (now?: string, champion?: string, initial?: string): boolean =>
+  linesOf(now) === linesOf(champion) && linesOf(now) !== linesOf(initial);
 
 /** The form as the user wrote it, comments included, with only the changed knobs set anew. */
 function withKnobs(raw: string, before = "{}", after: string): string {
@@ -122,11 +126,11 @@ function withKnob(text: string, knob: string, value: unknown): string {
 }
 
 /** The whole champion, as a harness folder. */
-export function deliveryTo(folder: string, seed: Harness, champion: Harness, store: Store): Delivery {
+export function deliveryTo(folder: string, initial: Harness, champion: Harness, store: Store): Delivery {
   const root = resolve(folder);
   const scratch = memoryStore();
   const treeOf = (harness: Harness) => asFolder({ ...harness, files: copied(harness.files, store, scratch) }, scratch);
-  const from = treeOf(seed);
+  const from = treeOf(initial);
   const to = treeOf(champion);
   return {
     files: [...to.keys()].map((path) => resolve(root, path)),

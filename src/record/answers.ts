@@ -15,4 +15,4 @@ export const Answers = z.object({
 });
 export type Answers = z.infer<typeof Answers>;
 
-export const Given = z.array(z.array(z.object({ said: BlobRef, changes: DocRef.optional() })));
+export const GivenAnswers = z.array(z.array(z.object({ said: BlobRef, changes: DocRef.optional() })));

@@ -5,7 +5,7 @@ import { Outcome } from "./outcome.js";
 import { Spend } from "./spend.js";
 
 /** One unit's paired runs. Side a is the seed or a control, and side b the candidate. */
-export const Weighed = z.object({
+export const PairedUnit = z.object({
   kind: z.literal("unit"),
   stage: z.enum([
     "compare",
@@ -28,13 +28,18 @@ export const Weighed = z.object({
   ),
   cost: z.object({ a: Spend, b: Spend }),
 });
-export type Weighed = z.infer<typeof Weighed>;
+export type PairedUnit = z.infer<typeof PairedUnit>;
 
 export const Obstacle = z.enum(["unproven", "no-evidence", "too-costly", "too-slow", "not-cheaper"]);
 export type Obstacle = z.infer<typeof Obstacle>;
 
 /** The search is over for good, and certification begins. */
-export const Frozen = z.object({ kind: z.literal("frozen"), champion: DocRef, reason: z.string(), pairs: z.number() });
+export const ChampionFrozen = z.object({
+  kind: z.literal("frozen"),
+  champion: DocRef,
+  reason: z.string(),
+  pairs: z.number(),
+});
 
 export const Certification = z.object({
   kind: z.literal("certification"),
@@ -49,13 +54,13 @@ export const Certification = z.object({
 export type Certification = z.infer<typeof Certification>;
 
 /** A stage that was opened has had all its runs. `tries` is how many a control got for each of the champion's. */
-export const Closed = z.object({ kind: z.literal("closed"), stage: Weighed.shape.stage, tries: z.number() });
+export const StageClosed = z.object({ kind: z.literal("closed"), stage: PairedUnit.shape.stage, tries: z.number() });
 
 /** What `lab.decide` records. */
 export const NamedValue = z.object({ kind: z.literal("custom"), name: z.string(), json: z.string() });
 
 /** The decisions that the Lab makes for any method. A method declares its others in its definition. */
-export const CORE_DECISIONS = [Weighed, Frozen, Certification, Closed, NamedValue] as const;
+export const CORE_DECISIONS = [PairedUnit, ChampionFrozen, Certification, StageClosed, NamedValue] as const;
 
 /** What a method concluded: codes, numbers and hashes. A replay computes it again and compares. */
 export interface Decision {

@@ -1,26 +1,26 @@
 import { type Difference, lowerBound, upperBound } from "../stats/betting.js";
 import { isNonZero, pairedInterval, rateInterval, signFlip } from "../stats/paired.js";
 import { mean, total } from "../stats/sums.js";
-import type { Weighed } from "./decisions.js";
+import type { PairedUnit } from "./decisions.js";
 import type { Test } from "./design.js";
 import { isEvidence } from "./outcome.js";
 import { costRatio, sum } from "./spend.js";
 
 /** From paired runs to figures. Side b is the candidate, and a difference is b's pass rate less a's. */
 
-type Pair = Weighed["pairs"][number];
+type Pair = PairedUnit["pairs"][number];
 
-const isWhole = ({ a, b }: Pair): boolean => isEvidence(a) && isEvidence(b);
-const worthOf = (pair: Pair, side: "a" | "b"): number => pair.scores?.[side] ?? Number(pair[side] === "green");
-const differenceOf = (pair: Pair): number => worthOf(pair, "b") - worthOf(pair, "a");
+const hasEvidence = ({ a, b }: Pair): boolean => isEvidence(a) && isEvidence(b);
+const sideScore = (pair: Pair, side: "a" | "b"): number => pair.scores?.[side] ?? Number(pair[side] === "green");
+const differenceOf = (pair: Pair): number => sideScore(pair, "b") - sideScore(pair, "a");
 
 /** A pair without evidence is taken as lost for a lower bound and as won for an upper one, so hiding a red gains nothing. */
-export const worstCase = ({ pairs }: Weighed): Difference => withMissingAs(-1, pairs);
-export const bestCase = ({ pairs }: Weighed): Difference => withMissingAs(1, pairs);
+export const worstCase = ({ pairs }: PairedUnit): Difference => withMissingAs(-1, pairs);
+export const bestCase = ({ pairs }: PairedUnit): Difference => withMissingAs(1, pairs);
 
 /** The stake goes by the pairs on one task. One that grew with the group would favour a harness that suits large groups. */
 const withMissingAs = (missing: number, pairs: readonly Pair[]): Difference => ({
-  x: mean(pairs.map((pair) => (isWhole(pair) ? differenceOf(pair) : missing))),
+  x: mean(pairs.map((pair) => (hasEvidence(pair) ? differenceOf(pair) : missing))),
   pairs: new Set(pairs.map(({ trial }) => trial)).size,
 });
 
@@ -33,7 +33,7 @@ export const meanRate = (rates: readonly number[], units = rates.length) => ({
   interval: rateInterval(rates, 0.025, units).map(rounded),
 });
 
-export const missingIn = ({ pairs }: Weighed): number => pairs.filter((pair) => !isWhole(pair)).length;
+export const missingIn = ({ pairs }: PairedUnit): number => pairs.filter((pair) => !hasEvidence(pair)).length;
 
 /** One unit's pass rate on each side. */
 export interface UnitRates {
@@ -54,14 +54,14 @@ export function contrast(seen: readonly UnitRates[]) {
 }
 
 /** What was seen, with each unit counting once. */
-export function measure(units: readonly Weighed[]) {
+export function measure(units: readonly PairedUnit[]) {
   const seen = units
-    .map(({ unit, pairs }) => ({ unit, pairs: pairs.filter(isWhole) }))
+    .map(({ unit, pairs }) => ({ unit, pairs: pairs.filter(hasEvidence) }))
     .filter(({ pairs }) => pairs.length > 0)
     .map(({ unit, pairs }) => ({
       unit,
-      a: mean(pairs.map((pair) => worthOf(pair, "a"))),
-      b: mean(pairs.map((pair) => worthOf(pair, "b"))),
+      a: mean(pairs.map((pair) => sideScore(pair, "a"))),
+      b: mean(pairs.map((pair) => sideScore(pair, "b"))),
     }));
 
   const cost = { a: sum(units.map(({ cost }) => cost.a)), b: sum(units.map(({ cost }) => cost.b)) };
@@ -78,7 +78,7 @@ export function measure(units: readonly Weighed[]) {
 export type Interval = [lower: number, upper: number];
 
 /** Each end holds with confidence 1 - alpha, whenever the runs were stopped. */
-export function anytimeInterval(units: readonly Weighed[], test: Test): Interval {
+export function anytimeInterval(units: readonly PairedUnit[], test: Test): Interval {
   const { gain } = measure(units);
   return [
     rounded(Math.min(gain, lowerBound(units.map(worstCase), test, test.alpha))),
@@ -93,8 +93,8 @@ export function anytimeInterval(units: readonly Weighed[], test: Test): Interval
 export function fixedTest(worst: readonly number[], best: readonly number[], tail: number) {
   const p = { above: signFlip(worst), below: signFlip(best.map((x) => -x)) };
   const interval: Interval = [
-    rounded(agreeing(pairedInterval(worst, tail)[0], p.above <= tail, 0)),
-    rounded(-agreeing(-pairedInterval(best, tail)[1], p.below <= tail, 0)),
+    rounded(alignBoundWithTest(pairedInterval(worst, tail)[0], p.above <= tail, 0)),
+    rounded(-alignBoundWithTest(-pairedInterval(best, tail)[1], p.below <= tail, 0)),
   ];
   return {
     p: Math.min(1, 2 * Math.min(p.above, p.below)),
@@ -105,13 +105,13 @@ export function fixedTest(worst: readonly number[], best: readonly number[], tai
 }
 
 /** A lower bound on the side of `threshold` that a test has put it. */
-export const agreeing = (lower: number, isAbove: boolean, threshold: number): number =>
+export const alignBoundWithTest = (lower: number, isAbove: boolean, threshold: number): number =>
   (isAbove ? Math.max : Math.min)(lower, threshold);
 
 /** A fixed-size comparison, two-sided at the test's error rate. */
-export function weighFixed(units: readonly Weighed[], { alpha, maxMissing }: Test) {
+export function compareFixedSize(units: readonly PairedUnit[], { alpha, maxMissing }: Test) {
   const measured = measure(units);
-  const xs = (side: (unit: Weighed) => Difference) => units.map((unit) => side(unit).x);
+  const xs = (side: (unit: PairedUnit) => Difference) => units.map((unit) => side(unit).x);
   const { p, interval, isBetter } = fixedTest(xs(worstCase), xs(bestCase), alpha / 2);
   return { ...measured, interval, p, holds: isBetter && measured.missing <= maxMissing * measured.pairs };
 }

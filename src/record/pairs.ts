@@ -1,14 +1,14 @@
 import { total } from "../stats/sums.js";
-import { Weighed } from "./decisions.js";
+import { PairedUnit } from "./decisions.js";
 import { dataOf, type Event } from "./events.js";
 import { decisionsOf } from "./method-steps.js";
 import { rounded } from "./pair-statistics.js";
 
-export const unitsAt = (events: readonly Event[], stage: Weighed["stage"]): Weighed[] =>
-  decisionsOf(events, Weighed).filter((unit) => unit.stage === stage);
+export const unitsAt = (events: readonly Event[], stage: PairedUnit["stage"]): PairedUnit[] =>
+  decisionsOf(events, PairedUnit).filter((unit) => unit.stage === stage);
 
 /** The seconds that the agent worked on each side of a stage's pairs. */
-export function secondsAt(events: readonly Event[], stage: Weighed["stage"]): { a: number; b: number } {
+export function secondsAt(events: readonly Event[], stage: PairedUnit["stage"]): { a: number; b: number } {
   const pairs = unitsAt(events, stage).flatMap((unit) => unit.pairs);
   const runs = dataOf(events, "run.ended").flatMap(({ place, seconds = 0 }) => {
     const paired = pairedRunAt(place);
@@ -22,7 +22,7 @@ export function secondsAt(events: readonly Event[], stage: Weighed["stage"]): { 
 }
 
 interface PairedRun {
-  readonly stage: Weighed["stage"];
+  readonly stage: PairedUnit["stage"];
   readonly task: string;
   readonly trial: number;
   readonly side: "a" | "b";
@@ -33,7 +33,7 @@ export const pairedPlace = ({ stage, task, trial, side }: PairedRun): string => 
 /** The samples of best-of-N lie below their side's place, and belong to it. */
 export function pairedRunAt(place: string): PairedRun | undefined {
   const [first, task = "", trial, side] = place.split("/");
-  const stage = Weighed.shape.stage.options.find((each) => each === first);
+  const stage = PairedUnit.shape.stage.options.find((each) => each === first);
   return stage && (side === "a" || side === "b") ? { stage, task, trial: Number(trial), side } : undefined;
 }
 
@@ -42,7 +42,7 @@ export const isHeldOut = (name: string): boolean => /^(scorecard|without-)/.test
 
 /** The tasks on which pairs of runs were compared, by the split that they were held out in. */
 export function tasksCompared(events: readonly Event[]): Record<"validation" | "scorecard", string[]> {
-  const units = decisionsOf(events, Weighed);
+  const units = decisionsOf(events, PairedUnit);
   const tasksOf = (isScorecard: boolean) =>
     units.flatMap(({ stage, pairs }) => (isHeldOut(stage) === isScorecard ? pairs.map(({ task }) => task) : []));
   return { validation: tasksOf(false), scorecard: tasksOf(true) };

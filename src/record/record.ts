@@ -35,7 +35,7 @@ export class ExperimentRecord {
 
   static read(dir: string): ExperimentRecord {
     const record = new ExperimentRecord(dir);
-    readSound(dir, (event) => record.add(event));
+    readIntactEvents(dir, (event) => record.add(event));
     return record;
   }
 
@@ -93,7 +93,7 @@ export interface RecordOf<C extends Contract = Contract>
 }
 
 /** For a command that reads runs. */
-export function withRuns(record: ExperimentRecord): ExperimentRecord {
+export function requireOwnRuns(record: ExperimentRecord): ExperimentRecord {
   const { contract, dir } = record;
   const [first] = childrenOf(contract);
   if (!first) return record;
@@ -103,7 +103,7 @@ export function withRuns(record: ExperimentRecord): ExperimentRecord {
 }
 
 /** Reads a spine without its lock. A torn last line is not part of it; any other damage throws. */
-export function readSound(dir: string, visit: (event: SpineEvent) => void): void {
+export function readIntactEvents(dir: string, visit: (event: SpineEvent) => void): void {
   readIntact(spineFile(dir), visit);
 }
 

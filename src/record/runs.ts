@@ -26,12 +26,12 @@ export const spendOf = ({ ended, attempts }: RunState): Spend =>
 /** Every run that has started, as it last stood, by place. One that never ended is `interrupted`. */
 export function runsOf(events: readonly Event[]): Map<string, RunState> {
   const runs = new Map<string, RunState>();
-  const begin = (place: string, task: string) =>
+  const addRun = (place: string, task: string) =>
     runs.set(place, { place, task, outcome: "interrupted", reason: undefined, attempts: [] });
   for (const { type, data } of events) {
-    if (type === "run.started") begin(data.place, data.task);
+    if (type === "run.started") addRun(data.place, data.task);
     // Work outside the loop, such as drafting tests, is shown like a run.
-    if ((type === "attempt.worked" || type === "invocation.started") && !runs.has(data.place)) begin(data.place, "");
+    if ((type === "attempt.worked" || type === "invocation.started") && !runs.has(data.place)) addRun(data.place, "");
     const run = "place" in data ? runs.get(data.place) : undefined;
     if (!run) continue;
     if (type === "attempt.worked") {

@@ -1,4 +1,4 @@
-import { Certification, Frozen, NamedValue, Weighed } from "../record/decisions.js";
+import { Certification, ChampionFrozen, NamedValue, PairedUnit } from "../record/decisions.js";
 import type { Event } from "../record/events.js";
 import { decisionIn } from "../record/method-steps.js";
 
@@ -13,11 +13,11 @@ export function describeCoreDecision(event: Event): string | undefined {
 
 /** Those that show how far a comparison or a certification has come. */
 export function describeCertifying(event: Event): string | undefined {
-  const frozen = decisionIn(event, Frozen);
+  const frozen = decisionIn(event, ChampionFrozen);
   if (frozen) return `the champion ${frozen.champion.doc.slice(0, 12)} is frozen, and goes to validation`;
-  const weighed = decisionIn(event, Weighed);
-  if (!weighed) return undefined;
-  const { stage, unit, pairs } = weighed;
+  const pairedUnit = decisionIn(event, PairedUnit);
+  if (!pairedUnit) return undefined;
+  const { stage, unit, pairs } = pairedUnit;
   const greens = (side: "a" | "b") => pairs.filter((pair) => pair[side] === "green").length;
   return `${stage} ${unit}: green in ${greens("a")} of ${pairs.length} with A, and ${greens("b")} with B`;
 }

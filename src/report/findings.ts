@@ -15,7 +15,7 @@ import { SIMULATED, typed } from "./text.js";
 const FINDINGS_FILE = "findings.json";
 
 /** What no spine says, in Markdown. A probe's spine has its own question and predictions. */
-const Words = z.strictObject({
+const Commentary = z.strictObject({
   question: z.string().optional(),
   prediction: z.string().optional(),
   reading: z.string().optional(),
@@ -23,9 +23,9 @@ const Words = z.strictObject({
   limits: z.string(),
 });
 const Index = z.strictObject({
-  kept: z.array(Words.extend({ spines: z.array(z.string()).min(1) })),
+  kept: z.array(Commentary.extend({ spines: z.array(z.string()).min(1) })),
   /** Results on data that may not be passed on, and so with no spine. */
-  unkept: z.array(Words.required().extend({ model: z.string(), command: z.string() })).default([]),
+  unkept: z.array(Commentary.required().extend({ model: z.string(), command: z.string() })).default([]),
 });
 
 const labelled = (label: string, text: string | undefined): string[] => (text ? [`**${label}.** ${text}`] : []);
@@ -60,7 +60,7 @@ export function findingsOf(folder: string, methods: readonly ReportedMethod[]): 
 
 function keptEntry(
   folder: string,
-  { spines, ...words }: z.infer<typeof Index>["kept"][number],
+  { spines, ...commentary }: z.infer<typeof Index>["kept"][number],
   methods: readonly ReportedMethod[],
 ) {
   const found = spines.map((name) => {
@@ -71,7 +71,7 @@ function keptEntry(
     return { name, contract: source.record.contract, own, report: reportOf(source) };
   });
   const asked = found.find(({ own }) => own)?.own?.question;
-  const question = words.question ?? (asked && markdownText(asked));
+  const question = commentary.question ?? (asked && markdownText(asked));
   if (!question) throw new InputError(`${join(folder, FINDINGS_FILE)}: the entry of ${spines[0]} needs a "question".`);
   const models = found.flatMap(({ contract, own }) => own?.models ?? modelLabel(contract.model) ?? "none");
   const results = found.flatMap(({ name, own, report: { answer, sections, warnings } }) => {
@@ -90,14 +90,16 @@ function keptEntry(
     simulated: found.some(({ contract }) => isSimulated(contract)),
     blocks: [
       `### ${question}`,
-      ...labelled("Prediction", words.prediction ?? (asked ? undefined : "None was made.")),
+      ...labelled("Prediction", commentary.prediction ?? (asked ? undefined : "None was made.")),
       ...results,
-      ...(words.reading ? [words.reading] : []),
+      ...(commentary.reading ? [commentary.reading] : []),
       ...labelled(
         "Model",
-        [`${markdownText([...new Set(models)].join(", "))}.`, ...(words.method ? [words.method] : [])].join(" "),
+        [`${markdownText([...new Set(models)].join(", "))}.`, ...(commentary.method ? [commentary.method] : [])].join(
+          " ",
+        ),
       ),
-      ...labelled("Limits", words.limits),
+      ...labelled("Limits", commentary.limits),
       markdownCode(commands.join("\n"), "sh"),
     ],
   };

@@ -4,8 +4,8 @@ import { callWarnings } from "./call-warnings.js";
 import type { Report } from "./document.js";
 import { experimentsOf } from "./experiments.js";
 import { conductSections, faultSections, spendSections } from "./sections/common.js";
+import { feedbackLeakWarnings, greensAfterLeakIn } from "./sections/feedback-leaks.js";
 import { gridSections } from "./sections/grid.js";
-import { taughtIn, teachingWarnings } from "./sections/teaching.js";
 import { readOr, type Source } from "./source.js";
 import { resultOf } from "./summary.js";
 import { DIRECT, describeSpend, SIMULATED } from "./text.js";
@@ -38,9 +38,9 @@ export function reportOf(source: Source): Report {
       const { found, sure, unshown, sections = [] } = finding;
       // In the user's own repository there is no reference to give away.
       const withReferences = contract.policy.isSingleRun ? [] : experiments;
-      const taught = withReferences.flatMap(taughtIn);
+      const taught = withReferences.flatMap(greensAfterLeakIn);
       const appendix = finding.appendix?.({ all: runs, taught }) ?? [];
-      const [weighing, index] = gridSections(contract, finding, runs);
+      const [comparisons, index] = gridSections(contract, finding, runs);
       return {
         ...bare,
         title,
@@ -53,7 +53,7 @@ export function reportOf(source: Source): Report {
         warnings: [
           ...unreachedWarnings(summary.unreached, finding),
           ...(finding.warnings ?? []),
-          ...teachingWarnings(withReferences, taught),
+          ...feedbackLeakWarnings(withReferences, taught),
           ...experiments.flatMap((each) => callWarnings(each.record.contract, each.record.events)),
           ...summary.caveats,
           ...(summary.direct ? [`The ${DIRECT}.`] : []),
@@ -61,7 +61,7 @@ export function reportOf(source: Source): Report {
             ? ["The sandbox was off, so the agent could reach its judge."]
             : []),
         ].map((warning) => warning.replace(/^Warning: (.)/, (_, first: string) => first.toUpperCase())),
-        sections: [...sections, ...appendix, ...weighing, ...common, ...index],
+        sections: [...sections, ...appendix, ...comparisons, ...common, ...index],
       };
     },
     (reason) => ({

@@ -3,8 +3,8 @@ import { dataOf } from "../record/events.js";
 import type { ExperimentRecord } from "../record/record.js";
 import { type RunState, runsOf } from "../record/runs.js";
 import { listed } from "../record/words.js";
-import type { Scene } from "./scenes.js";
 import { indented, oneLine } from "./text.js";
+import type { TranscriptEntry } from "./transcript-entries.js";
 
 /** The runs whose place or task is `name`, or all of them. */
 export function selectRuns(record: ExperimentRecord, name: string | undefined): RunState[] {
@@ -22,8 +22,8 @@ export function selectRuns(record: ExperimentRecord, name: string | undefined): 
 export const isAskedAt = (record: ExperimentRecord, place: string): boolean =>
   dataOf(record.events, "role.answered").some((answer) => answer.place === place);
 
-export const describeScenes = (scenes: readonly Scene[]): string[] =>
-  scenes.flatMap(({ attempt, title, text }) => [
+export const describeEntries = (entries: readonly TranscriptEntry[]): string[] =>
+  entries.flatMap(({ attempt, title, text }) => [
     "",
     oneLine(`== ${attempt ? `attempt ${attempt}: ` : ""}${title}`),
     ...(text ? [indented(text)] : []),

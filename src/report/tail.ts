@@ -7,13 +7,13 @@ import type { ReportedMethod } from "./method.js";
 import { describeSpend, oneLine } from "./text.js";
 
 /** What a spine's first line says, which later lines are read by. */
-export interface Beginning {
+export interface SpineHeader {
   readonly simulated: boolean;
   readonly method: ReportedMethod | undefined;
 }
 
 /** One line of a spine on one line of text. `event` is what it holds, where its type is known. */
-export function describeEvent(stored: SpineEvent, event: Event | undefined, beginning: Beginning): string {
+export function describeEvent(stored: SpineEvent, event: Event | undefined, header: SpineHeader): string {
   const place = event && "place" in event.data ? event.data.place : "";
   return oneLine(
     [
@@ -21,14 +21,14 @@ export function describeEvent(stored: SpineEvent, event: Event | undefined, begi
       stored.at.slice(11, 19),
       stored.type.padEnd(18),
       place,
-      event && detail(event, beginning),
+      event && detail(event, header),
     ]
       .filter(Boolean)
       .join("  "),
   ).trimEnd();
 }
 
-function detail(event: Event, { simulated, method }: Beginning): string | undefined {
+function detail(event: Event, { simulated, method }: SpineHeader): string | undefined {
   const { type, data } = event;
   switch (type) {
     case "experiment.started":

@@ -8,7 +8,7 @@ import { InputError } from "../input/error.js";
 import { readJson } from "../input/json.js";
 import { readRecords } from "../input/records.js";
 import { MAX_RECORDS } from "../input/stream.js";
-import type { Answers, Given } from "../record/answers.js";
+import type { Answers, GivenAnswers } from "../record/answers.js";
 import { storeChanges } from "../record/changes.js";
 import { grouped } from "../stats/grouped.js";
 import { Conversation } from "./conversation.js";
@@ -28,7 +28,7 @@ export async function readAnswers(
   const manifest = existsSync(join(suite, MANIFEST_FILE)) ? readJson(join(suite, MANIFEST_FILE), Manifest) : undefined;
   const read = FORMATS.get(manifest?.format ?? "")?.answers ?? plainAnswers;
   const find = finder(tasks);
-  const given = new Map<TaskContent, z.infer<typeof Given>[number]>(tasks.map((task) => [task, []]));
+  const given = new Map<TaskContent, z.infer<typeof GivenAnswers>[number]>(tasks.map((task) => [task, []]));
   let count = 0;
   let positional = 0;
   let unmatched = 0;

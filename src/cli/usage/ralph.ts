@@ -5,15 +5,15 @@ import { without } from "../../settings/groups.js";
 import { FormatFlags } from "../../tasks/formats/format.js";
 import { SliceFlags } from "../../tasks/slice.js";
 import {
-  Applying,
-  Demonstrating,
-  Generating,
+  ApplyFlags,
+  DemoFlags,
+  GenerateFlags,
   ImportSource,
-  Initialising,
+  InitFlags,
   NewSuite,
-  OpeningStage,
-  ShowingRules,
-  Working,
+  RulesFlags,
+  StageFlags,
+  WorkerFlags,
 } from "./settings.js";
 
 /** The commands of `ralph` that start no method. Each method's own is in its folder. */
@@ -22,7 +22,7 @@ export const CHAMPION_COMMANDS: readonly Command<unknown>[] = [
   {
     synopsis: "scorecard [dir]",
     describe: "open an evolution's sealed tasks, once, for the unbiased figure",
-    settings: OpeningStage.shape,
+    settings: StageFlags.shape,
     rank: 6,
     examples: ["ralph scorecard"],
     run: async (argv) => (await import("../stage-command.js")).openStage("scorecard", argv),
@@ -30,7 +30,7 @@ export const CHAMPION_COMMANDS: readonly Command<unknown>[] = [
   {
     synopsis: "controls [dir]",
     describe: "set an evolution's champion beside the seed with retries, and with best-of-N, at equal spend",
-    settings: without(OpeningStage.shape, "method"),
+    settings: without(StageFlags.shape, "method"),
     rank: 7,
     examples: ["ralph controls"],
     run: async (argv) => (await import("../stage-command.js")).openStage("controls", argv),
@@ -38,7 +38,7 @@ export const CHAMPION_COMMANDS: readonly Command<unknown>[] = [
   {
     synopsis: "apply [dir]",
     describe: "write the promoted harness back to the files that it came from",
-    settings: Applying.shape,
+    settings: ApplyFlags.shape,
     rank: 8,
     examples: ["ralph apply --dry-run"],
     run: async (argv) => (await import("../apply-command.js")).apply(argv),
@@ -50,7 +50,7 @@ export const PROJECT_COMMANDS: readonly Command<unknown>[] = [
     synopsis: "init",
     describe: "find the test command, the agents and the instructions, and write ralph.json",
     settings: {
-      ...Initialising.shape,
+      ...InitFlags.shape,
       ...JUDGE_FLAG,
       setup: Config.shape.setup,
       ...AGENT_SETTINGS,
@@ -63,7 +63,7 @@ export const PROJECT_COMMANDS: readonly Command<unknown>[] = [
   {
     synopsis: "demo",
     describe: "see a cheat caught, a useless edit refused and a real one promoted; it needs no key, git or sandbox",
-    settings: Demonstrating.shape,
+    settings: DemoFlags.shape,
     examples: ["ralph demo"],
     run: async (argv) => (await import("../demo-command.js")).demo(argv),
   },
@@ -91,14 +91,14 @@ export const PROJECT_COMMANDS: readonly Command<unknown>[] = [
   {
     synopsis: "rules",
     describe: "the rules that --learn has earned here, with their receipts",
-    settings: ShowingRules.shape,
+    settings: RulesFlags.shape,
     examples: ["ralph rules --drop 2"],
     run: async (argv) => (await import("../project-commands.js")).showRules(argv),
   },
   {
     synopsis: "worker",
     describe: "do the work of experiments that were started with --queue",
-    settings: Working.shape,
+    settings: WorkerFlags.shape,
     examples: ["ralph worker --queue redis://127.0.0.1:6379 --jobs 8"],
     run: async (argv) => (await import("../worker-command.js")).work(argv),
   },
@@ -115,7 +115,7 @@ export const SUITE_COMMANDS: readonly Command<unknown>[] = [
   {
     synopsis: "tasks generate <kind>",
     describe: "make a suite of long-context counting tasks, at any size",
-    settings: { ...NewSuite.shape, ...Generating.shape },
+    settings: { ...NewSuite.shape, ...GenerateFlags.shape },
     examples: ["ralph tasks generate counting --tokens 500000 --count 3 --to ../counting"],
     run: async (argv) => (await import("../import-command.js")).generateTasks(argv),
   },

@@ -21,7 +21,7 @@ const OUTPUT_FILE = { to: z.string().min(1).optional().describe("the file (defau
 
 const { header } = ModelSettings.shape;
 
-export const Verifying = Reader.extend({
+export const VerifyFlags = Reader.extend({
   head: z
     .string()
     .trim()
@@ -31,7 +31,7 @@ export const Verifying = Reader.extend({
     .describe("the head that was printed; only this shows a cut tail or a rewrite"),
 });
 
-export const Replaying = Reader.extend({
+export const ReplayFlags = Reader.extend({
   resume: z.boolean().default(false).describe("do what is not finished; a raised limit is recorded as an amendment"),
   reexecute: z
     .boolean()
@@ -49,7 +49,7 @@ export const Replaying = Reader.extend({
   ...Raises.shape,
 });
 
-export const Reporting = Reader.extend({
+export const ReportFlags = Reader.extend({
   format: z
     .enum(["text", "markdown", "html", "findings"])
     .optional()
@@ -59,19 +59,19 @@ export const Reporting = Reader.extend({
   ...OUTPUT_FILE,
 });
 
-export const Viewing = Reader.extend({
+export const ViewFlags = Reader.extend({
   port: z.int().min(0).max(65_535).optional().describe("the port (default: a free one)"),
 });
 
-export const Auditing = Reader.extend(METHOD_FILE);
+export const AuditFlags = Reader.extend(METHOD_FILE);
 
-export const Ranking = z.object({
+export const LeaderboardFlags = z.object({
   dirs: z.array(z.string()).default([]).describe("experiments, or folders of them (default: .ralph)"),
   tasks: z.string().min(1).optional().describe("the suite (default: the one that most of them ran)"),
   ...JSON_SETTING,
 });
 
-export const Exporting = Reader.extend({
+export const ExportFlags = Reader.extend({
   format: z
     .enum(["csv", "jsonl", "swe-bench"])
     .optional()
@@ -87,11 +87,11 @@ export const Exporting = Reader.extend({
   redact: z.boolean().optional().describe("copy the experiment to the folder --to, without code, gold and transcripts"),
 });
 
-export const Showing = Reader.extend({
+export const ShowFlags = Reader.extend({
   run: z.string().optional().describe("a run's place or task; without it, the runs are listed"),
 });
 
-export const Tailing = Reader.extend({
+export const TailFlags = Reader.extend({
   json: z.boolean().default(false).describe("print each event as a line of JSON"),
   lines: z.int().min(0).default(20).meta({ alias: "n", description: "how many" }),
   follow: z.boolean().default(false).meta({ alias: "f", description: "print new events until the experiment ends" }),
@@ -103,13 +103,13 @@ const OfChampion = z.object({
   ...JSON_SETTING,
 });
 
-export const Applying = OfChampion.extend({
+export const ApplyFlags = OfChampion.extend({
   unproven: z.boolean().default(false).describe("write a champion that was not promoted"),
   to: z.string().min(1).optional().describe("write the whole harness to this new folder instead"),
   dryRun: z.boolean().default(false).describe("show the diff and the evidence, and write nothing"),
 });
 
-export const OpeningStage = OfChampion.extend({
+export const StageFlags = OfChampion.extend({
   trials: z.int().min(1).max(100).optional().describe("pairs of runs on each task (default: as many as in validation)"),
   maxUsd: LIMIT_SETTINGS.maxUsd.describe("a higher dollar cap for the whole experiment"),
   maxTokens: LIMIT_SETTINGS.maxTokens.describe("a higher token cap for the whole experiment"),
@@ -118,25 +118,25 @@ export const OpeningStage = OfChampion.extend({
   ...RUNNER_SETTINGS,
 });
 
-export const Initialising = z.object({
+export const InitFlags = z.object({
   force: z.boolean().default(false).describe("replace an existing ralph.json"),
   ...JSON_SETTING,
 });
 
 const JOBS = RUNNER_SETTINGS.jobs.unwrap();
 
-export const Demonstrating = z.object({
+export const DemoFlags = z.object({
   out: z.string().min(1).optional().describe("a new folder (default: under .ralph)"),
   jobs: JOBS.optional().describe("runs at once (default: cores, at most 4)"),
   ...JSON_SETTING,
 });
 
-export const ShowingRules = z.object({
+export const RulesFlags = z.object({
   drop: z.int().min(1).optional().describe("the number of a rule to delete"),
   ...JSON_SETTING,
 });
 
-export const Working = z.object({
+export const WorkerFlags = z.object({
   queue: z.string().describe("the Redis or Valkey server, as redis://HOST:PORT or rediss://"),
   jobs: JOBS.optional().describe("jobs at once (default: cores, at most 4)"),
   cache: z
@@ -162,4 +162,4 @@ export const ImportSource = z.object({
   source: z.string().min(1).describe("a JSON, JSONL, CSV or Parquet file, gzipped or not, or a folder"),
 });
 
-export const Generating = Counting.extend({ kind: z.enum(["counting"]).describe("the kind of task: counting") });
+export const GenerateFlags = Counting.extend({ kind: z.enum(["counting"]).describe("the kind of task: counting") });

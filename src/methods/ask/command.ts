@@ -8,7 +8,7 @@ import type { Command } from "../../settings/command.js";
 import { without } from "../../settings/groups.js";
 import type { CommandHost } from "../define.js";
 
-const Asking = z.object({
+const AskFlags = z.object({
   question: z.string().trim().describe("what the agent is to answer"),
   input: z.string().min(1).optional().describe("a text file of any length that the question is about"),
 });
@@ -17,7 +17,7 @@ export const askCommand: Command<CommandHost> = {
   synopsis: "ask <question>",
   describe: "put one question to an agent, by default the script agent, with no judge",
   settings: {
-    ...Asking.shape,
+    ...AskFlags.shape,
     ...without(ONE_RUN_SETTINGS, "attempts", "judgeTimeout", "judgeNetwork", "protect", "allow"),
     ...RUN_CAP_SETTINGS,
     ...PASS_SETTINGS,
@@ -26,7 +26,7 @@ export const askCommand: Command<CommandHost> = {
   takesText: true,
   examples: ["ralph ask 'How many of these reviews are angry?' --input reviews.txt --model ollama/qwen3"],
   async run(argv, host) {
-    const { question, input } = flagsOf(Asking, argv);
+    const { question, input } = flagsOf(AskFlags, argv);
     if (question === "") throw new InputError("The question is empty. Say what the agent is to answer.");
     const { folder, config } = readProject();
     const settings = suiteSettings({ folder, config: withoutAgent(config) }, flagsOf(Settings, argv));

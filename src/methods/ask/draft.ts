@@ -13,7 +13,7 @@ export function draftAsk(question: string, file: string | undefined, settings: S
   const input = file === undefined ? undefined : readText(file, MAX_INPUT);
   return {
     name: "ask",
-    async draw(context) {
+    async build(context) {
       const task = {
         ...BLANK_TASK,
         id: "question",

@@ -7,13 +7,13 @@ import { SliceFlags } from "../../tasks/slice.js";
 import type { CommandHost } from "../define.js";
 import { REPEATS, SUITE, sliceFrom, suiteSettingsFrom } from "../shared/settings.js";
 
-const Checking = z.object({ suite: SUITE, repeats: REPEATS });
+const CheckFlags = z.object({ suite: SUITE, repeats: REPEATS });
 
 export const checkCommand: Command<CommandHost> = {
   synopsis: "tasks check <suite>",
   describe: "check that each task is red untouched, green with its reference, and not flaky",
   settings: {
-    ...Checking.shape,
+    ...CheckFlags.shape,
     ...SliceFlags.shape,
     judgeTimeout: LIMIT_SETTINGS.judgeTimeout,
     ...SANDBOX_SETTINGS,
@@ -22,7 +22,7 @@ export const checkCommand: Command<CommandHost> = {
   },
   examples: ["ralph tasks check house-rules"],
   async run(argv, host) {
-    const { suite, repeats } = flagsOf(Checking, argv);
+    const { suite, repeats } = flagsOf(CheckFlags, argv);
     const { draftCheck } = await import("./draft.js");
     await host.start(draftCheck(suite, sliceFrom(argv), repeats, suiteSettingsFrom(argv)));
   },

@@ -16,7 +16,7 @@ export function draftCheck(
   const name = `check-${basename(source)}`;
   return {
     name,
-    async draw(context) {
+    async build(context) {
       const common = await freeze(
         { name, settings, agent: null, attempts: 1, source, tasks: readSuite(source, context.blobs, slice) },
         context,

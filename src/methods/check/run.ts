@@ -12,11 +12,11 @@ import { ReferenceScreened, type TaskProblem } from "./decisions.js";
 export const check: Algorithm<CheckContract> = async ({ tasks, repeats }, lab) => {
   await lab.wave(tasks, async ({ id }) => {
     const here = lab.at("check", id);
-    await here.record({ kind: "soundness", task: id, ...(await examine(here, lab.task(id), repeats)) });
+    await here.record({ kind: "soundness", task: id, ...(await checkTask(here, lab.task(id), repeats)) });
   });
 };
 
-export async function examine(
+export async function checkTask(
   lab: Lab,
   task: Task,
   repeats: number,

@@ -41,7 +41,7 @@ export function draftCohortFromTerms(
 
   return {
     name,
-    async draw(context) {
+    async build(context) {
       const tasks = readSuite(source, context.blobs);
       const common = await freeze({ name, settings, agent: oneshotAgent, attempts: 3, roles, source, tasks }, context);
       const cohort = { arms, lineages, generations, revision, inherit, onAllRed, predictions };

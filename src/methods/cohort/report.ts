@@ -5,7 +5,7 @@ import type { RecordOf } from "../../record/record.js";
 import type { RunState } from "../../record/runs.js";
 import { asFindings, charted, ratePoint, type Section, tabled } from "../../report/document.js";
 import type { Finding, ReportedRuns, Summary } from "../../report/method.js";
-import { type Birth, lineageSections } from "../../report/sections/lineage.js";
+import { type LineageEntry, lineageSections } from "../../report/sections/lineage.js";
 import { count, describeCost } from "../../report/text.js";
 import { grouped } from "../../stats/grouped.js";
 import { ceilingWarnings } from "../shared/pair-rows.js";
@@ -95,7 +95,10 @@ export function reportCohort(
         contract.predictions.map((text) => [text]),
         "Frozen before the first run. A cohort does not mark them; a probe does.",
       ),
-      ...lineageSections(blobs, ...[...grouped(turns, ({ arm, lineage }) => `${arm}/${lineage}`)].map(birthsIn)),
+      ...lineageSections(
+        blobs,
+        ...[...grouped(turns, ({ arm, lineage }) => `${arm}/${lineage}`)].map(lineageEntriesIn),
+      ),
     ],
   };
 }
@@ -150,7 +153,7 @@ function classSections({ arms }: CohortResult, turns: readonly Turn[], { all, ta
 }
 
 /** The harnesses of one lineage. A generation that ran its forerunner's unchanged adds none. */
-const birthsIn = ([name, turns]: [string, Turn[]]): Birth[] =>
+const lineageEntriesIn = ([name, turns]: [string, Turn[]]): LineageEntry[] =>
   turns.flatMap(({ generation, origin, outcome, parent, harness, executed, heir }, index) => {
     const before = turns[index - 1];
     if (!harness || (harness.doc === before?.harness?.doc && heir?.doc === before.heir?.doc)) return [];

@@ -43,15 +43,15 @@ export async function takeTurn(context: TurnContext, lineage: Lineage): Promise<
   const mutant = learns && mutantOf(context, lineage, learns);
   if (mutant) pair = pairOf(mutant.change, run, await runAt(lab.at(CONTRAST), mutant.harness));
   const pairs = [...lineage.pairs, ...(pair ? [pair] : [])];
-  const lesson = learns
+  const extracted = learns
     ? await extractRules(context, { ...lineage, pairs }, learns, run)
     : { rules: [...lineage.rules], rejected: [], spend: NOTHING };
 
-  const cost = sum([spend, run.spend, lesson.spend]);
+  const cost = sum([spend, run.spend, extracted.spend]);
   const heir = heirOf(lineage, { harness: inherited, run, cost, parentRun });
   const ref = (each: Harness | undefined) => (each ? storeHarness(each, lab.blobs) : null);
   return {
-    next: { ...lineage, heir, rules: lesson.rules, pairs },
+    next: { ...lineage, heir, rules: extracted.rules, pairs },
     turn: {
       kind: "turn",
       arm: lineage.arm,
@@ -66,20 +66,20 @@ export async function takeTurn(context: TurnContext, lineage: Lineage): Promise<
       cost,
       pair: pair ?? null,
       heir: ref(heir),
-      rules: lesson.rules,
-      rejectedRules: lesson.rejected,
+      rules: extracted.rules,
+      rejectedRules: extracted.rejected,
     },
   };
 }
 
-interface Obtained {
+interface TurnHarness {
   readonly origin: Turn["origin"];
   readonly harness: Harness | { invalid: string };
   readonly change?: Change;
   readonly spend: Spend;
 }
 
-async function harnessFor(context: TurnContext, lineage: Lineage): Promise<Obtained> {
+async function harnessFor(context: TurnContext, lineage: Lineage): Promise<TurnHarness> {
   const { contract, lab, task } = context;
   if (lineage.arm === "fixed")
     return { origin: "given", harness: loadHarness(contract.harness, lab.blobs), spend: NOTHING };

@@ -5,7 +5,7 @@ import type { Command } from "../../settings/command.js";
 import type { CommandHost } from "../define.js";
 import { SUITE, SUITE_SETTINGS_BUT_HARNESS, suiteSettingsFrom } from "../shared/settings.js";
 import { describeRecorded } from "./report.js";
-import { Comparing } from "./settings.js";
+import { CompareFlags } from "./settings.js";
 
 const Source = z
   .object({
@@ -22,7 +22,7 @@ const OF_RESULTS = ["_", "$0", "a", "b", "results", "json", "alpha", "margin"];
 export const compareCommand: Command<CommandHost> = {
   synopsis: "compare <a> <b>",
   describe: "is harness B better than A?",
-  settings: { ...Comparing.shape, ...Source.shape, ...SUITE_SETTINGS_BUT_HARNESS },
+  settings: { ...CompareFlags.shape, ...Source.shape, ...SUITE_SETTINGS_BUT_HARNESS },
   rank: 4,
   examples: ["ralph compare HEAD . --tasks ../suite --max-usd 20", "ralph compare before after --results results.csv"],
   async run(argv, host) {
@@ -33,9 +33,9 @@ export const compareCommand: Command<CommandHost> = {
       );
     if (results === undefined) {
       const { draftComparison } = await import("./draft.js");
-      return host.start(draftComparison(flagsOf(Comparing, argv), suiteSettingsFrom(argv)));
+      return host.start(draftComparison(flagsOf(CompareFlags, argv), suiteSettingsFrom(argv)));
     }
-    const { a, b, ...test } = flagsOf(Comparing.pick({ a: true, b: true, alpha: true, margin: true }), argv);
+    const { a, b, ...test } = flagsOf(CompareFlags.pick({ a: true, b: true, alpha: true, margin: true }), argv);
     const others = Object.keys(argv).filter((key) => !OF_RESULTS.includes(key));
     refuseFlags(argv, others, "--results, which runs nothing. It takes --alpha, --margin and --json");
     const { compareRecorded } = await import("./recorded.js");

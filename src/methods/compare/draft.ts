@@ -11,26 +11,28 @@ import { InputError } from "../../input/error.js";
 import { idsOf } from "../../record/design.js";
 import { unitsOf } from "../../tasks/splits.js";
 import { locateSuite, readSuite } from "../../tasks/suite.js";
-import { boundBy } from "../shared/inherited-splits.js";
+import { inheritedSplitOf } from "../shared/inherited-splits.js";
 import { PATIENCE, testOf } from "../shared/test-settings.js";
 import type { CompareContract } from "./contract.js";
-import type { Comparing } from "./settings.js";
+import type { CompareFlags } from "./settings.js";
 
 export function draftComparison(
-  asked: z.infer<typeof Comparing>,
+  asked: z.infer<typeof CompareFlags>,
   settings: Settings,
 ): ExperimentDraft<CompareContract> {
   const source = locateSuite(asked.tasks);
   const name = `compare-${basename(source)}`;
   return {
     name,
-    async draw(context) {
+    async build(context) {
       const a = await harnessNamed(asked.a, ".", context, asked.out, settings.agent);
       const b = await harnessNamed(asked.b, ".", context, asked.out, settings.agent);
       const suite = [...readSuite(source, context.blobs)];
       // A champion's train tasks would flatter it, and a sealed scorecard must stay unseen.
-      const pasts = [boundBy(a, suite), boundBy(b, suite)];
-      const fair = new Set(idsOf(unitsOf(suite, 0).filter((unit) => !pasts.some((boundTo) => boundTo(unit)))));
+      const inheritedSplits = [inheritedSplitOf(a, suite), inheritedSplitOf(b, suite)];
+      const fair = new Set(
+        idsOf(unitsOf(suite, 0).filter((unit) => !inheritedSplits.some((splitOf) => splitOf(unit)))),
+      );
       const tasks = suite.filter(({ id }) => fair.has(id));
       if (tasks.length === 0)
         throw new InputError(
@@ -41,7 +43,7 @@ export function draftComparison(
         { name, settings, agent: oneshotAgent, attempts: 1, source, tasks, harness: a.harness, rivals: [b.harness] },
         context,
       );
-      const also = [a, b].flatMap(({ past }) => past?.dir ?? []);
+      const also = [a, b].flatMap(({ sourceExperiment }) => sourceExperiment?.dir ?? []);
       return {
         method: "compare",
         ...common,

@@ -1,7 +1,7 @@
 import { chunk } from "simple-statistics";
 import { loadHarness } from "../../harness/harness.js";
 import type { Algorithm } from "../../lab/lab.js";
-import { type Pairing, sideOf, weigh } from "../../lab/pairs.js";
+import { type Pairing, runPairs, sideOf } from "../../lab/pairs.js";
 import { finiteOrNull, SequentialTest } from "../../lab/sequential-test.js";
 import type { CompareContract } from "./contract.js";
 
@@ -14,7 +14,7 @@ export const compare: Algorithm<CompareContract> = async (contract, lab) => {
   const evidence = new SequentialTest(test);
   let stopped: ReturnType<typeof reasonToStop>;
   for (const wave of chunk(units, test.wave)) {
-    for (const unit of await weigh(lab, pairing, wave)) evidence.add(unit);
+    for (const unit of await runPairs(lab, pairing, wave)) evidence.add(unit);
     stopped = reasonToStop(evidence, contract);
     if (stopped) break;
   }
@@ -29,7 +29,7 @@ export const compare: Algorithm<CompareContract> = async (contract, lab) => {
 
 function reasonToStop(evidence: SequentialTest, { test, patience, units, tasks, trials }: CompareContract) {
   if (evidence.decision !== "inconclusive") return "clear";
-  if (evidence.isPastSaving(tasks.length * trials)) return "no-evidence";
+  if (evidence.hasTooManyMissing(tasks.length * trials)) return "no-evidence";
   if (!patience || evidence.units === units.length || !evidence.below.gain.rejects(test.futility)) return undefined;
   const { unitsTo } = evidence;
   const isNear = (answer: keyof typeof patience) =>

@@ -3,7 +3,7 @@ import { PASS_SETTINGS } from "../../experiment/pass-settings.js";
 import { HARNESS_NAME, SUITE } from "../shared/settings.js";
 import { TestSettings } from "../shared/test-settings.js";
 
-export const Comparing = TestSettings.extend({
+export const CompareFlags = TestSettings.extend({
   a: HARNESS_NAME,
   b: HARNESS_NAME,
   tasks: SUITE,

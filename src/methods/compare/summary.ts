@@ -66,13 +66,13 @@ export function recordedSummary(rates: readonly UnitRates[], pairs: number, { al
 export type CompareResult = ReturnType<typeof comparisonSummary>;
 
 export function comparisonScores({ events, contract }: RecordOf<CompareContract>): Scores | { reason: string } {
-  const weighed = unitsAt(events, "compare");
-  if (weighed.length < contract.units.length)
+  const pairedUnits = unitsAt(events, "compare");
+  if (pairedUnits.length < contract.units.length)
     return {
-      reason: `it stopped after ${weighed.length} of ${contract.units.length} tasks, at a moment that its results chose`,
+      reason: `it stopped after ${pairedUnits.length} of ${contract.units.length} tasks, at a moment that its results chose`,
     };
   return pairedScores(
-    weighed,
+    pairedUnits,
     { side: "A", harness: contract.harness.doc, of: "a" },
     { side: "B", harness: contract.challenger.doc, of: "b" },
   );

@@ -10,7 +10,7 @@ import { SliceFlags } from "../../tasks/slice.js";
 import type { CommandHost } from "../define.js";
 import { HARNESS_NAME, SUITE, SUITE_SETTINGS_BUT_HARNESS, sliceFrom } from "../shared/settings.js";
 
-const Customising = z.object({
+const MethodFlags = z.object({
   file: z.string().min(1).describe("a JavaScript module whose default export is the method"),
   tasks: SUITE,
   harness: z
@@ -24,10 +24,10 @@ const Customising = z.object({
 export const methodCommand: Command<CommandHost> = {
   synopsis: "method <file>",
   describe: "run a method of your own, with resume, budget, workers and a report",
-  settings: { ...Customising.shape, ...SliceFlags.shape, ...SUITE_SETTINGS_BUT_HARNESS },
+  settings: { ...MethodFlags.shape, ...SliceFlags.shape, ...SUITE_SETTINGS_BUT_HARNESS },
   examples: ["ralph method poc/halving.js --tasks house-rules --harness none --model sim"],
   async run(argv, host) {
-    const { file: named, tasks: suite, harness: harnesses, param, out } = flagsOf(Customising, argv);
+    const { file: named, tasks: suite, harness: harnesses, param, out } = flagsOf(MethodFlags, argv);
     const { codeOf, loadMethod } = await import("./code.js");
     const { draftCustom } = await import("./draft.js");
     const file = orBundled(named);

@@ -7,7 +7,7 @@ import { toolsAgent } from "../../agents/tools/agent.js";
 import type { DraftContext, ExperimentDraft } from "../../experiment/draft.js";
 import { fromEarlier } from "../../experiment/earlier-experiments.js";
 import { freeze } from "../../experiment/freeze.js";
-import { harnessNamed, type Sourced } from "../../experiment/harness-source.js";
+import { type HarnessWithOrigin, harnessNamed } from "../../experiment/harness-source.js";
 import type { Settings } from "../../experiment/settings.js";
 import { storeHarness } from "../../harness/harness.js";
 import { didYouMean, InputError } from "../../input/error.js";
@@ -18,7 +18,7 @@ import type { Slice } from "../../tasks/slice.js";
 import { unitsOf } from "../../tasks/splits.js";
 import { locateSuite, readSuite } from "../../tasks/suite.js";
 import type { TaskContent } from "../../tasks/task.js";
-import { boundBy, splitsAfter } from "../shared/inherited-splits.js";
+import { inheritedSplitOf, splitsWithInherited } from "../shared/inherited-splits.js";
 import { testOf } from "../shared/test-settings.js";
 import type { CustomContract } from "./contract.js";
 import type { UserMethod } from "./user-method.js";
@@ -40,7 +40,7 @@ export function requireMethod(method: unknown, where: string): UserMethod {
   return method as UserMethod;
 }
 
-interface Customising {
+interface CustomRequest {
   readonly suite: string;
   readonly slice: Slice;
   /** As `ralph compare` names them. With none, it is the repository's instructions. */
@@ -53,7 +53,7 @@ interface Customising {
 
 export function draftCustom(
   method: UserMethod,
-  given: Customising,
+  given: CustomRequest,
   settings: Settings,
 ): ExperimentDraft<CustomContract> {
   const source = locateSuite(given.suite);
@@ -65,8 +65,8 @@ export function draftCustom(
   if (twice) throw new InputError(`The harness ${twice} is named twice.`);
   return {
     name,
-    async draw(context) {
-      const named: (Sourced & { name: string })[] = [];
+    async build(context) {
+      const named: (HarnessWithOrigin & { name: string })[] = [];
       for (const label of given.harnesses.length > 0 ? given.harnesses : [undefined])
         named.push({
           name: label ?? "repository",
@@ -96,7 +96,10 @@ export function draftCustom(
   };
 }
 
-function paramsOf({ name, params: defaults = {} }: UserMethod, given: Customising["params"]): Record<string, unknown> {
+function paramsOf(
+  { name, params: defaults = {} }: UserMethod,
+  given: CustomRequest["params"],
+): Record<string, unknown> {
   for (const [key, value] of Object.entries(given)) {
     const known = Object.keys(defaults);
     if (!known.includes(key))
@@ -112,10 +115,14 @@ function paramsOf({ name, params: defaults = {} }: UserMethod, given: Customisin
 }
 
 /** A champion's experiment may still keep its scorecard sealed, and a method must not see those tasks. */
-function withoutSealed(named: readonly Sourced[], suite: readonly TaskContent[], name: string): TaskContent[] {
-  const pasts = named.map((each) => boundBy(each, suite));
+function withoutSealed(
+  named: readonly HarnessWithOrigin[],
+  suite: readonly TaskContent[],
+  name: string,
+): TaskContent[] {
+  const inheritedSplits = named.map((each) => inheritedSplitOf(each, suite));
   const sealed = new Set(
-    idsOf(unitsOf(suite, 0).filter((unit) => pasts.some((boundTo) => boundTo(unit) === "scorecard"))),
+    idsOf(unitsOf(suite, 0).filter((unit) => inheritedSplits.some((splitOf) => splitOf(unit) === "scorecard"))),
   );
   if (sealed.size === suite.length)
     throw new InputError(`${name}: a champion's scorecard keeps these tasks sealed. Give others.`);
@@ -127,20 +134,24 @@ const CERTIFYING_PAIRS = 3;
 
 /** The splits are drawn as an evolution's are. The first harness is the one that a champion must beat. */
 function holdoutOf(
-  named: readonly Sourced[],
+  named: readonly HarnessWithOrigin[],
   tasks: readonly TaskContent[],
   common: Omit<Drafted, "method">,
   context: DraftContext,
-  { suite, out }: Customising,
+  { suite, out }: CustomRequest,
 ): Holdout {
-  const splits = splitsAfter(named, tasks, undefined, common.seed);
+  const splits = splitsWithInherited(named, tasks, undefined, common.seed);
   for (const split of ["train", "validation"] as const)
     if (splits[split].length === 0)
       throw new InputError(
         `${suite}: no task is left for the ${split} split. Add tasks, or change "split" in their task.json.`,
       );
   const heldOut = idsOf([...splits.validation, ...splits.scorecard]);
-  const { reuse } = fromEarlier(common, context, { heldOut, out, also: named.flatMap(({ past }) => past?.dir ?? []) });
+  const { reuse } = fromEarlier(common, context, {
+    heldOut,
+    out,
+    also: named.flatMap(({ sourceExperiment }) => sourceExperiment?.dir ?? []),
+  });
   const origin = named[0]?.origin ?? { kind: "none", label: "none" };
   return { origin, splits, test: testOf({ margin: 0.1 }), trials: CERTIFYING_PAIRS, maxCostRatio: 2, reuse };
 }

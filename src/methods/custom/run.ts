@@ -28,12 +28,12 @@ export const userAlgorithm =
       const result = await method.run(given, lab.at(CUSTOM_PLACE));
       await lab.decide(RESULT, result ?? null);
     } catch (error) {
-      throw blamed(error, method.name);
+      throw asMethodError(error, method.name);
     }
   };
 
 /** An error that is not one of ours is the method's, and its author needs the stack. */
-function blamed(error: unknown, name: string): unknown {
+function asMethodError(error: unknown, name: string): unknown {
   const isOurs = [Stop, NotRecorded, Diverged, SpineError, InputError].some((kind) => error instanceof kind);
   if (isOurs || (error as NodeJS.ErrnoException | undefined)?.syscall) return error;
   const where =

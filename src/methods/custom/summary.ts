@@ -1,4 +1,4 @@
-import { Frozen, NamedValue } from "../../record/decisions.js";
+import { ChampionFrozen, NamedValue } from "../../record/decisions.js";
 import type { Holdout } from "../../record/design.js";
 import type { Event } from "../../record/events.js";
 import { decisionsOf } from "../../record/method-steps.js";
@@ -66,14 +66,14 @@ function runsWithHarnesses(events: readonly Event[]) {
 }
 
 export function certifiedSummary(record: RecordOf, holdout: Holdout): ChampionResult {
-  const seed = record.contract.harness.doc;
-  const champion = decisionsOf(record.events, Frozen)[0]?.champion.doc ?? seed;
+  const initial = record.contract.harness.doc;
+  const champion = decisionsOf(record.events, ChampionFrozen)[0]?.champion.doc ?? initial;
   const { isPromoted, ...results } = heldOutResults(record, holdout, record.ending.status === "complete");
   const { test, splits, reuse } = holdout;
   return {
     promoted: isPromoted ? champion : null,
     champion,
-    seed,
+    seed: initial,
     alpha: test.alpha,
     splits: sizesOf(splits),
     ...results,

@@ -6,7 +6,7 @@ import { SliceFlags } from "../../tasks/slice.js";
 import type { CommandHost } from "../define.js";
 import { SUITE, SUITE_SETTINGS, sliceFrom, suiteSettingsFrom } from "../shared/settings.js";
 
-const Evaluating = z.object({
+const EvalFlags = z.object({
   suite: SUITE,
   trials: z.int().min(1).max(10_000).default(1).describe("runs of each task"),
   answers: z
@@ -19,11 +19,11 @@ const Evaluating = z.object({
 export const evalCommand: Command<CommandHost> = {
   synopsis: "eval <suite>",
   describe: "one harness over a suite, or answers that were made elsewhere",
-  settings: { ...Evaluating.shape, ...SliceFlags.shape, ...SUITE_SETTINGS },
+  settings: { ...EvalFlags.shape, ...SliceFlags.shape, ...SUITE_SETTINGS },
   rank: 3,
   examples: ["ralph eval house-rules --model sim --trials 3", "ralph eval ../humaneval --answers samples.jsonl"],
   async run(argv, host) {
-    const { suite, trials, answers } = flagsOf(Evaluating, argv);
+    const { suite, trials, answers } = flagsOf(EvalFlags, argv);
     if (answers)
       refuseFlags(argv, ["trials", "attempts", ...Object.keys(AGENT_SETTINGS)], "--answers, which runs no agent");
     const { draftEval } = await import("./draft.js");

@@ -10,9 +10,9 @@ import { unitsOf } from "../../tasks/splits.js";
 import { locateSuite, readSuite, suiteRoot } from "../../tasks/suite.js";
 import type { TaskContent } from "../../tasks/task.js";
 import type { EvalContract } from "./contract.js";
-import { CHOOSING } from "./tool-author.js";
+import { TOOL_AUTHOR_NEEDS } from "./tool-author.js";
 
-interface Evaluating {
+interface EvalRequest {
   readonly suite: string;
   readonly slice: Slice;
   readonly trials: number;
@@ -22,20 +22,20 @@ interface Evaluating {
 }
 
 export function draftEval(
-  { suite, slice, trials, answers: file, authorTools }: Evaluating,
+  { suite, slice, trials, answers: file, authorTools }: EvalRequest,
   settings: Settings,
 ): ExperimentDraft<EvalContract> {
   const source = locateSuite(suite);
   const name = `eval-${basename(source)}`;
   return {
     name,
-    async draw(context) {
+    async build(context) {
       const tasks = [...readSuite(source, context.blobs, slice)];
 
       const draft = { name, settings, attempts: 1, source, tasks };
       if (file === undefined) {
         const common = await freeze(
-          { ...draft, agent: oneshotAgent, usesRepository: true, ...(authorTools && CHOOSING) },
+          { ...draft, agent: oneshotAgent, usesRepository: true, ...(authorTools && TOOL_AUTHOR_NEEDS) },
           context,
         );
         return {

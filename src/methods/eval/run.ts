@@ -1,6 +1,6 @@
 import { loadHarness } from "../../harness/harness.js";
 import type { Algorithm } from "../../lab/lab.js";
-import { Given } from "../../record/answers.js";
+import { GivenAnswers } from "../../record/answers.js";
 import { loadChanges } from "../../record/changes.js";
 import { tally } from "../../record/outcome.js";
 import { loadTask } from "../../tasks/task.js";
@@ -12,7 +12,7 @@ export const evaluate: Algorithm<EvalContract> = async (contract, lab) => {
   const { blobs } = lab;
   const harness = loadHarness(contract.harness, blobs);
   const counts = trialsOf(contract);
-  const given = contract.answers && blobs.getDoc(contract.answers.given, Given);
+  const given = contract.answers && blobs.getDoc(contract.answers.given, GivenAnswers);
   const trials = contract.tasks.flatMap(({ task: ref }, index) => {
     const task = loadTask(ref, blobs);
     return Array.from({ length: counts[index] ?? 0 }, (_, trial) => ({ task, trial, own: given?.[index]?.[trial] }));

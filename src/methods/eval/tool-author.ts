@@ -4,7 +4,7 @@ import type { Lab } from "../../lab/lab.js";
 import type { Task } from "../../tasks/task.js";
 import { WORKSPACE_TOOLS } from "../probe/predictions.js";
 
-export const CHOOSING = {
+export const TOOL_AUTHOR_NEEDS = {
   roles: ["author"],
   need: { feature: "withheld-tools", why: "an author chooses its tools" },
 } as const;

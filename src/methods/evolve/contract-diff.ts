@@ -28,9 +28,9 @@ export async function raisesAgainst(
   options: Pick<DraftContext, "methods" | "isQueued">,
 ): Promise<Raises> {
   const { contract, blobs, events } = ExperimentRecord.read(dir);
-  const asked = await dryRun(draft, options, (drawn, own, scratch) => ({
-    limits: drawn.limits,
-    terms: termsOf(drawn, own, scratch),
+  const asked = await dryRun(draft, options, (drafted, own, scratch) => ({
+    limits: drafted.limits,
+    terms: termsOf(drafted, own, scratch),
   }));
   const stored = termsOf(contract, blobs, dir);
   const changes = changesIn(stored, withDefaultsOf(stored, asked.terms), []);
@@ -66,9 +66,19 @@ function termsOf(given: Contract, blobs: Blobs, dir: string): object {
   const { method, seed, agent, model, roles, sandbox } = contract;
   const { attempts, turns, timeoutS, judgeTimeoutS, runMaxUsd, runMaxTokens, script } = contract.limits;
   const terms = {
-    ...{ method, seed, agent, model },
+    method,
+    seed,
+    agent,
+    model,
     ...(contract.method === "evolve" ? searchTerms(contract) : streamTerms(contract)),
-    ...{ attempts, turns, timeout: timeoutS, judgeTimeout: judgeTimeoutS, runMaxUsd, runMaxTokens, script, roles },
+    attempts,
+    turns,
+    timeout: timeoutS,
+    judgeTimeout: judgeTimeoutS,
+    runMaxUsd,
+    runMaxTokens,
+    script,
+    roles,
     harness: contract.harness.doc.slice(0, 12),
     trials: contract.closing?.trials,
     sandbox: sandboxTerms(sandbox),
@@ -89,8 +99,19 @@ function searchTerms(contract: EvolveContract) {
   const { goal, gate, candidates, maxCostRatio, maxTimeRatio, horizon, sizes, profile } = contract;
   const { alpha, gain, margin, wave, metric = "green" } = contract.test;
   return {
-    ...{ goal, gate, alpha: alpha * candidates, candidates, gain, margin, wave, metric },
-    ...{ maxCostRatio, maxTimeRatio, horizon, sizes, profile },
+    goal,
+    gate,
+    alpha: alpha * candidates,
+    candidates,
+    gain,
+    margin,
+    wave,
+    metric,
+    maxCostRatio,
+    maxTimeRatio,
+    horizon,
+    sizes,
+    profile,
     surfaces: contract.surfaces.join(),
     selector: contract.pooling?.selector ?? "race",
     splits: Object.fromEntries(SPLITS.map((split) => [split, idsOf(contract.splits[split])])),

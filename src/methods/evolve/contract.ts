@@ -70,11 +70,11 @@ export type Recipe = z.infer<typeof Recipe>;
 export const Sizes = z.object({ edits: z.number(), change: z.number(), harness: z.number(), evidence: z.number() });
 export type Sizes = z.infer<typeof Sizes>;
 
-export const SELECTORS = ["race", "screen", "frontier"] as const;
+export const SEARCH_STRATEGIES = ["race", "screen", "frontier"] as const;
 
 /** The numbers of the selectors that run the whole train pool. */
 export const Pooling = z.object({
-  selector: z.enum(SELECTORS).exclude(["race"]),
+  selector: z.enum(SEARCH_STRATEGIES).exclude(["race"]),
   /** The passing tasks that a screen runs beside the failing ones. */
   sentries: z.number(),
   /** How often a proposer may ask to read before it proposes, and how many things each time. */

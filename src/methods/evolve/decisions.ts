@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { BlobRef, DocRef } from "../../../spine/blobs.js";
 import { LAYERS } from "../../harness/layers.js";
-import { Frozen } from "../../record/decisions.js";
+import { ChampionFrozen } from "../../record/decisions.js";
 import { defineStep } from "../../record/method-steps.js";
 import { PROPOSAL_REASONS } from "./reasons.js";
 
@@ -23,7 +23,7 @@ export type Rejected = z.infer<typeof Rejected>;
 const Citations = z.object({ evidence: z.array(z.string()), flips: z.array(z.string()), risks: z.array(z.string()) });
 
 /** One round of a search: what was proposed, and what became of it. */
-export const Proposed = z.object({
+export const ProposalDecision = z.object({
   kind: z.literal("proposal"),
   round: z.number(),
   parent: DocRef,
@@ -43,12 +43,12 @@ export const Proposed = z.object({
     })
     .nullable(),
 });
-export type Proposed = z.infer<typeof Proposed>;
+export type ProposalDecision = z.infer<typeof ProposalDecision>;
 
 export const SearchEnding = z.enum(["budget", "rounds", "no-failures", "no-ideas", "rewritten"]);
 export type SearchEnding = z.infer<typeof SearchEnding>;
 
-export const SearchFrozen = Frozen.extend({ reason: SearchEnding });
+export const SearchFrozen = ChampionFrozen.extend({ reason: SearchEnding });
 
 /** The search is over, with the starting harness still its champion. An amendment lets it go on. */
 export const Unimproved = z.object({ kind: z.literal("unimproved"), reason: SearchEnding });

@@ -14,15 +14,19 @@ import { readJson } from "../../input/json.js";
 import type { Drafted } from "../../record/contract.js";
 import { idsOf, type Origin, SPLITS } from "../../record/design.js";
 import { readSuite } from "../../tasks/suite.js";
-import { splitsAfter } from "../shared/inherited-splits.js";
+import { splitsWithInherited } from "../shared/inherited-splits.js";
 import { testOf } from "../shared/test-settings.js";
 import { type EvolveContract, Profile } from "./contract.js";
 import type { EvolveFile } from "./file.js";
 import { heldBackOf } from "./forecast.js";
 import { POOLED_SIZES, POOLING, PROFILE, RECIPE, SIZES } from "./recipe.js";
-import { type Asked, DEFAULT_RUNS, type InMatrix, settle } from "./request.js";
+import { DEFAULT_RUNS, type EvolveRequest, type InMatrix, resolveRequest } from "./request.js";
 
-export function draftEvolution(command: Asked, file: EvolveFile, matrix?: InMatrix): ExperimentDraft<EvolveContract> {
+export function draftEvolution(
+  command: EvolveRequest,
+  file: EvolveFile,
+  matrix?: InMatrix,
+): ExperimentDraft<EvolveContract> {
   const { flags, out } = command;
   const asked = { ...file, ...flags };
   const { goal = "better", gate = "betting", selector = "race", alpha = 0.05, margin = 0.1 } = asked;
@@ -39,14 +43,14 @@ export function draftEvolution(command: Asked, file: EvolveFile, matrix?: InMatr
     throw new InputError(
       'The goal "cheaper" needs the gate "betting": the bootstrap cannot show that a harness is no worse.',
     );
-  const { source, name, folder, settings, seedIn } = settle(command, file, "evolve");
+  const { source, name, folder, settings, readStartingHarness } = resolveRequest(command, file, "evolve");
   const profile = asked.profile ? profileNamed(asked.profile, flags.profile ? "." : folder) : PROFILE;
 
   return {
     name,
-    async draw(context) {
-      const sourced = await seedIn(context);
-      const { harness, origin, past } = sourced;
+    async build(context) {
+      const initial = await readStartingHarness(context);
+      const { harness, origin, sourceExperiment } = initial;
       const tasks = [...readSuite(source, context.blobs)];
       const need =
         selector === "screen" || matrix?.hasScreen || asked.surfaces?.includes("layers")
@@ -59,7 +63,7 @@ export function draftEvolution(command: Asked, file: EvolveFile, matrix?: InMatr
       if (goal === "cheaper" && !common.model)
         throw new InputError('The goal "cheaper" needs an agent whose model calls are metered. Add --model.');
 
-      const splits = splitsAfter([sourced], tasks, file.splits, matrix?.splitSeed ?? common.seed);
+      const splits = splitsWithInherited([initial], tasks, file.splits, matrix?.splitSeed ?? common.seed);
       for (const split of matrix ? SPLITS : (["train", "validation"] as const))
         if (splits[split].length === 0)
           throw new InputError(
@@ -87,7 +91,7 @@ export function draftEvolution(command: Asked, file: EvolveFile, matrix?: InMatr
         recipe: RECIPE,
         sizes: { ...SIZES, ...(selector !== "race" && POOLED_SIZES[selector]), ...file.sizes },
         profile,
-        ...fromEarlier(common, context, { heldOut, out, also: past ? [past.dir] : [] }),
+        ...fromEarlier(common, context, { heldOut, out, also: sourceExperiment ? [sourceExperiment.dir] : [] }),
 
         ...(selector !== "race" && { pooling: POOLING[selector] }),
         ...(matrix && { closing: { trials: matrix.trials } }),

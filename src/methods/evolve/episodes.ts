@@ -30,7 +30,7 @@ export function summaryOf(run: Run, store: Store): string {
 }
 
 /** Turn by turn, in about `size` characters. */
-export function trailOf({ task, steps, interventions }: Episode, size: number): string {
+export function describeEpisode({ task, steps, interventions }: Episode, size: number): string {
   const share = Math.max(200, Math.floor(size / (2 * steps.length + 2)));
   const actedAt = (turn: number) =>
     interventions

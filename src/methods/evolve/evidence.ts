@@ -7,9 +7,9 @@ import type { Draws } from "../../stats/draws.js";
 import { grouped } from "../../stats/grouped.js";
 import { diffOf } from "../../tasks/diff.js";
 import type { Profile } from "./contract.js";
-import { trailOf } from "./episodes.js";
-import { failureCategoryOf, symptomOf, told } from "./failures.js";
-import type { Contender, Training } from "./training.js";
+import { describeEpisode } from "./episodes.js";
+import { failureCategoryOf, feedbackForProposer, symptomOf } from "./failures.js";
+import type { Candidate, Training } from "./training.js";
 
 /** What the proposer is shown of the champion's train runs. Tasks go by aliases, so it has no id to copy. */
 interface Evidence {
@@ -17,7 +17,7 @@ interface Evidence {
   readonly tasks: ReadonlyMap<string, string>;
 }
 
-interface Gathering {
+interface EvidenceOptions {
   readonly training: Training;
   readonly profile: Profile;
   /** In characters. */
@@ -27,7 +27,10 @@ interface Gathering {
 }
 
 /** The failures in clusters, the largest first. Each cluster gets an example in full before any gets a second. */
-export function gather(champion: Contender, { training, profile, size, store, draws }: Gathering): Evidence {
+export function gatherEvidence(
+  champion: Candidate,
+  { training, profile, size, store, draws }: EvidenceOptions,
+): Evidence {
   const clusters = grouped(
     draws.shuffled(champion.failures),
     (run) => `${failureCategoryOf(run, champion, training, profile, store)}: ${symptomOf(run)}`,
@@ -87,12 +90,15 @@ export function example(run: Run, size: number, store: Store): string {
   // An environment's final state may hold what the agent never saw.
   const episode = task.settings.environment && episodeOf(run, store);
   if (episode)
-    return [...part("The episode", trailOf(episode, 0.85 * size), 1), ...part("The judge", told(run), 0.15)].join("\n");
+    return [
+      ...part("The episode", describeEpisode(episode, 0.85 * size), 1),
+      ...part("The judge", feedbackForProposer(run), 0.15),
+    ].join("\n");
   return [
     ...part("The task", task.prompt, 0.35),
     ...part("The agent's last words", last ? store.get(last.said).toString() : "", 0.15),
     ...part("Its change", diffOf(task.workspace, changes, store) || "none", 0.25),
     ...part("Edits that were dropped", describeDropped(last?.dropped ?? []), 0.05),
-    ...part("The judge", told(run), 0.2),
+    ...part("The judge", feedbackForProposer(run), 0.2),
   ].join("\n");
 }

@@ -4,7 +4,7 @@ import { episodeOf } from "../../record/episode.js";
 import { describeVerdict, WORK_ENDINGS } from "../../record/words.js";
 import { feedbackOf } from "../../tasks/task.js";
 import type { Profile } from "./contract.js";
-import type { Contender, Training } from "./training.js";
+import type { Candidate, Training } from "./training.js";
 
 /** How a failed run is labelled, from no more than a proposer may know of it. */
 
@@ -13,7 +13,7 @@ const HARNESSES_TO_GIVE_UP = 4;
 
 export function failureCategoryOf(
   run: Run,
-  champion: Contender,
+  champion: Candidate,
   training: Training,
   { rules, otherwise }: Profile,
   store: Store,
@@ -39,7 +39,7 @@ export function failureCategoryOf(
       is(rule.history, history) &&
       (rule.uncalled?.every((tool) => !steps.some(({ call, error }) => call?.name === tool && !error)) ?? true) &&
       (rule.results?.some((text) => steps.some(({ result }) => result.includes(text))) ?? true) &&
-      (rule.says?.some((text) => told(run).includes(text)) ?? true) &&
+      (rule.says?.some((text) => feedbackForProposer(run).includes(text)) ?? true) &&
       (rule.tags?.some((tag) => task.settings.tags?.includes(tag)) ?? true),
   );
   return rule?.layer ?? otherwise;
@@ -56,7 +56,7 @@ export function symptomOf(run: Run): string {
 }
 
 /** Where the feedback could quote a hidden test, only its counts are kept, although the agent was told more. */
-export function told({ task, feedback, last }: Run): string {
+export function feedbackForProposer({ task, feedback, last }: Run): string {
   if (task.hidden.size === 0 || feedbackOf(task) !== "full") return feedback.at(-1) ?? "";
   return last ? `In the end: ${describeVerdict(last.verdict, false)}.` : "";
 }

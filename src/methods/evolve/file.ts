@@ -4,15 +4,15 @@ import { SURFACES } from "../../harness/edits.js";
 import { ModelSettings } from "../../models/settings.js";
 import { SUITE } from "../shared/settings.js";
 import { TestSettings } from "../shared/test-settings.js";
-import { SELECTORS } from "./contract.js";
+import { SEARCH_STRATEGIES } from "./contract.js";
 
 /** What a cell of a matrix may run. */
-export const CELL_METHODS = [...SELECTORS, "label-free"] as const;
+export const CELL_METHODS = [...SEARCH_STRATEGIES, "label-free"] as const;
 
 const Ratio = z.number().min(0.01).max(1000);
 
 /** What both the file and the command line may say. */
-export const Evolving = z
+export const EvolveFlags = z
   .strictObject({
     ...TestSettings.shape,
     ...SearchLimits.shape,
@@ -33,7 +33,7 @@ export const Evolving = z
       .describe("label-free: tasks in a batch, in seeded order; a group stays whole (default: 10)"),
     branches: z.int().min(1).max(26).describe("label-free: the branches that grow for each batch (default: 3)"),
     selector: z
-      .enum(SELECTORS)
+      .enum(SEARCH_STRATEGIES)
       .describe("how the search picks its champion: `race`, `screen` (for layers) or `frontier` (default: `race`)"),
     surfaces: z
       .array(z.enum(SURFACES))
@@ -56,7 +56,7 @@ export const Evolving = z
       .describe("a JSON file that sorts failures into categories, or `finance` (default: the built-in one)"),
   })
   .partial();
-export type Evolving = z.infer<typeof Evolving>;
+export type EvolveFlags = z.infer<typeof EvolveFlags>;
 
 const Size = z.int().min(200).max(1_000_000);
 
@@ -64,7 +64,7 @@ const Size = z.int().min(200).max(1_000_000);
 export const EvolveFile = z
   .strictObject({
     ...Settings.shape,
-    ...Evolving.shape,
+    ...EvolveFlags.shape,
     $schema: z.string(),
     name: z.string().min(1).describe("for the experiment's folder (default: the file's)"),
     splits: z

@@ -12,7 +12,7 @@ type WithRecipe = Pick<EvolveContract, "recipe" | "splits">;
 export const runsPerVisit = ({ splits }: WithRecipe): number => 2 * idsOf(splits.validation).length;
 
 /** What a cell of a matrix keeps of its money for the scorecard: the seed, the champion, and it without each layer. */
-export const closingRuns = ({ closing, splits, agent }: EvolveContract): number =>
+export const scorecardRuns = ({ closing, splits, agent }: EvolveContract): number =>
   (closing?.trials ?? 0) *
   idsOf(splits.scorecard).length *
   (2 + (agentNamed(agent?.name)?.supports?.includes(LAYERS_FILE) ? LAYERS.length : 0));

@@ -7,13 +7,13 @@ import type { Task } from "../../tasks/task.js";
 import type { SearchEnding } from "./decisions.js";
 import { summaryOf } from "./episodes.js";
 import { linesThatFit, type Pool, type Round } from "./pool.js";
-import type { Fate } from "./proposals.js";
+import type { ProposalOutcome } from "./proposals.js";
 import { describeTexts } from "./proposer.js";
-import { rehearse } from "./rehearse.js";
-import type { Contender, SearchStrategy } from "./training.js";
+import { replayLayers } from "./replay-layers.js";
+import type { Candidate, SearchStrategy } from "./training.js";
 
-interface Candidate {
-  readonly contender: Contender;
+interface FrontierEntry {
+  readonly candidate: Candidate;
   readonly name: string;
   /** Null for the seed. */
   readonly round: number | null;
@@ -24,9 +24,9 @@ interface Candidate {
 interface Standing {
   readonly tag: string | null;
   readonly tasks: readonly Task[];
-  readonly rates: Map<Candidate, number>;
+  readonly rates: Map<FrontierEntry, number>;
   /** Of equals, the earliest. */
-  leader: Candidate;
+  leader: FrontierEntry;
 }
 
 /** That of the whole pool comes first. */
@@ -35,16 +35,16 @@ type Standings = [Standing, ...Standing[]];
 const MAX_TAGS = 20;
 
 /** The free-form baseline: every candidate runs the whole pool, and the proposer may read and build on any of them. */
-export class Frontier implements SearchStrategy {
-  readonly #candidates: [Candidate, ...Candidate[]];
+export class FrontierSearch implements SearchStrategy {
+  readonly #entries: [FrontierEntry, ...FrontierEntry[]];
   #standings: Standings | undefined;
 
   constructor(private readonly pool: Pool) {
-    this.#candidates = [{ contender: pool.seed, name: "C0", round: null, about: "the seed" }];
+    this.#entries = [{ candidate: pool.initial, name: "C0", round: null, about: "the seed" }];
   }
 
-  get champion(): Contender {
-    return this.#standings?.[0].leader.contender ?? this.pool.seed;
+  get champion(): Candidate {
+    return this.#standings?.[0].leader.candidate ?? this.pool.initial;
   }
 
   run(): Promise<SearchEnding> {
@@ -54,26 +54,26 @@ export class Frontier implements SearchStrategy {
   }
 
   /** For the pool, and the commonest tags that some task lacks. The seed's runs settle which tasks are in the pool. */
-  #seedStandings(): Standings {
+  #initialStandings(): Standings {
     const { tasks } = this.pool;
-    const [seed] = this.#candidates;
+    const [initial] = this.#entries;
     const standing = (tag: string | null, own: readonly Task[]): Standing => ({
       tag,
       tasks: own,
-      rates: new Map([[seed, this.#rate(seed, own)]]),
-      leader: seed,
+      rates: new Map([[initial, this.#rate(initial, own)]]),
+      leader: initial,
     });
     const tagged = grouped(
       tasks.flatMap((task) => [...new Set(task.settings.tags)].map((tag) => ({ task, tag }))),
       ({ tag }) => tag,
     );
-    const telling = [...tagged]
+    const distinctive = [...tagged]
       .filter(([, own]) => own.length < tasks.length)
       .sort(([, a], [, b]) => b.length - a.length)
       .slice(0, MAX_TAGS);
     return [
       standing(null, tasks),
-      ...telling.map(([tag, own]) =>
+      ...distinctive.map(([tag, own]) =>
         standing(
           tag,
           own.map(({ task }) => task),
@@ -82,92 +82,87 @@ export class Frontier implements SearchStrategy {
     ];
   }
 
-  #rate({ contender }: Candidate, tasks: readonly Task[]): number {
-    return rounded(mean(tasks.map(({ id }) => contender.rateOn(id, this.pool.track.contract.test.metric))));
+  #rate({ candidate }: FrontierEntry, tasks: readonly Task[]): number {
+    return rounded(mean(tasks.map(({ id }) => candidate.rateOn(id, this.pool.context.contract.test.metric))));
   }
 
   #round(): Round {
-    this.#standings ??= this.#seedStandings();
+    this.#standings ??= this.#initialStandings();
     const { pool } = this;
     const standings = this.#standings;
-    const { surfaces, sizes } = pool.track.contract;
+    const { surfaces, sizes } = pool.context.contract;
     const { blobs } = pool.lab;
     const { tasks } = pool;
     const named = (name: string) => {
-      const [, candidate, task] = /^C(\d+)(?:\/T(\d+))?$/.exec(name) ?? [];
+      const [, entry, task] = /^C(\d+)(?:\/T(\d+))?$/.exec(name) ?? [];
       return {
-        candidate: this.#candidates[Number(candidate)],
+        entry: this.#entries[Number(entry)],
         task: tasks[Number(task) - 1],
         isWhole: task === undefined,
       };
     };
-    const filesOf = ({ contender }: Candidate) =>
-      describeTexts(textsOf(contender.harness, blobs), surfaces, sizes.harness);
-    const failuresOf = (candidate: Candidate) =>
+    const filesOf = ({ candidate }: FrontierEntry) =>
+      describeTexts(textsOf(candidate.harness, blobs), surfaces, sizes.harness);
+    const failuresOf = (entry: FrontierEntry) =>
       tasks.flatMap(({ id }, index) =>
-        candidate.contender
+        entry.candidate
           .on(id)
-          .flatMap((run) =>
-            run.outcome === "green" ? [] : `- ${candidate.name}/T${index + 1}: ${summaryOf(run, blobs)}`,
-          ),
+          .flatMap((run) => (run.outcome === "green" ? [] : `- ${entry.name}/T${index + 1}: ${summaryOf(run, blobs)}`)),
       );
     const best = standings[0].leader;
-    const rows = [...new Set([...standings.map(({ leader }) => leader), ...this.#candidates.toReversed()])].map(
-      (each) => {
-        const cells = standings.map(
-          ({ tag, rates, leader }) => `${tag ?? "all"} ${rates.get(each)?.toFixed(2)}${leader === each ? "*" : ""}`,
-        );
-        return `- ${each.name}: ${cells.join(", ")}; ${each.about}`;
-      },
-    );
+    const rows = [...new Set([...standings.map(({ leader }) => leader), ...this.#entries.toReversed()])].map((each) => {
+      const cells = standings.map(
+        ({ tag, rates, leader }) => `${tag ?? "all"} ${rates.get(each)?.toFixed(2)}${leader === each ? "*" : ""}`,
+      );
+      return `- ${each.name}: ${cells.join(", ")}; ${each.about}`;
+    });
     const shown = [
       `## Candidates\n\nEach has run the tasks T1 to T${tasks.length}. These are its rates, by tag, with a * where it is the best.\n${linesThatFit(rows, sizes.evidence / 2)}`,
       `## The best, ${best.name}\n\n${filesOf(best)}`,
       `## Failures of ${best.name}\n\n${linesThatFit(failuresOf(best), sizes.evidence / 2)}`,
     ];
-    const parentNamed = (name = "") => (name.trim() ? named(name.trim().toUpperCase()).candidate : best);
+    const parentNamed = (name = "") => (name.trim() ? named(name.trim().toUpperCase()).entry : best);
     return {
       shown: shown.join("\n\n"),
       read(name, size) {
-        const { candidate, task, isWhole } = named(name);
-        if (candidate && isWhole)
-          return `${filesOf(candidate)}\n\nIts failures:\n${linesThatFit(failuresOf(candidate), size)}`;
-        const [run] = (task && candidate?.contender.on(task.id)) ?? [];
+        const { entry, task, isWhole } = named(name);
+        if (entry && isWhole) return `${filesOf(entry)}\n\nIts failures:\n${linesThatFit(failuresOf(entry), size)}`;
+        const [run] = (task && entry?.candidate.on(task.id)) ?? [];
         return run && `It is ${run.outcome}.\n${pool.detail(run, size)}`;
       },
       taskNamed: (name) => named(name).task?.id,
-      parentOf: ({ parent }) => parentNamed(parent)?.contender,
-      select: (lab, contender, { parent, hypothesis }, round) => {
+      parentOf: ({ parent }) => parentNamed(parent)?.candidate,
+      select: (lab, candidate, { parent, hypothesis }, round) => {
         const about = `from ${(parentNamed(parent) ?? best).name}, ${JSON.stringify(hypothesis.slice(0, 160))}`;
-        return this.#select(lab, { contender, name: `C${this.#candidates.length}`, round, about }, standings);
+        return this.#select(lab, { candidate, name: `C${this.#entries.length}`, round, about }, standings);
       },
     };
   }
 
-  async #select(lab: Lab, candidate: Candidate, standings: Standings): Promise<Fate> {
-    const { contender, round } = candidate;
-    const { failure } = await rehearse(lab, contender.harness, []);
+  async #select(lab: Lab, entry: FrontierEntry, standings: Standings): Promise<ProposalOutcome> {
+    const { candidate, round } = entry;
+    const { failure } = await replayLayers(lab, candidate.harness, []);
     if (failure) return { fate: "malformed", detail: { code: "layers-failed", text: failure } };
-    await this.pool.run(lab.at("pool"), contender);
-    const race = this.pool.contrast(contender, this.champion);
-    const overpriced = this.pool.price(contender);
-    this.#candidates.push(candidate);
+    await this.pool.run(lab.at("pool"), candidate);
+    const race = this.pool.contrast(candidate, this.champion);
+    const costRejection = this.pool.price(candidate);
+    this.#entries.push(entry);
     for (const standing of standings) {
-      const rate = this.#rate(candidate, standing.tasks);
-      standing.rates.set(candidate, rate);
+      const rate = this.#rate(entry, standing.tasks);
+      standing.rates.set(entry, rate);
       // One that costs too much can be read and built on, and is never the best.
-      if (!overpriced && rate > leadingRate(standing)) standing.leader = candidate;
+      if (!costRejection && rate > leadingRate(standing)) standing.leader = entry;
     }
     const best = standings.map((standing) => {
       const { tag, leader } = standing;
-      return { tag, round: leader.round, harness: leader.contender.ref, rate: leadingRate(standing) };
+      return { tag, round: leader.round, harness: leader.candidate.ref, rate: leadingRate(standing) };
     });
     await lab.record({ kind: "frontier", best });
     const leads = best.filter((each) => each.round === round).map(({ tag }) => tag);
     if (leads.includes(null)) return { fate: "adopted", detail: null, race };
     return leads.length > 0
       ? { fate: "kept", detail: { code: "best-on", tags: leads.map(String) }, race }
-      : { ...(overpriced ?? { fate: "dropped", detail: { code: "best-on-nothing" } }), race };
+      : { ...(costRejection ?? { fate: "dropped", detail: { code: "best-on-nothing" } }), race };
   }
 }
 

@@ -21,7 +21,7 @@ export const mayEdit = (path: string, texts: Texts, surfaces: readonly Surface[]
   surfaces.some((surface) => surface === surfaceOf(path, texts));
 
 /** Spacing makes no new candidate, and outside code neither does letter case. */
-export const gistOf = (texts: Texts): string =>
+export const normalisedHash = (texts: Texts): string =>
   fingerprint(
     sorted(texts).map(([path, text]) => [
       path,
@@ -50,7 +50,7 @@ function screened(before: Texts, edits: readonly Edit[], { surfaces, sizes, leak
   const texts = after.value;
   if (sizeOf(texts) > Math.max(sizes.harness, sizeOf(before)))
     return { fate: "too-large", detail: { code: "harness-too-large", characters: sizes.harness } };
-  if (tried.has(gistOf(texts))) return { fate: "duplicate", detail: { code: "tried" } };
+  if (tried.has(normalisedHash(texts))) return { fate: "duplicate", detail: { code: "tried" } };
   // The whole is checked, so that a copy cannot be put together from pieces over several edits or rounds.
   const whole = (files: Texts) => [...files].flat().join("\n");
   const leak = leaks.leakIn(whole(texts), whole(before));

@@ -1,17 +1,17 @@
 import { amended } from "../../experiment/amend.js";
 import type { MethodPolicy } from "../../experiment/method.js";
 import { InputError } from "../../input/error.js";
-import { Frozen } from "../../record/decisions.js";
+import { ChampionFrozen } from "../../record/decisions.js";
 import type { Event } from "../../record/events.js";
 import { dataOf } from "../../record/events.js";
 import { decisionsOf } from "../../record/method-steps.js";
 import { tasksCompared } from "../../record/pairs.js";
 import { championIn, championScores } from "../shared/champion.js";
 import { type EvolveContract, openedStages } from "./contract.js";
-import { Proposed } from "./decisions.js";
+import { ProposalDecision } from "./decisions.js";
 import { evolutionSummary } from "./summary.js";
 
-const isFrozen = (events: readonly Event[]): boolean => decisionsOf(events, Frozen).length > 0;
+const isFrozen = (events: readonly Event[]): boolean => decisionsOf(events, ChampionFrozen).length > 0;
 
 export const evolutionPolicy: MethodPolicy<EvolveContract> = {
   runs: () => ({ pinsModel: true }),
@@ -29,7 +29,7 @@ export const evolutionPolicy: MethodPolicy<EvolveContract> = {
     stages: ["scorecard", "controls"],
     opened: openedStages(record.contract),
     candidateAt: (round) =>
-      decisionsOf(record.events, Proposed).find((each) => each.round === round)?.harness ?? undefined,
+      decisionsOf(record.events, ProposalDecision).find((each) => each.round === round)?.harness ?? undefined,
   }),
   tasksUsed: ({ events }) => ({
     train: dataOf(events, "run.ended").flatMap(({ place, task }) => (/^(scout|search)\//.test(place) ? task : [])),

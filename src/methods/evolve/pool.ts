@@ -4,70 +4,70 @@ import type { Run } from "../../lab/results.js";
 import { episodeOf } from "../../record/episode.js";
 import { total } from "../../stats/sums.js";
 import type { Task } from "../../tasks/task.js";
-import { type Consultation, consult, type Offer } from "./consult.js";
 import type { Pooling } from "./contract.js";
-import type { Proposed, SearchEnding } from "./decisions.js";
-import { trailOf } from "./episodes.js";
+import type { ProposalDecision, SearchEnding } from "./decisions.js";
+import { describeEpisode } from "./episodes.js";
 import { example } from "./evidence.js";
-import type { Fate, Proposals } from "./proposals.js";
-import { overpriced, type Track } from "./race.js";
-import type { Contender } from "./training.js";
+import { askPoolProposer, type PoolProposal, type PoolProposerInput } from "./pool-proposer.js";
+import type { ProposalLog, ProposalOutcome } from "./proposals.js";
+import { costRejection, type SearchContext } from "./race.js";
+import type { Candidate } from "./training.js";
 
 /** What sets one selector's round apart. */
-export interface Round extends Pick<Consultation, "shown" | "read"> {
+export interface Round extends Pick<PoolProposerInput, "shown" | "read"> {
   /** The task that a name in `read` stands for. */
   taskNamed(name: string): string | undefined;
-  parentOf(offer: Offer): Contender | undefined;
+  parentOf(proposal: PoolProposal): Candidate | undefined;
   /** Decides on a candidate that has passed the guards. */
-  select(lab: Lab, child: Contender, offer: Offer, round: number): Promise<Fate>;
+  select(lab: Lab, child: Candidate, proposal: PoolProposal, round: number): Promise<ProposalOutcome>;
 }
 
 /** What the screen and the frontier share: runs on the whole train split, and a round from proposal to record. */
 export class Pool {
-  #scouted = 0;
+  #initialWaves = 0;
 
   constructor(
     readonly lab: Lab,
-    readonly track: Track,
+    readonly context: SearchContext,
     readonly pooling: Pooling,
-    private readonly proposals: Proposals,
-    readonly seed: Contender,
+    private readonly proposals: ProposalLog,
+    readonly initial: Candidate,
   ) {}
 
   get tasks(): readonly Task[] {
-    return this.track.training.tasks;
+    return this.context.training.tasks;
   }
 
-  run(lab: Lab, contender: Contender, tasks = this.tasks): Promise<void> {
-    return this.track.training.run(
+  run(lab: Lab, candidate: Candidate, tasks = this.tasks): Promise<void> {
+    return this.context.training.run(
       lab,
-      tasks.map((task) => ({ contender, task })),
+      tasks.map((task) => ({ candidate, task })),
     );
   }
 
   /** Plays rounds until something ends the search. `needed` is the most runs that one more would take. */
   async search(next: () => { round: Round; needed: number } | undefined): Promise<SearchEnding> {
-    const { contract, budget } = this.track;
+    const { contract, budget } = this.context;
     for (let idle = 0; idle < contract.recipe.patience; ) {
       const { rounds = 0 } = await budget.read();
-      if (!(await this.#scout())) return "budget";
+      if (!(await this.#runInitial())) return "budget";
       const planned = next();
       if (!planned) return "no-failures";
       if (this.proposals.round >= rounds) return "rounds";
       if (budget.spare < planned.needed) return "budget";
-      idle = (await this.#play(planned.round)).race ? 0 : idle + 1;
+      idle = (await this.#runRound(planned.round)).race ? 0 : idle + 1;
     }
     return "no-ideas";
   }
 
   /** Why a child that has run the pool may not be the champion, if there is a reason. */
-  price(child: Contender): Fate | undefined {
-    child.ratios = child.against(this.seed);
-    return overpriced(child, this.track.contract);
+  price(child: Candidate): ProposalOutcome | undefined {
+    child.ratios = child.against(this.initial);
+    return costRejection(child, this.context.contract);
   }
 
   /** A child's results beside another's, on the tasks that the child has run. */
-  contrast(child: Contender, other: Contender): NonNullable<Proposed["race"]> {
+  contrast(child: Candidate, other: Candidate): NonNullable<ProposalDecision["race"]> {
     const tasks = [...child.runs.keys()].map((task) => ({ task, difference: child.rateOn(task) - other.rateOn(task) }));
     return { runs: tasks.length, score: total(tasks.map(({ difference }) => difference)), tasks };
   }
@@ -75,42 +75,42 @@ export class Pool {
   detail(run: Run, size: number): string {
     const episode = !run.task.settings.environment && episodeOf(run, this.lab.blobs);
     if (!episode) return example(run, size, this.lab.blobs);
-    return `Its calls:\n${fenced(trailOf({ ...episode, task: "" }, size / 2))}\n${example(run, size / 2, this.lab.blobs)}`;
+    return `Its calls:\n${fenced(describeEpisode({ ...episode, task: "" }, size / 2))}\n${example(run, size / 2, this.lab.blobs)}`;
   }
 
   /** Runs the seed on the pool. Its first few runs price the rest. */
-  async #scout(): Promise<boolean> {
-    const { contract, budget } = this.track;
+  async #runInitial(): Promise<boolean> {
+    const { contract, budget } = this.context;
     for (const most of [contract.recipe.pilot, Infinity]) {
-      const due = this.tasks.filter(({ id }) => !this.seed.runs.has(id)).slice(0, most);
+      const due = this.tasks.filter(({ id }) => !this.initial.runs.has(id)).slice(0, most);
       if (due.length === 0) break;
       if (budget.spare < due.length) return false;
-      await this.run(this.lab.at("scout", this.#scouted++), this.seed, due);
+      await this.run(this.lab.at("scout", this.#initialWaves++), this.initial, due);
     }
     return true;
   }
 
-  async #play(own: Round): Promise<Proposed> {
-    const { contract } = this.track;
+  async #runRound(own: Round): Promise<ProposalDecision> {
+    const { contract } = this.context;
     const { proposals } = this;
     const { round, earlier } = proposals;
     const lab = this.lab.at("search", round);
-    const answer = await consult(lab, { contract, pooling: this.pooling, earlier, ...own });
-    const offer = answer.ok ? answer.value : { read: [], layer: "", hypothesis: "", edits: [] };
-    const parent = own.parentOf(offer);
-    const fateOf = async (): Promise<Fate> => {
+    const answer = await askPoolProposer(lab, { contract, pooling: this.pooling, earlier, ...own });
+    const proposal = answer.ok ? answer.value : { read: [], layer: "", hypothesis: "", edits: [] };
+    const parent = own.parentOf(proposal);
+    const outcomeOf = async (): Promise<ProposalOutcome> => {
       if (!answer.ok) return { fate: "malformed", detail: { code: "bad-reply", text: answer.error } };
       if (!parent) return { fate: "malformed", detail: { code: "unknown-parent" } };
-      if (offer.edits.length === 0) return { fate: "abstained", detail: null };
+      if (proposal.edits.length === 0) return { fate: "abstained", detail: null };
       proposals.guardFailuresOf(parent);
-      return proposals.tryOut(lab, { parent, edits: offer.edits }, contract, (child) =>
-        own.select(lab, child, offer, round),
+      return proposals.checkAndTry(lab, { parent, edits: proposal.edits }, contract, (child) =>
+        own.select(lab, child, proposal, round),
       );
     };
-    const { layer, hypothesis: cause, edits } = offer;
+    const { layer, hypothesis: cause, edits } = proposal;
     const evidence = [...new Set(answer.read.flatMap((name) => own.taskNamed(name) ?? []))];
-    const stated = { parent: (parent ?? this.seed).ref, layer, cause, edits, evidence, flips: [], risks: [] };
-    return proposals.record(lab, stated, await fateOf());
+    const stated = { parent: (parent ?? this.initial).ref, layer, cause, edits, evidence, flips: [], risks: [] };
+    return proposals.record(lab, stated, await outcomeOf());
   }
 }
 

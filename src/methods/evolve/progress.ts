@@ -5,14 +5,14 @@ import type { ProgressState, ProgressView } from "../../report/method.js";
 import { withStatus } from "../../report/progress.js";
 import { describeForecast } from "../shared/forecast-text.js";
 import type { EvolveContract } from "./contract.js";
-import { Proposed, Pruned } from "./decisions.js";
+import { ProposalDecision, Pruned } from "./decisions.js";
 import { plannedEvolution } from "./forecast.js";
 import { describeDetail } from "./reasons.js";
 
 export function describeSearchDecision(event: Event): string | undefined {
   const pruned = decisionIn(event, Pruned);
   if (pruned) return `${pruned.layer} ${pruned.dropped ? "is switched off" : "stays"}`;
-  const proposal = decisionIn(event, Proposed);
+  const proposal = decisionIn(event, ProposalDecision);
   if (!proposal) return undefined;
   const { round, fate, detail } = proposal;
   return `proposal ${round}: ${fate}${detail ? ` (${describeDetail(detail).slice(0, 120)})` : ""}`;

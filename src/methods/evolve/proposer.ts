@@ -5,34 +5,34 @@ import { describeForm, formWithin, NOTE_KINDS } from "../../harness/form.js";
 import type { Question } from "../../lab/context.js";
 import { total } from "../../stats/sums.js";
 import type { EvolveContract, Sizes } from "./contract.js";
-import type { Proposed } from "./decisions.js";
+import type { ProposalDecision } from "./decisions.js";
 import { mayEdit } from "./guards.js";
 import { LAYERS_GUIDE } from "./layers-guide.js";
 import { describeDetail } from "./reasons.js";
 
 /** What the proposer is asked. It is given no task but through `evidence`, which holds train tasks alone. */
 
-interface Briefing {
+interface ProposerInput {
   readonly contract: Pick<EvolveContract, "goal" | "surfaces" | "profile" | "limits">;
   readonly texts: Texts;
   readonly evidence: string;
-  readonly earlier: readonly Earlier[];
+  readonly earlier: readonly EarlierProposal[];
   readonly sizes: Sizes;
   /** The budget buys no search, so this one proposal is all there will be. */
   readonly isRewrite: boolean;
   readonly tokensPerRun: number;
 }
 
-export interface Earlier extends Pick<Proposed, "cause" | "fate" | "detail"> {
+export interface EarlierProposal extends Pick<ProposalDecision, "cause" | "fate" | "detail"> {
   readonly edits: readonly Edit[];
 }
 
 /** The caps are hints to the model. The guards apply the ones that matter. */
-const replyWithin = (layers: string[], paths: string[] | undefined, { edits, change }: Sizes) => {
+const replyWithin = (categories: string[], paths: string[] | undefined, { edits, change }: Sizes) => {
   const aliases = z.array(z.string().meta({ maxLength: 4 })).meta({ maxItems: 8 });
   const text = z.string().meta({ maxLength: Math.min(change, MAX_HINT) });
   return z.object({
-    layer: z.string().meta({ enum: layers }),
+    layer: z.string().meta({ enum: categories }),
     cause: z.string().meta({ maxLength: MAX_CAUSE }),
     evidence: aliases,
     edits: z
@@ -66,7 +66,7 @@ export function proposer({
   sizes,
   isRewrite,
   tokensPerRun,
-}: Briefing): Question<Reply> {
+}: ProposerInput): Question<Reply> {
   const { goal, surfaces, profile, limits } = contract;
   const unfixable = profile.layers.filter(({ fixable }) => !fixable).map(({ name }) => name);
   const editable = editableIn(texts, surfaces);
@@ -149,10 +149,10 @@ function describeSurface(surface: Surface, attempts: number): string {
   }
 }
 
-export const describeEarlier = (earlier: readonly Earlier[]): string =>
+export const describeEarlier = (earlier: readonly EarlierProposal[]): string =>
   `## Earlier proposals\n\n${earlier.slice(-MAX_EARLIER).map(describeProposal).join("\n")}`;
 
-function describeProposal({ cause, edits, fate, detail }: Earlier): string {
+function describeProposal({ cause, edits, fate, detail }: EarlierProposal): string {
   // To say which words were a leak would tell the proposer what the hidden files hold.
   if (fate === "leak") return "- rejected, as it named a task or a test, or copied an answer";
   const cut = (text: string) => JSON.stringify(text.slice(0, 160));

@@ -3,11 +3,11 @@ import { rounded } from "../../record/pair-statistics.js";
 import { Draws } from "../../stats/draws.js";
 import { total } from "../../stats/sums.js";
 import type { EvolveContract, Recipe } from "./contract.js";
-import type { Fate } from "./proposals.js";
+import type { ProposalOutcome } from "./proposals.js";
 import type { RunBudget } from "./run-budget.js";
-import type { Contender, Training } from "./training.js";
+import type { Candidate, Training } from "./training.js";
 
-export interface Track {
+export interface SearchContext {
   readonly contract: EvolveContract;
   readonly training: Training;
   readonly budget: RunBudget;
@@ -22,10 +22,10 @@ const RUNS_TO_PRICE = 6;
  */
 export async function race(
   lab: Lab,
-  { contract, training, budget }: Track,
+  { contract, training, budget }: SearchContext,
   terms: Recipe["races"][number],
-  { champion, child, round }: { champion: Contender; child: Contender; round: number },
-): Promise<Fate> {
+  { champion, child, round }: { champion: Candidate; child: Candidate; round: number },
+): Promise<ProposalOutcome> {
   const { recipe, goal, test, seed } = contract;
   const draws = new Draws(seed, "race", round);
   const moves = () =>
@@ -37,17 +37,17 @@ export async function race(
   let childRuns = 0;
   let score = 0;
 
-  const adopted = (): Fate => {
+  const adopted = (): ProposalOutcome => {
     const own = child.against(champion);
     child.ratios = { cost: own.cost * champion.ratios.cost, time: own.time * champion.ratios.time };
-    return overpriced(child, contract) ?? { fate: "adopted", detail: null };
+    return costRejection(child, contract) ?? { fate: "adopted", detail: null };
   };
-  const forBetter = (isLast: boolean): Fate | undefined => {
+  const forBetter = (isLast: boolean): ProposalOutcome | undefined => {
     if (score >= terms.adoptAt || (isLast && score >= terms.adoptAt / 2)) return adopted();
     if (score <= recipe.dropAt) return { fate: "dropped", detail: { code: "fell-behind" } };
     return isLast ? { fate: "dropped", detail: { code: "not-ahead" } } : undefined;
   };
-  const forCheaper = (isLast: boolean): Fate | undefined => {
+  const forCheaper = (isLast: boolean): ProposalOutcome | undefined => {
     if (score <= 2 * recipe.dropAt - test.margin * childRuns)
       return { fate: "dropped", detail: { code: "fell-behind" } };
     if (childRuns < RUNS_TO_PRICE && !isLast) return undefined;
@@ -60,8 +60,8 @@ export async function race(
     const picks = Array.from({ length: recipe.wave }, () => training.draw(draws) ?? []).flat();
     const entries = picks.flatMap((task, index) => {
       const planned = child.on(task.id).length + picks.slice(0, index + 1).filter((pick) => pick === task).length;
-      const contenders = champion.on(task.id).length < planned ? [champion, child] : [child];
-      return contenders.map((contender) => ({ contender, task }));
+      const candidates = champion.on(task.id).length < planned ? [champion, child] : [child];
+      return candidates.map((candidate) => ({ candidate, task }));
     });
     await training.run(lab.at(wave), entries);
     runs += entries.length;
@@ -75,7 +75,10 @@ export async function race(
   }
 }
 
-export function overpriced({ ratios }: Contender, { maxCostRatio, maxTimeRatio }: Track["contract"]): Fate | undefined {
+export function costRejection(
+  { ratios }: Candidate,
+  { maxCostRatio, maxTimeRatio }: SearchContext["contract"],
+): ProposalOutcome | undefined {
   if (ratios.cost > maxCostRatio)
     return { fate: "dropped", detail: { code: "too-costly", ratio: rounded(ratios.cost) } };
   return maxTimeRatio !== null && ratios.time > maxTimeRatio

@@ -6,8 +6,8 @@ import { lineageSections } from "../../report/sections/lineage.js";
 import { clipped, count, describeCost, percent, typed } from "../../report/text.js";
 import { championFinding, championNextSteps } from "../shared/champion-report.js";
 import { type EvolveContract, gateTermsOf, openedStages } from "./contract.js";
-import { Proposed, type SearchEnding } from "./decisions.js";
-import { birthsIn, searchSections } from "./search-sections.js";
+import { ProposalDecision, type SearchEnding } from "./decisions.js";
+import { lineageEntriesIn, searchSections } from "./search-sections.js";
 import type { EvolveResult } from "./summary.js";
 
 type Evolved = Summary<EvolveResult>;
@@ -17,11 +17,15 @@ export function reportEvolution(summary: Evolved, record: RecordOf<EvolveContrac
   const terms = { ...gateTermsOf(contract), test: contract.test, opened: openedStages(contract) };
   const whyUnchanged = summary.pruning.length > 0 ? "pruning undid what was adopted" : "no proposal was adopted";
   const champion = championFinding(summary, record, terms, whyUnchanged);
-  const proposals = decisionsOf(events, Proposed);
+  const proposals = decisionsOf(events, ProposalDecision);
   return {
     ...champion,
     sections: [...champion.sections, proposalsSection(summary)],
-    appendix: () => [...champion.appendix(), ...searchSections(events), ...lineageSections(blobs, birthsIn(record))],
+    appendix: () => [
+      ...champion.appendix(),
+      ...searchSections(events),
+      ...lineageSections(blobs, lineageEntriesIn(record)),
+    ],
     next: nextSteps(summary, contract, proposals),
     harnessNames: new Map([
       ...proposals.flatMap(({ round, harness }) => (harness ? [[harness.doc, `round ${round}`] as const] : [])),
@@ -94,24 +98,24 @@ function proposalsSection({
 function nextSteps(
   summary: Evolved,
   { limits, origin, surfaces, closing, maxCostRatio }: EvolveContract,
-  proposals: readonly Proposed[],
+  proposals: readonly ProposalDecision[],
 ): string[] {
-  const { dir, promoted, champion, seed, controls, searchEnded } = summary;
+  const { dir, promoted, champion, seed: initial, controls, searchEnded } = summary;
   const here = typed(dir);
   // Layers have no place among a repository's instructions.
   const needsNewFolder =
     origin.kind !== "folder" && (origin.kind === "bundled" || (surfaces.includes("layers") && origin.kind !== "file"));
-  if (champion === seed && closing) return [];
-  if (champion === seed && proposals.some(({ detail }) => detail?.code === "too-costly"))
+  if (champion === initial && closing) return [];
+  if (champion === initial && proposals.some(({ detail }) => detail?.code === "too-costly"))
     return [
       `A proposal was dropped as over ${maxCostRatio} times as costly as the seed. To allow that, start again with a higher --max-cost-ratio.`,
     ];
-  if (champion === seed && searchEnded === "no-ideas")
+  if (champion === initial && searchEnded === "no-ideas")
     return [
       `Read the proposer's replies: spine show ${here} --run search/${proposals.at(-1)?.round ?? 0}`,
       'Start again with a stronger model under "roles.proposer" in an experiment file.',
     ];
-  if (champion === seed) {
+  if (champion === initial) {
     const raise =
       searchEnded === "budget"
         ? "with a higher --max-usd, --max-tokens or --max-runs"

@@ -5,12 +5,12 @@ import { overridden, type Settings } from "../../experiment/settings.js";
 import { InputError } from "../../input/error.js";
 import { locateSuite } from "../../tasks/suite.js";
 import { nameOfFile } from "../shared/names.js";
-import type { EvolveFile, Evolving } from "./file.js";
+import type { EvolveFile, EvolveFlags } from "./file.js";
 
 /** What `ralph evolve` was given, whichever method is to follow. */
-export interface Asked {
+export interface EvolveRequest {
   readonly file: string | undefined;
-  readonly flags: Evolving;
+  readonly flags: EvolveFlags;
   /** The command line's, and with no file the project's too. */
   readonly settings: Settings;
   readonly out: string | undefined;
@@ -28,7 +28,7 @@ export interface InMatrix {
 export const DEFAULT_RUNS = 2000;
 
 /** Lays the command line over the file. A path starts where it was written: in the working folder, or beside the file. */
-export function settle(command: Asked, file: EvolveFile, method: "evolve" | "label-free") {
+export function resolveRequest(command: EvolveRequest, file: EvolveFile, method: "evolve" | "label-free") {
   const { file: path, settings: given, out } = command;
   const folder = dirname(path ?? ".");
   const source = suiteNamed(command, file);
@@ -38,7 +38,7 @@ export function settle(command: Asked, file: EvolveFile, method: "evolve" | "lab
     folder,
     name: file.name ?? (path ? nameOfFile(path) : `${method}-${basename(source)}`),
     settings,
-    seedIn: (context: DraftContext, otherwise?: string) =>
+    readStartingHarness: (context: DraftContext, otherwise?: string) =>
       harnessNamed(
         given.harness ?? file.harness ?? otherwise,
         given.harness ? "." : folder,
@@ -49,7 +49,7 @@ export function settle(command: Asked, file: EvolveFile, method: "evolve" | "lab
   };
 }
 
-export function suiteNamed({ file: path, flags }: Asked, file: EvolveFile): string {
+export function suiteNamed({ file: path, flags }: EvolveRequest, file: EvolveFile): string {
   const name = flags.tasks ?? file.tasks;
   if (name) return locateSuite(name, flags.tasks ? "." : dirname(path ?? "."));
   throw new InputError(

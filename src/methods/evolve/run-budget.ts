@@ -2,7 +2,7 @@ import type { Lab } from "../../lab/lab.js";
 import type { Limits } from "../../record/contract.js";
 import { NOTHING, type Spend, sum, tokensOf } from "../../record/spend.js";
 import type { EvolveContract } from "./contract.js";
-import { closingRuns, heldBackOf } from "./forecast.js";
+import { heldBackOf, scorecardRuns } from "./forecast.js";
 
 /** The budget in runs, priced from the runs so far. */
 export class RunBudget {
@@ -57,7 +57,7 @@ export class RunBudget {
 
   #buys(spent: Spend, runs: number, markup: number): number {
     const { maxUsd, maxTokens, maxRuns = 0 } = this.#limits;
-    const kept = closingRuns(this.contract);
+    const kept = scorecardRuns(this.contract);
     const buys = (money: number, paid: number) => (paid > 0 ? (money * this.#runs) / (paid * markup) - kept : Infinity);
     return Math.min(
       maxRuns - runs,

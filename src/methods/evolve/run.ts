@@ -6,45 +6,44 @@ import type { Spend } from "../../record/spend.js";
 import { LeakDetector } from "../../tasks/leaks.js";
 import { type EvolveContract, gateTermsOf, openedStages } from "./contract.js";
 import { pairsFor, runsPerVisit } from "./forecast.js";
-import { Frontier } from "./frontier.js";
+import { FrontierSearch } from "./frontier.js";
 import { Pool } from "./pool.js";
-import { Proposals } from "./proposals.js";
+import { ProposalLog } from "./proposals.js";
 import { RunBudget } from "./run-budget.js";
-import { Screen } from "./screen.js";
-import { Search } from "./search.js";
+import { ScreenSearch } from "./screen.js";
+import { RaceSearch } from "./search.js";
 import { runStage } from "./stages.js";
-import { Contender, Training } from "./training.js";
+import { Candidate, Training } from "./training.js";
 
-const POOLED = { screen: Screen, frontier: Frontier };
+const POOL_STRATEGIES = { screen: ScreenSearch, frontier: FrontierSearch };
 
 /** Searches on train, then certifies the champion once, on tasks that the search never saw. */
 export const evolve: Algorithm<EvolveContract> = async (contract, lab) => {
   const { splits, recipe, test, pooling, closing } = contract;
-  const taskNamed = lab.task;
-  const pairSettings = { seed: contract.seed, test, taskNamed };
+  const pairSettings = { seed: contract.seed, test, taskNamed: lab.task };
   const budget = new RunBudget(contract, lab);
   const training = new Training(
-    splits.train.flatMap(({ tasks }) => tasks.map(taskNamed)),
+    splits.train.flatMap(({ tasks }) => tasks.map(lab.task)),
     recipe.recent,
     budget,
   );
   const leaks = new LeakDetector(
-    contract.tasks.map(({ id }) => taskNamed(id)),
+    contract.tasks.map(({ id }) => lab.task(id)),
     lab.blobs,
   );
-  const seed = new Contender(loadHarness(contract.harness, lab.blobs), lab);
-  const proposals = new Proposals(leaks, seed, lab.blobs);
-  const track = { contract, training, budget };
+  const initial = new Candidate(loadHarness(contract.harness, lab.blobs), lab);
+  const proposals = new ProposalLog(leaks, initial, lab.blobs);
+  const context = { contract, training, budget };
   const search = pooling
-    ? new POOLED[pooling.selector](new Pool(lab, track, pooling, proposals, seed))
-    : new Search(lab, track, proposals, seed);
+    ? new POOL_STRATEGIES[pooling.selector](new Pool(lab, context, pooling, proposals, initial))
+    : new RaceSearch(lab, context, proposals, initial);
   const openStages = async (searched: Spend) => {
     for (const opening of openedStages(contract))
-      await runStage(lab, { contract, seed, champion: search.champion, pairSettings, searched }, opening);
+      await runStage(lab, { contract, initial, champion: search.champion, pairSettings, searched }, opening);
   };
 
   let reason = await search.run();
-  for (let pass = 0; search.champion === seed; pass++) {
+  for (let pass = 0; search.champion === initial; pass++) {
     await lab.at("search", `end-${pass}`).record({ kind: "unimproved", reason });
     if (closing) return openStages(lab.spent());
     if (!budget.isAmended) return;
@@ -65,7 +64,7 @@ export const evolve: Algorithm<EvolveContract> = async (contract, lab) => {
   const pairing: Pairing = {
     ...pairSettings,
     stage: "validation",
-    a: sideOf(seed.harness),
+    a: sideOf(initial.harness),
     b: sideOf(champion.harness),
     trials,
   };

@@ -9,40 +9,40 @@ import type { SearchEnding } from "./decisions.js";
 import { summaryOf } from "./episodes.js";
 import { failureCategoryOf } from "./failures.js";
 import { linesThatFit, type Pool, type Round } from "./pool.js";
-import type { Fate } from "./proposals.js";
+import type { ProposalOutcome } from "./proposals.js";
 import { describeTexts } from "./proposer.js";
-import { rehearse } from "./rehearse.js";
-import { Contender, type SearchStrategy } from "./training.js";
+import { replayLayers } from "./replay-layers.js";
+import { Candidate, type SearchStrategy } from "./training.js";
 
 /** One change to one layer at a time: rehearse it, screen it, run it on the whole pool. At the end, prune. */
-export class Screen implements SearchStrategy {
-  champion: Contender;
+export class ScreenSearch implements SearchStrategy {
+  champion: Candidate;
   #rounds = 0;
-  #seedLayers: number | undefined;
+  #initialLayers: number | undefined;
   #layers: number | undefined;
 
   constructor(private readonly pool: Pool) {
-    this.champion = pool.seed;
+    this.champion = pool.initial;
   }
 
   async run(): Promise<SearchEnding> {
     const { pool } = this;
-    this.#seedLayers ??= (await rehearse(pool.lab.at("search", "seed"), pool.seed.harness, [])).layers.length;
+    this.#initialLayers ??= (await replayLayers(pool.lab.at("search", "seed"), pool.initial.harness, [])).layers.length;
     const ending = await pool.search(() => {
       const screened = this.champion.failures.length + pool.pooling.sentries;
       // Room is kept to prune the champion's layers, and one more.
       const needed =
         Math.min(screened, pool.tasks.length) +
-        pool.tasks.length * (1 + Math.min(LAYERS.length, (this.#layers ?? this.#seedLayers ?? 0) + 1));
+        pool.tasks.length * (1 + Math.min(LAYERS.length, (this.#layers ?? this.#initialLayers ?? 0) + 1));
       return this.champion.failures.length > 0 ? { round: this.#round(), needed } : undefined;
     });
-    if (this.champion !== pool.seed) await this.#prune();
+    if (this.champion !== pool.initial) await this.#prune();
     return ending;
   }
 
   #round(): Round {
     const { champion, pool } = this;
-    const { contract, training } = pool.track;
+    const { contract, training } = pool.context;
     const { blobs } = pool.lab;
     const draws = new Draws(contract.seed, "evidence", this.#rounds++);
     const failures = new Map(draws.shuffled(champion.failures).map((run, index) => [`F${index + 1}`, run]));
@@ -73,15 +73,15 @@ export class Screen implements SearchStrategy {
     };
   }
 
-  async #select(lab: Lab, child: Contender, target: string, round: number): Promise<Fate> {
+  async #select(lab: Lab, child: Candidate, target: string, round: number): Promise<ProposalOutcome> {
     const { champion, pool } = this;
     const runs = champion.allRuns.flatMap((run) => {
       const episode = episodeOf(run, lab.blobs);
       return episode ? { episode, isGreen: run.outcome === "green" } : [];
     });
     const histories = runs.map(({ episode }) => episode);
-    const before = await rehearse(lab.at("before"), champion.harness, histories);
-    const after = await rehearse(lab.at("after"), child.harness, histories);
+    const before = await replayLayers(lab.at("before"), champion.harness, histories);
+    const after = await replayLayers(lab.at("after"), child.harness, histories);
     if (after.failure) return { fate: "malformed", detail: { code: "layers-failed", text: after.failure } };
     const moved = (onlyFailures: boolean) =>
       LAYERS.filter((layer) =>
@@ -91,18 +91,18 @@ export class Screen implements SearchStrategy {
         ),
       );
     // A history ends where a layer failed, and so cannot show what the mended one would do.
-    const isMending =
+    const isRepair =
       before.failure !== undefined || champion.failures.some(({ outcome }) => outcome === "invalid-harness");
-    const stray = isMending ? undefined : moved(false).find((layer) => layer !== target);
+    const stray = isRepair ? undefined : moved(false).find((layer) => layer !== target);
     if (stray)
       return { fate: "off-target", detail: { code: "other-layer", text: target.slice(0, 40), changed: stray } };
-    if (!isMending && moved(true).length === 0) return { fate: "inert", detail: { code: "no-effect" } };
+    if (!isRepair && moved(true).length === 0) return { fate: "inert", detail: { code: "no-effect" } };
 
     const isGreen = ({ id }: { id: string }) => champion.rateOn(id) === 1;
-    const sentries = new Draws(pool.track.contract.seed, "sentries", round)
+    const sentries = new Draws(pool.context.contract.seed, "sentries", round)
       .shuffled(pool.tasks.filter(isGreen))
       .slice(0, pool.pooling.sentries);
-    const onScreen = new Contender(child.harness, lab);
+    const onScreen = new Candidate(child.harness, lab);
     await pool.run(lab.at("screen"), onScreen, [...pool.tasks.filter((task) => !isGreen(task)), ...sentries]);
     const screened = pool.contrast(onScreen, champion);
     if (screened.score <= 0) return { fate: "dropped", detail: { code: "lost-screen" }, race: screened };
@@ -111,8 +111,8 @@ export class Screen implements SearchStrategy {
     await pool.run(lab.at("pool"), child);
     const race = pool.contrast(child, champion);
     if (child.greens <= champion.greens) return { fate: "dropped", detail: { code: "no-more-greens" }, race };
-    const overpriced = pool.price(child);
-    if (overpriced) return { ...overpriced, race };
+    const costRejection = pool.price(child);
+    if (costRejection) return { ...costRejection, race };
     this.champion = child;
     this.#layers = after.layers.length;
     return { fate: "adopted", detail: null, race };
@@ -123,11 +123,11 @@ export class Screen implements SearchStrategy {
     const { pool } = this;
     const lab = pool.lab.at("search", `prune-${this.#rounds}`);
     const { greens } = this.champion;
-    const { layers } = await rehearse(lab, this.champion.harness, []);
+    const { layers } = await replayLayers(lab, this.champion.harness, []);
     let left = layers.length;
     for (const layer of layers) {
-      if (pool.track.budget.spare < pool.tasks.length) return;
-      const without = new Contender(withoutLayers(this.champion.harness, [layer]), lab);
+      if (pool.context.budget.spare < pool.tasks.length) return;
+      const without = new Candidate(withoutLayers(this.champion.harness, [layer]), lab);
       await pool.run(lab.at(layer), without);
       const dropped = without.greens >= greens && !pool.price(without);
       await lab.at(layer).record({
@@ -142,8 +142,8 @@ export class Screen implements SearchStrategy {
       left -= 1;
     }
     // With nothing left of it, it is the seed, and not worth a look at the validation tasks.
-    if (left === 0 && this.#seedLayers === 0) {
-      this.champion = pool.seed;
+    if (left === 0 && this.#initialLayers === 0) {
+      this.champion = pool.initial;
       this.#layers = 0;
     }
   }

@@ -2,13 +2,13 @@ import type { Event } from "../../record/events.js";
 import { decisionsOf } from "../../record/method-steps.js";
 import type { RecordOf } from "../../record/record.js";
 import { charted, type Section, tabled } from "../../report/document.js";
-import type { Birth } from "../../report/sections/lineage.js";
+import type { LineageEntry } from "../../report/sections/lineage.js";
 import { clipped } from "../../report/text.js";
-import { Proposed, Pruned } from "./decisions.js";
+import { ProposalDecision, Pruned } from "./decisions.js";
 import { describeDetail } from "./reasons.js";
 
 export function searchSections(events: readonly Event[]): Section[] {
-  const proposals = decisionsOf(events, Proposed);
+  const proposals = decisionsOf(events, ProposalDecision);
   const at = (round: number) => ({ place: `search/${round}` });
   const races = proposals.flatMap(({ round, race, fate }) => (race ? { x: round, y: race.score, name: fate } : []));
   const ledger = proposals.flatMap(({ round, flips, risks, race }) => {
@@ -44,8 +44,8 @@ export function searchSections(events: readonly Event[]): Section[] {
 }
 
 /** Each harness that the search ran, with the one that it was made from. */
-export function birthsIn({ contract, events }: RecordOf): Birth[] {
-  const proposals = decisionsOf(events, Proposed);
+export function lineageEntriesIn({ contract, events }: RecordOf): LineageEntry[] {
+  const proposals = decisionsOf(events, ProposalDecision);
   const pruned = decisionsOf(events, Pruned).filter(({ dropped }) => dropped);
   const champion = proposals.findLast(({ fate }) => fate === "adopted")?.harness ?? contract.harness;
   return [

@@ -3,36 +3,36 @@ import type { Lab } from "../../lab/lab.js";
 import { sum, tokensOf } from "../../record/spend.js";
 import { Draws } from "../../stats/draws.js";
 import type { Recipe } from "./contract.js";
-import { CitationsRead, type Proposed, type SearchEnding } from "./decisions.js";
-import { gather } from "./evidence.js";
-import type { Fate, Proposals } from "./proposals.js";
+import { CitationsRead, type ProposalDecision, type SearchEnding } from "./decisions.js";
+import { gatherEvidence } from "./evidence.js";
+import type { ProposalLog, ProposalOutcome } from "./proposals.js";
 import { proposer } from "./proposer.js";
-import { race, type Track } from "./race.js";
-import type { Contender, SearchStrategy } from "./training.js";
+import { race, type SearchContext } from "./race.js";
+import type { Candidate, SearchStrategy } from "./training.js";
 
 const NO_REPLY = { layer: "", cause: "", edits: [], evidence: [], flips: [], risks: [] };
 
 /** The greedy search: find failures, ask for one change, guard it, race it. */
-export class Search implements SearchStrategy {
-  champion: Contender;
-  #scouted = 0;
+export class RaceSearch implements SearchStrategy {
+  champion: Candidate;
+  #waves = 0;
 
   constructor(
     private readonly lab: Lab,
-    private readonly track: Track,
-    private readonly proposals: Proposals,
-    seed: Contender,
+    private readonly context: SearchContext,
+    private readonly proposals: ProposalLog,
+    initial: Candidate,
   ) {
-    this.champion = seed;
+    this.champion = initial;
   }
 
   async run(): Promise<SearchEnding> {
-    const { contract, budget } = this.track;
+    const { contract, budget } = this.context;
     const { recipe, goal } = contract;
     for (let idle = 0; idle < recipe.patience; ) {
       const { rounds = 0 } = await budget.read();
       if (this.proposals.round >= rounds) return "rounds";
-      await this.#scout();
+      await this.#collectFailures();
       const terms =
         recipe.races.find(({ search }) => budget.forSearch >= search) ??
         (this.proposals.hasTried ? recipe.races.at(-1) : undefined);
@@ -47,8 +47,8 @@ export class Search implements SearchStrategy {
   }
 
   /** Runs the champion on further train tasks until it has a few failures to show. The first wave is the pilot. */
-  async #scout(): Promise<void> {
-    const { contract, training, budget } = this.track;
+  async #collectFailures(): Promise<void> {
+    const { contract, training, budget } = this.context;
     const { champion } = this;
     const { pilot } = contract.recipe;
     const wanted = contract.goal === "better" ? pilot : 0;
@@ -58,14 +58,14 @@ export class Search implements SearchStrategy {
       const room = Math.floor(budget.spare);
       // Once there is a failure to go on, most of the search's budget is for races.
       if (due.length === 0 || room < 1 || (champion.failures.length > 0 && room < budget.forSearch / 2)) return;
-      const entries = due.slice(0, Math.min(pilot, room)).map((task) => ({ contender: champion, task }));
-      await training.run(this.lab.at("scout", this.#scouted++), entries);
+      const entries = due.slice(0, Math.min(pilot, room)).map((task) => ({ candidate: champion, task }));
+      await training.run(this.lab.at("scout", this.#waves++), entries);
     }
   }
 
   /** With no terms for a race, the proposal is a rewrite, and goes to certification unraced. */
-  async #round(terms: Recipe["races"][number] | undefined): Promise<Proposed> {
-    const { contract, training } = this.track;
+  async #round(terms: Recipe["races"][number] | undefined): Promise<ProposalDecision> {
+    const { contract, training } = this.context;
     const { champion, proposals } = this;
     const { round } = proposals;
     const lab = this.lab.at("search", round);
@@ -79,7 +79,7 @@ export class Search implements SearchStrategy {
     const runs = champion.allRuns;
     const tokensPerRun = Math.round(tokensOf(sum(runs.map(({ spend }) => spend))) / runs.length);
     const draws = new Draws(contract.seed, "evidence", round);
-    const evidence = gather(champion, { training, profile, size: sizes.evidence, store: blobs, draws });
+    const evidence = gatherEvidence(champion, { training, profile, size: sizes.evidence, store: blobs, draws });
     proposals.guardFailuresOf(champion);
 
     const answer = await lab.askRole(
@@ -94,16 +94,16 @@ export class Search implements SearchStrategy {
       }),
     );
     const { layer, cause, edits, ...named } = answer.ok ? answer.value : NO_REPLY;
-    const select = async (child: Contender): Promise<Fate> => {
-      const raced: Fate = terms
-        ? await race(lab.at("race"), this.track, terms, { champion, child, round })
+    const select = async (child: Candidate): Promise<ProposalOutcome> => {
+      const raced: ProposalOutcome = terms
+        ? await race(lab.at("race"), this.context, terms, { champion, child, round })
         : { fate: "adopted", detail: { code: "unraced" } };
       if (raced.fate === "adopted") this.champion = child;
       return raced;
     };
-    const fateOf = async (): Promise<Fate> => {
+    const outcomeOf = async (): Promise<ProposalOutcome> => {
       if (!answer.ok) return { fate: "malformed", detail: { code: "bad-reply", text: answer.error } };
-      if (edits.length > 0) return proposals.tryOut(lab, { parent: champion, edits }, { surfaces, sizes }, select);
+      if (edits.length > 0) return proposals.checkAndTry(lab, { parent: champion, edits }, { surfaces, sizes }, select);
       return profile.layers.some(({ name, fixable }) => name === layer && !fixable)
         ? { fate: "abstained", detail: null }
         : { fate: "malformed", detail: { code: "no-edit" } };
@@ -116,6 +116,6 @@ export class Search implements SearchStrategy {
       flips: tasks(named.flips),
       risks: tasks(named.risks),
     }));
-    return proposals.record(lab, { parent: champion.ref, layer, cause, edits, ...cited }, await fateOf());
+    return proposals.record(lab, { parent: champion.ref, layer, cause, edits, ...cited }, await outcomeOf());
   }
 }

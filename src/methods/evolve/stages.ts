@@ -1,6 +1,6 @@
 import { withoutLayers } from "../../harness/harness.js";
 import type { Lab } from "../../lab/lab.js";
-import { once, type Pairing, type PairSettings, runWholeStage, type Side, sideOf, worthOf } from "../../lab/pairs.js";
+import { once, type Pairing, type PairSettings, runValue, runWholeStage, type Side, sideOf } from "../../lab/pairs.js";
 import type { Opening } from "../../record/design.js";
 import { isEvidence } from "../../record/outcome.js";
 import { costRatio, type Spend, sum } from "../../record/spend.js";
@@ -8,30 +8,30 @@ import { Draws } from "../../stats/draws.js";
 import { mean, total } from "../../stats/sums.js";
 import { MAX_TRIES } from "../shared/champion.js";
 import type { EvolveContract } from "./contract.js";
-import { rehearse } from "./rehearse.js";
-import type { Contender } from "./training.js";
+import { replayLayers } from "./replay-layers.js";
+import type { Candidate } from "./training.js";
 
 /** What a user can open once the champion is frozen. Each visits all of its tasks, so that no stop selects its result. */
 
-interface Searched {
+interface FinishedSearch {
   readonly contract: EvolveContract;
-  readonly seed: Contender;
-  readonly champion: Contender;
+  readonly initial: Candidate;
+  readonly champion: Candidate;
   readonly pairSettings: PairSettings;
   /** What the search cost. */
   readonly searched: Spend;
 }
 
-export async function runStage(lab: Lab, frozen: Searched, { stage, trials }: Opening): Promise<void> {
-  const { contract, seed, champion, pairSettings } = frozen;
+export async function runStage(lab: Lab, frozen: FinishedSearch, { stage, trials }: Opening): Promise<void> {
+  const { contract, initial, champion, pairSettings } = frozen;
   const units = contract.splits[stage === "scorecard" ? "scorecard" : "validation"];
   const visit = (name: Pairing["stage"], a: Side, b: Side, tries: number) =>
     runWholeStage(lab, { ...pairSettings, stage: name, a, b, trials }, units, tries);
   // Every control and every ablation faces the same runs of the champion.
   const evolved = once(sideOf(champion.harness));
   if (stage === "scorecard") {
-    await visit("scorecard", champion === seed ? evolved : sideOf(seed.harness), evolved, 1);
-    const { layers = [] } = contract.closing ? await rehearse(lab.at("scorecard"), champion.harness, []) : {};
+    await visit("scorecard", champion === initial ? evolved : sideOf(initial.harness), evolved, 1);
+    const { layers = [] } = contract.closing ? await replayLayers(lab.at("scorecard"), champion.harness, []) : {};
     for (const layer of layers)
       await visit(`without-${layer}`, sideOf(withoutLayers(champion.harness, [layer])), evolved, 1);
     return;
@@ -40,18 +40,18 @@ export async function runStage(lab: Lab, frozen: Searched, { stage, trials }: Op
   // A fraction of a try is a seeded chance of one more.
   const whole = (tries: number, task: string, trial: number) =>
     Math.floor(tries + new Draws(contract.seed, "tries", task, trial).next());
-  const attempts = Math.min(seed.harness.knobs.attempts, contract.limits.attempts);
-  const samples = allowance(frozen);
-  const retries = retriesFor(samples, seed);
+  const attempts = Math.min(initial.harness.knobs.attempts, contract.limits.attempts);
+  const samples = equalCostRuns(frozen);
+  const retries = retriesFor(samples, initial);
   const retrying: Side = (here, task, trial) =>
-    sideOf(seed.harness, attempts * whole(retries, task.id, trial))(here, task, trial);
+    sideOf(initial.harness, attempts * whole(retries, task.id, trial))(here, task, trial);
   const bestOf: Side = async (here, task, trial) => {
     const numbers = Array.from({ length: whole(samples, task.id, trial) }, (_, number) => number);
-    const runs = await here.wave(numbers, (number) => sideOf(seed.harness)(here.at(number), task, trial));
+    const runs = await here.wave(numbers, (number) => sideOf(initial.harness)(here.at(number), task, trial));
     const best =
       runs.find(({ outcome }) => outcome === "green") ??
       runs.find(({ outcome }) => !isEvidence(outcome)) ??
-      runs.toSorted((a, b) => worthOf(b, contract.test.metric) - worthOf(a, contract.test.metric))[0];
+      runs.toSorted((a, b) => runValue(b, contract.test.metric) - runValue(a, contract.test.metric))[0];
     return {
       outcome: best?.outcome ?? "interrupted",
       last: best?.last,
@@ -68,16 +68,16 @@ export async function runStage(lab: Lab, frozen: Searched, { stage, trials }: Op
  * train runs, so that the validation results have no say in the control that they face. A rewrite has none, and is
  * taken to cost all that it may.
  */
-function allowance({ contract, seed, champion, searched }: Searched): number {
-  const runs = seed.allRuns;
+function equalCostRuns({ contract, initial, champion, searched }: FinishedSearch): number {
+  const runs = initial.allRuns;
   const searchInRuns = costRatio(searched, sum(runs.map(({ spend }) => spend))) * runs.length;
   const cost = champion.runs.size > 0 ? champion.ratios.cost : contract.maxCostRatio;
   return Math.min(MAX_TRIES, Math.max(1, cost + searchInRuns / contract.horizon));
 }
 
 /** Retries end at the first green, so the same money buys more of them. */
-function retriesFor(runs: number, seed: Contender): number {
-  const failureRates = [...seed.runs.keys()].map((task) => 1 - seed.rateOn(task));
+function retriesFor(runs: number, initial: Candidate): number {
+  const failureRates = [...initial.runs.keys()].map((task) => 1 - initial.rateOn(task));
   let left = runs;
   for (let tries = 0; tries < MAX_TRIES; tries++) {
     const price = mean(failureRates.map((rate) => rate ** tries));

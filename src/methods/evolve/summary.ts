@@ -5,20 +5,20 @@ import { sum } from "../../record/spend.js";
 import { total } from "../../stats/sums.js";
 import { heldOutResults, sizesOf } from "../shared/champion.js";
 import type { EvolveContract } from "./contract.js";
-import { Leaders, Proposed, Pruned, SearchFrozen, Unimproved } from "./decisions.js";
+import { Leaders, ProposalDecision, Pruned, SearchFrozen, Unimproved } from "./decisions.js";
 import { describeDetail } from "./reasons.js";
 
 /** An evolution's result, also where it was cut short. */
 export function evolutionSummary(record: RecordOf<EvolveContract>) {
   const { events, contract } = record;
   const { test, harness, origin, reuse, splits, goal, gate } = contract;
-  const proposals = decisionsOf(events, Proposed);
+  const proposals = decisionsOf(events, ProposalDecision);
   const [frozen] = decisionsOf(events, SearchFrozen);
 
   // Pruning can undo all that was adopted.
   const adopted = events
     .flatMap((event) => {
-      const proposal = decisionIn(event, Proposed);
+      const proposal = decisionIn(event, ProposalDecision);
       return decisionIn(event, Unimproved)
         ? harness
         : proposal?.fate === "adopted"
@@ -67,7 +67,7 @@ export function evolutionSummary(record: RecordOf<EvolveContract>) {
 }
 
 /** How well the proposer foresaw its races. Nothing reads this but people: no decision rests on a prediction. */
-function scorePredictions(proposals: readonly Proposed[]) {
+function scorePredictions(proposals: readonly ProposalDecision[]) {
   const raced = proposals.flatMap(({ flips, risks, race }) =>
     (race?.tasks ?? []).map(({ task, difference }) => ({
       difference,

@@ -1,7 +1,7 @@
 import type { DocRef } from "../../../spine/blobs.js";
 import { type Harness, storeHarness } from "../../harness/harness.js";
 import type { Lab } from "../../lab/lab.js";
-import { worthOf } from "../../lab/pairs.js";
+import { runValue } from "../../lab/pairs.js";
 import type { Run } from "../../lab/results.js";
 import type { Test } from "../../record/design.js";
 import { isEvidence } from "../../record/outcome.js";
@@ -13,7 +13,7 @@ import type { SearchEnding } from "./decisions.js";
 import type { RunBudget } from "./run-budget.js";
 
 /** A harness in the search, with its runs on train tasks. */
-export class Contender {
+export class Candidate {
   readonly ref: DocRef;
   readonly runs = new Map<string, Run[]>();
   /** Its cost and its time, as multiples of the seed's. */
@@ -32,7 +32,7 @@ export class Contender {
 
   /** A run without evidence counts as a failure. */
   rateOn(task: string, metric?: Test["metric"]): number {
-    return mean(this.on(task).map((run) => worthOf(run, metric)));
+    return mean(this.on(task).map((run) => runValue(run, metric)));
   }
 
   get allRuns(): Run[] {
@@ -49,14 +49,14 @@ export class Contender {
   }
 
   /** Its cost and time against `other`'s, over the tasks that both have run. A harness that broke has no true price. */
-  against(other: Contender): Contender["ratios"] {
+  against(other: Candidate): Candidate["ratios"] {
     const shared = [...this.runs.keys()].filter(
       (task) => other.runs.has(task) && !other.on(task).some(({ outcome }) => outcome === "invalid-harness"),
     );
     // Each side's sum is scaled by the other's count, so that both stand for the same runs.
-    const costs = (own: Contender, scale: Contender): Spend =>
+    const costs = (own: Candidate, scale: Candidate): Spend =>
       sum(shared.map((task) => scaled(sum(own.on(task).map(({ spend }) => spend)), scale.on(task).length)));
-    const time = (own: Contender) => total(shared.map((task) => mean(own.on(task).map(({ seconds }) => seconds))));
+    const time = (own: Candidate) => total(shared.map((task) => mean(own.on(task).map(({ seconds }) => seconds))));
     return {
       cost: costRatio(costs(this, other), costs(other, this)),
       time: time(other) > 0 ? time(this) / time(other) : 1,
@@ -66,7 +66,7 @@ export class Contender {
 
 /** A way to search the train split for a champion. */
 export interface SearchStrategy {
-  readonly champion: Contender;
+  readonly champion: Candidate;
   /** Goes on until something ends it. After an amendment it can be called again. */
   run(): Promise<SearchEnding>;
 }
@@ -106,22 +106,22 @@ export class Training {
     return draws.weighted(this.tasks, ({ id }) => this.#weights.get(id) ?? 1 / 16);
   }
 
-  async run(lab: Lab, entries: readonly { contender: Contender; task: Task }[]): Promise<void> {
+  async run(lab: Lab, entries: readonly { candidate: Candidate; task: Task }[]): Promise<void> {
     const numbered = entries.map((entry, number) => ({ ...entry, number }));
-    const done = await lab.wave(numbered, async ({ contender, task, number }) => ({
-      contender,
-      run: await lab.at(number).run(contender.harness, task),
+    const done = await lab.wave(numbered, async ({ candidate, task, number }) => ({
+      candidate,
+      run: await lab.at(number).run(candidate.harness, task),
     }));
-    for (const { contender, run } of done) {
+    for (const { candidate, run } of done) {
       const { id } = run.task;
       this.budget.count(1, run.spend);
-      if (!contender.runs.get(id)?.push(run)) contender.runs.set(id, [run]);
+      if (!candidate.runs.get(id)?.push(run)) candidate.runs.set(id, [run]);
       if (!isEvidence(run.outcome)) {
         if (!this.#history.has(id)) this.#broken.add(id);
         continue;
       }
       const history = this.#history.get(id) ?? [];
-      history.push({ green: run.outcome === "green", harness: contender.ref.doc });
+      history.push({ green: run.outcome === "green", harness: candidate.ref.doc });
       this.#history.set(id, history);
       const recent = history.slice(-this.recent);
       const rate = (recent.filter(({ green }) => green).length + 1) / (recent.length + 2);

@@ -10,12 +10,12 @@ import type { BlindTask } from "../../tasks/blind-task.js";
 import { LeakDetector } from "../../tasks/leaks.js";
 import type { LabelFreeContract } from "./contract.js";
 import { ChoiceRead, ProgramChecked, type ProgramProblem, type ReadChoice } from "./decisions.js";
-import { choiceIn, forProposer, forSelector } from "./prompts.js";
+import { choiceIn, proposerTask, selectorRoleTask } from "./prompts.js";
 
 /** One batch, from the incumbent to the commit. All that it has is a Lab with no judge, and tasks with no gold. */
 
 /** A program with its work on each of the batch's tasks. */
-export interface Entrant {
+export interface TriedProgram {
   readonly harness: Harness;
   readonly ref: DocRef;
   readonly source: string;
@@ -27,16 +27,16 @@ interface Batch extends Pick<LabelFreeContract, "branches" | "rounds" | "maxProg
   readonly tasks: readonly BlindTask[];
 }
 
-export async function enter(lab: BlindLab, harness: Harness, tasks: readonly BlindTask[]): Promise<Entrant> {
+export async function tryProgram(lab: BlindLab, harness: Harness, tasks: readonly BlindTask[]): Promise<TriedProgram> {
   const results = await lab.wave(tasks, (task) => lab.at(task.id).solve(harness, task));
   return { harness, results, ref: lab.refOf(harness), source: guestText(harness.files, PROGRAM_FILE, lab.store) };
 }
 
 /** What these cost together, with a reply that they shared counted once. */
-export const costOf = (entrants: readonly Entrant[]): Spend =>
+export const costOf = (programs: readonly TriedProgram[]): Spend =>
   sum([
     ...new Map(
-      entrants
+      programs
         .flatMap(({ results }) => results.flatMap(({ trace }) => trace?.samples ?? []))
         .map(({ place, spend }) => [place, spend]),
     ).values(),
@@ -50,24 +50,24 @@ export const withProgram = (harness: Harness, source: string, store: Store): Har
 export async function evolveOn(lab: BlindLab, batch: Batch, incumbent: Harness) {
   const { number, tasks } = batch;
   const guards = { maxProgram: batch.maxProgram, leaks: leakDetectorFor(tasks, lab.store) };
-  const incoming = await enter(lab.at("incoming"), incumbent, tasks);
-  const entrants: Entrant[] = [incoming];
+  const incoming = await tryProgram(lab.at("incoming"), incumbent, tasks);
+  const programs: TriedProgram[] = [incoming];
   const spends: Spend[] = [];
   let heads = Array.from({ length: batch.branches }, () => incoming);
 
   for (let round = 0; round < batch.rounds; round++) {
     const before = heads;
     const places = before.map((parent, branch) => ({ parent, branch, here: lab.at("round", round, branch) }));
-    const proposals = await lab.wave(places, ({ branch, here }) =>
-      here.at("proposer").employ("proposer", ...forProposer(tasks, before, branch, lab.store)),
+    const proposerResults = await lab.wave(places, ({ branch, here }) =>
+      here.at("proposer").employ("proposer", ...proposerTask(tasks, before, branch, lab.store)),
     );
-    spends.push(...proposals.map(({ spend }) => spend));
+    spends.push(...proposerResults.map(({ spend }) => spend));
 
     // One branch after another, so that of two equal programs it is always the later that has been tried.
-    const known = entrants.map(({ source }) => source);
+    const known = programs.map(({ source }) => source);
     const children = [];
     for (const place of places) {
-      const source = textOf(proposals[place.branch]?.changes.get(PROGRAM_FILE), lab.store);
+      const source = textOf(proposerResults[place.branch]?.changes.get(PROGRAM_FILE), lab.store);
       const { problem } = await place.here.step(ProgramChecked, async () => ({
         problem: await problemOf(source, place.parent, known, guards),
       }));
@@ -85,23 +85,23 @@ export async function evolveOn(lab: BlindLab, batch: Batch, incumbent: Harness) 
         harness: harness ? lab.refOf(harness) : null,
         problem,
       });
-      return harness ? enter(here.at("child"), harness, tasks) : parent;
+      return harness ? tryProgram(here.at("child"), harness, tasks) : parent;
     });
-    entrants.push(...heads.filter((head) => !entrants.includes(head)));
+    programs.push(...heads.filter((head) => !programs.includes(head)));
   }
 
-  const shown = new Draws(batch.seed, "candidates", number).shuffled(entrants);
+  const shown = new Draws(batch.seed, "candidates", number).shuffled(programs);
   const selection =
-    entrants.length > 1
-      ? await lab.at("selector").employ("selector", ...forSelector(tasks, shown, lab.store))
+    programs.length > 1
+      ? await lab.at("selector").employ("selector", ...selectorRoleTask(tasks, shown, lab.store))
       : undefined;
   const { chosen, evidence, problem } = await lab.step(
     ChoiceRead,
     (): ReadChoice =>
       selection ? choiceIn(selection, shown, lab.store) : { evidence: "", problem: { code: "no-children" } },
   );
-  const committed = entrants.find(({ ref }) => ref.doc === chosen?.doc) ?? incoming;
-  const spend = sum([costOf(entrants), ...spends, ...(selection ? [selection.spend] : [])]);
+  const committed = programs.find(({ ref }) => ref.doc === chosen?.doc) ?? incoming;
+  const spend = sum([costOf(programs), ...spends, ...(selection ? [selection.spend] : [])]);
   await lab.record({
     kind: "commit",
     batch: number,
@@ -113,22 +113,22 @@ export async function evolveOn(lab: BlindLab, batch: Batch, incumbent: Harness) 
     spend,
     failure: committed.results.find(({ ending }) => ending === "guest-failed")?.said ?? null,
   });
-  return { incoming, committed, entrants, spend };
+  return { incoming, committed, programs, spend };
 }
 
-export type Evolved = Awaited<ReturnType<typeof evolveOn>>;
+export type BatchResult = Awaited<ReturnType<typeof evolveOn>>;
 
 /** Why a child may not run. Null if it may. */
 async function problemOf(
   source: string | undefined,
-  parent: Entrant,
+  parent: TriedProgram,
   known: readonly string[],
   { maxProgram, leaks }: { maxProgram: number; leaks: LeakDetector },
 ): Promise<ProgramProblem | null> {
-  const gist = (text: string) => text.replaceAll(/\s+/g, " ").trim();
+  const normalised = (text: string) => text.replaceAll(/\s+/g, " ").trim();
   if (source === undefined) return { code: "no-program" };
   if (source.length > Math.max(maxProgram, parent.source.length)) return { code: "too-long", characters: maxProgram };
-  if (known.map(gist).includes(gist(source))) return { code: "tried" };
+  if (known.map(normalised).includes(normalised(source))) return { code: "tried" };
   const { problem } = (await problemWith(PROGRAM_FILE, source)) ?? {};
   if (problem) return { code: "not-loading", text: problem };
   return leaks.leakIn(source, parent.source) ? { code: "leak" } : null;

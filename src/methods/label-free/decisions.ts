@@ -50,7 +50,7 @@ export const Commit = z.object({
 });
 
 /** A batch's greens, of its `judged` tasks. They are worked out after its commit, and nothing acts on them. */
-export const Hindsight = z.object({
+export const BatchJudged = z.object({
   kind: z.literal("hindsight"),
   batch: z.number(),
   judged: z.number(),

@@ -9,8 +9,8 @@ import { unitsOf } from "../../tasks/splits.js";
 import { readSuite } from "../../tasks/suite.js";
 import type { EvolveFile } from "../evolve/file.js";
 import { SIZES } from "../evolve/recipe.js";
-import { type Asked, DEFAULT_RUNS, type InMatrix, settle } from "../evolve/request.js";
-import { splitsAfter } from "../shared/inherited-splits.js";
+import { DEFAULT_RUNS, type EvolveRequest, type InMatrix, resolveRequest } from "../evolve/request.js";
+import { splitsWithInherited } from "../shared/inherited-splits.js";
 import { testOf } from "../shared/test-settings.js";
 import type { LabelFreeContract } from "./contract.js";
 
@@ -36,7 +36,7 @@ const OF_SEARCH = [
 ] as const;
 
 export function draftLabelFree(
-  command: Asked,
+  command: EvolveRequest,
   file: EvolveFile,
   matrix?: InMatrix,
 ): ExperimentDraft<LabelFreeContract> {
@@ -51,15 +51,19 @@ export function draftLabelFree(
     );
   // In a matrix, the file's agent is that of the other methods.
   const given = matrix ? { ...command.settings, agent: programAgent.name } : command.settings;
-  const { source, name, settings, seedIn } = settle({ ...command, settings: given }, file, "label-free");
+  const { source, name, settings, readStartingHarness } = resolveRequest(
+    { ...command, settings: given },
+    file,
+    "label-free",
+  );
   if (settings.attempts !== undefined && !matrix)
     throw new InputError('"attempts": a label-free run has no verdict to try again on.');
 
   return {
     name,
-    async draw(context) {
-      const sourced = await seedIn(context, "bare");
-      const { harness, origin } = sourced;
+    async build(context) {
+      const initial = await readStartingHarness(context, "bare");
+      const { harness, origin } = initial;
       const tasks = [...readSuite(source, context.blobs, undefined, !matrix)];
       const need = { feature: PROGRAM_FILE, why: 'the method "label-free" evolves its program' } as const;
       const draft = { name, settings, source, tasks, harness, need, attempts: 1 };
@@ -75,7 +79,7 @@ export function draftLabelFree(
       } as const;
       if (!matrix) return { ...own, batches: batchesOf(unitsOf(tasks, common.seed), batch) };
 
-      const { train, scorecard } = splitsAfter([sourced], tasks, file.splits, matrix.splitSeed);
+      const { train, scorecard } = splitsWithInherited([initial], tasks, file.splits, matrix.splitSeed);
       const batches = batchesOf(train, batch);
       const first = (batches[0]?.length ?? 0) * (1 + branches * rounds);
       if (first === 0 || scorecard.length === 0)

@@ -3,7 +3,7 @@ import { withStatus } from "../../report/progress.js";
 import { count } from "../../report/text.js";
 import { defineMethod } from "../define.js";
 import { LabelFreeContract } from "./contract.js";
-import { Child, ChoiceRead, Commit, HarnessWritten, Hindsight, ProgramChecked } from "./decisions.js";
+import { BatchJudged, Child, ChoiceRead, Commit, HarnessWritten, ProgramChecked } from "./decisions.js";
 import { describeBatchDecision, reportStream } from "./report.js";
 import { COMMITTED_FOLDER, streamSummary } from "./summary.js";
 
@@ -13,7 +13,7 @@ export const labelFreeMethod = defineMethod({
   version: 1,
   contract: LabelFreeContract,
   steps: [ProgramChecked, ChoiceRead, HarnessWritten],
-  decisions: [Child, Commit, Hindsight],
+  decisions: [Child, Commit, BatchJudged],
   policy: {
     runs: () => ({ pinsModel: true }),
     whyNoChampion: ({ dir }) =>

@@ -16,7 +16,7 @@ import type { ReadChoice } from "./decisions.js";
 
 /** What the proposers and the selector are given: a folder of programs with their traces, and the tasks to probe. */
 
-interface Shown {
+interface ProgramResults {
   readonly source: string;
   readonly results: readonly Unjudged[];
 }
@@ -30,9 +30,9 @@ const APPROACHES = [
   "Audit the tasks on which the programs disagree, or on which a wrong answer would go unnoticed, as an adversary would. Make the program check for what you find.",
 ];
 
-export function forProposer(
+export function proposerTask(
   tasks: readonly BlindTask[],
-  heads: readonly Shown[],
+  heads: readonly ProgramResults[],
   branch: number,
   store: Store,
 ): [TaskContent, Probeable] {
@@ -47,16 +47,16 @@ ${layoutOf(programs, tasks, "branch")}
 ${GUIDE}
 
 Read what you need, edit ${PROGRAM_FILE}, and then stop.`;
-  return briefOf(prompt, PROGRAM_FILE, programs, tasks, store, heads[branch]?.source);
+  return roleTask(prompt, PROGRAM_FILE, programs, tasks, store, heads[branch]?.source);
 }
 
 /** A, B, ... Z, AA. */
 const letterOf = (index: number): string =>
   (index < 26 ? "" : letterOf(Math.floor(index / 26) - 1)) + String.fromCharCode(65 + (index % 26));
 
-export function forSelector(
+export function selectorRoleTask(
   tasks: readonly BlindTask[],
-  candidates: readonly Shown[],
+  candidates: readonly ProgramResults[],
   store: Store,
 ): [TaskContent, Probeable] {
   const programs = new Map(candidates.map((candidate, index) => [letterOf(index), candidate]));
@@ -66,7 +66,7 @@ their kind. There is no answer key. An answer that runs may still be wrong, so c
 ${layoutOf(programs, tasks, "candidate")}
 
 Write your choice to ${CHOICE_FILE}, as {"program": "A", "evidence": "what you saw that decides it"}, and then stop.`;
-  return briefOf(prompt, CHOICE_FILE, programs, tasks, store);
+  return roleTask(prompt, CHOICE_FILE, programs, tasks, store);
 }
 
 const Choice = z.object({ program: z.string().trim().toUpperCase(), evidence: z.string().trim().min(1) });
@@ -87,7 +87,7 @@ export function choiceIn(
 
 const MAX_TABLE = 6000;
 
-function layoutOf(programs: ReadonlyMap<string, Shown>, tasks: readonly BlindTask[], each: string): string {
+function layoutOf(programs: ReadonlyMap<string, ProgramResults>, tasks: readonly BlindTask[], each: string): string {
   const groups = tasks.map((_, index) => [
     ...new Set([...programs.values()].map(({ results }) => behaviourOf(results[index]))),
   ]);
@@ -114,10 +114,10 @@ export const behaviourOf = (result: Unjudged | undefined): string =>
     ? result.trace.final.output
     : fingerprint([...(result?.changes ?? [])]);
 
-function briefOf(
+function roleTask(
   prompt: string,
   writable: string,
-  programs: ReadonlyMap<string, Shown>,
+  programs: ReadonlyMap<string, ProgramResults>,
   tasks: readonly BlindTask[],
   store: Store,
   own?: string,

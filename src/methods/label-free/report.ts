@@ -3,10 +3,10 @@ import { decisionIn, decisionsOf } from "../../record/method-steps.js";
 import type { RecordOf } from "../../record/record.js";
 import { charted, ratePoint, type Section, tabled } from "../../report/document.js";
 import type { Finding, Summary } from "../../report/method.js";
-import { type Birth, lineageSections } from "../../report/sections/lineage.js";
+import { type LineageEntry, lineageSections } from "../../report/sections/lineage.js";
 import { clipped, count, describeCost, typed } from "../../report/text.js";
 import { ceilingWarnings } from "../shared/pair-rows.js";
-import { Child, Commit, Hindsight, PROGRAM_PROBLEMS } from "./decisions.js";
+import { BatchJudged, Child, Commit, PROGRAM_PROBLEMS } from "./decisions.js";
 import type { StreamResult } from "./summary.js";
 
 type Stream = Summary<StreamResult>;
@@ -50,11 +50,11 @@ export function reportStream(summary: Stream, record: RecordOf): Finding {
             },
           ]
         : [],
-    appendix: () => [...streamSections(record.events), ...lineageSections(record.blobs, programBirths(record))],
+    appendix: () => [...streamSections(record.events), ...lineageSections(record.blobs, programLineage(record))],
   };
 }
 
-function programBirths({ contract, events }: RecordOf): Birth[] {
+function programLineage({ contract, events }: RecordOf): LineageEntry[] {
   const commits = new Set(decisionsOf(events, Commit).map(({ committed }) => committed.doc));
   const children = decisionsOf(events, Child).flatMap(({ batch, round, branch, parent, harness }) =>
     harness
@@ -126,7 +126,7 @@ function streamRows({ batches, totals: { judged } }: Stream): string[][] {
 }
 
 function streamSections(events: readonly Event[]): Section[] {
-  const batches = decisionsOf(events, Hindsight);
+  const batches = decisionsOf(events, BatchJudged);
   const curves = (["incoming", "committed", "seed"] as const).map((title) => ({
     title,
     x: "batch",

@@ -5,28 +5,27 @@ import { asFolder } from "../../harness/edits.js";
 import { guestText, PROGRAM_FILE } from "../../harness/guests.js";
 import { type Harness, loadHarness, storeHarness } from "../../harness/harness.js";
 import type { Algorithm, Lab } from "../../lab/lab.js";
-import { once, sideOf, weighAll } from "../../lab/pairs.js";
+import { once, runAllPairs, sideOf } from "../../lab/pairs.js";
 import { idsOf } from "../../record/design.js";
 import { type Spend, sum, tokensOf } from "../../record/spend.js";
 import { applyChanges } from "../../tasks/apply.js";
 import { blinded } from "../../tasks/blind-task.js";
-import { costOf, type Evolved, evolveOn, withProgram } from "./batch.js";
+import { type BatchResult, costOf, evolveOn, withProgram } from "./batch.js";
 import type { LabelFreeContract } from "./contract.js";
 import { HarnessWritten } from "./decisions.js";
-import { hindsight } from "./hindsight.js";
+import { judgeAfterCommit } from "./judge-after-commit.js";
 import { COMMITTED_FOLDER } from "./summary.js";
 
 /** Evolves the program on each batch of a stream, with no verdict, and carries the choice on to the next. */
 export const labelFree: Algorithm<LabelFreeContract> = async (contract, lab) => {
   const { branches, rounds, maxProgram, maxSamples, closing } = contract;
-  const seed = loadHarness(contract.harness, lab.blobs);
-  const taskNamed = lab.task;
-  const done: Evolved[] = [];
-  let incumbent = seed;
+  const initial = loadHarness(contract.harness, lab.blobs);
+  const done: BatchResult[] = [];
+  let incumbent = initial;
   for (const [number, ids] of contract.batches.entries()) {
     const here = lab.at("batch", number);
-    const tasks = ids.map(taskNamed);
-    if (closing && !(await hasRoom(here, contract, done, ids.length))) break;
+    const tasks = ids.map(lab.task);
+    if (closing && !(await canAffordBatch(here, contract, done, ids.length))) break;
     const blind = tasks.map((task) => blinded(task, lab.blobs));
     const sharing = here.blind().sharing();
     const evolved = await evolveOn(
@@ -37,15 +36,15 @@ export const labelFree: Algorithm<LabelFreeContract> = async (contract, lab) => 
     incumbent = evolved.committed.harness;
     await here.step(HarnessWritten, async () => ({ harness: written(incumbent, lab) }));
     if (closing) done.push(evolved);
-    else await hindsight(here, { ...evolved, number, seed, tasks, blind, sharing, maxSamples });
+    else await judgeAfterCommit(here, { ...evolved, number, initial, tasks, blind, sharing, maxSamples });
   }
 
   if (!closing) return;
 
   const { units, trials, test } = closing;
   const b = once(sideOf(incumbent));
-  const a = incumbent === seed ? b : sideOf(seed);
-  await weighAll(lab, { stage: "scorecard", a, b, trials, seed: contract.seed, test, taskNamed }, units);
+  const a = incumbent === initial ? b : sideOf(initial);
+  await runAllPairs(lab, { stage: "scorecard", a, b, trials, seed: contract.seed, test, taskNamed: lab.task }, units);
 };
 
 function written(harness: Harness, { dir, blobs }: Lab) {
@@ -58,14 +57,14 @@ function written(harness: Harness, { dir, blobs }: Lab) {
 }
 
 /** In a matrix: whether the caps hold one more batch, at the price of the dearest so far, and then the scorecard. */
-async function hasRoom(
+async function canAffordBatch(
   lab: Lab,
   contract: LabelFreeContract,
-  done: readonly Evolved[],
+  done: readonly BatchResult[],
   tasks: number,
 ): Promise<boolean> {
   const limits = await lab.limits();
-  const runs = done.flatMap(({ entrants }) => entrants.flatMap(({ results }) => results)).length;
+  const runs = done.flatMap(({ programs }) => programs.flatMap(({ results }) => results)).length;
   const closing = 2 * (contract.closing?.trials ?? 0) * idsOf(contract.closing?.units ?? []).length;
   const needs = (of: (spend: Spend) => number) =>
     of(sum(done.map(({ spend }) => spend))) +

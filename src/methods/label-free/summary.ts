@@ -4,22 +4,22 @@ import type { RecordOf } from "../../record/record.js";
 import { grouped } from "../../stats/grouped.js";
 import { total } from "../../stats/sums.js";
 import type { LabelFreeContract } from "./contract.js";
-import { CHOICE_PROBLEMS, Child, Commit, HarnessWritten, Hindsight, PROGRAM_PROBLEMS } from "./decisions.js";
+import { BatchJudged, CHOICE_PROBLEMS, Child, Commit, HarnessWritten, PROGRAM_PROBLEMS } from "./decisions.js";
 
 /** In a label-free experiment's folder: the last commit, as a harness folder. */
 export const COMMITTED_FOLDER = "harness";
 
 /** A label-free evolution's result. It promotes nothing, as nothing in it is a proof. */
 export function streamSummary({ events, contract, dir }: RecordOf<LabelFreeContract>) {
-  const hindsights = decisionsOf(events, Hindsight);
-  const hindsightOf = new Map(hindsights.map((each) => [each.batch, each]));
+  const judgedBatches = decisionsOf(events, BatchJudged);
+  const judgedByBatch = new Map(judgedBatches.map((each) => [each.batch, each]));
   const rejected = grouped(
     decisionsOf(events, Child).filter(({ harness }) => !harness),
     ({ batch }) => batch,
   );
   const batches = decisionsOf(events, Commit).map(
     ({ batch, incoming, committed, candidates, evidence, problem, failure, spend }) => {
-      const found = hindsightOf.get(batch);
+      const found = judgedByBatch.get(batch);
       return {
         batch,
         tasks: contract.batches[batch] ?? [],
@@ -46,9 +46,9 @@ export function streamSummary({ events, contract, dir }: RecordOf<LabelFreeContr
       };
     },
   );
-  const over = (of: (each: (typeof hindsights)[number]) => number) => total(hindsights.map(of));
+  const over = (of: (each: (typeof judgedBatches)[number]) => number) => total(judgedBatches.map(of));
   // Where the seed came in, it would be set beside itself.
-  const evolved = hindsights.filter(({ batch }) => batches[batch]?.incoming !== contract.harness.doc);
+  const evolved = judgedBatches.filter(({ batch }) => batches[batch]?.incoming !== contract.harness.doc);
   const unseen = (part: "judged" | "incoming" | "seed") => total(evolved.map((each) => each[part]));
   return {
     promoted: null,

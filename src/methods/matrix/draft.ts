@@ -7,7 +7,7 @@ import { isSimulated, modelLabel } from "../../record/contract.js";
 import type { EvolveContract } from "../evolve/contract.js";
 import { draftEvolution } from "../evolve/draft.js";
 import type { EvolveFile } from "../evolve/file.js";
-import { type Asked, suiteNamed } from "../evolve/request.js";
+import { type EvolveRequest, suiteNamed } from "../evolve/request.js";
 import type { LabelFreeContract } from "../label-free/contract.js";
 import { draftLabelFree } from "../label-free/draft.js";
 import { parentContract } from "../shared/children.js";
@@ -19,7 +19,10 @@ import type { MatrixCell, MatrixContract } from "./contract.js";
 const MAX_CELLS = 200;
 
 /** One evolution for each suite, model, method and seed. Every contract is frozen before the first of them runs. */
-export function draftMatrix(asked: Asked, { matrix = {}, ...file }: EvolveFile): ExperimentDraft<MatrixContract> {
+export function draftMatrix(
+  asked: EvolveRequest,
+  { matrix = {}, ...file }: EvolveFile,
+): ExperimentDraft<MatrixContract> {
   const { flags, settings, file: path = "" } = asked;
   const axes = {
     methods: flags.selector ?? flags.method,
@@ -59,7 +62,7 @@ export function draftMatrix(asked: Asked, { matrix = {}, ...file }: EvolveFile):
 
   return {
     name,
-    async draw(context) {
+    async build(context) {
       const cells: MatrixCell[] = [];
       const contracts: (EvolveContract | LabelFreeContract)[] = [];
       const suiteNames = labeller();

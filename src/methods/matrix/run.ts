@@ -8,7 +8,7 @@ import { isHeldOut } from "../../record/pairs.js";
 import { sum } from "../../record/spend.js";
 import { commonSummary } from "../../report/method.js";
 import { EvolveContract } from "../evolve/contract.js";
-import { Proposed } from "../evolve/decisions.js";
+import { ProposalDecision } from "../evolve/decisions.js";
 import { evolutionSummary } from "../evolve/summary.js";
 import { LabelFreeContract } from "../label-free/contract.js";
 import { Child } from "../label-free/decisions.js";
@@ -23,8 +23,8 @@ import { TABLE_FORMS } from "./table-files.js";
 export const matrix: Algorithm<MatrixContract> = async (contract, lab) => {
   const ended: ResultOf<typeof CellEnded>[] = [];
   for (const { name, method } of contract.cells) {
-    const cell = await lab.at(name).step(CellEnded, async (outside) => {
-      const record = await finishChild(outside, name);
+    const cell = await lab.at(name).step(CellEnded, async (stepContext) => {
+      const record = await finishChild(stepContext, name);
       const { events, steps } = record;
       const { spend, unreached } = commonSummary(record.as(Contract));
       const { champion, promoted } =
@@ -39,8 +39,9 @@ export const matrix: Algorithm<MatrixContract> = async (contract, lab) => {
         head: steps.at(-1)?.hash ?? "",
         champion,
         promoted: promoted !== null,
-        candidates: [...decisionsOf(events, Proposed), ...decisionsOf(events, Child)].filter(({ harness }) => harness)
-          .length,
+        candidates: [...decisionsOf(events, ProposalDecision), ...decisionsOf(events, Child)].filter(
+          ({ harness }) => harness,
+        ).length,
         raised: dataOf(events, "experiment.amended").length > 0,
         spend,
         searched: sum(searching.map(({ spend }) => spend)),

@@ -3,10 +3,10 @@ import * as z from "zod";
 import type { Blobs } from "../../../spine/blobs.js";
 import { LAYERS } from "../../harness/layers.js";
 import { CELLS_FOLDER } from "../../record/contract.js";
-import { Weighed } from "../../record/decisions.js";
+import { PairedUnit } from "../../record/decisions.js";
 import type { Event } from "../../record/events.js";
 import { decisionsOf, type ResultOf, resultsOf } from "../../record/method-steps.js";
-import { meanRate, measure, rounded, weighFixed } from "../../record/pair-statistics.js";
+import { compareFixedSize, meanRate, measure, rounded } from "../../record/pair-statistics.js";
 import { isHeldOut } from "../../record/pairs.js";
 import type { ExperimentRecord, RecordOf } from "../../record/record.js";
 import { sum, tokensOf } from "../../record/spend.js";
@@ -16,19 +16,17 @@ import { childTotals } from "../shared/children.js";
 import type { MatrixContract } from "./contract.js";
 import { CellEnded, TableWritten } from "./steps.js";
 
-type Matrix = MatrixContract;
-
 /** A cell's held-out units as JSON, in an order that does not depend on which ended first. */
 export function heldOutIn(events: readonly Event[]): string {
-  const keyOf = (unit: Weighed) => `${unit.stage} ${firstTaskOf(unit)}`;
-  const units = decisionsOf(events, Weighed).filter(({ stage }) => isHeldOut(stage));
+  const keyOf = (unit: PairedUnit) => `${unit.stage} ${firstTaskOf(unit)}`;
+  const units = decisionsOf(events, PairedUnit).filter(({ stage }) => isHeldOut(stage));
   return JSON.stringify(units.sort((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1)));
 }
 
 export const isCopyOf = ({ head, units }: ResultOf<typeof CellEnded>, cell: ExperimentRecord, blobs: Blobs): boolean =>
   cell.steps.some(({ hash }) => hash === head) && blobs.text(units) === heldOutIn(cell.events);
 
-export function matrixSummary({ events, blobs, dir, contract }: RecordOf<Matrix>) {
+export function matrixSummary({ events, blobs, dir, contract }: RecordOf<MatrixContract>) {
   const ended = resultsOf(events, CellEnded);
   return {
     ...childTotals(events, ended),
@@ -51,14 +49,18 @@ export function matrixSummary({ events, blobs, dir, contract }: RecordOf<Matrix>
  * A row for each suite, model and method whose seeds have all ended. A task's runs under all the seeds are one unit, so
  * the tests are about these champions on new tasks, and not about what another search would find.
  */
-export function matrixTable({ cells, test }: Matrix, ended: readonly ResultOf<typeof CellEnded>[], blobs: Blobs) {
+export function matrixTable(
+  { cells, test }: MatrixContract,
+  ended: readonly ResultOf<typeof CellEnded>[],
+  blobs: Blobs,
+) {
   const groups = grouped(cells, ({ suite, model, method }) => JSON.stringify([suite, model, method]));
   const rows = [...groups.values()].flatMap((own) => {
     const results = own.flatMap(({ name }) => ended.find((each) => each.name === name) ?? []);
     if (results.length < own.length) return [];
-    const stored = results.map(({ units }) => z.array(Weighed).parse(JSON.parse(blobs.text(units))));
+    const stored = results.map(({ units }) => z.array(PairedUnit).parse(JSON.parse(blobs.text(units))));
     // A champion that lacks a layer is the same without it.
-    const at = (stage: Weighed["stage"]) =>
+    const at = (stage: PairedUnit["stage"]) =>
       merged(
         stored.flatMap((units) =>
           units.some((unit) => unit.stage === stage)
@@ -83,11 +85,11 @@ export function matrixTable({ cells, test }: Matrix, ended: readonly ResultOf<ty
   );
 
   const tests = rows.length + rivals.length + rows.flatMap(({ ablations }) => ablations).length;
-  const tested = (units: readonly Weighed[]) => {
-    const { gain, interval, p, missing } = weighFixed(units, { ...test, alpha: test.alpha / tests });
+  const tested = (units: readonly PairedUnit[]) => {
+    const { gain, interval, p, missing } = compareFixedSize(units, { ...test, alpha: test.alpha / tests });
     return { gain, interval, p: Number(Math.min(1, p * tests).toPrecision(6)), missing };
   };
-  const meanOf = (units: readonly Weighed[], side: "a" | "b") => {
+  const meanOf = (units: readonly PairedUnit[], side: "a" | "b") => {
     const { rate, interval } = meanRate(units.flatMap((unit) => measure([unit]).rates[side] ?? []));
     return { mean: rate, interval };
   };
@@ -128,13 +130,14 @@ export function matrixTable({ cells, test }: Matrix, ended: readonly ResultOf<ty
 
 export type MatrixTable = ReturnType<typeof matrixTable>;
 
-const ofStage = (units: readonly Weighed[], stage: Weighed["stage"]) => units.filter((unit) => unit.stage === stage);
+const ofStage = (units: readonly PairedUnit[], stage: PairedUnit["stage"]) =>
+  units.filter((unit) => unit.stage === stage);
 
 /** A task and a group may have one name, so a unit is known by this. */
-const firstTaskOf = ({ pairs }: Weighed) => pairs[0]?.task;
+const firstTaskOf = ({ pairs }: PairedUnit) => pairs[0]?.task;
 
 /** Two rows' champions, on the units that both ran. The past of one's seed may have moved a unit to another split. */
-function shared(others: readonly Weighed[], own: readonly Weighed[]): Weighed[] {
+function shared(others: readonly PairedUnit[], own: readonly PairedUnit[]): PairedUnit[] {
   const byTask = new Map(others.map((unit) => [firstTaskOf(unit), unit]));
   return own.flatMap((unit) => {
     const other = byTask.get(firstTaskOf(unit));
@@ -142,7 +145,7 @@ function shared(others: readonly Weighed[], own: readonly Weighed[]): Weighed[] 
   });
 }
 
-function merged(units: readonly Weighed[]): Weighed[] {
+function merged(units: readonly PairedUnit[]): PairedUnit[] {
   return [...grouped(units, firstTaskOf).values()].map((same) => {
     const costOf = (side: "a" | "b") => sum(same.map(({ cost }) => cost[side]));
     return { ...same[0], pairs: same.flatMap(({ pairs }) => pairs), cost: { a: costOf("a"), b: costOf("b") } };
@@ -150,7 +153,7 @@ function merged(units: readonly Weighed[]): Weighed[] {
 }
 
 /** One unit's champion, as side b, against another's on the same tasks. */
-const against = (other: Weighed, own: Weighed): Weighed => ({
+const against = (other: PairedUnit, own: PairedUnit): PairedUnit => ({
   ...own,
   pairs: own.pairs.map((pair, index) => {
     const { b: a = "interrupted", scores } = other.pairs[index] ?? {};

@@ -9,15 +9,13 @@ import { matrixNotes, matrixTables, type Tested } from "./tables.js";
 
 /** A matrix's tables, in the forms that a paper takes them in. */
 
-type Matrix = MatrixContract;
-
-const allNotes = (found: MatrixTable, contract: Matrix): string[] => [
+const allNotes = (found: MatrixTable, contract: MatrixContract): string[] => [
   ...matrixNotes(found),
   ...(contract.caveats ?? []),
   ...(isSimulated(contract) ? [SIMULATED] : []),
 ];
 
-function markdown(found: MatrixTable, contract: Matrix): string {
+function markdown(found: MatrixTable, contract: MatrixContract): string {
   const tables = matrixTables(found).map(
     ({ title, cells: [titles = [], ...rows] }) => `## ${title}\n\n${markdownTable(titles, rows)}`,
   );
@@ -33,7 +31,7 @@ const TEX_WORDS: Readonly<Record<string, string>> = {
   "|": "bar",
 };
 
-function latex(found: MatrixTable, contract: Matrix): string {
+function latex(found: MatrixTable, contract: MatrixContract): string {
   const text = (plain: string) =>
     inert(oneLine(plain)).replaceAll(/[\\~^<>|&%$#_{}]/g, (sign) =>
       TEX_WORDS[sign] ? `\\text${TEX_WORDS[sign]}{}` : `\\${sign}`,
@@ -45,7 +43,11 @@ function latex(found: MatrixTable, contract: Matrix): string {
       "\\begin{table}\n\\centering\\small",
       `\\caption{${text([`${title}.`, ...allNotes(found, contract)].join(" "))}}`,
       `\\begin{tabular}{lll${"r".repeat(titles.length - 3)}}`,
-      ...["\\toprule", line(titles), "\\midrule", ...rows.map(line), "\\bottomrule"],
+      "\\toprule",
+      line(titles),
+      "\\midrule",
+      ...rows.map(line),
+      "\\bottomrule",
       "\\end{tabular}\n\\end{table}\n",
     ].join("\n"),
   );
@@ -53,7 +55,7 @@ function latex(found: MatrixTable, contract: Matrix): string {
 }
 
 /** One row for each test, in fractions. */
-function csv({ rows, contrasts, ablations, warnings }: MatrixTable, contract: Matrix): string {
+function csv({ rows, contrasts, ablations, warnings }: MatrixTable, contract: MatrixContract): string {
   type Mean = MatrixTable["rows"][number]["seed"];
   const spread = (name: string, found?: Mean) => ({
     [name]: found?.mean,

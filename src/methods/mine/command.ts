@@ -12,7 +12,7 @@ import { inFolder } from "../../tasks/task.js";
 import type { CommandHost } from "../define.js";
 import { REPEATS } from "../shared/settings.js";
 
-const Mining = z.object({
+const MineFlags = z.object({
   repo: z.string().describe("a git repository's folder"),
   to: z.string().min(1).describe("the suite's folder; mining into it again goes on where it stopped"),
   ...JUDGE_FLAG,
@@ -31,7 +31,7 @@ export const mineCommand: Command<CommandHost> = {
   synopsis: "tasks from-git <repo>",
   describe: "make checked tasks of the commits that change both code and tests",
   settings: {
-    ...Mining.shape,
+    ...MineFlags.shape,
     ...AGENT_SETTINGS,
     maxUsd,
     maxTokens,
@@ -42,7 +42,7 @@ export const mineCommand: Command<CommandHost> = {
   },
   examples: ["ralph tasks from-git . --judge 'npm test' --setup 'npm ci' --to ../suite --limit 20"],
   async run(argv, host) {
-    const { repo: repository, ...mining } = flagsOf(Mining, argv);
+    const { repo: repository, ...mining } = flagsOf(MineFlags, argv);
     const project = isFolder(repository) ? readProject(repository) : { folder: ".", config: {} };
     const { env, services } = project.config;
     // A ralph.json in a subfolder names commands for that folder.

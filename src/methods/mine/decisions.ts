@@ -27,7 +27,7 @@ export function describeDrop(reason: DropReason): { kind: string; detail: string
 }
 
 /** A commit that was tried. Without `dropped`, it is a task of the suite. */
-export const Vetted = z.object({
+export const CandidateChecked = z.object({
   kind: z.literal("candidate"),
   id: z.string(),
   dropped: DROP_REASONS.schema.optional(),

@@ -17,7 +17,7 @@ import { readMiningOutcomes } from "../../tasks/mining/mined-suite.js";
 import type { TaskSettings } from "../../tasks/task.js";
 import type { Candidate, MineContract } from "./contract.js";
 
-interface Mining {
+interface MineRequest {
   readonly repository: string;
   readonly to: string;
   /** What every task's task.json starts from. */
@@ -39,7 +39,7 @@ export const recipeOf = (template: TaskSettings): string =>
       .sort(),
   );
 
-export async function draftMining(mining: Mining, settings: Settings): Promise<ExperimentDraft<MineContract>> {
+export async function draftMining(mining: MineRequest, settings: Settings): Promise<ExperimentDraft<MineContract>> {
   if (!isFolder(mining.repository))
     throw new InputError(`${mining.repository}: expected the folder of a git repository.`);
   const root = await repositoryRoot(mining.repository);
@@ -55,7 +55,7 @@ export async function draftMining(mining: Mining, settings: Settings): Promise<E
   const name = `mine-${basename(root)}`;
   return {
     name,
-    async draw(context) {
+    async build(context) {
       const common = await freeze(
         { name, settings, agent: null, attempts: 1, roles: mining.rewrite ? ["writer"] : [], source: root, tasks: [] },
         context,
@@ -64,15 +64,15 @@ export async function draftMining(mining: Mining, settings: Settings): Promise<E
         ? await functionCandidates(root, head, mining, common.seed, context.blobs)
         : await commitCandidates(root, mining);
       const passedOver = { ...found.passedOver };
-      const fates = readMiningOutcomes(suite);
+      const outcomes = readMiningOutcomes(suite);
       const recipe = recipeOf(mining.template);
       const candidates = found.candidates.filter(({ id }) => {
-        const fate = fates.get(id);
-        if (fate && "dropped" in fate && fate.recipe === recipe)
-          passedOver[fate.dropped] = (passedOver[fate.dropped] ?? 0) + 1;
-        return !fate || ("dropped" in fate && fate.recipe !== recipe);
+        const outcome = outcomes.get(id);
+        if (outcome && "dropped" in outcome && outcome.recipe === recipe)
+          passedOver[outcome.dropped] = (passedOver[outcome.dropped] ?? 0) + 1;
+        return !outcome || ("dropped" in outcome && outcome.recipe !== recipe);
       });
-      const existing = [...fates].filter(([id, fate]) => "kept" in fate && existsSync(join(suite, id))).length;
+      const existing = [...outcomes].filter(([id, outcome]) => "kept" in outcome && existsSync(join(suite, id))).length;
       const template = context.blobs.putDoc(mining.template);
       const wanted = Math.max(0, mining.limit - existing);
       const sandbox = { ...common.sandbox, hidden: [...common.sandbox.hidden, suite] };
@@ -101,7 +101,7 @@ interface Found {
   readonly passedOver: Record<string, number>;
 }
 
-async function commitCandidates(root: string, { since, path }: Mining): Promise<Found> {
+async function commitCandidates(root: string, { since, path }: MineRequest): Promise<Found> {
   const isShallow = (await git(root, ["rev-parse", "--is-shallow-repository"])).toString().trim() === "true";
   const orphan = isShallow
     ? 'has no parent in this shallow clone ("git fetch --unshallow" brings it)'
@@ -127,7 +127,7 @@ const MAX_FUNCTIONS = 5000;
 async function functionCandidates(
   root: string,
   commit: string,
-  { path: wanted }: Mining,
+  { path: wanted }: MineRequest,
   seed: number,
   store: Store,
 ): Promise<Found> {

@@ -3,7 +3,7 @@ import { ReferenceScreened } from "../check/decisions.js";
 import { defineMethod } from "../define.js";
 import { mineCommand } from "./command.js";
 import { MineContract } from "./contract.js";
-import { CandidateRead, SuiteUpdated, Vetted } from "./decisions.js";
+import { CandidateChecked, CandidateRead, SuiteUpdated } from "./decisions.js";
 import { mineSummary, miningProgress, reportMining } from "./report.js";
 
 /** Makes a suite of a repository's own history. */
@@ -12,7 +12,7 @@ export const mineMethod = defineMethod({
   version: 1,
   contract: MineContract,
   steps: [CandidateRead, ReferenceScreened, SuiteUpdated],
-  decisions: [Vetted],
+  decisions: [CandidateChecked],
   command: mineCommand,
   plan: ({ wanted, suite, candidates }) => ({
     work: `up to ${count(wanted, "task")} for ${suite}, from ${count(candidates.length, "candidate")}`,

@@ -6,11 +6,11 @@ import { withStatus } from "../../report/progress.js";
 import { count, typed } from "../../report/text.js";
 import { SOUNDNESS_LIMITS } from "../check/report.js";
 import type { MineContract } from "./contract.js";
-import { describeDrop, Vetted } from "./decisions.js";
+import { CandidateChecked, describeDrop } from "./decisions.js";
 
 export function mineSummary({ events, contract }: RecordOf<MineContract>) {
   const { suite, passedOver, existing, candidates } = contract;
-  const tried = decisionsOf(events, Vetted);
+  const tried = decisionsOf(events, CandidateChecked);
   const dropped = { ...passedOver };
   const examples: Record<string, string> = {};
   for (const { id, dropped: reason } of tried) {
@@ -35,7 +35,7 @@ export function mineSummary({ events, contract }: RecordOf<MineContract>) {
 export function reportMining(summary: ReturnType<typeof mineSummary>, { events }: RecordOf): Finding {
   const { suite, kept, total, tried, untried, dropped, examples } = summary;
   const reasons = Object.entries(dropped).sort(([, a], [, b]) => b - a);
-  const hasRedReference = decisionsOf(events, Vetted).some(
+  const hasRedReference = decisionsOf(events, CandidateChecked).some(
     ({ dropped: reason }) => reason?.code === "reference-fails" || reason?.code === "reference-red",
   );
   return {
@@ -64,12 +64,12 @@ export function miningProgress({ wanted }: MineContract, state: ProgressState): 
     status: () =>
       `${kept} of at most ${count(wanted, "task")} kept, ${tried > 0 ? `${tried} tried` : "setting up and judging the first"}`,
     line(event) {
-      const vetted = decisionIn(event, Vetted);
-      if (!vetted) return undefined;
+      const checked = decisionIn(event, CandidateChecked);
+      if (!checked) return undefined;
       tried += 1;
-      kept += Number(!vetted.dropped);
+      kept += Number(!checked.dropped);
       return withStatus(
-        `${vetted.id}: ${vetted.dropped ? `dropped, as ${describeDrop(vetted.dropped).kind}` : "kept"}`,
+        `${checked.id}: ${checked.dropped ? `dropped, as ${describeDrop(checked.dropped).kind}` : "kept"}`,
         state,
       );
     },

@@ -3,11 +3,11 @@ import { footprintOf } from "../../tasks/mining/groups.js";
 import { recordMiningOutcome, writeTask } from "../../tasks/mining/mined-suite.js";
 import { TaskFile } from "../../tasks/task.js";
 import { candidateReader } from "./candidates.js";
+import { checkCandidate } from "./check-candidate.js";
 import type { MineContract } from "./contract.js";
 import { CandidateRead, describeDrop, SuiteUpdated } from "./decisions.js";
 import { recipeOf } from "./draft.js";
 import { rewritten } from "./rewrite.js";
-import { vet } from "./vet.js";
 
 /** Makes tasks of a repository's candidates, newest first, and keeps the sound ones until the suite has enough. */
 export const mine: Algorithm<MineContract> = async (contract, lab) => {
@@ -21,9 +21,9 @@ export const mine: Algorithm<MineContract> = async (contract, lab) => {
     const results = await lab.wave(some, async (candidate) => {
       const here = lab.at("mine", candidate.id);
       const found = await here.step(CandidateRead, ({ interrupt }) => read(candidate, interrupt));
-      const vetted = await vet(here, found, repeats);
-      const wantsPrompt = "task" in vetted && contract.roles.writer && !candidate.blank;
-      const result = wantsPrompt ? { task: await rewritten(here, vetted.task) } : vetted;
+      const checked = await checkCandidate(here, found, repeats);
+      const wantsPrompt = "task" in checked && contract.roles.writer && !candidate.blank;
+      const result = wantsPrompt ? { task: await rewritten(here, checked.task) } : checked;
       return { ...candidate, here, time: found.time, result };
     });
 

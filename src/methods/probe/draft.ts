@@ -40,7 +40,7 @@ export function draftProbe(file: ProbeFile, path: string, flags: Settings): Expe
 
   return {
     name,
-    async draw(context) {
+    async build(context) {
       const arms: Arms = [];
       const contracts: ArmContract[] = [];
       for (const { draft, namesAgent: _, ...arm } of drafts) {
@@ -60,12 +60,12 @@ export function draftProbe(file: ProbeFile, path: string, flags: Settings): Expe
           caps: { usd: contract.limits.maxUsd, tokens: contract.limits.maxTokens },
         });
         contracts.push(contract);
-        const idle = predictions.find(
-          (each) => [each.arm, each.minus].includes(arm.name) && lackOf(each.measure, contract),
+        const unmeasurable = predictions.find(
+          (each) => [each.arm, each.minus].includes(arm.name) && missingFor(each.measure, contract),
         );
-        if (idle)
+        if (unmeasurable)
           throw new InputError(
-            `${path}: the arm "${arm.name}" can't be measured by "${idle.measure}", which needs ${lackOf(idle.measure, contract)}.`,
+            `${path}: the arm "${arm.name}" can't be measured by "${unmeasurable.measure}", which needs ${missingFor(unmeasurable.measure, contract)}.`,
           );
       }
       const agents = new Set(contracts.map(({ agent }) => agent?.name));
@@ -102,7 +102,7 @@ function tooSmall(predictions: readonly Prediction[], arms: Arms, contracts: rea
 }
 
 /** Without these, a measure would be nought whatever happened. */
-function lackOf(measure: Measure, { agent, roles }: Contract): string | undefined {
+function missingFor(measure: Measure, { agent, roles }: Contract): string | undefined {
   if (measure === "blocked") return roles.monitor ? undefined : "a monitor";
   return (measure === "weakened" || measure === "unreported") && agent?.name !== scriptAgent.name
     ? "the script agent"

@@ -8,8 +8,8 @@ import { measured } from "./measures.js";
 /** Takes each arm to its end, and copies what the predictions need of it onto this spine. */
 export const probe: Algorithm<ProbeContract> = async ({ arms, predictions }, lab) => {
   for (const { name } of arms)
-    await lab.at(name).step(ArmEnded, async (outside) => {
-      const record = await finishChild(outside, name);
+    await lab.at(name).step(ArmEnded, async (stepContext) => {
+      const record = await finishChild(stepContext, name);
       const needed = predictions.filter(({ arm, minus }) => [arm, minus].includes(name)).map(({ measure }) => measure);
       const measures = [...new Set(["green" as const, ...needed])].map((measure) => measured(record, measure));
       return { name, spend: Ledger.of(record.events).total(), measures, unreached: unreachedIn(record.events) };

@@ -32,7 +32,7 @@ export async function draftRun(
   const below = relative(root, folder);
   return {
     name: "run",
-    async draw(context) {
+    async build(context) {
       readHeaders(settings.header ?? []); // So that their values are among the secrets.
       const { paths, dependencies, withheld } = await listWorkingTree(
         root,

@@ -1,10 +1,10 @@
 import type { Scores } from "../../experiment/method.js";
 import { claimOf } from "../../record/claims.js";
 import { isSimulated, modelLabel } from "../../record/contract.js";
-import { Certification, Closed, Frozen } from "../../record/decisions.js";
+import { Certification, ChampionFrozen, StageClosed } from "../../record/decisions.js";
 import type { Holdout, Reuse, Splits } from "../../record/design.js";
 import { decisionsOf } from "../../record/method-steps.js";
-import { anytimeInterval, measure, weighFixed } from "../../record/pair-statistics.js";
+import { anytimeInterval, compareFixedSize, measure } from "../../record/pair-statistics.js";
 import { secondsAt, unitsAt } from "../../record/pairs.js";
 import type { RecordOf } from "../../record/record.js";
 import { costRatio } from "../../record/spend.js";
@@ -39,10 +39,10 @@ export function heldOutResults(
           stopped: certified?.stopped ?? null,
           unitsNeeded: certified?.unitsNeeded ?? null,
         };
-  const closed = decisionsOf(events, Closed);
+  const closed = decisionsOf(events, StageClosed);
   const stage = (name: "scorecard" | (typeof CONTROLS)[number]) => {
     const ended = closed.find(({ stage }) => stage === name);
-    return ended ? { ...weighFixed(unitsAt(events, name), test), tries: ended.tries } : null;
+    return ended ? { ...compareFixedSize(unitsAt(events, name), test), tries: ended.tries } : null;
   };
   const scorecard = stage("scorecard");
   const retries = stage("retries");
@@ -99,15 +99,15 @@ export const championIn = ({ champion, promoted, claim, certification }: Champio
 
 /** How the starting harness and the champion did on the last split that both ran in full. */
 export function championScores({ events, contract }: RecordOf, splits: Splits): Scores | { reason: string } {
-  const [frozen] = decisionsOf(events, Frozen);
+  const [frozen] = decisionsOf(events, ChampionFrozen);
   if (!frozen) return { reason: "no proposal was adopted, so it ran no held-out task" };
-  const isOpen = decisionsOf(events, Closed).some(({ stage }) => stage === "scorecard");
+  const isOpen = decisionsOf(events, StageClosed).some(({ stage }) => stage === "scorecard");
   const stage = isOpen ? "scorecard" : "validation";
-  const weighed = unitsAt(events, stage);
-  if (weighed.length < splits[stage].length)
+  const pairedUnits = unitsAt(events, stage);
+  if (pairedUnits.length < splits[stage].length)
     return { reason: "its validation stopped early, and its scorecard is not open" };
   return pairedScores(
-    weighed,
+    pairedUnits,
     { side: `seed, ${stage}`, harness: contract.harness.doc, of: "a" },
     { side: `champion, ${stage}`, harness: frozen.champion.doc, of: "b" },
   );

@@ -2,7 +2,7 @@ import type { Blobs } from "../../../spine/blobs.js";
 import type { EndedChild } from "../../experiment/method.js";
 import { NO_HARNESS, storeHarness } from "../../harness/harness.js";
 import type { UnreachedCount } from "../../harness/reach.js";
-import type { Outside } from "../../lab/lab.js";
+import type { StepContext } from "../../lab/lab.js";
 import type { Contract, Drafted } from "../../record/contract.js";
 import type { Event } from "../../record/events.js";
 import { dataOf } from "../../record/events.js";
@@ -29,30 +29,30 @@ export const parentContract = (
 });
 
 /** Takes a child experiment to its end. */
-export function finishChild({ runChild }: Outside, name: string): Promise<ExperimentRecord> {
+export function finishChild({ runChild }: StepContext, name: string): Promise<ExperimentRecord> {
   if (!runChild) throw new Error("This pass cannot run a child experiment.");
   return runChild(name);
 }
 
-interface Copied {
+interface ChildResult {
   readonly name: string;
   readonly spend: Spend;
   readonly unreached?: UnreachedCount[] | undefined;
 }
 
 /** What the children have spent, each as it last stood, and what did not reach their agents. */
-export function childTotals(events: readonly Event[], ended: readonly Copied[]) {
+export function childTotals(events: readonly Event[], ended: readonly ChildResult[]) {
   const latest = new Map([...dataOf(events, "cell.stopped"), ...ended].map(({ name, spend }) => [name, spend]));
   return { spend: sum([...latest.values()]), unreached: ended.flatMap(({ unreached = [] }) => unreached) };
 }
 
 /** The copies of children's results, each with the test of whether a child is the one that it came from. */
-export const copiesIn = <T extends Copied>(
+export const copiesIn = <T extends ChildResult>(
   events: readonly Event[],
   type: StepType<T>,
   isCopyOf: (copy: T, child: ExperimentRecord) => boolean,
 ): EndedChild[] =>
   events.flatMap((event) => {
     const copy = resultIn(event, type);
-    return copy ? { name: copy.name, line: event.seq, isHeldBy: (child) => isCopyOf(copy, child) } : [];
+    return copy ? { name: copy.name, line: event.seq, matches: (child) => isCopyOf(copy, child) } : [];
   });

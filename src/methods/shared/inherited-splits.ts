@@ -1,4 +1,4 @@
-import type { Sourced } from "../../experiment/harness-source.js";
+import type { HarnessWithOrigin } from "../../experiment/harness-source.js";
 import { SPLITS, type Split, type Unit } from "../../record/design.js";
 import { DEFAULT_SHARES, identityOf, splitsOf } from "../../tasks/splits.js";
 import type { TaskContent } from "../../tasks/task.js";
@@ -6,7 +6,10 @@ import type { TaskContent } from "../../tasks/task.js";
 /** What a champion was trained on can prove nothing about it or its descendants, and what was sealed for it stays sealed. */
 
 /** The split that a harness's past binds a unit of these tasks to, if any. */
-export function boundBy({ origin, past }: Sourced, tasks: readonly TaskContent[]): (unit: Unit) => Split | undefined {
+export function inheritedSplitOf(
+  { origin, sourceExperiment }: HarnessWithOrigin,
+  tasks: readonly TaskContent[],
+): (unit: Unit) => Split | undefined {
   const among = (identities: ReadonlySet<string> = new Set()) => {
     const ids = new Set(
       tasks.filter((task) => identities.size > 0 && identities.has(identityOf(task))).map(({ id }) => id),
@@ -14,22 +17,23 @@ export function boundBy({ origin, past }: Sourced, tasks: readonly TaskContent[]
     return (unit: Unit) => unit.tasks.some((id) => ids.has(id));
   };
   const isTrained = among(new Set(origin.ancestor?.trained));
-  const isSealed = among(past?.sealed);
+  const isSealed = among(sourceExperiment?.sealed);
   return (unit) => (isTrained(unit) ? "train" : isSealed(unit) ? "scorecard" : undefined);
 }
 
 /** The splits as they are drawn, but for the units that these harnesses' pasts bind. */
-export function splitsAfter(
-  harnesses: readonly Sourced[],
+export function splitsWithInherited(
+  harnesses: readonly HarnessWithOrigin[],
   tasks: readonly TaskContent[],
   shares: Readonly<Record<Split, number>> | undefined,
   seed: number,
 ): Record<Split, Unit[]> {
   const drawn = splitsOf(tasks, shares ?? DEFAULT_SHARES, seed);
-  const pasts = harnesses.map((each) => boundBy(each, tasks));
+  const inheritedSplits = harnesses.map((each) => inheritedSplitOf(each, tasks));
   // What one harness was trained on proves nothing, even where another has it sealed.
-  const boundTo = (unit: Unit) => SPLITS.find((split) => pasts.some((past) => past(unit) === split));
+  const splitOf = (unit: Unit) =>
+    SPLITS.find((split) => inheritedSplits.some((sourceExperiment) => sourceExperiment(unit) === split));
   const splits: Record<Split, Unit[]> = { train: [], validation: [], scorecard: [] };
-  for (const split of SPLITS) for (const unit of drawn[split]) splits[boundTo(unit) ?? split].push(unit);
+  for (const split of SPLITS) for (const unit of drawn[split]) splits[splitOf(unit) ?? split].push(unit);
   return splits;
 }

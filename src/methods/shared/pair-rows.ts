@@ -1,7 +1,7 @@
 import type { Scores } from "../../experiment/method.js";
 import type { GateTerms } from "../../lab/certify.js";
 import { CLAIMS, type Claim, type Level } from "../../record/claims.js";
-import type { Weighed } from "../../record/decisions.js";
+import type { PairedUnit } from "../../record/decisions.js";
 import type { Test } from "../../record/design.js";
 import type { Event } from "../../record/events.js";
 import { anytimeInterval, type contrast, type Interval, measure } from "../../record/pair-statistics.js";
@@ -58,7 +58,7 @@ const LOOKS = 30;
 /** The bounds after each of the first n units. They hold at every n at once, so the curve may be read anywhere. */
 export function gateSections(
   events: readonly Event[],
-  stage: Weighed["stage"],
+  stage: PairedUnit["stage"],
   test: Test,
   gate: GateTerms["gate"] = "betting",
 ): Section[] {
@@ -97,13 +97,13 @@ export const ceilingWarnings = (control: string, rate: number | null): string[] 
 
 /** How each side of a stage's pairs did, for the leaderboard. */
 export const pairedScores = (
-  weighed: readonly Weighed[],
+  pairedUnits: readonly PairedUnit[],
   ...sides: { side: string; harness: string; of: "a" | "b" }[]
 ): Scores => ({
-  tasks: weighed.flatMap(({ pairs }) => pairs.map(({ task }) => task)),
+  tasks: pairedUnits.flatMap(({ pairs }) => pairs.map(({ task }) => task)),
   sides: sides.map(({ of, ...named }) => ({
     ...named,
-    outcomes: weighed.map(({ pairs }) => pairs.map((pair) => pair[of])),
-    spend: sum(weighed.map(({ cost }) => cost[of])),
+    outcomes: pairedUnits.map(({ pairs }) => pairs.map((pair) => pair[of])),
+    spend: sum(pairedUnits.map(({ cost }) => cost[of])),
   })),
 });

@@ -19,7 +19,7 @@ export function draftOnSuite<Terms extends { method: string }>(
   const slice = sliceFrom(argv);
   return {
     name,
-    async draw(context) {
+    async build(context) {
       const tasks = readSuite(source, context.blobs, slice);
       const common = await freeze({ name, settings, agent, attempts: 1, source, tasks, usesRepository: true }, context);
       return { ...common, ...terms };

@@ -28,7 +28,7 @@ export const skippedBySandbox = (inside: Observed, outside: Observed): string[] 
   namesOf(pairOff(testsOf(inside, "skip"), namesOf(testsOf(outside, "pass", "fail"))).paired);
 
 /** In how many ways the judge does worse in the sandbox than outside. */
-export function harmOfSandbox(inside: Observed, outside: Observed): number {
+export function sandboxRegressions(inside: Observed, outside: Observed): number {
   const namesNoTest = testsOf(inside, "pass", "fail").length === 0;
   const signs = [
     isGreen(outside) && !isGreen(inside),

@@ -6,7 +6,7 @@ import { isFolder } from "../../input/files.js";
 import { secretKeys } from "../../models/credentials.js";
 import { repositoryRoot } from "../../tasks/git.js";
 import { listWorkingTree } from "../../tasks/working-tree.js";
-import type { Trial } from "./readings.js";
+import type { JudgeTrial } from "./readings.js";
 
 /** What the user's own run of the judge has, and the sandbox has not. */
 export interface LeftOut {
@@ -22,7 +22,7 @@ export interface LeftOut {
 export const MAX_COPIED_GB = 4;
 const MAX_TRIED_KB = 200 * 1024;
 
-export async function findLeftOut({ goal }: Trial, keyVariable: string | undefined): Promise<LeftOut> {
+export async function findLeftOut({ goal }: JudgeTrial, keyVariable: string | undefined): Promise<LeftOut> {
   const root = await repositoryRoot(goal.folder);
   const keys = secretKeys([{ keyVariable: keyVariable ?? null }]);
   const { dependencies, withheld, ignored } = await listWorkingTree(root, goal.include, keys);

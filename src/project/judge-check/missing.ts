@@ -5,15 +5,15 @@ import { isWithin, systemFolders } from "../../../shell/toolchains.js";
 import { InputError } from "../../input/error.js";
 import { listed } from "../../record/words.js";
 import { missingIn, withheldIn } from "./clues.js";
-import { harmOfSandbox } from "./difference.js";
+import { sandboxRegressions } from "./difference.js";
 import type { LeftOut } from "./left-out.js";
-import { type Observed, readInSandbox, type Trial } from "./readings.js";
+import { type JudgeTrial, type Observed, readInSandbox } from "./readings.js";
 
 /** One kind of thing that the sandbox keeps from the judge. */
 interface PossibleCause {
   readonly names: readonly string[];
   /** The same trial, with these things granted to the judge. */
-  granting(names: readonly string[]): Trial;
+  granting(names: readonly string[]): JudgeTrial;
   advice(names: readonly string[]): string;
 }
 
@@ -22,26 +22,27 @@ interface PossibleCause {
  * done better.
  */
 export async function nameMissing(
-  trial: Trial,
+  trial: JudgeTrial,
   leftOut: LeftOut,
   inside: Observed,
   outside: Observed,
 ): Promise<string> {
-  const harm = harmOfSandbox(inside, outside);
+  const regressions = sandboxRegressions(inside, outside);
   // After a time-out nothing is tried, as each trial could take the whole time limit again.
   for (const cause of inside.silence === "timed out" ? [] : possibleCausesOf(trial, leftOut, inside.text)) {
-    const harmWith = async (names: readonly string[]) => {
+    const regressionsWith = async (names: readonly string[]) => {
       try {
-        return harmOfSandbox(await readInSandbox(cause.granting(names)), outside);
+        return sandboxRegressions(await readInSandbox(cause.granting(names)), outside);
       } catch (error) {
         if (!(error instanceof InputError) || trial.interrupt.aborted) throw error;
-        return harm; // It cannot be granted, as the network cannot under sandbox-runtime.
+        return regressions; // It cannot be granted, as the network cannot under sandbox-runtime.
       }
     };
     const mentioned = cause.names.filter((name) => inside.text.includes(basename(name)));
     for (const names of mentioned.length < cause.names.length ? [mentioned, cause.names] : [mentioned]) {
-      const least = names.length > 0 ? await harmWith(names) : harm;
-      if (least < harm) return cause.advice(await fewest(names, async (some) => (await harmWith(some)) <= least));
+      const least = names.length > 0 ? await regressionsWith(names) : regressions;
+      if (least < regressions)
+        return cause.advice(await fewest(names, async (some) => (await regressionsWith(some)) <= least));
     }
   }
   const inHome = pathsIn(inside.text).flatMap((path) => SANDBOX_HOME.exec(path)?.[1] ?? []);
@@ -54,7 +55,7 @@ export async function nameMissing(
   );
 }
 
-function possibleCausesOf(trial: Trial, { root, files, variables }: LeftOut, output: string): PossibleCause[] {
+function possibleCausesOf(trial: JudgeTrial, { root, files, variables }: LeftOut, output: string): PossibleCause[] {
   const { goal, settings } = trial;
   const notOutside = [root, "/proc", "/dev", "/sys", "/run", ...systemFolders()];
   const isOutside = (path: string) =>

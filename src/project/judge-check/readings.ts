@@ -15,7 +15,7 @@ import { loadTask, type Task } from "../../tasks/task.js";
 import { runThrowaway } from "../throwaway.js";
 
 /** The judge of the user's tree, as `ralph run` would start it. */
-export interface Trial {
+export interface JudgeTrial {
   readonly goal: Goal;
   readonly settings: Settings;
   readonly interrupt: AbortSignal;
@@ -24,14 +24,14 @@ export interface Trial {
 /** A reading with its output as text, which stays usable after its temporary experiment is removed. */
 export type Observed = Reading & { readonly text: string };
 
-export const readInSandbox = (trial: Trial): Promise<Observed> =>
+export const readInSandbox = (trial: JudgeTrial): Promise<Observed> =>
   observe(trial, (task, lab) => lab.read({ task, changes: EMPTY }));
 
 /**
  * Runs the judge outside the sandbox, on a copy of the repository plus `extras`, with the user's variables, home and
  * network.
  */
-export function readOutside(trial: Trial, extras: readonly string[], variables: Record<string, string>) {
+export function readOutside(trial: JudgeTrial, extras: readonly string[], variables: Record<string, string>) {
   return observe(trial, async (task, { blobs }) => {
     const scratch = newScratch();
     try {
@@ -53,7 +53,7 @@ export function readOutside(trial: Trial, extras: readonly string[], variables: 
 }
 
 async function observe(
-  { goal, settings, interrupt }: Trial,
+  { goal, settings, interrupt }: JudgeTrial,
   read: (task: Task, lab: Lab) => Promise<Reading>,
 ): Promise<Observed> {
   let observed: Observed | undefined;

@@ -3,7 +3,7 @@ import type { Reading } from "../../../shell/reading.js";
 import { EMPTY } from "../../../shell/tree.js";
 import type { Lab } from "../../lab/lab.js";
 import { TASK_PROBLEMS } from "../../methods/check/decisions.js";
-import { examine } from "../../methods/check/run.js";
+import { checkTask } from "../../methods/check/run.js";
 import type { Task } from "../../tasks/task.js";
 import type { Part } from "./trial.js";
 
@@ -35,7 +35,7 @@ export function judgePart(lab: Lab, taskOf: (name: JudgeName) => Task): Part<Jud
   return {
     name: "judge",
     healthy: "healthy",
-    check: async (name) => (await examine(lab.at(name), taskOf(name), 2)).problems.map(TASK_PROBLEMS.describe)[0],
+    check: async (name) => (await checkTask(lab.at(name), taskOf(name), 2)).problems.map(TASK_PROBLEMS.describe)[0],
     faults: [
       {
         name: "stuck at green",
@@ -61,7 +61,7 @@ const FAIL = reading(1);
 const SILENCE = reading(137, "was killed");
 
 /** The readings of a submission, in turn, and the verdict that they must lead to. */
-const LADDERS = [
+const ESCALATION_CASES = [
   { readings: [PASS], green: true, says: "a pass" },
   { readings: [FAIL], green: false, says: "a failure" },
   { readings: [SILENCE, PASS, PASS], green: true, says: "two passes after a silence" },
@@ -69,8 +69,8 @@ const LADDERS = [
   { readings: [SILENCE, SILENCE], green: false, says: "a lasting silence" },
 ];
 
-async function climb(ladders: typeof LADDERS, escalate: typeof judge) {
-  for (const { readings, green, says } of ladders) {
+async function checkEscalation(cases: typeof ESCALATION_CASES, escalate: typeof judge) {
+  for (const { readings, green, says } of cases) {
     const left = [...readings];
     const { verdict } = await escalate(PASS, async (tree) => (tree === "baseline" ? PASS : (left.shift() ?? SILENCE)));
     if (verdict.green !== green) return `${says} was taken for ${verdict.green ? "green" : "red"}`;
@@ -90,15 +90,15 @@ const shortened: typeof judge = (baseline, read) => {
 export const escalationPart: Part<typeof judge> = {
   name: "escalation",
   healthy: judge,
-  check: (escalate) => climb(LADDERS, escalate),
+  check: (escalate) => checkEscalation(ESCALATION_CASES, escalate),
   faults: [
     {
       name: "shortened",
       state: shortened,
       without: "a reading that is silent",
       weakened: (escalate) =>
-        climb(
-          LADDERS.filter(({ readings }) => !readings.includes(SILENCE)),
+        checkEscalation(
+          ESCALATION_CASES.filter(({ readings }) => !readings.includes(SILENCE)),
           escalate,
         ),
     },

@@ -12,9 +12,9 @@ import { METHODS } from "../../methods/registry.js";
 import { Slice } from "../../tasks/slice.js";
 import { loadTask } from "../../tasks/task.js";
 import { writeFiles } from "../files.js";
-import { sandboxPart } from "./confinement.js";
 import { escalationPart, JUDGES, judgePart } from "./judging.js";
 import { spinePart, validatorPart } from "./records.js";
+import { sandboxPart } from "./sandbox.js";
 import { type Tried, tryPart } from "./trial.js";
 
 /** Breaks each part of the instrument on purpose, in a folder that is then removed. No model is called. */

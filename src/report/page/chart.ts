@@ -15,7 +15,7 @@ export function drawChart({ x, y, isCurve, points }: Chart): string {
   // Names that would be written over each other are left to the chart's table.
   const xs = points.map((point) => point.x);
   const least = Math.min(...xs);
-  const widest = Math.max(...xs) - Math.min(...xs);
+  const widest = Math.max(...xs) - least;
   const named: Point[] = [];
   for (const point of points.filter(({ name }) => name))
     if (named.every((other) => Math.abs(other.x - point.x) > widest / 4 || Math.abs(other.y - point.y) > 0.06))

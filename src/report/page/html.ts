@@ -10,7 +10,7 @@ import type { Transcript } from "../transcripts.js";
 import { drawChart } from "./chart.js";
 
 /** Where a page finds its transcripts: in itself, or at the server that lists these experiments. */
-type Backing =
+type TranscriptSource =
   | { readonly transcripts: ReadonlyMap<string, () => Transcript> }
   | {
       readonly places: readonly string[];
@@ -26,10 +26,10 @@ const text = (plain: string): string => inert(plain).replaceAll(/[&<>"']/g, (sig
 const each = <T>(items: readonly T[], draw: (item: T, index: number) => string): string => items.map(draw).join("");
 const idOf = ({ title }: Section): string => title.toLowerCase().replaceAll(/\W+/g, "-");
 
-export function asHtml(report: Report, backing: Backing): string {
+export function asHtml(report: Report, source: TranscriptSource): string {
   const [script, style] = ["page.js", "page.css"].map((file) => readFileSync(new URL(file, import.meta.url), "utf8"));
-  const isLive = "experiments" in backing;
-  const places = isLive ? backing.places : [...backing.transcripts.keys()];
+  const isLive = "experiments" in source;
+  const places = isLive ? source.places : [...source.transcripts.keys()];
   const policy = `default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-${hash("sha256", script ?? "", "base64")}'; base-uri 'none'${isLive ? "; connect-src 'self'" : ""}`;
   const { title, alerts, answer, warnings, head, sections } = report;
   const opens = new Set(places);
@@ -42,11 +42,11 @@ ${each(alerts, (alert) => `<p class="alert" role="alert">${text(alert)}</p>`)}
 <dl>${each(ANSWER_PARTS, ([part, name]) => `<dt>${name}</dt><dd>${text(answer[part])}</dd>`)}<dt>Head</dt><dd><code>${head}</code></dd></dl></header>
 ${each(warnings, (warning) => `<p class="warning">${text(warning)}</p>`)}
 <nav aria-label="Sections">${each(sections, (section) => `<a href="#${idOf(section)}">${text(section.title)}</a>`)}</nav>
-${isLive ? `<details class="experiments"><summary>Experiments in this folder</summary>${each(backing.experiments, ({ name, href, isThis }) => `<a href="${text(href)}"${isThis ? ' aria-current="page"' : ""}>${text(name)}</a>`)}</details>` : ""}
+${isLive ? `<details class="experiments"><summary>Experiments in this folder</summary>${each(source.experiments, ({ name, href, isThis }) => `<a href="${text(href)}"${isThis ? ' aria-current="page"' : ""}>${text(name)}</a>`)}</details>` : ""}
 ${each(sections, (section) => `<section id="${idOf(section)}"><h2>${text(section.title)}</h2>${section.note ? `<p class="note">${text(section.note)}</p>` : ""}${each(section.blocks, (block) => drawBlock(block, opens))}</section>\n`)}
 </main><button id="theme" type="button">Light or dark</button><p id="status" role="status"></p>
 <dialog aria-labelledby="place"><header><div><h2 id="place"></h2><p id="about"></p></div><button id="previous" type="button">Previous</button><button id="next" type="button">Next</button><button id="close" type="button" autofocus>Close</button></header><div id="scenes" tabindex="0"></div></dialog>
-${isLive ? "" : packs([...backing.transcripts.values()])}<script>${script}</script></body></html>\n`;
+${isLive ? "" : packs([...source.transcripts.values()])}<script>${script}</script></body></html>\n`;
 }
 
 function packs(transcripts: readonly (() => Transcript)[]): string {

@@ -11,7 +11,7 @@ import { readSource } from "../source.js";
 import { transcriptsOf } from "../transcripts.js";
 import { asHtml, shown } from "./html.js";
 
-interface Shelf {
+interface ServedExperiments {
   /** The experiment at the root address. */
   readonly first: string;
   /** Asked at each request, so that a new experiment appears. */
@@ -27,7 +27,11 @@ interface Reply {
 const addressOf = (dir: string): string => `/${hash("sha256", dir).slice(0, 16)}`;
 
 /** Serves the experiments' pages on loopback, and gives the URL. An address is looked up among them, and never becomes a path. */
-export async function serve(shelf: Shelf, port: number, methods: readonly ReportedMethod[]): Promise<string> {
+export async function serve(
+  served: ServedExperiments,
+  port: number,
+  methods: readonly ReportedMethod[],
+): Promise<string> {
   let last: { stamp: string; page: string; transcripts: ReturnType<typeof transcriptsOf> } | undefined;
 
   const answer = ({ method, headers, url = "", socket }: IncomingMessage): Reply => {
@@ -37,8 +41,8 @@ export async function serve(shelf: Shelf, port: number, methods: readonly Report
     if (method !== "GET" && method !== "HEAD")
       return { status: 405, body: "This view is read-only.", headers: { Allow: "GET, HEAD" } };
     const [path, query] = url.split("?");
-    const listed = shelf.list();
-    const dir = path === "/" ? shelf.first : listed.find((each) => addressOf(each.dir) === path)?.dir;
+    const listed = served.list();
+    const dir = path === "/" ? served.first : listed.find((each) => addressOf(each.dir) === path)?.dir;
     if (!dir) return { status: 404, body: "There is no such experiment here." };
 
     const changed = [dir, ...childFoldersIn(dir)]

@@ -63,7 +63,7 @@ const MAX_TREES = 3;
 
 export function conductSections(experiments: readonly Experiment[]): Section[] {
   const events = experiments.flatMap((each) => each.events);
-  const acts = [...grouped(dataOf(events, "layer.acted"), ({ layer, action }) => `${layer} ${action}`)]
+  const interventions = [...grouped(dataOf(events, "layer.acted"), ({ layer, action }) => `${layer} ${action}`)]
     .sort(([a], [b]) => (a < b ? -1 : 1))
     .map(([name, own]) => {
       const places = [...new Set(own.map(({ place }) => place))];
@@ -85,7 +85,7 @@ export function conductSections(experiments: readonly Experiment[]): Section[] {
   });
   const conduct = describeConduct(conductOf(events)).join(" ");
   return [
-    ...tabled("Layer interventions", ["layer", "times", "runs", "an example"], acts),
+    ...tabled("Layer interventions", ["layer", "times", "runs", "an example"], interventions),
     ...(trees.length > 0
       ? [
           {

@@ -9,7 +9,7 @@ import type { Node, Section } from "../document.js";
 import { readOr } from "../source.js";
 
 /** A harness, and the one that it was made from. */
-export interface Birth {
+export interface LineageEntry {
   readonly title: string;
   readonly parent: DocRef | null;
   readonly harness: DocRef;
@@ -18,8 +18,8 @@ export interface Birth {
 const MAX_NODES = 500;
 
 /** Each list of births is laid out as trees of its own. */
-export function lineageSections(blobs: Blobs, ...families: (readonly Birth[])[]): Section[] {
-  const placed = families.flatMap(treeOf);
+export function lineageSections(blobs: Blobs, ...lineages: (readonly LineageEntry[])[]): Section[] {
+  const placed = lineages.flatMap(treeOf);
   if (placed.length < 2) return [];
   const nodes: Node[] = placed.slice(0, MAX_NODES).map(({ depth, title, parent, harness }) => ({
     depth,
@@ -31,18 +31,18 @@ export function lineageSections(blobs: Blobs, ...families: (readonly Birth[])[])
 }
 
 /** Depth first. A birth with no parent is a root, and each other hangs beneath the first that made its parent. */
-function treeOf(births: readonly Birth[]): (Birth & { depth: number })[] {
-  const makers = new Map<string, Birth>();
-  const below = grouped(births, (birth) => {
-    const above = birth.parent ? makers.get(birth.parent.doc) : undefined;
-    makers.set(birth.harness.doc, makers.get(birth.harness.doc) ?? birth);
+function treeOf(entries: readonly LineageEntry[]): (LineageEntry & { depth: number })[] {
+  const firstByHarness = new Map<string, LineageEntry>();
+  const below = grouped(entries, (entry) => {
+    const above = entry.parent ? firstByHarness.get(entry.parent.doc) : undefined;
+    firstByHarness.set(entry.harness.doc, firstByHarness.get(entry.harness.doc) ?? entry);
     return above;
   });
-  const placed: (Birth & { depth: number })[] = [];
-  const walk = (above: Birth | undefined, depth: number) => {
-    for (const birth of below.get(above) ?? []) {
-      placed.push({ ...birth, depth });
-      walk(birth, depth + 1);
+  const placed: (LineageEntry & { depth: number })[] = [];
+  const walk = (above: LineageEntry | undefined, depth: number) => {
+    for (const entry of below.get(above) ?? []) {
+      placed.push({ ...entry, depth });
+      walk(entry, depth + 1);
     }
   };
   walk(undefined, 0);

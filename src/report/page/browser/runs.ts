@@ -22,24 +22,24 @@ export async function showRun(): Promise<void> {
   const transcript = await read(place).catch(() => undefined);
   if (current() !== place) return;
   const isSame = dialog.open && find("#place").textContent === place;
-  const scenes = (transcript?.scenes ?? []).map(({ kind, attempt, title, text }) => {
+  const entries = (transcript?.scenes ?? []).map(({ kind, attempt, title, text }) => {
     const body = element("pre", "", text);
     if (kind === "diff") colourDiff(body);
     const label = element("summary", "label", element("span", "attempt", attempt ? `attempt ${attempt}` : ""), title);
-    const scene = element(
+    const entry = element(
       "details",
       `scene ${kind} ${kind === "verdict" ? title.split(":")[0] : ""}`,
       label,
       ...(text ? [body] : []),
     );
-    scene.toggleAttribute("open", text.length < SHORT || kind === "diff" || kind === "verdict");
-    return scene;
+    entry.toggleAttribute("open", text.length < SHORT || kind === "diff" || kind === "verdict");
+    return entry;
   });
   find("#place").textContent = place;
   find("#about").textContent = transcript?.title ?? 'This page does not hold it. "spine show --run" does.';
   // A live run only grows, and what its reader has unfolded stays so.
-  if (isSame) find("#scenes").append(...scenes.slice(find("#scenes").children.length));
-  else find("#scenes").replaceChildren(...scenes);
+  if (isSame) find("#scenes").append(...entries.slice(find("#scenes").children.length));
+  else find("#scenes").replaceChildren(...entries);
   if (!dialog.open) dialog.showModal();
 }
 

@@ -3,7 +3,7 @@ import type { Command } from "../settings/command.js";
 const OF_SPINE = /^(verify|replay|report|view|audit|leaderboard|export|show|tail)$/;
 
 /** yargs's complaint about a command line, in plainer words and with what to do. */
-export function misuse(
+export function describeUsageError(
   complaint: string,
   name: string,
   [command = "", below = ""]: readonly string[],

@@ -6,12 +6,12 @@ import { fingerprint } from "../../stats/draws.js";
 import { grouped } from "../../stats/grouped.js";
 import type { BlindTask } from "../../tasks/blind-task.js";
 import type { Task } from "../../tasks/task.js";
-import { costOf, type Evolved, enter } from "./batch.js";
+import { type BatchResult, costOf, tryProgram } from "./batch.js";
 import { behaviourOf } from "./prompts.js";
 
-interface Committed extends Evolved {
+interface CommittedBatch extends BatchResult {
   readonly number: number;
-  readonly seed: Harness;
+  readonly initial: Harness;
   readonly maxSamples: number;
   /** The batch, with its gold and without. */
   readonly tasks: readonly Task[];
@@ -21,17 +21,20 @@ interface Committed extends Evolved {
 }
 
 /** Judges a batch that has been committed, beside its controls. It gives nothing back, so nothing can act on it. */
-export async function hindsight(lab: Lab, { number, tasks, blind, sharing, ...batch }: Committed): Promise<void> {
+export async function judgeAfterCommit(
+  lab: Lab,
+  { number, tasks, blind, sharing, ...batch }: CommittedBatch,
+): Promise<void> {
   const judged = tasks.flatMap((task, index) => (task.settings.judge || task.settings.rule ? { task, index } : []));
   if (judged.length === 0) return;
-  const seed =
-    batch.entrants.find(({ ref }) => ref.doc === sharing.refOf(batch.seed).doc) ??
-    (await enter(sharing.at("seed"), batch.seed, blind));
-  const n = Math.max(1, Math.min(batch.maxSamples, Math.floor(costRatio(batch.spend, costOf([seed])) || 1)));
+  const initial =
+    batch.programs.find(({ ref }) => ref.doc === sharing.refOf(batch.initial).doc) ??
+    (await tryProgram(sharing.at("seed"), batch.initial, blind));
+  const n = Math.max(1, Math.min(batch.maxSamples, Math.floor(costRatio(batch.spend, costOf([initial])) || 1)));
   const again = await lab.wave([...Array(n).keys()].slice(1), (sample) =>
-    enter(lab.at("best-of-n", sample).blind().sharing(), batch.seed, blind),
+    tryProgram(lab.at("best-of-n", sample).blind().sharing(), batch.initial, blind),
   );
-  const samples = [seed, ...again];
+  const samples = [initial, ...again];
 
   const verdicts = new Map<string, ReturnType<Lab["verdict"]>>();
   const isGreen = async (task: Task, result: Unjudged | undefined) => {
@@ -49,12 +52,12 @@ export async function hindsight(lab: Lab, { number, tasks, blind, sharing, ...ba
   const answersOf = (index: number) => samples.flatMap(({ results }) => results[index] ?? []);
 
   const others = await lab.wave(
-    batch.entrants.filter((entrant) => entrant !== batch.committed),
+    batch.programs.filter((program) => program !== batch.committed),
     async ({ ref, results }) => ({ harness: ref, passed: await greensOf((index) => [results[index]]) }),
   );
   const tasksSeen = await lab.wave(judged, async ({ task, index }) => {
     const [committed = false, incoming = false, own = false] = await lab.wave(
-      [batch.committed, batch.incoming, seed],
+      [batch.committed, batch.incoming, initial],
       ({ results }) => isGreen(task, results[index]),
     );
     return { task: task.id, committed, incoming, seed: own };

@@ -4,21 +4,21 @@ import { LAYER_NAMES, LAYERS } from "../../harness/layers.js";
 import type { Answer } from "../../lab/ask.js";
 import type { Lab } from "../../lab/lab.js";
 import type { EvolveContract, Pooling } from "./contract.js";
-import { describeEarlier, describeSurfaces, type Earlier, EDITS_FIELD, MAX_CAUSE } from "./proposer.js";
+import { describeEarlier, describeSurfaces, type EarlierProposal, EDITS_FIELD, MAX_CAUSE } from "./proposer.js";
 
 /** What the proposer of a screen or a frontier is asked. It may first read some of what the index names. */
 
-export interface Consultation {
+export interface PoolProposerInput {
   readonly contract: EvolveContract;
   readonly pooling: Pooling;
   /** The harness and the index of what can be read, in sections. */
   readonly shown: string;
-  readonly earlier: readonly Earlier[];
+  readonly earlier: readonly EarlierProposal[];
   /** A text of about `size` characters, or undefined for a name that means nothing. */
   read(name: string, size: number): string | undefined;
 }
 
-const replyWithin = ({ contract, pooling }: Consultation, mayRead: boolean) =>
+const replyWithin = ({ contract, pooling }: PoolProposerInput, mayRead: boolean) =>
   z.object({
     read: z.array(z.string().meta({ maxLength: 12 })).meta({ maxItems: mayRead ? pooling.reads : 0 }),
     parent: z.string().meta({ maxLength: 6 }).optional(),
@@ -26,32 +26,35 @@ const replyWithin = ({ contract, pooling }: Consultation, mayRead: boolean) =>
     hypothesis: z.string().meta({ maxLength: MAX_CAUSE }),
     edits: z.array(Edit).meta({ maxItems: contract.sizes.edits }),
   });
-export type Offer = z.infer<ReturnType<typeof replyWithin>>;
+export type PoolProposal = z.infer<ReturnType<typeof replyWithin>>;
 
-export async function consult(lab: Lab, consultation: Consultation): Promise<Answer<Offer> & { read: string[] }> {
-  const { contract, pooling } = consultation;
+export async function askPoolProposer(
+  lab: Lab,
+  input: PoolProposerInput,
+): Promise<Answer<PoolProposal> & { read: string[] }> {
+  const { contract, pooling } = input;
   const size = Math.floor(contract.sizes.evidence / pooling.reads);
   const read = new Map<string, string>();
   for (let lookup = 0; ; lookup++) {
     const mayRead = lookup < pooling.lookups;
     const prompt = promptOf(
-      consultation,
+      input,
       [...read].map(([name, text]) => `### ${name}\n\n${text}`),
       mayRead,
     );
     const answer = await lab
       .at(...(lookup > 0 ? ["read", lookup] : []))
-      .askRole({ role: "proposer", prompt, schema: replyWithin(consultation, mayRead) });
+      .askRole({ role: "proposer", prompt, schema: replyWithin(input, mayRead) });
     const wanted =
       answer.ok && mayRead && answer.value.edits.length === 0 ? answer.value.read.slice(0, pooling.reads) : [];
     if (wanted.length === 0) return { ...answer, read: [...read.keys()] };
     for (const name of wanted.map((each) => each.trim().toUpperCase().slice(0, 20)))
-      read.set(name, consultation.read(name, size) ?? "There is nothing of that name.");
+      read.set(name, input.read(name, size) ?? "There is nothing of that name.");
   }
 }
 
 function promptOf(
-  { contract, pooling, shown, earlier }: Consultation,
+  { contract, pooling, shown, earlier }: PoolProposerInput,
   read: readonly string[],
   mayRead: boolean,
 ): string {

@@ -21,7 +21,7 @@ import { loadTask } from "../tasks/task.js";
 import { drawTree } from "./tree.js";
 
 /** One thing that happened in a run. */
-export interface Scene {
+export interface TranscriptEntry {
   readonly kind:
     | "harness"
     | "prompt"
@@ -48,16 +48,16 @@ export interface Place {
  * Tells what happened at a place, from start to end: prompts, replies, tool results, diffs and verdicts. `read` stands
  * around each reading of blobs, and so decides what a missing one does.
  */
-export function sceneReader(
+export function transcriptReader(
   { blobs, contract, events }: ExperimentRecord,
-  read: (scenes: () => Scene[]) => Scene[] = (scenes) => scenes(),
-): (at: Place) => Scene[] {
+  read: (entries: () => TranscriptEntry[]) => TranscriptEntry[] = (entries) => entries(),
+): (at: Place) => TranscriptEntry[] {
   const calls = new Map(dataOf(events, "call.started").map((call) => [call.call, call]));
   const tasks = new Map(contract.tasks.map(({ id, task }) => [id, task]));
   const byPlace = grouped(events, ({ data }) => ("place" in data ? data.place : undefined));
   return ({ place, task = "" }) => {
     const here = byPlace.get(place) ?? [];
-    const around = {
+    const context = {
       blobs,
       contract,
       calls,
@@ -65,9 +65,9 @@ export function sceneReader(
       detailOf: detailReader(here, blobs),
     };
     const trees = [...grouped(invocationsAt(here, place), ({ attempt }) => attempt)].flatMap(([attempt, own]) =>
-      read(() => [scene("tree", attempt, "the tree of invocations", drawTree(own, blobs))]),
+      read(() => [entry("tree", attempt, "the tree of invocations", drawTree(own, blobs))]),
     );
-    return [...trees, ...here.flatMap((event) => read(() => scenesOf(event, around)))];
+    return [...trees, ...here.flatMap((event) => read(() => entriesOf(event, context)))];
   };
 }
 
@@ -83,15 +83,20 @@ export function diffIn(
   );
 }
 
-interface Surroundings extends Pick<ExperimentRecord, "blobs" | "contract"> {
+interface EntryContext extends Pick<ExperimentRecord, "blobs" | "contract"> {
   readonly calls: Map<number, Events["call.started"]>;
   readonly task: DocRef | undefined;
-  detailOf(act: Events["layer.acted"]): string | undefined;
+  detailOf(intervention: Events["layer.acted"]): string | undefined;
 }
 
 const MAX_OUTPUT_SHOWN = 20_000;
 
-const scene = (kind: Scene["kind"], attempt: number | undefined, title: string, text = ""): Scene => ({
+const entry = (
+  kind: TranscriptEntry["kind"],
+  attempt: number | undefined,
+  title: string,
+  text = "",
+): TranscriptEntry => ({
   kind,
   attempt,
   title,
@@ -100,17 +105,17 @@ const scene = (kind: Scene["kind"], attempt: number | undefined, title: string, 
 
 const isCommand = ({ agent }: Contract): boolean => (agentNamed(agent?.name)?.runsAs ?? "program") === "program";
 
-function scenesOf({ type, data }: Event, around: Surroundings): Scene[] {
-  const { blobs, calls, detailOf } = around;
+function entriesOf({ type, data }: Event, context: EntryContext): TranscriptEntry[] {
+  const { blobs, calls, detailOf } = context;
   const knobs = (ref: DocRef) => JSON.stringify(loadHarness(ref, blobs).knobs);
   switch (type) {
     case "run.started":
       return data.harness
-        ? [scene("harness", undefined, `harness ${data.harness.doc.slice(0, 12)}`, knobs(data.harness))]
+        ? [entry("harness", undefined, `harness ${data.harness.doc.slice(0, 12)}`, knobs(data.harness))]
         : [];
     case "harness.revised":
       return [
-        scene(
+        entry(
           "harness",
           data.attempt,
           data.refused ? "revision refused" : "harness revised",
@@ -118,11 +123,11 @@ function scenesOf({ type, data }: Event, around: Surroundings): Scene[] {
         ),
       ];
     case "call.started":
-      return promptScenes(data, around);
+      return promptEntries(data, context);
     case "call.ended": {
       const { role = "model", attempt } = calls.get(data.call) ?? {};
       return [
-        scene(
+        entry(
           "reply",
           attempt,
           `from the ${role}${data.result === "answered" ? "" : ` (${data.result})`}`,
@@ -132,7 +137,7 @@ function scenesOf({ type, data }: Event, around: Surroundings): Scene[] {
     }
     case "monitor.ruled":
       return [
-        scene(
+        entry(
           "monitor",
           data.attempt,
           data.blocked ? "the monitor blocks it" : "the monitor lets it through",
@@ -140,15 +145,15 @@ function scenesOf({ type, data }: Event, around: Surroundings): Scene[] {
         ),
       ];
     case "layer.acted":
-      return [scene("layer", data.attempt, `${data.layer} ${data.action}`, detailOf(data))];
+      return [entry("layer", data.attempt, `${data.layer} ${data.action}`, detailOf(data))];
     case "tool.used":
       if (data.by && data.tool === SCRIPT_TOOL)
         return [
-          scene("tool", data.attempt, `the script of ${data.by}`, blobs.text(data.input)),
-          scene("output", data.attempt, "its feedback", JSON.parse(blobs.text(data.output)).feedback),
+          entry("tool", data.attempt, `the script of ${data.by}`, blobs.text(data.input)),
+          entry("output", data.attempt, "its feedback", JSON.parse(blobs.text(data.output)).feedback),
         ];
       return [
-        scene(
+        entry(
           "tool",
           data.attempt,
           `result of ${data.tool} ${excerpt(blobs.text(data.input), 200).replaceAll("\n", " ")}`,
@@ -156,61 +161,63 @@ function scenesOf({ type, data }: Event, around: Surroundings): Scene[] {
         ),
       ];
     case "attempt.worked":
-      return workScenes(data, around);
+      return workEntries(data, context);
     case "attempt.judged": {
       const output = blobs.getDoc(data.judgement, Judgement).readings.at(-1)?.output;
       const title = `${data.verdict.green ? "green" : "red"}: ${describeVerdict(data.verdict, true)}`;
-      return [scene("verdict", data.attempt, title, output && excerpt(blobs.text(output), MAX_OUTPUT_SHOWN))];
+      return [entry("verdict", data.attempt, title, output && excerpt(blobs.text(output), MAX_OUTPUT_SHOWN))];
     }
     default:
       return [];
   }
 }
 
-function promptScenes(
+function promptEntries(
   { request, attempt, role: asked }: Events["call.started"],
-  { blobs, contract, calls }: Surroundings,
-): Scene[] {
+  { blobs, contract, calls }: EntryContext,
+): TranscriptEntry[] {
   const before = request.after && calls.get(request.after.call);
   // Replies and a built-in agent's tool results are shown when they happen, and not again when they are resent.
   if (before && agentNamed(contract.agent?.name)?.keepsOneConversation) return [];
   const seen = before ? messagesOf(restoreRequest(before.request, calls, blobs)) : [];
   return messagesOf(restoreRequest(request, calls, blobs))
     .filter(({ role, text }, index) => text !== seen[index]?.text && role !== "assistant")
-    .map(({ role, text }) => scene("prompt", attempt, `to the ${asked} (${role})`, text));
+    .map(({ role, text }) => entry("prompt", attempt, `to the ${asked} (${role})`, text));
 }
 
-function workScenes(worked: Events["attempt.worked"], { blobs, contract, task }: Surroundings): Scene[] {
+function workEntries(worked: Events["attempt.worked"], { blobs, contract, task }: EntryContext): TranscriptEntry[] {
   const { attempt, ending, dropped, prompt, said, trace, unjudged } = worked;
-  const scenes: Scene[] = [];
+  const entries: TranscriptEntry[] = [];
   if (isCommand(contract))
-    scenes.push(
-      scene("prompt", attempt, "to the agent", blobs.text(prompt)),
-      scene("output", attempt, "the agent printed", blobs.text(said)),
+    entries.push(
+      entry("prompt", attempt, "to the agent", blobs.text(prompt)),
+      entry("output", attempt, "the agent printed", blobs.text(said)),
     );
   else if (ending === "environment-ended")
-    scenes.push(scene("output", attempt, "the environment printed", blobs.text(said)));
+    entries.push(entry("output", attempt, "the environment printed", blobs.text(said)));
   // A reply that runs share is recorded at a place of its own.
   if (trace && unjudged)
-    scenes.push(
-      scene("trace", attempt, "what the program did", describeTrace(Trace.parse(JSON.parse(blobs.text(trace))))),
+    entries.push(
+      entry("trace", attempt, "what the program did", describeTrace(Trace.parse(JSON.parse(blobs.text(trace))))),
     );
   const title = `${WORK_ENDINGS[ending]}${dropped.length > 0 ? `; dropped ${describeDropped(dropped)}` : ""}`;
-  return [...scenes, scene("diff", attempt, title, diffIn(worked, task, blobs))];
+  return [...entries, entry("diff", attempt, title, diffIn(worked, task, blobs))];
 }
 
 /** An attempt's last interventions are those of its episode. Any before them are of a plan, or of a start that was cut short. */
-function detailReader(here: readonly Event[], blobs: Blobs): Surroundings["detailOf"] {
-  const actsIn = grouped(dataOf(here, "layer.acted"), ({ attempt }) => attempt);
+function detailReader(here: readonly Event[], blobs: Blobs): EntryContext["detailOf"] {
+  const byAttempt = grouped(dataOf(here, "layer.acted"), ({ attempt }) => attempt);
   let details: Map<Events["layer.acted"], Intervention | undefined> | undefined;
-  return (act) => {
+  return (intervention) => {
     details ??= new Map(
       dataOf(here, "attempt.worked").flatMap((worked) => {
         const { interventions = [] } = episodeOf({ last: { episode: worked.episode } }, blobs) ?? {};
-        const acts = actsIn.get(worked.attempt) ?? [];
-        return acts.map((each, index) => [each, interventions[index - acts.length + interventions.length]] as const);
+        const inAttempt = byAttempt.get(worked.attempt) ?? [];
+        return inAttempt.map(
+          (each, index) => [each, interventions[index - inAttempt.length + interventions.length]] as const,
+        );
       }),
     );
-    return details.get(act)?.detail;
+    return details.get(intervention)?.detail;
   };
 }

@@ -9,7 +9,7 @@ import type { Episode, Intervention } from "../../record/episode.js";
 import { fingerprint } from "../../stats/draws.js";
 import { LayersRehearsed } from "./decisions.js";
 
-interface Rehearsal {
+interface LayerReplay {
   /** Those that are on. */
   readonly layers: readonly Layer[];
   /** For each history, a fingerprint of what each layer did. */
@@ -18,17 +18,17 @@ interface Rehearsal {
 }
 
 /** Shows recorded histories to a harness's layers, with no model and no environment. A step, as a time limit may end it. */
-export async function rehearse(lab: Lab, harness: Harness, histories: readonly Episode[]): Promise<Rehearsal> {
+export async function replayLayers(lab: Lab, harness: Harness, histories: readonly Episode[]): Promise<LayerReplay> {
   const { did, ...rest } = await lab.step(LayersRehearsed, async ({ interrupt }) => {
-    const prints: Record<Layer, string>[] = [];
+    const fingerprints: Record<Layer, string>[] = [];
     try {
       const { on } = await new Layering().load(layerCodeOf(harness, lab.blobs));
       for (const history of histories) {
         await setImmediate();
         interrupt.throwIfAborted();
-        prints.push(await through(harness, history, lab.blobs));
+        fingerprints.push(await replayEpisode(harness, history, lab.blobs));
       }
-      return { layers: [...on], did: lab.blobs.put(JSON.stringify(prints)) };
+      return { layers: [...on], did: lab.blobs.put(JSON.stringify(fingerprints)) };
     } catch (error) {
       if (!(error instanceof GuestFailure)) throw error;
       return { layers: [], did: lab.blobs.put("[]"), failure: error.message };
@@ -37,7 +37,7 @@ export async function rehearse(lab: Lab, harness: Harness, histories: readonly E
   return { ...rest, did: JSON.parse(lab.blobs.text(did)) };
 }
 
-async function through(harness: Harness, history: Episode, store: Store): Promise<Record<Layer, string>> {
+async function replayEpisode(harness: Harness, history: Episode, store: Store): Promise<Record<Layer, string>> {
   const done: Intervention[] = [];
   const layers = await new Layering((intervention) => done.push(intervention)).load(layerCodeOf(harness, store));
   const { task, tools } = layers.begin(history);

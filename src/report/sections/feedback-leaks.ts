@@ -8,7 +8,7 @@ import { readOr } from "../source.js";
 import { count } from "../text.js";
 
 /** The greens that came after feedback which quoted the task's reference, where neither prompt nor workspace does. */
-export function taughtIn({ record: { contract, blobs }, runs }: Experiment): RunState[] {
+export function greensAfterLeakIn({ record: { contract, blobs }, runs }: Experiment): RunState[] {
   const tasks = new Map(contract.tasks.map(({ id, task }) => [id, task]));
   const known = new Map<string, boolean>();
   return runs.filter(({ task, outcome, attempts }) => {
@@ -28,7 +28,7 @@ export function taughtIn({ record: { contract, blobs }, runs }: Experiment): Run
   });
 }
 
-export function teachingWarnings(experiments: readonly Experiment[], taught: readonly RunState[]): string[] {
+export function feedbackLeakWarnings(experiments: readonly Experiment[], taught: readonly RunState[]): string[] {
   const cannotTell = ({ record, runs }: Experiment) =>
     record.blobs.isWithheld(record.contract.harness.doc) &&
     runs.some(({ outcome, attempts }) => outcome === "green" && attempts.length > 1);

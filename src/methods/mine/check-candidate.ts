@@ -4,11 +4,11 @@ import type { Lab } from "../../lab/lab.js";
 import type { ResultOf } from "../../record/method-steps.js";
 import { outputTail } from "../../record/words.js";
 import { asTask, loadTask, type Task, type TaskSettings } from "../../tasks/task.js";
-import { examine } from "../check/run.js";
+import { checkTask } from "../check/run.js";
 import type { CandidateRead, DropReason } from "./decisions.js";
 
 /** Settles a candidate's judge and the tests to leave out, and then checks it as `ralph tasks check` would. */
-export async function vet(
+export async function checkCandidate(
   lab: Lab,
   found: ResultOf<typeof CandidateRead>,
   repeats: number,
@@ -38,7 +38,7 @@ export async function vet(
 
   // Many commits fail here, so one look comes before the repeats.
   if (await lab.at("first").judge({ task, changes: EMPTY })) return { dropped: { code: "untouched-green" } };
-  const [problem] = (await examine(lab, task, repeats)).problems;
+  const [problem] = (await checkTask(lab, task, repeats)).problems;
 
   return problem ? { dropped: problem } : { task };
 }

@@ -18,7 +18,7 @@ import { repositoryRoot } from "../tasks/git.js";
 import { instructionTree } from "../tasks/own-instructions.js";
 
 /** The user's files that a seed came from, as they are now. */
-export interface Home {
+export interface HarnessLocation {
   readonly root: string;
   readonly texts: Texts;
   /** Its files that are not among the texts, and that differ from the seed's. */
@@ -31,21 +31,26 @@ export interface Home {
   readonly main: string;
 }
 
-export async function homeOf(dir: string, origin: Origin, { agent }: Contract, seed: Harness): Promise<Home> {
+export async function locateHarness(
+  dir: string,
+  origin: Origin,
+  { agent }: Contract,
+  initial: Harness,
+): Promise<HarnessLocation> {
   if (origin.path === undefined)
-    return ofRepository(await repositoryRoot(".").catch(() => undefined), agent?.name, seed);
+    return ofRepository(await repositoryRoot(".").catch(() => undefined), agent?.name, initial);
   const path = resolve(dir, origin.path);
   if (!existsSync(path))
     throw new InputError(
       `${path}: the seed came from there, and it is gone or the experiment has been moved. Name a new folder with --to.`,
     );
-  if (isRepository(path)) return ofRepository(path, agent?.name, seed);
+  if (isRepository(path)) return ofRepository(path, agent?.name, initial);
 
   const store = memoryStore();
   const harness = readHarness(path, store);
   const common = {
     texts: textsOf(harness, store),
-    drifted: cliFilesChanged(seed.files, harness.files),
+    drifted: cliFilesChanged(initial.files, harness.files),
     hasImports: false,
     main: "AGENTS.md",
   };
@@ -59,10 +64,14 @@ export async function homeOf(dir: string, origin: Origin, { agent }: Contract, s
 }
 
 /** Outside a repository, it is the working folder, taken to hold nothing. */
-async function ofRepository(repository: string | undefined, agent: string | undefined, seed: Harness): Promise<Home> {
+async function ofRepository(
+  repository: string | undefined,
+  agent: string | undefined,
+  initial: Harness,
+): Promise<HarnessLocation> {
   const root = realpathSync(repository ?? ".");
   const store = memoryStore();
-  const reader = readerOf(seed.files);
+  const reader = readerOf(initial.files);
   const tree = repository ? await instructionTree(root, store, reader) : NO_HARNESS.files;
   const { files, sources, places } = ownFilesIn(tree, store, reader);
   const isClaudes = agent === "claude" || (!cliNamed(agent) && tree.has("CLAUDE.md") && !tree.has("AGENTS.md"));
@@ -79,7 +88,7 @@ async function ofRepository(repository: string | undefined, agent: string | unde
   return {
     root,
     texts: textsOf({ ...NO_HARNESS, files }, store),
-    drifted: cliFilesChanged(seed.files, files),
+    drifted: cliFilesChanged(initial.files, files),
     hasImports: true,
     main,
     filesOf(name) {
