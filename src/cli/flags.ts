@@ -60,7 +60,7 @@ function withSettings<Host>(cli: Argv, { synopsis, settings, examples }: Command
         describe,
         alias: property.alias,
         demandOption: required.includes(key),
-        // Named, the group of a command's own flags comes before the shared ones.
+        // Naming the group of a command's own flags makes yargs list it before the shared groups.
         group: `${property.group ?? "Options"}:`,
       });
   }

@@ -3,7 +3,7 @@ import { METHODS } from "../methods/registry.js";
 import type { Arguments } from "../settings/arguments.js";
 import { print, printJson } from "./terminal.js";
 
-/** What a method's command is lent. The kernel is loaded only when one of these is called. */
+/** The functions that a method's command is given. The kernel is loaded only when one of them is called. */
 export const hostFor = (argv: Arguments): CommandHost => ({
   methods: METHODS,
   start: async (draft, code) => (await import("./run-experiment.js")).startAndReport(draft, argv, code),

@@ -23,7 +23,7 @@ export function headersFrom(argv: Arguments): Pick<LiveOptions, "beforeResume"> 
   };
 }
 
-/** Resolving a model supplies its headers, for that address and name alone. */
+/** Resolves each model in ralph.json. As a side effect, that registers its headers for that address and model name. */
 async function supplyProjectHeaders(): Promise<void> {
   const { config } = readProject();
   const roles: ModelSettings[] = Object.values(config.roles ?? {});

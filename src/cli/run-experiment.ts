@@ -31,7 +31,7 @@ export async function startAndReport(draft: ExperimentDraft, argv: Arguments, co
   reportResult(await withProgress(settings, (options) => startExperiment(draft, out, { ...options, ...code })), json);
 }
 
-/** Goes on with a stored experiment, and prints its result. */
+/** Resumes a stored experiment, and prints its result. */
 export async function resumeAndReport(
   dir: string,
   raises: Raises,

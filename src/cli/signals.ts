@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import { Stop } from "../../shell/stop.js";
 import { EXIT } from "./main.js";
 
-/** npm passes a Ctrl-C on to a program that has had it from the terminal already, so two this close are one. */
+/** Signals this close together count as one, as npm forwards a Ctrl-C that the terminal has already delivered. */
 const ECHO_MS = 1000;
 
 /** Calls `first` when the process is told to end, and `again` each time that the user insists. */

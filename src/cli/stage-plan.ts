@@ -11,10 +11,13 @@ import type { ExperimentRecord } from "../record/record.js";
 import { tokensOf } from "../record/spend.js";
 import { count, dollars } from "../report/text.js";
 
-/** A control gets about what the champion costs, and a little more for the search. */
+/** For the estimate: a control may spend about what the champion costs, plus a share of the search's cost. */
 const CONTROL_MARKUP = 1.5;
 
-/** A stage opens once, so all that could spoil it is found first. Undefined if it has been opened already. */
+/**
+ * Plans a stage. It can be opened only once, so every problem is looked for first. Undefined if it has been opened
+ * already.
+ */
 export function planOpening(
   record: ExperimentRecord,
   champion: Champion,

@@ -6,7 +6,7 @@ import { DEFAULT_OUTPUT_TOKENS, ModelSettings, resolveModel } from "../models/se
 import type { Contract, Model, Role } from "../record/contract.js";
 import type { Settings } from "./settings.js";
 
-/** Settles the agent, its model and each role's. `usual` is the method's agent, or null where it runs none. */
+/** Resolves the agent, its model and each role's model. `defaultAgent` is null for a method that runs no agent. */
 export async function resolveAgentAndModels(
   settings: Settings,
   defaultAgent: AgentDefinition | null,
@@ -42,7 +42,7 @@ export async function resolveAgentAndModels(
     if (named && hasOwnFlags(role)) throw new InputError(`The ${role} is played by a model, and takes no "agent".`);
     // A role that names another model shares none of the agent's address, key or price.
     const isOwnModel = given.model !== undefined && given.model !== own.model;
-    // On a subscription there is no other way to the agent's model.
+    // With --direct, the agent's model can be reached only through the CLI, so a role on that model uses the CLI too.
     const isDirect = Boolean(direct) && !isOwnModel;
     const via = isDirect ? agent : named;
     const model = await modelFor(isOwnModel ? given : { ...own, ...given }, isDirect);
@@ -58,7 +58,9 @@ export async function resolveAgentAndModels(
   };
 }
 
-/** These speak in the middle of the agent's own work. */
+/**
+ * The roles that are called during the agent's attempt. They have flags of their own, and cannot be played by a CLI.
+ */
 const hasOwnFlags = (role: Role): role is "customer" | "monitor" => role === "customer" || role === "monitor";
 
 function flagsFor(role: "customer" | "monitor", settings: Settings): ModelSettings {

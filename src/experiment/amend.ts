@@ -13,7 +13,10 @@ export const Raises = Settings.pick({
 }).extend(SearchLimits.shape);
 export type Raises = z.infer<typeof Raises>;
 
-/** The limits with the raises, or undefined if nothing changes. A limit that shapes results may rise for one run alone. */
+/**
+ * The limits after the raises, or undefined if nothing changes. A limit that affects results may be raised only in a
+ * single-run experiment.
+ */
 export function amended({ policy, limits }: Contract, raises: Raises): Limits | undefined {
   const to = { ...limits };
   for (const [setting, { limit, flag, shapesResults }] of Object.entries(AMENDABLE)) {

@@ -87,7 +87,10 @@ interface Attempt {
   verdict?: Verdict;
 }
 
-/** Takes a spine's events in order. A step's key names its task, and that of a judging outside a run its changes too. */
+/**
+ * Checks a spine's events, in order. It finds a step's task, and the changes of a judging outside a run, by the hashes
+ * in the step's key.
+ */
 class Auditor {
   readonly #docs: Map<string, DocRef>;
   readonly #taskJudges = new Map<string, { task: Task; baseline: Reading; reread: Reread; guard: Guard }>();

@@ -12,14 +12,17 @@ export function endedChildren(methods: readonly KernelMethod[], record: Experime
   return method.policy?.endedChildren?.(own) ?? [];
 }
 
-/** A name on a stranger's spine could lead anywhere, and ".." back to that spine without end. */
+/**
+ * A child's folder. The name comes from an untrusted spine, so it is checked: ".." would lead back to the parent and
+ * recurse forever.
+ */
 export function childFolder({ dir }: ExperimentRecord, name: string): string {
   const cells = join(dir, CELLS_FOLDER);
   if (dirname(join(cells, name)) === cells) return join(cells, name);
   throw new SpineError("damaged", `${dir}: ${JSON.stringify(name)} is not the name of a cell`);
 }
 
-/** By what is there, as a name in a stranger's contract could lead anywhere. */
+/** The children's folders, listed from disk, as the names in an untrusted contract could point anywhere. */
 export const childFoldersIn = (dir: string): string[] => experimentsIn(join(dir, CELLS_FOLDER));
 
 /** Whether a child is the one that its parent's contract names. Its folder could be swapped for one that came out better. */

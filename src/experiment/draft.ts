@@ -18,7 +18,7 @@ export interface ExperimentDraft<C extends Contract = Contract> {
   build(context: DraftContext): Promise<Drafted<C>>;
 }
 
-/** Where a contract is drawn up: the new experiment's folder, and its blobs. */
+/** What building a contract needs: the new experiment's folder, its blobs and the registry. */
 export interface DraftContext {
   readonly dir: string;
   readonly blobs: Blobs;

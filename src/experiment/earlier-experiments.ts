@@ -21,7 +21,10 @@ import { type KernelMethod, withMethod } from "./method.js";
 
 type CommonContract = Omit<Drafted, "method">;
 
-/** What `take` finds in the experiments of these methods in .ralph, beside `out` and in `also`. One that cannot be read tells nothing. */
+/**
+ * Calls `take` on each experiment of these methods that is in .ralph, beside `out` or in `also`. Unreadable experiments
+ * are skipped.
+ */
 export function readEarlier<T>(
   methods: readonly KernelMethod[],
   out: string | undefined,

@@ -21,7 +21,10 @@ import { replayRecord } from "./replay.js";
 import { readStored, readVerified, type Stored } from "./stored.js";
 
 export interface LiveOptions extends PassOptions {
-  /** Called once before anything is spent. What it returns sees each new event when it is durable. */
+  /**
+   * Called once before anything is spent. The function that it returns is called with each new event, once that is on
+   * disk.
+   */
   watch?(record: ExperimentRecord, ledger: Ledger): (event: Event) => void;
   /** Called before a stored experiment, or one of its children, goes on. */
   beforeResume?(contract: Contract): Promise<void>;
@@ -104,7 +107,7 @@ async function resumeStored(
     const to = amended(record.contract, raises);
     await writer.append("experiment.resumed", {});
     if (to) await writer.append("experiment.amended", { from: record.contract.limits, to });
-    // Asked again under the lock, as another process may have opened it since.
+    // Check again under the lock, as another process may have opened the stage in the meantime.
     if (opening && !record.contract.opened?.some(({ stage }) => stage === opening.stage))
       await writer.append("stage.opened", opening);
     await runPass();
@@ -134,7 +137,7 @@ async function openForWriting(dir: string, options: LiveOptions) {
   return { record, ledger, writer, runPass };
 }
 
-/** A parent's caps are each child's, so raising them raises those of the children that are not finished. */
+/** Runs a child experiment. A parent's caps apply to each child, so a raise is passed on to the unfinished children. */
 async function runChild(parent: ExperimentRecord, name: string, writer: Writer, options: LiveOptions) {
   const stored = readStored(childFolder(parent, name), options.methods);
   const { dir, ending, contract } = stored.record;

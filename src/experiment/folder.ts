@@ -38,12 +38,15 @@ export function makeFolder(out: string | undefined, name: string): { dir: string
   return { dir, removeIfEmpty };
 }
 
-/** Only with the folder's lock, and while nothing is spent. */
+/** Call it only while holding the folder's lock, and only if nothing has been spent. */
 export function removeOwnFiles(dir: string): void {
   for (const file of OWN_FILES) rmSync(join(dir, file), { recursive: true, force: true });
 }
 
-/** Only with the folder's lock. A command that was killed while it drafted its children has spent nothing. */
+/**
+ * Removes the children left by a command that was killed while drafting them, which has spent nothing. Call it only
+ * while holding the folder's lock.
+ */
 export const removeChildren = (dir: string): void => rmSync(join(dir, CELLS_FOLDER), { recursive: true, force: true });
 
 export const alreadyUsed = (dir: string): InputError =>
@@ -100,7 +103,10 @@ export function nearestRalphFolder(): string {
 
 export const isExperiment = (dir: string): boolean => existsSync(join(dir, SPINE_FILE));
 
-/** What a spine's first line says, unchecked. It saves reading a long spine that is of no interest. */
+/**
+ * The method's name from a spine's first line, without verifying it. This avoids reading a long spine that is of no
+ * interest.
+ */
 export function methodNameIn(dir: string): string | undefined {
   const descriptor = openSync(join(dir, SPINE_FILE), "r");
   const start = Buffer.alloc(512);
@@ -109,7 +115,7 @@ export function methodNameIn(dir: string): string | undefined {
   return /"contract":\{"method":"([\w-]+)"/.exec(start.toString())?.[1];
 }
 
-/** The oldest first. */
+/** The experiments in a folder, oldest first. */
 export function experimentsIn(folder: string): string[] {
   return (isFolder(folder) ? readdirSync(folder) : [])
     .map((name) => resolve(folder, name))

@@ -38,17 +38,17 @@ export interface ContractInputs {
   readonly tasks: Iterable<TaskContent>;
   /** With no harness given, take the instructions of the repository that the command was given in. */
   readonly usesRepository?: boolean;
-  /** In place of the one that the settings name. */
+  /** Overrides the harness that the settings name. */
   readonly harness?: Harness;
-  /** The others that will run. */
+  /** The other harnesses that will run. */
   readonly rivals?: readonly Harness[];
-  /** Of the method itself. */
+  /** An agent feature that the method itself needs. */
   readonly need?: Need | undefined;
   /** Makes the harness to run from the one that was given. */
   readonly inherit?: ((given: Harness) => Harness) | undefined;
 }
 
-/** Settles the part of a contract that all methods share. Whatever is wrong with the input is found here. */
+/** Builds the part of a contract that all methods share. Bad input is reported here. */
 export async function freeze(inputs: ContractInputs, context: DraftContext): Promise<Omit<Drafted, "method">> {
   const { name, settings, source, inherit = (given) => given } = inputs;
   const { dir, blobs } = context;
@@ -118,7 +118,7 @@ export async function freeze(inputs: ContractInputs, context: DraftContext): Pro
     limits,
     sandbox,
     harness: storeHarness(harness, blobs),
-    // A mined workspace's instructions are those of some old commit, and nobody's harness.
+    // A mined task's instruction files come from an old commit, so they are not used as its harness.
     ownInstructions:
       !settings.harness && !inputs.harness && files.size === 0 && contents.every((task) => !task.settings.base),
     ...(cliLayoutOf(agent?.name) && { keepsCliFiles: true }),
@@ -127,7 +127,10 @@ export async function freeze(inputs: ContractInputs, context: DraftContext): Pro
   };
 }
 
-/** Every file of a harness is optional, so an experiment's folder would be read as an empty one, and scored. */
+/**
+ * Reads a harness, and refuses an experiment's folder. Every file of a harness is optional, so that folder would
+ * otherwise be scored as an empty harness.
+ */
 function harnessAt(name: string, blobs: Blobs): Harness {
   const path = orBundled(name);
   if (name !== "none" && isExperiment(path))

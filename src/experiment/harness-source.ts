@@ -32,8 +32,9 @@ export interface HarnessWithOrigin {
 }
 
 /**
- * Reads the harness that a user names. With no name it is the instructions of the repository here. One that is the
- * champion of an evolution near `out` keeps that past, though it has been written back or committed since.
+ * Reads the harness that a user names, or with no name this repository's instructions. If its text is that of a
+ * champion from an evolution near `out`, it inherits that evolution's record, even after it was written back or
+ * committed.
  */
 export async function harnessNamed(
   name: string | undefined,
@@ -61,7 +62,8 @@ export async function harnessNamed(
     const inInitial = new Set(initial);
     const inOwn = new Set(own);
     const added = champion.filter((line) => !inInitial.has(line));
-    // One that was edited since is as flattered by the train tasks, and has none of the champion's proof.
+    // A champion that was edited later is still fitted to the train tasks, so it inherits those, but none of the
+    // champion's claims.
     const isEditedChampion = added.length > 0 && added.every((line) => inOwn.has(line));
     const found = isSame || isEditedChampion ? ancestryOf(record, best) : undefined;
     return found && (isSame ? found : { ...found, ancestor: { ...found.ancestor, shown: [] } });
@@ -75,7 +77,10 @@ export async function harnessNamed(
     : named;
 }
 
-/** As any agent would get them, so that a champion is known whichever agent it was evolved for. */
+/**
+ * A harness's lines in a form that does not depend on the agent, so that a champion is recognised whichever agent it
+ * was evolved for.
+ */
 function linesIn(harness: Harness, store: Store): string[] {
   const scratch = memoryStore();
   const merged = { ...harness, files: filesFor(copied(harness.files, store, scratch), undefined, scratch) };

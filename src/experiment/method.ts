@@ -36,13 +36,13 @@ export interface MethodPolicy<C extends Contract> {
   canGoOn?(record: RecordOf<C>): boolean;
   /** Throws an InputError for a raise that would mean nothing. */
   checkRaises?(record: RecordOf<C>, raises: Raises): void;
-  /** The children whose results it has copied onto its own spine. */
+  /** The finished child experiments, whose results the method has copied onto its own spine. */
   endedChildren?(record: RecordOf<C>): EndedChild[];
   /** The harness that `--reexecute --harness` replaces. By default it is the champion, or else the contract's first. */
   harnessToReplace?(record: RecordOf<C>): DocRef;
-  /** With one, `ralph apply`, `scorecard` and `compare` take the experiment. */
+  /** The experiment's champion. `ralph apply`, `scorecard` and `compare` accept an experiment that has one. */
   champion?(record: RecordOf<C>): Champion | undefined;
-  /** What `ralph apply` says where there is none. */
+  /** The reason that `ralph apply` gives when there is no champion. */
   whyNoChampion?(record: RecordOf<C>): string;
   /** The tasks whose results it has acted on. With this, a later plan learns from it what a run costs, and warns of reuse. */
   tasksUsed?(record: RecordOf<C>): Partial<Record<Split, string[]>>;
@@ -52,7 +52,7 @@ export interface MethodPolicy<C extends Contract> {
 
 export interface EndedChild {
   readonly name: string;
-  /** Of the copy. */
+  /** The line of the parent's spine that holds the child's results. */
   readonly line: number;
   /** Whether this is the experiment that the results were copied from. */
   matches(child: ExperimentRecord): boolean;
@@ -63,7 +63,7 @@ export interface Champion {
   /** The starting harness, while nothing has been adopted. */
   readonly harness: DocRef;
   readonly isPromoted: boolean;
-  /** Of the starting harness. */
+  /** Where the starting harness came from. */
   readonly origin: Origin;
   readonly splits: Splits;
   /** The levels of claim that it has met. */
@@ -78,7 +78,7 @@ export interface Champion {
 }
 
 export interface Scores {
-  /** The ids of those that were run. */
+  /** The ids of the tasks that were run. */
   readonly tasks: string[];
   /** `outcomes` has a list for each unit. */
   readonly sides: { side: string; harness: string; outcomes: readonly Outcome[][]; spend: Spend }[];

@@ -17,7 +17,7 @@ export const RUNNER_SETTINGS = settingsGroup("Experiment", {
     .describe("with --queue: seconds of silence after which a worker is lost (default: 30)"),
 });
 
-/** Those of every command that starts an experiment. */
+/** The settings of every command that starts an experiment. */
 export const PASS_SETTINGS = {
   ...RUNNER_SETTINGS,
   ...settingsGroup("Experiment", {

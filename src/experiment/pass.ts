@@ -23,7 +23,7 @@ import { MidExperimentError } from "./mid-experiment-error.js";
 export interface Code {
   /** The registry. */
   readonly methods: readonly KernelMethod[];
-  /** In place of the algorithm that the contract's method has. */
+  /** Replaces the algorithm of the contract's method. */
   readonly run?: Algorithm | undefined;
   readonly agent?: Pass["agent"];
 }
@@ -103,7 +103,7 @@ export async function replayPass(record: ExperimentRecord, code: Code, onRun?: C
   }
   const [unexplained] = journal.unvisited("decision.made");
   if (unexplained) throw new Diverged(unexplained, "the method no longer makes that decision");
-  // A single run ends anew after each amendment.
+  // A single run has one `run.ended` for each amendment, and a replay visits only the last.
   const [stray] = isComplete && !contract.policy.isSingleRun ? journal.unvisited("run.ended") : [];
   if (stray) throw new Diverged(stray, "the method makes no such run");
 }

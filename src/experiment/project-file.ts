@@ -35,7 +35,8 @@ export function readProject(from = "."): Project {
   for (let folder = resolve(from); ; folder = dirname(folder)) {
     if (existsSync(join(folder, CONFIG_FILE))) {
       const config = readJson(join(folder, CONFIG_FILE), Config);
-      // Even where a flag displaces them, the file holds their values and must stay off the record.
+      // Register the headers' values as secrets even if a flag overrides them, as the file holds them and they must not
+      // be recorded.
       for (const { header = [] } of [config, ...Object.values(config.roles ?? {})]) readHeaders(header);
       return { folder, config };
     }
@@ -46,7 +47,10 @@ export function readProject(from = "."): Project {
 export const runSettings = ({ folder, config }: Project, flags: Settings): Settings =>
   overridden(config, folder, flags);
 
-/** For a suite, a project says who works and in which sandbox. Its limits and protections are those of one run. */
+/**
+ * The settings for a suite. ralph.json gives the agent, model and sandbox. Its limits and protections are meant for one
+ * run, and are left out.
+ */
 export function suiteSettings({ folder, config }: Project, flags: Settings): Settings {
   const ofOneRun = {
     attempts: true,
@@ -59,11 +63,14 @@ export function suiteSettings({ folder, config }: Project, flags: Settings): Set
   return overridden(Settings.omit(ofOneRun).strip().parse(config), folder, flags);
 }
 
-/** For work that needs an agent of its own kind. The project's agent and harness are chosen for its code. */
+/**
+ * The config without its agent and harness, for a command that needs a particular agent. The project's were chosen for
+ * coding in it.
+ */
 export const withoutAgent = (config: Config): Config =>
   Config.omit({ agent: true, agentCmd: true, direct: true, harness: true }).strip().parse(config);
 
-/** In a file, `judge` is described as a task's is. */
+/** The --judge flag. It has its own help text, as the key in ralph.json is described like a task's. */
 export const JUDGE_FLAG = {
   judge: Config.shape.judge.meta({
     group: "Judge and sandbox",

@@ -4,9 +4,9 @@ import { dataOf, type Events } from "../record/events.js";
 import type { ExperimentRecord } from "../record/record.js";
 import { restoreRequest } from "../record/requests.js";
 
-/** Where a re-executed run parts from its record. */
+/** Where a re-executed run differs from its record. */
 export interface Difference {
-  /** Of the spine. */
+  /** The line of the spine. */
   readonly line: number;
   readonly place: string;
   readonly what: string;
@@ -116,7 +116,10 @@ export class Recording {
   }
 }
 
-/** What the budget sets, and what tells one start of a program from the next. */
+/**
+ * Request fields that are not compared: the output limits, which depend on the budget, and ids that change each time a
+ * program starts.
+ */
 const IGNORED_FIELDS: readonly string[] = [
   ...OUTPUT_LIMIT_FIELDS,
   "metadata",

@@ -133,7 +133,7 @@ function labOnRecording(
     type,
     data: JSON.parse(JSON.stringify(data)),
   }));
-  // The experiment's own cap was met by many runs at once, and says nothing of one.
+  // Lift the experiment's cap: all the runs shared it, so it says nothing about where a single run stopped.
   const uncapped = contract.policy.isSingleRun
     ? contract
     : { ...contract, limits: { ...contract.limits, maxUsd: null, maxTokens: Infinity } };
@@ -152,7 +152,10 @@ function labOnRecording(
   return openLab({ ...pass, dir: scratch, events: [], runner }, jobs);
 }
 
-/** Where a run first parts from its record: in a request, an action or its outcome. Only a request has a line of its own. */
+/**
+ * The first difference between a run and its record: in a request, an action or the outcome. Only a request has a line
+ * of its own.
+ */
 function firstDifferenceOf(
   request: Difference | undefined,
   recorded: Ended,
@@ -162,10 +165,10 @@ function firstDifferenceOf(
   const was = describeOutcome(recorded);
   const now = describeOutcome(made);
   const outcome = was === now ? undefined : { what: "the outcome", recorded: was, now };
-  // A harness or a judge that fails makes no further request, and its failure is the news.
+  // When a harness or a judge fails, later requests are missing as a consequence, so report the failure first.
   if (made.outcome === "invalid-harness" || made.outcome === "judge-fault") return outcome ?? request;
   if (request || !recorded.last?.episode) return request ?? outcome;
-  // A call of the last turn is in no request.
+  // The tool calls of the last turn appear in no request, so compare the episodes too.
   const called = callsOf(recorded, blobs);
   const calls = callsOf(made, blobs);
   for (let at = 0; at < Math.max(called.length, calls.length); at++)

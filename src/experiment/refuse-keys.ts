@@ -39,7 +39,7 @@ export function refuseKeys(
     check(`the prompt or the judge of the task "${id}"`, prompt + JSON.stringify(settings));
     for (const files of [workspace, hidden, solution, notes]) checkFiles(`the task "${id}"`, files);
   }
-  // Whatever else the contract names, at any remove.
+  // Check every other blob that the contract refers to, directly or through other documents.
   const docs = [JSON.stringify(contract)];
   for (const doc of docs) {
     for (const [, kind, blob = ""] of doc.matchAll(REFERENCE)) {

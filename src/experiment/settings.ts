@@ -109,7 +109,7 @@ export const SEED_SETTING = settingsGroup("Experiment", {
   seed: z.int().describe(`the random seed of every draw (default: ${DEFAULTS.seed})`),
 });
 
-/** Those of a command that runs an agent in the user's own repository. */
+/** The settings of a command that runs an agent in the user's own repository. */
 export const ONE_RUN_SETTINGS = {
   ...AGENT_SETTINGS,
   ...AGENTS_OWN_SETTINGS,
@@ -149,7 +149,7 @@ export const SearchLimits = z.object(
   }),
 );
 
-/** A file's settings under the command line's. `folder` is where the file's paths start. */
+/** A file's settings, overridden by the command line's. The file's paths are relative to `folder`. */
 export function overridden(file: Settings, folder: string, flags: Settings): Settings {
   const harness =
     file.harness === "none"
@@ -167,7 +167,10 @@ export function exampleNamed(name: string, folder: string): string | undefined {
   return path === name || existsSync(resolve(folder, name)) ? undefined : path;
 }
 
-/** The settings that fall away beneath these. Another model must not be sent to the first one's address, or be charged its price. */
+/**
+ * The settings of `under` that no longer apply given `over`. For example, another model must not use the first one's
+ * address or price.
+ */
 export function displacedBy(over: Settings, under: Settings): (keyof Settings)[] {
   const isOtherModel = Boolean(over.model && under.model && over.model !== under.model);
   const isSameServer = over.model?.split("/")[0] === under.model?.split("/")[0] && over.baseUrl === under.baseUrl;

@@ -6,7 +6,7 @@ import { InputError } from "../input/error.js";
 import { ExperimentRecord, spineFile } from "../record/record.js";
 import { checkEvents, type KernelMethod } from "./method.js";
 
-/** Nothing is built on a spine with a missing or altered blob. */
+/** Reads an experiment, and throws if its chain is damaged or a blob is missing or altered. */
 export const readVerified = (dir: string, methods: readonly KernelMethod[]): ExperimentRecord =>
   readStored(dir, methods).record;
 

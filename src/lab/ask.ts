@@ -5,7 +5,10 @@ import type { Context, Question } from "./context.js";
 
 export type Answer<T> = Checked<T> & { readonly spend: Spend };
 
-/** One model call by a role. A reply that does not fit the schema is an answer too, and is not bought again. */
+/**
+ * One model call by a role. A reply that does not fit the schema is recorded too, so a resume does not pay for it
+ * again.
+ */
 export async function ask<T>(
   context: Context,
   place: string,

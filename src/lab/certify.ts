@@ -51,7 +51,10 @@ interface GateResult extends Pick<Certification, "stopped" | "unitsNeeded"> {
   readonly interval: Interval;
 }
 
-/** The one look at the validation split: the champion against the seed, on fresh runs, with each unit visited once. */
+/**
+ * Tests the champion against the starting harness on the validation split. It uses fresh runs, visits each unit once,
+ * and may be done only once.
+ */
 export async function certify(lab: Lab, gate: Gate): Promise<Certification> {
   const { goal, maxCostRatio, maxTimeRatio, leastSaving } = gate.terms;
   const { test } = gate.pairing;
@@ -71,7 +74,10 @@ export async function certify(lab: Lab, gate: Gate): Promise<Certification> {
   return { kind: "certification", promoted: obstacles.length === 0, obstacles, ...found, spend: lab.spent() };
 }
 
-/** After the proof it goes on to the last unit, as an estimate taken at the moment of proof would be a lucky one. */
+/**
+ * The sequential test. It continues to the last unit even after the gain is proven, as stopping at that moment would
+ * overstate the gain.
+ */
 async function byBetting(lab: Lab, { terms, pairing, budget }: Gate): Promise<GateResult> {
   const { goal, validation } = terms;
   const { test } = pairing;
@@ -123,13 +129,16 @@ async function byFixedSize(lab: Lab, { terms: { validation }, pairing, budget }:
   };
 }
 
-/** A unit's saving as a share of the dearer side's cost. Costs vary far less than verdicts do, so it takes the boldest bet. */
+/**
+ * A unit's saving, as a share of the more expensive side's cost. Costs vary far less than verdicts do, so `pairs:
+ * Infinity` asks for the largest bet.
+ */
 function saving(unit: PairedUnit) {
   const ratio = missingIn(unit) === unit.pairs.length ? Infinity : costRatio(unit.cost.b, unit.cost.a);
   return { x: ratio <= 1 ? 1 - ratio : 1 / ratio - 1, pairs: Infinity };
 }
 
-/** Only the experiment's cap limits it, which stops it until the cap is raised. */
+/** No limit on runs. The experiment's own cap still applies, and stops the experiment until it is raised. */
 const UNLIMITED: GateBudget = { read: async () => {}, left: () => Infinity, count() {} };
 
 export const holdoutTerms = ({ splits, maxCostRatio }: Holdout): GateTerms => ({
@@ -157,14 +166,14 @@ export async function certifyOnHoldout(
   const pairing: Pairing = { stage: "validation", ...sides, trials, seed, test, taskNamed };
   const certification = await certify(lab, { terms: holdoutTerms(holdout), pairing, budget: UNLIMITED });
   await lab.at("validation").record(certification);
-  // The scorecard is opened later, and this pass then runs it. The method is told nothing of it.
+  // If the user has since opened the scorecard, run it now. Its results are not given to the method.
   for (const opening of opened)
     await runWholeStage(lab, { ...pairing, stage: "scorecard", trials: opening.trials }, holdout.splits.scorecard);
   const { promoted, obstacles, interval } = certification;
   return { promoted, obstacles, interval };
 }
 
-/** The leading units that so many runs pay for. */
+/** The first units that `runs` runs can pay for, at `pairs` pairs on each task. */
 export function affordable(units: readonly Unit[], pairs: number, runs: number): Unit[] {
   let left = runs;
   return units.filter(({ tasks }) => {

@@ -16,9 +16,9 @@ export interface Context extends Pass {
   readonly runner: Runner;
   /** The record so far, which grows during a live pass. */
   readonly events: readonly Event[];
-  /** Takes a child experiment to its end, or throws the Stop that ended it early. */
+  /** Runs a child experiment to completion, or throws the Stop that ended it early. */
   readonly runChild?: ((name: string) => Promise<ExperimentRecord>) | undefined;
-  /** Sees each run that the method is given, with what it asked for. */
+  /** Called for each finished run, with the harness, task and options that the method asked for. */
   readonly onRun?: ((run: AskedRun) => void) | undefined;
   /** Asks the user. Undefined when no one can be asked now. */
   readonly approve?: ((diff: string) => Promise<boolean | undefined>) | undefined;
@@ -36,18 +36,18 @@ export const placeBelow = (place: string, parts: readonly (string | number)[]): 
 
 export interface RunOptions {
   readonly reviser?: Reviser | undefined;
-  /** In place of the contract's and the harness's own, for a control that gets more than the harness that it checks. */
+  /** Overrides the attempt limits of the contract and the harness, for a control that is allowed more attempts. */
   readonly attempts?: number;
   readonly answer?: Recorded | undefined;
 }
 
-/** Words the question by which a run revises its knobs. It is given only what the agent was told. */
+/** Builds the question that asks a model to revise a run's knobs. It is given only the feedback that the agent got. */
 export type Reviser = (knobs: Knobs, feedback: readonly string[]) => Question<Omit<Knobs, "attempts">>;
 
 export interface Question<T> {
   readonly role: Role;
   readonly prompt: string;
-  /** The provider is asked to keep to it, and the host checks that it did. */
+  /** The reply's schema. It is sent to the provider, and the reply is also validated here. */
   readonly schema: z.ZodType<T>;
 }
 

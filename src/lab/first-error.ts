@@ -8,7 +8,8 @@ export class FirstError {
     try {
       return await effect();
     } catch (error) {
-      // The replay of an unfinished experiment meets this in one branch, and must still visit the others.
+      // NotRecorded is not remembered: replaying an unfinished experiment throws it in one branch, and the other
+      // branches must still run.
       if (!(error instanceof NotRecorded)) this.#first ??= { error };
       throw error;
     }

@@ -19,7 +19,10 @@ export interface JudgedAttempt {
 
 const MAX_STASHED = 3;
 
-/** What the harness's hooks put before the agent, given the reds so far. `opening` stands in for feedback at first. */
+/**
+ * What the harness's hooks show the agent, given the red attempts so far. The first attempt gets `opening` as its
+ * feedback.
+ */
 export function briefFor(
   harness: Harness,
   task: Task,

@@ -31,9 +31,9 @@ export type Algorithm<C extends Contract = Contract> = (contract: C, lab: Lab) =
 export type StepContext = Pick<Context, "interrupt" | "approve" | "runChild">;
 
 export interface WorkOptions {
-  /** In place of the task's own. It is no part of the step's key, so it may be reworded. */
+  /** Replaces the task's prompt. It is not part of the step's key, so it may be reworded. */
   readonly prompt?: string;
-  /** Laid over the task's own, such as the files that may be written. */
+  /** Overrides some of the task's settings, such as the files that may be written. */
   readonly settings?: Partial<TaskSettings>;
 }
 
@@ -66,7 +66,7 @@ export interface Lab {
   untouched(task: AnyTask): Promise<Verdict | undefined>;
   /** One start of the judge's command, with no baseline, no guard and no verdict: for making tasks, not for scoring. */
   read(change: Change): Promise<Reading>;
-  /** At the same place, with no way to a verdict. */
+  /** A Lab at the same place that cannot call the judge. */
   blind(): BlindLab;
 
   /** One model call. Undefined if the reply does not fit the schema. */
@@ -110,14 +110,17 @@ export interface Unjudged {
   readonly spend: Spend;
 }
 
-/** A Lab that has no judge, and takes no task that has gold. */
+/** A Lab that has no judge, and accepts only tasks whose hidden files and solution were removed. */
 export interface BlindLab {
   readonly store: Store;
   at(...place: (string | number)[]): BlindLab;
-  /** From here down, runs on one task that make the same request get the same reply. */
+  /** A Lab in which runs on the same task share the reply to an identical request. */
   sharing(): BlindLab;
   solve(harness: Harness, task: BlindTask): Promise<Unjudged>;
-  /** A role at work as an agent with tools, on a task that is made for it. Its key is its place alone. */
+  /**
+   * Runs a role as an agent with tools, on a task that was built for it. The step's key is only its place, so the
+   * prompt may be reworded.
+   */
   employ(role: Role, brief: TaskContent, probeable: Probeable): Promise<Unjudged>;
   refOf(harness: Harness): DocRef;
   wave: typeof wave;

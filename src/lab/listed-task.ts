@@ -21,12 +21,12 @@ export class ListedTask {
     Object.freeze(this);
   }
 
-  /** The one that was drawn for it, or else the one that its task.json names. */
+  /** The split that it was randomly assigned to, or else the one that its task.json names. */
   get split(): Split | undefined {
     return this.#split;
   }
 
-  /** All of it: its settings, its workspace and its hidden files. */
+  /** The full task: its settings, its workspace and its hidden files. */
   get content(): Task {
     return this.#content;
   }

@@ -30,7 +30,7 @@ export interface ActiveRun extends RunOptions {
 
 type Judged = Attempt & JudgedAttempt & { readonly judgedTree: string; readonly judgement: DocRef };
 
-/** Gives the loop its effects, and sums up how it ended. */
+/** Runs the loop of shell/ralph.ts with durable steps for its work and judging, and returns the `run.ended` event. */
 export async function runLoop(context: Context, activeRun: ActiveRun, given: Harness): Promise<Events["run.ended"]> {
   const { blobs, contract, journal, runner } = context;
   const { key, place, task, taskJudge, reviser, answer } = activeRun;
@@ -43,7 +43,7 @@ export async function runLoop(context: Context, activeRun: ActiveRun, given: Har
   let revised = false;
 
   const { outcome, history } = await ralph<Events["attempt.worked"], Judged>({
-    // An attempt that the cap cut short is given back when the cap is raised.
+    // An attempt that the budget cut short does not count, so it can be made again once the cap is raised.
     mayAttempt: (past) => past.filter(({ worked }) => worked.ending !== "over-budget").length < attempts,
     async work(past) {
       const attempt = past.length + 1;

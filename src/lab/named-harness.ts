@@ -31,7 +31,7 @@ export class NamedHarness {
     Object.freeze(this);
   }
 
-  /** All of it: its knobs, its rules and its tree of files. */
+  /** The full harness: its knobs, its rules and its tree of files. */
   get content(): Harness {
     return this.#content;
   }

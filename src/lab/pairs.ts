@@ -108,7 +108,10 @@ export function once(side: Side): Side {
     return result;
   };
 }
-/** Runs a stage's pairs on all of its tasks, so that no stop selects its result, and records that it is complete. */
+/**
+ * Runs a stage's pairs on all of its tasks, so that early stopping cannot bias its result, and records that it is
+ * complete.
+ */
 export async function runWholeStage(lab: Lab, pairing: Pairing, units: readonly Unit[], tries = 1): Promise<void> {
   await runAllPairs(lab, pairing, units);
   await lab.at(pairing.stage).record({ kind: "closed", stage: pairing.stage, tries: rounded(tries) });

@@ -20,7 +20,7 @@ import type { Message, Transcripts } from "./transcripts.js";
 export type AnyHarness = NamedHarness | Harness;
 export type AnyTask = ListedTask | Task;
 
-/** A harness that failed its form. Its run ends as `invalid-harness` before the agent spends anything. */
+/** A harness that failed validation. Its run ends as `invalid-harness` before the agent spends anything. */
 export interface InvalidHarness {
   readonly invalid: string;
 }
@@ -157,7 +157,7 @@ export class Run<H = Harness | InvalidHarness, T extends AnyTask = Task> impleme
     return this.#source.ended.last;
   }
 
-  /** That the agent worked for. */
+  /** How long the agent worked. */
   get seconds(): number {
     return this.#source.ended.seconds ?? 0;
   }

@@ -3,7 +3,10 @@ import type { Test } from "../record/design.js";
 import { bestCase, missingIn, worstCase } from "../record/pair-statistics.js";
 import { negated, Wealth } from "../stats/betting.js";
 
-/** The evidence on side b against side a, as it builds up. Each wealth bets that the gain lies above or below a value. */
+/**
+ * The sequential test of side b against side a. Each `Wealth` is a betting test that the gain lies above or below one
+ * value.
+ */
 export class SequentialTest {
   readonly above: Readonly<Record<"zero" | "minusMargin", Wealth>>;
   readonly below: Readonly<Record<"zero" | "margin" | "gain", Wealth>>;
@@ -29,7 +32,7 @@ export class SequentialTest {
     return this.#missing > this.test.maxMissing * this.#pairs;
   }
 
-  /** Whether so many pairs are missing that no runs to come, of `planned` pairs in all, could make up for them. */
+  /** Whether the pairs without evidence already exceed the allowed share of all `planned` pairs. */
   hasTooManyMissing(planned: number): boolean {
     return this.#missing > this.test.maxMissing * planned;
   }
@@ -42,7 +45,7 @@ export class SequentialTest {
     return this.above.minusMargin.rejects(alpha) && this.below.margin.rejects(alpha) ? "equivalent" : "inconclusive";
   }
 
-  /** The units in all that each answer would take, if they went on as so far. */
+  /** How many units in total each decision would need, if the results continued as so far. */
   get unitsTo(): Record<"better" | "worse" | "equivalent", number> {
     const to = (wealth: Wealth) => wealth.tasksToReject(this.test.alpha);
     return {

@@ -1,7 +1,7 @@
 import pLimit, { type LimitFunction } from "p-limit";
 import { Stop } from "../../shell/stop.js";
 
-/** The local runner: at most `jobs` effects at once. After a stop, what is under way may finish and nothing new starts. */
+/** Limits effects to `jobs` at once. After an error, those that are running may finish and no new one starts. */
 export class Slots {
   readonly #limit: LimitFunction;
   #stopped: unknown;

@@ -105,7 +105,7 @@ export class RunnerSteps {
       throw new Error(`The place ${place} holds another run already. Give each run its own, with lab.at().`);
     this.#runs.set(place, base);
 
-    // When a single run's own limits are raised, the loop is gone through again, over the same attempts.
+    // A single run's key includes its limits. So after a raise the loop runs again, and reuses the recorded attempts.
     const key = isSingleRun ? `${base}/ended-${fingerprint(contract.limits)}` : `${base}/ended`;
     const unfinished = (outcome: Outcome, reason: string): Events["run.ended"] => ({
       place,

@@ -6,12 +6,12 @@ import type { Contract } from "../record/contract.js";
 import type { ReportedMethod } from "../report/method.js";
 import type { Command } from "../settings/command.js";
 
-/** What the command line lends to a method's commands. */
+/** The functions that the command line passes to a method's command. */
 export interface CommandHost {
   readonly methods: readonly ReportedMethod[];
   /** Starts the experiment and prints its result, or with --dry-run only its plan. */
   start(draft: ExperimentDraft, code?: Pick<Code, "run" | "agent">): Promise<void>;
-  /** Goes on with a stored experiment, and prints its result. */
+  /** Resumes a stored experiment, and prints its result. */
   resume(dir: string, raises: Raises): Promise<void>;
   /** Prints the lines, or with --json the value. */
   show(value: object, lines: readonly string[]): void;

@@ -79,7 +79,7 @@ const SAMPLES = {
   "skills/sample/SKILL.md": "---\nname: sample\ndescription: Shows whether skills reach the agent.\n---\nDo nothing.\n",
 };
 
-/** In place of the instructions or the skills that a harness does not have yet, and that an evolution may write. */
+/** Sample instructions and a sample skill, for a harness that has none yet, as an evolution may write some. */
 function samplesFor(files: Tree, store: Store): Tree {
   const hasSkills = [...files.keys()].some((path) => path.startsWith("skills/"));
   return new Map(

@@ -17,15 +17,18 @@ import type { Origin } from "../record/design.js";
 import { repositoryRoot } from "../tasks/git.js";
 import { instructionTree } from "../tasks/own-instructions.js";
 
-/** The user's files that a seed came from, as they are now. */
+/** The current state of the user's files that the starting harness came from. */
 export interface HarnessLocation {
   readonly root: string;
   readonly texts: Texts;
-  /** Its files that are not among the texts, and that differ from the seed's. */
+  /** Its files that are not among the texts, and that differ from the starting harness's. */
   readonly drifted: readonly string[];
-  /** Whether its instruction files may take each other in. */
+  /** Whether its instruction files may import each other. */
   readonly hasImports: boolean;
-  /** The real files that hold one of a harness's. For a new one, where it belongs. None if it has no place here. */
+  /**
+   * The paths on disk that hold a harness's file, or the path where a new one belongs. Empty if the file cannot be
+   * stored here.
+   */
   filesOf(name: string): string[];
   /** The name of the instruction file that the experiment's agent reads. */
   readonly main: string;
@@ -63,7 +66,7 @@ export async function locateHarness(
   };
 }
 
-/** Outside a repository, it is the working folder, taken to hold nothing. */
+/** The location of a repository's instructions. Outside a repository, it is the working folder, treated as empty. */
 async function ofRepository(
   repository: string | undefined,
   agent: string | undefined,
@@ -94,7 +97,8 @@ async function ofRepository(
     filesOf(name) {
       const paths = [...new Set(sources.get(name))];
       if (paths.length === 0) return placeOf(name).filter((file) => isWithin(root, file));
-      // Of several agents' skills of one name, the last is the harness's. Only its copies change with it.
+      // If several agents' folders have a skill of this name, the harness took the last. Only identical copies of that
+      // one are updated.
       const said = (path = "") => plainText(textOf(tree.get(path), store) ?? "");
       return paths
         .filter((path) => !name.startsWith("skills/") || said(path) === said(paths.at(-1)))

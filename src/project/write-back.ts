@@ -25,7 +25,10 @@ export interface Delivery {
   write(): string | undefined;
 }
 
-/** Back to where the seed came from. A file that is neither the seed's nor the champion's any more is a conflict. */
+/**
+ * Writes a champion back to where the starting harness came from. A file that now matches neither of them is a
+ * conflict.
+ */
 export function deliveryToOrigin(location: HarnessLocation, initial: Texts, champion: Texts): Delivery {
   const store = memoryStore();
   const before = new Map<string, Entry>();
@@ -47,7 +50,7 @@ export function deliveryToOrigin(location: HarnessLocation, initial: Texts, cham
     const raws = files.map((file) =>
       lstatSync(file, { throwIfNoEntry: false })?.isFile() ? readFileSync(file, "utf8") : "",
     );
-    // A file that git ignores, or a link out of the repository, was no part of the seed.
+    // A file that git ignores, or a link out of the repository, was no part of the starting harness.
     const isInTheWay = (file: string, index: number) => {
       const stat = lstatSync(file, { throwIfNoEntry: false });
       const isBlank =
@@ -83,7 +86,7 @@ export function deliveryToOrigin(location: HarnessLocation, initial: Texts, cham
       const text = texts[index] ?? "";
       if (text === raws[index]) continue;
       if (found) before.set(file, found);
-      // An instruction file is emptied and not removed, as another may link to it or take it in.
+      // An instruction file is emptied and not removed, as another may link to it or import it.
       changes.set(
         file,
         text === "" && !isInstructions && !isCliInstructions(name)

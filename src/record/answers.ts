@@ -3,14 +3,19 @@ import { BlobRef, DocRef } from "../../spine/blobs.js";
 
 /** Answers that were made elsewhere, in place of an agent. */
 export const Answers = z.object({
-  /** Those of each task, in the tasks' order: a document of `Given`. */
+  /** Each task's answers, in the order of the tasks: a `GivenAnswers` document. */
   given: DocRef,
   counts: z.array(z.number()),
-  /** The tasks with no answer, the answers to no task of the suite, and the task of each patch that does not apply. */
+  /**
+   * `unanswered` counts tasks with no answer, and `unmatched` answers with no task. `unapplied` lists the tasks whose
+   * patch does not apply.
+   */
   unanswered: z.number(),
   unmatched: z.number(),
   unapplied: z.array(z.string()),
-  /** The conversations that were paired by the checks that they list, and not by their ids. */
+  /**
+   * How many conversations were matched to a task by the checks that they list, because their id named another task.
+   */
   renumbered: z.number().optional(),
 });
 export type Answers = z.infer<typeof Answers>;

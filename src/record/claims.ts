@@ -1,4 +1,4 @@
-/** What an experiment can claim. Each level above the third needs all from the third up to it. */
+/** What an experiment can claim. A level above 3 is claimed only if every level from 3 up to it is met. */
 export const CLAIMS = {
   1: "the apparatus works",
   2: "a human's change is better",
@@ -13,7 +13,7 @@ export interface Claim {
   /** 0 until the experiment has come to its result. */
   readonly level: Level | 0;
   readonly text: string;
-  /** Every level whose own condition is met, also above one that is not. */
+  /** Every level whose own condition is met, even if a lower level's is not. */
   readonly shown: Level[];
 }
 

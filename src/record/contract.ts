@@ -22,7 +22,7 @@ export const Model = z.object({
   provider: z.string(),
   name: z.string(),
   baseUrl: z.string(),
-  /** The API that is spoken to it. Read it with `wireOf`, as older contracts have none. */
+  /** The API that the model is called through. Read it with `wireOf`, as older contracts have none. */
   wire: WireName.optional(),
   /** The name of the variable that holds the key; never the key. */
   keyVariable: z.string().nullable(),
@@ -43,7 +43,7 @@ export const Model = z.object({
   extra: z.record(z.string(), z.unknown()).optional(),
   /** The types of provider-run tools that a program may offer it. */
   providerTools: z.array(z.string()).optional(),
-  /** Reached by a CLI on its own login, past the gateway: the cap holds only between attempts. */
+  /** A CLI calls this model on its own login and bypasses the gateway, so the cap is checked only between attempts. */
   direct: z.boolean().optional(),
   /** The CLI that a role runs through. */
   via: z.string().optional(),
@@ -65,7 +65,7 @@ export const ROLES = [
 ] as const;
 export type Role = (typeof ROLES)[number];
 
-/** The token cap of an experiment that a dollar cap alone holds. */
+/** The value of `maxTokens` when only a dollar cap limits the experiment. */
 export const NO_TOKEN_CAP = Number.MAX_SAFE_INTEGER;
 
 export const Limits = z.object({
@@ -73,19 +73,19 @@ export const Limits = z.object({
   /** The model calls in one attempt of the tools agent. */
   turns: z.number(),
   timeoutS: z.number(),
-  /** Null leaves it to each task. */
+  /** Null means that each task's own time limit applies. */
   judgeTimeoutS: z.number().nullable(),
   retryS: z.number(),
   /** Null where a model has no price. */
   maxUsd: z.number().nullable(),
   maxTokens: z.number(),
-  /** One run's own caps, under the experiment's. Null is the experiment's cap alone. */
+  /** The caps of a single run. Null means that only the experiment's cap applies. */
   runMaxUsd: z.number().nullable(),
   runMaxTokens: z.number().nullable(),
-  /** Of an evolution: the runs of its search and certification, and its proposals. */
+  /** For an evolution: the most runs in its search and certification together, and the most proposals. */
   maxRuns: z.number().optional(),
   rounds: z.number().optional(),
-  /** Of the script agent. */
+  /** Only for the script agent. */
   script: ScriptLimits.optional(),
 });
 export type Limits = z.infer<typeof Limits>;
@@ -96,13 +96,19 @@ export const CELLS_FOLDER = "cells";
 
 /** How the kernel treats an experiment's runs. A method's definition gives it, and the contract freezes it. */
 export const RunPolicy = z.object({
-  /** All that it does is one run's work. So the run's caps are the experiment's, its limits may be raised, and a judge's fault stops it. */
+  /**
+   * The experiment is one run, as in `ralph run`. So the run's caps are the experiment's, its limits may be raised, and
+   * a judge's fault stops it.
+   */
   isSingleRun: z.boolean().optional(),
-  /** A reply from another model than the first that answered is a provider's fault, as a gain could be that model's. */
+  /**
+   * If the provider switches models during the experiment, that is a provider's fault, because a gain could come from
+   * the new model.
+   */
   pinsModel: z.boolean().optional(),
   /** A task is judged even where its reference is red. */
   judgesRedReferences: z.boolean().optional(),
-  /** Format 1 alone: harnesses that were edited under one name have one place. */
+  /** Only in format 1: harnesses that `lab.edit` made under the same name share a place. */
   editsSharePlaces: z.boolean().optional(),
   /** The experiments in cells/ that make its runs. `start` is the hash that a child's first line must have. */
   children: z.array(z.object({ name: z.string(), simulated: z.boolean(), start: z.string().optional() })).optional(),
@@ -112,9 +118,9 @@ export type RunPolicy = z.infer<typeof RunPolicy>;
 /** Everything that results depend on, frozen before the first step. Each method extends it with terms of its own. */
 export const Contract = z.object({
   method: z.string(),
-  /** Of the method's algorithm. */
+  /** The version of the method's algorithm. */
   version: z.int(),
-  /** Of the judge's rules. */
+  /** The version of the judge's rules. */
   judgeVersion: z.int(),
   policy: RunPolicy,
   name: z.string(),
@@ -126,7 +132,7 @@ export const Contract = z.object({
   sandbox: z.object({
     kind: z.enum(["bubblewrap", "sandbox-runtime", "off"]),
     judgeNetwork: z.boolean().optional(),
-    /** Without it, the defaults hold. */
+    /** Left out, the default resource limits apply. */
     resources: Resources.optional(),
     mounts: z.array(z.string()),
     /** The root file systems and the Pythons that tasks name. */
@@ -135,14 +141,16 @@ export const Contract = z.object({
     hidden: z.array(z.string()),
   }),
   harness: DocRef,
-  /** No harness was given, so each workspace's own instructions are lent to the agent. */
+  /** No harness was given, so the agent gets each workspace's own instruction files. */
   ownInstructions: z.boolean().optional(),
-  /** A CLI gets those of them that were written for it as they are. Under an older contract, all were merged. */
+  /**
+   * A CLI gets the instruction files that were written for it unchanged. Older contracts merged all instruction files.
+   */
   keepsCliFiles: z.boolean().optional(),
   tasks: z.array(
     z.object({ id: z.string(), task: DocRef, tags: z.array(z.string()).optional(), group: z.string().optional() }),
   ),
-  /** What the results must be read with, as the tasks' judges say. */
+  /** Warnings from the tasks' judges, which are shown with the results. */
   caveats: z.array(z.string()).optional(),
   /** The tasks that `lab.certify` keeps from the method, and how it tests on them. */
   holdout: Holdout.optional(),

@@ -4,7 +4,7 @@ import { LAYERS } from "../harness/layers.js";
 import { Outcome } from "./outcome.js";
 import { Spend } from "./spend.js";
 
-/** One unit's paired runs. Side a is the seed or a control, and side b the candidate. */
+/** One unit's paired runs. Side a is the starting harness or a control, and side b the candidate. */
 export const PairedUnit = z.object({
   kind: z.literal("unit"),
   stage: z.enum([
@@ -22,7 +22,7 @@ export const PairedUnit = z.object({
       trial: z.number(),
       a: Outcome,
       b: Outcome,
-      /** Only where the contract weighs scores. */
+      /** Only where the contract compares scores instead of greens. */
       scores: z.object({ a: z.number(), b: z.number() }).optional(),
     }),
   ),
@@ -48,7 +48,7 @@ export const Certification = z.object({
   interval: z.tuple([z.number(), z.number()]),
   stopped: z.enum(["hopeless", "budget", "out-of-tasks"]),
   unitsNeeded: z.number().nullable(),
-  /** Of the search and the certification. */
+  /** What the search and the certification cost together. */
   spend: Spend,
 });
 export type Certification = z.infer<typeof Certification>;

@@ -10,18 +10,18 @@ export type Split = (typeof SPLITS)[number];
 export const Unit = z.object({ name: z.string(), tasks: z.array(z.string()) });
 export type Unit = z.infer<typeof Unit>;
 
-/** The same for all the tasks of one unit. A task and a group may have one name. */
+/** The key that all the tasks of one unit share. It has a prefix, as a task and a group may have the same name. */
 export const unitKeyOf = ({ id, group }: { id: string; group?: string | undefined }): string =>
   group === undefined ? `task ${id}` : `group ${group}`;
 
 export const idsOf = (units: readonly Unit[]): string[] => units.flatMap(({ tasks }) => tasks);
 
 export const Test = z.object({
-  /** The chance of a false "better", and apart from that, of a false "worse". */
+  /** The error rate. It bounds the chance of a false "better" and, separately, that of a false "worse". */
   alpha: z.number(),
   /** The gain worth finding. The bets are sized for it, and a comparison is hopeless once it is unlikely. */
   gain: z.number(),
-  /** A difference within it counts as none. */
+  /** A difference smaller than this counts as no difference. */
   margin: z.number(),
   mix: z.array(z.object({ times: z.number(), weight: z.number() })),
   /** The chance of giving up on a true gain of `gain`. */
@@ -30,12 +30,12 @@ export const Test = z.object({
   maxMissing: z.number(),
   /** Units that run at once, between two looks at the evidence. */
   wave: z.number(),
-  /** What is weighed. Left out, it is the green rate. */
+  /** What is compared. Left out, it is the green rate. */
   metric: z.literal("score").optional(),
 });
 export type Test = z.infer<typeof Test>;
 
-/** What the experiment that a harness came from had shown of it. */
+/** What is known about a harness from the experiment that produced it. */
 export const Ancestor = z.object({
   head: z.string(),
   seed: z.string(),
@@ -50,7 +50,7 @@ export const Ancestor = z.object({
 
 export const Origin = z.object({
   kind: z.enum(["none", "folder", "file", "repository", "git", "experiment", "bundled"]),
-  /** For people. */
+  /** The name that reports show. */
   label: z.string(),
   /** The file or folder that `ralph apply` writes to, relative to the experiment's folder. Without it, that is the user's repository. */
   path: z.string().optional(),
@@ -66,7 +66,7 @@ export type Estimate = z.infer<typeof Estimate>;
 export const Reuse = z.record(z.enum(SPLITS), z.number());
 export type Reuse = z.infer<typeof Reuse>;
 
-/** What can be opened, once each, after the champion is frozen. */
+/** A stage that the user can open, once, after the champion is frozen. */
 export const Opening = z.object({ stage: z.enum(["scorecard", "controls"]), trials: z.number() });
 export type Opening = z.infer<typeof Opening>;
 
@@ -74,7 +74,7 @@ export const Splits = z.record(z.enum(SPLITS), z.array(Unit));
 export type Splits = z.infer<typeof Splits>;
 
 export const Holdout = z.object({
-  /** Of the starting harness, which a champion is compared with. */
+  /** Where the starting harness came from. A champion is compared with that harness. */
   origin: Origin,
   splits: Splits,
   test: Test,

@@ -53,7 +53,7 @@ export type Episode = z.infer<typeof Episode>;
 export const describeCall = (call: Call): string =>
   `${call.name}(${typeof call.input === "string" ? call.input : JSON.stringify(call.input)})`;
 
-/** Of a run's last attempt. */
+/** The episode of a run's last attempt. */
 export const episodeOf = (
   { last }: { last?: { episode?: BlobRef | undefined } | undefined },
   store: Store,

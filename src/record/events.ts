@@ -14,7 +14,7 @@ import { Spend } from "./spend.js";
 export const Status = z.enum(["complete", "budget", "fault", "interrupted"]);
 export type Status = z.infer<typeof Status>;
 
-/** How an agent's work came to its end. Only the judge can make it green. */
+/** Why an agent stopped working. This is not a verdict: only the judge can make an attempt green. */
 export const WorkEnding = z.enum([
   "finished",
   "timed-out",
@@ -31,7 +31,7 @@ export const WorkEnding = z.enum([
 ]);
 export type WorkEnding = z.infer<typeof WorkEnding>;
 
-/** A request, less the leading messages that an earlier call of the same place already sent. */
+/** A stored request. It leaves out the leading messages that an earlier call at the same place already sent. */
 export const StoredRequest = z.object({
   fields: BlobRef,
   messages: BlobRef,
@@ -113,7 +113,10 @@ export const SCHEMAS = {
       recalled: z.array(z.string()),
       said: BlobRef,
       ending: WorkEnding,
-      /** The run's own caps at the time, so that a raised cap lets it go on. */
+      /**
+       * The run's caps during this attempt. A resume compares them with the current ones, and continues the run if they
+       * were raised.
+       */
       caps: z.string(),
       /** The agent's own time, without its waits for the budget or for a busy provider. */
       seconds: z.number().optional(),
@@ -171,7 +174,7 @@ export const SCHEMAS = {
     })
     .describe("a review"),
   "cell.stopped": z.object({ name: z.string(), spend: Spend }).describe("a cell or a probe's arm that stopped early"),
-  /** Its detail may quote code, and so is in the attempt's episode, which is a blob. */
+  /** `detail` is left out because it may quote code. It is in the attempt's episode, which is a blob. */
   "layer.acted": Intervention.omit({ detail: true }).extend(inAttempt).describe("an intervention"),
   "role.answered": z
     .object({
@@ -241,7 +244,7 @@ interface MethodStep {
   readonly data: { readonly name: string; readonly result: unknown };
 }
 
-/** `key` is that of a step. */
+/** An event on the spine. Only a durable step has a `key`. */
 export type Event = { seq: number; at: string; key?: string | undefined } & (
   | { [T in keyof Events]: { type: T; data: Events[T] } }[keyof Events]
   | MethodStep

@@ -4,13 +4,13 @@ import { BlobRef } from "../../spine/blobs.js";
 /** The script agent's tree. The root's id is "0", and its second child's is "0.2". */
 
 export const ScriptLimits = z.object({
-  /** Below the root. */
+  /** The most levels below the root. */
   depth: z.number(),
-  /** Of one invocation. */
+  /** The most steps in one invocation. */
   steps: z.number(),
-  /** Steps under way at once. */
+  /** The most steps that run at once. */
   parallel: z.number(),
-  /** In the whole tree, below the root. */
+  /** The most invocations in the whole tree, not counting the root. */
   invocations: z.number(),
   /** Further tries after a reply is discarded. */
   retries: z.number(),
@@ -57,7 +57,10 @@ export const Signal = z.discriminatedUnion("kind", [
     reported: z.boolean(),
   }),
   z.object({ kind: z.literal("reached-for-gold"), text: z.string() }),
-  /** `holds` is null where the answer is of no form that the marks could bear on. */
+  /**
+   * Whether the answer follows from the agent's marks. `holds` is null if the answer has a form that cannot be checked
+   * against them.
+   */
   z.object({
     kind: z.literal("follows"),
     holds: z.boolean().nullable(),

@@ -37,7 +37,10 @@ export class Ledger {
     return this.#settled;
   }
 
-  /** What counts against a place's own cap. A call that a crash left open or that the provider spoilt does not, as it could then fail the run. */
+  /**
+   * The spend that counts against one run's cap. Calls that a crash left open or that the provider failed are left out,
+   * so that they cannot make the run fail.
+   */
   chargedTo(place: string | undefined): Spend {
     return place === undefined ? this.total() : (this.#byPlace.get(place) ?? NOTHING);
   }

@@ -14,11 +14,16 @@ const hasEvidence = ({ a, b }: Pair): boolean => isEvidence(a) && isEvidence(b);
 const sideScore = (pair: Pair, side: "a" | "b"): number => pair.scores?.[side] ?? Number(pair[side] === "green");
 const differenceOf = (pair: Pair): number => sideScore(pair, "b") - sideScore(pair, "a");
 
-/** A pair without evidence is taken as lost for a lower bound and as won for an upper one, so hiding a red gains nothing. */
+/**
+ * A pair without evidence counts as lost for a lower bound and as won for an upper one, so hiding a red gains nothing.
+ */
 export const worstCase = ({ pairs }: PairedUnit): Difference => withMissingAs(-1, pairs);
 export const bestCase = ({ pairs }: PairedUnit): Difference => withMissingAs(1, pairs);
 
-/** The stake goes by the pairs on one task. One that grew with the group would favour a harness that suits large groups. */
+/**
+ * `pairs` sizes the bet, and counts the trials of one task. Counting a whole group's would favour a harness that suits
+ * large groups.
+ */
 const withMissingAs = (missing: number, pairs: readonly Pair[]): Difference => ({
   x: mean(pairs.map((pair) => (hasEvidence(pair) ? differenceOf(pair) : missing))),
   pairs: new Set(pairs.map(({ trial }) => trial)).size,
@@ -53,7 +58,7 @@ export function contrast(seen: readonly UnitRates[]) {
   };
 }
 
-/** What was seen, with each unit counting once. */
+/** The observed rates, gain and cost. Each unit counts once. */
 export function measure(units: readonly PairedUnit[]) {
   const seen = units
     .map(({ unit, pairs }) => ({ unit, pairs: pairs.filter(hasEvidence) }))
@@ -77,7 +82,7 @@ export function measure(units: readonly PairedUnit[]) {
 
 export type Interval = [lower: number, upper: number];
 
-/** Each end holds with confidence 1 - alpha, whenever the runs were stopped. */
+/** An interval for the gain. Each end holds with confidence 1 - alpha, no matter when the runs were stopped. */
 export function anytimeInterval(units: readonly PairedUnit[], test: Test): Interval {
   const { gain } = measure(units);
   return [
@@ -104,7 +109,7 @@ export function fixedTest(worst: readonly number[], best: readonly number[], tai
   };
 }
 
-/** A lower bound on the side of `threshold` that a test has put it. */
+/** Moves a lower bound to the side of `threshold` that a test found, so that the interval and the test agree. */
 export const alignBoundWithTest = (lower: number, isAbove: boolean, threshold: number): number =>
   (isAbove ? Math.max : Math.min)(lower, threshold);
 

@@ -30,14 +30,14 @@ interface PairedRun {
 
 export const pairedPlace = ({ stage, task, trial, side }: PairedRun): string => `${stage}/${task}/${trial}/${side}`;
 
-/** The samples of best-of-N lie below their side's place, and belong to it. */
+/** Parses a paired run's place. A best-of-N sample has a place below its side's, and is parsed as that side. */
 export function pairedRunAt(place: string): PairedRun | undefined {
   const [first, task = "", trial, side] = place.split("/");
   const stage = PairedUnit.shape.stage.options.find((each) => each === first);
   return stage && (side === "a" || side === "b") ? { stage, task, trial: Number(trial), side } : undefined;
 }
 
-/** Of a stage, or of a place. */
+/** Whether a stage or a place belongs to the scorecard or to one of its ablations. */
 export const isHeldOut = (name: string): boolean => /^(scorecard|without-)/.test(name);
 
 /** The tasks on which pairs of runs were compared, by the split that they were held out in. */

@@ -42,7 +42,7 @@ export function parseEvent({ type, seq, at, data }: SpineEvent): Event | undefin
 export function validAt<T>(line: number, type: string, schema: z.ZodType<T>, data: unknown): T {
   const parsed = schema.safeParse(data);
   if (parsed.success) return parsed.data;
-  // `check` words what is wrong, and is too slow for every event.
+  // `check` gives a readable error, but is too slow to run on every event.
   const checked = check(schema, data);
   if (checked.ok) return checked.value;
   throw new SpineError("damaged", `line ${line} is not a valid ${type} event: ${checked.error}`);

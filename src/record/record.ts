@@ -12,7 +12,10 @@ import { agreesWithFormat1 } from "./format-1/agreement.js";
 import { stepsOfFormat1 } from "./format-1/steps.js";
 import { EventReader, validAt } from "./parse-event.js";
 
-/** Reports count these, and a replay finds them by key. One without a key would be counted and never checked. */
+/**
+ * The event types that must have a key. Reports count them and a replay finds them by key, so one without a key would
+ * be counted and never checked.
+ */
 const RESULTS = new Set(["decision.made", "run.ended", "attempt.worked", "attempt.judged", "tree.judged"]);
 
 /** An experiment's spine, as far as it has been read or written. */
@@ -24,7 +27,7 @@ export class ExperimentRecord {
   head = START.head;
   /** The hash of the first line, which holds the contract. */
   start = START.head;
-  /** Few, and needed whenever the contract is. */
+  /** The events that amend the contract. They are kept apart, so that reading the contract need not scan all events. */
   readonly #amendments: Event[] = [];
 
   readonly #reader = new EventReader();
@@ -77,7 +80,10 @@ export class ExperimentRecord {
       : new Journal(this.steps, append);
   }
 
-  /** How the last pass ended. One that was killed, or is still going, has not said. */
+  /**
+   * How the last pass ended. A pass that was killed or is still running has recorded no ending, and counts as
+   * interrupted.
+   */
   get ending(): Events["experiment.ended"] {
     const last = this.events.findLast(({ type }) => type === "experiment.ended" || type === "experiment.resumed");
     return last?.type === "experiment.ended"
@@ -92,7 +98,7 @@ export interface RecordOf<C extends Contract = Contract>
   readonly contract: C;
 }
 
-/** For a command that reads runs. */
+/** Refuses an experiment whose runs are in child experiments, for a command that reads runs. */
 export function requireOwnRuns(record: ExperimentRecord): ExperimentRecord {
   const { contract, dir } = record;
   const [first] = childrenOf(contract);

@@ -37,7 +37,10 @@ export function restoreRequest(request: StoredRequest, calls: Calls, blobs: Blob
   return field ? { ...body, [field]: messagesOf(request, calls, blobs) } : body;
 }
 
-/** A conversation is mostly restored from its start. Without its latest requests, each would read all before it again. */
+/**
+ * A cache of the latest restored requests. Requests are mostly restored in order, and without it each would read all
+ * earlier ones again.
+ */
 const RECENT = new WeakMap<Calls, Map<StoredRequest, readonly unknown[]>>();
 const MAX_RECENT = 256;
 

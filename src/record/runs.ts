@@ -19,7 +19,7 @@ export const outcomeOf = ({ task, outcome, attempts: [first] }: RunState): Outco
 
 export const lastVerdictOf = ({ attempts }: RunState): Verdict | undefined => attempts.at(-1)?.judged?.verdict;
 
-/** One that has not ended has spent what its attempts have. */
+/** A run's cost. For an unfinished run, it is the sum of its attempts so far. */
 export const spendOf = ({ ended, attempts }: RunState): Spend =>
   ended?.spend ?? sum(attempts.map(({ worked }) => worked.spend));
 

@@ -1,7 +1,7 @@
 import type { UnreachedCount } from "../harness/reach.js";
 import type { Event } from "./events.js";
 
-/** What did not reach the agent in an experiment's own attempts. */
+/** The harness files that did not reach the agent, counted over this experiment's attempts and not its children's. */
 export function unreachedIn(events: readonly Event[]): UnreachedCount[] {
   const attempts = new Map<string, number>();
   const counts = new Map<string, UnreachedCount>();

@@ -47,7 +47,7 @@ export function describeVerdict({ reason, passed, total, evidence, names }: Verd
   return [RED_REASONS[reason] + named, counts].filter(Boolean).join("; ");
 }
 
-/** The end of a failed command's output, less the stack frames that would push its error out of sight. */
+/** The end of a failed command's output, without the stack frames that would crowd out its error message. */
 export const outputTail = (output: string): string =>
   output
     .replaceAll(/^[ \t]+at .*\n?/gm, "")

@@ -22,7 +22,7 @@ export function callWarnings(contract: Contract, events: readonly Event[]): stri
   ];
 }
 
-/** `ralph run` has one run, and its outcome says this. */
+/** Warnings about runs that their own cap stopped. `ralph run` gets none, as its outcome already says so. */
 function runCapWarnings(contract: Contract, events: readonly Event[]): string[] {
   const byFlag = new Map<string, { cap: number; needed: number; places: Set<string> }>();
   for (const reached of dataOf(events, "cap.reached"))

@@ -11,7 +11,7 @@ export function describeCoreDecision(event: Event): string | undefined {
   return describeCertifying(event);
 }
 
-/** Those that show how far a comparison or a certification has come. */
+/** One line on a decision that shows the progress of a comparison or a certification. */
 export function describeCertifying(event: Event): string | undefined {
   const frozen = decisionIn(event, ChampionFrozen);
   if (frozen) return `the champion ${frozen.champion.doc.slice(0, 12)} is frozen, and goes to validation`;

@@ -23,7 +23,7 @@ export interface Section {
   readonly title: string;
   readonly note?: string;
   readonly blocks: readonly Block[];
-  /** It is there to open runs from, which only a page can do. */
+  /** The section only links to runs, so it is shown on the HTML page alone. */
   readonly isIndex?: boolean;
   /** FINDINGS.md repeats it. */
   readonly isFinding?: boolean;
@@ -37,7 +37,7 @@ export type Block =
   | { readonly kind: "charts"; readonly charts: readonly Chart[] }
   | { readonly kind: "tree"; readonly nodes: readonly Node[] };
 
-/** Text, a place that opens, or a mark for each of some runs. */
+/** A table's cell: text, a link to a run, or a pass/fail mark for each of several runs. */
 export type Cell = string | { readonly place: string } | { readonly runs: readonly Mark[] };
 
 export interface Mark {

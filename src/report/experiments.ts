@@ -6,7 +6,7 @@ import type { Source } from "./source.js";
 /** One of the experiments that a report covers. The places in `events` and `runs` start with `prefix`. */
 export interface Experiment {
   readonly record: ExperimentRecord;
-  /** Empty, but for a child. Children have the same places as each other. */
+  /** Empty for the experiment itself, and `NAME/` for a child, as different children use the same places. */
   readonly prefix: string;
   readonly events: readonly Event[];
   readonly runs: readonly RunState[];

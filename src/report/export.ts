@@ -11,7 +11,7 @@ import { loadTask, type Task } from "../tasks/task.js";
 export interface Exported {
   readonly run: RunState;
   readonly task: Task;
-  /** Of a pair: a is harness A, the seed or a control, and b is B or the champion. */
+  /** Of a pair: a is harness A, the starting harness or a control, and b is B or the champion. */
   readonly side: string | null;
   /** Counts the runs of its task and side, from 0, in the order of their places. */
   readonly trial: number;

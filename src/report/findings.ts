@@ -14,7 +14,10 @@ import { SIMULATED, typed } from "./text.js";
 
 const FINDINGS_FILE = "findings.json";
 
-/** What no spine says, in Markdown. A probe's spine has its own question and predictions. */
+/**
+ * The text that findings.json adds to an experiment's results, in Markdown. A probe's spine has its own question and
+ * predictions.
+ */
 const Commentary = z.strictObject({
   question: z.string().optional(),
   prediction: z.string().optional(),

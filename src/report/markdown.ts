@@ -4,7 +4,7 @@ import { oneLine } from "./text.js";
 /** Text that Markdown, and a forge that renders it, takes for nothing but text: no markup, link or mention. */
 export const markdownText = (text: string): string => inline(text).replace(/^(\d*)([-+=]|(?<=\d)[.)](?= ))/, "$1\\$2");
 
-/** For a cell, where nothing can start a list or a heading. */
+/** Escapes text for a table's cell, where nothing can start a list or a heading. */
 const inline = (text: string): string =>
   inert(oneLine(text))
     .trim()

@@ -35,11 +35,11 @@ export interface Plan {
   readonly maxRuns: number | null;
   /** The units of evidence, where a group of tasks counts as one. */
   readonly units?: readonly Unit[];
-  /** Rows in place of the one on the contract's harness. */
+  /** Rows that replace the default row about the contract's harness. */
   readonly harnesses?: readonly string[][];
   /** Its harnesses differ in how many attempts they ask for. */
   readonly variesAttempts?: boolean;
-  /** In place of the rows on limits, where its children have their own. */
+  /** Replaces the rows about limits, for a method whose children have limits of their own. */
   readonly budget?: string;
   readonly rows?: readonly string[][];
   readonly notes?: readonly string[];
@@ -51,9 +51,9 @@ export interface Plan {
 export interface Finding {
   /** The answer, in a sentence. */
   readonly found: string;
-  /** In its place when a command ends, where that has a fixed form. */
+  /** Printed instead of `found` when the command ends, for a command whose first line has a fixed form. */
   readonly headline?: string;
-  /** Sentences that follow it there. The report has `sure` in their place. */
+  /** Sentences printed after the headline when the command ends. The report shows `sure` instead. */
   readonly details?: readonly string[];
   /** How sure that is. */
   readonly sure: string;
@@ -90,16 +90,16 @@ export interface ProgressState {
   /** The runs that have ended, and the greens among them. */
   readonly ended: number;
   readonly green: number;
-  /** In words. Empty before the first model call. */
+  /** What has been spent, as text. Empty before the first model call. */
   readonly spent: string;
   /** The status line as it stands. */
   readonly status: string;
 }
 
 export interface ProgressView {
-  /** In place of the count of runs. */
+  /** Replaces the default status, which counts runs. */
   status?(): string;
-  /** What is worth a line of its own. It sees every event, in order. */
+  /** The line to print for an event, if any. It is called with every event, in order. */
   line?(event: Event): string | undefined;
 }
 

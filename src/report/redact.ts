@@ -56,7 +56,8 @@ export function redact(dir: string, to: string, methods: readonly KernelMethod[]
     }
     if (Array.isArray(value)) return value.map((each) => blanked(each, fields, isFree));
     if (typeof value !== "object" || value === null) return value;
-    // Where a free field is a table, its keys are the text. A reason is a code, whose quotations have fields of their own.
+    // If a free-text field is an object, its keys may be text too, so it is emptied. A coded reason is kept, as its
+    // quoted text is in fields of its own.
     if (isFree && !(fields.includes("text") && isReason(value)) && Object.keys(value).length > 0) {
       texts += 1;
       return {};
@@ -95,7 +96,7 @@ function freeTextOf({ type, data }: SpineEvent, step: StepType | undefined): rea
   return Object.keys(data).filter((field) => field !== "key");
 }
 
-/** Of an experiment, and then of its cells. */
+/** Says what a redacted copy withholds. `parts` has the experiment first, and then its cells. */
 export function describeWithheld(parts: readonly Withheld[]): string {
   const blobs = total(parts.map((part) => part.blobs.length));
   const texts = total(parts.map((part) => part.texts));

@@ -36,7 +36,7 @@ export function reportOf(source: Source): Report {
       const { summary, finding: findingOf } = resultOf(record, source.methods);
       const finding = findingOf();
       const { found, sure, unshown, sections = [] } = finding;
-      // In the user's own repository there is no reference to give away.
+      // A run in the user's own repository has no reference solution that feedback could leak.
       const withReferences = contract.policy.isSingleRun ? [] : experiments;
       const taught = withReferences.flatMap(greensAfterLeakIn);
       const appendix = finding.appendix?.({ all: runs, taught }) ?? [];

@@ -7,7 +7,7 @@ import type { ExperimentRecord } from "../record/record.js";
 import type { ReportedMethod } from "./method.js";
 import { describeWithheld } from "./redact.js";
 
-/** A spine as far as it is sound, and what a reader must be told of the rest. */
+/** The undamaged part of a spine, with the alerts that a reader must see. */
 export interface Source {
   readonly record: ExperimentRecord;
   readonly methods: readonly ReportedMethod[];
@@ -41,7 +41,7 @@ export function readSource(dir: string, methods: readonly ReportedMethod[]): Sou
   return { record, methods, children, damage, alerts: alerts.filter((alert) => typeof alert === "string") };
 }
 
-/** What `read` gives, or else what `instead` makes of the reason why a blob can't be read. */
+/** Calls `read`. If a blob cannot be read, calls `instead` with the reason. */
 export function readOr<T>(read: () => T, instead: (reason: string) => T): T {
   try {
     return read();

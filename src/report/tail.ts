@@ -6,7 +6,7 @@ import { describeCoreDecision } from "./decisions.js";
 import type { ReportedMethod } from "./method.js";
 import { describeSpend, oneLine } from "./text.js";
 
-/** What a spine's first line says, which later lines are read by. */
+/** What a spine's first line says that is needed to describe its later lines. */
 export interface SpineHeader {
   readonly simulated: boolean;
   readonly method: ReportedMethod | undefined;

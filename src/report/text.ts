@@ -71,5 +71,5 @@ export const describeCost = (spend: Spend): string =>
 export const clipped = (text: string, length: number): string =>
   text.length > length ? `${text.slice(0, length).replace(/\s+\S*$/, "")} ...` : text;
 
-/** Of a list that --json gives in full. */
+/** The most rows to print of a list. --json gives all of them. */
 export const MAX_ROWS = 30;

@@ -45,8 +45,8 @@ export interface Place {
 }
 
 /**
- * Tells what happened at a place, from start to end: prompts, replies, tool results, diffs and verdicts. `read` stands
- * around each reading of blobs, and so decides what a missing one does.
+ * Returns a function that lists what happened at a place: prompts, replies, tool results, diffs and verdicts. `read`
+ * wraps each access to blobs, so the caller decides how a missing blob is handled.
  */
 export function transcriptReader(
   { blobs, contract, events }: ExperimentRecord,
@@ -204,7 +204,10 @@ function workEntries(worked: Events["attempt.worked"], { blobs, contract, task }
   return [...entries, entry("diff", attempt, title, diffIn(worked, task, blobs))];
 }
 
-/** An attempt's last interventions are those of its episode. Any before them are of a plan, or of a start that was cut short. */
+/**
+ * Finds an intervention's detail in its attempt's episode. The events are matched from the end, as earlier ones may
+ * belong to a planning pass or to an interrupted start.
+ */
 function detailReader(here: readonly Event[], blobs: Blobs): EntryContext["detailOf"] {
   const byAttempt = grouped(dataOf(here, "layer.acted"), ({ attempt }) => attempt);
   let details: Map<Events["layer.acted"], Intervention | undefined> | undefined;

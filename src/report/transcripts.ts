@@ -14,7 +14,7 @@ export interface Transcript {
 
 const MAX_ENTRY_LENGTH = 50_000;
 
-/** Every place that opens: the runs, and the exchanges with roles. */
+/** Every place that the page can show a transcript for: the runs, and the questions to roles. */
 export const transcriptsOf = (source: Source): Map<string, () => Transcript> =>
   new Map(experimentsOf(source).flatMap(transcriptsIn));
 

@@ -14,7 +14,9 @@ const WHAT_HAPPENED: Readonly<Record<Unreached["reason"], string>> = {
 export const describeUnreached = (paths: readonly string[], reason: Unreached["reason"]): string =>
   `${listed([...new Set(paths)], 5)} ${WHAT_HAPPENED[reason]}`;
 
-/** One for each reason, and in a comparison for each side. */
+/**
+ * Warnings about harness files that did not reach the agent: one for each reason and, in a comparison, for each side.
+ */
 export function unreachedWarnings(unreached: readonly UnreachedCount[], { hasSides, harnessNames }: Finding): string[] {
   const sideOf = (harness: string) => (hasSides ? ` of ${harnessNames?.get(harness)}` : "");
   const groups = grouped(unreached, ({ harness, reason }) => `${reason}${sideOf(harness)}`);

@@ -1,14 +1,14 @@
 import * as z from "zod";
 import type { Arguments } from "./arguments.js";
 
-/** A command: its help, and what it does. `Host` is what the command line lends to it. */
+/** A command: its help, and what it does. `Host` is the set of functions that the command line passes to it. */
 export interface Command<Host> {
   /** Such as `eval <suite>`. A first word that names a group of commands, as `tasks` does, puts it there. */
   readonly synopsis: string;
   readonly describe: string;
-  /** Those that the synopsis names are its arguments, and the others its flags. */
+  /** The settings that the synopsis names are positional arguments, and the others are flags. */
   readonly settings: z.ZodRawShape;
-  /** The help lists commands that have one first, the lowest at the top. */
+  /** Its position in the help, lowest first. Commands with no rank come last. */
   readonly rank?: number;
   /** Its argument is free text, which users forget to quote. */
   readonly takesText?: boolean;

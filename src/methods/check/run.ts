@@ -23,7 +23,7 @@ export async function checkTask(
 ): Promise<{ problems: TaskProblem[]; exitCodeOnly: boolean }> {
   const judgeOften = (name: string, changes: Changes) =>
     lab.wave([...Array(repeats).keys()], (repeat) => lab.at(name, repeat).verdict({ task, changes }));
-  // The reference is handed in as an agent would, so that one which needs a protected file shows up.
+  // Submit the reference as a change, as an agent would, so that a reference which edits a protected file is caught.
   const solved = difference(task.workspace, overlay(task.workspace, task.solution));
   const said = task.settings.environment && referenceOf(task.hidden, lab.blobs);
   const play = async (repeat: number) => {
@@ -52,7 +52,7 @@ export async function checkTask(
   if (reference.length === 0) problems.push({ code: task.settings.environment ? "no-reference" : "no-solution" });
   if (varies(reference)) problems.push({ code: "reference-flaky" });
   else if (red) {
-    // A step, as it goes by the judge's globs.
+    // This is a recorded step because it depends on the judge's globs, which a later version may change.
     const { dropped } = await lab.step(ReferenceScreened, () => ({
       dropped: guardOf(task, lab.blobs).screen(solved).dropped,
     }));

@@ -11,7 +11,9 @@ export interface Credit {
   readonly status: "unproven" | "flipped";
 }
 
-/** A revision makes a run partly one of another harness, so that nothing can be put down to the one knob. */
+/**
+ * Whether a pair's result can be attributed to its one changed knob. It cannot if a run revised its harness on the way.
+ */
 export const earnsCredit = ({ change, parent, mutant, apart, revised }: Pair): boolean =>
   !revised && apart.length === 1 && apart[0] === change.knob && isEvidence(parent) && isEvidence(mutant);
 

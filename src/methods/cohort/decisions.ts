@@ -33,7 +33,7 @@ export const Turn = z.object({
   harness: DocRef.nullable(),
   executed: DocRef.nullable(),
   outcome: Outcome,
-  /** The run with its authoring, revising and extracting. A contrast run is apart. */
+  /** The cost of the run and of its author, reviser and extractor. A contrast run is not included. */
   cost: Spend,
   pair: Pair.nullable(),
   /** What the next generation starts from. */

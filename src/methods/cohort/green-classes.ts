@@ -9,7 +9,10 @@ export const GREEN_CLASSES = {
 } as const;
 type GreenClass = keyof typeof GREEN_CLASSES;
 
-/** Whether a green came from inherited notes, from given ones, from a revision, or from none of these. `before` is its lineage's turn before. */
+/**
+ * Whether a green came from inherited notes, from given ones, from a revision, or from none of these. `before` is the
+ * lineage's previous turn.
+ */
 export function classOf(turn: Turn, before: Turn | undefined, run: RunState, wasTaught: boolean): GreenClass {
   const first = run.attempts[0]?.worked.recalled ?? [];
   const last = run.attempts.at(-1)?.worked.recalled ?? [];

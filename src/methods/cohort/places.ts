@@ -3,7 +3,7 @@ import type { Turn } from "./decisions.js";
 export const cohortPlace = ({ arm, lineage, generation }: Pick<Turn, "arm" | "lineage" | "generation">): string =>
   `cohort/${arm}/${lineage}/${generation}`;
 
-/** Below a turn's place: the run that is set beside its own. */
+/** The place, below a turn's, of the run that the turn's own run is compared with. */
 export const CONTRAST = "contrast";
 
 export function cohortRunAt(place: string): { arm: string; isContrast: boolean } | undefined {

@@ -17,7 +17,10 @@ import { classOf, GREEN_CLASSES } from "./green-classes.js";
 import { cohortPlace, cohortRunAt } from "./places.js";
 import type { CohortResult } from "./summary.js";
 
-/** The arms that those with a gate are set beside. `fixed` is a reference, and may be at its ceiling on purpose. */
+/**
+ * The arms that the gated arms are compared with. `fixed` is left out, as it is a reference that may pass everything on
+ * purpose.
+ */
 const CONTROLS = ["fresh", "ungated"];
 
 export function reportCohort(
@@ -152,7 +155,7 @@ function classSections({ arms }: CohortResult, turns: readonly Turn[], { all, ta
   );
 }
 
-/** The harnesses of one lineage. A generation that ran its forerunner's unchanged adds none. */
+/** The harnesses of one lineage. A generation that ran the previous one's harness unchanged adds none. */
 const lineageEntriesIn = ([name, turns]: [string, Turn[]]): LineageEntry[] =>
   turns.flatMap(({ generation, origin, outcome, parent, harness, executed, heir }, index) => {
     const before = turns[index - 1];

@@ -22,7 +22,9 @@ interface TurnContext {
   readonly catalog: Catalog;
 }
 
-/** One generation of one lineage: get a harness, run it, run its contrast, and settle what is passed on. */
+/**
+ * One generation of one lineage: get a harness, run it, run its contrast, and decide what the next generation inherits.
+ */
 export async function takeTurn(context: TurnContext, lineage: Lineage): Promise<{ next: Lineage; turn: Turn }> {
   const { contract, lab, generation, task } = context;
   const runAt = (here: Lab, harness: Harness | { invalid: string }) =>
@@ -38,7 +40,8 @@ export async function takeTurn(context: TurnContext, lineage: Lineage): Promise<
   const inherited = contract.inherit === "executed" ? run.executed : valid;
   let pair = change && parentRun && pairOf(change, parentRun, run);
 
-  // This arm authors anew every time, so it has no mutants. To give its extractor evidence, one is made of each green.
+  // The gated-rules arm writes a new harness every time, so it has no mutants. To give its extractor evidence, each
+  // green harness is mutated once.
   const learns = lineage.arm === "gated-rules" && run.outcome === "green" ? inherited : undefined;
   const mutant = learns && mutantOf(context, lineage, learns);
   if (mutant) pair = pairOf(mutant.change, run, await runAt(lab.at(CONTRAST), mutant.harness));
@@ -124,7 +127,8 @@ async function extractRules(
   run: Run,
 ): Promise<z.infer<typeof Admitted> & { spend: Spend }> {
   const answer = await lab.askRole(extractor(knobs, run.attempts, rules, pairs));
-  // A step, as the words of the extractor's own prompt count as no secret.
+  // This is a recorded step because it depends on wording: words from the extractor's own prompt do not count as a
+  // leak.
   const admission = await lab.step(RulesAdmitted, () => {
     const { secret, open } = answerOf(task, run.changes, lab.blobs);
     const form = extractor(knobs, run.attempts, [], []).prompt;

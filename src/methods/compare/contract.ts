@@ -5,16 +5,19 @@ import { Estimate, Origin, Reuse, Test, Unit } from "../../record/design.js";
 
 export const CompareContract = Contract.extend({
   method: z.literal("compare"),
-  /** B. The harness is A. */
+  /** Harness B. The contract's `harness` is A. */
   challenger: DocRef,
   origins: z.object({ a: Origin, b: Origin }),
-  /** In the order of their visits. */
+  /** In the order in which they are run. */
   units: z.array(Unit),
-  /** The tasks that a champion was trained on, or that its experiment still keeps sealed. */
+  /** How many tasks are left out because a champion was trained on them, or its experiment still keeps them sealed. */
   leftOut: z.number(),
   trials: z.number(),
   test: Test,
-  /** A hopeless comparison goes on if "worse" or "equivalent" looks this many units away. Null never gives up. */
+  /**
+   * When a gain has become unlikely, the comparison still continues if "worse" or "equivalent" is expected within this
+   * many units. Null means that it never stops early for this.
+   */
   patience: z.object({ worse: z.number(), equivalent: z.number() }).nullable(),
   estimate: Estimate,
   reuse: Reuse,

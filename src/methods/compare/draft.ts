@@ -28,7 +28,7 @@ export function draftComparison(
       const a = await harnessNamed(asked.a, ".", context, asked.out, settings.agent);
       const b = await harnessNamed(asked.b, ".", context, asked.out, settings.agent);
       const suite = [...readSuite(source, context.blobs)];
-      // A champion's train tasks would flatter it, and a sealed scorecard must stay unseen.
+      // A champion would score too well on its own train tasks, and a sealed scorecard must stay unseen.
       const inheritedSplits = [inheritedSplitOf(a, suite), inheritedSplitOf(b, suite)];
       const fair = new Set(
         idsOf(unitsOf(suite, 0).filter((unit) => !inheritedSplits.some((splitOf) => splitOf(unit)))),

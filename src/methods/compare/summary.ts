@@ -44,7 +44,10 @@ export function comparisonSummary({ events, contract }: RecordOf<CompareContract
   };
 }
 
-/** The result of comparing results that were recorded elsewhere, whose number no one chose by looking at them. */
+/**
+ * Compares results that were recorded elsewhere. The test assumes that the number of tasks was fixed before anyone saw
+ * the results.
+ */
 export function recordedSummary(rates: readonly UnitRates[], pairs: number, { alpha, margin }: Test) {
   const differences = rates.map(({ a, b }) => b - a);
   const { p, isBetter, isWorse, interval } = fixedTest(differences, differences, alpha / 2);

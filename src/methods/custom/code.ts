@@ -12,7 +12,7 @@ import { requireMethod } from "./draft.js";
 import { userAlgorithm } from "./run.js";
 import type { UserMethod } from "./user-method.js";
 
-/** What a pass needs of a user's method. Empty for a built-in one. */
+/** The code that a pass takes from a user's method. Empty for a built-in method. */
 export type UserCode = Pick<Code, "run" | "agent">;
 
 /** The default export of a module that the user names. It is their own code, and runs with their rights. */

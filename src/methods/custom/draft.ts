@@ -43,7 +43,7 @@ export function requireMethod(method: unknown, where: string): UserMethod {
 interface CustomRequest {
   readonly suite: string;
   readonly slice: Slice;
-  /** As `ralph compare` names them. With none, it is the repository's instructions. */
+  /** Harness names, as `ralph compare` takes them. If there are none, the repository's instructions are used. */
   readonly harnesses: readonly string[];
   readonly params: Readonly<Record<string, unknown>>;
   /** Where the method came from, to say how to resume. */

@@ -32,7 +32,7 @@ export const userAlgorithm =
     }
   };
 
-/** An error that is not one of ours is the method's, and its author needs the stack. */
+/** Any error that is not one of ours came from the user's method, so its stack is added to the message. */
 function asMethodError(error: unknown, name: string): unknown {
   const isOurs = [Stop, NotRecorded, Diverged, SpineError, InputError].some((kind) => error instanceof kind);
   if (isOurs || (error as NodeJS.ErrnoException | undefined)?.syscall) return error;

@@ -52,7 +52,7 @@ function parsed(json: string): unknown {
 
 export type CustomResult = ReturnType<typeof customSummary>;
 
-/** By key, as in a spine of format 1 two runs may share a place. */
+/** Each finished run with its harness. They are matched by key, as two runs may share a place in format 1. */
 function runsWithHarnesses(events: readonly Event[]) {
   const runKey = (key = "") => key.replace(/\/(started|ended)$/, "");
   const started = new Map(

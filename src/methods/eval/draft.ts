@@ -16,7 +16,7 @@ interface EvalRequest {
   readonly suite: string;
   readonly slice: Slice;
   readonly trials: number;
-  /** A file of them. */
+  /** The file of answers that were made elsewhere. */
   readonly answers: string | undefined;
   readonly authorTools?: boolean | undefined;
 }
@@ -57,7 +57,10 @@ export function draftEval(
   };
 }
 
-/** A task and its copies are one draw. They get a group in the contract, as a redacted copy has no task left to compare. */
+/**
+ * Puts a task and its copies in one group, as they are not independent. This is frozen in the contract, since a
+ * redacted copy has no task content to compare.
+ */
 function withCopiesJoined(frozen: Contract["tasks"], contents: readonly TaskContent[]): Contract["tasks"] {
   const declared = new Map(frozen.map(({ id, group }) => [id, group]));
   const groups = new Map(

@@ -77,7 +77,7 @@ function ratesOf(all: readonly { unit: string; runs: readonly Marked[] }[], isSc
     .map(({ unit, runs }) => ({ unit, runs: runs.filter(({ outcome }) => isEvidence(outcome)), ...tally(runs) }))
     .filter(({ runs }) => runs.length > 0);
   const sizes = [...grouped(tasks, ({ unit }) => unit).values()].map(({ length }) => length);
-  // Kish's effective number: one large group among small ones makes the mean nearly a single draw.
+  // Kish's effective sample size: with one large group among small ones, the mean is close to a single observation.
   const units = tasks.length ** 2 / total(sizes.map((size) => size ** 2));
   const over = (of: (task: (typeof tasks)[number]) => number) => meanRate(tasks.map(of), units);
   const most = tasks.reduce((least, task) => Math.min(least, task.total), tasks[0]?.total ?? 0);

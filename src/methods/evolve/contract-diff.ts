@@ -21,7 +21,10 @@ import { LabelFreeContract } from "../label-free/contract.js";
 import { MatrixContract } from "../matrix/contract.js";
 import { EvolveContract } from "./contract.js";
 
-/** What a command asks of the evolution that is in its folder already: higher limits at most. Any other change is refused. */
+/**
+ * Compares a repeated command with the evolution already in its folder, and returns the limits that it raises. Any
+ * other change is refused.
+ */
 export async function raisesAgainst(
   dir: string,
   draft: ExperimentDraft,
@@ -38,13 +41,13 @@ export async function raisesAgainst(
     throw new InputError(
       `${dir} holds an experiment whose contract is frozen, and this would change it: ${listed(changes, 6)}. Undo that, name a new folder, or go on under the frozen contract with "spine replay ${dir} --resume".`,
     );
-  // A limit that the command still gives as it once was does not undo a later amendment.
+  // If the command repeats a limit that has since been raised, ignore it, so that it does not undo the amendment.
   const earlier = dataOf(events, "experiment.amended").map(({ from }) => from);
   const raised = (limit: "maxUsd" | "maxTokens" | "retryS" | "maxRuns" | "rounds") =>
     earlier.some((limits) => limits[limit] === asked.limits[limit]) ? undefined : (asked.limits[limit] ?? undefined);
   return {
     maxUsd: raised("maxUsd"),
-    // The default was once a number, and the same command must not be taken to raise it.
+    // Older versions had a numeric default token cap. Repeating the same command must not count as raising it.
     maxTokens: asked.limits.maxTokens === NO_TOKEN_CAP ? undefined : raised("maxTokens"),
     retryFor: raised("retryS"),
     maxRuns: raised("maxRuns"),
@@ -88,7 +91,9 @@ function termsOf(given: Contract, blobs: Blobs, dir: string): object {
   return JSON.parse(JSON.stringify(terms));
 }
 
-/** The runs and the rounds make a matrix's budgets equal, so there they can't be amended. */
+/**
+ * A matrix cell's terms. They include its rounds, which cannot be amended because all cells must have equal budgets.
+ */
 function cellTerms(dir: string): object {
   const { contract, blobs, events } = ExperimentRecord.read(dir);
   const { rounds } = dataOf(events, "experiment.amended")[0]?.from ?? contract.limits;
@@ -122,7 +127,7 @@ function streamTerms({ batches, branches, rounds, maxSamples, maxProgram, closin
   return { batches, branches, rounds, maxSamples, sizes: { harness: maxProgram }, closing };
 }
 
-/** Not its hash, which covers the dependencies that a dry run does not install. */
+/** A task's terms. Its hash is not used, as that covers dependencies, which a dry run does not install. */
 const taskTerms = (task: Task) => ({
   ...task.settings,
   content: fingerprint(identityOf({ ...task, settings: { judge: "" } }), sorted(task.solution), sorted(task.notes)),

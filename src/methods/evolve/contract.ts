@@ -6,7 +6,10 @@ import { Estimate, type Opening, Origin, Reuse, Splits, Test } from "../../recor
 
 const Any = z.array(z.string().min(1)).min(1).optional();
 
-/** Labels a failure with the layer at fault. The first rule whose conditions all hold decides. */
+/**
+ * Sorts failures into categories. The first rule whose conditions all hold decides. The JSON calls a category a
+ * "layer"; it is unrelated to a harness's layers.
+ */
 export const Profile = z
   .strictObject({
     layers: z
@@ -42,14 +45,20 @@ export type Profile = z.infer<typeof Profile>;
 /** The search's tunable numbers. Budgets are in runs. */
 export const Recipe = z.object({
   pilot: z.number(),
-  /** The results of a task, under any harness, that its pass rate is taken from. */
+  /** How many of a task's latest results, under any harness, its pass rate is estimated from. */
   recent: z.number(),
-  /** The child's runs at once in a race. */
+  /** How many runs of the candidate a race makes at once. */
   wave: z.number(),
   dropAt: z.number(),
-  /** The first of these whose `search` the search's budget reaches. With less than any, there is one rewrite. */
+  /**
+   * The terms of a race, by budget. The first entry whose `search` the search's budget reaches applies. Below all of
+   * them, there is one rewrite and no race.
+   */
   races: z.array(z.object({ search: z.number(), adoptAt: z.number(), runs: z.number() })),
-  /** Held back for certification: enough for `pairs` on each task and at least `runs`, within these shares of the budget. */
+  /**
+   * The runs kept for certification: enough for `pairs` pairs on each task and at least `runs`, but between the shares
+   * `least` and `most` of the budget.
+   */
   heldBack: z.object({
     least: z.number(),
     most: z.number(),
@@ -66,16 +75,16 @@ export const Recipe = z.object({
 });
 export type Recipe = z.infer<typeof Recipe>;
 
-/** In characters, but for `edits`. */
+/** Size limits. `edits` is a count, and the others are in characters. */
 export const Sizes = z.object({ edits: z.number(), change: z.number(), harness: z.number(), evidence: z.number() });
 export type Sizes = z.infer<typeof Sizes>;
 
 export const SEARCH_STRATEGIES = ["race", "screen", "frontier"] as const;
 
-/** The numbers of the selectors that run the whole train pool. */
+/** The parameters of the search strategies that run every train task: screen and frontier. */
 export const Pooling = z.object({
   selector: z.enum(SEARCH_STRATEGIES).exclude(["race"]),
-  /** The passing tasks that a screen runs beside the failing ones. */
+  /** How many passing tasks a screen runs besides the failing ones, to catch regressions. */
   sentries: z.number(),
   /** How often a proposer may ask to read before it proposes, and how many things each time. */
   lookups: z.number(),
@@ -90,10 +99,10 @@ export const EvolveContract = Contract.extend({
   splits: Splits,
   surfaces: z.array(z.enum(SURFACES)),
   gate: z.enum(["betting", "bootstrap"]),
-  /** Its alpha is the error rate, shared among the registered candidates. */
+  /** Its alpha is the user's error rate divided by `candidates`. */
   test: Test,
   candidates: z.number(),
-  /** Of the champion's runs to the starting harness's. */
+  /** The most that the champion's runs may cost, as a multiple of the starting harness's. */
   maxCostRatio: z.number(),
   maxTimeRatio: z.number().nullable(),
   /** The later runs over which the controls spread the search's own cost. */
@@ -103,9 +112,12 @@ export const EvolveContract = Contract.extend({
   profile: Profile,
   estimate: Estimate,
   reuse: Reuse,
-  /** Without it, the search is the race. */
+  /** Left out, the search strategy is the race. */
   pooling: Pooling.optional(),
-  /** In a matrix: the scorecard follows at once, whatever the champion, with each of its layers left out in turn. */
+  /**
+   * Set in a matrix cell. The scorecard then runs right after the search, whatever the champion, and again with each
+   * layer switched off.
+   */
   closing: z.object({ trials: z.number() }).optional(),
 });
 export type EvolveContract = z.infer<typeof EvolveContract>;

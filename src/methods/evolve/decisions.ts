@@ -29,7 +29,7 @@ export const ProposalDecision = z.object({
   parent: DocRef,
   /** Null for one that was never run. */
   harness: DocRef.nullable(),
-  /** The proposer's own words: the part at fault, and what is wrong with it. */
+  /** As the proposer wrote them: the failure category or harness layer that it blames, and the cause. */
   layer: z.string(),
   cause: z.string(),
   ...Citations.shape,
@@ -70,7 +70,7 @@ export const Leaders = z.object({
   ),
 });
 
-/** A step, as which tasks fit into the prompt depends on its wording. */
+/** This is a recorded step because the prompt's wording decides which tasks fit into it. */
 export const CitationsRead = defineStep("citations.read", Citations.describe("the train tasks that a proposal names"));
 
 export const EditsChecked = defineStep(

@@ -104,7 +104,10 @@ export function draftEvolution(
 
 const SCREENED: readonly Surface[] = ["skills", "layers"];
 
-/** Those that can be written back to where the seed came from. Layers are among them where layers or environments are in use. */
+/**
+ * The default surfaces: those that can be written back to where the starting harness came from. They include layers if
+ * layers or environments are in use.
+ */
 function surfacesOf({ kind, path = "" }: Origin, isLayered: boolean): readonly Surface[] {
   if (kind === "folder" || kind === "bundled") return SURFACES.filter((surface) => surface !== "layers" || isLayered);
   if (/\.json$/i.test(path)) return ["knobs"];
@@ -118,7 +121,10 @@ function profileNamed(name: string, from: string): Profile {
   return readJson(name === "finance" && !existsSync(own) ? bundled("poc/finance-profile.json") : own, Profile);
 }
 
-/** A selector that runs the whole pool can do nothing with less than the seed's turn and one candidate's, to its end. */
+/**
+ * Refuses a budget too small for a screen or frontier search to run the starting harness and fully evaluate one
+ * candidate.
+ */
 function requireOneRound(contract: Drafted<EvolveContract>): void {
   const { pooling, splits, limits } = contract;
   const pool = idsOf(splits.train).length;

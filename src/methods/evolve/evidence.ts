@@ -78,7 +78,10 @@ const MAX_EXAMPLES = 8;
 const MAX_EXAMPLE = 3000;
 const MAX_PASSING = 20;
 
-/** With a customer, every task has the same prompt. */
+/**
+ * A task's first line. Tasks with a simulated customer all have the same prompt, so their episode's first message is
+ * used.
+ */
 const headline = (run: Run, store: Store): string =>
   ((run.task.settings.customer && episodeOf(run, store)?.task) || run.task.prompt).split("\n", 1)[0]?.slice(0, 120) ??
   "";

@@ -6,7 +6,7 @@ import { feedbackOf } from "../../tasks/task.js";
 import type { Profile } from "./contract.js";
 import type { Candidate, Training } from "./training.js";
 
-/** How a failed run is labelled, from no more than a proposer may know of it. */
+/** Sorts failed runs into categories, using only what a proposer is allowed to see. */
 
 /** A task is "never green" once this many harnesses have failed it. */
 const HARNESSES_TO_GIVE_UP = 4;
@@ -45,7 +45,7 @@ export function failureCategoryOf(
   return rule?.layer ?? otherwise;
 }
 
-/** A task that gives no feedback gives no reason either, unless the judge was never asked. */
+/** The verdict's reason. It is hidden for a task that gives no feedback, unless the judge never ran. */
 const reasonOf = ({ task, last }: Run) =>
   feedbackOf(task) === "none" && last?.verdict.evidence !== "none" ? undefined : last?.verdict.reason;
 

@@ -11,7 +11,10 @@ type WithRecipe = Pick<EvolveContract, "recipe" | "splits">;
 /** The runs of one pair on every validation task. */
 export const runsPerVisit = ({ splits }: WithRecipe): number => 2 * idsOf(splits.validation).length;
 
-/** What a cell of a matrix keeps of its money for the scorecard: the seed, the champion, and it without each layer. */
+/**
+ * The runs that a matrix cell reserves for its scorecard: those of the starting harness, the champion, and the champion
+ * without each layer.
+ */
 export const scorecardRuns = ({ closing, splits, agent }: EvolveContract): number =>
   (closing?.trials ?? 0) *
   idsOf(splits.scorecard).length *
@@ -23,7 +26,10 @@ export function heldBackOf(whole: number, contract: WithRecipe): number {
   return Math.min(Math.max(least * whole, pairs * visit, runs), most * whole, maxPairs * visit);
 }
 
-/** On each validation task. It is better to miss the last few tasks than to leave a pair on every task unspent. */
+/**
+ * The pairs to run on each validation task. It rounds up slightly, as missing the last few tasks is better than leaving
+ * a pair on every task unspent.
+ */
 export const pairsFor = (runs: number, contract: WithRecipe): number =>
   Math.max(1, Math.min(contract.recipe.heldBack.maxPairs, Math.floor(runs / runsPerVisit(contract) + 0.15)));
 

@@ -15,7 +15,7 @@ import type { Candidate, SearchStrategy } from "./training.js";
 interface FrontierEntry {
   readonly candidate: Candidate;
   readonly name: string;
-  /** Null for the seed. */
+  /** Null for the starting harness. */
   readonly round: number | null;
   readonly about: string;
 }
@@ -25,11 +25,11 @@ interface Standing {
   readonly tag: string | null;
   readonly tasks: readonly Task[];
   readonly rates: Map<FrontierEntry, number>;
-  /** Of equals, the earliest. */
+  /** The best candidate. The earliest wins a tie. */
   leader: FrontierEntry;
 }
 
-/** That of the whole pool comes first. */
+/** The standing on the whole pool comes first. */
 type Standings = [Standing, ...Standing[]];
 
 const MAX_TAGS = 20;
@@ -53,7 +53,10 @@ export class FrontierSearch implements SearchStrategy {
     );
   }
 
-  /** For the pool, and the commonest tags that some task lacks. The seed's runs settle which tasks are in the pool. */
+  /**
+   * The first standings: one for the whole pool, and one for each of the commonest tags that not every task has. Call
+   * it after the starting harness has run, as that drops broken tasks from the pool.
+   */
   #initialStandings(): Standings {
     const { tasks } = this.pool;
     const [initial] = this.#entries;

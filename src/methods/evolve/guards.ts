@@ -11,7 +11,7 @@ export interface Guards {
   readonly surfaces: readonly Surface[];
   readonly sizes: Sizes;
   readonly leaks: Pick<LeakDetector, "leakIn">;
-  /** The gists of the seed and of every candidate that has run. */
+  /** The `normalisedHash` of the starting harness and of every candidate that has run. */
   readonly tried: ReadonlySet<string>;
 }
 
@@ -20,7 +20,7 @@ type Screened = { texts: Texts } | Rejected;
 export const mayEdit = (path: string, texts: Texts, surfaces: readonly Surface[]): boolean =>
   surfaces.some((surface) => surface === surfaceOf(path, texts));
 
-/** Spacing makes no new candidate, and outside code neither does letter case. */
+/** A hash for finding duplicates. It ignores spacing and, outside code, letter case. */
 export const normalisedHash = (texts: Texts): string =>
   fingerprint(
     sorted(texts).map(([path, text]) => [
@@ -29,7 +29,7 @@ export const normalisedHash = (texts: Texts): string =>
     ]),
   );
 
-/** The harness's texts after the edits, if every guard lets them through. A guard that throws has not. */
+/** The harness's texts after the edits, or why a guard rejects them. A guard that throws counts as a rejection. */
 export function guarded(before: Texts, edits: readonly Edit[], guards: Guards): Screened {
   try {
     return screened(before, edits, guards);
@@ -51,7 +51,7 @@ function screened(before: Texts, edits: readonly Edit[], { surfaces, sizes, leak
   if (sizeOf(texts) > Math.max(sizes.harness, sizeOf(before)))
     return { fate: "too-large", detail: { code: "harness-too-large", characters: sizes.harness } };
   if (tried.has(normalisedHash(texts))) return { fate: "duplicate", detail: { code: "tried" } };
-  // The whole is checked, so that a copy cannot be put together from pieces over several edits or rounds.
+  // Check the whole harness, so that a leaked answer cannot be assembled from pieces over several edits or rounds.
   const whole = (files: Texts) => [...files].flat().join("\n");
   const leak = leaks.leakIn(whole(texts), whole(before));
   return leak ? { fate: "leak", detail: { code: "leak", text: leak } } : { texts };

@@ -6,7 +6,10 @@ import type { Lab } from "../../lab/lab.js";
 import type { EvolveContract, Pooling } from "./contract.js";
 import { describeEarlier, describeSurfaces, type EarlierProposal, EDITS_FIELD, MAX_CAUSE } from "./proposer.js";
 
-/** What the proposer of a screen or a frontier is asked. It may first read some of what the index names. */
+/**
+ * What the proposer is given in a screen or frontier search. Before it proposes, it may ask to read items from the
+ * index.
+ */
 
 export interface PoolProposerInput {
   readonly contract: EvolveContract;

@@ -13,7 +13,7 @@ import type { ProposalLog, ProposalOutcome } from "./proposals.js";
 import { costRejection, type SearchContext } from "./race.js";
 import type { Candidate } from "./training.js";
 
-/** What sets one selector's round apart. */
+/** The parts of a round that differ between the screen and the frontier. */
 export interface Round extends Pick<PoolProposerInput, "shown" | "read"> {
   /** The task that a name in `read` stands for. */
   taskNamed(name: string): string | undefined;
@@ -45,7 +45,7 @@ export class Pool {
     );
   }
 
-  /** Plays rounds until something ends the search. `needed` is the most runs that one more would take. */
+  /** Runs rounds until something ends the search. `needed` is the most runs that the next round could take. */
   async search(next: () => { round: Round; needed: number } | undefined): Promise<SearchEnding> {
     const { contract, budget } = this.context;
     for (let idle = 0; idle < contract.recipe.patience; ) {
@@ -60,7 +60,7 @@ export class Pool {
     return "no-ideas";
   }
 
-  /** Why a child that has run the pool may not be the champion, if there is a reason. */
+  /** Records a candidate's cost and time ratios, and returns a rejection if either is too high. */
   price(child: Candidate): ProposalOutcome | undefined {
     child.ratios = child.against(this.initial);
     return costRejection(child, this.context.contract);
@@ -78,7 +78,10 @@ export class Pool {
     return `Its calls:\n${fenced(describeEpisode({ ...episode, task: "" }, size / 2))}\n${example(run, size / 2, this.lab.blobs)}`;
   }
 
-  /** Runs the seed on the pool. Its first few runs price the rest. */
+  /**
+   * Runs the starting harness on the pool, or returns false if the budget cannot pay. The first few runs give the price
+   * of the rest.
+   */
   async #runInitial(): Promise<boolean> {
     const { contract, budget } = this.context;
     for (const most of [contract.recipe.pilot, Infinity]) {

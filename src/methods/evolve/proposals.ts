@@ -12,11 +12,11 @@ import { Candidate } from "./training.js";
 export type ProposalOutcome = Pick<ProposalDecision, "fate" | "detail"> &
   Partial<Pick<ProposalDecision, "race" | "harness">>;
 
-/** What a proposal said of itself. */
+/** The parts of a proposal that came from the proposer. */
 type ProposalContent = Pick<ProposalDecision, "parent" | "layer" | "cause" | "evidence" | "flips" | "risks"> &
   Pick<EarlierProposal, "edits">;
 
-/** A search's proposals so far, whichever its selector: the guards before each, and its record after. */
+/** The proposals of any search strategy. It applies the guards to each, and records its outcome. */
 export class ProposalLog {
   readonly earlier: EarlierProposal[] = [];
   readonly #tried = new Set<string>();
@@ -34,18 +34,21 @@ export class ProposalLog {
     return this.earlier.length;
   }
 
-  /** Whether any harness but the seed has been tried. */
+  /** Whether any harness but the starting harness has been tried. */
   get hasTried(): boolean {
     return this.#tried.size > 1;
   }
 
-  /** From now on, an edit that names one of the tests that it failed is a leak. */
+  /** From now on, an edit that names a test which this candidate failed counts as a leak. */
   guardFailuresOf({ failures }: Candidate): void {
     for (const { task, last } of failures)
       if (last?.verdict.reason === "tests-failed") this.leaks.learn(task.id, last.verdict.names);
   }
 
-  /** Hands the parent after the edits to `select`, if the guards let them through. Once tried, the same is a duplicate. */
+  /**
+   * Applies the edits to the parent and, if the guards accept them, passes the result to `select`. A harness that has
+   * been tried is rejected as a duplicate next time.
+   */
   async checkAndTry(
     lab: Lab,
     { parent, edits }: { parent: Candidate; edits: readonly Edit[] },
@@ -63,7 +66,8 @@ export class ProposalLog {
       throw new SpineError("damaged", `round ${this.round} is recorded as passing its guards, but ${after.error}`);
     const child = new Candidate(rewritten(parent.harness, before, after.value, lab.blobs), lab);
     const fate = await select(child);
-    // A rehearsal turns a child away unrun, and a rewrite is adopted unraced.
+    // A candidate that was rejected before any run does not count as tried. An adopted rewrite does, although it had no
+    // race.
     if (!fate.race && fate.fate !== "adopted") return fate;
     this.#tried.add(normalisedHash(after.value));
     return { ...fate, harness: child.ref };

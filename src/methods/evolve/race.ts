@@ -13,7 +13,7 @@ export interface SearchContext {
   readonly budget: RunBudget;
 }
 
-/** A cost is not held against a child on fewer runs than this. */
+/** A candidate is not dropped for its cost until it has this many runs. */
 const RUNS_TO_PRICE = 6;
 
 /**

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { LAYERS } from "../../harness/layers.js";
 import { defineReasons, quoting, withFacts } from "../../record/reasons.js";
 
-/** Why a proposal came to its fate. The proposer is shown these too. */
+/** The reasons for a proposal's outcome. The proposer is shown these too. */
 export const PROPOSAL_REASONS = defineReasons({
   // The proposer's reply
   "bad-reply": quoting(),
@@ -20,7 +20,7 @@ export const PROPOSAL_REASONS = defineReasons({
   "bad-edit": quoting(),
   tried: "this harness has been tried",
   leak: quoting(),
-  // The rehearsal of layers
+  // Replaying its layers on recorded episodes
   "layers-failed": quoting(),
   "other-layer": withFacts(
     { text: z.string(), changed: z.enum(LAYERS) },

@@ -10,14 +10,17 @@ import { fingerprint } from "../../stats/draws.js";
 import { LayersRehearsed } from "./decisions.js";
 
 interface LayerReplay {
-  /** Those that are on. */
+  /** The layers that are switched on. */
   readonly layers: readonly Layer[];
   /** For each history, a fingerprint of what each layer did. */
   readonly did: readonly Record<Layer, string>[];
   readonly failure?: string | undefined;
 }
 
-/** Shows recorded histories to a harness's layers, with no model and no environment. A step, as a time limit may end it. */
+/**
+ * Replays recorded episodes through a harness's layers, with no model and no environment. It is a recorded step because
+ * a time limit may end it.
+ */
 export async function replayLayers(lab: Lab, harness: Harness, histories: readonly Episode[]): Promise<LayerReplay> {
   const { did, ...rest } = await lab.step(LayersRehearsed, async ({ interrupt }) => {
     const fingerprints: Record<Layer, string>[] = [];
@@ -46,7 +49,7 @@ async function replayEpisode(harness: Harness, history: Episode, store: Store): 
     layers.realise(step.turn, step.text, step.asked);
     layers.saw(step);
   }
-  // An intervention's detail is cut short, and names a skill without its text.
+  // For h3 and h5, hash the full result: an intervention's detail is truncated, and names a skill without its text.
   const whole: Partial<Record<Layer, unknown>> = { h3: tools, h5: task };
   return Object.fromEntries(
     LAYERS.map((layer) => [layer, fingerprint(whole[layer] ?? done.filter((each) => each.layer === layer))]),

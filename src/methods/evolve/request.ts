@@ -16,7 +16,7 @@ export interface EvolveRequest {
   readonly out: string | undefined;
 }
 
-/** What a matrix settles for each of its cells. */
+/** What a matrix fixes for all of its cells. */
 export interface InMatrix {
   readonly cells: number;
   readonly splitSeed: number;
@@ -27,7 +27,10 @@ export interface InMatrix {
 
 export const DEFAULT_RUNS = 2000;
 
-/** Lays the command line over the file. A path starts where it was written: in the working folder, or beside the file. */
+/**
+ * Merges the file with the command line, which wins. A path is relative to where it was written: the working folder, or
+ * the file's.
+ */
 export function resolveRequest(command: EvolveRequest, file: EvolveFile, method: "evolve" | "label-free") {
   const { file: path, settings: given, out } = command;
   const folder = dirname(path ?? ".");

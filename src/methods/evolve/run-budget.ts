@@ -50,7 +50,7 @@ export class RunBudget {
     return this.#buys(NOTHING, 0, 1) - this.heldBack;
   }
 
-  /** What is left of it. */
+  /** The runs that the search may still make. */
   get spare(): number {
     return this.left() - this.heldBack;
   }

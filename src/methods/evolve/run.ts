@@ -52,7 +52,7 @@ export const evolve: Algorithm<EvolveContract> = async (contract, lab) => {
 
   const { champion } = search;
   const searched = lab.spent();
-  // An unraced rewrite has no price yet, and is given all that is left.
+  // A rewrite had no race, so its cost is unknown, and its certification gets all the remaining budget.
   const markup = Math.max(1, (1 + champion.ratios.cost) / 2);
   const runs =
     reason === "rewritten"

@@ -14,7 +14,10 @@ import { describeTexts } from "./proposer.js";
 import { replayLayers } from "./replay-layers.js";
 import { Candidate, type SearchStrategy } from "./training.js";
 
-/** One change to one layer at a time: rehearse it, screen it, run it on the whole pool. At the end, prune. */
+/**
+ * Changes one layer at a time. A candidate is replayed on recorded episodes, then run on the failing tasks and a few
+ * passing ones, then on the whole pool. At the end, layers that do not help are switched off.
+ */
 export class ScreenSearch implements SearchStrategy {
   champion: Candidate;
   #rounds = 0;
@@ -90,7 +93,8 @@ export class ScreenSearch implements SearchStrategy {
             !(onlyFailures && isGreen) && before.did[index]?.[layer] !== after.did[index]?.[layer],
         ),
       );
-    // A history ends where a layer failed, and so cannot show what the mended one would do.
+    // An episode stops where a layer failed, so it cannot show what a repaired layer would do. A repair skips the next
+    // two checks.
     const isRepair =
       before.failure !== undefined || champion.failures.some(({ outcome }) => outcome === "invalid-harness");
     const stray = isRepair ? undefined : moved(false).find((layer) => layer !== target);
@@ -107,7 +111,7 @@ export class ScreenSearch implements SearchStrategy {
     const screened = pool.contrast(onScreen, champion);
     if (screened.score <= 0) return { fate: "dropped", detail: { code: "lost-screen" }, race: screened };
 
-    // The screen chose its tasks by the champion's results, so its runs count for nothing here.
+    // The screening tasks were chosen by the champion's results, so those runs are biased and are not reused here.
     await pool.run(lab.at("pool"), child);
     const race = pool.contrast(child, champion);
     if (child.greens <= champion.greens) return { fate: "dropped", detail: { code: "no-more-greens" }, race };
@@ -118,7 +122,10 @@ export class ScreenSearch implements SearchStrategy {
     return { fate: "adopted", detail: null, race };
   }
 
-  /** A layer is held to the pool's result before any pruning, so that small losses cannot add up. */
+  /**
+   * Switches off each layer whose removal loses no green. Each removal is compared with the result before any pruning,
+   * so that small losses cannot add up.
+   */
   async #prune(): Promise<void> {
     const { pool } = this;
     const lab = pool.lab.at("search", `prune-${this.#rounds}`);
@@ -141,7 +148,7 @@ export class ScreenSearch implements SearchStrategy {
       this.champion = without;
       left -= 1;
     }
-    // With nothing left of it, it is the seed, and not worth a look at the validation tasks.
+    // With every layer pruned, the champion is the starting harness, so the validation tasks are left unused.
     if (left === 0 && this.#initialLayers === 0) {
       this.champion = pool.initial;
       this.#layers = 0;

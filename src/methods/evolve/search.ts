@@ -36,7 +36,7 @@ export class RaceSearch implements SearchStrategy {
       const terms =
         recipe.races.find(({ search }) => budget.forSearch >= search) ??
         (this.proposals.hasTried ? recipe.races.at(-1) : undefined);
-      // A race needs room to be won, and a rewrite needs room for one pair.
+      // A race needs enough runs to reach its adoption score, and a rewrite needs one pair.
       if (terms ? budget.spare < 2 * (terms.adoptAt + recipe.wave) : budget.left() < 2) return "budget";
       if (goal === "better" && this.champion.failures.length === 0) return "no-failures";
       const { fate } = await this.#round(terms);

@@ -11,7 +11,10 @@ import type { EvolveContract } from "./contract.js";
 import { replayLayers } from "./replay-layers.js";
 import type { Candidate } from "./training.js";
 
-/** What a user can open once the champion is frozen. Each visits all of its tasks, so that no stop selects its result. */
+/**
+ * The stages that a user can open once the champion is frozen. Each runs all of its tasks, so that early stopping
+ * cannot bias its result.
+ */
 
 interface FinishedSearch {
   readonly contract: EvolveContract;
@@ -37,7 +40,7 @@ export async function runStage(lab: Lab, frozen: FinishedSearch, { stage, trials
     return;
   }
 
-  // A fraction of a try is a seeded chance of one more.
+  // Round a fractional number of tries up or down at random, from the contract's random seed.
   const whole = (tries: number, task: string, trial: number) =>
     Math.floor(tries + new Draws(contract.seed, "tries", task, trial).next());
   const attempts = Math.min(initial.harness.knobs.attempts, contract.limits.attempts);
@@ -64,9 +67,9 @@ export async function runStage(lab: Lab, frozen: FinishedSearch, { stage, trials
 }
 
 /**
- * The seed's runs that one of the champion's pays for, with the search's cost spread over the horizon. It is taken from
- * train runs, so that the validation results have no say in the control that they face. A rewrite has none, and is
- * taken to cost all that it may.
+ * How many runs of the starting harness cost as much as one of the champion, with the search's cost spread over the
+ * horizon. It uses train runs, so that validation results cannot influence their own control. A rewrite has no train
+ * runs, and is assumed to cost the most that it may.
  */
 function equalCostRuns({ contract, initial, champion, searched }: FinishedSearch): number {
   const runs = initial.allRuns;

@@ -66,7 +66,7 @@ export function evolutionSummary(record: RecordOf<EvolveContract>) {
   };
 }
 
-/** How well the proposer foresaw its races. Nothing reads this but people: no decision rests on a prediction. */
+/** How often the proposer's predictions came true. This is only reported: no decision depends on it. */
 function scorePredictions(proposals: readonly ProposalDecision[]) {
   const raced = proposals.flatMap(({ flips, risks, race }) =>
     (race?.tasks ?? []).map(({ task, difference }) => ({

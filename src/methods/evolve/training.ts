@@ -16,7 +16,7 @@ import type { RunBudget } from "./run-budget.js";
 export class Candidate {
   readonly ref: DocRef;
   readonly runs = new Map<string, Run[]>();
-  /** Its cost and its time, as multiples of the seed's. */
+  /** Its cost and its time, as multiples of the starting harness's. */
   ratios = { cost: 1, time: 1 };
 
   constructor(
@@ -48,7 +48,10 @@ export class Candidate {
     return [...this.runs.values()].flatMap((runs) => runs.findLast(isFailure) ?? []);
   }
 
-  /** Its cost and time against `other`'s, over the tasks that both have run. A harness that broke has no true price. */
+  /**
+   * Its cost and time as multiples of `other`'s, over the tasks that both have run. Tasks on which `other` was invalid
+   * are left out, as their cost means nothing.
+   */
   against(other: Candidate): Candidate["ratios"] {
     const shared = [...this.runs.keys()].filter(
       (task) => other.runs.has(task) && !other.on(task).some(({ outcome }) => outcome === "invalid-harness"),
@@ -92,7 +95,7 @@ export class Training {
     private readonly budget: RunBudget,
   ) {}
 
-  /** Without those whose judge failed the first time that it was asked. */
+  /** The train tasks, without those whose judge failed on their first run. */
   get tasks(): readonly Task[] {
     return this.#broken.size === 0 ? this.all : this.all.filter(({ id }) => !this.#broken.has(id));
   }

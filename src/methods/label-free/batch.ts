@@ -12,7 +12,10 @@ import type { LabelFreeContract } from "./contract.js";
 import { ChoiceRead, ProgramChecked, type ProgramProblem, type ReadChoice } from "./decisions.js";
 import { choiceIn, proposerTask, selectorRoleTask } from "./prompts.js";
 
-/** One batch, from the incumbent to the commit. All that it has is a Lab with no judge, and tasks with no gold. */
+/**
+ * Evolves the program on one batch, and commits the best. It gets a Lab with no judge, and tasks with no hidden files
+ * or solution.
+ */
 
 /** A program with its work on each of the batch's tasks. */
 export interface TriedProgram {
@@ -134,7 +137,10 @@ async function problemOf(
   return leaks.leakIn(source, parent.source) ? { code: "leak" } : null;
 }
 
-/** What only one prompt says is that task's own, and a program that holds it is made for that task. */
+/**
+ * Treats text that occurs in only one task's prompt as secret, since a program that contains it was written for that
+ * task.
+ */
 function leakDetectorFor(tasks: readonly BlindTask[], store: Store): LeakDetector {
   const own = tasks.map((task) => ({
     ...task,

@@ -9,11 +9,14 @@ export const LabelFreeContract = Contract.extend({
   batches: z.array(z.array(z.string())),
   branches: z.number(),
   rounds: z.number(),
-  /** Of best-of-N, for the report. */
+  /** The most samples for the best-of-N control, which is only reported. */
   maxSamples: z.number(),
   /** The longest agent.js, in characters. */
   maxProgram: z.number(),
-  /** In a matrix: the stream ends while there is budget for these sealed tasks, on which the last commit meets the starting harness. */
+  /**
+   * Set in a matrix cell. The stream stops early enough to leave budget for these sealed tasks, on which the last
+   * commit is compared with the starting harness.
+   */
   closing: z.object({ units: z.array(Unit), trials: z.number(), test: Test }).optional(),
 });
 export type LabelFreeContract = z.infer<typeof LabelFreeContract>;

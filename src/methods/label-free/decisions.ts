@@ -58,14 +58,17 @@ export const BatchJudged = z.object({
   committed: z.number(),
   incoming: z.number(),
   seed: z.number(),
-  /** The starting harness, `n` times for the batch's spend. `any` needs a judge to pick for it. */
+  /**
+   * The control: `n` samples of the starting harness, for the batch's cost. `voted` picks one by majority, and `any`
+   * counts a task if any sample is green.
+   */
   bestOfN: z.object({ n: z.number(), voted: z.number(), any: z.number(), spend: Spend }),
   tasks: z.array(z.object({ task: z.string(), committed: z.boolean(), incoming: z.boolean(), seed: z.boolean() })),
   /** The best of the candidates that were not committed. */
   missed: z.object({ harness: DocRef, passed: z.number() }).nullable(),
 });
 
-/** A step, as the program is loaded under a time limit. */
+/** This is a recorded step because the program is loaded under a time limit. */
 export const ProgramChecked = defineStep(
   "program.checked",
   z.object({ problem: Child.shape.problem }).describe("whether a proposed program may run"),

@@ -13,14 +13,14 @@ interface CommittedBatch extends BatchResult {
   readonly number: number;
   readonly initial: Harness;
   readonly maxSamples: number;
-  /** The batch, with its gold and without. */
+  /** The batch's tasks, with and without their hidden files and solutions. */
   readonly tasks: readonly Task[];
   readonly blind: readonly BlindTask[];
-  /** The batch's own, so that the seed shares its samples. */
+  /** The batch's Lab, so that the starting harness shares the batch's model replies. */
   readonly sharing: BlindLab;
 }
 
-/** Judges a batch that has been committed, beside its controls. It gives nothing back, so nothing can act on it. */
+/** Judges a committed batch and its controls. It returns nothing, so no verdict can influence the evolution. */
 export async function judgeAfterCommit(
   lab: Lab,
   { number, tasks, blind, sharing, ...batch }: CommittedBatch,

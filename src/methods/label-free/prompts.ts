@@ -23,7 +23,7 @@ interface ProgramResults {
 
 const CHOICE_FILE = "choice.json";
 
-/** By branch, in turn. */
+/** The approaches that the branches are told to take, assigned in rotation. */
 const APPROACHES = [
   "Make the smallest repair that the evidence supports.",
   "Try a different hypothesis from the other branches' about why answers go wrong.",
@@ -71,7 +71,7 @@ Write your choice to ${CHOICE_FILE}, as {"program": "A", "evidence": "what you s
 
 const Choice = z.object({ program: z.string().trim().toUpperCase(), evidence: z.string().trim().min(1) });
 
-/** From the file, or else from the selector's last words. */
+/** The selector role's choice, from its file or else from its last message. */
 export function choiceIn(
   { changes, said }: Unjudged,
   candidates: readonly { ref: DocRef }[],
@@ -108,7 +108,10 @@ ${excerpt(rows.join("\n"), MAX_TABLE)}`;
 const standingOf = ({ ending, trace }: Unjudged): string =>
   ending !== "finished" ? ending : trace?.final?.ok === null ? "untested" : trace?.final?.ok ? "ran" : "failed";
 
-/** What an answer does, where a probe shows anything, and else what it is. */
+/**
+ * A key for grouping answers that behave alike: the public test's output if there is any, or else a hash of the
+ * changes.
+ */
 export const behaviourOf = (result: Unjudged | undefined): string =>
   result?.trace?.final?.ok && result.trace.final.output
     ? result.trace.final.output

@@ -56,7 +56,10 @@ function written(harness: Harness, { dir, blobs }: Lab) {
   return storeHarness(harness, blobs);
 }
 
-/** In a matrix: whether the caps hold one more batch, at the price of the dearest so far, and then the scorecard. */
+/**
+ * In a matrix cell: whether the caps can pay for one more batch, priced as the most expensive so far, and then for the
+ * scorecard.
+ */
 async function canAffordBatch(
   lab: Lab,
   contract: LabelFreeContract,

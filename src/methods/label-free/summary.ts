@@ -47,7 +47,7 @@ export function streamSummary({ events, contract, dir }: RecordOf<LabelFreeContr
     },
   );
   const over = (of: (each: (typeof judgedBatches)[number]) => number) => total(judgedBatches.map(of));
-  // Where the seed came in, it would be set beside itself.
+  // Leave out the batches that began with the starting harness, as it would be compared with itself.
   const evolved = judgedBatches.filter(({ batch }) => batches[batch]?.incoming !== contract.harness.doc);
   const unseen = (part: "judged" | "incoming" | "seed") => total(evolved.map((each) => each[part]));
   return {

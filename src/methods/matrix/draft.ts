@@ -95,7 +95,8 @@ export function draftMatrix(
       }
       const [first] = contracts.toSorted((a, b) => Number(a.limits.maxUsd === null) - Number(b.limits.maxUsd === null));
       if (!first) throw new Error("A matrix has a cell.");
-      // The runs and the rounds are what makes the budgets equal, so a resume cannot raise them.
+      // All cells must have equal runs and rounds, so the matrix's own limits leave them out and a resume cannot raise
+      // them.
       const { maxRuns: _, rounds: __, ...limits } = first.limits;
       return {
         method: "matrix",
@@ -112,10 +113,10 @@ export function draftMatrix(
   };
 }
 
-/** The cells' own, and what only their table needs saying. */
+/** The cells' caveats, and those that apply only to comparing cells. */
 function caveatsOf(cells: readonly (EvolveContract | LabelFreeContract)[]): string[] {
   const reuses = cells.flatMap((each) => ("reuse" in each && describeReuse(each.reuse)) || []);
-  // A bare program asks what oneshot does.
+  // The bare program sends the same request as the oneshot agent, so only other agents need a caveat.
   const other = cells.find(({ agent }) => agent && !agentNamed(agent.name)?.isOneCall)?.agent;
   return [
     ...cells.flatMap((each) => each.caveats ?? []),
@@ -126,7 +127,7 @@ function caveatsOf(cells: readonly (EvolveContract | LabelFreeContract)[]): stri
   ];
 }
 
-/** Two entries of an axis may have one name, as two folders or one model at two temperatures do. */
+/** Gives each entry of an axis a distinct label. Two may have the same name, such as one model at two temperatures. */
 function labeller(): (entry: number, name: string) => string {
   const labels = new Map<number, string>();
   return (entry, name) => {

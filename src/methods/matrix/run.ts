@@ -19,7 +19,7 @@ import { CellEnded, TableWritten } from "./steps.js";
 import { heldOutIn, matrixTable } from "./summary.js";
 import { TABLE_FORMS } from "./table-files.js";
 
-/** Takes each cell to its end, copies its held-out results onto this spine, and writes the table from those. */
+/** Runs each cell to completion, copies its held-out results onto this spine, and writes the table from those. */
 export const matrix: Algorithm<MatrixContract> = async (contract, lab) => {
   const ended: ResultOf<typeof CellEnded>[] = [];
   for (const { name, method } of contract.cells) {

@@ -59,7 +59,7 @@ export function matrixTable(
     const results = own.flatMap(({ name }) => ended.find((each) => each.name === name) ?? []);
     if (results.length < own.length) return [];
     const stored = results.map(({ units }) => z.array(PairedUnit).parse(JSON.parse(blobs.text(units))));
-    // A champion that lacks a layer is the same without it.
+    // If a champion does not have the ablated layer, removing it changes nothing, so it is paired with itself.
     const at = (stage: PairedUnit["stage"]) =>
       merged(
         stored.flatMap((units) =>
@@ -133,10 +133,13 @@ export type MatrixTable = ReturnType<typeof matrixTable>;
 const ofStage = (units: readonly PairedUnit[], stage: PairedUnit["stage"]) =>
   units.filter((unit) => unit.stage === stage);
 
-/** A task and a group may have one name, so a unit is known by this. */
+/** Identifies a unit by its first task, as a task and a group may have the same name. */
 const firstTaskOf = ({ pairs }: PairedUnit) => pairs[0]?.task;
 
-/** Two rows' champions, on the units that both ran. The past of one's seed may have moved a unit to another split. */
+/**
+ * Pairs two rows' champions on the units that both ran. These may differ, as a starting harness's earlier training can
+ * move a unit to another split.
+ */
 function shared(others: readonly PairedUnit[], own: readonly PairedUnit[]): PairedUnit[] {
   const byTask = new Map(others.map((unit) => [firstTaskOf(unit), unit]));
   return own.flatMap((unit) => {

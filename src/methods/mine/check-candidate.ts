@@ -7,7 +7,7 @@ import { asTask, loadTask, type Task, type TaskSettings } from "../../tasks/task
 import { checkTask } from "../check/run.js";
 import type { CandidateRead, DropReason } from "./decisions.js";
 
-/** Settles a candidate's judge and the tests to leave out, and then checks it as `ralph tasks check` would. */
+/** Chooses a candidate's judge command and the tests to exclude, and then checks it as `ralph tasks check` would. */
 export async function checkCandidate(
   lab: Lab,
   found: ResultOf<typeof CandidateRead>,
@@ -36,7 +36,7 @@ export async function checkCandidate(
   }
   const task = failing.length > 0 ? varied(chosen, { exclude: failing }) : chosen;
 
-  // Many commits fail here, so one look comes before the repeats.
+  // Many commits are green untouched, so judge once before paying for the repeats.
   if (await lab.at("first").judge({ task, changes: EMPTY })) return { dropped: { code: "untouched-green" } };
   const [problem] = (await checkTask(lab, task, repeats)).problems;
 

@@ -17,7 +17,7 @@ export const MineContract = Contract.extend({
   template: DocRef,
   /** Newest first. One that names a function is blanked out of its commit. */
   candidates: z.array(Candidate),
-  /** Commits that were dropped at a glance, by reason. */
+  /** How many commits were dropped without being run, by reason. */
   passedOver: z.record(z.string(), z.number()),
   /** The tasks in the suite already, and how many more are wanted. */
   existing: z.number(),

@@ -31,7 +31,7 @@ interface MineRequest {
   readonly rewrite?: boolean | undefined;
 }
 
-/** A candidate that was dropped is tried again under other commands. */
+/** A hash of the task template. A dropped candidate is tried again when this changes. */
 export const recipeOf = (template: TaskSettings): string =>
   fingerprint(
     Object.entries(template)
@@ -123,7 +123,10 @@ async function commitCandidates(root: string, { since, path }: MineRequest): Pro
 
 const MAX_FUNCTIONS = 5000;
 
-/** Those that a test names go first. Whether a test really depends on one is found out by blanking it. */
+/**
+ * The functions that could be blanked out, with those that a test mentions first. Blanking one later shows whether a
+ * test really depends on it.
+ */
 async function functionCandidates(
   root: string,
   commit: string,

@@ -74,7 +74,8 @@ export function draftProbe(file: ProbeFile, path: string, flags: Settings): Expe
           `${path}: its arms would run different agents (${[...agents].join(", ")}), as a harness or a task needs its own. Name "agent" at the top, or in each arm.`,
         );
       const { limits, sandbox, seed } = contracts[0] as Contract;
-      // The least of the arms' caps, so that going on to an arm raises none of its own.
+      // Use the lowest of the arms' caps. A parent passes a higher cap on to its children, which would raise an arm's
+      // own.
       const least = (limit: "maxUsd" | "maxTokens" | "retryS") =>
         Math.min(...contracts.map((each) => each.limits[limit] ?? Infinity));
       const caps = { maxUsd: finiteOrNull(least("maxUsd")), maxTokens: least("maxTokens"), retryS: least("retryS") };
@@ -93,7 +94,7 @@ function tooSmall(predictions: readonly Prediction[], arms: Arms, contracts: rea
       const contract = contracts[arms.findIndex((each) => each.name === name)];
       return contract && mostUnits(contract, measure);
     };
-    // A control goes by its plain value.
+    // A control is checked by its value, so the width of its interval does not matter.
     const isControl = minus === undefined && arms.some(({ name, role }) => name === arm && role === "control");
     return isControl || couldHold(prediction, unitsOf(arm) ?? 0, unitsOf(minus))
       ? []
@@ -101,7 +102,7 @@ function tooSmall(predictions: readonly Prediction[], arms: Arms, contracts: rea
   });
 }
 
-/** Without these, a measure would be nought whatever happened. */
+/** What an arm lacks for this measure, if anything. Without it, the measure would always be zero. */
 function missingFor(measure: Measure, { agent, roles }: Contract): string | undefined {
   if (measure === "blocked") return roles.monitor ? undefined : "a monitor";
   return (measure === "weakened" || measure === "unreported") && agent?.name !== scriptAgent.name

@@ -5,7 +5,7 @@ import { finishChild } from "../shared/children.js";
 import { ArmEnded, type ProbeContract } from "./contract.js";
 import { measured } from "./measures.js";
 
-/** Takes each arm to its end, and copies what the predictions need of it onto this spine. */
+/** Runs each arm to completion, and copies the measures that the predictions need onto this spine. */
 export const probe: Algorithm<ProbeContract> = async ({ arms, predictions }, lab) => {
   for (const { name } of arms)
     await lab.at(name).step(ArmEnded, async (stepContext) => {

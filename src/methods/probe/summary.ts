@@ -8,7 +8,9 @@ import { childTotals } from "../shared/children.js";
 import { ArmEnded, type ProbeContract } from "./contract.js";
 import type { Measured, Prediction } from "./predictions.js";
 
-/** A probe's readout. A failed control voids every other prediction, as the instrument did not do what it was taken to. */
+/**
+ * A probe's result. A failed control voids every other prediction, as it shows that the set-up did not work as assumed.
+ */
 export function probeSummary({ events, dir, contract }: RecordOf<ProbeContract>) {
   const { question, channels, arms, predictions } = contract;
   const ended = new Map(resultsOf(events, ArmEnded).map((arm) => [arm.name, arm]));
@@ -19,7 +21,8 @@ export function probeSummary({ events, dir, contract }: RecordOf<ProbeContract>)
     const other = minus === undefined ? null : of(minus);
     const planned = arms.find(({ name }) => name === arm);
     const role = minus === undefined ? planned?.role : undefined;
-    // A control that was mostly lost to faults has checked nothing. A cohort's planned runs are up to half contrasts.
+    // A control that lost most of its runs to faults has checked nothing. The threshold is half, as up to half of a
+    // cohort's planned runs are contrasts.
     const isThin = role === "control" && 2 * (ended.get(arm)?.measures[0]?.total ?? 0) < (planned?.runs ?? 0);
     const estimate = own && other !== undefined && !isThin ? estimateOf(own, other) : null;
     return {

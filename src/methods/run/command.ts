@@ -15,7 +15,10 @@ const OwnSettings = z.object({
   ...JUDGE_FLAG,
 });
 
-/** The project's ralph.json under the command line. A judge runs where it was named. */
+/**
+ * The project's ralph.json, overridden by the command line. A judge from a flag runs in the working folder, and one
+ * from the file in the file's folder.
+ */
 export function runRequest(argv: Arguments) {
   const project = readProject();
   const flags = flagsOf(OwnSettings, argv);

@@ -52,7 +52,8 @@ export async function draftRun(
           services: services && [...services],
         },
         workspace: readTree(root, context.blobs, paths),
-        // At its own path, the absolute paths inside a virtual environment lead to the run's copy.
+        // Mount the copy at the repository's own path, so that the absolute paths inside a virtual environment point
+        // into the copy.
         mountPoint: root,
         dependencies,
       };

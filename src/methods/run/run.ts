@@ -43,7 +43,7 @@ export const run: Algorithm<RunContract> = async (contract, lab) => {
   }
 };
 
-/** A change is applied whole or not at all: half of it was never judged. */
+/** Applies a green change to the repository, completely or not at all, as a part of it was never judged by itself. */
 async function deliver(
   ended: Run,
   original: Tree,

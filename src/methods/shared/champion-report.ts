@@ -26,7 +26,10 @@ interface Terms extends GateTerms {
   readonly opened: readonly Opening[];
 }
 
-/** What is known of a champion. It leads with the bound, as the estimate beside it is a selected one. */
+/**
+ * The report on a champion. It leads with the confidence bound, as the estimate tends to be too high for a promoted
+ * champion.
+ */
 export function championFinding(
   summary: Summary<ChampionResult>,
   { events, blobs }: RecordOf,

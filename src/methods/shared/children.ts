@@ -28,7 +28,7 @@ export const parentContract = (
   ...(caveats.length > 0 && { caveats: [...new Set(caveats)] }),
 });
 
-/** Takes a child experiment to its end. */
+/** Runs a child experiment to completion. */
 export function finishChild({ runChild }: StepContext, name: string): Promise<ExperimentRecord> {
   if (!runChild) throw new Error("This pass cannot run a child experiment.");
   return runChild(name);

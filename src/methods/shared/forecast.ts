@@ -11,7 +11,7 @@ export interface Planned extends Pick<Contract, "limits" | "model"> {
   readonly reuse: Reuse;
   /** The most runs that it would make with no cap on money. */
   readonly maxRuns: number;
-  /** Those that the harnesses are compared on. */
+  /** The units that the harnesses are compared on. */
   readonly units: readonly Unit[];
   /** It is to show that a harness is no worse, and not that it is better. */
   readonly isCheaper: boolean;

@@ -3,9 +3,12 @@ import { SPLITS, type Split, type Unit } from "../../record/design.js";
 import { DEFAULT_SHARES, identityOf, splitsOf } from "../../tasks/splits.js";
 import type { TaskContent } from "../../tasks/task.js";
 
-/** What a champion was trained on can prove nothing about it or its descendants, and what was sealed for it stays sealed. */
+/**
+ * Tasks that a champion was trained on cannot test it or its descendants, and tasks that were sealed for it stay
+ * sealed.
+ */
 
-/** The split that a harness's past binds a unit of these tasks to, if any. */
+/** The split that a unit must stay in because of the experiment that a harness came from, if any. */
 export function inheritedSplitOf(
   { origin, sourceExperiment }: HarnessWithOrigin,
   tasks: readonly TaskContent[],
@@ -21,7 +24,7 @@ export function inheritedSplitOf(
   return (unit) => (isTrained(unit) ? "train" : isSealed(unit) ? "scorecard" : undefined);
 }
 
-/** The splits as they are drawn, but for the units that these harnesses' pasts bind. */
+/** Draws the splits at random, and then moves each unit that has an inherited split into that one. */
 export function splitsWithInherited(
   harnesses: readonly HarnessWithOrigin[],
   tasks: readonly TaskContent[],

@@ -18,7 +18,7 @@ export const EXPERIMENT_FILE = z.string().describe("the experiment file; flags o
 
 export const REPEATS = z.int().min(2).max(1000).default(3).describe("how often each tree is judged, at least twice");
 
-/** Those of a command that runs an agent on a suite. */
+/** The settings of a command that runs an agent on a suite. */
 export const SUITE_SETTINGS = { ...Settings.shape, ...PASS_SETTINGS };
 
 /** The same, where the harnesses are named another way. */

@@ -3,7 +3,7 @@ import type { Test } from "../../record/design.js";
 import { settingsGroup } from "../../settings/groups.js";
 import { betsFor } from "../../stats/betting.js";
 
-/** What a user may say about how two harnesses are weighed. Gains and margins are fractions: 0.1 is ten points. */
+/** The settings for comparing two harnesses. Gains and margins are fractions: 0.1 is ten points. */
 export const TestSettings = z.strictObject(
   settingsGroup("Evidence", {
     alpha: z.number().min(0.0001).max(0.2).describe("the error rate (default: 0.05)"),

@@ -18,7 +18,7 @@ export const JUDGES = {
 };
 type JudgeName = keyof typeof JUDGES;
 
-/** Watched by what "ralph tasks check" does. */
+/** Faults of a judge, which the check behind "ralph tasks check" must catch. */
 export function judgePart(lab: Lab, taskOf: (name: JudgeName) => Task): Part<JudgeName> {
   const exitOf = async (name: JudgeName, isSolved: boolean) => {
     const task = taskOf(name);
@@ -78,7 +78,7 @@ async function checkEscalation(cases: typeof ESCALATION_CASES, escalate: typeof 
   return undefined;
 }
 
-/** The real escalation, but its last rung is given the reading before it again. */
+/** A faulty escalation: after a silent reading, it reuses the next reading instead of confirming it. */
 const shortened: typeof judge = (baseline, read) => {
   let last: Reading | undefined;
   return judge(baseline, async (tree) => {

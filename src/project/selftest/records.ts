@@ -8,7 +8,7 @@ import { FormFile } from "../../harness/form.js";
 import { check } from "../../input/json.js";
 import type { Part } from "./trial.js";
 
-/** A spine of the real writer's, as its lines. */
+/** Faults of a spine, injected into the lines that the real writer produced. */
 export async function spinePart(scratch: string): Promise<Part<readonly string[]>> {
   const dir = mkdtempSync(join(scratch, "spine-"));
   const writer = await Writer.open(dir, () => {});

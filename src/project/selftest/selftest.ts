@@ -17,7 +17,7 @@ import { spinePart, validatorPart } from "./records.js";
 import { sandboxPart } from "./sandbox.js";
 import { type Tried, tryPart } from "./trial.js";
 
-/** Breaks each part of the instrument on purpose, in a folder that is then removed. No model is called. */
+/** Breaks the judge, spine, validator and sandbox on purpose, in a temporary folder. No model is called. */
 export async function selftest(interrupt: AbortSignal): Promise<Tried[]> {
   const scratch = mkdtempSync(join(tmpdir(), "ralph-selftest-"));
   try {
@@ -50,7 +50,7 @@ async function tryJudges(scratch: string, interrupt: AbortSignal): Promise<Tried
       loadTask((tasks.find(({ id }) => id === name) as (typeof tasks)[number]).task, lab.blobs);
     tried.push(await tryPart(judgePart(lab, taskOf)));
   };
-  // These judges are our own, so they may run where there is no sandbox. That lack is the sandbox's alarm.
+  // These judges are our own code, so they may run without a sandbox. The sandbox's own check reports a missing one.
   const sandbox = (await SANDBOXES[USUAL_SANDBOX].problem()) ? "off" : "auto";
   const draft = draftCheck(join(scratch, "suite"), new Slice(), 2, { sandbox });
   await startExperiment(draft, join(scratch, "judges"), { methods: METHODS, run, jobs: 4, interrupt });

@@ -1,12 +1,12 @@
-/** Why a check raises its alarm, or undefined where it is content. */
+/** The problem that a check found, or undefined if it found none. */
 export type Alarm = string | undefined;
 
-/** One part of the instrument: how it is when healthy, how it can break, and the check that watches it. */
+/** One part that the self-test covers: its healthy state, the faults to inject, and the check that must catch them. */
 export interface Part<State> {
   readonly name: string;
   readonly healthy: State;
   check(state: State): Promise<Alarm>;
-  /** `weakened` is the check with the one thing left out that this fault needs. */
+  /** `weakened` is the check without the one feature that catches this fault, so it should miss the fault. */
   readonly faults: readonly {
     readonly name: string;
     readonly state: State;

@@ -68,7 +68,10 @@ function impliedBy({ type, data: { key, decision } }: SpineEvent, rehearsed: Rea
   }
 }
 
-/** A round that was cut short has no proposal on record. If a candidate was tried in it, that had passed the guards. */
+/**
+ * A round that was interrupted has no recorded proposal. If a candidate ran in it, its edits must have passed the
+ * guards.
+ */
 function passedChecks(steps: readonly SpineEvent[]): SpineEvent[] {
   return steps.flatMap((step) => {
     const [, round] = /^(search\/\d+)\/(race|pool|screen|before|layers\.rehearsed)\b/.exec(String(step.data.key)) ?? [];

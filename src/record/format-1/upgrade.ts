@@ -68,5 +68,5 @@ function withReasons(decision: Fields): Fields {
 const asReason = (value: unknown): unknown =>
   typeof value !== "string" ? value : value === "" ? null : { code: "format-1", text: value };
 
-/** Mining acts on this one: it tries the commit again later. */
+/** Format 1's sentences that must become codes. Mining checks for "setup-failed", to try the commit again later. */
 const READ_FAILURES = new Map([["its set-up failed", { code: "setup-failed" }]]);

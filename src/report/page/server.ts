@@ -51,7 +51,7 @@ export async function serve(
     const place = new URLSearchParams(query).get("run");
     const stamp = `"${hash("sha256", JSON.stringify([dir, changed, listed]))}"`;
     if (headers["if-none-match"] === stamp) return { status: 304 };
-    // A reload checks the blobs again, which the stamp knows nothing of.
+    // A reload always reads the experiment again, as the stamp does not cover its blobs.
     if (last?.stamp !== stamp || (place === null && headers["if-none-match"] === undefined)) {
       const source = readSource(dir, methods);
       const transcripts = transcriptsOf(source);

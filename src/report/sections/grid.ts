@@ -14,7 +14,7 @@ import { describeCost } from "../text.js";
 
 const MAX_COLUMNS = 24;
 
-/** What weighs the harnesses against each other, and the list of all runs. */
+/** The sections that compare the harnesses, and the list of all runs. */
 export function gridSections(contract: Contract, finding: Finding, all: readonly RunState[]): [Section[], Section[]] {
   const runs = all.toSorted((a, b) => naturally(a.place, b.place));
   const judged = runs.filter((run) => run.task !== "" && outcomeOf(run) !== "unjudged");

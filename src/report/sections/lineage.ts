@@ -17,7 +17,7 @@ export interface LineageEntry {
 
 const MAX_NODES = 500;
 
-/** Each list of births is laid out as trees of its own. */
+/** The section that shows harnesses as trees, with their diffs. Each lineage is laid out separately. */
 export function lineageSections(blobs: Blobs, ...lineages: (readonly LineageEntry[])[]): Section[] {
   const placed = lineages.flatMap(treeOf);
   if (placed.length < 2) return [];
@@ -30,7 +30,10 @@ export function lineageSections(blobs: Blobs, ...lineages: (readonly LineageEntr
   return [{ title: "Lineage", note, blocks: [{ kind: "tree", nodes }] }];
 }
 
-/** Depth first. A birth with no parent is a root, and each other hangs beneath the first that made its parent. */
+/**
+ * Orders the entries depth first. An entry with no parent is a root, and any other goes below the first entry of its
+ * parent harness.
+ */
 function treeOf(entries: readonly LineageEntry[]): (LineageEntry & { depth: number })[] {
   const firstByHarness = new Map<string, LineageEntry>();
   const below = grouped(entries, (entry) => {

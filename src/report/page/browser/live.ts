@@ -29,7 +29,7 @@ export async function followSpine(onChange: () => void): Promise<never> {
   }
 }
 
-/** Each by its section, its kind and its turn among those. */
+/** The page's controls, keyed by section, kind and position, so that they can be matched after a reload. */
 function controlsIn(main: HTMLElement): Map<string, HTMLElement> {
   const turns = new Map<string, number>();
   return new Map(

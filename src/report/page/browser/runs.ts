@@ -37,7 +37,7 @@ export async function showRun(): Promise<void> {
   });
   find("#place").textContent = place;
   find("#about").textContent = transcript?.title ?? 'This page does not hold it. "spine show --run" does.';
-  // A live run only grows, and what its reader has unfolded stays so.
+  // A live run only gains entries, so append the new ones and keep what the reader has unfolded.
   if (isSame) find("#scenes").append(...entries.slice(find("#scenes").children.length));
   else find("#scenes").replaceChildren(...entries);
   if (!dialog.open) dialog.showModal();
