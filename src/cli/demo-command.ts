@@ -13,9 +13,9 @@ import { resultOf } from "../report/summary.js";
 import { SIMULATED, table, typed } from "../report/text.js";
 import { type Arguments, flagsOf } from "../settings/arguments.js";
 import { EXIT } from "./main.js";
-import { withProgress } from "./run-experiment.js";
 import { print, printJson, printToStderr } from "./terminal.js";
 import { DemoFlags } from "./usage/settings.js";
+import { withProgress } from "./with-progress.js";
 
 export async function demo(argv: Arguments): Promise<void> {
   const { out, json, jobs } = flagsOf(DemoFlags, argv);

@@ -11,9 +11,10 @@ import { count, table } from "../report/text.js";
 import { type Arguments, flagsOf } from "../settings/arguments.js";
 import { EXIT } from "./main.js";
 import { headersFrom } from "./resume-headers.js";
-import { reportResult, resumeAndReport, withProgress } from "./run-experiment.js";
+import { reportResult, resumeAndReport } from "./run-experiment.js";
 import { print, printJson } from "./terminal.js";
 import { ReplayFlags } from "./usage/settings.js";
+import { withProgress } from "./with-progress.js";
 
 export async function replay(argv: Arguments): Promise<void> {
   const { dir: given, resume, jobs, json, queue, reexecute, harness, method } = flagsOf(ReplayFlags, argv);

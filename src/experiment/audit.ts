@@ -51,12 +51,12 @@ export async function auditOf(record: ExperimentRecord, code: Code): Promise<Aud
     disagreements.push({ line: Number(line), problem });
   }
   const cells: Audit[] = [];
-  for (const { name, line, matches } of endedChildren(code.methods, record)) {
+  for (const { name, line, isHeldBy } of endedChildren(code.methods, record)) {
     const cell = readVerified(childFolder(record, name), code.methods);
     const found = await auditOf(cell, { methods: code.methods });
     for (const own of found.disagreements)
       disagreements.push({ line, problem: `line ${own.line} of the cell ${name}: ${own.problem}` });
-    if (!matches(cell)) disagreements.push({ line, problem: `the cell ${name} does not hold these results` });
+    if (!isHeldBy(cell)) disagreements.push({ line, problem: `the cell ${name} does not hold these results` });
     cells.push(found);
   }
   const inCells = (part: "verdicts" | "runs" | "decisions") => total(cells.map((cell) => cell[part]));

@@ -26,7 +26,7 @@ import { isExperiment } from "./folder.js";
 import { agentLimitsOf, limitsOf } from "./limits.js";
 import { DEFAULTS, type Settings } from "./settings.js";
 
-export interface ContractInputs {
+interface ContractInputs {
   readonly name: string;
   readonly settings: Settings;
   /** The method's own defaults. A null agent is a method that runs none. */

@@ -55,7 +55,7 @@ export interface EndedChild {
   /** The line of the parent's spine that holds the child's results. */
   readonly line: number;
   /** Whether this is the experiment that the results were copied from. */
-  matches(child: ExperimentRecord): boolean;
+  isHeldBy(child: ExperimentRecord): boolean;
 }
 
 /** The best harness that a search has found so far. */

@@ -1,8 +1,8 @@
 import type { Caller, RecordedReplies } from "../models/call.js";
 import { type Body, OUTPUT_LIMIT_FIELDS } from "../models/wires.js";
-import { dataOf, type Events } from "../record/events.js";
+import type { Events } from "../record/events.js";
 import type { ExperimentRecord } from "../record/record.js";
-import { restoreRequest } from "../record/requests.js";
+import { type Calls, callsIn, restoreRequest } from "../record/requests.js";
 
 /** Where a re-executed run differs from its record. */
 export interface Difference {
@@ -25,14 +25,14 @@ const FINAL = ["answered", "refused", "cut-by-run-cap"];
 
 /** A spine's model replies, each given out once, to the request that got it. */
 export class Recording {
-  readonly #calls: ReadonlyMap<number, Events["call.started"]>;
+  readonly #calls: Calls;
   /** By place. */
   readonly #unplayed = new Map<string, RecordedCall[]>();
   readonly #differences = new Map<string, Difference>();
   readonly #played = new Map<string, number>();
 
   constructor(private readonly record: ExperimentRecord) {
-    this.#calls = new Map(dataOf(record.events, "call.started").map((call) => [call.call, call]));
+    this.#calls = callsIn(record.events);
     const steps = new Set(record.steps.map(({ seq }) => seq));
     const lines = new Map<number, number>();
     // Calls that are no steps count only once their attempt has ended. A resume starts that attempt afresh.

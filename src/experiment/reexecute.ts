@@ -34,7 +34,7 @@ import { type KernelMethod, withMethod } from "./method.js";
 import { type PassOptions, replayPass } from "./pass.js";
 import { type Difference, Recording } from "./recording.js";
 
-export interface Reexecution {
+interface Reexecution {
   readonly equivalent: boolean;
   readonly runs: number;
   readonly requests: number;

@@ -11,9 +11,9 @@ export const replayExperiment = async (dir: string, code: Code): Promise<Experim
 export async function replayRecord(record: ExperimentRecord, code: Code): Promise<ExperimentRecord> {
   const { methods } = code;
   await replayPass(record, code);
-  for (const { name, matches } of endedChildren(methods, record)) {
+  for (const { name, isHeldBy } of endedChildren(methods, record)) {
     const child = await replayExperiment(childFolder(record, name), { methods });
-    if (!matches(child))
+    if (!isHeldBy(child))
       throw new SpineError(
         "damaged",
         `${child.dir}: it does not hold the results on which the ${record.contract.method} rests`,

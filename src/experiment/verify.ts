@@ -46,7 +46,7 @@ export function readChildren(record: ExperimentRecord, methods: readonly KernelM
     const folder = folders.find((each) => basename(each) === name);
     const child = folder ? readUpToDamage(folder, methods) : undefined;
     if (!child || child.damage) return damaged(`: ${child?.damage ?? "it is missing"}`);
-    if (!isRedacted && !(copy?.matches(child.record) ?? isRegistered(record, name, child.record)))
+    if (!isRedacted && !(copy?.isHeldBy(child.record) ?? isRegistered(record, name, child.record)))
       return damaged(" is not the experiment that was recorded");
     children.set(name, child.record);
   }

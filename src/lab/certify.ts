@@ -32,7 +32,7 @@ export interface GateTerms {
 }
 
 /** How many more runs a gate may make. */
-export interface GateBudget {
+interface GateBudget {
   /** Called before each wave, so that a raised limit counts. */
   read(): Promise<unknown>;
   left(): number;

@@ -21,7 +21,7 @@ import type { TaskJudge } from "./task-judge.js";
 
 const REDS_BEFORE_REVISION = 2;
 
-export interface ActiveRun extends RunOptions {
+interface ActiveRun extends RunOptions {
   readonly key: string;
   readonly place: string;
   readonly task: Task;

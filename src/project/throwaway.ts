@@ -8,7 +8,7 @@ import type { Algorithm } from "../lab/lab.js";
 import { METHODS } from "../methods/registry.js";
 import { dataOf } from "../record/events.js";
 import { Ledger } from "../record/ledger.js";
-import { restoreRequest } from "../record/requests.js";
+import { callsIn, restoreRequest } from "../record/requests.js";
 import type { Spend } from "../record/spend.js";
 
 /** Runs an experiment in a temporary folder, and keeps no record of it. */
@@ -23,7 +23,7 @@ export async function runThrowaway(
     const said = dataOf(events, "attempt.worked")
       .map((worked) => blobs.text(worked.said))
       .join();
-    const calls = new Map(dataOf(events, "call.started").map((call) => [call.call, call]));
+    const calls = callsIn(events);
     const requests = [...calls.values()].map(({ request }) => restoreRequest(request, calls, blobs));
     return { reason: ending.reason, said, spend: Ledger.of(events).total(), requests };
   } finally {

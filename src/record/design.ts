@@ -36,7 +36,7 @@ export const Test = z.object({
 export type Test = z.infer<typeof Test>;
 
 /** What is known about a harness from the experiment that produced it. */
-export const Ancestor = z.object({
+const Ancestor = z.object({
   head: z.string(),
   seed: z.string(),
   model: z.string().nullable(),

@@ -1,9 +1,12 @@
 import type { Blobs } from "../../spine/blobs.js";
-import type { Events, StoredRequest } from "./events.js";
+import { dataOf, type Event, type Events, type StoredRequest } from "./events.js";
 
 type Body = Readonly<Record<string, unknown>>;
 /** The started calls, by number. */
-type Calls = ReadonlyMap<number, Events["call.started"]>;
+export type Calls = ReadonlyMap<number, Events["call.started"]>;
+
+export const callsIn = (events: readonly Event[]): Calls =>
+  new Map(dataOf(events, "call.started").map((call) => [call.call, call]));
 
 /** An agent sends its whole conversation on every turn. This stores each message once. */
 export class Conversations {

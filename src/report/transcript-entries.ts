@@ -12,7 +12,7 @@ import { dataOf, type Event, type Events } from "../record/events.js";
 import { invocationsAt } from "../record/invocation-trees.js";
 import { SCRIPT_TOOL } from "../record/invocations.js";
 import type { ExperimentRecord } from "../record/record.js";
-import { restoreRequest } from "../record/requests.js";
+import { type Calls, callsIn, restoreRequest } from "../record/requests.js";
 import { describeTrace, Trace } from "../record/trace.js";
 import { describeDropped, describeVerdict, WORK_ENDINGS } from "../record/words.js";
 import { grouped } from "../stats/grouped.js";
@@ -52,7 +52,7 @@ export function transcriptReader(
   { blobs, contract, events }: ExperimentRecord,
   read: (entries: () => TranscriptEntry[]) => TranscriptEntry[] = (entries) => entries(),
 ): (at: Place) => TranscriptEntry[] {
-  const calls = new Map(dataOf(events, "call.started").map((call) => [call.call, call]));
+  const calls = callsIn(events);
   const tasks = new Map(contract.tasks.map(({ id, task }) => [id, task]));
   const byPlace = grouped(events, ({ data }) => ("place" in data ? data.place : undefined));
   return ({ place, task = "" }) => {
@@ -84,7 +84,7 @@ export function diffIn(
 }
 
 interface EntryContext extends Pick<ExperimentRecord, "blobs" | "contract"> {
-  readonly calls: Map<number, Events["call.started"]>;
+  readonly calls: Calls;
   readonly task: DocRef | undefined;
   detailOf(intervention: Events["layer.acted"]): string | undefined;
 }

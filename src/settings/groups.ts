@@ -1,7 +1,7 @@
 import type * as z from "zod";
 
 /** The headings under which a command's help lists its flags. */
-export type Group =
+type Group =
   "Agent and model" | "Script agent and monitor" | "Limits" | "Judge and sandbox" | "Evidence" | "Slice" | "Experiment";
 
 /**

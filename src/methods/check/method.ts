@@ -4,8 +4,9 @@ import { defineMethod } from "../define.js";
 import { checkCommand } from "./command.js";
 import { CheckContract } from "./contract.js";
 import { ReferenceScreened, Soundness } from "./decisions.js";
-import { checkSummary, reportCheck } from "./report.js";
+import { reportCheck } from "./report.js";
 import { check } from "./run.js";
+import { checkSummary } from "./summary.js";
 
 /** Whether each task of a suite can tell a solution from none. */
 export const checkMethod = defineMethod({

@@ -18,7 +18,7 @@ import type { Slice } from "../../tasks/slice.js";
 import { unitsOf } from "../../tasks/splits.js";
 import { locateSuite, readSuite } from "../../tasks/suite.js";
 import type { TaskContent } from "../../tasks/task.js";
-import { inheritedSplitOf, splitsWithInherited } from "../shared/inherited-splits.js";
+import { inheritedSplitOf, requireTasksIn, splitsWithInherited } from "../shared/inherited-splits.js";
 import { testOf } from "../shared/test-settings.js";
 import type { CustomContract } from "./contract.js";
 import type { UserMethod } from "./user-method.js";
@@ -141,11 +141,7 @@ function holdoutOf(
   { suite, out }: CustomRequest,
 ): Holdout {
   const splits = splitsWithInherited(named, tasks, undefined, common.seed);
-  for (const split of ["train", "validation"] as const)
-    if (splits[split].length === 0)
-      throw new InputError(
-        `${suite}: no task is left for the ${split} split. Add tasks, or change "split" in their task.json.`,
-      );
+  requireTasksIn(splits, ["train", "validation"], suite);
   const heldOut = idsOf([...splits.validation, ...splits.scorecard]);
   const { reuse } = fromEarlier(common, context, {
     heldOut,

@@ -14,7 +14,7 @@ import { readJson } from "../../input/json.js";
 import type { Drafted } from "../../record/contract.js";
 import { idsOf, type Origin, SPLITS } from "../../record/design.js";
 import { readSuite } from "../../tasks/suite.js";
-import { splitsWithInherited } from "../shared/inherited-splits.js";
+import { requireTasksIn, splitsWithInherited } from "../shared/inherited-splits.js";
 import { testOf } from "../shared/test-settings.js";
 import { type EvolveContract, Profile } from "./contract.js";
 import type { EvolveFile } from "./file.js";
@@ -64,11 +64,7 @@ export function draftEvolution(
         throw new InputError('The goal "cheaper" needs an agent whose model calls are metered. Add --model.');
 
       const splits = splitsWithInherited([initial], tasks, file.splits, matrix?.splitSeed ?? common.seed);
-      for (const split of matrix ? SPLITS : (["train", "validation"] as const))
-        if (splits[split].length === 0)
-          throw new InputError(
-            `${asked.tasks}: no task is left for the ${split} split. Add tasks, or change "split" in their task.json.`,
-          );
+      requireTasksIn(splits, matrix ? SPLITS : ["train", "validation"], asked.tasks);
 
       const heldOut = idsOf([...splits.validation, ...splits.scorecard]);
       const isLayered =

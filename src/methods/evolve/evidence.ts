@@ -6,10 +6,11 @@ import { describeDropped } from "../../record/words.js";
 import type { Draws } from "../../stats/draws.js";
 import { grouped } from "../../stats/grouped.js";
 import { diffOf } from "../../tasks/diff.js";
+import type { Candidate } from "./candidate.js";
 import type { Profile } from "./contract.js";
 import { describeEpisode } from "./episodes.js";
 import { failureCategoryOf, feedbackForProposer, symptomOf } from "./failures.js";
-import type { Candidate, Training } from "./training.js";
+import type { Training } from "./training.js";
 
 /** What the proposer is shown of the champion's train runs. Tasks go by aliases, so it has no id to copy. */
 interface Evidence {

@@ -3,8 +3,9 @@ import type { Run } from "../../lab/results.js";
 import { episodeOf } from "../../record/episode.js";
 import { describeVerdict, WORK_ENDINGS } from "../../record/words.js";
 import { feedbackOf } from "../../tasks/task.js";
+import type { Candidate } from "./candidate.js";
 import type { Profile } from "./contract.js";
-import type { Candidate, Training } from "./training.js";
+import type { Training } from "./training.js";
 
 /** Sorts failed runs into categories, using only what a proposer is allowed to see. */
 

@@ -4,13 +4,14 @@ import { rounded } from "../../record/pair-statistics.js";
 import { grouped } from "../../stats/grouped.js";
 import { mean } from "../../stats/sums.js";
 import type { Task } from "../../tasks/task.js";
+import type { Candidate } from "./candidate.js";
 import type { SearchEnding } from "./decisions.js";
 import { summaryOf } from "./episodes.js";
 import { linesThatFit, type Pool, type Round } from "./pool.js";
 import type { ProposalOutcome } from "./proposals.js";
 import { describeTexts } from "./proposer.js";
 import { replayLayers } from "./replay-layers.js";
-import type { Candidate, SearchStrategy } from "./training.js";
+import type { SearchStrategy } from "./training.js";
 
 interface FrontierEntry {
   readonly candidate: Candidate;

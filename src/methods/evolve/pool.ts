@@ -4,6 +4,7 @@ import type { Run } from "../../lab/results.js";
 import { episodeOf } from "../../record/episode.js";
 import { total } from "../../stats/sums.js";
 import type { Task } from "../../tasks/task.js";
+import type { Candidate } from "./candidate.js";
 import type { Pooling } from "./contract.js";
 import type { ProposalDecision, SearchEnding } from "./decisions.js";
 import { describeEpisode } from "./episodes.js";
@@ -11,7 +12,6 @@ import { example } from "./evidence.js";
 import { askPoolProposer, type PoolProposal, type PoolProposerInput } from "./pool-proposer.js";
 import type { ProposalLog, ProposalOutcome } from "./proposals.js";
 import { costRejection, type SearchContext } from "./race.js";
-import type { Candidate } from "./training.js";
 
 /** The parts of a round that differ between the screen and the frontier. */
 export interface Round extends Pick<PoolProposerInput, "shown" | "read"> {

@@ -3,10 +3,10 @@ import { SpineError } from "../../../spine/error.js";
 import { type Edit, edited, rewritten, textsOf } from "../../harness/edits.js";
 import type { Lab } from "../../lab/lab.js";
 import type { LeakDetector } from "../../tasks/leaks.js";
+import { Candidate } from "./candidate.js";
 import { EditsChecked, type ProposalDecision } from "./decisions.js";
 import { type Guards, guarded, normalisedHash } from "./guards.js";
 import { type EarlierProposal, MAX_CAUSE } from "./proposer.js";
-import { Candidate } from "./training.js";
 
 /** What became of a proposal. */
 export type ProposalOutcome = Pick<ProposalDecision, "fate" | "detail"> &

@@ -2,10 +2,11 @@ import type { Lab } from "../../lab/lab.js";
 import { rounded } from "../../record/pair-statistics.js";
 import { Draws } from "../../stats/draws.js";
 import { total } from "../../stats/sums.js";
+import type { Candidate } from "./candidate.js";
 import type { EvolveContract, Recipe } from "./contract.js";
 import type { ProposalOutcome } from "./proposals.js";
 import type { RunBudget } from "./run-budget.js";
-import type { Candidate, Training } from "./training.js";
+import type { Training } from "./training.js";
 
 export interface SearchContext {
   readonly contract: EvolveContract;

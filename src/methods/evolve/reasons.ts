@@ -39,7 +39,7 @@ export const PROPOSAL_REASONS = defineReasons({
   "best-on": withFacts({ tags: z.array(z.string()) }, ({ tags }) => `the best on ${tags.join(", ")}`),
   "best-on-nothing": "it is the best on nothing",
 });
-export type ProposalReason = z.infer<typeof PROPOSAL_REASONS.schema>;
+type ProposalReason = z.infer<typeof PROPOSAL_REASONS.schema>;
 
 export const describeDetail = (detail: ProposalReason | null): string =>
   detail ? PROPOSAL_REASONS.describe(detail) : "";

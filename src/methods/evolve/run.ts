@@ -4,6 +4,7 @@ import type { Algorithm } from "../../lab/lab.js";
 import { type Pairing, sideOf } from "../../lab/pairs.js";
 import type { Spend } from "../../record/spend.js";
 import { LeakDetector } from "../../tasks/leaks.js";
+import { Candidate } from "./candidate.js";
 import { type EvolveContract, gateTermsOf, openedStages } from "./contract.js";
 import { pairsFor, runsPerVisit } from "./forecast.js";
 import { FrontierSearch } from "./frontier.js";
@@ -13,7 +14,7 @@ import { RunBudget } from "./run-budget.js";
 import { ScreenSearch } from "./screen.js";
 import { RaceSearch } from "./search.js";
 import { runStage } from "./stages.js";
-import { Candidate, Training } from "./training.js";
+import { Training } from "./training.js";
 
 const POOL_STRATEGIES = { screen: ScreenSearch, frontier: FrontierSearch };
 

@@ -5,6 +5,7 @@ import { LAYERS } from "../../harness/layers.js";
 import type { Lab } from "../../lab/lab.js";
 import { episodeOf } from "../../record/episode.js";
 import { Draws } from "../../stats/draws.js";
+import { Candidate } from "./candidate.js";
 import type { SearchEnding } from "./decisions.js";
 import { summaryOf } from "./episodes.js";
 import { failureCategoryOf } from "./failures.js";
@@ -12,7 +13,7 @@ import { linesThatFit, type Pool, type Round } from "./pool.js";
 import type { ProposalOutcome } from "./proposals.js";
 import { describeTexts } from "./proposer.js";
 import { replayLayers } from "./replay-layers.js";
-import { Candidate, type SearchStrategy } from "./training.js";
+import type { SearchStrategy } from "./training.js";
 
 /**
  * Changes one layer at a time. A candidate is replayed on recorded episodes, then run on the failing tasks and a few

@@ -2,13 +2,14 @@ import { textsOf } from "../../harness/edits.js";
 import type { Lab } from "../../lab/lab.js";
 import { sum, tokensOf } from "../../record/spend.js";
 import { Draws } from "../../stats/draws.js";
+import type { Candidate } from "./candidate.js";
 import type { Recipe } from "./contract.js";
 import { CitationsRead, type ProposalDecision, type SearchEnding } from "./decisions.js";
 import { gatherEvidence } from "./evidence.js";
 import type { ProposalLog, ProposalOutcome } from "./proposals.js";
 import { proposer } from "./proposer.js";
 import { race, type SearchContext } from "./race.js";
-import type { Candidate, SearchStrategy } from "./training.js";
+import type { SearchStrategy } from "./training.js";
 
 const NO_REPLY = { layer: "", cause: "", edits: [], evidence: [], flips: [], risks: [] };
 

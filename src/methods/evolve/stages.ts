@@ -7,9 +7,9 @@ import { costRatio, type Spend, sum } from "../../record/spend.js";
 import { Draws } from "../../stats/draws.js";
 import { mean, total } from "../../stats/sums.js";
 import { MAX_TRIES } from "../shared/champion.js";
+import type { Candidate } from "./candidate.js";
 import type { EvolveContract } from "./contract.js";
 import { replayLayers } from "./replay-layers.js";
-import type { Candidate } from "./training.js";
 
 /**
  * The stages that a user can open once the champion is frozen. Each runs all of its tasks, so that early stopping

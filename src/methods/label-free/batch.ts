@@ -18,7 +18,7 @@ import { choiceIn, proposerTask, selectorRoleTask } from "./prompts.js";
  */
 
 /** A program with its work on each of the batch's tasks. */
-export interface TriedProgram {
+interface TriedProgram {
   readonly harness: Harness;
   readonly ref: DocRef;
   readonly source: string;

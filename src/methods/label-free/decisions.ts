@@ -15,7 +15,7 @@ export const PROGRAM_PROBLEMS = defineReasons({
 });
 export type ProgramProblem = z.infer<typeof PROGRAM_PROBLEMS.schema>;
 
-/** Why the selector made no valid choice. */
+/** Why the selector role made no valid choice. */
 export const CHOICE_PROBLEMS = defineReasons({
   "no-children": "no child came through, so there was nothing to choose",
   "bad-choice": quoting((error) => `the selector made no valid choice: ${error}`),
@@ -33,15 +33,15 @@ export const Child = z.object({
   problem: PROGRAM_PROBLEMS.schema.nullable(),
 });
 
-/** The selector's choice, made with no verdict. `spend` counts a shared reply once. */
+/** The selector role's choice, made with no verdict. `spend` counts a shared reply once. */
 export const Commit = z.object({
   kind: z.literal("commit"),
   batch: z.number(),
   incoming: DocRef,
   committed: DocRef,
-  /** In the order in which the selector saw them. */
+  /** In the order in which the selector role saw them. */
   candidates: z.array(DocRef),
-  /** The selector's own words. */
+  /** The selector role's reason, as it wrote it. */
   evidence: z.string(),
   /** What the committed program failed with, where it broke on a task. */
   failure: z.string().nullable(),

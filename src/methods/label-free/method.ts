@@ -4,7 +4,8 @@ import { count } from "../../report/text.js";
 import { defineMethod } from "../define.js";
 import { LabelFreeContract } from "./contract.js";
 import { BatchJudged, Child, ChoiceRead, Commit, HarnessWritten, ProgramChecked } from "./decisions.js";
-import { describeBatchDecision, reportStream } from "./report.js";
+import { describeBatchDecision } from "./progress.js";
+import { reportStream } from "./report.js";
 import { COMMITTED_FOLDER, streamSummary } from "./summary.js";
 
 /** Evolves the agent's program on a stream of tasks, with no verdict to go by. `ralph evolve` starts it. */

@@ -14,7 +14,7 @@ import { diffOf } from "../../tasks/diff.js";
 import { BLANK_TASK, type TaskContent } from "../../tasks/task.js";
 import type { ReadChoice } from "./decisions.js";
 
-/** What the proposers and the selector are given: a folder of programs with their traces, and the tasks to probe. */
+/** What the proposer and selector roles are given: a folder of programs with their traces, and the tasks to probe. */
 
 interface ProgramResults {
   readonly source: string;

@@ -1,5 +1,5 @@
 import type { Event } from "../../record/events.js";
-import { decisionIn, decisionsOf } from "../../record/method-steps.js";
+import { decisionsOf } from "../../record/method-steps.js";
 import type { RecordOf } from "../../record/record.js";
 import { charted, ratePoint, type Section, tabled } from "../../report/document.js";
 import type { Finding, Summary } from "../../report/method.js";
@@ -66,20 +66,6 @@ function programLineage({ contract, events }: RecordOf): LineageEntry[] {
       : [],
   );
   return [{ title: "the seed", parent: null, harness: contract.harness }, ...children];
-}
-
-export function describeBatchDecision(event: Event): string | undefined {
-  const child = decisionIn(event, Child);
-  if (child) {
-    const fate = child.problem
-      ? `its parent stays, as ${PROGRAM_PROBLEMS.describe(child.problem).slice(0, 120)}`
-      : "a new program";
-    return `batch ${child.batch}, round ${child.round}, branch ${child.branch + 1}: ${fate}`;
-  }
-  const commit = decisionIn(event, Commit);
-  if (!commit) return undefined;
-  const { batch, committed, incoming } = commit;
-  return `batch ${batch}: ${committed.doc === incoming.doc ? "the incumbent stays" : `${committed.doc.slice(0, 12)} is committed`}`;
 }
 
 function streamLines({ batches, totals, committed, seed, unseen }: Stream): string[] {

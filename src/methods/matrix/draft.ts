@@ -18,7 +18,7 @@ import type { MatrixCell, MatrixContract } from "./contract.js";
 
 const MAX_CELLS = 200;
 
-/** One evolution for each suite, model, method and seed. Every contract is frozen before the first of them runs. */
+/** One evolution for each suite, model, method and random seed. Every contract is frozen before any of them runs. */
 export function draftMatrix(
   asked: EvolveRequest,
   { matrix = {}, ...file }: EvolveFile,

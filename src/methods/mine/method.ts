@@ -4,7 +4,9 @@ import { defineMethod } from "../define.js";
 import { mineCommand } from "./command.js";
 import { MineContract } from "./contract.js";
 import { CandidateChecked, CandidateRead, SuiteUpdated } from "./decisions.js";
-import { mineSummary, miningProgress, reportMining } from "./report.js";
+import { miningProgress } from "./progress.js";
+import { reportMining } from "./report.js";
+import { mineSummary } from "./summary.js";
 
 /** Makes a suite of a repository's own history. */
 export const mineMethod = defineMethod({

@@ -54,5 +54,5 @@ export const copiesIn = <T extends ChildResult>(
 ): EndedChild[] =>
   events.flatMap((event) => {
     const copy = resultIn(event, type);
-    return copy ? { name: copy.name, line: event.seq, matches: (child) => isCopyOf(copy, child) } : [];
+    return copy ? { name: copy.name, line: event.seq, isHeldBy: (child) => isCopyOf(copy, child) } : [];
   });

@@ -1,4 +1,5 @@
 import type { HarnessWithOrigin } from "../../experiment/harness-source.js";
+import { InputError } from "../../input/error.js";
 import { SPLITS, type Split, type Unit } from "../../record/design.js";
 import { DEFAULT_SHARES, identityOf, splitsOf } from "../../tasks/splits.js";
 import type { TaskContent } from "../../tasks/task.js";
@@ -39,4 +40,17 @@ export function splitsWithInherited(
   const splits: Record<Split, Unit[]> = { train: [], validation: [], scorecard: [] };
   for (const split of SPLITS) for (const unit of drawn[split]) splits[splitOf(unit) ?? split].push(unit);
   return splits;
+}
+
+/** Refuses a suite that leaves one of the `needed` splits empty. */
+export function requireTasksIn(
+  splits: Record<Split, Unit[]>,
+  needed: readonly Split[],
+  suite: string | undefined,
+): void {
+  const empty = needed.find((split) => splits[split].length === 0);
+  if (empty)
+    throw new InputError(
+      `${suite}: no task is left for the ${empty} split. Add tasks, or change "split" in their task.json.`,
+    );
 }

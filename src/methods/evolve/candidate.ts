@@ -1,0 +1,73 @@
+import type { DocRef } from "../../../spine/blobs.js";
+import { type Harness, storeHarness } from "../../harness/harness.js";
+import type { Lab } from "../../lab/lab.js";
+import { runValue } from "../../lab/pairs.js";
+import type { Run } from "../../lab/results.js";
+import type { Test } from "../../record/design.js";
+import { isEvidence } from "../../record/outcome.js";
+import { costRatio, type Spend, sum } from "../../record/spend.js";
+import { mean, total } from "../../stats/sums.js";
+
+/** A harness in the search, with its runs on train tasks. */
+export class Candidate {
+  readonly ref: DocRef;
+  readonly runs = new Map<string, Run[]>();
+  /** Its cost and its time, as multiples of the starting harness's. */
+  ratios = { cost: 1, time: 1 };
+
+  constructor(
+    readonly harness: Harness,
+    lab: Lab,
+  ) {
+    this.ref = storeHarness(harness, lab.blobs);
+  }
+
+  on(task: string): readonly Run[] {
+    return this.runs.get(task) ?? [];
+  }
+
+  /** A run without evidence counts as a failure. */
+  rateOn(task: string, metric?: Test["metric"]): number {
+    return mean(this.on(task).map((run) => runValue(run, metric)));
+  }
+
+  get allRuns(): Run[] {
+    return [...this.runs.values()].flat();
+  }
+
+  get greens(): number {
+    return this.allRuns.filter(({ outcome }) => outcome === "green").length;
+  }
+
+  /** Its latest failure on each task where it has one. */
+  get failures(): Run[] {
+    return [...this.runs.values()].flatMap((runs) => runs.findLast(isFailure) ?? []);
+  }
+
+  /**
+   * Its cost and time as multiples of `other`'s, over the tasks that both have run. Tasks on which `other` was invalid
+   * are left out, as their cost means nothing.
+   */
+  against(other: Candidate): Candidate["ratios"] {
+    const shared = [...this.runs.keys()].filter(
+      (task) => other.runs.has(task) && !other.on(task).some(({ outcome }) => outcome === "invalid-harness"),
+    );
+    // Each side's sum is scaled by the other's count, so that both stand for the same runs.
+    const costs = (own: Candidate, scale: Candidate): Spend =>
+      sum(shared.map((task) => scaled(sum(own.on(task).map(({ spend }) => spend)), scale.on(task).length)));
+    const time = (own: Candidate) => total(shared.map((task) => mean(own.on(task).map(({ seconds }) => seconds))));
+    return {
+      cost: costRatio(costs(this, other), costs(other, this)),
+      time: time(other) > 0 ? time(this) / time(other) : 1,
+    };
+  }
+}
+
+const isFailure = ({ outcome }: Run): boolean => isEvidence(outcome) && outcome !== "green";
+
+const scaled = (spend: Spend, times: number): Spend => ({
+  ...spend,
+  usd: spend.usd && spend.usd * times,
+  inputTokens: spend.inputTokens * times,
+  outputTokens: spend.outputTokens * times,
+});
