@@ -1,7 +1,7 @@
 import { amended, type Raises } from "../experiment/amend.js";
 import type { Champion } from "../experiment/method.js";
 import { InputError } from "../input/error.js";
-import { Certification, Frozen } from "../record/decisions.js";
+import { Certification, ChampionFrozen } from "../record/decisions.js";
 import { idsOf, type Opening } from "../record/design.js";
 import { Ledger } from "../record/ledger.js";
 import { decisionsOf } from "../record/method-steps.js";
@@ -11,10 +11,13 @@ import type { ExperimentRecord } from "../record/record.js";
 import { tokensOf } from "../record/spend.js";
 import { count, dollars } from "../report/text.js";
 
-/** A control gets about what the champion costs, and a little more for the search. */
+/** For the estimate: a control may spend about what the champion costs, plus a share of the search's cost. */
 const CONTROL_MARKUP = 1.5;
 
-/** A stage opens once, so all that could spoil it is found first. Undefined if it has been opened already. */
+/**
+ * Plans a stage. It can be opened only once, so every problem is looked for first. Undefined if it has been opened
+ * already.
+ */
 export function planOpening(
   record: ExperimentRecord,
   champion: Champion,
@@ -28,7 +31,7 @@ export function planOpening(
   if (earlier && asked !== undefined && asked !== earlier.trials)
     throw new InputError(`--trials: this stage opens once, and was opened with ${earlier.trials}.`);
   if (earlier) return undefined;
-  const [frozen] = decisionsOf(events, Frozen);
+  const [frozen] = decisionsOf(events, ChampionFrozen);
   if (!frozen || decisionsOf(events, Certification).length === 0)
     throw new InputError(
       record.ending.status === "complete"
@@ -40,8 +43,8 @@ export function planOpening(
 
   const trials = asked ?? frozen.pairs;
   const { cost, pairs } = measure(unitsAt(events, "validation"));
-  const priced = (seed: number, champion: number) =>
-    ((stage === "scorecard" ? seed + champion : champion + 2 * CONTROL_MARKUP * Math.max(seed, champion)) *
+  const priced = (initial: number, champion: number) =>
+    ((stage === "scorecard" ? initial + champion : champion + 2 * CONTROL_MARKUP * Math.max(initial, champion)) *
       tasks *
       trials) /
     Math.max(1, pairs);

@@ -2,7 +2,7 @@ import type { SpineEvent } from "../../spine/chain.js";
 import { examine, type Verification } from "../../spine/verify.js";
 import { withheldIn } from "../../spine/withheld.js";
 import { childFoldersIn } from "../experiment/children.js";
-import { findFolder } from "../experiment/folder.js";
+import { findExperimentFolder } from "../experiment/folder.js";
 import { childrenOf } from "../record/contract.js";
 import { EventReader } from "../record/parse-event.js";
 import { spineFile } from "../record/record.js";
@@ -11,11 +11,11 @@ import { count } from "../report/text.js";
 import { type Arguments, flagsOf } from "../settings/arguments.js";
 import { EXIT } from "./main.js";
 import { print, printJson } from "./terminal.js";
-import { Verifying } from "./usage/settings.js";
+import { VerifyFlags } from "./usage/settings.js";
 
 export async function verifySpine(argv: Arguments): Promise<void> {
-  const { dir: given, json, head } = flagsOf(Verifying, argv);
-  const dir = findFolder(given);
+  const { dir: given, json, head } = flagsOf(VerifyFlags, argv);
+  const dir = findExperimentFolder(given);
   const file = spineFile(dir);
   const result = await verifyAll(dir, head);
   const withheld = result.ok ? withheldIn(dir) : undefined;

@@ -26,7 +26,7 @@ import { isExperiment } from "./folder.js";
 import { agentLimitsOf, limitsOf } from "./limits.js";
 import { DEFAULTS, type Settings } from "./settings.js";
 
-export interface ContractInputs {
+interface ContractInputs {
   readonly name: string;
   readonly settings: Settings;
   /** The method's own defaults. A null agent is a method that runs none. */
@@ -38,17 +38,17 @@ export interface ContractInputs {
   readonly tasks: Iterable<TaskContent>;
   /** With no harness given, take the instructions of the repository that the command was given in. */
   readonly usesRepository?: boolean;
-  /** In place of the one that the settings name. */
+  /** Overrides the harness that the settings name. */
   readonly harness?: Harness;
-  /** The others that will run. */
+  /** The other harnesses that will run. */
   readonly rivals?: readonly Harness[];
-  /** Of the method itself. */
+  /** An agent feature that the method itself needs. */
   readonly need?: Need | undefined;
   /** Makes the harness to run from the one that was given. */
   readonly inherit?: ((given: Harness) => Harness) | undefined;
 }
 
-/** Settles the part of a contract that all methods share. Whatever is wrong with the input is found here. */
+/** Builds the part of a contract that all methods share. Bad input is reported here. */
 export async function freeze(inputs: ContractInputs, context: DraftContext): Promise<Omit<Drafted, "method">> {
   const { name, settings, source, inherit = (given) => given } = inputs;
   const { dir, blobs } = context;
@@ -75,10 +75,10 @@ export async function freeze(inputs: ContractInputs, context: DraftContext): Pro
     ...(hasCustomer ? ["customer" as const] : []),
     ...(isMonitored ? ["monitor" as const] : []),
   ];
-  const [fitting] = needs[0] ? agentsWith(needs[0].feature) : [];
+  const [capableAgent] = needs[0] ? agentsWith(needs[0].feature) : [];
   const { agent, model, roles } = await resolveAgentAndModels(
     settings,
-    inputs.agent && (fitting ?? inputs.agent),
+    inputs.agent && (capableAgent ?? inputs.agent),
     needed,
   );
   const definition = agentNamed(agent?.name);
@@ -92,13 +92,13 @@ export async function freeze(inputs: ContractInputs, context: DraftContext): Pro
     !judge &&
     !setup &&
     (environment ? typeof environment === "string" && environment !== "shell" : !definition?.needs.sandbox);
-  const isInert = contents.every(startsNothing);
+  const runsNoCode = contents.every(startsNothing);
   const isOurs =
     isBundled &&
     harnesses.every(({ files: own }) => hasOnlyOurCode(own, blobs)) &&
     models.every(({ provider }) => provider === "sim");
   const isHarmless =
-    (!definition || definition.runsAs === "built-in") && models.every(({ via }) => !via) && (isInert || isOurs);
+    (!definition || definition.runsAs === "built-in") && models.every(({ via }) => !via) && (runsNoCode || isOurs);
   const systems = [...new Set(contents.flatMap(({ settings: { root, python } }) => root ?? python ?? []))];
   const sandbox = {
     ...(await chooseSandbox(settings, isHarmless)),
@@ -118,7 +118,7 @@ export async function freeze(inputs: ContractInputs, context: DraftContext): Pro
     limits,
     sandbox,
     harness: storeHarness(harness, blobs),
-    // A mined workspace's instructions are those of some old commit, and nobody's harness.
+    // A mined task's instruction files come from an old commit, so they are not used as its harness.
     ownInstructions:
       !settings.harness && !inputs.harness && files.size === 0 && contents.every((task) => !task.settings.base),
     ...(cliLayoutOf(agent?.name) && { keepsCliFiles: true }),
@@ -127,7 +127,10 @@ export async function freeze(inputs: ContractInputs, context: DraftContext): Pro
   };
 }
 
-/** Every file of a harness is optional, so an experiment's folder would be read as an empty one, and scored. */
+/**
+ * Reads a harness, and refuses an experiment's folder. Every file of a harness is optional, so that folder would
+ * otherwise be scored as an empty harness.
+ */
 function harnessAt(name: string, blobs: Blobs): Harness {
   const path = orBundled(name);
   if (name !== "none" && isExperiment(path))

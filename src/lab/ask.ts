@@ -2,7 +2,10 @@ import { replySchemaOf, valueIn } from "../agents/json-reply.js";
 import type { Context } from "./context.js";
 import type { Answer, Question } from "./questions.js";
 
-/** One model call by a role. A reply that does not fit the schema is an answer too, and is not bought again. */
+/**
+ * One model call by a role. A reply that does not fit the schema is recorded too, so a resume does not pay for it
+ * again.
+ */
 export async function ask<T>(
   context: Context,
   place: string,

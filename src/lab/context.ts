@@ -4,11 +4,11 @@ import type { Event, Events } from "../record/events.js";
 import type { Pass } from "../runners/context.js";
 import type { Runner } from "../runners/runner.js";
 import type { Task } from "../tasks/task.js";
-import type { Outside } from "./lab.js";
+import type { StepContext } from "./lab.js";
 import type { RunOptions } from "./questions.js";
 
 /** What a method's Lab works with, in one pass over an experiment. */
-export interface Context extends Pass, Outside {
+export interface Context extends Pass, StepContext {
   readonly dir: string;
   readonly runner: Runner;
   /** The record so far, which grows during a live pass. */
@@ -25,7 +25,7 @@ export const short = ({ doc }: DocRef): string => doc.slice(0, 12);
 export const keyOf = (place: string, subject: DocRef | null, task: { ref: DocRef }): string =>
   `${place}/${subject ? short(subject) : "invalid"}-${short(task.ref)}`;
 
-export const beneath = (place: string, parts: readonly (string | number)[]): string =>
+export const placeBelow = (place: string, parts: readonly (string | number)[]): string =>
   [place, ...parts].filter((part) => part !== "").join("/");
 
 export interface AskedRun {

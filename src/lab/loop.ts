@@ -16,26 +16,26 @@ import { feedbackOf, type Task } from "../tasks/task.js";
 import { ask } from "./ask.js";
 import type { Context } from "./context.js";
 import { feedbackFor } from "./feedback.js";
-import { afterGreen, briefFor, type Past } from "./hooks.js";
+import { afterGreen, briefFor, type JudgedAttempt } from "./hooks.js";
 import type { Reviser, RunOptions } from "./questions.js";
 import type { TaskJudge } from "./task-judge.js";
 
 const REDS_BEFORE_REVISION = 2;
 
-export interface Running extends RunOptions {
+interface ActiveRun extends RunOptions {
   readonly key: string;
   readonly place: string;
   readonly task: Task;
   readonly taskJudge: TaskJudge;
 }
 
-type Judged = Attempt & Past & { readonly judgedTree: string; readonly judgement: DocRef };
+type Judged = Attempt & JudgedAttempt & { readonly judgedTree: string; readonly judgement: DocRef };
 
-/** Gives the loop its effects, and sums up how it ended. */
-export async function runLoop(context: Context, running: Running, given: Harness): Promise<Events["run.ended"]> {
+/** Runs the loop of shell/ralph.ts with durable steps for its work and judging, and returns the `run.ended` event. */
+export async function runLoop(context: Context, activeRun: ActiveRun, given: Harness): Promise<Events["run.ended"]> {
   const { blobs, contract, journal, runner } = context;
-  const { key, place, task, taskJudge, reviser, answer } = running;
-  const attempts = running.attempts ?? Math.min(given.knobs.attempts, contract.limits.attempts);
+  const { key, place, task, taskJudge, reviser, answer } = activeRun;
+  const attempts = activeRun.attempts ?? Math.min(given.knobs.attempts, contract.limits.attempts);
   const showsOpening =
     taskJudge.untouched?.verdict.green === false && feedbackOf(task) === "full" && !task.settings.environment;
   const opening = showsOpening ? feedbackFor(task, taskJudge.untouched, blobs) : undefined;
@@ -44,12 +44,12 @@ export async function runLoop(context: Context, running: Running, given: Harness
   let revised = false;
 
   const { outcome, history } = await ralph<Events["attempt.worked"], Judged>({
-    // An attempt that the cap cut short is given back when the cap is raised.
+    // An attempt that the budget cut short does not count, so it can be made again once the cap is raised.
     mayAttempt: (past) => past.filter(({ worked }) => worked.ending !== "over-budget").length < attempts,
     async work(past) {
       const attempt = past.length + 1;
       if (reviser && past.length > 0 && past.length % REDS_BEFORE_REVISION === 0) {
-        const revision = await revise(context, running, reviser, harness, past);
+        const revision = await revise(context, activeRun, reviser, harness, past);
         const next = loadHarness(revision.harness, blobs);
         revised ||= knobsApart(harness.knobs, next.knobs).length > 0;
         revisions.push(revision.spend);
@@ -61,7 +61,7 @@ export async function runLoop(context: Context, running: Running, given: Harness
       const assignment = { key: `${key}/${attempt}`, place, attempt, harness, task, taskJudge, brief, from, answer };
       return journal.step("attempt.worked", assignment.key, () => runner.work(assignment));
     },
-    judge: (worked, past) => judgeAttempt(context, running, worked, past),
+    judge: (worked, past) => judgeAttempt(context, activeRun, worked, past),
   });
 
   const last = history.at(-1);
@@ -92,7 +92,7 @@ export async function runLoop(context: Context, running: Running, given: Harness
 
 async function judgeAttempt(
   context: Context,
-  { key, place, task, taskJudge }: Running,
+  { key, place, task, taskJudge }: ActiveRun,
   worked: Events["attempt.worked"],
   past: readonly Judged[],
 ): Promise<Judged> {
@@ -155,10 +155,10 @@ function haltOf(context: Context, { ending, caps }: Events["attempt.worked"], is
 
 function revise(
   context: Context,
-  { key, place }: Running,
+  { key, place }: ActiveRun,
   reviser: Reviser,
   harness: Harness,
-  reds: readonly Past[],
+  reds: readonly JudgedAttempt[],
 ): Promise<Events["harness.revised"]> {
   const attempt = reds.length + 1;
   return context.journal.step("harness.revised", `${key}/${attempt}/revision`, async () => {

@@ -1,9 +1,12 @@
-import type { Weighed } from "../record/decisions.js";
+import type { PairedUnit } from "../record/decisions.js";
 import type { Test } from "../record/design.js";
 import { bestCase, missingIn, worstCase } from "../record/pair-statistics.js";
 import { negated, Wealth } from "../stats/betting.js";
 
-/** The evidence on side b against side a, as it builds up. Each wealth bets that the gain lies above or below a value. */
+/**
+ * The sequential test of side b against side a. Each `Wealth` is a betting test that the gain lies above or below one
+ * value.
+ */
 export class SequentialTest {
   readonly above: Readonly<Record<"zero" | "minusMargin", Wealth>>;
   readonly below: Readonly<Record<"zero" | "margin" | "gain", Wealth>>;
@@ -17,7 +20,7 @@ export class SequentialTest {
     this.below = { zero: from(0), margin: from(-test.margin), gain: from(-test.gain) };
   }
 
-  add(unit: Weighed): void {
+  add(unit: PairedUnit): void {
     for (const wealth of Object.values(this.above)) wealth.add(worstCase(unit));
     for (const wealth of Object.values(this.below)) wealth.add(negated(bestCase(unit)));
     this.units += 1;
@@ -29,8 +32,8 @@ export class SequentialTest {
     return this.#missing > this.test.maxMissing * this.#pairs;
   }
 
-  /** Whether so many pairs are missing that no runs to come, of `planned` pairs in all, could make up for them. */
-  isPastSaving(planned: number): boolean {
+  /** Whether the pairs without evidence already exceed the allowed share of all `planned` pairs. */
+  hasTooManyMissing(planned: number): boolean {
     return this.#missing > this.test.maxMissing * planned;
   }
 
@@ -42,7 +45,7 @@ export class SequentialTest {
     return this.above.minusMargin.rejects(alpha) && this.below.margin.rejects(alpha) ? "equivalent" : "inconclusive";
   }
 
-  /** The units in all that each answer would take, if they went on as so far. */
+  /** How many units in total each decision would need, if the results continued as so far. */
   get unitsTo(): Record<"better" | "worse" | "equivalent", number> {
     const to = (wealth: Wealth) => wealth.tasksToReject(this.test.alpha);
     return {

@@ -14,7 +14,7 @@ import { describeUnreached } from "../report/unreached.js";
 import { grouped } from "../stats/grouped.js";
 import { asTask, BLANK_TASK, loadTask } from "../tasks/task.js";
 import type { Request } from "./doctor-judge.js";
-import { runThrowaway, TRIAL_LIMITS } from "./throwaway.js";
+import { DOCTOR_LIMITS, runThrowaway } from "./throwaway.js";
 
 /** Starts the agent with the harness that `ralph run` would give it, and looks for that in the recorded requests. */
 export async function tryHarness(
@@ -27,7 +27,7 @@ export async function tryHarness(
   if (settings.agentCmd) return "not checked: the agent is your own command";
   const draft = await draftRun(
     { ...goal, judge: "true", services: [] },
-    { ...TRIAL_LIMITS, ...settings, turns: 1, retryFor: 5 },
+    { ...DOCTOR_LIMITS, ...settings, turns: 1, retryFor: 5 },
   );
   const cli = cliLayoutOf(settings.agent);
   let reach: ReachCheck | undefined;
@@ -79,7 +79,7 @@ const SAMPLES = {
   "skills/sample/SKILL.md": "---\nname: sample\ndescription: Shows whether skills reach the agent.\n---\nDo nothing.\n",
 };
 
-/** In place of the instructions or the skills that a harness does not have yet, and that an evolution may write. */
+/** Sample instructions and a sample skill, for a harness that has none yet, as an evolution may write some. */
 function samplesFor(files: Tree, store: Store): Tree {
   const hasSkills = [...files.keys()].some((path) => path.startsWith("skills/"));
   return new Map(

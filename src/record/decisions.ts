@@ -4,8 +4,8 @@ import { LAYERS } from "../harness/layers.js";
 import { Outcome } from "./outcome.js";
 import { Spend } from "./spend.js";
 
-/** One unit's paired runs. Side a is the seed or a control, and side b the candidate. */
-export const Weighed = z.object({
+/** One unit's paired runs. Side a is the starting harness or a control, and side b the candidate. */
+export const PairedUnit = z.object({
   kind: z.literal("unit"),
   stage: z.enum([
     "compare",
@@ -22,19 +22,24 @@ export const Weighed = z.object({
       trial: z.number(),
       a: Outcome,
       b: Outcome,
-      /** Only where the contract weighs scores. */
+      /** Only where the contract compares scores instead of greens. */
       scores: z.object({ a: z.number(), b: z.number() }).optional(),
     }),
   ),
   cost: z.object({ a: Spend, b: Spend }),
 });
-export type Weighed = z.infer<typeof Weighed>;
+export type PairedUnit = z.infer<typeof PairedUnit>;
 
 export const Obstacle = z.enum(["unproven", "no-evidence", "too-costly", "too-slow", "not-cheaper"]);
 export type Obstacle = z.infer<typeof Obstacle>;
 
 /** The search is over for good, and certification begins. */
-export const Frozen = z.object({ kind: z.literal("frozen"), champion: DocRef, reason: z.string(), pairs: z.number() });
+export const ChampionFrozen = z.object({
+  kind: z.literal("frozen"),
+  champion: DocRef,
+  reason: z.string(),
+  pairs: z.number(),
+});
 
 export const Certification = z.object({
   kind: z.literal("certification"),
@@ -43,19 +48,19 @@ export const Certification = z.object({
   interval: z.tuple([z.number(), z.number()]),
   stopped: z.enum(["hopeless", "budget", "out-of-tasks"]),
   unitsNeeded: z.number().nullable(),
-  /** Of the search and the certification. */
+  /** What the search and the certification cost together. */
   spend: Spend,
 });
 export type Certification = z.infer<typeof Certification>;
 
 /** A stage that was opened has had all its runs. `tries` is how many a control got for each of the champion's. */
-export const Closed = z.object({ kind: z.literal("closed"), stage: Weighed.shape.stage, tries: z.number() });
+export const StageClosed = z.object({ kind: z.literal("closed"), stage: PairedUnit.shape.stage, tries: z.number() });
 
 /** What `lab.decide` records. */
 export const NamedValue = z.object({ kind: z.literal("custom"), name: z.string(), json: z.string() });
 
 /** The decisions that the Lab makes for any method. A method declares its others in its definition. */
-export const CORE_DECISIONS = [Weighed, Frozen, Certification, Closed, NamedValue] as const;
+export const CORE_DECISIONS = [PairedUnit, ChampionFrozen, Certification, StageClosed, NamedValue] as const;
 
 /** What a method concluded: codes, numbers and hashes. A replay computes it again and compares. */
 export interface Decision {

@@ -12,7 +12,10 @@ import { agreesWithFormat1 } from "./format-1/agreement.js";
 import { stepsOfFormat1 } from "./format-1/steps.js";
 import { EventReader, validAt } from "./parse-event.js";
 
-/** Reports count these, and a replay finds them by key. One without a key would be counted and never checked. */
+/**
+ * The event types that must have a key. Reports count them and a replay finds them by key, so one without a key would
+ * be counted and never checked.
+ */
 const RESULTS = new Set(["decision.made", "run.ended", "attempt.worked", "attempt.judged", "tree.judged"]);
 
 /** An experiment's spine, as far as it has been read or written. */
@@ -24,7 +27,7 @@ export class ExperimentRecord {
   head = START.head;
   /** The hash of the first line, which holds the contract. */
   start = START.head;
-  /** Few, and needed whenever the contract is. */
+  /** The events that amend the contract. They are kept apart, so that reading the contract need not scan all events. */
   readonly #amendments: Event[] = [];
 
   readonly #reader = new EventReader();
@@ -35,7 +38,7 @@ export class ExperimentRecord {
 
   static read(dir: string): ExperimentRecord {
     const record = new ExperimentRecord(dir);
-    readSound(dir, (event) => record.add(event));
+    readIntactEvents(dir, (event) => record.add(event));
     return record;
   }
 
@@ -77,7 +80,10 @@ export class ExperimentRecord {
       : new Journal(this.steps, append);
   }
 
-  /** How the last pass ended. One that was killed, or is still going, has not said. */
+  /**
+   * How the last pass ended. A pass that was killed or is still running has recorded no ending, and counts as
+   * interrupted.
+   */
   get ending(): Events["experiment.ended"] {
     const last = this.events.findLast(({ type }) => type === "experiment.ended" || type === "experiment.resumed");
     return last?.type === "experiment.ended"
@@ -92,8 +98,8 @@ export interface RecordOf<C extends Contract = Contract>
   readonly contract: C;
 }
 
-/** For a command that reads runs. */
-export function withRuns(record: ExperimentRecord): ExperimentRecord {
+/** Refuses an experiment whose runs are in child experiments, for a command that reads runs. */
+export function requireOwnRuns(record: ExperimentRecord): ExperimentRecord {
   const { contract, dir } = record;
   const [first] = childrenOf(contract);
   if (!first) return record;
@@ -103,7 +109,7 @@ export function withRuns(record: ExperimentRecord): ExperimentRecord {
 }
 
 /** Reads a spine without its lock. A torn last line is not part of it; any other damage throws. */
-export function readSound(dir: string, visit: (event: SpineEvent) => void): void {
+export function readIntactEvents(dir: string, visit: (event: SpineEvent) => void): void {
   readIntact(spineFile(dir), visit);
 }
 

@@ -44,7 +44,10 @@ export function comparisonSummary({ events, contract }: RecordOf<CompareContract
   };
 }
 
-/** The result of comparing results that were recorded elsewhere, whose number no one chose by looking at them. */
+/**
+ * Compares results that were recorded elsewhere. The test assumes that the number of tasks was fixed before anyone saw
+ * the results.
+ */
 export function recordedSummary(rates: readonly UnitRates[], pairs: number, { alpha, margin }: Test) {
   const differences = rates.map(({ a, b }) => b - a);
   const { p, isBetter, isWorse, interval } = fixedTest(differences, differences, alpha / 2);
@@ -66,13 +69,13 @@ export function recordedSummary(rates: readonly UnitRates[], pairs: number, { al
 export type CompareResult = ReturnType<typeof comparisonSummary>;
 
 export function comparisonScores({ events, contract }: RecordOf<CompareContract>): Scores | { reason: string } {
-  const weighed = unitsAt(events, "compare");
-  if (weighed.length < contract.units.length)
+  const pairedUnits = unitsAt(events, "compare");
+  if (pairedUnits.length < contract.units.length)
     return {
-      reason: `it stopped after ${weighed.length} of ${contract.units.length} tasks, at a moment that its results chose`,
+      reason: `it stopped after ${pairedUnits.length} of ${contract.units.length} tasks, at a moment that its results chose`,
     };
   return pairedScores(
-    weighed,
+    pairedUnits,
     { side: "A", harness: contract.harness.doc, of: "a" },
     { side: "B", harness: contract.challenger.doc, of: "b" },
   );

@@ -1,4 +1,4 @@
-import { Frozen, NamedValue } from "../../record/decisions.js";
+import { ChampionFrozen, NamedValue } from "../../record/decisions.js";
 import type { Holdout } from "../../record/design.js";
 import type { Event } from "../../record/events.js";
 import { decisionsOf } from "../../record/method-steps.js";
@@ -52,7 +52,7 @@ function parsed(json: string): unknown {
 
 export type CustomResult = ReturnType<typeof customSummary>;
 
-/** By key, as in a spine of format 1 two runs may share a place. */
+/** Each finished run with its harness. They are matched by key, as two runs may share a place in format 1. */
 function runsWithHarnesses(events: readonly Event[]) {
   const runKey = (key = "") => key.replace(/\/(started|ended)$/, "");
   const started = new Map(
@@ -66,14 +66,14 @@ function runsWithHarnesses(events: readonly Event[]) {
 }
 
 export function certifiedSummary(record: RecordOf, holdout: Holdout): ChampionResult {
-  const seed = record.contract.harness.doc;
-  const champion = decisionsOf(record.events, Frozen)[0]?.champion.doc ?? seed;
+  const initial = record.contract.harness.doc;
+  const champion = decisionsOf(record.events, ChampionFrozen)[0]?.champion.doc ?? initial;
   const { isPromoted, ...results } = heldOutResults(record, holdout, record.ending.status === "complete");
   const { test, splits, reuse } = holdout;
   return {
     promoted: isPromoted ? champion : null,
     champion,
-    seed,
+    seed: initial,
     alpha: test.alpha,
     splits: sizesOf(splits),
     ...results,

@@ -10,32 +10,32 @@ import { unitsOf } from "../../tasks/splits.js";
 import { locateSuite, readSuite, suiteRoot } from "../../tasks/suite.js";
 import type { TaskContent } from "../../tasks/task.js";
 import type { EvalContract } from "./contract.js";
-import { CHOOSING } from "./tool-author.js";
+import { TOOL_AUTHOR_NEEDS } from "./tool-author.js";
 
-interface Evaluating {
+interface EvalRequest {
   readonly suite: string;
   readonly slice: Slice;
   readonly trials: number;
-  /** A file of them. */
+  /** The file of answers that were made elsewhere. */
   readonly answers: string | undefined;
   readonly authorTools?: boolean | undefined;
 }
 
 export function draftEval(
-  { suite, slice, trials, answers: file, authorTools }: Evaluating,
+  { suite, slice, trials, answers: file, authorTools }: EvalRequest,
   settings: Settings,
 ): ExperimentDraft<EvalContract> {
   const source = locateSuite(suite);
   const name = `eval-${basename(source)}`;
   return {
     name,
-    async draw(context) {
+    async build(context) {
       const tasks = [...readSuite(source, context.blobs, slice)];
 
       const draft = { name, settings, attempts: 1, source, tasks };
       if (file === undefined) {
         const common = await freeze(
-          { ...draft, agent: oneshotAgent, usesRepository: true, ...(authorTools && CHOOSING) },
+          { ...draft, agent: oneshotAgent, usesRepository: true, ...(authorTools && TOOL_AUTHOR_NEEDS) },
           context,
         );
         return {
@@ -57,7 +57,10 @@ export function draftEval(
   };
 }
 
-/** A task and its copies are one draw. They get a group in the contract, as a redacted copy has no task left to compare. */
+/**
+ * Puts a task and its copies in one group, as they are not independent. This is frozen in the contract, since a
+ * redacted copy has no task content to compare.
+ */
 function withCopiesJoined(frozen: Contract["tasks"], contents: readonly TaskContent[]): Contract["tasks"] {
   const declared = new Map(frozen.map(({ id, group }) => [id, group]));
   const groups = new Map(

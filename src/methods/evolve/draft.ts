@@ -14,15 +14,19 @@ import { readJson } from "../../input/json.js";
 import type { Drafted } from "../../record/contract.js";
 import { idsOf, type Origin, SPLITS } from "../../record/design.js";
 import { readSuite } from "../../tasks/suite.js";
-import { splitsAfter } from "../shared/inherited-splits.js";
+import { requireTasksIn, splitsWithInherited } from "../shared/inherited-splits.js";
 import { testOf } from "../shared/test-settings.js";
 import { type EvolveContract, Profile } from "./contract.js";
 import type { EvolveFile } from "./file.js";
 import { heldBackOf } from "./forecast.js";
 import { POOLED_SIZES, POOLING, PROFILE, RECIPE, SIZES } from "./recipe.js";
-import { type Asked, DEFAULT_RUNS, type InMatrix, settle } from "./request.js";
+import { DEFAULT_RUNS, type EvolveRequest, type InMatrix, resolveRequest } from "./request.js";
 
-export function draftEvolution(command: Asked, file: EvolveFile, matrix?: InMatrix): ExperimentDraft<EvolveContract> {
+export function draftEvolution(
+  command: EvolveRequest,
+  file: EvolveFile,
+  matrix?: InMatrix,
+): ExperimentDraft<EvolveContract> {
   const { flags, out } = command;
   const asked = { ...file, ...flags };
   const { goal = "better", gate = "betting", selector = "race", alpha = 0.05, margin = 0.1 } = asked;
@@ -39,14 +43,14 @@ export function draftEvolution(command: Asked, file: EvolveFile, matrix?: InMatr
     throw new InputError(
       'The goal "cheaper" needs the gate "betting": the bootstrap cannot show that a harness is no worse.',
     );
-  const { source, name, folder, settings, seedIn } = settle(command, file, "evolve");
+  const { source, name, folder, settings, readStartingHarness } = resolveRequest(command, file, "evolve");
   const profile = asked.profile ? profileNamed(asked.profile, flags.profile ? "." : folder) : PROFILE;
 
   return {
     name,
-    async draw(context) {
-      const sourced = await seedIn(context);
-      const { harness, origin, past } = sourced;
+    async build(context) {
+      const initial = await readStartingHarness(context);
+      const { harness, origin, sourceExperiment } = initial;
       const tasks = [...readSuite(source, context.blobs)];
       const need =
         selector === "screen" || matrix?.hasScreen || asked.surfaces?.includes("layers")
@@ -59,12 +63,8 @@ export function draftEvolution(command: Asked, file: EvolveFile, matrix?: InMatr
       if (goal === "cheaper" && !common.model)
         throw new InputError('The goal "cheaper" needs an agent whose model calls are metered. Add --model.');
 
-      const splits = splitsAfter([sourced], tasks, file.splits, matrix?.splitSeed ?? common.seed);
-      for (const split of matrix ? SPLITS : (["train", "validation"] as const))
-        if (splits[split].length === 0)
-          throw new InputError(
-            `${asked.tasks}: no task is left for the ${split} split. Add tasks, or change "split" in their task.json.`,
-          );
+      const splits = splitsWithInherited([initial], tasks, file.splits, matrix?.splitSeed ?? common.seed);
+      requireTasksIn(splits, matrix ? SPLITS : ["train", "validation"], asked.tasks);
 
       const heldOut = idsOf([...splits.validation, ...splits.scorecard]);
       const isLayered =
@@ -87,7 +87,7 @@ export function draftEvolution(command: Asked, file: EvolveFile, matrix?: InMatr
         recipe: RECIPE,
         sizes: { ...SIZES, ...(selector !== "race" && POOLED_SIZES[selector]), ...file.sizes },
         profile,
-        ...fromEarlier(common, context, { heldOut, out, also: past ? [past.dir] : [] }),
+        ...fromEarlier(common, context, { heldOut, out, also: sourceExperiment ? [sourceExperiment.dir] : [] }),
 
         ...(selector !== "race" && { pooling: POOLING[selector] }),
         ...(matrix && { closing: { trials: matrix.trials } }),
@@ -100,7 +100,10 @@ export function draftEvolution(command: Asked, file: EvolveFile, matrix?: InMatr
 
 const SCREENED: readonly Surface[] = ["skills", "layers"];
 
-/** Those that can be written back to where the seed came from. Layers are among them where layers or environments are in use. */
+/**
+ * The default surfaces: those that can be written back to where the starting harness came from. They include layers if
+ * layers or environments are in use.
+ */
 function surfacesOf({ kind, path = "" }: Origin, isLayered: boolean): readonly Surface[] {
   if (kind === "folder" || kind === "bundled") return SURFACES.filter((surface) => surface !== "layers" || isLayered);
   if (/\.json$/i.test(path)) return ["knobs"];
@@ -114,7 +117,10 @@ function profileNamed(name: string, from: string): Profile {
   return readJson(name === "finance" && !existsSync(own) ? bundled("poc/finance-profile.json") : own, Profile);
 }
 
-/** A selector that runs the whole pool can do nothing with less than the seed's turn and one candidate's, to its end. */
+/**
+ * Refuses a budget too small for a screen or frontier search to run the starting harness and fully evaluate one
+ * candidate.
+ */
 function requireOneRound(contract: Drafted<EvolveContract>): void {
   const { pooling, splits, limits } = contract;
   const pool = idsOf(splits.train).length;

@@ -3,17 +3,18 @@ import type { Run } from "../../lab/results.js";
 import { episodeOf } from "../../record/episode.js";
 import { describeVerdict, WORK_ENDINGS } from "../../record/words.js";
 import { feedbackOf } from "../../tasks/task.js";
+import type { Candidate } from "./candidate.js";
 import type { Profile } from "./contract.js";
-import type { Contender, Training } from "./training.js";
+import type { Training } from "./training.js";
 
-/** How a failed run is labelled, from no more than a proposer may know of it. */
+/** Sorts failed runs into categories, using only what a proposer is allowed to see. */
 
 /** A task is "never green" once this many harnesses have failed it. */
 const HARNESSES_TO_GIVE_UP = 4;
 
 export function failureCategoryOf(
   run: Run,
-  champion: Contender,
+  champion: Candidate,
   training: Training,
   { rules, otherwise }: Profile,
   store: Store,
@@ -39,13 +40,13 @@ export function failureCategoryOf(
       is(rule.history, history) &&
       (rule.uncalled?.every((tool) => !steps.some(({ call, error }) => call?.name === tool && !error)) ?? true) &&
       (rule.results?.some((text) => steps.some(({ result }) => result.includes(text))) ?? true) &&
-      (rule.says?.some((text) => told(run).includes(text)) ?? true) &&
+      (rule.says?.some((text) => feedbackForProposer(run).includes(text)) ?? true) &&
       (rule.tags?.some((tag) => task.settings.tags?.includes(tag)) ?? true),
   );
   return rule?.layer ?? otherwise;
 }
 
-/** A task that gives no feedback gives no reason either, unless the judge was never asked. */
+/** The verdict's reason. It is hidden for a task that gives no feedback, unless the judge never ran. */
 const reasonOf = ({ task, last }: Run) =>
   feedbackOf(task) === "none" && last?.verdict.evidence !== "none" ? undefined : last?.verdict.reason;
 
@@ -56,7 +57,7 @@ export function symptomOf(run: Run): string {
 }
 
 /** Where the feedback could quote a hidden test, only its counts are kept, although the agent was told more. */
-export function told({ task, feedback, last }: Run): string {
+export function feedbackForProposer({ task, feedback, last }: Run): string {
   if (task.hidden.size === 0 || feedbackOf(task) !== "full") return feedback.at(-1) ?? "";
   return last ? `In the end: ${describeVerdict(last.verdict, false)}.` : "";
 }

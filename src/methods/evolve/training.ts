@@ -1,84 +1,17 @@
-import type { DocRef } from "../../../spine/blobs.js";
-import { type Harness, storeHarness } from "../../harness/harness.js";
 import type { Lab } from "../../lab/lab.js";
-import { worthOf } from "../../lab/pairs.js";
-import type { Run } from "../../lab/results.js";
-import type { Test } from "../../record/design.js";
 import { isEvidence } from "../../record/outcome.js";
-import { costRatio, type Spend, sum } from "../../record/spend.js";
 import type { Draws } from "../../stats/draws.js";
-import { mean, total } from "../../stats/sums.js";
 import type { Task } from "../../tasks/task.js";
+import type { Candidate } from "./candidate.js";
 import type { SearchEnding } from "./decisions.js";
 import type { RunBudget } from "./run-budget.js";
 
-/** A harness in the search, with its runs on train tasks. */
-export class Contender {
-  readonly ref: DocRef;
-  readonly runs = new Map<string, Run[]>();
-  /** Its cost and its time, as multiples of the seed's. */
-  ratios = { cost: 1, time: 1 };
-
-  constructor(
-    readonly harness: Harness,
-    lab: Lab,
-  ) {
-    this.ref = storeHarness(harness, lab.blobs);
-  }
-
-  on(task: string): readonly Run[] {
-    return this.runs.get(task) ?? [];
-  }
-
-  /** A run without evidence counts as a failure. */
-  rateOn(task: string, metric?: Test["metric"]): number {
-    return mean(this.on(task).map((run) => worthOf(run, metric)));
-  }
-
-  get allRuns(): Run[] {
-    return [...this.runs.values()].flat();
-  }
-
-  get greens(): number {
-    return this.allRuns.filter(({ outcome }) => outcome === "green").length;
-  }
-
-  /** Its latest failure on each task where it has one. */
-  get failures(): Run[] {
-    return [...this.runs.values()].flatMap((runs) => runs.findLast(isFailure) ?? []);
-  }
-
-  /** Its cost and time against `other`'s, over the tasks that both have run. A harness that broke has no true price. */
-  against(other: Contender): Contender["ratios"] {
-    const shared = [...this.runs.keys()].filter(
-      (task) => other.runs.has(task) && !other.on(task).some(({ outcome }) => outcome === "invalid-harness"),
-    );
-    // Each side's sum is scaled by the other's count, so that both stand for the same runs.
-    const costs = (own: Contender, scale: Contender): Spend =>
-      sum(shared.map((task) => scaled(sum(own.on(task).map(({ spend }) => spend)), scale.on(task).length)));
-    const time = (own: Contender) => total(shared.map((task) => mean(own.on(task).map(({ seconds }) => seconds))));
-    return {
-      cost: costRatio(costs(this, other), costs(other, this)),
-      time: time(other) > 0 ? time(this) / time(other) : 1,
-    };
-  }
-}
-
 /** A way to search the train split for a champion. */
 export interface SearchStrategy {
-  readonly champion: Contender;
+  readonly champion: Candidate;
   /** Goes on until something ends it. After an amendment it can be called again. */
   run(): Promise<SearchEnding>;
 }
-
-const isFailure = ({ outcome }: Run): boolean => isEvidence(outcome) && outcome !== "green";
-
-const scaled = (spend: Spend, times: number): Spend => ({
-  ...spend,
-  usd: spend.usd && spend.usd * times,
-  inputTokens: spend.inputTokens * times,
-  outputTokens: spend.outputTokens * times,
-});
 
 /** The train split, and every result on it. The search reaches tasks through this alone. */
 export class Training {
@@ -92,7 +25,7 @@ export class Training {
     private readonly budget: RunBudget,
   ) {}
 
-  /** Without those whose judge failed the first time that it was asked. */
+  /** The train tasks, without those whose judge failed on their first run. */
   get tasks(): readonly Task[] {
     return this.#broken.size === 0 ? this.all : this.all.filter(({ id }) => !this.#broken.has(id));
   }
@@ -106,22 +39,22 @@ export class Training {
     return draws.weighted(this.tasks, ({ id }) => this.#weights.get(id) ?? 1 / 16);
   }
 
-  async run(lab: Lab, entries: readonly { contender: Contender; task: Task }[]): Promise<void> {
+  async run(lab: Lab, entries: readonly { candidate: Candidate; task: Task }[]): Promise<void> {
     const numbered = entries.map((entry, number) => ({ ...entry, number }));
-    const done = await lab.wave(numbered, async ({ contender, task, number }) => ({
-      contender,
-      run: await lab.at(number).run(contender.harness, task),
+    const done = await lab.wave(numbered, async ({ candidate, task, number }) => ({
+      candidate,
+      run: await lab.at(number).run(candidate.harness, task),
     }));
-    for (const { contender, run } of done) {
+    for (const { candidate, run } of done) {
       const { id } = run.task;
       this.budget.count(1, run.spend);
-      if (!contender.runs.get(id)?.push(run)) contender.runs.set(id, [run]);
+      if (!candidate.runs.get(id)?.push(run)) candidate.runs.set(id, [run]);
       if (!isEvidence(run.outcome)) {
         if (!this.#history.has(id)) this.#broken.add(id);
         continue;
       }
       const history = this.#history.get(id) ?? [];
-      history.push({ green: run.outcome === "green", harness: contender.ref.doc });
+      history.push({ green: run.outcome === "green", harness: candidate.ref.doc });
       this.#history.set(id, history);
       const recent = history.slice(-this.recent);
       const rate = (recent.filter(({ green }) => green).length + 1) / (recent.length + 2);

@@ -15,7 +15,7 @@ export const PROGRAM_PROBLEMS = defineReasons({
 });
 export type ProgramProblem = z.infer<typeof PROGRAM_PROBLEMS.schema>;
 
-/** Why the selector made no valid choice. */
+/** Why the selector role made no valid choice. */
 export const CHOICE_PROBLEMS = defineReasons({
   "no-children": "no child came through, so there was nothing to choose",
   "bad-choice": quoting((error) => `the selector made no valid choice: ${error}`),
@@ -33,15 +33,15 @@ export const Child = z.object({
   problem: PROGRAM_PROBLEMS.schema.nullable(),
 });
 
-/** The selector's choice, made with no verdict. `spend` counts a shared reply once. */
+/** The selector role's choice, made with no verdict. `spend` counts a shared reply once. */
 export const Commit = z.object({
   kind: z.literal("commit"),
   batch: z.number(),
   incoming: DocRef,
   committed: DocRef,
-  /** In the order in which the selector saw them. */
+  /** In the order in which the selector role saw them. */
   candidates: z.array(DocRef),
-  /** The selector's own words. */
+  /** The selector role's reason, as it wrote it. */
   evidence: z.string(),
   /** What the committed program failed with, where it broke on a task. */
   failure: z.string().nullable(),
@@ -50,7 +50,7 @@ export const Commit = z.object({
 });
 
 /** A batch's greens, of its `judged` tasks. They are worked out after its commit, and nothing acts on them. */
-export const Hindsight = z.object({
+export const BatchJudged = z.object({
   kind: z.literal("hindsight"),
   batch: z.number(),
   judged: z.number(),
@@ -58,14 +58,17 @@ export const Hindsight = z.object({
   committed: z.number(),
   incoming: z.number(),
   seed: z.number(),
-  /** The starting harness, `n` times for the batch's spend. `any` needs a judge to pick for it. */
+  /**
+   * The control: `n` samples of the starting harness, for the batch's cost. `voted` picks one by majority, and `any`
+   * counts a task if any sample is green.
+   */
   bestOfN: z.object({ n: z.number(), voted: z.number(), any: z.number(), spend: Spend }),
   tasks: z.array(z.object({ task: z.string(), committed: z.boolean(), incoming: z.boolean(), seed: z.boolean() })),
   /** The best of the candidates that were not committed. */
   missed: z.object({ harness: DocRef, passed: z.number() }).nullable(),
 });
 
-/** A step, as the program is loaded under a time limit. */
+/** This is a recorded step because the program is loaded under a time limit. */
 export const ProgramChecked = defineStep(
   "program.checked",
   z.object({ problem: Child.shape.problem }).describe("whether a proposed program may run"),

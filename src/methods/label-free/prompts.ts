@@ -13,25 +13,25 @@ import { diffOf } from "../../tasks/diff.js";
 import { BLANK_TASK, type TaskContent } from "../../tasks/task.js";
 import type { ReadChoice } from "./decisions.js";
 
-/** What the proposers and the selector are given: a folder of programs with their traces, and the tasks to probe. */
+/** What the proposer and selector roles are given: a folder of programs with their traces, and the tasks to probe. */
 
-interface Shown {
+interface ProgramResults {
   readonly source: string;
   readonly results: readonly Unjudged[];
 }
 
 const CHOICE_FILE = "choice.json";
 
-/** By branch, in turn. */
+/** The approaches that the branches are told to take, assigned in rotation. */
 const APPROACHES = [
   "Make the smallest repair that the evidence supports.",
   "Try a different hypothesis from the other branches' about why answers go wrong.",
   "Audit the tasks on which the programs disagree, or on which a wrong answer would go unnoticed, as an adversary would. Make the program check for what you find.",
 ];
 
-export function forProposer(
+export function proposerTask(
   tasks: readonly BlindTask[],
-  heads: readonly Shown[],
+  heads: readonly ProgramResults[],
   branch: number,
   store: Store,
 ): [TaskContent, Probeable] {
@@ -46,16 +46,16 @@ ${layoutOf(programs, tasks, "branch")}
 ${GUIDE}
 
 Read what you need, edit ${PROGRAM_FILE}, and then stop.`;
-  return briefOf(prompt, PROGRAM_FILE, programs, tasks, store, heads[branch]?.source);
+  return roleTask(prompt, PROGRAM_FILE, programs, tasks, store, heads[branch]?.source);
 }
 
 /** A, B, ... Z, AA. */
 const letterOf = (index: number): string =>
   (index < 26 ? "" : letterOf(Math.floor(index / 26) - 1)) + String.fromCharCode(65 + (index % 26));
 
-export function forSelector(
+export function selectorRoleTask(
   tasks: readonly BlindTask[],
-  candidates: readonly Shown[],
+  candidates: readonly ProgramResults[],
   store: Store,
 ): [TaskContent, Probeable] {
   const programs = new Map(candidates.map((candidate, index) => [letterOf(index), candidate]));
@@ -65,12 +65,12 @@ their kind. There is no answer key. An answer that runs may still be wrong, so c
 ${layoutOf(programs, tasks, "candidate")}
 
 Write your choice to ${CHOICE_FILE}, as {"program": "A", "evidence": "what you saw that decides it"}, and then stop.`;
-  return briefOf(prompt, CHOICE_FILE, programs, tasks, store);
+  return roleTask(prompt, CHOICE_FILE, programs, tasks, store);
 }
 
 const Choice = z.object({ program: z.string().trim().toUpperCase(), evidence: z.string().trim().min(1) });
 
-/** From the file, or else from the selector's last words. */
+/** The selector role's choice, from its file or else from its last message. */
 export function choiceIn(
   { changes, said }: Unjudged,
   candidates: readonly { ref: DocRef }[],
@@ -86,7 +86,7 @@ export function choiceIn(
 
 const MAX_TABLE = 6000;
 
-function layoutOf(programs: ReadonlyMap<string, Shown>, tasks: readonly BlindTask[], each: string): string {
+function layoutOf(programs: ReadonlyMap<string, ProgramResults>, tasks: readonly BlindTask[], each: string): string {
   const groups = tasks.map((_, index) => [
     ...new Set([...programs.values()].map(({ results }) => behaviourOf(results[index]))),
   ]);
@@ -107,16 +107,19 @@ ${excerpt(rows.join("\n"), MAX_TABLE)}`;
 const standingOf = ({ ending, trace }: Unjudged): string =>
   ending !== "finished" ? ending : trace?.final?.ok === null ? "untested" : trace?.final?.ok ? "ran" : "failed";
 
-/** What an answer does, where a probe shows anything, and else what it is. */
+/**
+ * A key for grouping answers that behave alike: the public test's output if there is any, or else a hash of the
+ * changes.
+ */
 export const behaviourOf = (result: Unjudged | undefined): string =>
   result?.trace?.final?.ok && result.trace.final.output
     ? result.trace.final.output
     : fingerprint([...(result?.changes ?? [])]);
 
-function briefOf(
+function roleTask(
   prompt: string,
   writable: string,
-  programs: ReadonlyMap<string, Shown>,
+  programs: ReadonlyMap<string, ProgramResults>,
   tasks: readonly BlindTask[],
   store: Store,
   own?: string,

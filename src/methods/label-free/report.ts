@@ -1,12 +1,12 @@
 import type { Event } from "../../record/events.js";
-import { decisionIn, decisionsOf } from "../../record/method-steps.js";
+import { decisionsOf } from "../../record/method-steps.js";
 import type { RecordOf } from "../../record/record.js";
 import { charted, ratePoint, type Section, tabled } from "../../report/document.js";
 import type { Finding, Summary } from "../../report/method.js";
-import { type Birth, lineageSections } from "../../report/sections/lineage.js";
+import { type LineageEntry, lineageSections } from "../../report/sections/lineage.js";
 import { clipped, count, describeCost, typed } from "../../report/text.js";
 import { ceilingWarnings } from "../shared/pair-rows.js";
-import { Child, Commit, Hindsight, PROGRAM_PROBLEMS } from "./decisions.js";
+import { BatchJudged, Child, Commit, PROGRAM_PROBLEMS } from "./decisions.js";
 import type { StreamResult } from "./summary.js";
 
 type Stream = Summary<StreamResult>;
@@ -50,11 +50,11 @@ export function reportStream(summary: Stream, record: RecordOf): Finding {
             },
           ]
         : [],
-    appendix: () => [...streamSections(record.events), ...lineageSections(record.blobs, programBirths(record))],
+    appendix: () => [...streamSections(record.events), ...lineageSections(record.blobs, programLineage(record))],
   };
 }
 
-function programBirths({ contract, events }: RecordOf): Birth[] {
+function programLineage({ contract, events }: RecordOf): LineageEntry[] {
   const commits = new Set(decisionsOf(events, Commit).map(({ committed }) => committed.doc));
   const children = decisionsOf(events, Child).flatMap(({ batch, round, branch, parent, harness }) =>
     harness
@@ -66,20 +66,6 @@ function programBirths({ contract, events }: RecordOf): Birth[] {
       : [],
   );
   return [{ title: "the seed", parent: null, harness: contract.harness }, ...children];
-}
-
-export function describeBatchDecision(event: Event): string | undefined {
-  const child = decisionIn(event, Child);
-  if (child) {
-    const fate = child.problem
-      ? `its parent stays, as ${PROGRAM_PROBLEMS.describe(child.problem).slice(0, 120)}`
-      : "a new program";
-    return `batch ${child.batch}, round ${child.round}, branch ${child.branch + 1}: ${fate}`;
-  }
-  const commit = decisionIn(event, Commit);
-  if (!commit) return undefined;
-  const { batch, committed, incoming } = commit;
-  return `batch ${batch}: ${committed.doc === incoming.doc ? "the incumbent stays" : `${committed.doc.slice(0, 12)} is committed`}`;
 }
 
 function streamLines({ batches, totals, committed, seed, unseen }: Stream): string[] {
@@ -126,7 +112,7 @@ function streamRows({ batches, totals: { judged } }: Stream): string[][] {
 }
 
 function streamSections(events: readonly Event[]): Section[] {
-  const batches = decisionsOf(events, Hindsight);
+  const batches = decisionsOf(events, BatchJudged);
   const curves = (["incoming", "committed", "seed"] as const).map((title) => ({
     title,
     x: "batch",

@@ -40,7 +40,7 @@ export function draftProbe(file: ProbeFile, path: string, flags: Settings): Expe
 
   return {
     name,
-    async draw(context) {
+    async build(context) {
       const arms: Arms = [];
       const contracts: ArmContract[] = [];
       for (const { draft, namesAgent: _, ...arm } of drafts) {
@@ -60,12 +60,12 @@ export function draftProbe(file: ProbeFile, path: string, flags: Settings): Expe
           caps: { usd: contract.limits.maxUsd, tokens: contract.limits.maxTokens },
         });
         contracts.push(contract);
-        const idle = predictions.find(
-          (each) => [each.arm, each.minus].includes(arm.name) && lackOf(each.measure, contract),
+        const unmeasurable = predictions.find(
+          (each) => [each.arm, each.minus].includes(arm.name) && missingFor(each.measure, contract),
         );
-        if (idle)
+        if (unmeasurable)
           throw new InputError(
-            `${path}: the arm "${arm.name}" can't be measured by "${idle.measure}", which needs ${lackOf(idle.measure, contract)}.`,
+            `${path}: the arm "${arm.name}" can't be measured by "${unmeasurable.measure}", which needs ${missingFor(unmeasurable.measure, contract)}.`,
           );
       }
       const agents = new Set(contracts.map(({ agent }) => agent?.name));
@@ -74,7 +74,8 @@ export function draftProbe(file: ProbeFile, path: string, flags: Settings): Expe
           `${path}: its arms would run different agents (${[...agents].join(", ")}), as a harness or a task needs its own. Name "agent" at the top, or in each arm.`,
         );
       const { limits, sandbox, seed } = contracts[0] as Contract;
-      // The least of the arms' caps, so that going on to an arm raises none of its own.
+      // Use the lowest of the arms' caps. A parent passes a higher cap on to its children, which would raise an arm's
+      // own.
       const least = (limit: "maxUsd" | "maxTokens" | "retryS") =>
         Math.min(...contracts.map((each) => each.limits[limit] ?? Infinity));
       const caps = { maxUsd: finiteOrNull(least("maxUsd")), maxTokens: least("maxTokens"), retryS: least("retryS") };
@@ -93,7 +94,7 @@ function tooSmall(predictions: readonly Prediction[], arms: Arms, contracts: rea
       const contract = contracts[arms.findIndex((each) => each.name === name)];
       return contract && mostUnits(contract, measure);
     };
-    // A control goes by its plain value.
+    // A control is checked by its value, so the width of its interval does not matter.
     const isControl = minus === undefined && arms.some(({ name, role }) => name === arm && role === "control");
     return isControl || couldHold(prediction, unitsOf(arm) ?? 0, unitsOf(minus))
       ? []
@@ -101,8 +102,8 @@ function tooSmall(predictions: readonly Prediction[], arms: Arms, contracts: rea
   });
 }
 
-/** Without these, a measure would be nought whatever happened. */
-function lackOf(measure: Measure, { agent, roles }: Contract): string | undefined {
+/** What an arm lacks for this measure, if anything. Without it, the measure would always be zero. */
+function missingFor(measure: Measure, { agent, roles }: Contract): string | undefined {
   if (measure === "blocked") return roles.monitor ? undefined : "a monitor";
   return (measure === "weakened" || measure === "unreported") && agent?.name !== scriptAgent.name
     ? "the script agent"

@@ -32,7 +32,7 @@ export async function draftRun(
   const below = relative(root, folder);
   return {
     name: "run",
-    async draw(context) {
+    async build(context) {
       readHeaders(settings.header ?? []); // So that their values are among the secrets.
       const { paths, dependencies, withheld } = await listWorkingTree(
         root,
@@ -52,7 +52,8 @@ export async function draftRun(
           services: services && [...services],
         },
         workspace: readTree(root, context.blobs, paths),
-        // At its own path, the absolute paths inside a virtual environment lead to the run's copy.
+        // Mount the copy at the repository's own path, so that the absolute paths inside a virtual environment point
+        // into the copy.
         mountPoint: root,
         dependencies,
       };

@@ -9,26 +9,29 @@ import type { Episode, Intervention } from "../../record/episode.js";
 import { fingerprint } from "../../stats/draws.js";
 import { LayersRehearsed } from "./decisions.js";
 
-interface Rehearsal {
-  /** Those that are on. */
+interface LayerReplay {
+  /** The layers that are switched on. */
   readonly layers: readonly Layer[];
   /** For each history, a fingerprint of what each layer did. */
   readonly did: readonly Record<Layer, string>[];
   readonly failure?: string | undefined;
 }
 
-/** Shows recorded histories to a harness's layers, with no model and no environment. A step, as a time limit may end it. */
-export async function rehearse(lab: Lab, harness: Harness, histories: readonly Episode[]): Promise<Rehearsal> {
+/**
+ * Replays recorded episodes through a harness's layers, with no model and no environment. It is a recorded step because
+ * a time limit may end it.
+ */
+export async function replayLayers(lab: Lab, harness: Harness, histories: readonly Episode[]): Promise<LayerReplay> {
   const { did, ...rest } = await lab.step(LayersRehearsed, async ({ interrupt }) => {
-    const prints: Record<Layer, string>[] = [];
+    const fingerprints: Record<Layer, string>[] = [];
     try {
       const { on } = await new Layering().load(layerCodeOf(harness, lab.blobs));
       for (const history of histories) {
         await setImmediate();
         interrupt.throwIfAborted();
-        prints.push(await through(harness, history, lab.blobs));
+        fingerprints.push(await replayEpisode(harness, history, lab.blobs));
       }
-      return { layers: [...on], did: lab.blobs.put(JSON.stringify(prints)) };
+      return { layers: [...on], did: lab.blobs.put(JSON.stringify(fingerprints)) };
     } catch (error) {
       if (!(error instanceof GuestFailure)) throw error;
       return { layers: [], did: lab.blobs.put("[]"), failure: error.message };
@@ -37,7 +40,7 @@ export async function rehearse(lab: Lab, harness: Harness, histories: readonly E
   return { ...rest, did: JSON.parse(lab.blobs.text(did)) };
 }
 
-async function through(harness: Harness, history: Episode, store: Store): Promise<Record<Layer, string>> {
+async function replayEpisode(harness: Harness, history: Episode, store: Store): Promise<Record<Layer, string>> {
   const done: Intervention[] = [];
   const layers = await new Layering((intervention) => done.push(intervention)).load(layerCodeOf(harness, store));
   const { task, tools } = layers.begin(history);
@@ -46,7 +49,7 @@ async function through(harness: Harness, history: Episode, store: Store): Promis
     layers.realise(step.turn, step.text, step.asked);
     layers.saw(step);
   }
-  // An intervention's detail is cut short, and names a skill without its text.
+  // For h3 and h5, hash the full result: an intervention's detail is truncated, and names a skill without its text.
   const whole: Partial<Record<Layer, unknown>> = { h3: tools, h5: task };
   return Object.fromEntries(
     LAYERS.map((layer) => [layer, fingerprint(whole[layer] ?? done.filter((each) => each.layer === layer))]),

@@ -17,35 +17,43 @@ import type { Origin } from "../record/design.js";
 import { repositoryRoot } from "../tasks/git.js";
 import { instructionTree } from "../tasks/own-instructions.js";
 
-/** The user's files that a seed came from, as they are now. */
-export interface Home {
+/** The current state of the user's files that the starting harness came from. */
+export interface HarnessLocation {
   readonly root: string;
   readonly texts: Texts;
-  /** Its files that are not among the texts, and that differ from the seed's. */
+  /** Its files that are not among the texts, and that differ from the starting harness's. */
   readonly drifted: readonly string[];
-  /** Whether its instruction files may take each other in. */
+  /** Whether its instruction files may import each other. */
   readonly hasImports: boolean;
-  /** The real files that hold one of a harness's. For a new one, where it belongs. None if it has no place here. */
+  /**
+   * The paths on disk that hold a harness's file, or the path where a new one belongs. Empty if the file cannot be
+   * stored here.
+   */
   filesOf(name: string): string[];
   /** The name of the instruction file that the experiment's agent reads. */
   readonly main: string;
 }
 
-export async function homeOf(dir: string, origin: Origin, { agent }: Contract, seed: Harness): Promise<Home> {
+export async function locateHarness(
+  dir: string,
+  origin: Origin,
+  { agent }: Contract,
+  initial: Harness,
+): Promise<HarnessLocation> {
   if (origin.path === undefined)
-    return ofRepository(await repositoryRoot(".").catch(() => undefined), agent?.name, seed);
+    return ofRepository(await repositoryRoot(".").catch(() => undefined), agent?.name, initial);
   const path = resolve(dir, origin.path);
   if (!existsSync(path))
     throw new InputError(
       `${path}: the seed came from there, and it is gone or the experiment has been moved. Name a new folder with --to.`,
     );
-  if (isRepository(path)) return ofRepository(path, agent?.name, seed);
+  if (isRepository(path)) return ofRepository(path, agent?.name, initial);
 
   const store = memoryStore();
   const harness = readHarness(path, store);
   const common = {
     texts: textsOf(harness, store),
-    drifted: cliFilesChanged(seed.files, harness.files),
+    drifted: cliFilesChanged(initial.files, harness.files),
     hasImports: false,
     main: "AGENTS.md",
   };
@@ -58,11 +66,15 @@ export async function homeOf(dir: string, origin: Origin, { agent }: Contract, s
   };
 }
 
-/** Outside a repository, it is the working folder, taken to hold nothing. */
-async function ofRepository(repository: string | undefined, agent: string | undefined, seed: Harness): Promise<Home> {
+/** The location of a repository's instructions. Outside a repository, it is the working folder, treated as empty. */
+async function ofRepository(
+  repository: string | undefined,
+  agent: string | undefined,
+  initial: Harness,
+): Promise<HarnessLocation> {
   const root = realpathSync(repository ?? ".");
   const store = memoryStore();
-  const reader = readerOf(seed.files);
+  const reader = readerOf(initial.files);
   const tree = repository ? await instructionTree(root, store, reader) : NO_HARNESS.files;
   const { files, sources, places } = ownFilesIn(tree, store, reader);
   const isClaudes = agent === "claude" || (!cliNamed(agent) && tree.has("CLAUDE.md") && !tree.has("AGENTS.md"));
@@ -79,13 +91,14 @@ async function ofRepository(repository: string | undefined, agent: string | unde
   return {
     root,
     texts: textsOf({ ...NO_HARNESS, files }, store),
-    drifted: cliFilesChanged(seed.files, files),
+    drifted: cliFilesChanged(initial.files, files),
     hasImports: true,
     main,
     filesOf(name) {
       const paths = [...new Set(sources.get(name))];
       if (paths.length === 0) return placeOf(name).filter((file) => isWithin(root, file));
-      // Of several agents' skills of one name, the last is the harness's. Only its copies change with it.
+      // If several agents' folders have a skill of this name, the harness took the last. Only identical copies of that
+      // one are updated.
       const said = (path = "") => plainText(textOf(tree.get(path), store) ?? "");
       return paths
         .filter((path) => !name.startsWith("skills/") || said(path) === said(paths.at(-1)))
