@@ -1,6 +1,7 @@
 // Bundles the two commands, which more than halves their start-up time. Each command's code is its own chunk.
 import { hash } from "node:crypto";
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { pathToFileURL } from "node:url";
 import { build } from "esbuild";
 
 /** Modules that every start would pay for, and that nothing needs. */
@@ -52,6 +53,7 @@ const { metafile } = await build({
     ralph: "src/cli/ralph.ts",
     spine: "src/cli/spine.ts",
     index: "src/index.ts",
+    "write-help": "src/cli/write-help.ts",
     "sqlite-thread": "src/tasks/rules/sqlite-thread.ts",
   },
   external,
@@ -70,6 +72,9 @@ const { metafile } = await build({
   logLevel: "warning",
   ...(process.env.RALPH_COVERAGE && FOR_COVERAGE),
 });
+
+await import(pathToFileURL("dist/write-help.js").href);
+rmSync("dist/write-help.js");
 
 // A worker and its coordinator must be built from the same source, which the version number alone does not show.
 const sources = Object.keys(metafile.inputs)

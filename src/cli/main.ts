@@ -4,21 +4,14 @@ import { SpineError } from "../../spine/error.js";
 import { Diverged } from "../../spine/journal.js";
 import { MidExperimentError } from "../experiment/mid-experiment-error.js";
 import { InputError } from "../input/error.js";
-import type { Arguments } from "../settings/arguments.js";
-import type { Command } from "../settings/command.js";
-import { withCommands } from "./flags.js";
+import { type CommandHelp, type RunCommand, withCommands } from "./parser.js";
 import { printJson, printToStderr } from "./terminal.js";
 import { describeUsageError } from "./usage-error.js";
 
 export const EXIT = { done: 0, no: 1, badInput: 2, resumable: 3, interrupted: 130 } as const;
 
 /** Parses the command line, runs one command, and turns whatever it throws into a message and an exit status. */
-export async function main<Host>(
-  name: string,
-  usage: string,
-  commands: readonly Command<Host>[],
-  hostFor: (argv: Arguments) => Host,
-): Promise<void> {
+export async function main(name: "ralph" | "spine", usage: string, run: RunCommand): Promise<void> {
   // A reader that has seen enough, such as `head`, must not end an experiment.
   for (const stream of [process.stdout, process.stderr]) {
     stream.on("error", (error: NodeJS.ErrnoException) => {
@@ -27,6 +20,7 @@ export async function main<Host>(
   }
   const args = process.argv.slice(2);
   const { version } = JSON.parse(readFileSync(new URL("../package.json", import.meta.url), "utf8"));
+  const commands: CommandHelp[] = JSON.parse(readFileSync(new URL(`${name}-help.json`, import.meta.url), "utf8"));
   const wantsHelp = args.some((arg) => /^(--)?help$|^-h$/.test(arg));
   const cli = yargs(args)
     .scriptName(name)
@@ -53,7 +47,7 @@ export async function main<Host>(
   if (wantsHelp && args[0] === "completion") cli.command("completion", completion);
   else cli.completion("completion", completion, complete);
   try {
-    await withCommands(cli, commands, hostFor).usage(usage).parseAsync();
+    await withCommands(cli, commands, run).usage(usage).parseAsync();
   } catch (error) {
     const [status, message] = explain(error);
     printToStderr([`${name}: ${message}`]);

@@ -1,5 +1,7 @@
 #!/usr/bin/env node
 import { main } from "./main.js";
-import { SPINE_COMMANDS } from "./usage/spine.js";
 
-await main("spine", "Check, replay and read the log of an experiment.", SPINE_COMMANDS, () => undefined);
+await main("spine", "Check, replay and read the log of an experiment.", async (synopsis, argv) => {
+  const { SPINE_COMMANDS } = await import("./usage/spine.js");
+  await SPINE_COMMANDS.find((command) => command.synopsis === synopsis)?.run(argv, undefined);
+});

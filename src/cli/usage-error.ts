@@ -1,4 +1,4 @@
-import type { Command } from "../settings/command.js";
+import type { CommandHelp } from "./parser.js";
 
 const OF_SPINE = /^(verify|replay|report|view|audit|leaderboard|export|show|tail)$/;
 
@@ -7,7 +7,7 @@ export function describeUsageError(
   complaint: string,
   name: string,
   [command = "", below = ""]: readonly string[],
-  commands: readonly Command<never>[],
+  commands: readonly CommandHelp[],
 ): string {
   if (name === "ralph" && OF_SPINE.test(command)) return `That is "spine ${command}".`;
   const said = complaint

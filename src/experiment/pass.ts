@@ -8,6 +8,7 @@ import type { Algorithm } from "../lab/lab.js";
 import { openLab } from "../lab/open-lab.js";
 import { openExperimentBudget } from "../models/experiment-budget.js";
 import { Gateway } from "../models/gateway.js";
+import { CORE_DECISIONS, type DecisionType, NamedValue } from "../record/decisions.js";
 import type { Status } from "../record/events.js";
 import type { Ledger } from "../record/ledger.js";
 import type { ExperimentRecord } from "../record/record.js";
@@ -58,7 +59,10 @@ export async function livePass(
       writer,
       experimentBudget: openExperimentBudget(contract, ledger),
     });
-    const lab = openLab({ ...pass, dir, events, runner, approve, runChild }, jobs);
+    const lab = openLab(
+      { ...pass, dir, events, runner, approve, runChild, decisions: decisionsFor(method, options) },
+      jobs,
+    );
     await (options.run ?? method.run)(contract, lab).finally(runner.close);
     await journal.note("experiment.ended", { status: "complete" });
   } catch (error) {
@@ -95,7 +99,20 @@ export async function replayPass(record: ExperimentRecord, code: Code, onRun?: C
   const interrupt = new AbortController().signal;
   const isComplete = ending.status === "complete";
   try {
-    const lab = openLab({ dir, contract, journal, blobs, events, interrupt, onRun, runner: NO_RUNNER }, 1);
+    const lab = openLab(
+      {
+        dir,
+        contract,
+        journal,
+        blobs,
+        events,
+        interrupt,
+        onRun,
+        decisions: decisionsFor(method, code),
+        runner: NO_RUNNER,
+      },
+      1,
+    );
     await (code.run ?? method.run)(contract, lab);
   } catch (error) {
     if (!(error instanceof NotRecorded)) throw error;
@@ -115,3 +132,7 @@ const STATUS: Readonly<Record<Stop["kind"], Status>> = {
   "fleet-fault": "fault",
   interrupted: "interrupted",
 };
+
+/** Code that was handed in records named values alone, so that it cannot write a certification of its own. */
+const decisionsFor = ({ decisions = [] }: KernelMethod, { run }: Code): readonly DecisionType[] =>
+  run ? [NamedValue] : [...decisions, ...CORE_DECISIONS];

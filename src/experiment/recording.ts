@@ -59,7 +59,7 @@ export class Recording {
   readonly play: RecordedReplies = (caller, body, onChunk) => {
     const recordedCall = this.#differences.has(caller.place) ? undefined : this.#take(caller, body);
     if (!recordedCall) {
-      const problem = "The record holds no reply to this context.";
+      const problem = "The record holds no reply to this request.";
       // With no cause, it is not taken for a request that a provider rejected, which would stop the pass.
       const text = JSON.stringify({ error: { message: problem } });
       return { status: 400, headers: {}, text, recorded: { result: "refused", cause: undefined, problem } };

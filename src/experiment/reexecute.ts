@@ -149,7 +149,7 @@ function labOnRecording(
   );
   const pass = { contract, journal, blobs, interrupt, agent };
   const runner = localRunner({ ...pass, gateway, sandbox: openSandbox(contract, dir, scratch), scratch });
-  return openLab({ ...pass, dir: scratch, events: [], runner }, jobs);
+  return openLab({ ...pass, dir: scratch, events: [], decisions: [], runner }, jobs);
 }
 
 /**

@@ -1,5 +1,6 @@
 import type { DocRef } from "../../spine/blobs.js";
 import type { Harness } from "../harness/harness.js";
+import type { DecisionType } from "../record/decisions.js";
 import type { Event, Events } from "../record/events.js";
 import type { Pass } from "../runners/context.js";
 import type { Runner } from "../runners/runner.js";
@@ -14,7 +15,9 @@ export interface Context extends Pass, StepContext {
   /** The record so far, which grows during a live pass. */
   readonly events: readonly Event[];
 
-  /** Sees each run that the method is given, with what it asked for. */
+  /** The kinds that the method may record. */
+  readonly decisions: readonly DecisionType[];
+  /** Called for each finished run, with the harness, task and options that the method asked for. */
   readonly onRun?: ((run: AskedRun) => void) | undefined;
 }
 

@@ -3,6 +3,7 @@ import type { Journal } from "../../spine/journal.js";
 import { needsOf, requireAgent } from "../agents/requirements.js";
 import type { Harness } from "../harness/harness.js";
 import type { Contract } from "../record/contract.js";
+import { CORE_DECISIONS } from "../record/decisions.js";
 import { idsOf } from "../record/design.js";
 import { loadTask, type Task } from "../tasks/task.js";
 import { ask } from "./ask.js";
@@ -21,7 +22,7 @@ const MAX_DECISION = 1_000_000;
 
 /** The Lab for one pass over an experiment, with at most `jobs` effects at once. */
 export function openLab(context: Context, jobs: number): Lab {
-  const { dir, blobs, journal, contract } = context;
+  const { dir, blobs, journal, contract, interrupt, approve, runChild } = context;
   const steps = new RunnerSteps(context, jobs);
   const transcripts = new Transcripts(context.events, blobs);
   const taskNamed = taskLoader(contract, blobs);
@@ -31,7 +32,7 @@ export function openLab(context: Context, jobs: number): Lab {
   const firstError = new FirstError();
   const guarded = <T>(effect: () => Promise<T>) => firstError.guard(effect);
 
-  function labAt(place: string): Lab {
+  function labAt(place: string, decisions = context.decisions): Lab {
     const placeOf = (harness: unknown, { id }: AnyTask) =>
       harness instanceof NamedHarness ? placeBelow(place, [harness.place, id]) : place;
 
@@ -39,7 +40,7 @@ export function openLab(context: Context, jobs: number): Lab {
       dir,
       blobs,
       wave,
-      at: (...parts) => labAt(placeBelow(place, parts)),
+      at: (...parts) => labAt(placeBelow(place, parts), decisions),
       spent: () => steps.spent,
       blind: () => blindLab(steps, place, labAt),
       task(id) {
@@ -92,12 +93,17 @@ export function openLab(context: Context, jobs: number): Lab {
           if (hasCertified)
             throw new Error("lab.certify may be called once, as a second look would void its error rate");
           hasCertified = true;
-          return certifyOnHoldout(labAt(""), contract, taskNamed, harnessOf(champion));
+          return certifyOnHoldout(labAt("", CORE_DECISIONS), contract, taskNamed, harnessOf(champion));
         }),
 
       record: (decision) =>
         guarded(() => {
           firstError.rethrow();
+          // Checked now, as a spine that holds one would be read as damaged.
+          if (!decisions.some((type) => type.shape.kind.value === decision.kind && type.safeParse(decision).success))
+            throw new Error(
+              `The decision "${decision.kind}" fits none that the method declares. lab.decide takes any value.`,
+            );
           return journal.decide("decision.made", `${place}/${decision.kind}`, { decision });
         }),
       decide: (name, value) =>
@@ -109,7 +115,8 @@ export function openLab(context: Context, jobs: number): Lab {
       step: ({ name, schema }, effect) =>
         guarded(async () => {
           const untyped = journal as Journal<Record<string, Record<string, unknown>>>;
-          const checked = async () => Object.fromEntries(Object.entries(schema.parse(await effect(context))));
+          const checked = async () =>
+            Object.fromEntries(Object.entries(schema.parse(await effect({ interrupt, approve, runChild }))));
           const { key: _, ...result } = await untyped.step(name, `${place}/${name}`, checked);
           return schema.parse(result);
         }),

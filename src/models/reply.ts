@@ -1,10 +1,11 @@
-import { type IncomingHttpHeaders, STATUS_CODES } from "node:http";
+import { STATUS_CODES } from "node:http";
 import { createParser } from "eventsource-parser";
 import * as z from "zod";
 import { isShallow } from "../input/json.js";
 import type { Events } from "../record/events.js";
 import type { Metered } from "./meters.js";
 import { type Author, classifyError, errorIn, type ProviderError, plainError } from "./provider-errors.js";
+import { isStream } from "./stream-header.js";
 import type { Received } from "./upstream.js";
 import type { Wire } from "./wires.js";
 
@@ -113,6 +114,3 @@ const servedIn = (values: readonly unknown[]): string | undefined =>
     .slice(0, 3)
     .map((value) => Served.safeParse(value).data?.model.slice(0, 200))
     .find(Boolean);
-
-export const isStream = (headers: IncomingHttpHeaders): boolean =>
-  headers["content-type"]?.includes("text/event-stream") ?? false;

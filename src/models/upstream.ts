@@ -3,7 +3,7 @@ import https from "node:https";
 import type { Model, WireName } from "../record/contract.js";
 import { credentialsFor } from "./credentials.js";
 import { agentFor } from "./proxy.js";
-import { isStream } from "./reply.js";
+import { isStream } from "./stream-header.js";
 
 const MAX_RESPONSE_BYTES = 64 * 1024 * 1024;
 

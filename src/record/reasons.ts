@@ -6,8 +6,17 @@ import * as z from "zod";
  */
 
 /** A sentence from a spine of format 1. It is shown as it was stored, and a replay takes it for any reason. */
-export const StoredSentence = z.object({ code: z.literal("format-1"), text: z.string() });
+export const StoredSentence = z.object({
+  code: z.literal("format-1"),
+  text: z.string(),
+  meaning: z.string().optional(),
+});
 export type StoredSentence = z.infer<typeof StoredSentence>;
+
+/** A reason's code. A stored sentence has one only where a report acts on it. */
+export const codeOfReason = (
+  reason: { code: string; meaning?: string | undefined } | null | undefined,
+): string | undefined => reason?.meaning ?? reason?.code;
 
 export interface WithFacts<Facts> {
   readonly facts: z.ZodRawShape;

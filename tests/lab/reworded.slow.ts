@@ -119,3 +119,7 @@ t.test("a format-1 sentence stands for any reason, but not for the lack of one",
   });
   t.match(await spine(["audit", dir, "--json"]), { code: 1, json: { ok: false } });
 });
+
+t.test("the advice that rests on a format-1 sentence is still given", async (t) => {
+  t.match((await spine(["replay", "mine-red-reference"], { cwd: unpackAll() })).stdout, "Where references are red");
+});

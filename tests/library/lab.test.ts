@@ -194,6 +194,18 @@ t.test("a champion that gains nothing is not promoted, whatever its method says"
   t.equal(read(cwd, "AGENTS.md"), "Be brief.\n");
 });
 
+t.test("a method cannot record a certification of its own, or see the contract from a step", async (t) => {
+  const method = (body) => `{ name: "m", certifies: true, async run({ harnesses: [seed] }, lab) { ${body} } }`;
+  const tasks = ruledSuite(SPLIT);
+  const forging = 'await lab.record({ kind: "frozen", champion: { doc: seed.hash }, reason: "chosen", pairs: 1 });';
+  const forged = await own(t, method(forging), { tasks });
+  t.match(forged, { code: 3, stderr: /"frozen" fits none that the method declares/ });
+  t.same(decisionsIn(forged.dir), []);
+  const peeking =
+    'return lab.step(defineStep("seen", z.object({ keys: z.any() })), (given) => ({ keys: Object.keys(given) }));';
+  t.same((await own(t, method(peeking), { tasks })).json.result.keys, ["interrupt", "approve", "runChild"]);
+});
+
 t.test("a method has one look at the validation tasks, and only if it said so", async (t) => {
   const twice = (certifies) => `{ name: "m", certifies: ${certifies}, async run({ harnesses: [seed] }, lab) {
     for (const text of ["Be kind.", "MAGIC"]) await lab.certify(lab.edit(seed, "c", { "AGENTS.md": text })).catch(() => {});

@@ -1,4 +1,5 @@
 import { decisionsOf } from "../../record/method-steps.js";
+import { codeOfReason } from "../../record/reasons.js";
 import type { RecordOf } from "../../record/record.js";
 import type { Block, Section } from "../../report/document.js";
 import type { Finding, Summary } from "../../report/method.js";
@@ -106,7 +107,7 @@ function nextSteps(
   const needsNewFolder =
     origin.kind !== "folder" && (origin.kind === "bundled" || (surfaces.includes("layers") && origin.kind !== "file"));
   if (champion === initial && closing) return [];
-  if (champion === initial && proposals.some(({ detail }) => detail?.code === "too-costly"))
+  if (champion === initial && proposals.some(({ detail }) => codeOfReason(detail) === "too-costly"))
     return [
       `A proposal was dropped as over ${maxCostRatio} times as costly as the seed. To allow that, start again with a higher --max-cost-ratio.`,
     ];

@@ -1,4 +1,5 @@
 import { decisionsOf } from "../../record/method-steps.js";
+import { codeOfReason } from "../../record/reasons.js";
 import type { RecordOf } from "../../record/record.js";
 import { withCode, withFactRows } from "../../report/document.js";
 import type { Finding } from "../../report/method.js";
@@ -11,7 +12,7 @@ export function reportMining(summary: ReturnType<typeof mineSummary>, { events }
   const { suite, kept, total, tried, untried, dropped, examples } = summary;
   const reasons = Object.entries(dropped).sort(([, a], [, b]) => b - a);
   const hasRedReference = decisionsOf(events, CandidateChecked).some(
-    ({ dropped: reason }) => reason?.code === "reference-fails" || reason?.code === "reference-red",
+    ({ dropped: reason }) => reason?.code === "reference-fails" || codeOfReason(reason) === "reference-red",
   );
   return {
     found: `${count(kept, "task")} kept of ${tried} tried. ${typed(suite)} holds ${total}.${untried > 0 ? ` A higher --limit goes on with ${count(untried, "more candidate")}.` : ""}`,

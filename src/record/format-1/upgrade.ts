@@ -65,8 +65,17 @@ function withReasons(decision: Fields): Fields {
   }
 }
 
-const asReason = (value: unknown): unknown =>
-  typeof value !== "string" ? value : value === "" ? null : { code: "format-1", text: value };
+function asReason(value: unknown): unknown {
+  if (typeof value !== "string") return value;
+  const meaning = MEANINGS.find(([start]) => value.startsWith(start))?.[1];
+  return value === "" ? null : { code: "format-1", text: value, meaning };
+}
+
+/** The sentences that a report's advice depends on, by how they begin. */
+const MEANINGS = [
+  ["its runs cost", "too-costly"],
+  ["the reference is red", "reference-red"],
+] as const;
 
 /** Format 1's sentences that must become codes. Mining checks for "setup-failed", to try the commit again later. */
 const READ_FAILURES = new Map([["its set-up failed", { code: "setup-failed" }]]);
