@@ -56,7 +56,10 @@ export async function startExperiment(
     return record;
   } catch (error) {
     const isUnspent = () =>
-      error instanceof InputError && ledger.lastCall === 0 && childrenOf(record.contract).length === 0;
+      error instanceof InputError &&
+      ledger.lastCall === 0 &&
+      !record.events.some(({ type }) => type === "attempt.worked") &&
+      childrenOf(record.contract).length === 0;
     isDiscarded = isOurs && (record.events.length === 0 || isUnspent());
     if (isDiscarded) removeOwnFiles(dir);
     throw error;

@@ -152,7 +152,7 @@ export const holdoutTerms = ({ splits, maxCostRatio }: Holdout): GateTerms => ({
 
 /** `lab.certify`. The starting harness as its own champion is not promoted, and leaves the validation tasks unused. */
 export async function certifyOnHoldout(
-  lab: Lab,
+  { lab, scorecardLab }: { lab: Lab; scorecardLab: Lab },
   { holdout, harness, seed, opened = [] }: Contract,
   taskNamed: (id: string) => Task,
   champion: Harness,
@@ -166,9 +166,14 @@ export async function certifyOnHoldout(
   const pairing: Pairing = { stage: "validation", ...sides, trials, seed, test, taskNamed };
   const certification = await certify(lab, { terms: holdoutTerms(holdout), pairing, budget: UNLIMITED });
   await lab.at("validation").record(certification);
-  // If the user has since opened the scorecard, run it now. Its results are not given to the method.
+  // If the user has since opened the scorecard, run it now. It has a Lab of its own, so that the method sees neither its
+  // results nor its cost, and goes on as it did before.
   for (const opening of opened)
-    await runWholeStage(lab, { ...pairing, stage: "scorecard", trials: opening.trials }, holdout.splits.scorecard);
+    await runWholeStage(
+      scorecardLab,
+      { ...pairing, stage: "scorecard", trials: opening.trials },
+      holdout.splits.scorecard,
+    );
   const { promoted, obstacles, interval } = certification;
   return { promoted, obstacles, interval };
 }

@@ -2,9 +2,11 @@ import type { Blobs } from "../../spine/blobs.js";
 import type { Journal } from "../../spine/journal.js";
 import { needsOf, requireAgent } from "../agents/requirements.js";
 import type { Harness } from "../harness/harness.js";
+import { InputError } from "../input/error.js";
 import type { Contract } from "../record/contract.js";
 import { CORE_DECISIONS } from "../record/decisions.js";
 import { idsOf } from "../record/design.js";
+import { refuseCoreName } from "../record/method-steps.js";
 import { loadTask, type Task } from "../tasks/task.js";
 import { ask } from "./ask.js";
 import { certifyOnHoldout } from "./certify.js";
@@ -85,7 +87,12 @@ export function openLab(context: Context, jobs: number): Lab {
 
       edit(harness, name, files) {
         const edited = withFiles(harnessOf(harness), files, blobs);
-        requireAgent(contract.agent, needsOf([edited], []));
+        try {
+          requireAgent(contract.agent, needsOf([edited], []));
+        } catch (error) {
+          // The method is at fault, not the command line, and runs may have been paid for by now.
+          throw error instanceof InputError ? new Error(`lab.edit: ${error.message}`) : error;
+        }
         return new NamedHarness(name, edited, blobs, !contract.policy.editsSharePlaces);
       },
       certify: (champion) =>
@@ -93,7 +100,9 @@ export function openLab(context: Context, jobs: number): Lab {
           if (hasCertified)
             throw new Error("lab.certify may be called once, as a second look would void its error rate");
           hasCertified = true;
-          return certifyOnHoldout(labAt("", CORE_DECISIONS), contract, taskNamed, harnessOf(champion));
+          const scorecardLab = openLab({ ...context, decisions: CORE_DECISIONS }, jobs);
+          const labs = { lab: labAt("", CORE_DECISIONS), scorecardLab };
+          return certifyOnHoldout(labs, contract, taskNamed, harnessOf(champion));
         }),
 
       record: (decision) =>
@@ -114,6 +123,7 @@ export function openLab(context: Context, jobs: number): Lab {
         }),
       step: ({ name, schema }, effect) =>
         guarded(async () => {
+          refuseCoreName(name);
           const untyped = journal as Journal<Record<string, Record<string, unknown>>>;
           const checked = async () =>
             Object.fromEntries(Object.entries(schema.parse(await effect({ interrupt, approve, runChild }))));

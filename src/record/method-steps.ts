@@ -20,9 +20,14 @@ export function defineStep<T extends object>(
   schema: z.ZodType<T>,
   redaction: Pick<StepType<T>, "freeText" | "keptBlobs"> = {},
 ): StepType<T> {
+  refuseCoreName(name);
+  return { name, schema, ...redaction };
+}
+
+/** A step with such a name would be read as a run, a verdict or a decision. */
+export function refuseCoreName(name: string): void {
   if (Object.hasOwn(SCHEMAS, name))
     throw new Error(`"${name}" is an event of the spine itself. Name the step otherwise.`);
-  return { name, schema, ...redaction };
 }
 
 /** The step's result, if the event is one of this type. */

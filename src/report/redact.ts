@@ -7,10 +7,11 @@ import { WITHHELD_FILE, type Withheld } from "../../spine/withheld.js";
 import { methodNameIn } from "../experiment/folder.js";
 import type { KernelMethod } from "../experiment/method.js";
 import { type Events, SCHEMAS } from "../record/events.js";
-import type { StepType } from "../record/method-steps.js";
 import { validAt } from "../record/parse-event.js";
 import { total } from "../stats/sums.js";
 import { count } from "./text.js";
+
+type Data = SpineEvent["data"];
 
 const BLANK = "(withheld)";
 
@@ -62,15 +63,22 @@ export function redact(dir: string, to: string, methods: readonly KernelMethod[]
       texts += 1;
       return {};
     }
-    // The reason of a verdict, or of a dropped edit, is one of a few fixed words. A tool or a layer that a model
-    // made up may be any text, and one that is a plain name stays.
+    // A verdict's reason and evidence, and a dropped edit's reason, are each one of a few fixed words. A tool or a
+    // layer that a model made up may be any text, and one that is a plain name stays.
     const isName = (key: string, each: unknown) =>
       (key === "tool" || key === "layer") && /^[a-z_][\w-]{0,63}$/i.test(String(each));
-    const isText = (key: string) =>
-      fields.includes(key) && !(key === "reason" && ("green" in value || "path" in value));
+    const isFixedWord = (key: string) =>
+      "green" in value ? key === "reason" || key === "evidence" : key === "reason" && "path" in value;
+    const isText = (key: string) => fields.includes(key) && !isFixedWord(key);
     return Object.fromEntries(
       Object.entries(value).map(([key, each]) => [key, blanked(each, fields, isText(key) && !isName(key, each))]),
     );
+  };
+
+  // A step that no definition declares is a user's own, and any of its values may be an answer.
+  const whollyBlanked = ({ key, ...result }: Data): Data => {
+    texts += Object.keys(result).length;
+    return { key, ...Object.fromEntries(Object.keys(result).map((field) => [field, BLANK])) };
   };
 
   const copy = openSync(join(to, SPINE_FILE), "wx");
@@ -78,7 +86,10 @@ export function redact(dir: string, to: string, methods: readonly KernelMethod[]
     const step = steps.find(({ name }) => name === event.type);
     for (const ref of step?.keptBlobs?.(validAt(event.seq, event.type, step.schema, event.data)) ?? [])
       kept.add(blobs.put(from.get(ref)).blob);
-    const data = blanked(event.data, step?.freeText ?? freeTextOf(event, step), false) as typeof event.data;
+    const data =
+      step || Object.hasOwn(SCHEMAS, event.type)
+        ? (blanked(event.data, step?.freeText ?? FREE_TEXT[event.type as keyof Events] ?? [], false) as Data)
+        : whollyBlanked(event.data);
     const line = link(head, { ...event, data });
     for (const [, , blob = ""] of line.matchAll(REFERENCE)) named.add(blob);
     writeFileSync(copy, `${line}\n`);
@@ -88,12 +99,6 @@ export function redact(dir: string, to: string, methods: readonly KernelMethod[]
   const withheld = { from: original.head, texts, blobs: [...named].filter((blob) => !kept.has(blob)).sort() };
   writeFileSync(join(to, WITHHELD_FILE), `${JSON.stringify(withheld)}\n`);
   return { ...withheld, head };
-}
-
-/** A step that no definition declares is a user's own, and any of its fields may be free text. */
-function freeTextOf({ type, data }: SpineEvent, step: StepType | undefined): readonly string[] {
-  if (step || Object.hasOwn(SCHEMAS, type)) return FREE_TEXT[type as keyof Events] ?? [];
-  return Object.keys(data).filter((field) => field !== "key");
 }
 
 /** Says what a redacted copy withholds. `parts` has the experiment first, and then its cells. */

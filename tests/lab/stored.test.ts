@@ -2,12 +2,13 @@ import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import t from "tap";
-import { METHODS } from "../../src/methods/registry.js";
+
 import { decisionsIn, forged } from "../support/evolving.js";
 import { folder, needsSandbox, ROOT, ralph, read, spine } from "../support/world.js";
 
 // These archives stand for what users have stored. Add to them, and never make one again to get a test to pass.
 const STORED = join(ROOT, "tests/fixtures/format-1");
+const FORMAT_1_METHODS = "ask check cohort compare custom eval evolve label-free matrix mine probe run";
 const results = JSON.parse(read(STORED, "results.json"));
 const { report, verifySpine } = await import(pathToFileURL("dist/index.js").href);
 
@@ -17,8 +18,8 @@ function unpacked(name) {
   return dir;
 }
 
-t.test("there is a stored spine of each method", async (t) => {
-  t.same(new Set(Object.values(results).map(({ method }) => method)), new Set(METHODS.map(({ name }) => name)));
+t.test("there is a stored spine of each method that format 1 had", async (t) => {
+  t.same(new Set(Object.values(results).map(({ method }) => method)), new Set(FORMAT_1_METHODS.split(" ")));
 });
 
 for (const [name, result] of Object.entries(results)) {
@@ -85,3 +86,21 @@ t.test("the command that made an evolution still takes it up, though defaults ha
   t.match(await again("--max-output-tokens", 100), { code: 2, stderr: /maxOutputTokens was 8192 and is now 100/ });
   t.match(await again("--wire", "responses"), { code: 2, stderr: /wire is new/ });
 });
+
+t.test(
+  "a label-free spine that stops between two children of a round audits, and a swapped commit does not",
+  async (t) => {
+    const isKind = (kind) => (event) => event.data.decision?.kind === kind;
+    const cutAfter = (events, kind) => events.splice(events.findIndex(isKind(kind)) + 1);
+    const dir = unpacked("label-free");
+    const audit = async (edit) => (await spine(["audit", forged(dir, edit), "--json"])).json;
+    t.match(await audit((events) => cutAfter(events, "child")), { ok: true });
+    t.match(await audit((events) => cutAfter(events, "commit")), { ok: true });
+    const swapped = await audit((events) => {
+      cutAfter(events, "commit");
+      const { decision } = events.at(-1).data;
+      decision.committed = decision.candidates.find(({ doc }) => doc !== decision.committed.doc);
+    });
+    t.match(swapped, { ok: false });
+  },
+);

@@ -108,6 +108,8 @@ t.test("a file that is missing in mid-experiment is no bad input, and a step of 
     await lab.run(h, task);
     const { readFileSync } = await import("node:fs");
     const NoteRead = defineStep("note.read", z.object({ note: z.string() }));
+    const GoldRead = defineStep("gold.read", z.any());
+    await lab.step(GoldRead, () => ({ path: "a", reason: "GOLDEN", answer: 424242424242, text: { code: "a", b: "GOLDEN" } }));
     return (await lab.step(NoteRead, () => ({ note: readFileSync("note.txt", "utf8") }))).note.length;
   } }`;
   const { code, stderr, cwd } = await own(t, source);
@@ -117,7 +119,17 @@ t.test("a file that is missing in mid-experiment is no bad input, and a step of 
   rmSync(join(cwd, "note.txt"));
   t.match(await spine(["replay", "out", ...METHOD], { cwd }), { code: 0, json: { result: 6 } });
   await spine(["export", "out", "--redact", "--to", "copy"], { cwd });
-  t.notMatch(everythingIn(join(cwd, "copy")), "GOLDEN");
+  t.notMatch(everythingIn(join(cwd, "copy")), /GOLDEN|424242424242/);
+});
+
+t.test("an edit that the agent cannot run stops the method, and its finished runs are kept", async (t) => {
+  const source = `{ name: "m", async run({ harnesses: [h], tasks: [task] }, lab) {
+    await lab.run(h, task);
+    lab.edit(h, "layered", { "layers.js": "export function h4() {}" });
+  } }`;
+  const { code, stderr, dir } = await own(t, source);
+  t.match({ code, stderr }, { code: 3, stderr: /lab\.edit: .*Only --agent tools/s });
+  t.equal(dataIn(dir, "run.ended").length, 1);
 });
 
 t.test("a method reads a run's score, patch and transcript and a task's split, and edits any file", async (t) => {
@@ -153,7 +165,7 @@ const CERTIFYING = (text) => `{ name: "m", certifies: true, async run({ harnesse
   await lab.wave(tasks, (task) => lab.run(champion, task));
   let peek;
   try { lab.task("scorecard-0"); } catch (error) { peek = error.message; }
-  return { tasks: tasks.map(({ id, split }) => id + " " + split).sort(), peek, ...(await lab.certify(champion)) };
+  return { tasks: tasks.map(({ id, split }) => id + " " + split).sort(), peek, ...(await lab.certify(champion)), spent: lab.spent() };
 } }`;
 const SPLIT = { train: 2, validation: 8, scorecard: 3 };
 
@@ -201,6 +213,11 @@ t.test("a method cannot record a certification of its own, or see the contract f
   const forged = await own(t, method(forging), { tasks });
   t.match(forged, { code: 3, stderr: /"frozen" fits none that the method declares/ });
   t.same(decisionsIn(forged.dir), []);
+  const asStep =
+    'await lab.step({ name: "decision.made", schema: z.any() }, () => ({ decision: { kind: "frozen" } }));';
+  const stepped = await own(t, method(asStep), { tasks });
+  t.match(stepped, { code: 3, stderr: /"decision\.made" is an event of the spine itself/ });
+  t.same(decisionsIn(stepped.dir), []);
   const peeking =
     'return lab.step(defineStep("seen", z.object({ keys: z.any() })), (given) => ({ keys: Object.keys(given) }));';
   t.same((await own(t, method(peeking), { tasks })).json.result.keys, ["interrupt", "approve", "runChild"]);

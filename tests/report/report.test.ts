@@ -8,6 +8,7 @@ import { markdownText } from "../../src/report/markdown.js";
 import { Progress } from "../../src/report/progress.js";
 import { oneLine } from "../../src/report/text.js";
 import { needsBrowser, openPage } from "../support/browser.js";
+
 import {
   addTask,
   dataIn,
@@ -196,6 +197,18 @@ t.test("exact copies of a task narrow an evaluation's interval no more than the 
     return json.passAtK[1].interval;
   };
   t.same(await intervalOn("A", "A", "B", "B"), [0.34238, 1], "Wilson's for two draws");
+});
+
+t.test("a redacted copy of a check still says why a reference is red", async (t) => {
+  const suite = folder({
+    "t/prompt.md": "Make it.",
+    "t/task.json": '{"judge":"test -f made","protect":["made"]}',
+    "t/solution/made": "",
+  });
+  const { json } = await ralph(["tasks", "check", suite, "--json"]);
+  const to = join(folder(), "shared");
+  await spine(["export", json.dir, "--redact", "--to", to]);
+  t.match(await spine(["report", to]), { code: 0, stdout: /^This is a redacted copy.*the reference is red/s });
 });
 
 t.test("a redacted copy holds no code, gold or transcript, and verifies and reports all the same", async (t) => {

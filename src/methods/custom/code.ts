@@ -18,7 +18,10 @@ export type UserCode = Pick<Code, "run" | "agent">;
 /** The default export of a module that the user names. It is their own code, and runs with their rights. */
 export async function loadMethod(file: string): Promise<UserMethod> {
   const module = await import(pathToFileURL(resolve(file)).href).catch(({ message }: Error) => {
-    throw new InputError(`${file}: it cannot be loaded as a JavaScript module: ${message}`);
+    const advice = message.includes("'ralph-spine'")
+      ? '. Install it beside that file, as with "npm link ralph-spine".'
+      : "";
+    throw new InputError(`${file}: it cannot be loaded as a JavaScript module: ${message}${advice}`);
   });
   return requireMethod(module.default, `${file}, its default export`);
 }

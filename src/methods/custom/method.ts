@@ -31,8 +31,9 @@ export const customMethod = defineMethod({
   },
   plan({ own, tasks, params, harnesses, holdout }, blobs) {
     const warning = holdout && describeReuse(holdout.reuse);
+    const given = holdout ? count(idsOf(holdout.splits.train).length, "train task") : count(tasks.length, "task");
     return {
-      work: `the method ${own.name} on ${count(tasks.length, "task")}, with ${JSON.stringify(params)}`,
+      work: `the method ${own.name} on ${given}${Object.keys(params).length > 0 ? `, with ${JSON.stringify(params)}` : ""}`,
       maxRuns: null,
       harnesses: harnesses.map((each) => ["harness", `${each.name}: ${describeHarness(each, blobs)}`]),
       rows: holdout ? [["splits", SPLITS.map((split) => `${holdout.splits[split].length} ${split}`).join(", ")]] : [],

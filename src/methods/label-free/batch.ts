@@ -69,16 +69,15 @@ export async function evolveOn(lab: BlindLab, batch: Batch, incumbent: Harness) 
     // One branch after another, so that of two equal programs it is always the later that has been tried.
     const known = programs.map(({ source }) => source);
     const children = [];
-    for (const place of places) {
-      const source = textOf(proposerResults[place.branch]?.changes.get(PROGRAM_FILE), lab.store);
-      const { problem } = await place.here.step(ProgramChecked, async () => ({
-        problem: await problemOf(source, place.parent, known, guards),
+    for (const { parent, branch, here } of places) {
+      const source = textOf(proposerResults[branch]?.changes.get(PROGRAM_FILE), lab.store);
+      const { problem } = await here.step(ProgramChecked, async () => ({
+        problem: await problemOf(source, parent, known, guards),
       }));
       const isSound = source !== undefined && !problem;
       if (isSound) known.push(source);
-      children.push({ ...place, problem, harness: isSound && withProgram(place.parent.harness, source, lab.store) });
-    }
-    heads = await lab.wave(children, async ({ parent, branch, here, harness, problem }) => {
+
+      const harness = isSound && withProgram(parent.harness, source, lab.store);
       await here.record({
         kind: "child",
         batch: number,
@@ -88,8 +87,11 @@ export async function evolveOn(lab: BlindLab, batch: Batch, incumbent: Harness) 
         harness: harness ? lab.refOf(harness) : null,
         problem,
       });
-      return harness ? tryProgram(here.at("child"), harness, tasks) : parent;
-    });
+      children.push({ parent, here, harness });
+    }
+    heads = await lab.wave(children, async ({ parent, here, harness }) =>
+      harness ? tryProgram(here.at("child"), harness, tasks) : parent,
+    );
     programs.push(...heads.filter((head) => !programs.includes(head)));
   }
 
@@ -98,11 +100,11 @@ export async function evolveOn(lab: BlindLab, batch: Batch, incumbent: Harness) 
     programs.length > 1
       ? await lab.at("selector").employ("selector", ...selectorRoleTask(tasks, shown, lab.store))
       : undefined;
-  const { chosen, evidence, problem } = await lab.step(
-    ChoiceRead,
-    (): ReadChoice =>
-      selection ? choiceIn(selection, shown, lab.store) : { evidence: "", problem: { code: "no-children" } },
-  );
+  const choice: ReadChoice = selection
+    ? choiceIn(selection, shown, lab.store)
+    : { evidence: "", problem: { code: "no-children" } };
+  const { chosen, evidence } = choice;
+  const { problem } = await lab.step(ChoiceRead, () => ({ problem: choice.problem }));
   const committed = programs.find(({ ref }) => ref.doc === chosen?.doc) ?? incoming;
   const spend = sum([costOf(programs), ...spends, ...(selection ? [selection.spend] : [])]);
   await lab.record({

@@ -75,12 +75,16 @@ export const ProgramChecked = defineStep(
   { freeText: ["text"] },
 );
 
-const Choice = z.object({ chosen: DocRef.optional(), evidence: z.string(), problem: Commit.shape.problem });
-export type ReadChoice = z.infer<typeof Choice>;
+export interface ReadChoice extends Pick<z.infer<typeof Commit>, "evidence" | "problem"> {
+  readonly chosen?: DocRef | undefined;
+}
 
-export const ChoiceRead = defineStep("choice.read", Choice.describe("the candidate that the selector named"), {
-  freeText: ["evidence", "text"],
-});
+/** This is a recorded step because a library words what is wrong. The choice itself is read again in every replay. */
+export const ChoiceRead = defineStep(
+  "choice.read",
+  z.object({ problem: Commit.shape.problem }).describe("whether the selector named a candidate"),
+  { freeText: ["text"] },
+);
 
 export const HarnessWritten = defineStep(
   "harness.written",

@@ -59,10 +59,8 @@ function impliedBy({ type, data: { key, decision } }: SpineEvent, rehearsed: Rea
       return [{ type: "reference.screened", place, result: { dropped: [] } }];
     case "child":
       return [{ type: "program.checked", place, result: { problem: decision.problem } }];
-    case "commit": {
-      const { problem, committed, evidence } = decision;
-      return [{ type: "choice.read", place, result: { problem, chosen: committed, evidence } }];
-    }
+    case "commit":
+      return [{ type: "choice.read", place, result: { problem: decision.problem } }];
     default:
       return [];
   }
