@@ -24,6 +24,7 @@ export interface JudgeRules {
  */
 const VERSIONS: readonly JudgeRules[] = [
   { guardOf, graderOf, takeReading, reportOf, silenceOf, verdictOf, judge }, // 1
+  { guardOf, graderOf, takeReading, reportOf, silenceOf, verdictOf, judge }, // 2
 ];
 
 export const JUDGE_VERSION = VERSIONS.length;

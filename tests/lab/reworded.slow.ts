@@ -3,6 +3,7 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import t from "tap";
 import ts from "typescript";
+import { JUDGE_VERSION } from "../../src/tasks/judge-rules.js";
 import { changedBuild, sourcesIn } from "../support/changed-build.js";
 import { adding, evolved, forged, proposal } from "../support/evolving.js";
 import { dataIn, folder, ROOT, ralph, read, spine, write } from "../support/world.js";
@@ -41,7 +42,7 @@ const root = changedBuild((copy) => {
   const rules = "src/tasks/judge-rules.ts";
   const later = `{ guardOf: (task, store) => ({ ...guardOf(task, store), screen: () => ({ judged: new Map(), kept: new Map(), dropped: [] }) }),
     graderOf, takeReading, reportOf: () => ({}), silenceOf, verdictOf, judge },`;
-  write(copy, { [rules]: read(copy, rules).replace(/\/\/ 1\n/, `\n${later}\n`) });
+  write(copy, { [rules]: read(copy, rules).replace("\n];\n", `\n${later}\n];\n`) });
 });
 
 /** Every stored spine in one folder, and what the released commands printed for them there. */
@@ -65,9 +66,12 @@ t.test("the copy is reworded, and has a later judge", async (t) => {
   t.ok(reworded > 500, `${reworded} texts`);
   const args = ["eval", "house-rules", "--model", "sim", "--json"];
   const { dir } = (await ralph(args, { root })).json;
-  t.equal(dataIn(dir, "experiment.started")[0].contract.judgeVersion, 2);
+  t.equal(dataIn(dir, "experiment.started")[0].contract.judgeVersion, JUDGE_VERSION + 1);
   t.match((await spine(["show", dir, "--run", dataIn(dir, "run.started")[0].place])).stdout, "please kindly");
-  t.match(await spine(["audit", dir]), { code: 2, stderr: /version 2 of the rules.*Upgrade/ });
+  t.match(await spine(["audit", dir]), {
+    code: 2,
+    stderr: new RegExp(`version ${JUDGE_VERSION + 1} of the rules.*Upgrade`),
+  });
 });
 
 t.test(
