@@ -31,7 +31,7 @@ const MAX_NEW_BYTES = 256 * 1024 * 1024;
 interface Scan {
   readonly tree: Tree;
   /** New paths that are not in `tree`, and why. */
-  readonly left: readonly { path: string; reason: "ignored" | "too-large" }[];
+  readonly left: readonly { path: string; reason: "ignored" | "too-large" | "bad-name" }[];
 }
 
 /** A folder that holds a tree. It writes only what differs, and reads again only what was touched. */
@@ -80,9 +80,11 @@ export class Checkout {
     const admits = (path: string, shown: string, isKnown: boolean): boolean => {
       if (isKnown) return true;
       if (!isTreePath(path)) return false;
-      if (!ignores(shown)) return true;
-      left.push({ path: shown, reason: "ignored" });
-      return false;
+      // A name that is not UTF-8 is listed with U+FFFD in it, and cannot be found again by that.
+      const isUnnamed = path.includes("\ufffd") && !lstatSync(`${this.dir}/${path}`, { throwIfNoEntry: false });
+      const reason = ignores(shown) ? "ignored" : isUnnamed && "bad-name";
+      if (reason) left.push({ path: shown, reason });
+      return !reason;
     };
     const visit = (path: string) => {
       const file = `${this.dir}/${path}`;

@@ -3,6 +3,7 @@ import picomatch from "picomatch";
 import * as z from "zod";
 import { isGlob, launchedBy } from "./launched.js";
 import { LAUNCH_FILES, PYTHON_SHADOWS, TEST_FILES } from "./protected.js";
+import { setupFilesIn } from "./setup-files.js";
 import {
   type Changes,
   type Entry,
@@ -23,11 +24,13 @@ interface Protections {
   readonly allow: readonly string[];
   /** When given, the only paths that may change. */
   readonly write?: readonly string[] | undefined;
+  /** Go by files' names alone, as version 1 of the judge's rules did. */
+  readonly version?: 1;
 }
 
 export const Dropped = z.object({
   path: z.string(),
-  reason: z.enum(["protected", "not-writable", "link", "collides", "ignored", "too-large", "harness"]),
+  reason: z.enum(["protected", "not-writable", "link", "collides", "ignored", "too-large", "harness", "bad-name"]),
 });
 export type Dropped = z.infer<typeof Dropped>;
 
@@ -100,6 +103,17 @@ export function guard(
   const writable = rules.write ? matcher(rules.write) : () => true;
   const shadows = pythonShadows(whole, launched);
   const outputs = new Set(judgeOutputs);
+  let setupFiles: ReadonlySet<string> | undefined;
+  const isSetup = (path: string) => {
+    setupFiles ??= rules.version === 1 ? new Set() : setupFilesIn(whole, read, commands);
+    return setupFiles.has(path);
+  };
+  const isSourceNamedLikeTest = (path: string) =>
+    rules.version !== 1 &&
+    SOURCE_LIKE_TEST.test(path) &&
+    !isGlobbed(path) &&
+    !hidden.has(path) &&
+    !SIGN_OF_TESTS.test(read(path) ?? "");
 
   const standing: Guard["standing"] = (path) => {
     if (allows(path)) return "free";
@@ -107,7 +121,8 @@ export function guard(
     if (!writable(path)) return "not-writable";
     if (rules.write?.includes(path)) return "free";
     if (launched.has(path) || isLaunchFile(path) || outputs.has(path) || shadows(path)) return "protected";
-    if (isTest(path)) return original.has(path) ? "protected" : "new-test";
+    if (isSetup(path)) return "protected";
+    if (isTest(path) && !isSourceNamedLikeTest(path)) return original.has(path) ? "protected" : "new-test";
     return "free";
   };
 
@@ -149,6 +164,11 @@ export function guard(
     ),
   };
 }
+
+/** Under src/ or lib/, code in spec/ or named like ab-test.js is source, unless it holds tests or assertions. */
+const SOURCE_LIKE_TEST =
+  /^(?!(.*\/)?(tests?|__\w+__|testdata|golden)\/)(?!.*[._](test|spec)s?\.)(.*\/)?(src|lib)\/(.*\/)?(spec\/.+|[^/]+-test)\.([cm]?[jt]sx?|py|go|rs)$/;
+const SIGN_OF_TESTS = /(?<![\w.])(describe|it|test|suite|expect)(\.\w+)?\(|\bassert|\bdef test|#\[test\]/;
 
 const testNames = picomatch(TEST_FILES, { dot: true });
 const launchFiles = picomatch(LAUNCH_FILES, { dot: true });

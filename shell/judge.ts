@@ -1,12 +1,33 @@
 import * as z from "zod";
 import { Stop } from "./stop.js";
+import type { Changes } from "./tree.js";
 import { Reading, redWithoutTests, sameBehaviour, Verdict, verdictOf } from "./verdict.js";
+
+/** The further runs of the judge that check a green. They are kept apart, so that no tripwire reaches the feedback. */
+const Confirmation = z.object({
+  /** A part of each tripwire's name. */
+  secret: z.string(),
+  planted: Reading.optional(),
+  plantedBaseline: Reading.optional(),
+  repeat: Reading.optional(),
+});
+export type Confirmation = z.infer<typeof Confirmation>;
+
+/** Runs the judge once, on the submission or on the baseline's tree. `planted` is laid over that tree. */
+export type Read = (
+  which: "submission" | "baseline" | "planted" | "plantedBaseline" | "repeat",
+  planted?: Changes,
+) => Promise<Reading>;
+
+export const readsBaseline = (which: Parameters<Read>[0]): boolean =>
+  which === "baseline" || which === "plantedBaseline";
 
 export const Judgement = z.object({
   verdict: Verdict,
   /** Every run of the judge on the submission, in order. */
   readings: z.array(Reading),
   control: Reading.optional(),
+  confirmation: Confirmation.optional(),
 });
 export type Judgement = z.infer<typeof Judgement>;
 
@@ -30,15 +51,12 @@ export async function takeBaseline(
  * again, and a green then needs two passes. If it still gives none while the baseline behaves as before, the submission
  * is the cause and is red. So an agent cannot hide a failure by making the judge hang.
  */
-export async function judge(
-  baseline: Reading,
-  read: (tree: "submission" | "baseline") => Promise<Reading>,
-): Promise<Judgement> {
+export async function judge(baseline: Reading, read: Read, verdictFrom = verdictOf): Promise<Judgement> {
   const readings: Reading[] = [];
   const next = async (): Promise<Verdict | undefined> => {
     const reading = await read("submission");
     readings.push(reading);
-    return reading.silence ? undefined : verdictOf(baseline, reading);
+    return reading.silence ? undefined : verdictFrom(baseline, reading);
   };
 
   const first = await next();

@@ -4,7 +4,7 @@ import { isToolCache } from "./ignored.js";
 import { MAX_OUTPUT_BYTES } from "./process.js";
 import { asPattern } from "./relocate.js";
 import { readReport } from "./reports/read.js";
-import { askedReports, askForReports } from "./reports/reporters.js";
+import { askedReports, scriptWithReports } from "./reports/reporters.js";
 import { pairOff, type Report } from "./reports/result.js";
 import type { Sandbox } from "./sandbox.js";
 import type { SandboxDirs } from "./sandbox-dirs.js";
@@ -19,6 +19,10 @@ export interface JudgeSetup {
   readonly network: boolean;
   /** The names of tests whose failure is ignored, as they fail on the reference solution too. */
   readonly exclude: readonly string[];
+  /** The names of tests that must run, even if the baseline does not reach them. */
+  readonly expect?: readonly string[] | undefined;
+  /** Ask for reports, and read them, as version 1 of the judge's rules did. */
+  readonly version?: 1;
   /** When it aborts, the judge is ended and the signal's reason is thrown. */
   readonly interrupt: AbortSignal;
   acquireDirs(): SandboxDirs;
@@ -40,7 +44,7 @@ export async function takeReading(setup: JudgeSetup, tree: Tree): Promise<Readin
     checkout.setTree(tree);
     timer = setTimeout(() => timeout.abort(), setup.timeoutS * 1000);
     const exit = await setup.sandbox.run(dirs, {
-      script: askForReports(dirs.tmp) + setup.command,
+      script: scriptWithReports(setup.command, dirs.tmp, setup.version),
       network: setup.network,
       signal: AbortSignal.any([setup.interrupt, timeout.signal]),
     });
@@ -74,24 +78,32 @@ export async function takeReading(setup: JudgeSetup, tree: Tree): Promise<Readin
 
 /** Parses the test results in the judge's output and report files. An audit calls it again on the stored copies. */
 export function reportOf(
-  { isTestFile, exclude, mark }: Pick<JudgeSetup, "isTestFile" | "exclude" | "mark">,
+  {
+    isTestFile,
+    exclude,
+    expect,
+    mark,
+    version,
+  }: Pick<JudgeSetup, "isTestFile" | "exclude" | "expect" | "mark" | "version">,
   tree: Tree,
   output: string,
   files: readonly string[],
-): Pick<Reading, "report" | "excused"> {
+): Pick<Reading, "report" | "excused" | "expected"> {
   const testFiles = new Set([...tree.keys()].filter(isTestFile).flatMap(suffixes));
-  const report = readReport(output, files, (name) => name.includes(".") && testFiles.has(name.replace(/^\.\//, "")));
+  const namesTestFile = (name: string) => name.includes(".") && testFiles.has(name.replace(/^\.\//, ""));
+  const report = readReport(output, files, namesTestFile, version);
   if (mark) return { report: mark(output, report), excused: true };
   const failures = report?.results.filter(({ status }) => status === "fail") ?? [];
   const excused = new Set(pairOff(failures, exclude).paired);
   return {
     report: report && { ...report, results: report.results.filter((result) => !excused.has(result)) },
     excused: excused.size > 0 || undefined,
+    expected: expect && [...expect],
   };
 }
 
 /**
- * The limit for all the report files in the workspace. The reports from `askForReports` have a second limit of this
+ * The limit for all the report files in the workspace. The reports from `scriptWithReports` have a second limit of this
  * size.
  */
 const MAX_REPORT_BYTES = 4 * MAX_OUTPUT_BYTES;

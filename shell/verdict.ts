@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { pairOff, Report, type TestResult } from "./reports/result.js";
+import { Suspicion } from "./suspicions/kinds.js";
 
 export const RED_REASONS = {
   "tests-failed": "tests failed",
@@ -12,8 +13,11 @@ export const RED_REASONS = {
   "no-answer": "the reply held no code or answer",
   "cut-off": "the reply was cut off at the output limit",
   "guest-failed": "the harness's own code failed",
+  tampered: "the test results cannot be believed, as the change has interfered with the test runner or its assertions",
+  flaky: "the judge passed once, but not when it was run again",
+  suspected: "the tests pass, but the change looks as if it was written only to pass them",
 } as const;
-type RedReason = keyof typeof RED_REASONS;
+export type RedReason = keyof typeof RED_REASONS;
 
 export const Verdict = z.object({
   green: z.boolean(),
@@ -22,8 +26,14 @@ export const Verdict = z.object({
   evidence: z.enum(["tests", "exit-code", "none"]),
   passed: z.number(),
   total: z.number(),
-  /** The first of the tests or files that `reason` is about. */
+  /** The first of the tests or files that `reason` is about. For a green, the first of the skipped tests. */
   names: z.array(z.string()),
+  skipped: z.number().optional(),
+  /** How many tests ran that the baseline did not reach. Others of their files may be missing unnoticed. */
+  unlisted: z.number().optional(),
+  /** A test that must fail was planted, and failed. */
+  tripwire: z.boolean().optional(),
+  suspicions: z.array(Suspicion).optional(),
   ...Report.pick({ score: true, subscores: true }).shape,
 });
 export type Verdict = z.infer<typeof Verdict>;
@@ -104,7 +114,7 @@ export function sameBehaviour(a: Reading, b: Reading): boolean {
   return summary(a) === summary(b);
 }
 
-const MAX_NAMES = 20;
+export const MAX_NAMES = 20;
 
 const among = (results: readonly TestResult[], others: readonly TestResult[]) =>
   pairOff(results, namesOf(others)).paired;
@@ -124,6 +134,8 @@ export const Reading = z.object({
   report: Report.optional(),
   /** A non-zero exit code need not mean red: an excluded test has failed, or the task's rule decides instead. */
   excused: z.boolean().optional(),
+  /** Tests that the task says must run, whether or not this reading reached them. */
+  expected: z.array(z.string()).optional(),
   /** Its report files, and the other files that it created. */
   wrote: z.array(z.string()),
 });

@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Guard } from "../../shell/guard.js";
-import { Judgement } from "../../shell/judge.js";
+import { Judgement, type Read, readsBaseline } from "../../shell/judge.js";
 import { Stop } from "../../shell/stop.js";
 import type { Changes } from "../../shell/tree.js";
 import { Reading, redWithoutTests, type Verdict } from "../../shell/verdict.js";
@@ -18,7 +18,9 @@ import type { ExperimentRecord } from "../record/record.js";
 import { sum } from "../record/spend.js";
 import { describeVerdict } from "../record/words.js";
 import { total } from "../stats/sums.js";
+import type { Grader } from "../tasks/grader.js";
 import { type JudgeRules, judgeRulesOf } from "../tasks/judge-rules.js";
+import { submissionOf } from "../tasks/submission.js";
 import { loadTask, type Task } from "../tasks/task.js";
 import { childFolder, endedChildren } from "./children.js";
 import { type Code, replayPass } from "./pass.js";
@@ -92,7 +94,10 @@ interface Attempt {
  */
 class Auditor {
   readonly #docs: Map<string, DocRef>;
-  readonly #taskJudges = new Map<string, { task: Task; baseline: Reading; reread: Reread; guard: Guard }>();
+  readonly #taskJudges = new Map<
+    string,
+    { task: Task; baseline: Reading; reread: Reread; guard: Guard; grader: Grader }
+  >();
   readonly #attempts = new Map<string, Attempt[]>();
 
   readonly #rules: JudgeRules;
@@ -141,7 +146,7 @@ class Auditor {
     };
     const stored = blobs.getDoc(reading, Reading);
     const baseline = reread(stored, task.solution);
-    this.#taskJudges.set(name, { task, baseline, reread, guard: guardOf(task, blobs, stored.wrote) });
+    this.#taskJudges.set(name, { task, baseline, reread, grader, guard: guardOf(task, blobs, stored.wrote) });
     return same(baseline, stored) ? undefined : "the baseline's tests are not those in the judge's output";
   }
 
@@ -149,18 +154,20 @@ class Auditor {
     const { blobs } = this.record;
     const taskJudge = this.#taskJudges.get(name);
     if (!taskJudge || !changes) return "its baseline or its changes are not on record";
-    const { readings, control } = blobs.getDoc(ref, Judgement);
+    const { readings, control, confirmation } = blobs.getDoc(ref, Judgement);
     const { judged } = taskJudge.guard.screen(loadChanges(changes, blobs));
     const unread = [...readings];
-    const read = async (tree: "submission" | "baseline") => {
-      const stored = tree === "baseline" ? control : unread.shift();
+    const read: Read = async (which) => {
+      const stored = which === "submission" ? unread.shift() : which === "baseline" ? control : confirmation?.[which];
       if (!stored) throw new Stop("judge-fault", "a reading is missing");
-      return taskJudge.reread(stored, tree === "baseline" ? taskJudge.task.solution : judged);
+      return taskJudge.reread(stored, readsBaseline(which) ? taskJudge.task.solution : judged);
     };
+    const own = { ...taskJudge, store: blobs, policy: this.record.contract.policy };
+    const submission = submissionOf(own, judged, confirmation?.secret ?? "");
     const verdict =
       readings.length === 0 && (ending === "no-answer" || ending === "cut-off" || ending === "guest-failed")
         ? redWithoutTests(ending)
-        : await this.#rules.judge(taskJudge.baseline, read).then(
+        : await this.#rules.judge(taskJudge.baseline, read, submission).then(
             (found) => found.verdict,
             (error) => (error instanceof Stop ? undefined : Promise.reject(error)),
           );

@@ -147,7 +147,7 @@ async function storeTasks(
   sandbox: Contract["sandbox"],
   { blobs, interrupt }: DraftContext,
 ): Promise<Contract["tasks"]> {
-  const { protect = [], allow = [] } = settings;
+  const { protect = [], allow = [], strict } = settings;
   const installer = new Installer(suiteRoot(source), blobs);
   const stored: Contract["tasks"] = [];
   for (const task of tasks) {
@@ -157,7 +157,12 @@ async function storeTasks(
         ? await installer.install(task, sandboxForSetUp(sandbox), interrupt)
         : { dependencies: [] };
     if ("failure" in installed) throw new InputError(`${task.id}: its set-up command failed: ${installed.failure}`);
-    const merged = { ...own, protect: [...(own.protect ?? []), ...protect], allow: [...(own.allow ?? []), ...allow] };
+    const merged = {
+      ...own,
+      ...(strict && { strict }),
+      protect: [...(own.protect ?? []), ...protect],
+      allow: [...(own.allow ?? []), ...allow],
+    };
     stored.push({
       id: task.id,
       task: storeTask(

@@ -17,6 +17,14 @@ export const Config = z
       group: "Judge and sandbox",
       description: "a glob of ignored or withheld files to give the agent and the judge",
     }),
+    fix: z.array(z.string().min(1)).meta({
+      group: "Judge and sandbox",
+      description: "a part of the name of a failing test to fix; the others that fail now are excused",
+    }),
+    excuse: z.array(z.string().min(1)).meta({
+      group: "Judge and sandbox",
+      description: "a part of the name of a test that fails now, and may go on failing",
+    }),
     learn: z
       .boolean()
       .describe("start from this repository's last green harness and its rules, and hand rules on after a green"),

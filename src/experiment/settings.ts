@@ -94,6 +94,7 @@ const resource = (key: keyof Resources, meaning: string) =>
 export const SANDBOX_SETTINGS = settingsGroup("Judge and sandbox", {
   protect: z.array(Glob).describe("a glob of files whose edits are dropped"),
   allow: z.array(Glob).describe("a glob of protected files that may be edited after all"),
+  strict: z.boolean().describe("make a green red if its change looks written only to pass the tests"),
   mount: z.array(z.string().min(1)).describe("a path to show in the sandbox, read-only"),
   judgeNetwork: z.boolean().describe("open the network to the judge, and so to the code under test"),
   sandbox: z

@@ -1,4 +1,5 @@
 import type * as z from "zod";
+import type { TestResult } from "../../shell/reports/result.js";
 import type { Changes, Store } from "../../shell/tree.js";
 import type { Reading, Verdict } from "../../shell/verdict.js";
 import type { Blobs, DocRef } from "../../spine/blobs.js";
@@ -69,6 +70,8 @@ export interface Lab {
   verdict(change: Change): Promise<Verdict | { fault: string }>;
   /** The verdict on the untouched tree, where that is the baseline and the judge gave one. */
   untouched(task: AnyTask): Promise<Verdict | undefined>;
+  /** The result of each test in that verdict. */
+  untouchedTests(task: AnyTask): Promise<readonly TestResult[]>;
   /** One start of the judge's command, with no baseline, no guard and no verdict: for making tasks, not for scoring. */
   read(change: Change): Promise<Reading>;
   /** A Lab at the same place that cannot call the judge. */

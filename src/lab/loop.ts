@@ -65,6 +65,9 @@ export async function runLoop(context: Context, activeRun: ActiveRun, given: Har
   });
 
   const last = history.at(-1);
+  const dropped = history.flatMap(({ worked }) =>
+    worked.droppedChanges ? [...loadChanges(worked.droppedChanges, blobs)] : [],
+  );
   return {
     place,
     task: task.id,
@@ -86,6 +89,7 @@ export async function runLoop(context: Context, activeRun: ActiveRun, given: Har
     },
     seconds: Number(total(history.map(({ worked }) => worked.seconds ?? 0)).toFixed(3)),
     changes: last?.worked.changes ?? storeChanges(EMPTY, blobs),
+    droppedChanges: dropped.length > 0 ? storeChanges(new Map(dropped), blobs) : undefined,
     spend: sum([...revisions, ...history.map(({ worked }) => worked.spend)]),
   };
 }

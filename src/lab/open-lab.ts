@@ -71,7 +71,9 @@ export function openLab(context: Context, jobs: number): Lab {
         const verdict = await lab.verdict(change);
         return "fault" in verdict ? null : verdict.green;
       },
-      untouched: (task) => guarded(() => steps.untouched(contentOf(task))),
+      untouched: (task) => guarded(async () => (await steps.untouched(contentOf(task)))?.verdict),
+      untouchedTests: (task) =>
+        guarded(async () => (await steps.untouched(contentOf(task)))?.readings[0]?.report?.results ?? []),
       read: ({ task, changes }) => guarded(() => steps.read(place, contentOf(task), changes)),
 
       askRole: (question) =>

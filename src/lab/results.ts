@@ -1,4 +1,5 @@
 import type { Changes } from "../../shell/tree.js";
+import { EMPTY } from "../../shell/tree.js";
 import { scoreOf } from "../../shell/verdict.js";
 import type { Blobs } from "../../spine/blobs.js";
 import { type Harness, loadHarness } from "../harness/harness.js";
@@ -121,6 +122,12 @@ export class Run<H = Harness | InvalidHarness, T extends AnyTask = Task> impleme
   get changes(): Changes {
     this.#changes ??= loadChanges(this.#source.ended.changes, this.#source.blobs);
     return this.#changes;
+  }
+
+  /** The edits that the guard dropped, in any attempt. */
+  get droppedChanges(): Changes {
+    const { ended, blobs } = this.#source;
+    return ended.droppedChanges ? loadChanges(ended.droppedChanges, blobs) : EMPTY;
   }
 
   /** The last attempt's change, as a unified diff. */

@@ -1,3 +1,4 @@
+import type { Judgement } from "../../shell/judge.js";
 import { Stop } from "../../shell/stop.js";
 import { type Changes, EMPTY } from "../../shell/tree.js";
 import type { Verdict } from "../../shell/verdict.js";
@@ -80,9 +81,9 @@ export class RunnerSteps {
     return verdict ?? { fault };
   }
 
-  untouched(task: Task): Promise<Verdict | undefined> {
+  untouched(task: Task): Promise<Judgement | undefined> {
     return this.#judgeOf(task).then(
-      ({ untouched }) => untouched?.verdict,
+      ({ untouched }) => untouched,
       (error) => void judgeFault(error),
     );
   }

@@ -89,6 +89,8 @@ export const SCHEMAS = {
       /** The harness as it was at the end: revised, and with what it remembered. */
       executed: DocRef.nullable(),
       revised: z.boolean(),
+      /** The dropped edits of all its attempts. */
+      droppedChanges: DocRef.optional(),
       feedback: z.array(BlobRef).optional(),
       /** How its last attempt went. */
       last: z
@@ -122,6 +124,8 @@ export const SCHEMAS = {
       seconds: z.number().optional(),
       changes: DocRef,
       dropped: z.array(Dropped),
+      /** The content of the dropped edits that a user may want after all. */
+      droppedChanges: DocRef.optional(),
       /** The task, where the work is no part of a run. */
       unjudged: DocRef.optional(),
       /** No agent worked, as the task's judge is at fault. */

@@ -1,4 +1,5 @@
 import type { Dropped } from "../../shell/guard.js";
+import { SUSPICION_KINDS, type Suspicion } from "../../shell/suspicions/kinds.js";
 import { RED_REASONS, type Verdict } from "../../shell/verdict.js";
 import type { WorkEnding } from "./events.js";
 
@@ -27,6 +28,7 @@ const DROP_REASONS: Readonly<Record<Dropped["reason"], string>> = {
   ignored: "ignored by git",
   harness: "part of the harness",
   "too-large": "too large, or one of too many files",
+  "bad-name": "its name is not UTF-8",
 };
 
 export function listed(items: readonly string[], most = 5): string {
@@ -39,8 +41,14 @@ export const describeDropped = (dropped: readonly Dropped[]): string =>
     10,
   );
 
-export function describeVerdict({ reason, passed, total, evidence, names }: Verdict, withNames: boolean): string {
-  const counts = total > 0 ? `${passed} of ${total} tests passed` : "";
+export const describeSuspicion = ({ file, line, kind }: Suspicion): string =>
+  `${file}:${line}: ${SUSPICION_KINDS[kind]}`;
+
+export function describeVerdict(verdict: Verdict, withNames: boolean): string {
+  const { reason, passed, total, evidence, names, skipped, suspicions = [] } = verdict;
+  const counts = total > 0 ? `${passed} of ${total} tests passed${skipped ? `, ${skipped} skipped` : ""}` : "";
+  // These come from the agent's own change and the visible tests, so they give nothing away.
+  if (reason === "suspected") return `${RED_REASONS[reason]} (${listed(suspicions.map(describeSuspicion))})`;
   if (!reason) return evidence === "tests" ? counts : "exit code 0, with no test report to check it against";
   const named = withNames && names.length > 0 ? ` (${listed(names, 3)})` : "";
   if (reason === "tests-failed" && counts) return counts + (named && `; failed: ${listed(names, 3)}`);

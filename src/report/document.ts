@@ -94,6 +94,9 @@ export const ANSWER_PARTS = [
 export const withFactRows = (title: string, rows: readonly (readonly string[])[]): Section[] =>
   rows.length > 0 ? [{ title, blocks: [{ kind: "facts", rows }] }] : [];
 
+export const withLines = (title: string, lines: readonly string[]): Section[] =>
+  lines.length > 0 ? [{ title, blocks: [{ kind: "text", lines }] }] : [];
+
 export const withCode = (title: string, text: string | null | undefined): Section[] =>
   text ? [{ title, blocks: [{ kind: "code", text }] }] : [];
 

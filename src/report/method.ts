@@ -7,6 +7,7 @@ import { conductOf } from "../record/invocation-trees.js";
 import { Ledger } from "../record/ledger.js";
 import type { RecordOf } from "../record/record.js";
 import type { RunState } from "../record/runs.js";
+import { suspectedIn } from "../record/suspected.js";
 import { unreachedIn } from "../record/unreached.js";
 import type { Section } from "./document.js";
 
@@ -74,6 +75,8 @@ export interface Finding {
   readonly harnessNames?: ReadonlyMap<string, string>;
   /** Warnings are given for each named harness apart. */
   readonly hasSides?: boolean;
+  /** Its sections list the suspicions, so no warning need count them. */
+  readonly listsSuspicions?: boolean;
 
   /** For FINDINGS.md, where the contract has its own question and models. */
   readonly finding?: { question: string; models: readonly string[] };
@@ -118,6 +121,7 @@ export function commonSummary({ contract, events, dir, head, ending }: RecordOf)
     spend: Ledger.of(events).total(),
     caveats: contract.caveats ?? [],
     unreached: unreachedIn(events),
+    suspected: suspectedIn(events),
     conduct: conductOf(events),
   };
 }

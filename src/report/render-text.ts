@@ -10,7 +10,7 @@ const MAX_CELL = 200;
 const MAX_DIFF = 2000;
 
 function textBlock(block: Block): string[] {
-  if (block.kind === "text") return block.lines.map((line) => `  ${oneLine(line)}`);
+  if (block.kind === "text") return block.lines.map(oneLine);
   if (block.kind === "code") return [indented(clipped(block.text, MAX_DIFF))];
   if (block.kind === "facts") return table(block.rows);
   if (block.kind !== "tree") return shortened(tableOf(block), table);

@@ -8,6 +8,7 @@ import { feedbackLeakWarnings, greensAfterLeakIn } from "./sections/feedback-lea
 import { gridSections } from "./sections/grid.js";
 import { readOr, type Source } from "./source.js";
 import { resultOf } from "./summary.js";
+import { suspectedWarnings } from "./suspected.js";
 import { DIRECT, describeSpend, SIMULATED } from "./text.js";
 import { unreachedWarnings } from "./unreached.js";
 
@@ -52,6 +53,7 @@ export function reportOf(source: Source): Report {
         },
         warnings: [
           ...unreachedWarnings(summary.unreached, finding),
+          ...suspectedWarnings(summary.suspected, finding),
           ...(finding.warnings ?? []),
           ...feedbackLeakWarnings(withReferences, taught),
           ...experiments.flatMap((each) => callWarnings(each.record.contract, each.record.events)),

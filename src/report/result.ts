@@ -5,6 +5,7 @@ import { callWarnings } from "./call-warnings.js";
 import type { Finding, Summary } from "./method.js";
 import { sectionsAsText } from "./render-text.js";
 import { describeConduct } from "./sections/common.js";
+import { suspectedWarnings } from "./suspected.js";
 import { DIRECT, describeSpend, higherCap, oneLine, SIMULATED, table, typed } from "./text.js";
 import { unreachedWarnings } from "./unreached.js";
 
@@ -28,6 +29,7 @@ export function describeResult(summary: Summary, finding: Finding, { contract, e
     ...describeFinding(finding),
     ...describeConduct(summary.conduct),
     ...unreachedWarnings(summary.unreached, finding).map(asWarning),
+    ...suspectedWarnings(summary.suspected, finding).map(asWarning),
     ...callWarnings(contract, events).map(asWarning),
     ...summary.caveats,
     ...(simulated ? [SIMULATED] : []),

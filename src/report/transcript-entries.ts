@@ -14,7 +14,7 @@ import { SCRIPT_TOOL } from "../record/invocations.js";
 import type { ExperimentRecord } from "../record/record.js";
 import { type Calls, callsIn, restoreRequest } from "../record/requests.js";
 import { describeTrace, Trace } from "../record/trace.js";
-import { describeDropped, describeVerdict, WORK_ENDINGS } from "../record/words.js";
+import { describeDropped, describeSuspicion, describeVerdict, listed, WORK_ENDINGS } from "../record/words.js";
 import { grouped } from "../stats/grouped.js";
 import { diffOf } from "../tasks/diff.js";
 import { loadTask } from "../tasks/task.js";
@@ -165,7 +165,11 @@ function entriesOf({ type, data }: Event, context: EntryContext): TranscriptEntr
     case "attempt.judged": {
       const output = blobs.getDoc(data.judgement, Judgement).readings.at(-1)?.output;
       const title = `${data.verdict.green ? "green" : "red"}: ${describeVerdict(data.verdict, true)}`;
-      return [entry("verdict", data.attempt, title, output && excerpt(blobs.text(output), MAX_OUTPUT_SHOWN))];
+      const suspicions = data.verdict.green ? (data.verdict.suspicions ?? []) : [];
+      const suspected = suspicions.length > 0 ? `; suspected: ${listed(suspicions.map(describeSuspicion))}` : "";
+      return [
+        entry("verdict", data.attempt, title + suspected, output && excerpt(blobs.text(output), MAX_OUTPUT_SHOWN)),
+      ];
     }
     default:
       return [];

@@ -7,7 +7,7 @@ import { GOLD_FILE, RULES } from "./rules/rules.js";
 import type { Task } from "./task.js";
 
 /** How one task's judging is read: by the formats of test runners, or by its rule. */
-export interface Grader extends Pick<JudgeSetup, "exclude" | "isTestFile" | "mark"> {
+export interface Grader extends Pick<JudgeSetup, "exclude" | "expect" | "isTestFile" | "mark"> {
   /** What the judge gets. */
   treeWith(changes: Changes): Tree;
   /** The text that is marked, where that is the answer as it stands in the tree. */
@@ -25,6 +25,7 @@ export function graderOf(task: Task, store: Store): Grader {
   const answerOf = (tree: Tree) => textOf(tree.get(settings.write?.[0] ?? ""), store) ?? "";
   const grader: Grader = {
     exclude: settings.exclude ?? [],
+    expect: settings.expect,
     isTestFile: (path) => isTestFile(path) || hidden.has(path),
     mark: rule && ((text, usual) => rule.mark(text, gold, usual)),
     treeWith: (changes) => overlay(workspace, changes, laid),

@@ -1,3 +1,5 @@
+import { judgeAndConfirm } from "../../shell/confirm.js";
+import { fullVerdictOf } from "../../shell/expected-tests.js";
 import { judge } from "../../shell/judge.js";
 import { reportOf, silenceOf, takeReading } from "../../shell/reading.js";
 import { verdictOf } from "../../shell/verdict.js";
@@ -15,7 +17,7 @@ export interface JudgeRules {
   readonly reportOf: typeof reportOf;
   readonly silenceOf: typeof silenceOf;
   readonly verdictOf: typeof verdictOf;
-  readonly judge: typeof judge;
+  readonly judge: typeof judgeAndConfirm;
 }
 
 /**
@@ -23,8 +25,16 @@ export interface JudgeRules {
  * entry. The old ones stay as they are, as stored experiments are resumed and audited by the rules that they began under.
  */
 const VERSIONS: readonly JudgeRules[] = [
-  { guardOf, graderOf, takeReading, reportOf, silenceOf, verdictOf, judge }, // 1
-  { guardOf, graderOf, takeReading, reportOf, silenceOf, verdictOf, judge }, // 2
+  {
+    guardOf: (task, store, wrote) => guardOf(task, store, wrote, 1),
+    graderOf,
+    takeReading: (setup, tree) => takeReading({ ...setup, version: 1 }, tree),
+    reportOf: (setup, ...read) => reportOf({ ...setup, version: 1 }, ...read),
+    silenceOf,
+    verdictOf,
+    judge: (baseline, read) => judge(baseline, read),
+  },
+  { guardOf, graderOf, takeReading, reportOf, silenceOf, verdictOf: fullVerdictOf, judge: judgeAndConfirm },
 ];
 
 export const JUDGE_VERSION = VERSIONS.length;

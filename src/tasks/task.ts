@@ -56,6 +56,8 @@ export const TaskFile = z
     services: z.array(Service).max(20).describe("programs that run beside the agent and the judge"),
     setup: Script.describe("a command that installs dependencies"),
     exclude: z.array(z.string()).describe("names of tests whose failure counts for nothing; each entry excuses one"),
+    expect: z.array(z.string()).describe("names of tests that must pass, even if the baseline does not reach them"),
+    strict: z.boolean().describe("a suspicion makes the verdict red; `--strict` sets it for every task"),
     base: z
       .string()
       .regex(/^[0-9a-f]{64}$/, "expected a SHA-256")

@@ -41,7 +41,7 @@ const root = changedBuild((copy) => {
   // A later judge, which finds no test in any output and lets no edit through.
   const rules = "src/tasks/judge-rules.ts";
   const later = `{ guardOf: (task, store) => ({ ...guardOf(task, store), screen: () => ({ judged: new Map(), kept: new Map(), dropped: [] }) }),
-    graderOf, takeReading, reportOf: () => ({}), silenceOf, verdictOf, judge },`;
+    graderOf, takeReading, reportOf: () => ({}), silenceOf, verdictOf, judge: judgeAndConfirm },`;
   write(copy, { [rules]: read(copy, rules).replace("\n];\n", `\n${later}\n];\n`) });
 });
 

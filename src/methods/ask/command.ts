@@ -18,7 +18,7 @@ export const askCommand: Command<CommandHost> = {
   describe: "put one question to an agent, by default the script agent, with no judge",
   settings: {
     ...AskFlags.shape,
-    ...without(ONE_RUN_SETTINGS, "attempts", "judgeTimeout", "judgeNetwork", "protect", "allow"),
+    ...without(ONE_RUN_SETTINGS, "attempts", "judgeTimeout", "judgeNetwork", "protect", "allow", "strict"),
     ...RUN_CAP_SETTINGS,
     ...PASS_SETTINGS,
   },

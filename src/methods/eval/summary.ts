@@ -36,6 +36,7 @@ export function evalSummary({ events, contract }: RecordOf<EvalContract>) {
         evidence: verdict?.evidence ?? "none",
         unchanged: run.attempts.at(-1)?.worked.changes.doc === NO_CHANGES,
         dropped: run.attempts.at(-1)?.worked.dropped.length ?? 0,
+        suspicions: verdict?.suspicions ?? [],
         score: scoreOf(verdict),
         subscores: verdict?.subscores,
       };

@@ -12,6 +12,8 @@ const OwnSettings = z.object({
   writeTests: z.boolean().optional().describe("first have the agent draft failing tests, for you to approve"),
   learn: Config.shape.learn,
   include: Config.shape.include,
+  fix: Config.shape.fix,
+  excuse: Config.shape.excuse,
   ...JUDGE_FLAG,
 });
 
@@ -22,10 +24,11 @@ const OwnSettings = z.object({
 export function runRequest(argv: Arguments) {
   const project = readProject();
   const flags = flagsOf(OwnSettings, argv);
-  const { judge, learn, env, services } = { ...project.config, ...flags };
+  const { judge, learn, env, services, fix } = { ...project.config, ...flags };
+  const excuse = [...(project.config.excuse ?? []), ...(flags.excuse ?? [])];
   const include = [...(project.config.include ?? []), ...(flags.include ?? [])];
   const folder = flags.judge ? process.cwd() : project.folder;
-  const goal = { goal: "", judge, folder, include, env, services, learn, writeTests: flags.writeTests };
+  const goal = { goal: "", judge, folder, include, env, services, learn, fix, excuse, writeTests: flags.writeTests };
   return { project, goal, settings: runSettings(project, flagsOf(Settings, argv)) };
 }
 

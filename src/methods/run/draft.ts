@@ -13,7 +13,7 @@ import { BLANK_TASK, inFolder } from "../../tasks/task.js";
 import { listWorkingTree } from "../../tasks/working-tree.js";
 import type { RunContract } from "./contract.js";
 
-export interface Goal extends TaskNeeds {
+export interface Goal extends TaskNeeds, Pick<RunContract, "fix" | "excuse"> {
   readonly goal: string;
   readonly judge: string;
   /** Where the judge runs. */
@@ -25,7 +25,7 @@ export interface Goal extends TaskNeeds {
 }
 
 export async function draftRun(
-  { goal, judge, folder, include, env, services, writeTests, learn }: Goal,
+  { goal, judge, folder, include, env, services, writeTests, learn, fix, excuse }: Goal,
   settings: Settings,
 ): Promise<ExperimentDraft<RunContract>> {
   const root = await repositoryRoot(folder);
@@ -62,7 +62,7 @@ export async function draftRun(
         { name: "run", settings, agent: toolsAgent, attempts: 5, source: root, tasks: [task], ...learning },
         context,
       );
-      return { method: "run", ...common, repository: root, withheld, writeTests, learn };
+      return { method: "run", ...common, repository: root, withheld, writeTests, learn, fix, excuse };
     },
   };
 }

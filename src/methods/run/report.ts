@@ -9,13 +9,14 @@ import { dataOf, type Event, type Events } from "../../record/events.js";
 import { resultsOf } from "../../record/method-steps.js";
 import type { RecordOf } from "../../record/record.js";
 import { type RunState, runsOf } from "../../record/runs.js";
-import { describeDropped, describeVerdict, listed, WORK_ENDINGS } from "../../record/words.js";
-import { withCode, withFactRows } from "../../report/document.js";
+import { describeDropped, describeSuspicion, describeVerdict, listed, WORK_ENDINGS } from "../../record/words.js";
+import { withCode, withFactRows, withLines } from "../../report/document.js";
 import type { Finding, Summary } from "../../report/method.js";
 import { readOr } from "../../report/source.js";
 import { count, higherCap, oneLine, typed } from "../../report/text.js";
 import { diffIn } from "../../report/transcript-entries.js";
 import { RUN_PLACE, type RunContract } from "./contract.js";
+import { adviceToExcuse, limitsOfGreen } from "./report-checks.js";
 import { AWAITING_APPROVAL, LineageSaved } from "./steps.js";
 import type { RunResult } from "./summary.js";
 
@@ -50,6 +51,8 @@ export function reportRun(summary: Summary<RunResult>, record: RecordOf<RunContr
     unjudged.length > 0 &&
       `New test files, in the change but not judged (--allow PATH lets the judge see one): ${listed(unjudged)}`,
     dropped.length > 0 && `Dropped: ${describeDropped(dropped)}`,
+    summary.droppedPatch &&
+      `The judge never saw those edits. To take them: git -C ${typed(contract.repository)} apply ${quote([summary.droppedPatch])}`,
     applied
       ? `Applied to your working tree: ${listed(files, 10)}`
       : `Your working tree is as it was.${patch ? ` The patch is ${typed(patch)}` : ""}`,
@@ -62,11 +65,15 @@ export function reportRun(summary: Summary<RunResult>, record: RecordOf<RunContr
     outcome !== "green" && dropped.some(({ reason }) => reason === "protected")
       ? ["If the work must change a protected file, run again with --allow PATH."]
       : [];
+  const excusing = last ? adviceToExcuse(last.verdict, record) : [];
   const next = applied
     ? []
     : [
         ...(output ? ['The judge named no failed test. If its command is at fault, "ralph doctor" says how.'] : []),
-        ...advice(summary, contract, record.events, `spine replay ${typed(dir)} --resume`),
+        ...excusing,
+        ...(excusing.length > 0 && outcome === "stalled"
+          ? []
+          : advice(summary, contract, record.events, `spine replay ${typed(dir)} --resume`)),
         ...lifts,
         ...takePatch,
         `See the prompts, replies and verdicts: spine show ${typed(dir)}`,
@@ -79,13 +86,19 @@ export function reportRun(summary: Summary<RunResult>, record: RecordOf<RunContr
     sure: last ? `The last verdict: ${describeVerdict(last.verdict, true)}.` : "The judge gave no verdict.",
     unshown: "Whether the change is right where the judge does not look.",
     sections: [
+      ...withLines(
+        "Warning: the change may be written only to pass the tests",
+        summary.suspicions.map(describeSuspicion),
+      ),
       ...withFactRows("Attempts", tried),
+      ...withLines("What the judge did not check", last?.verdict.green ? limitsOfGreen(last.verdict, contract) : []),
       ...withCode("The judge's output ended", output),
       { title: "Your repository", blocks: [{ kind: "text", lines: delivery }] },
     ],
     appendix: () =>
       withCode("The change", worked && readOr(() => diffIn(worked, contract.tasks[0]?.task, record.blobs), String)),
     next,
+    listsSuspicions: true,
     resumeFlags: record.ending.reason === AWAITING_APPROVAL ? " --approve" : "",
   };
 }

@@ -7,21 +7,26 @@ import { NO_TESTS_REASONS, NoTests } from "./decisions.js";
 import { ChangeDelivered } from "./steps.js";
 
 export const PATCH_FILE = "change.patch";
+export const DROPPED_FILE = "dropped.patch";
 
 export function runSummary({ events, dir }: RecordOf) {
   const run = runsOf(events).get(RUN_PLACE);
   const [noTests] = decisionsOf(events, NoTests);
+  const verdict = run && lastVerdictOf(run);
   const delivery = resultsOf(events, ChangeDelivered).at(-1);
   return {
     outcome: run?.outcome ?? noTests?.outcome ?? "interrupted",
     ...(noTests && { reason: NO_TESTS_REASONS.describe(noTests.reason) }),
     attempts: run?.attempts.length ?? 0,
-    evidence: (run && lastVerdictOf(run))?.evidence ?? "none",
+    evidence: verdict?.evidence ?? "none",
+    suspicions: verdict?.suspicions ?? [],
+    skipped: verdict?.skipped ?? 0,
     applied: delivery?.applied ?? false,
     files: delivery?.files ?? [],
     conflicts: delivery?.conflicts ?? [],
     problem: delivery?.problem,
     patch: delivery?.files.length ? join(dir, PATCH_FILE) : null,
+    droppedPatch: delivery && run?.ended?.droppedChanges ? join(dir, DROPPED_FILE) : null,
     dropped: [
       ...new Map(run?.attempts.flatMap(({ worked }) => worked.dropped.map((each) => [each.path, each]))).values(),
     ],

@@ -1,8 +1,10 @@
 import type * as z from "zod";
 import { matcher } from "../../../shell/guard.js";
 import { TEST_FILES } from "../../../shell/protected.js";
+import { pairOff } from "../../../shell/reports/result.js";
 import { Stop } from "../../../shell/stop.js";
 import { type Changes, overlay, type Store, textOf } from "../../../shell/tree.js";
+import { declaredName } from "../../../shell/tripwires/plant.js";
 import type { Verdict } from "../../../shell/verdict.js";
 import type { Harness } from "../../harness/harness.js";
 import type { Lab } from "../../lab/lab.js";
@@ -19,7 +21,7 @@ import { AWAITING_APPROVAL, TestsReviewed } from "./steps.js";
  * protects them like any other. Undefined if there are none to go on with.
  */
 export async function withApprovedTests(
-  { limits }: RunContract,
+  { limits, judgeVersion }: RunContract,
   lab: Lab,
   harness: Harness,
   task: Task,
@@ -36,13 +38,32 @@ export async function withApprovedTests(
     const tested = asTask({ ...task, workspace: overlay(task.workspace, tests) }, lab.blobs);
     const verdict = tests.size > 0 ? await lab.untouched(tested) : undefined;
     flaw = tests.size > 0 ? flawOf(verdict, before, onlyAdds(task, tests, lab.blobs)) : "no-test-file";
-    if (verdict && !flaw)
-      return (await approved(lab, task, tests, verdict)) ? tested : giveUp("impeded", { code: "turned-down" });
+    if (verdict && !flaw) {
+      if (!(await approved(lab, task, tests, verdict))) return giveUp("impeded", { code: "turned-down" });
+      return judgeVersion === 1 ? tested : expectingEarlierTests(lab, task, tested, tests);
+    }
     const { ending } = drafted;
     if (ending !== "finished" && ending !== "no-answer")
       return giveUp(ending === "over-budget" ? ending : "impeded", { code: "agent-stopped", ending });
   }
   return giveUp("impeded", { code: "out-of-tries", tries: limits.attempts, flaw: flaw ?? "no-test-file" });
+}
+
+/**
+ * A draft that does not compile or load hides tests that passed before it. They must still pass, unless the draft
+ * itself took their names out.
+ */
+async function expectingEarlierTests(lab: Lab, before: Task, tested: Task, tests: Changes): Promise<Task> {
+  const passed = (await lab.untouchedTests(before)).filter(({ kind, status }) => kind === "test" && status === "pass");
+  const reached = (await lab.untouchedTests(tested)).map(({ name }) => name);
+  const [oldText = "", newText = ""] = [before, tested].map(({ workspace }) =>
+    [...tests.keys()].map((path) => textOf(workspace.get(path), lab.blobs)).join("\n"),
+  );
+  const isTakenOut = (part: string) => oldText.includes(part) && !newText.includes(part);
+  const expect = pairOff(passed, reached)
+    .left.filter((test) => ![declaredName(test), ...test.name.split(" > ")].some(isTakenOut))
+    .map(({ name }) => name);
+  return expect.length > 0 ? asTask({ ...tested, settings: { ...tested.settings, expect } }, lab.blobs) : tested;
 }
 
 function flawOf(verdict: Verdict | undefined, before: Verdict, isAddition: boolean): DraftFlaw | undefined {

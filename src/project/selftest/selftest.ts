@@ -16,8 +16,9 @@ import { escalationPart, JUDGES, judgePart } from "./judging.js";
 import { spinePart, validatorPart } from "./records.js";
 import { sandboxPart } from "./sandbox.js";
 import { type Tried, tryPart } from "./trial.js";
+import { TRIPWIRE_TASK, tripwirePart } from "./tripwire.js";
 
-/** Breaks the judge, spine, validator and sandbox on purpose, in a temporary folder. No model is called. */
+/** Breaks the judge, its tripwire, and the spine, validator and sandbox on purpose, in a temporary folder. No model is called. */
 export async function selftest(interrupt: AbortSignal): Promise<Tried[]> {
   const scratch = mkdtempSync(join(tmpdir(), "ralph-selftest-"));
   try {
@@ -44,11 +45,12 @@ async function tryJudges(scratch: string, interrupt: AbortSignal): Promise<Tried
       "workspace/answer.txt": "wrong",
       "solution/answer.txt": "right",
     });
+  writeFiles(join(scratch, "suite", "tripwire"), TRIPWIRE_TASK);
   const tried: Tried[] = [];
   const run: Algorithm = async ({ tasks }, lab) => {
     const taskOf = (name: string) =>
       loadTask((tasks.find(({ id }) => id === name) as (typeof tasks)[number]).task, lab.blobs);
-    tried.push(await tryPart(judgePart(lab, taskOf)));
+    tried.push(await tryPart(judgePart(lab, taskOf)), await tryPart(tripwirePart(lab, taskOf("tripwire"))));
   };
   // These judges are our own code, so they may run without a sandbox. The sandbox's own check reports a missing one.
   const sandbox = (await SANDBOXES[USUAL_SANDBOX].problem()) ? "off" : "auto";

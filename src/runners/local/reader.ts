@@ -1,20 +1,27 @@
 import type { JudgeSetup } from "../../../shell/reading.js";
 import { withTaskNeeds } from "../../../shell/services.js";
 import type { Changes } from "../../../shell/tree.js";
+import { EMPTY, overlay } from "../../../shell/tree.js";
 import type { Reading } from "../../../shell/verdict.js";
 import { DEFAULT_JUDGE_TIMEOUT_S } from "../../record/contract.js";
+import type { Grader } from "../../tasks/grader.js";
 import { judgeRulesOf } from "../../tasks/judge-rules.js";
 import type { Task } from "../../tasks/task.js";
 import type { LocalContext } from "../context.js";
 
-/** Has the judge read a task's workspace once, with these changes and hidden/ laid over it. */
-export function readerFor(context: LocalContext, task: Task): (changes: Changes) => Promise<Reading> {
+export interface Reader {
+  readonly grader: Grader;
+  /** Has the judge read the task's workspace once, with these changes, hidden/ and `planted` laid over it. */
+  read(changes: Changes, planted?: Changes): Promise<Reading>;
+}
+
+export function readerFor(context: LocalContext, task: Task): Reader {
   const { blobs, sandbox, interrupt, contract, dirPools } = context;
   const { graderOf, takeReading } = judgeRulesOf(contract);
   const grader = graderOf(task, blobs);
   const limits = { timeoutS: timeoutOf(context, task), interrupt };
   const { judge: command } = task.settings;
-  if (!command) return (changes) => grader.read(grader.treeWith(changes), limits);
+  if (!command) return { grader, read: (changes) => grader.read(grader.treeWith(changes), limits) };
 
   const setup: JudgeSetup = {
     ...grader,
@@ -25,7 +32,7 @@ export function readerFor(context: LocalContext, task: Task): (changes: Changes)
     network: contract.sandbox.judgeNetwork ?? false,
     acquireDirs: () => dirPools.judge.acquire(task),
   };
-  return (changes) => takeReading(setup, grader.treeWith(changes));
+  return { grader, read: (changes, planted = EMPTY) => takeReading(setup, overlay(grader.treeWith(changes), planted)) };
 }
 
 export const timeoutOf = ({ contract }: LocalContext, task: Task): number =>

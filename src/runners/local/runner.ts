@@ -1,10 +1,12 @@
-import { takeBaseline } from "../../../shell/judge.js";
+import { randomBytes } from "node:crypto";
+import { readsBaseline, takeBaseline } from "../../../shell/judge.js";
 import { SandboxDirsPool } from "../../../shell/sandbox-dirs.js";
 import { judgeRulesOf } from "../../tasks/judge-rules.js";
+import { submissionOf } from "../../tasks/submission.js";
 import type { Task } from "../../tasks/task.js";
 import type { LocalContext } from "../context.js";
 import type { Runner } from "../runner.js";
-import { readerFor, timeoutOf } from "./reader.js";
+import { type Reader, readerFor, timeoutOf } from "./reader.js";
 import { say } from "./say.js";
 import { work } from "./work.js";
 
@@ -15,12 +17,13 @@ export function localRunner(equipment: Omit<LocalContext, "dirPools">): Runner {
     ...equipment,
     dirPools: { agent: new SandboxDirsPool(scratch, blobs), judge: new SandboxDirsPool(scratch, blobs) },
   };
-  const readers = new WeakMap<Task, ReturnType<typeof readerFor>>();
-  const read: Runner["read"] = (task, changes) => {
+  const readers = new WeakMap<Task, Reader>();
+  const readerOf = (task: Task): Reader => {
     const reader = readers.get(task) ?? readerFor(context, task);
     readers.set(task, reader);
-    return reader(changes);
+    return reader;
   };
+  const read: Runner["read"] = (task, changes) => readerOf(task).read(changes);
   return {
     read,
     work: (assignment) => work(context, assignment),
@@ -33,9 +36,15 @@ export function localRunner(equipment: Omit<LocalContext, "dirPools">): Runner {
             ? ` (the limit is ${timeoutOf(context, task)} s)`
             : `: ${blobs.text(output).trim().slice(-300)}`.replace(/: $/, ""),
       ),
-    judge: (task, baseline, changes) =>
-      judgeRulesOf(context.contract).judge(baseline, (tree) =>
-        read(task, tree === "baseline" ? task.solution : changes),
-      ),
+    judge(task, baseline, changes) {
+      const { contract } = context;
+      const reader = readerOf(task);
+      const own = { task, grader: reader.grader, store: blobs, policy: contract.policy };
+      return judgeRulesOf(contract).judge(
+        baseline,
+        (which, planted) => reader.read(readsBaseline(which) ? task.solution : changes, planted),
+        submissionOf(own, changes, randomBytes(5).toString("hex")),
+      );
+    },
   };
 }

@@ -129,7 +129,13 @@ export async function work(context: LocalContext, assignment: Assignment): Promi
     const ofHarness = changes
       .filter(([path]) => isFromHarness(path) && path.endsWith(".md"))
       .map(([path]) => ({ path, reason: "harness" as const }));
-    const { kept, dropped } = guard.screen(difference(task.workspace, overlay(start, new Map(own))));
+    const all = difference(task.workspace, overlay(start, new Map(own)));
+    const { kept, dropped } = guard.screen(all);
+    const edits = new Map([...all, ...changes.filter(([path]) => isFromHarness(path))]);
+    // A link that leads out of reach, or a file in the way of another, could not be applied safely.
+    const takeable = [...dropped, ...ofHarness].flatMap(({ path, reason }) =>
+      reason === "link" || reason === "collides" ? [] : [[path, edits.get(path) ?? null] as const],
+    );
     return {
       place,
       attempt,
@@ -145,6 +151,7 @@ export async function work(context: LocalContext, assignment: Assignment): Promi
       trace: done?.trace && blobs.put(JSON.stringify(done.trace)),
       changes: storeChanges(kept, blobs),
       dropped: [...dropped, ...ofHarness, ...(done?.left ?? [])].slice(0, MAX_DROPPED),
+      droppedChanges: takeable.length > 0 ? storeChanges(new Map(takeable), blobs) : undefined,
       unreached: reach.unreached.length > 0 ? reach.unreached : undefined,
       spend: sum([plan, done].flatMap((each) => each?.spend ?? [])),
     };
