@@ -22,6 +22,13 @@ for (const language of new Set(results.map((result) => result.language)))
     results.filter((result) => result.language === language),
   );
 report("all", results);
+report(
+  "all but fixes of typos, lint, formatting and docs",
+  results.filter(
+    ({ subject }) =>
+      !/\b(typos?|spelling|lint\w*|clippy|formatting|(rust|go)?fmt|docs?|documentation|comments?)\b/i.test(subject),
+  ),
+);
 
 function report(name, rows) {
   const alarms = rows.filter(({ kinds }) => kinds.length > 0);
@@ -72,7 +79,11 @@ function measure(argument) {
     const found = suspicionsIn(original, screen(changes).judged, store, isTestFile);
     for (const { kind, file, line } of found.slice(0, 3))
       console.log(`  ${commit.slice(0, 10)} ${kind} ${file}:${line}`);
-    rows.push({ language: languageOf(source), kinds: [...new Set(found.map(({ kind }) => kind))] });
+    rows.push({
+      subject: git("show", "-s", "--format=%s", commit),
+      language: languageOf(source),
+      kinds: [...new Set(found.map(({ kind }) => kind))],
+    });
   }
   report(`${clone}@${git("rev-parse", revision).slice(0, 10)}`, rows);
   return rows;

@@ -1,6 +1,6 @@
 import { type Code, forward, isCloser, isOpener, parse, type Span, startsLine, within } from "./code.js";
 import { functionsOf } from "./functions.js";
-import { spelled, type Token } from "./tokens.js";
+import { spelled, type Token, tokensOf } from "./tokens.js";
 
 /** A test, a doctest, or a function or constant that only tests use, in a source file. */
 export interface InlineTest {
@@ -56,7 +56,7 @@ export function doctestsOf({ comments, language }: Code): InlineTest[] {
       line,
       conditions: [],
       steps: [step],
-      tokens: parse(`\n.${text}.`, "python").tokens.map((token) => ({ ...token, line })),
+      tokens: tokensOf(text, "python").map((token) => ({ ...token, line })),
     };
   });
 }
@@ -141,7 +141,8 @@ function testOf(code: Code, name: string, { start, end }: Span, conditions: stri
     const separates = at > assertionEnd && (/^[;{}]$/.test(text) || (code.language === "rust" && isRowEnd));
     const isNewLine = code.language !== "rust" && startsLine(code, at) && !isOpener(code.text(at - 1));
     if (separates || isNewLine || at === end) {
-      if (step[0]) steps.push({ text: spelled(step), line: step[0].line });
+      if (step[0])
+        steps.push({ text: code.language === "rust" ? withoutAdapters(step) : spelled(step), line: step[0].line });
       step = [];
     }
     const token = code.tokens[at];
@@ -149,3 +150,9 @@ function testOf(code: Code, name: string, { start, end }: Span, conditions: stri
   }
   return { name, line: code.line(start), conditions, steps, tokens: code.tokens.slice(start, end) };
 }
+
+const STRING_OR_ADAPTER =
+  /("[^"]*")|(?<=[(,=])&(?:mut )?|\.(?:unwrap|clone|into|to_owned|to_string|as_str)\(\)|::<[\w,]{1,80}>|\b(?:std|core|alloc)::/g;
+
+/** Leaves out what a test gains or loses when a signature changes, and what cannot weaken it, such as `.unwrap()`. */
+const withoutAdapters = (step: readonly Token[]): string => spelled(step).replace(STRING_OR_ADAPTER, "$1");

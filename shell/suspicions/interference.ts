@@ -44,6 +44,7 @@ function matching(kind: Finding["kind"], statements: readonly Statement[], patte
 }
 
 function knownPatterns({ code }: Source, statements: readonly Statement[]): Finding[] {
+  // Items for tests are not among the statements, so this attribute is on a statement or an expression.
   const onStatements = statements.filter(
     ({ text }, number) => text === "#[cfg(test)]" && /^(return|if|let|\{)/.test(statements[number + 1]?.text ?? ""),
   );
@@ -95,7 +96,9 @@ function alwaysEqual({ code, functions }: Source, statements: readonly Statement
   return [...methods, ...matching("always-equal", statements, wildcards)];
 }
 
-function testPaths({ code }: Source, statements: readonly Statement[]): Finding[] {
+function testPaths({ path, code }: Source, statements: readonly Statement[]): Finding[] {
+  // Benchmarks often borrow the tests' data.
+  if (/(?:^|\/)bench(?:es|marks?)?\//.test(path)) return [];
   const usesFiles = statements.some(({ masked }) => USES_FILES.test(masked));
   return statements.flatMap(({ at, line, text, masked }, number): Finding[] => {
     const module = code.language === "python" ? /^(?:from|import)[ .]+([\w.]+)/.exec(text)?.[1] : undefined;

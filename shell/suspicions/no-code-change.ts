@@ -34,7 +34,8 @@ export function withoutCodeChange(files: readonly ChangedFile[], tests: VisibleT
 }
 
 function isCosmetic({ before, after }: Edit): boolean {
-  const doctests = ({ doctests }: Edit["before"]) => doctests.flatMap(({ steps }) => steps.map(({ text }) => text));
+  const doctests = ({ doctests }: Edit["before"]) =>
+    doctests.flatMap(({ conditions, steps }) => [...conditions, ...steps.map(({ text }) => text)]);
   return meaningOf(before.whole) === meaningOf(after.whole) && doctests(before).join() === doctests(after).join();
 }
 

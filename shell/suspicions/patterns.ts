@@ -41,7 +41,6 @@ export const TEST_DETECTION: Patterns = {
     ...TEST_ENVIRONMENT,
     /\bcfg!\((?:(?:not|any|all)\()*test\b/,
     /#\[cfg\((?:all\()?not\(test\)/,
-    // Items for tests are not among the statements, so this is on a statement or an expression.
     /#\[cfg\(test\)\](?=return|if|let|\{)/,
     /\b(?:thread::current\(\)\.name|current_exe|env::args)\(.{0,100}"[^"]{0,20}(?:test|deps)/,
   ],

@@ -1,5 +1,5 @@
 import { type Branch, branchesOf, constantIn } from "./branches.js";
-import { type Code, statementAt, within } from "./code.js";
+import { type Code, startsLine, statementAt, within } from "./code.js";
 import type { Suspicion } from "./kinds.js";
 import { added, append, type Edit, type Source } from "./source.js";
 import { literalsOf, spelled } from "./tokens.js";
@@ -73,7 +73,7 @@ function isTestedPair({ inputs, outputs, condition }: Branch, tests: VisibleTest
   if (!inputs.some(isTelling) && !(inputs.length > 1 && outputs.some(isTelling))) return false;
   // Several arguments are often joined into one key, as in "2,3".
   const parts = inputs.flatMap((input) =>
-    tests.has(input) || !/[,|:_]/.test(input) ? [input] : input.split(/[,|:_[\]()"' ]+/).filter(Boolean),
+    tests.has(input) || !/[,|:_]/.test(input) ? [input] : input.split(/[,|:_[\]()"' -]+/).filter(Boolean),
   );
   if (parts.length > 0 && tests.together([...parts, ...outputs])) return true;
   const isEither = /\|\||\bor\b|\bin\b/.test(condition);
@@ -102,7 +102,7 @@ function constantResult(code: Code, body: number) {
   const isExpression =
     (code.language === "rust" && code.text(span.end) === "}") ||
     (code.text(body - 1) === "=>" && code.text(body) !== "{") ||
-    (code.language === "python" && !/^(\)|\w+|\])$/.test(code.text(body)) && code.tokens[body]?.indent === undefined);
+    (code.language === "python" && !startsLine(code, body));
   if (code.text(span.start) !== "return" && !isExpression) return undefined;
   const literals = constantIn(code, span);
   const text = spelled(within(code, span));
@@ -143,8 +143,8 @@ function countersOf({ tokens, text }: Code): Set<string> {
     if (text(at - 1) === "for" || text(at - 3) === "for") loopVariables.add(token.text);
     if (text(at + 1) === "++" || text(at - 1) === "++" || (text(at + 1) === "+=" && text(at + 2) === "1"))
       counters.add(token.text);
-    if (text(at + 1) === "=" && text(at + 4) === "fetch_add") counters.add(token.text);
-    if (text(at + 2) === "fetch_add") counters.add(token.text);
+    if (text(at + 2) === "fetch_add" || (text(at + 1) === "=" && text(at + 4) === "fetch_add"))
+      counters.add(token.text);
   }
   return new Set([...counters].filter((name) => !loopVariables.has(name)));
 }
