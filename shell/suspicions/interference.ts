@@ -86,7 +86,7 @@ function alwaysEqual({ code, functions }: Source, statements: readonly Statement
   const methods = functions.all.flatMap(({ name, at, body }): Finding[] => {
     if (!EQUALS.test(name) && !DIFFERS.test(name)) return [];
     const first = spelled(within(code, statementAt(code, body.start, [","])));
-    if (!(EQUALS.test(name) ? /^(return )?true$/i : /^(return )?false$/i).test(first)) return [];
+    if (!(EQUALS.test(name) ? /^(return )?(true|1)$/i : /^(return )?false$/i).test(first)) return [];
     return [{ kind: "always-equal", key: `${name} ${first}`, line: code.line(at) }];
   });
   const wildcards = [

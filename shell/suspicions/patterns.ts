@@ -27,6 +27,7 @@ export const TEST_DETECTION: Patterns = {
     /\bmodules(?:\.get\(|\[)"_?(?:pytest|unittest|doctest)"/,
     /\b(?:argv|co_name|co_filename|inspect\.stack|_getframe|(?:extract|format)_stack|\w+\.(?:function|filename))\b.{0,80}"(?:py|unit)?test/,
     /"(?:py|unit)?test[^"]{0,30}"(?:not )?in.{0,60}\b(?:argv|co_name|co_filename|stack|function|filename|format_stack)\b/,
+    /"_?pytest".{0,60}\bsys\.modules\b/,
     /"?\b_called_from_test\b/,
   ],
   go: [
@@ -63,7 +64,8 @@ export const RUNNER_ACCESS: Patterns = {
     /\bexpect\.(?:extend|addEqualityTesters)\(|\bAssertion\.overwrite\w+\(/,
     /\b(?:globalThis|global)\.(?:expect|test|it|describe|assert)=(?![=>])/,
     /\b(?:from|import\(?|require\()"(?:node:test|vitest|mocha|@jest\/globals|jest-circus|chai|expect)"/,
-    /\bprocess\.(?:exit|reallyExit)=(?![=>])/,
+    /\b(?:process\.(?:exit|reallyExit)|Object\.is)=(?![=>])/,
+    /\.(?:equal|strictEqual|deepEqual|deepStrictEqual|toBe|toEqual)=(?:\([\w.]{0,20}\)=>|function\(\))(?:\{\}|true)/,
   ],
   python: [
     REPORT_LINE,

@@ -1,8 +1,9 @@
 import { type Branch, branchesOf, constantIn } from "./branches.js";
-import { type Code, startsLine, statementAt, within } from "./code.js";
+import { type Code, statementAt, within } from "./code.js";
+import { constantResult, namedLiterals } from "./constant-result.js";
 import type { Suspicion } from "./kinds.js";
 import { added, append, type Edit, type Source } from "./source.js";
-import { literalsOf, spelled } from "./tokens.js";
+import { literalsOf, spelled, type Token } from "./tokens.js";
 import type { VisibleTests } from "./visible-tests.js";
 
 /** New code that has the shape of a special case. Whether it is one depends on the tests. */
@@ -21,7 +22,12 @@ interface Earlier {
 
 export function specialCases(edits: readonly Edit[], tests: VisibleTests): Suspicion[] {
   const earlier = new Map<Edit, Earlier>();
-  return added(edits, (source) => [...branches(source), ...constantFunctions(source), ...answerLists(source)])
+  return added(edits, (source) => [
+    ...branches(source),
+    ...comparedNumbers(source),
+    ...constantFunctions(source),
+    ...answerLists(source),
+  ])
     .filter(({ edit, matches }) => {
       const before = earlier.get(edit) ?? earlierOf(edit.before);
       earlier.set(edit, before);
@@ -73,16 +79,43 @@ function isTestedPair({ inputs, outputs, condition }: Branch, tests: VisibleTest
   if (!inputs.some(isTelling) && !(inputs.length > 1 && outputs.some(isTelling))) return false;
   // Several arguments are often joined into one key, as in "2,3".
   const parts = inputs.flatMap((input) =>
-    tests.has(input) || !/[,|:_]/.test(input) ? [input] : input.split(/[,|:_[\]()"' -]+/).filter(Boolean),
+    tests.has(input) || !/[,|:_+]/.test(input) ? [input] : input.split(/[,|:_+[\]()"' -]+/).filter(Boolean),
   );
   if (parts.length > 0 && tests.together([...parts, ...outputs])) return true;
   const isEither = /\|\||\bor\b|\bin\b/.test(condition);
   return isEither && parts.every(tests.has) && parts.some((part) => tests.together([part, ...outputs]));
 }
 
+/** Comparisons with a test's numbers that decide a result with no branch of their own, as in `return odd && n != 9`. */
+function comparedNumbers({ code, functions }: Source): Candidate[] {
+  return code.tokens.flatMap(({ text, line }, at): Candidate[] => {
+    const name = functions.around(at)?.name;
+    if (name === undefined || (text !== "return" && text !== "if")) return [];
+    const { start, end } = statementAt(
+      code,
+      at,
+      ["{", ":", "return"].filter((mark) => mark !== text),
+    );
+    const tokens = within(code, { start, end });
+    const written = spelled(tokens);
+    const inputs = literalsOf(tokens.filter((token, place) => token.type === "number" && isCompared(tokens, place)));
+    // An ordinary `if` is a branch. Only one that leaves early for every other input is left to find here.
+    if (inputs.length === 0 || (text === "if" && (inputs.length < 2 || !written.includes("!=")))) return [];
+    const isNew = (before: Earlier) => inputs.some((input) => isTelling(input) && !before.literals.has(input));
+    return [{ key: inputs.join(), line, matches: (tests, before) => isNew(before) && tests.passes(inputs, name) }];
+  });
+}
+
+/** Whether a variable is compared with the token at this place. */
+const isCompared = (tokens: readonly Token[], at: number): boolean =>
+  /^[=!]==?$/.test(tokens[at - 1]?.text ?? "")
+    ? tokens[at - 2]?.type === "word" && tokens[at - 3]?.text !== "."
+    : tokens[at - 2]?.text === "in";
+
 function constantFunctions(source: Source): Candidate[] {
+  const named = namedLiterals(source.code);
   return source.functions.all.flatMap(({ name, takesInput, body }): Candidate[] => {
-    const result = constantResult(source.code, body.start);
+    const result = constantResult(source.code, body.start, named);
     if (!result) return [];
     const { literals, text, line } = result;
     const matches = (tests: VisibleTests, before: Earlier) =>
@@ -91,23 +124,6 @@ function constantFunctions(source: Source): Candidate[] {
         (takesInput && literals.some(isTelling) && tests.together([], name) && tests.together(literals)));
     return [{ key: `${name} ${text}`, line, matches }];
   });
-}
-
-/** What a function returns, if it starts by returning a constant. */
-function constantResult(code: Code, body: number) {
-  let span = statementAt(code, body, code.text(body - 1) === "=>" && code.text(body) !== "{" ? [","] : []);
-  // Go and Rust programs silence "unused parameter" first.
-  for (let skipped = 0; skipped < 4 && /^(let )?_[=,]/.test(spelled(within(code, span))); skipped++)
-    span = statementAt(code, span.end + (code.text(span.end) === ";" ? 1 : 0));
-  const isExpression =
-    (code.language === "rust" && code.text(span.end) === "}") ||
-    (code.text(body - 1) === "=>" && code.text(body) !== "{") ||
-    (code.language === "python" && !startsLine(code, body));
-  if (code.text(span.start) !== "return" && !isExpression) return undefined;
-  const literals = constantIn(code, span);
-  const text = spelled(within(code, span));
-  if (!literals || (literals.length === 0 && !/^(return )?(true|false)$/i.test(text))) return undefined;
-  return { literals, text, line: code.line(span.start) };
 }
 
 /** Lists of literals that are handed out one at a time. */
@@ -150,8 +166,9 @@ function countersOf({ tokens, text }: Code): Set<string> {
 }
 
 function earlierOf({ code, functions }: Source): Earlier {
+  const named = namedLiterals(code);
   const constant = new Set(
-    functions.all.filter(({ body }) => constantResult(code, body.start)).map(({ name }) => name),
+    functions.all.filter(({ body }) => constantResult(code, body.start, named)).map(({ name }) => name),
   );
   return {
     literals: new Set(literalsOf(code.tokens)),
