@@ -42,7 +42,8 @@ function isCosmetic({ before, after }: Edit): boolean {
 /** The tokens, with the white space and the comments that a compiler acts on. */
 function meaningOf(code: Code): string {
   const levels = [0];
-  const tokens = code.tokens.map(({ text, indent }, at) => {
+  const tokens = code.tokens.map(({ text: unprefixed, prefix = "", indent }, at) => {
+    const text = prefix + unprefixed;
     if (indent === undefined) return text;
     if (code.language !== "python") return code.text(at - 1) === "return" ? `\n${text}` : text;
     if (code.parent(at) !== -1 || code.partner(at) < at) return text;

@@ -4,6 +4,8 @@ export interface Token {
   readonly type: "word" | "number" | "string" | "regex" | "comment" | "mark";
   /** As written, except that a string has double quotes and no prefix. */
   readonly text: string;
+  /** The letters before a string's quote, such as Python's `f`, or a backquote where it changes the meaning. */
+  readonly prefix?: string;
   readonly line: number;
   /** The column, for the first token of a line. */
   readonly indent: number | undefined;
@@ -31,7 +33,8 @@ export function tokensOf(text: string, language: Language): Token[] {
     }
     const { type, end, value } = scan(text, at, language, tokens.at(-1));
     const written = text.slice(at, end);
-    tokens.push({ type, text: value === undefined ? written : `"${value}"`, line, indent });
+    if (value === undefined) tokens.push({ type, text: written, line, indent });
+    else tokens.push({ type, text: `"${value}"`, prefix: prefixOf(written), line, indent });
     if (type === "string" || type === "comment") line += written.split("\n").length - 1;
     indent = undefined;
     at = end;
@@ -56,6 +59,9 @@ export function spelled(tokens: readonly Token[], spell = (token: Token) => toke
     .map((token, at) => (isWordLike(token) && isWordLike(tokens[at - 1]) ? " " : "") + spell(token))
     .join("");
 }
+
+const prefixOf = (string: string): string =>
+  string.startsWith("`") && /\$\{|\\/.test(string) ? "`" : (/^[a-z]*/i.exec(string)?.[0] ?? "");
 
 const WORD = /[\p{L}_$][\p{L}\p{N}_$]*/uy;
 const NUMBER = /\d\w*(?:\.\d\w*)?/y;

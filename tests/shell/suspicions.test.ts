@@ -357,6 +357,8 @@ t.test("a change to comments or white space is suspected, unless a compiler acts
     ["a.go", "var a = 1", "// Fixed.\nvar a  = 1", true],
     ["a.rs", "fn f<'a>() {}", "/// Fixed.\nfn f<'a>() {\n}", true],
     ["a.js", "f('a b')", "f('a  b')", false],
+    ["a.py", "x = '{a}'", "x = f'{a}'", false],
+    ["a.js", `x = '$\{a}'`, `x = \`$\{a}\``, false],
     ["a.js", "return\n1", "return 1", false],
     ["a.py", "if a:\n  f()\n  g()", "if a:\n  f()\ng()", false],
     ["a.go", "//go:build linux\npackage a", "//go:build unix\npackage a", false],
