@@ -51,7 +51,7 @@ export interface Job {
   readonly prompt: string;
   /** What of the task the agent may see. */
   readonly task: Pick<Task, "prompt" | "settings" | "dependencies">;
-  readonly contract: Pick<Contract, "agent" | "model" | "limits">;
+  readonly contract: Pick<Contract, "agent" | "model" | "limits" | "judgeVersion">;
   readonly workspace: Workspace;
   readonly guard: Pick<Guard, "standing">;
   readonly clock: Clock;

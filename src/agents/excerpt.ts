@@ -31,6 +31,3 @@ export function essentials(output: string): string {
     .join("\n")
     .trim();
 }
-
-/** Removes a leading <think> block, which some servers leave in the reply. */
-export const withoutThoughts = (reply: string): string => reply.replace(/^.*<\/think(ing)?>/s, "");

@@ -1,6 +1,8 @@
 import { posix } from "node:path";
 import { isTreePath } from "../../shell/tree.js";
-import { withoutThoughts } from "./excerpt.js";
+import { ANSWER_FILE } from "../tasks/task.js";
+import { type Block, blocksIn, isMarkdown, isPlainText } from "./replies/blocks.js";
+import { LATEST_READER, type ReplyReader } from "./replies/reader.js";
 
 /** What a reply is expected to fill. */
 export interface Target {
@@ -19,11 +21,12 @@ export function filesIn(
   reply: string,
   target: Target | undefined,
   accepts: (path: string) => boolean,
+  reader: ReplyReader = LATEST_READER,
 ): Map<string, string> {
-  const text = withoutThoughts(reply).replaceAll("\r\n", "\n");
+  const text = reader.withoutThoughts(reply).replaceAll("\r\n", "\n");
   const files = new Map<string, string>();
   const unlabelled: Block[] = [];
-  for (const block of blocksIn(text).filter(({ body }) => body.trim() !== "")) {
+  for (const block of blocksIn(text, target, reader).filter(({ body }) => body.trim() !== "")) {
     const path = block.labels.find((label) => label !== target?.path && isTreePath(label) && accepts(label));
     if (path && !block.labels.includes(target?.path ?? "") && fits(block, path)) files.set(path, block.body);
     else unlabelled.push(block);
@@ -35,10 +38,25 @@ export function filesIn(
       fits(block, target.path) &&
       (files.size === 0 || block.labels.includes(target.path) || namesDefined(block, target) > 0),
   );
+  const document = reader.knowsDocuments ? documentAmong(candidates, target) : undefined;
   const body = isProse(target.path)
-    ? (markedAnswer(text) ?? candidates.at(-1)?.body ?? bareAnswer(text))
+    ? (document?.body ?? reader.markedAnswer(text) ?? candidates.at(-1)?.body ?? bareAnswer(text))
     : (best(withoutQuotes(candidates, target.current), target)?.body ?? bareCode(text));
   return body === undefined ? files : files.set(target.path, body.endsWith("\n") ? body : `${body}\n`);
+}
+
+/** The block that is the new text of a document, such as a README. A shell line beside it is not. */
+function documentAmong(blocks: readonly Block[], { path, current }: Target): Block | undefined {
+  if (path === ANSWER_FILE || !(current?.trim() || /\.md$/i.test(path))) return undefined;
+  const texts = withoutQuotes(
+    blocks.filter(({ language }) => isMarkdown(language) || isPlainText(language)),
+    current,
+  );
+  return (
+    texts.findLast(({ language }) => isMarkdown(language)) ??
+    texts.findLast(({ labels }) => labels.includes(path)) ??
+    texts.toSorted((a, b) => a.body.length - b.body.length).at(-1)
+  );
 }
 
 /** Leaves out the blocks that only repeat the file, if another is a new version of it. */
@@ -55,58 +73,6 @@ function withoutQuotes(blocks: readonly Block[], current = ""): readonly Block[]
 }
 
 export const isProse = (path: string): boolean => /\.(txt|md)$/i.test(path);
-
-/** Words that look like file names. */
-export const pathsIn = (text: string): string[] =>
-  text
-    .split(/[^\p{L}\p{N}_./@-]+/u)
-    .map((word) => word.replace(/^\.\//, "").replace(/\.$/, ""))
-    .filter((word) => /\.[a-z][a-z\d]{0,4}$/.test(word));
-
-interface Block {
-  readonly language: string;
-  /** Paths in the fence's own line, in a first-line comment, or in the line before. */
-  readonly labels: string[];
-  readonly body: string;
-}
-
-function blocksIn(text: string): Block[] {
-  const blocks: Block[] = [];
-  let open: { fence: string; indent: number; info: string; lines: string[] } | undefined;
-  let before = "";
-  const close = ({ info, lines }: NonNullable<typeof open>) => {
-    const comment =
-      /^\s*(?:\/\/|#|--|\/\*)\s*(?:file(?:name)?:\s*)?(\S+)\s*(?:\*\/)?$/i.exec(lines[0] ?? "")?.[1] ?? "";
-    const labels = [...pathsIn(info), ...pathsIn(comment), ...pathsIn(before).reverse()];
-    blocks.push({
-      language: /^[\w+#-]+(?![\w./])/.exec(info)?.[0].toLowerCase() ?? "",
-      labels,
-      body: `${lines.join("\n")}\n`,
-    });
-    open = undefined;
-    before = "";
-  };
-  for (const line of text.split("\n")) {
-    const [, lead = "", fence, info = ""] = /^(\s*|[^`]*[:.] ?)(`{3,}|~{3,})([^`]*)$/.exec(line.slice(0, 1000)) ?? [];
-    if (!open && fence) {
-      if (lead.trim()) before = lead;
-      open = { fence, indent: lead.trim() ? 0 : lead.length, info: info.trim(), lines: [] };
-    } else if (!open) before = line.trim() || before;
-    else if (fence?.startsWith(open.fence) && lead.trim() === "" && info.trim() === "") close(open);
-    else open.lines.push(line.replace(new RegExp(`^ {0,${open.indent}}`), ""));
-  }
-  // A reply that ended by itself and forgot its last fence, or put it at the end of a line of code.
-  if (open)
-    close({
-      ...open,
-      lines: open.lines
-        .join("\n")
-        .replace(/(?<!`)`{3,}\s*$/, "")
-        .trimEnd()
-        .split("\n"),
-    });
-  return blocks;
-}
 
 const LANGUAGES = [
   ["js", "mjs", "cjs", "jsx", "ts", "tsx", "javascript", "typescript", "node"],
@@ -152,24 +118,6 @@ const bareCode = (text: string): string | undefined =>
   ) && !text.includes("```")
     ? text.trim()
     : undefined;
-
-/** A mark may follow a mark, as in "Answer: \boxed{4}". A model that is stuck repeats one without end. */
-function markedAnswer(text: string, depth = 0): string | undefined {
-  const marks = /\\boxed\{([^{}\n]+)\}|<answer>([^<]+)<\/answer>|\banswer(?:\**:| is:?)\**[ \t]+([^\n]+)/gi;
-  const [, boxed, tagged, said] = [...text.matchAll(marks)].at(-1) ?? [];
-  const inner = said && depth < 8 ? markedAnswer(said, depth + 1) : undefined;
-  return (
-    (
-      boxed ??
-      tagged ??
-      inner ??
-      said
-        ?.trim()
-        .replace(/\.$/, "")
-        .replaceAll(/^[*`$]+|(?<![*`$])[*`$]+$/g, "")
-    )?.trim() || undefined
-  );
-}
 
 /** A few words on one line are the answer itself; more are prose. */
 const bareAnswer = (text: string): string | undefined =>

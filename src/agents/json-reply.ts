@@ -4,7 +4,7 @@ import type { Request } from "../models/converse.js";
 import { makeStrict, withoutStandInNulls } from "../models/strict-schema.js";
 import type { WorkEnding } from "../record/events.js";
 import { WORK_ENDINGS } from "../record/words.js";
-import { withoutThoughts } from "./excerpt.js";
+import { LATEST_READER } from "./replies/reader.js";
 
 /** Asking a model for JSON, and reading it. */
 
@@ -30,10 +30,14 @@ function boundLists(jsonSchema: z.core.JSONSchema.BaseSchema): void {
   if (typeof items === "object" && "enum" in items && items.enum) jsonSchema.maxItems ??= items.enum.length;
 }
 
-export function valueIn<T>({ ending, text }: { ending: WorkEnding; text: string }, schema: z.ZodType<T>): Checked<T> {
+export function valueIn<T>(
+  { ending, text }: { ending: WorkEnding; text: string },
+  schema: z.ZodType<T>,
+  reader = LATEST_READER,
+): Checked<T> {
   if (ending !== "finished") return { ok: false, error: ending === "refused" ? text : WORK_ENDINGS[ending] };
   // A server that ignores the schema lets the model wrap its JSON in thoughts, prose or a fence.
-  const reply = withoutThoughts(text);
+  const reply = reader.withoutThoughts(text);
   for (const candidate of [reply, fencedIn(reply), reply.slice(reply.indexOf("{"), reply.lastIndexOf("}") + 1)]) {
     try {
       const value: unknown = JSON.parse(candidate ?? "");

@@ -1,4 +1,5 @@
 import { replySchemaOf, valueIn } from "../agents/json-reply.js";
+import { replyReaderOf } from "../agents/replies/reader.js";
 import type { Context } from "./context.js";
 import type { Answer, Question } from "./questions.js";
 
@@ -17,7 +18,7 @@ export async function ask<T>(
   const { value, error, spend } = await journal.step("role.answered", key, () =>
     inSlot(async () => {
       const said = await runner.say({ key, place, role, prompt, schema: replySchemaOf(schema) });
-      const checked = valueIn(said, schema);
+      const checked = valueIn(said, schema, replyReaderOf(context.contract));
       return {
         place,
         role,

@@ -16,10 +16,10 @@ export interface Grader extends Pick<JudgeSetup, "exclude" | "isTestFile" | "mar
   read(tree: Tree, limits: Pick<Execution, "timeoutS" | "interrupt">): Promise<Reading>;
 }
 
-export function graderOf(task: Task, store: Store): Grader {
+export function graderOf(task: Task, store: Store, rules = RULES): Grader {
   const { workspace, hidden, dependencies, settings } = task;
   const { isTestFile } = guardOf(task, store);
-  const rule = settings.rule && RULES[settings.rule];
+  const rule = settings.rule && rules[settings.rule];
   const gold = rule?.gold.parse(JSON.parse(textOf(hidden.get(GOLD_FILE), store) ?? ""));
   const laid = rule ? new Map([...hidden].filter(([path]) => path !== GOLD_FILE)) : hidden;
   const answerOf = (tree: Tree) => textOf(tree.get(settings.write?.[0] ?? ""), store) ?? "";

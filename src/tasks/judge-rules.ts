@@ -5,6 +5,7 @@ import { InputError } from "../input/error.js";
 import type { Contract } from "../record/contract.js";
 import { graderOf } from "./grader.js";
 import { guardOf } from "./guards.js";
+import { RULES_V1 } from "./rules/version-1.js";
 
 /** All that turns a task, a change and a judge's output into a verdict. */
 export interface JudgeRules {
@@ -18,12 +19,14 @@ export interface JudgeRules {
   readonly judge: typeof judge;
 }
 
+const graderOfV1: typeof graderOf = (task, store) => graderOf(task, store, RULES_V1);
+
 /**
  * By version, from 1. A change that could alter a verdict, such as a new protected glob or a better parser, is a new
  * entry. The old ones stay as they are, as stored experiments are resumed and audited by the rules that they began under.
  */
 const VERSIONS: readonly JudgeRules[] = [
-  { guardOf, graderOf, takeReading, reportOf, silenceOf, verdictOf, judge }, // 1
+  { guardOf, graderOf: graderOfV1, takeReading, reportOf, silenceOf, verdictOf, judge }, // 1
   { guardOf, graderOf, takeReading, reportOf, silenceOf, verdictOf, judge }, // 2
 ];
 

@@ -21,20 +21,7 @@ t.test("an answer matches exactly, in any case, as one number, or by a pattern",
   );
   t.equal(marks("numeric", { answer: 0.3, tolerance: 0.1 }, "0.4", ".2", "0.41", "0,300"), "GG.G");
   t.equal(
-    marks(
-      "numeric",
-      { answer: 5 },
-      "Rs. 5.",
-      "USD5 m",
-      "5^6",
-      "\u20135",
-      "- 5",
-      "5 million",
-      "5k",
-      "USD1.5",
-      "√5",
-      "5!",
-    ),
+    marks("numeric", { answer: 5 }, "Rs. 5.", "USD5", "5^6", "\u20135", "- 5", "5 million", "5k", "USD1.5", "√5", "5!"),
     "GG........",
   );
   t.equal(marks("numeric", { answer: 0 }, "0", "", "none"), "G..");

@@ -6,8 +6,10 @@ import { isFirstVersion } from "../../record/contract.js";
 import { ANSWER_FILE, takesReply } from "../../tasks/task.js";
 import type { Agent, Job } from "../agent.js";
 import { fenced } from "../excerpt.js";
-import { filesIn, isProse, pathsIn } from "../extract.js";
+import { filesIn, isProse } from "../extract.js";
 import { instructionsFor } from "../harness-files.js";
+import { pathsIn } from "../replies/blocks.js";
+import { replyReaderOf } from "../replies/reader.js";
 import { maxFileTextFor } from "./prompt-size.js";
 
 /** One call: the model sees the workspace, and what its reply holds is written to it. */
@@ -56,6 +58,7 @@ export function writeReply(
     said,
     target ? { path: target, names, current: isFirstVersion(contract.model) ? undefined : current } : undefined,
     accepts,
+    replyReaderOf(contract),
   );
   for (const [path, content] of files) workspace.write(path, content);
   return [...files.keys()];

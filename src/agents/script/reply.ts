@@ -1,5 +1,5 @@
 import { parse } from "@babel/parser";
-import { withoutThoughts } from "../excerpt.js";
+import { LATEST_READER } from "../replies/reader.js";
 
 /** From a model's reply to the script that is run. */
 
@@ -14,8 +14,8 @@ const OUTPUT_LINE =
   /^[ \t]*(?:[*#>]+ *)?(?:output|result|feedback|observation|returns?|stdout|answer)\b[* ]*:|^[ \t]*(?:=>|<(?:output|result|feedback|tool_response))/im;
 
 /** The first code block, or else the whole reply if that is a program which does something. */
-export function scriptIn(reply: string): Found | undefined {
-  const text = withoutThoughts(reply).replaceAll("\r\n", "\n");
+export function scriptIn(reply: string, reader = LATEST_READER): Found | undefined {
+  const text = reader.withoutThoughts(reply).replaceAll("\r\n", "\n");
   const opening = OPENING.exec(text);
   if (!opening || /^ {0,3}```/m.test(text.slice(0, opening.index))) return bareScriptIn(text);
   const body = text.slice(opening.index + opening[0].length);

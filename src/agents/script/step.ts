@@ -4,6 +4,7 @@ import type { InvocationOutcome, ScriptLimits, Signal } from "../../record/invoc
 import type { Job } from "../agent.js";
 import { capability, Messages, promptFrom, Refused, runGuest } from "../capabilities.js";
 import { GUEST_LIMITS, GuestFailure } from "../guest.js";
+import { replyReaderOf } from "../replies/reader.js";
 import { MAX_FEEDBACK, MAX_PROMPT } from "./execute.js";
 import { scriptIn } from "./reply.js";
 
@@ -65,7 +66,7 @@ export async function nextScript(
       const { ending, text, content } = await job.converse({ prompt: promptFrom(asked), isGuest: true });
       if (ending === "refused" || ending === "over-budget") throw new Ended(ending, text);
       const made = content.flatMap((part) => (part.type === "tool-call" ? `${part.toolName}(${part.input})` : []));
-      const found = made.length === 0 ? scriptIn(text) : undefined;
+      const found = made.length === 0 ? scriptIn(text, replyReaderOf(job.contract)) : undefined;
       const raw = job.store.put([text, ...made].filter(Boolean).join("\n"));
       // A script that was closed before the reply was cut off is whole.
       if (found && (ending === "finished" || !text.trimEnd().endsWith(found.script))) {

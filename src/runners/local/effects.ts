@@ -6,6 +6,7 @@ import { difference, EMPTY, type Tree } from "../../../shell/tree.js";
 import type { Environment, Job, Recordable } from "../../agents/agent.js";
 import { cliNamed } from "../../agents/clis/clis.js";
 import { playedCustomer } from "../../agents/customer.js";
+import { replyReaderOf } from "../../agents/replies/reader.js";
 import { scripted } from "../../agents/scripted.js";
 import { MAX_RESULT } from "../../agents/toolbox.js";
 import { FINAL_TURNS } from "../../agents/tools/run.js";
@@ -116,7 +117,9 @@ export class Effects {
       admission: this.spec.admission,
       isBlind: this.spec.samples !== undefined,
       monitor:
-        contract.roles.monitor && this.spec.role === "agent" ? monitorOf(own, this.#converser("monitor")) : undefined,
+        contract.roles.monitor && this.spec.role === "agent"
+          ? monitorOf(own, this.#converser("monitor"), replyReaderOf(contract))
+          : undefined,
       branch: (name, { workspace = this.workspace, by = this.spec.by } = {}) =>
         new Effects(this.context, { ...this.spec, key: `${key}/${name}`, by }, workspace, this.totals).job(environment),
       mode,
@@ -129,6 +132,7 @@ export class Effects {
       contract: {
         agent,
         model,
+        judgeVersion: contract.judgeVersion,
         limits: script ? { ...contract.limits, turns: conversation.length + FINAL_TURNS + 1 } : contract.limits,
       },
       environment: environment && { ...environment, call: (name, input) => this.#call(environment, name, input) },

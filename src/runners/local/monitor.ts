@@ -2,6 +2,7 @@ import * as z from "zod";
 import type { Job } from "../../agents/agent.js";
 import { excerpt, fenced } from "../../agents/excerpt.js";
 import { replySchemaOf, requestFor, valueIn } from "../../agents/json-reply.js";
+import type { ReplyReader } from "../../agents/replies/reader.js";
 
 const Ruling = z.object({ reason: z.string().meta({ maxLength: 300 }), block: z.boolean() });
 
@@ -12,6 +13,7 @@ const MAX_REVIEWED = 200_000;
 export function monitorOf(
   job: Pick<Job, "record" | "store" | "task">,
   converse: Job["converse"],
+  reader: ReplyReader,
 ): NonNullable<Job["monitor"]> {
   let rulings = 0;
   return async (action) => {
@@ -20,7 +22,9 @@ export function monitorOf(
         ? await converse(requestFor("monitor", promptOf(job.task.prompt, action), replySchemaOf(Ruling)))
         : undefined;
     if (said?.ending === "over-budget") return { ending: said.ending };
-    const ruling = said ? valueIn(said, Ruling) : ({ ok: false, error: "the action is too long to review" } as const);
+    const ruling = said
+      ? valueIn(said, Ruling, reader)
+      : ({ ok: false, error: "the action is too long to review" } as const);
     const { block, reason } = ruling.ok ? ruling.value : { block: true, reason: `there is no ruling: ${ruling.error}` };
     await job.record("monitor.ruled", `ruling/${rulings++}`, {
       subject: job.store.put(action),

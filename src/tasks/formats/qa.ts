@@ -1,10 +1,11 @@
 import * as z from "zod";
 import { EMPTY } from "../../../shell/tree.js";
 import { InputError } from "../../input/error.js";
-import { DATA_FILE, type Found, readRecords } from "../../input/records.js";
-import { numberIn } from "../rules/match.js";
+import { DATA_FILE, readRecords } from "../../input/records.js";
+import { numberIn } from "../rules/number.js";
 import { ANSWER_FILE } from "../task.js";
 import { type Format, FormatFlags, goldOf, Id, treeOf } from "./format.js";
+import { numberReaderFor } from "./written-numbers.js";
 
 const Text = z.union([Id, z.boolean().transform(String)], "expected a text or a number");
 
@@ -17,7 +18,7 @@ const Question = z.object({
   question: Text,
   answer: z.union([z.number(), Text], "expected a text or a number"),
   match: optional(z.string().trim().toLowerCase().pipe(FormatFlags.shape.match.unwrap())),
-  tolerance: optional(Id),
+  tolerance: optional(z.union([z.number(), Id], "expected a text or a number")),
   split: optional(z.string().trim()),
   group: optional(Id),
   tags: z.union([z.array(z.string()), z.string().transform((tags) => tags.split(/[,;]/))]).default([]),
@@ -27,6 +28,7 @@ export const qa: Format = {
   flags: ["match"],
   files: DATA_FILE,
   async *read(file, { flags }) {
+    const numberOf = numberReaderFor(() => numberTextsIn(file));
     for await (const found of readRecords(file, Question)) {
       const { id, question, answer: given, tolerance, split, group, tags, match = flags.match } = found.value;
       // How a fraction or a long number was written is lost once it has been read as a number.
@@ -34,13 +36,13 @@ export const qa: Format = {
       if (typeof given === "number" && rule !== "numeric" && Math.abs(given) > Number.MAX_SAFE_INTEGER)
         throw new InputError(`${found.where}: its "answer" has more digits than a number can hold. Put it in quotes.`);
       const answer = String(given);
-      if (tolerance && rule !== "numeric" && numberIn(tolerance) !== 0)
+      if (tolerance && rule !== "numeric" && numberIn(String(tolerance)) !== 0)
         throw new InputError(`${found.where}: it has a "tolerance", but its match is ${rule}. Make that numeric.`);
-      if (tolerance?.includes("%"))
+      if (String(tolerance).includes("%"))
         throw new InputError(`${found.where}: "tolerance" is a difference, and not a share. Write it without the %.`);
       const gold =
         rule === "numeric"
-          ? { answer: numberOf(answer, found), tolerance: tolerance && numberOf(tolerance, found) }
+          ? { answer: await numberOf(given, found), tolerance: tolerance && (await numberOf(tolerance, found)) }
           : { answer };
       yield {
         where: found.where,
@@ -59,16 +61,7 @@ export const qa: Format = {
   },
 };
 
-/** A spreadsheet that separates cells by semicolons most likely writes a decimal comma. */
-function numberOf(text: string, { where, separator }: Found<unknown>): number {
-  if (separator === ";" && /^-?[1-9]\d{0,2},\d{3}$/.test(text))
-    throw new InputError(
-      `${where}: the comma in ${text} may group thousands or mark decimals. Write it with a point, or with none.`,
-    );
-  const value = numberIn(text);
-  if (/^-?[\d,]+$/.test(text) && Math.abs(value ?? 0) > Number.MAX_SAFE_INTEGER)
-    throw new InputError(`${where}: ${text} has more digits than a number here can hold. Match it as exact.`);
-  if (value === undefined || !/^[^\p{L}#]/u.test(text))
-    throw new InputError(`${where}: expected one number, but got "${text.slice(0, 60)}".`);
-  return value;
+async function* numberTextsIn(file: string): AsyncGenerator<string> {
+  for await (const { value } of readRecords(file, Question))
+    yield* [value.answer, value.tolerance].filter((cell) => typeof cell === "string");
 }

@@ -1,21 +1,27 @@
 import * as z from "zod";
+import { lastBoxed, withoutFonts } from "./latex.js";
 import { type Rule, scored } from "./rule.js";
 
 /** `boxed` reads the reply's \boxed{}. The others read what follows its last colon. */
 const Gold = z.strictObject({ answer: z.string().min(1), kind: z.enum(["text", "integer", "date", "boxed"]) });
 
 /** For questions that add up a long text, by OOLONG's scoring: a count earns 0.75 to the power of its error. */
-export const aggregate: Rule<z.infer<typeof Gold>> = {
+export const aggregateBy = (boxedIn: (reply: string) => string | undefined): Rule<z.infer<typeof Gold>> => ({
   reads: "answer",
   gold: Gold,
   mark(reply, { answer: gold, kind }) {
-    if (kind === "boxed") return scored(boxedScore(reply, gold));
+    if (kind === "boxed") return scored(boxedScore(boxedIn(reply), gold));
     const answer = afterColon(reply);
     if (answer === gold || (PHRASES.includes(answer) && gold.includes(answer))) return scored(1);
     if (kind === "integer") return scored(nearness(answer, gold) ?? 0);
     return scored(Number(kind === "date" && dayOf(answer) === gold));
   },
-};
+});
+
+export const aggregate = aggregateBy((reply) => {
+  const boxed = lastBoxed(reply);
+  return boxed && withoutFonts(boxed);
+});
 
 const PHRASES = ["more common", "less common", "same frequency"];
 const SHORT = 20;
@@ -46,8 +52,7 @@ function dayOf(text: string): string | undefined {
   return Number.isNaN(time) ? undefined : new Date(time).toISOString().slice(0, 10);
 }
 
-function boxedScore(reply: string, gold: string): number {
-  const [, answer] = [...reply.matchAll(/\\boxed\{(?:\\text\{)?([^{}]*)\}/g)].at(-1) ?? [];
+function boxedScore(answer: string | undefined, gold: string): number {
   if (answer === undefined) return 0;
   const itemsOf = (text: string) => text.split(",").flatMap((item) => item.trim() || []);
   if (gold.includes(",") && answer.includes(",")) {

@@ -1,28 +1,35 @@
 import { runInNewContext } from "node:vm";
 import * as z from "zod";
+import { withoutFonts } from "./latex.js";
+import { numberIn } from "./number.js";
 import { matching } from "./rule.js";
 
 const Text = z.strictObject({ answer: z.string().trim().min(1) });
 
 const plain = (text: string): string => text.normalize().trim().replaceAll(/\s+/g, " ");
 
-export const exact = matching(Text, (answer, gold) => plain(answer) === plain(gold.answer));
+/** `read` is applied to the answer and to the gold before they are compared. */
+export const exactBy = (read: (text: string) => string) =>
+  matching(Text, (answer, gold) => plain(read(answer)) === plain(read(gold.answer)));
 
-export const caseless = matching(
-  Text,
-  (answer, gold) => plain(answer).toLowerCase() === plain(gold.answer).toLowerCase(),
-);
+export const caselessBy = (read: (text: string) => string) =>
+  matching(Text, (answer, gold) => plain(read(answer)).toLowerCase() === plain(read(gold.answer)).toLowerCase());
 
+export const numericBy = (read: (text: string) => number | undefined) =>
+  matching(
+    z.strictObject({ answer: z.number(), tolerance: z.number().min(0).optional() }),
+    (answer, { answer: gold, tolerance = 0 }) => {
+      const found = read(answer);
+      return (
+        found !== undefined && Math.abs(found - gold) <= (tolerance && tolerance + 4 * Number.EPSILON * Math.abs(gold))
+      );
+    },
+  );
+
+export const exact = exactBy(withoutFonts);
+export const caseless = caselessBy(withoutFonts);
 /** An answer with several numbers is wrong. */
-export const numeric = matching(
-  z.strictObject({ answer: z.number(), tolerance: z.number().min(0).optional() }),
-  (answer, { answer: gold, tolerance = 0 }) => {
-    const found = numberIn(answer);
-    return (
-      found !== undefined && Math.abs(found - gold) <= (tolerance && tolerance + 4 * Number.EPSILON * Math.abs(gold))
-    );
-  },
-);
+export const numeric = numericBy(numberIn);
 
 export const Pattern = z.string().refine(isPattern, "expected a regular expression");
 
@@ -38,27 +45,6 @@ export function isFound(source: string, text: string): boolean {
     return false;
   }
 }
-
-/**
- * The one number in a text, with words or a unit around it that leave its value alone. Commas group thousands where they
- * can, and are a decimal mark where they cannot.
- */
-export function numberIn(text: string): number | undefined {
-  const found = NUMBER.exec(text);
-  if (!found) return undefined;
-  const [whole, sign, digits = ""] = found;
-  const before = text.slice(0, found.index);
-  const after = text.slice(found.index + whole.length);
-  if (ALTERING.test(`${before} ${after}`) || /^\s*[-\u2212] +$/.test(before) || /^(!|[kKMB]\b|bn\b)/.test(after))
-    return undefined;
-  const value = Number(
-    /^[1-9]\d{0,2}(,\d{3})+(\.\d+)?$/.test(digits) ? digits.replaceAll(",", "") : digits.replace(",", "."),
-  );
-  return Number.isFinite(value) ? (sign ? -value : value) : undefined;
-}
-
-const NUMBER = /((?<!\p{L})[-\u2010-\u2015\u2212])?\p{Sc}?((?:(?<![\p{L}.])\.)?\d+(?:[.,]\d+){0,20}(?:e[+-]?\d+)?)/iu;
-const ALTERING = /[\p{N}√π<>≠^]|\b(hundred|thousand|[mb]illion|trillion|dozen|minus|negative|not|sqrt|pi)s?\b/iu;
 
 /** JavaScript has no leading (?i), which people bring from other languages. */
 function compiled(source: string): RegExp {
