@@ -1,4 +1,5 @@
 import Papa from "papaparse";
+import { withoutPadding } from "./csv-padding.js";
 import { InputError } from "./error.js";
 import { requireFew } from "./json-limits.js";
 import { requireShort, textIn } from "./stream.js";
@@ -71,7 +72,7 @@ async function separatorOf(file: string, isHeader: (cells: string[]) => boolean,
     if (start.length > 60_000) break;
   }
   const found = SEPARATORS.find((delimiter) =>
-    Papa.parse<string[]>(start, { delimiter, preview: MAX_TITLE_ROWS }).data.some(isHeader),
+    Papa.parse<string[]>(withoutPadding(start, delimiter), { delimiter, preview: MAX_TITLE_ROWS }).data.some(isHeader),
   );
   if (!found)
     throw new InputError(
@@ -96,11 +97,13 @@ async function* parsed(file: string, delimiter: string): AsyncGenerator<Papa.Par
     requireShort(rest.length);
     requireFew(cells);
     if (rest.length < enough) continue;
+    const lines = rest.lastIndexOf("\n") + 1;
+    rest = withoutPadding(rest.slice(0, lines), delimiter) + rest.slice(lines);
     const whole = rowsOf(rest).slice(0, -1);
     yield* whole;
     rest = rest.slice(whole.at(-1)?.meta.cursor ?? 0);
     cells = countIn(rest, delimiter);
     enough = 2 * rest.length;
   }
-  yield* rowsOf(rest);
+  yield* rowsOf(withoutPadding(rest, delimiter));
 }

@@ -44,7 +44,9 @@ export async function* readRecords<S extends z.ZodObject>(
     const checked = check(schema, Object.fromEntries(own));
     if (checked.ok) yield { ...found, value: checked.value as z.infer<S> };
     else {
-      const isForeign = required.some((field) => !own.some(([name]) => name === field)) && !found.separator;
+      const empty = found.separator && required.find((field) => !own.some(([name]) => name === field));
+      if (empty) throw new InputError(`${where}: its "${empty}" is empty. Fill it in, or delete the row.`);
+      const isForeign = required.some((field) => !own.some(([name]) => name === field));
       const hint = isForeign
         ? ` It has: ${Object.keys(value).slice(0, 12).join(", ").slice(0, 300)}. Is this the right format?`
         : "";

@@ -1,7 +1,9 @@
 import Papa from "papaparse";
 import { countIn, MAX_TITLE_ROWS, requireNarrow, SEPARATORS } from "./csv.js";
+import { withoutPadding } from "./csv-padding.js";
 import { didYouMean, InputError } from "./error.js";
 import { MAX_RECORDS } from "./stream.js";
+import { describeColumn, taskColumnAmong } from "./task-column.js";
 import { readText } from "./text.js";
 
 const MAX_RESULTS_BYTES = 64 * 1024 * 1024;
@@ -13,13 +15,24 @@ interface ResultRow {
   readonly b: number;
 }
 
-/** Two columns of a CSV whose first column names the task. The header is the first row that names both. */
-export function readResults(file: string, names: readonly [string, string]): { rows: ResultRow[]; skipped: string[] } {
+interface Results {
+  readonly rows: ResultRow[];
+  /** The names of the rows that were left out as summaries. */
+  readonly skipped: string[];
+  /** The title of the column that names the task, which may be empty. */
+  readonly taskColumn: string;
+}
+
+/** Two columns of a CSV, and the one that names the task. The header is the first row that names both. */
+export function readResults(file: string, names: readonly [string, string]): Results {
   const text = readText(file, MAX_RESULTS_BYTES);
   if (countIn(text, "\n") > MAX_RECORDS + MAX_TITLE_ROWS)
     throw new InputError(`${file}: it has more than ${MAX_RECORDS} rows, which is the limit.`);
   const { delimiter, header, columns } = findHeader(file, text, names);
-  const { data, errors } = Papa.parse<string[]>(text, { delimiter });
+  const { data, errors } = Papa.parse<string[]>(withoutPadding(text, delimiter), {
+    delimiter,
+    transform: (cell) => cell.trim(),
+  });
   const fail = (row: number, problem: string): never => {
     throw new InputError(`${file}, row ${row + 1}: ${problem}.`);
   };
@@ -27,24 +40,32 @@ export function readResults(file: string, names: readonly [string, string]): { r
   if (broken) fail(broken.row ?? 0, broken.message.toLowerCase());
   const titles = data[header] ?? [];
   const titleRow = titles.join();
-  const first = Math.min(
-    ...[header, header + 1]
-      .map((row) => data[row]?.findIndex((cell) => cell.trim() !== "") ?? -1)
-      .filter((at) => at >= 0),
-  );
+  const filled = data.flatMap((cells, row) => {
+    const given = columns.map((column) => cells[column] ?? "");
+    if (row <= header || cells.join() === titleRow || given.every((cell) => cell === "")) return [];
+    return [{ cells, row, given }];
+  });
+  if (filled.length === 0) throw new InputError(`${file}: it has no results under its header.`);
+  const unfilled = names.find((_, side) => filled.length > 1 && filled.every(({ given }) => given[side] === ""));
+  if (unfilled) throw new InputError(`${file}: the column "${unfilled}" is empty in every row. Name one with results.`);
+  // A real task may be named "sum" too, but its results are then 0 or 1.
+  const mayBeTotal = ({ given }: (typeof filled)[number]) => !given.every((cell) => Number.isInteger(rateOf(cell)));
+  const body = filled.filter(({ cells }) => !cells.some((cell) => SUMMARY.test(cell)));
+  const sample = (body.length > 0 ? body : filled).map(({ cells }) => cells);
+  const others = titles.map((title, at) => ({ at, title })).filter(({ at }) => !columns.includes(at));
+  const taskColumn = taskColumnAmong(others, sample, file);
 
   const skipped: string[] = [];
-  const rows = data.flatMap((cells, row) => {
-    const [task = "", ...given] = [first, ...columns].map((column) => cells[column]?.trim() ?? "");
-    const isHeader = row <= header || cells.join() === titleRow;
-    if (isHeader || given.every((cell) => cell === "")) return [];
-    // Skip a row of totals. A real task may be named "sum" too, but its results are then 0 or 1.
-    if (SUMMARY.test(task) && !given.every((cell) => Number.isInteger(rateOf(cell)))) {
-      skipped.push(task);
+  const rows = filled.flatMap((found) => {
+    const { cells, row, given } = found;
+    const task = cells[taskColumn.at]?.normalize() ?? "";
+    const label = task || (cells.find(Boolean) ?? "");
+    if (SUMMARY.test(label) && (task === "" || mayBeTotal(found))) {
+      skipped.push(label);
       return [];
     }
-    if (task === "") fail(row, "its first column names no task");
-    if (cells.findLastIndex((cell) => cell.trim() !== "") >= titles.length)
+    if (task === "") fail(row, `it names no task in ${describeColumn(taskColumn)}`);
+    if (cells.findLastIndex((cell) => cell !== "") >= titles.length)
       fail(row, `it has more cells than the header. Put quotes around a cell that holds "${delimiter}"`);
     const [a = 0, b = 0] = given.map((cell, side) => {
       if (cell === "")
@@ -60,7 +81,7 @@ export function readResults(file: string, names: readonly [string, string]): { r
     return [{ task, a, b }];
   });
   if (rows.length === 0) throw new InputError(`${file}: it has no results under its header.`);
-  return { rows, skipped };
+  return { rows, skipped, taskColumn: taskColumn.title };
 }
 
 const SUMMARY = /^(grand )?(totals?|sum|mean|average):?$/i;
@@ -69,10 +90,12 @@ const SUMMARY = /^(grand )?(totals?|sum|mean|average):?$/i;
 function findHeader(file: string, text: string, names: readonly [string, string]) {
   const tables = SEPARATORS.map((delimiter) => ({
     delimiter,
-    rows: Papa.parse<string[]>(text, { delimiter, preview: MAX_TITLE_ROWS }).data.map((cells) => {
-      requireNarrow(file, cells);
-      return cells.map((cell) => cell.trim());
-    }),
+    rows: Papa.parse<string[]>(withoutPadding(text, delimiter), { delimiter, preview: MAX_TITLE_ROWS }).data.map(
+      (cells) => {
+        requireNarrow(file, cells);
+        return cells.map((cell) => cell.trim());
+      },
+    ),
   }));
   for (const { delimiter, rows } of tables) {
     for (const [header, cells] of rows.entries()) {
@@ -81,8 +104,6 @@ function findHeader(file: string, text: string, names: readonly [string, string]
       const twice = found.findIndex((columns) => columns.length > 1);
       if (twice >= 0)
         throw new InputError(`${file}, row ${header + 1}: two columns are named "${names[twice]}". Rename one.`);
-      if (found.flat().includes(0))
-        throw new InputError(`${file}: the first column must name the task, and cannot hold results.`);
       return { delimiter, header, columns: found.flat() };
     }
   }

@@ -148,6 +148,12 @@ t.test("recorded results get the exact test, however the file was saved", async 
   t.match(await recorded(csv([header, ...ROWS]), "--max-usd", 1), { code: 2, stderr: /--max-usd means nothing/ });
 });
 
+t.test("the trials of a task count as one beside an index, and names that look alike are shown", async (t) => {
+  const rows = ["a", "a", "A.", "é", "e\u0301"].map((task, n) => [n, task, 0, 1]);
+  const { json } = await recorded(csv([["", "task", "old", "new"], ...rows]));
+  t.hasStrict(json, { units: 3, pairs: 5, decision: "inconclusive", taskColumn: "task", similarNames: ["a", "A."] });
+});
+
 const MATRIX = data("outcomes/swe-bench-verified-matrix.csv");
 
 t.test("SWE-bench submissions give the known p-values", needsData("outcomes"), async (t) => {

@@ -85,9 +85,10 @@ function comparisonRows(summary: Summary<CompareResult>): string[][] {
 }
 
 export function describeRecorded(
-  summary: Sides & ReturnType<typeof recordedSummary> & { skipped: string[] },
+  summary: Sides &
+    ReturnType<typeof recordedSummary> & { skipped: string[]; taskColumn: string; similarNames: string[] },
 ): string[] {
-  const { gain, interval, alpha, p, units, pairs, skipped } = summary;
+  const { gain, interval, alpha, p, units, pairs, skipped, taskColumn, similarNames } = summary;
   return [
     headline(summary),
     ...table([
@@ -97,8 +98,10 @@ export function describeRecorded(
         "evidence",
         `${count(units, "task")}${pairs > units ? `, from ${pairs} rows: the rows of one task count as one` : ""}`,
       ],
+      ["tasks", `named by ${taskColumn ? `the column "${taskColumn}"` : "a column with no title"}`],
       ...contrastRows(summary, ["A", "B"]),
       ...(skipped.length > 0 ? [["skipped", `as summaries: ${listed(skipped)}`]] : []),
+      ...(similarNames.length > 0 ? [["similar names", `counted as separate tasks: ${listed(similarNames)}`]] : []),
     ]),
     "The test holds only if no one chose these tasks or columns by looking at the results.",
   ];
