@@ -7,6 +7,7 @@ import { InputError } from "../input/error.js";
 import type { Contract } from "../record/contract.js";
 import { graderOf } from "./grader.js";
 import { guardOf } from "./guards.js";
+import { RULES_V1 } from "./rules/version-1.js";
 
 /** All that turns a task, a change and a judge's output into a verdict. */
 export interface JudgeRules {
@@ -27,7 +28,7 @@ export interface JudgeRules {
 const VERSIONS: readonly JudgeRules[] = [
   {
     guardOf: (task, store, wrote) => guardOf(task, store, wrote, 1),
-    graderOf,
+    graderOf: (task, store) => graderOf(task, store, RULES_V1),
     takeReading: (setup, tree) => takeReading({ ...setup, version: 1 }, tree),
     reportOf: (setup, ...read) => reportOf({ ...setup, version: 1 }, ...read),
     silenceOf,
