@@ -1,5 +1,5 @@
 import type { Blobs } from "../../spine/blobs.js";
-import { messagesOf, replyText } from "../models/messages.js";
+import { messagesOf, newMessages, replyText } from "../models/messages.js";
 import type { Event, Events } from "../record/events.js";
 import { dataOf } from "../record/events.js";
 import { restoreRequest } from "../record/requests.js";
@@ -48,7 +48,7 @@ export class Transcripts {
     let before: ReturnType<typeof messagesOf> = [];
     return calls.flatMap(({ started, ended }) => {
       const sent = messagesOf(restoreRequest(started.request, this.#calls, this.blobs));
-      const added = sent.filter(({ role, text }, index) => role !== "assistant" && text !== before[index]?.text);
+      const added = newMessages(started.request, sent, before);
       before = sent;
       return [...added, { role: "assistant", text: replyText(this.blobs.text(ended.response)) }];
     });

@@ -1,17 +1,51 @@
 import * as z from "zod";
+import type { StoredRequest } from "../record/events.js";
 import { isStoredStream, valuesOfStored } from "./reply.js";
 
+interface PlainMessage {
+  readonly role: string;
+  readonly text: string;
+}
+
 /** The messages of a request, in any of the three formats, as role and text. */
-export function messagesOf(body: Readonly<Record<string, unknown>>): { role: string; text: string }[] {
+export function messagesOf(body: Readonly<Record<string, unknown>>): PlainMessage[] {
   const list = body.messages ?? body.input ?? [];
   const system = body.system ?? body.instructions;
   return [
     ...(system ? [{ role: "system", text: textIn(system) }] : []),
-    ...(Array.isArray(list) ? list : [list]).map((message) => ({
-      role: roleOf(message),
-      text: textIn(message),
-    })),
+    ...(Array.isArray(list) ? list : [list]).map(plainMessage),
   ];
+}
+
+/**
+ * The messages that are not the model's own, and that the request before did not hold. A request that is stored as
+ * edits may have moved its messages. Any other is compared position by position, as in format 1.
+ */
+export function newMessages(
+  stored: StoredRequest,
+  sent: readonly PlainMessage[],
+  before: readonly PlainMessage[],
+): PlainMessage[] {
+  const isInput = ({ role }: PlainMessage) => role !== "assistant";
+  if (!("edits" in stored))
+    return sent.filter((message, index) => isInput(message) && message.text !== before[index]?.text);
+  const unmatched = new Map<string, number>();
+  for (const { text } of before.filter(isInput)) unmatched.set(text, (unmatched.get(text) ?? 0) + 1);
+  return sent.filter(isInput).filter(({ text }) => {
+    const left = unmatched.get(text) ?? 0;
+    unmatched.set(text, left - 1);
+    return left <= 0;
+  });
+}
+
+/** Restored requests share their messages, so each is read once. */
+const PLAIN = new WeakMap<object, PlainMessage>();
+
+function plainMessage(message: unknown): PlainMessage {
+  const isObject = typeof message === "object" && message !== null;
+  const plain = (isObject && PLAIN.get(message)) || { role: roleOf(message), text: textIn(message) };
+  if (isObject) PLAIN.set(message, plain);
+  return plain;
 }
 
 /** What a stored reply says, streamed or not. */

@@ -31,12 +31,17 @@ export const WorkEnding = z.enum([
 ]);
 export type WorkEnding = z.infer<typeof WorkEnding>;
 
-/** A stored request. It leaves out the leading messages that an earlier call at the same place already sent. */
-export const StoredRequest = z.object({
-  fields: BlobRef,
-  messages: BlobRef,
-  after: z.object({ call: z.number(), keep: z.number() }).optional(),
-});
+/** A stored request. It leaves out what an earlier call at the same place already sent. */
+export const StoredRequest = z.union([
+  /** The messages that follow the first `keep` of the earlier call. */
+  z.object({
+    fields: BlobRef,
+    messages: BlobRef,
+    after: z.object({ call: z.number(), keep: z.number() }).optional(),
+  }),
+  /** `Edits` of the earlier call's request. */
+  z.object({ edits: BlobRef, of: z.number() }),
+]);
 export type StoredRequest = z.infer<typeof StoredRequest>;
 
 /** `place` names the run that an event belongs to; one place holds at most one run. */
@@ -204,7 +209,7 @@ export const SCHEMAS = {
       request: StoredRequest,
       reserved: Spend,
     })
-    .describe("the request and its reservation; it holds only the messages that an earlier one did not"),
+    .describe("the request and its reservation; it holds only what an earlier one did not"),
   "call.ended": z
     .object({
       place,

@@ -4,7 +4,7 @@ import type { Blobs, DocRef } from "../../spine/blobs.js";
 import { excerpt } from "../agents/excerpt.js";
 import { agentNamed } from "../agents/registry.js";
 import { loadHarness } from "../harness/harness.js";
-import { messagesOf, replyText } from "../models/messages.js";
+import { messagesOf, newMessages, replyText } from "../models/messages.js";
 import { loadChanges } from "../record/changes.js";
 import type { Contract } from "../record/contract.js";
 import { episodeOf, type Intervention } from "../record/episode.js";
@@ -12,7 +12,7 @@ import { dataOf, type Event, type Events } from "../record/events.js";
 import { invocationsAt } from "../record/invocation-trees.js";
 import { SCRIPT_TOOL } from "../record/invocations.js";
 import type { ExperimentRecord } from "../record/record.js";
-import { type Calls, callsIn, restoreRequest } from "../record/requests.js";
+import { type Calls, callsIn, earlierCallOf, restoreRequest } from "../record/requests.js";
 import { describeTrace, Trace } from "../record/trace.js";
 import { describeDropped, describeVerdict, WORK_ENDINGS } from "../record/words.js";
 import { grouped } from "../stats/grouped.js";
@@ -176,13 +176,17 @@ function promptEntries(
   { request, attempt, role: asked }: Events["call.started"],
   { blobs, contract, calls }: EntryContext,
 ): TranscriptEntry[] {
-  const before = request.after && calls.get(request.after.call);
+  const before = calls.get(earlierCallOf(request) ?? -1);
   // Replies and a built-in agent's tool results are shown when they happen, and not again when they are resent.
-  if (before && agentNamed(contract.agent?.name)?.keepsOneConversation) return [];
+  const showsOnce = before && agentNamed(contract.agent?.name)?.keepsOneConversation;
+  if (showsOnce && !("edits" in request)) return [];
   const seen = before ? messagesOf(restoreRequest(before.request, calls, blobs)) : [];
-  return messagesOf(restoreRequest(request, calls, blobs))
-    .filter(({ role, text }, index) => text !== seen[index]?.text && role !== "assistant")
-    .map(({ role, text }) => entry("prompt", attempt, `to the ${asked} (${role})`, text));
+  const sent = messagesOf(restoreRequest(request, calls, blobs));
+  // Edits may also be of another conversation's request, which begins with another message.
+  if (showsOnce && sent[0]?.text === seen[0]?.text) return [];
+  return newMessages(request, sent, seen).map(({ role, text }) =>
+    entry("prompt", attempt, `to the ${asked} (${role})`, text),
+  );
 }
 
 function workEntries(worked: Events["attempt.worked"], { blobs, contract, task }: EntryContext): TranscriptEntry[] {
