@@ -1,8 +1,8 @@
-import { existsSync, lstatSync, readdirSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
+import { cpSync, existsSync, lstatSync, readdirSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import t from "tap";
 import { applyChanges } from "../../src/tasks/apply.js";
-import { code, provider } from "../support/provider.js";
+import { chat, code, provider } from "../support/provider.js";
 import { store, tree } from "../support/trees.js";
 import {
   ADD_TEST,
@@ -256,4 +256,54 @@ t.test("a cap that was too low for any call is no stall, and the suggested one i
   const { stdout } = await spine(["replay", "--resume", "--max-tokens", 120], { cwd });
   const [, advice] = /higher cap: spine (.*)/.exec(stdout);
   t.equal((await spine([...advice.split(" "), "--json"], { cwd })).json.outcome, "green");
+});
+
+t.test(
+  "a resume in a copy of the repository writes to the copy, and names any other tree that it writes to",
+  async (t) => {
+    const original = repository();
+    const secondTime = `if grep -q mark add.js; then ${FIX}; else echo '// mark' >> add.js; fi`;
+    const { json } = await runAgent(original, secondTime, ...GREP, "--attempts", 1);
+    const resume = (cwd, ...args) => spine(["replay", ...args, "--resume", "--attempts", 2], { cwd });
+
+    const copy = folder();
+    cpSync(original, copy, { recursive: true });
+    t.match((await spine(["replay"], { cwd: copy })).stdout, "git -C . apply");
+    const { stdout } = await resume(copy);
+    t.same([read(original, "add.js"), read(copy, "add.js")], [BROKEN, FIXED]);
+    t.match(stdout, "Applied to your working tree: add.js");
+    t.match(stdout, `The run began in ${original}, and nothing was written there.`);
+    t.match((await spine(["replay", "--json"], { cwd: copy })).json, { applied: true, repository: copy });
+
+    const other = repository();
+    cpSync(json.dir, join(other, "moved"), { recursive: true });
+    t.match((await resume(other, "moved")).stdout, `Applied to the working tree at ${original}: add.js`);
+    t.same([read(original, "add.js"), read(other, "add.js")], [FIXED, BROKEN]);
+  },
+);
+
+t.test("the summary shows what a command printed last, short and with no control codes", async (t) => {
+  const cwd = repository();
+  const script = `${FIX}; seq 1000; printf '10%%\\r100%%\\n\\033[31monly half done\\033[0m\\b\\n'`;
+  const { json } = await runAgent(cwd, script, ...GREP);
+  t.match(json.said, /^1\n2\n3\n4\n5\n\[982 lines cut\]\n988\n.*\n1000\n100%\nonly half done\\u\{8\}$/s);
+  t.match((await spine(["replay"], { cwd })).stdout, /\nThe agent's last words\n {4}1\n.*\n {4}only half done/s);
+
+  const long = await runAgent(repository(), `${FIX}; seq -s ' ' 5000; echo the end`, ...GREP);
+  t.match(long.json.said, /^1 2 .{700,800}\n\[\d+ characters cut\]\n.{700,800}\nthe end$/);
+  t.equal((await runAgent(repository(), FIX, ...GREP)).json.said, null);
+});
+
+t.test("the summary shows a built-in agent's closing message, or else what it said with its last call", async (t) => {
+  const running = async (script) => {
+    const { flags } = await provider(t, script);
+    const args = ["run", "Fix add", ...GREP, ...flags, "--attempts", 1, "--json"];
+    return (await ralph(args, { cwd: repository() })).json;
+  };
+  const fixing = chat("First the sign.", { calls: [["shell", { command: FIX }]] });
+  t.match(await running((_, n) => (n === 0 ? fixing : "Only half done.")), {
+    outcome: "green",
+    said: /^Only half done\.$/,
+  });
+  t.match(await running((_, n) => (n === 0 ? fixing : "")), { outcome: "green", said: /^First the sign\.$/ });
 });

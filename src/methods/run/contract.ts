@@ -4,6 +4,8 @@ import { Contract } from "../../record/contract.js";
 export const RunContract = Contract.extend({
   method: z.literal("run"),
   repository: z.string(),
+  /** The experiment's folder from the repository's root, if it began inside the repository. */
+  folder: z.string().optional(),
   withheld: z.array(z.string()),
   writeTests: z.boolean().optional(),
   learn: z.boolean().optional(),

@@ -12,6 +12,7 @@ import { excludeLines, repositoryRoot } from "../../tasks/git.js";
 import { BLANK_TASK, inFolder } from "../../tasks/task.js";
 import { listWorkingTree } from "../../tasks/working-tree.js";
 import type { RunContract } from "./contract.js";
+import { folderWithin } from "./repository.js";
 
 export interface Goal extends TaskNeeds {
   readonly goal: string;
@@ -62,7 +63,15 @@ export async function draftRun(
         { name: "run", settings, agent: toolsAgent, attempts: 5, source: root, tasks: [task], ...learning },
         context,
       );
-      return { method: "run", ...common, repository: root, withheld, writeTests, learn };
+      return {
+        method: "run",
+        ...common,
+        repository: root,
+        folder: folderWithin(root, context.dir),
+        withheld,
+        writeTests,
+        learn,
+      };
     },
   };
 }

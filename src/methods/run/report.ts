@@ -16,6 +16,7 @@ import { readOr } from "../../report/source.js";
 import { count, higherCap, oneLine, typed } from "../../report/text.js";
 import { diffIn } from "../../report/transcript-entries.js";
 import { RUN_PLACE, type RunContract } from "./contract.js";
+import { isCurrentRepository } from "./repository.js";
 import { AWAITING_APPROVAL, LineageSaved } from "./steps.js";
 import type { RunResult } from "./summary.js";
 
@@ -23,7 +24,7 @@ import type { RunResult } from "./summary.js";
 export function reportRun(summary: Summary<RunResult>, record: RecordOf<RunContract>): Finding {
   const { contract } = record;
   const run = runsOf(record.events).get(RUN_PLACE);
-  const { outcome, applied, files, conflicts, patch, dropped, dir } = summary;
+  const { outcome, applied, files, conflicts, patch, dropped, dir, repository } = summary;
   const tried = (run?.attempts ?? []).map(({ worked, judged }) => {
     const changed = readOr(() => listed([...loadChanges(worked.changes, record.blobs).keys()], 3), String) || "nothing";
     const ending =
@@ -37,7 +38,7 @@ export function reportRun(summary: Summary<RunResult>, record: RecordOf<RunContr
   });
   const takePatch = patch
     ? [
-        `Take the change${outcome === "green" ? "" : " as it stands, red"}: git -C ${typed(contract.repository)} apply ${quote([patch])}`,
+        `Take the change${outcome === "green" ? "" : " as it stands, red"}: git -C ${typed(repository)} apply ${quote([patch])}`,
       ]
     : [];
   const last = run?.attempts.at(-1)?.judged;
@@ -46,13 +47,17 @@ export function reportRun(summary: Summary<RunResult>, record: RecordOf<RunContr
   const output =
     last?.verdict.reason === "exit-code" ? readOr(() => endOfOutput(last.judgement, record.blobs), String) : undefined;
   const rules = learned && readOr(() => count(loadHarness(learned.harness, record.blobs).rules.length, "rule"), String);
+  const tree = isCurrentRepository(repository) ? "your working tree" : `the working tree at ${quote([repository])}`;
   const delivery = [
     unjudged.length > 0 &&
       `New test files, in the change but not judged (--allow PATH lets the judge see one): ${listed(unjudged)}`,
     dropped.length > 0 && `Dropped: ${describeDropped(dropped)}`,
     applied
-      ? `Applied to your working tree: ${listed(files, 10)}`
+      ? `Applied to ${tree}: ${listed(files, 10)}`
       : `Your working tree is as it was.${patch ? ` The patch is ${typed(patch)}` : ""}`,
+    applied &&
+      repository !== contract.repository &&
+      `The run began in ${quote([contract.repository])}, and nothing was written there.`,
     rules && `The lineage now has ${rules}: see "ralph rules".`,
     summary.problem && `The change could not be applied: ${summary.problem}`,
     conflicts.length > 0 &&
@@ -80,6 +85,7 @@ export function reportRun(summary: Summary<RunResult>, record: RecordOf<RunContr
     unshown: "Whether the change is right where the judge does not look.",
     sections: [
       ...withFactRows("Attempts", tried),
+      ...withCode("The agent's last words", summary.said),
       ...withCode("The judge's output ended", output),
       { title: "Your repository", blocks: [{ kind: "text", lines: delivery }] },
     ],

@@ -13,6 +13,7 @@ import { patchOf } from "../../tasks/git-patch.js";
 import { loadTask } from "../../tasks/task.js";
 import { RUN_PLACE, type RunContract } from "./contract.js";
 import { learn } from "./learn.js";
+import { repositoryOf } from "./repository.js";
 import { ChangeDelivered } from "./steps.js";
 import { PATCH_FILE } from "./summary.js";
 import { withApprovedTests } from "./write-tests.js";
@@ -38,8 +39,12 @@ export const run: Algorithm<RunContract> = async (contract, lab) => {
     if (!task) return;
 
     const ended = await lab.at(RUN_PLACE).run(harness, task);
-    await lab.at(ended.key).step(ChangeDelivered, () => deliver(ended, given.workspace, contract.repository, lab));
-    if (contract.learn && ended.outcome === "green") await learn(lab.at(RUN_PLACE), contract.repository, ended);
+    const root = repositoryOf(contract, lab.dir);
+    await lab.at(ended.key).step(ChangeDelivered, async () => {
+      const delivered = await deliver(ended, given.workspace, root, lab);
+      return delivered.applied && root !== contract.repository ? { ...delivered, copy: root } : delivered;
+    });
+    if (contract.learn && ended.outcome === "green") await learn(lab.at(RUN_PLACE), root, ended);
   }
 };
 

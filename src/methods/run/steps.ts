@@ -10,6 +10,8 @@ export const ChangeDelivered = defineStep(
       files: z.array(z.string()),
       conflicts: z.array(z.string()),
       problem: z.string().optional(),
+      /** Where it was written, if that is a copy of the contract's repository. */
+      copy: z.string().optional(),
     })
     .describe("whether the change was applied"),
   { freeText: ["problem"] },

@@ -2,21 +2,26 @@ import { join } from "node:path";
 import { decisionsOf, resultsOf } from "../../record/method-steps.js";
 import type { RecordOf } from "../../record/record.js";
 import { lastVerdictOf, runsOf } from "../../record/runs.js";
-import { RUN_PLACE } from "./contract.js";
+import { RUN_PLACE, type RunContract } from "./contract.js";
 import { NO_TESTS_REASONS, NoTests } from "./decisions.js";
+import { lastWordsOf } from "./last-words.js";
+import { repositoryOf } from "./repository.js";
 import { ChangeDelivered } from "./steps.js";
 
 export const PATCH_FILE = "change.patch";
 
-export function runSummary({ events, dir }: RecordOf) {
+export function runSummary({ contract, events, blobs, dir }: RecordOf<RunContract>) {
   const run = runsOf(events).get(RUN_PLACE);
   const [noTests] = decisionsOf(events, NoTests);
   const delivery = resultsOf(events, ChangeDelivered).at(-1);
+  const worked = run?.attempts.at(-1)?.worked;
   return {
     outcome: run?.outcome ?? noTests?.outcome ?? "interrupted",
     ...(noTests && { reason: NO_TESTS_REASONS.describe(noTests.reason) }),
     attempts: run?.attempts.length ?? 0,
     evidence: (run && lastVerdictOf(run))?.evidence ?? "none",
+    said: worked ? lastWordsOf(worked, blobs) : null,
+    repository: delivery?.applied ? (delivery.copy ?? contract.repository) : repositoryOf(contract, dir),
     applied: delivery?.applied ?? false,
     files: delivery?.files ?? [],
     conflicts: delivery?.conflicts ?? [],
