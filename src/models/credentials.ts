@@ -46,6 +46,8 @@ export function secretKeys(models: readonly Pick<Model, "keyVariable" | "headers
   return [...new Set([...keys, ...headers])].filter((key) => key.length >= 12);
 }
 
+export const KEY_WITHHELD = "[key withheld]";
+
 /** Blanks the keys in a provider's reply, which may echo one in an error. */
 export const withoutKeys = (text: string, keys: readonly string[]): string =>
-  keys.reduce((rest, key) => rest.replaceAll(key, "[key withheld]"), text);
+  keys.reduce((rest, key) => rest.replaceAll(key, KEY_WITHHELD), text);

@@ -14,6 +14,8 @@ import { type Reply, readReply } from "./reply.js";
 import { NO_ANSWER } from "./retry-policy.js";
 import type { Grant } from "./run-caps.js";
 import { simulate } from "./sim/sim.js";
+import { isStream } from "./stream-header.js";
+import { StreamWithoutKeys, streamWithoutKeys } from "./stream-keys.js";
 import { wordsIfTruncated } from "./truncation.js";
 import { type Received, send } from "./upstream.js";
 import type { Body } from "./wires.js";
@@ -41,10 +43,8 @@ export class Sender {
     await this.announce(caller, grant.call, call.wire.name, body, reserved);
 
     const replayed = this.recordedReplies?.(caller, body, call.onChunk);
-    const raw = replayed ?? (await this.#receive(caller, { ...call, body }, cancelled));
-    if (raw.status > 0) this.experimentBudget.reached.add(model.baseUrl);
-    const text = withoutKeys(raw.text, this.#keys);
-    const received = { ...raw, text };
+    const received = replayed ?? (await this.#receiveWithoutKeys(caller, { ...call, body }, cancelled));
+    if (received.status > 0) this.experimentBudget.reached.add(model.baseUrl);
 
     const read = readReply(call.wire, received, call.author);
     const reply = replayed ? { ...read, ...replayed.recorded } : await this.#checked(caller, call, received, read);
@@ -55,7 +55,7 @@ export class Sender {
       result: isAbandoned ? "abandoned" : resultOf(reply, grant, caller),
       cause: reply.cause,
       status: received.status,
-      response: this.blobs.put(text),
+      response: this.blobs.put(received.text),
       problem: reply.problem,
       served: reply.served,
       estimated: reply.billed && !reply.usage,
@@ -78,6 +78,19 @@ export class Sender {
       request,
       reserved,
     });
+  }
+
+  /** Neither the chunks that the caller is given nor the whole reply holds a key. */
+  async #receiveWithoutKeys(caller: Caller, call: Call, cancelled: AbortSignal): Promise<Received> {
+    const keys = this.#keys;
+    if (keys.length === 0) return this.#receive(caller, call, cancelled);
+    const stream = new StreamWithoutKeys(keys);
+    // Latin-1 keeps every byte as it is, also where a chunk ends inside a character.
+    const passOn = (text: string) => text && call.onChunk?.(Buffer.from(text, "latin1"));
+    const onChunk = (chunk: Buffer) => passOn(stream.push(chunk.toString("latin1")));
+    const raw = await this.#receive(caller, call.onChunk ? { ...call, onChunk } : call, cancelled);
+    passOn(stream.end());
+    return { ...raw, text: (isStream(raw.headers) ? streamWithoutKeys : withoutKeys)(raw.text, keys) };
   }
 
   async #receive(
