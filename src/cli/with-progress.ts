@@ -13,7 +13,9 @@ import { CAN_SHOW_STATUS, printToStderr, showStatus } from "./terminal.js";
 /** Runs `pass` with live progress, and with Ctrl-C as an orderly stop. */
 export async function withProgress<T>(settings: PassSettings, pass: (options: LiveOptions) => Promise<T>): Promise<T> {
   const { queue, jobs = queue === undefined ? LOCAL_JOBS : QUEUED_JOBS, approve: isApproved = false } = settings;
-  const { openRunner, shown, leave } = await queueRunnerFor(settings, (line) => printToStderr([oneLine(line)]));
+  const { openRunner, workersKeys, shown, leave } = await queueRunnerFor(settings, (line) =>
+    printToStderr([oneLine(line)]),
+  );
   const interrupt = catchInterrupt();
 
   let ticker: NodeJS.Timeout | undefined;
@@ -44,7 +46,7 @@ export async function withProgress<T>(settings: PassSettings, pass: (options: Li
         printToStderr([`To resume on the workers, add --queue ${shown}.`]);
     };
   };
-  return pass({ methods: METHODS, jobs, openRunner, interrupt, watch, approve }).finally(() => {
+  return pass({ methods: METHODS, jobs, openRunner, workersKeys, interrupt, watch, approve }).finally(() => {
     clearInterval(ticker);
     leave?.();
   });

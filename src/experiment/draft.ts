@@ -4,7 +4,8 @@ import { join } from "node:path";
 import { removeFolder } from "../../shell/folder.js";
 import { Blobs } from "../../spine/blobs.js";
 import { Writer } from "../../spine/writer.js";
-import { CELLS_FOLDER, type Contract, type Drafted } from "../record/contract.js";
+import type { KeyFingerprint } from "../models/key-fingerprints.js";
+import { CELLS_FOLDER, type Contract, type Drafted, type Model, modelsOf } from "../record/contract.js";
 import { FORMAT } from "../record/parse-event.js";
 import { requireKeysAndClis } from "../runners/requirements.js";
 import { JUDGE_VERSION } from "../tasks/judge-rules.js";
@@ -28,6 +29,8 @@ export interface DraftContext {
   readonly interrupt?: AbortSignal;
   /** Workers will run it, so this machine needs no key and no CLI. */
   readonly isQueued?: boolean;
+  /** Asks the running workers for their keys' fingerprints, so that those keys are not recorded either. */
+  readonly workersKeys?: ((models: readonly Model[]) => Promise<KeyFingerprint[]>) | undefined;
 }
 
 /** The whole contract. Whatever is wrong with the input is found here, before anything is spent. */
@@ -37,7 +40,8 @@ export async function contractOf<C extends Contract>(draft: ExperimentDraft<C>, 
   const policy = method.policy?.runs?.(drafted) ?? {};
   const contract = method.contract.parse({ ...drafted, version: method.version, judgeVersion: JUDGE_VERSION, policy });
   if (!context.isQueued) requireKeysAndClis(contract);
-  refuseKeys(contract, method.policy?.otherHarnesses?.(contract) ?? [], context.blobs);
+  const workersKeys = (await context.workersKeys?.(modelsOf(contract))) ?? [];
+  refuseKeys(contract, method.policy?.otherHarnesses?.(contract) ?? [], context.blobs, workersKeys);
   return contract as C;
 }
 

@@ -13,14 +13,14 @@ import { requireKeysAndClis } from "../runners/requirements.js";
 import { judgeRulesOf } from "../tasks/judge-rules.js";
 import { amended, type Raises } from "./amend.js";
 import { childFolder, isRegistered } from "./children.js";
-import { contractOf, type ExperimentDraft } from "./draft.js";
+import { contractOf, type DraftContext, type ExperimentDraft } from "./draft.js";
 import { alreadyUsed, makeFolder, removeChildren, removeOwnFiles } from "./folder.js";
 import { withMethod } from "./method.js";
 import { livePass, type PassOptions } from "./pass.js";
 import { replayRecord } from "./replay.js";
 import { readStored, readVerified, type Stored } from "./stored.js";
 
-export interface LiveOptions extends PassOptions {
+export interface LiveOptions extends PassOptions, Pick<DraftContext, "workersKeys"> {
   /**
    * Called once before anything is spent. The function that it returns is called with each new event, once that is on
    * disk.
@@ -35,7 +35,7 @@ export async function startExperiment(
   out: string | undefined,
   options: LiveOptions,
 ): Promise<ExperimentRecord> {
-  const { methods, interrupt, openRunner } = options;
+  const { methods, interrupt, openRunner, workersKeys } = options;
   const { dir, removeIfEmpty } = makeFolder(out, draft.name);
   const { record, ledger, writer, runPass } = await openForWriting(dir, options);
   // Another command may have begun here since the folder was looked at. Nothing is removed without the lock.
@@ -50,6 +50,7 @@ export async function startExperiment(
       methods,
       interrupt,
       isQueued: openRunner !== undefined,
+      workersKeys,
     });
     await writer.append("experiment.started", { format: FORMAT, contract });
     await runPass();

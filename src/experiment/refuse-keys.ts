@@ -4,21 +4,31 @@ import { REFERENCE } from "../../spine/references.js";
 import { loadHarness } from "../harness/harness.js";
 import { InputError } from "../input/error.js";
 import { secretKeys } from "../models/credentials.js";
+import { holdsKey, type KeyFingerprint } from "../models/key-fingerprints.js";
 import { type Contract, modelsOf } from "../record/contract.js";
 import { loadTask } from "../tasks/task.js";
 
-/** No API key may be recorded or reach an agent, so a contract that holds one anywhere is refused. */
+/**
+ * No API key may be recorded or reach an agent, so a contract that holds one anywhere is refused. Blanking the key
+ * would change a task without its owner's knowledge.
+ */
 export function refuseKeys(
   contract: Contract,
   otherHarnesses: readonly { label: string; harness: DocRef }[],
   blobs: Blobs,
+  workersKeys: readonly KeyFingerprint[],
 ): void {
   const keys = secretKeys(modelsOf(contract));
-  if (keys.length === 0) return;
+  if (keys.length === 0 && workersKeys.length === 0) return;
   const check = (where: string, content: string | Buffer) => {
     if (keys.some((key) => content.includes(key))) {
       throw new InputError(
         `An API key is written out in ${where}, or the value of a header is, and it would be recorded. Leave it in its variable: the gateway adds it.`,
+      );
+    }
+    if (workersKeys.some((key) => holdsKey(typeof content === "string" ? Buffer.from(content) : content, key))) {
+      throw new InputError(
+        `A worker's API key is written out in ${where}, or the value of its header is, and it would be recorded. Take it out: the worker's gateway adds it.`,
       );
     }
   };

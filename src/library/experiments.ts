@@ -118,7 +118,7 @@ async function runPass(
   { jobs, queue, signal }: CallOptions,
   pass: (options: LiveOptions) => Promise<ExperimentRecord>,
 ) {
-  const { openRunner, leave } = await queueRunnerFor({ queue }, () => {});
+  const { openRunner, workersKeys, leave } = await queueRunnerFor({ queue }, () => {});
   const interrupt = new AbortController();
   setMaxListeners(0, interrupt.signal);
   const stop = () => interrupt.abort(new Stop("interrupted", "it was stopped by its caller"));
@@ -129,6 +129,7 @@ async function runPass(
       ...code,
       methods: METHODS,
       openRunner,
+      workersKeys,
       jobs: jobs ?? (openRunner ? QUEUED_JOBS : LOCAL_JOBS),
       interrupt: interrupt.signal,
     };

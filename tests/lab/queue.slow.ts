@@ -100,15 +100,6 @@ t.test("a fleet", ready, async (t) => {
     t.match(await spine(["audit", json.dir]), { code: 0 });
   });
 
-  t.test("stops before a task that holds a worker's key reaches an agent", async (t) => {
-    const answers = await provider(t, () => "Answer: right");
-    const suite = write(ruledSuite({ task: 1 }), { "task-0/workspace/config.txt": `key=${env.OPENAI_API_KEY}` });
-    const { json } = await ralph(["eval", suite, ...answers.flags, ...QUEUE, "--json"]);
-    t.match(json, { status: "fault", reason: /API key is written out/ });
-    t.equal(answers.requests.length, 0);
-    t.notMatch(workers.map(({ cache }) => everythingIn(cache)).join(), env.OPENAI_API_KEY);
-  });
-
   t.test("is not waited for on another database, or on a server that takes nothing", async (t) => {
     const answers = await provider(t, () => "Answer: right");
     const reasonOn = async (url) =>

@@ -349,3 +349,14 @@ t.test("a repository whose bin/ is on PATH is not mounted as a toolchain", needs
   const agent = `test -e ${source}/bin/tool && test ! -e ${source}/.git && ${FIX}`;
   t.equal((await ralph(["eval", folder(addTask("a")), "--agent-cmd", agent, "--json"], { env })).json.passed, 1);
 });
+
+t.test("a key in a commit's message or file is in neither the suite nor the record", async (t) => {
+  const key = "sk-real-key-0123456789";
+  const cwd = repository({ "config.txt": key });
+  const id = commit(cwd, `Make add add, tried with ${key}`, { "add.js": FIXED, "add.test.js": `${ADD_TEST}//\n` });
+  const suite = join(folder(), "suite");
+  const args = ["tasks", "from-git", ".", "--to", suite, "--judge", "node --test", "--repeats", 1, "--json"];
+  const { json } = await ralph(args, { cwd, env: { OPENAI_API_KEY: key } });
+  t.match(everythingIn(join(suite, id)), "tried with [key withheld]");
+  t.notMatch(everythingIn(suite) + everythingIn(json.dir), key);
+});

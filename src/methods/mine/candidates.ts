@@ -1,6 +1,6 @@
 import { fileEntry, isExecutable, overlay, type Tree, textOf } from "../../../shell/tree.js";
 import type { Blobs } from "../../../spine/blobs.js";
-import { secretKeys } from "../../models/credentials.js";
+import { secretKeys, withoutKeys } from "../../models/credentials.js";
 import { modelsOf } from "../../record/contract.js";
 import type { ResultOf } from "../../record/method-steps.js";
 import { fromCommit, narrowedJudge } from "../../tasks/mining/commit.js";
@@ -14,7 +14,8 @@ import type { CandidateRead } from "./decisions.js";
 /** Reads a candidate from the repository as a task, with its dependencies installed. Nothing is judged yet. */
 export function candidateReader(contract: MineContract, settings: TaskSettings, blobs: Blobs) {
   const { repository, suite, sandbox } = contract;
-  const history = new History(repository, blobs, secretKeys(modelsOf(contract)));
+  const keys = secretKeys(modelsOf(contract));
+  const history = new History(repository, blobs, keys);
   const installer = new Installer(suite, blobs);
 
   return async ({ id, commit, blank }: Candidate, interrupt: AbortSignal): Promise<ResultOf<typeof CandidateRead>> => {
@@ -22,7 +23,7 @@ export function candidateReader(contract: MineContract, settings: TaskSettings, 
     const child = await history.treeAt(commit);
     const parent = blank ? child : await history.treeAt(`${commit}^`);
     if (!child || !parent) return { time, dropped: { code: "too-large" } };
-    const template = { ...BLANK_TASK, id, prompt: message, settings };
+    const template = { ...BLANK_TASK, id, prompt: withoutKeys(message, keys), settings };
     const task = blank ? withBlank(template, child, blank, blobs) : fromCommit(template, parent, child, blobs);
     if (task.prompt === "") return { time, dropped: { code: "no-message" } };
     if (task.solution.size === 0) return { time, dropped: { code: "only-protected" } };

@@ -8,6 +8,7 @@ import type { Settings } from "../../experiment/settings.js";
 import { InputError } from "../../input/error.js";
 import { isFolder } from "../../input/files.js";
 import { secretKeys } from "../../models/credentials.js";
+import { modelsOf } from "../../record/contract.js";
 import { Draws, fingerprint } from "../../stats/draws.js";
 import { git, repositoryRoot } from "../../tasks/git.js";
 import { dropReasonByPaths, isCode } from "../../tasks/mining/commit.js";
@@ -60,8 +61,9 @@ export async function draftMining(mining: MineRequest, settings: Settings): Prom
         { name, settings, agent: null, attempts: 1, roles: mining.rewrite ? ["writer"] : [], source: root, tasks: [] },
         context,
       );
+      const keys = secretKeys(modelsOf(common));
       const found = mining.synthesize
-        ? await functionCandidates(root, head, mining, common.seed, context.blobs)
+        ? await functionCandidates(new History(root, context.blobs, keys), head, mining, common.seed, context.blobs)
         : await commitCandidates(root, mining);
       const passedOver = { ...found.passedOver };
       const outcomes = readMiningOutcomes(suite);
@@ -128,13 +130,13 @@ const MAX_FUNCTIONS = 5000;
  * test really depends on it.
  */
 async function functionCandidates(
-  root: string,
+  history: History,
   commit: string,
   { path: wanted }: MineRequest,
   seed: number,
   store: Store,
 ): Promise<Found> {
-  const tree = sorted((await new History(root, store, secretKeys([])).treeAt(commit)) ?? new Map());
+  const tree = sorted((await history.treeAt(commit)) ?? new Map());
   const named = new Set(
     tree.filter(([path]) => hasTestName(path)).flatMap(([, entry]) => textOf(entry, store)?.match(/\w+/g) ?? []),
   );
@@ -148,7 +150,7 @@ async function functionCandidates(
   }
   if (candidates.size === 0)
     throw new InputError(
-      `${root}: it has no JavaScript, TypeScript or Python function of three lines or more to blank.`,
+      `${history.root}: it has no JavaScript, TypeScript or Python function of three lines or more to blank.`,
     );
   const isNamed = ({ blank }: Candidate) => Number(named.has(blank?.name ?? ""));
   return {

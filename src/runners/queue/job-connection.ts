@@ -59,7 +59,7 @@ export class JobConnection {
     return REQUESTS[kind][1].parse(answered) as Answered<K>;
   }
 
-  receive(message: ToWorker): void {
+  receive(message: Exclude<ToWorker, { is: "keys" }>): void {
     this.#silence = 0;
     if (message.is === "ended") this.cut("the coordinator has taken the job back");
     if (message.is === "interrupt") this.interrupt("the experiment was stopped");

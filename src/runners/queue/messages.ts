@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { STOP_KINDS } from "../../../shell/stop.js";
+import { KeyFingerprint } from "../../models/key-fingerprints.js";
 import { Spend } from "../../record/spend.js";
 
 /** The messages between a coordinator and its workers. None holds an API key or a password. */
@@ -77,8 +78,18 @@ export const ToWorker = z.discriminatedUnion("is", [
   z.object({ is: z.literal("interrupt"), delivery: Id }),
   /** The coordinator ignores all further messages of this delivery. */
   z.object({ is: z.literal("ended"), delivery: Id }),
+  /** Asks for a `KeysAnswer`, before an experiment is recorded. */
+  z.object({
+    is: z.literal("keys"),
+    from: Id,
+    salt: z.string(),
+    models: z.array(z.object({ keyVariable: z.string().nullable(), headers: z.array(z.string()).optional() })),
+  }),
 ]);
 export type ToWorker = z.infer<typeof ToWorker>;
+
+export const KeysAnswer = z.object({ worker: Id, fingerprints: z.array(KeyFingerprint) });
+export type KeysAnswer = z.infer<typeof KeysAnswer>;
 
 /**
  * Silence is counted in ticks of a process's own timer, so one that was itself suspended does not think the other side

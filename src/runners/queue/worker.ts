@@ -8,6 +8,7 @@ import { SANDBOXES } from "../../../shell/sandboxes.js";
 import { Stop } from "../../../shell/stop.js";
 import { InputError } from "../../input/error.js";
 import { secretKeys } from "../../models/credentials.js";
+import { fingerprintOf } from "../../models/key-fingerprints.js";
 import { Contract, modelsOf } from "../../record/contract.js";
 import { openSandbox } from "../local/sandbox.js";
 import { newScratch } from "../local/scratch.js";
@@ -15,7 +16,7 @@ import { requireKeysAndClis } from "../requirements.js";
 import { Cache } from "./cache.js";
 import { type CoordinatorSession, doOrder } from "./job.js";
 import { JobConnection } from "./job-connection.js";
-import { Ticket, type ToCoordinator, ToWorker } from "./messages.js";
+import { type KeysAnswer, Ticket, type ToCoordinator, ToWorker } from "./messages.js";
 import { contractKey, heartbeatKey, ownVersion, QUEUE, type Server } from "./redis.js";
 import { RedisChannel } from "./redis-channel.js";
 
@@ -43,7 +44,7 @@ export class Worker {
   readonly #cache: Cache;
   readonly #scratch: string;
   readonly #consumer: Consumer;
-  readonly #channel: RedisChannel<ToWorker, ToCoordinator>;
+  readonly #channel: RedisChannel<ToWorker, ToCoordinator | KeysAnswer>;
   readonly #connections = new Map<string, JobConnection>();
   readonly #busy = new Set<Promise<unknown>>();
   /** By coordinator. A string is the reason why its jobs are refused. */
@@ -60,9 +61,7 @@ export class Worker {
     this.#heartbeat = setInterval(sendHeartbeat, HEARTBEAT_MS / 3).unref();
     server.redis.on("ready", sendHeartbeat);
     sendHeartbeat();
-    this.#channel = new RedisChannel(server.redis, this.id, ToWorker, (message) =>
-      this.#connections.get(message.delivery)?.receive(message),
-    );
+    this.#channel = new RedisChannel(server.redis, this.id, ToWorker, (message) => this.#receive(message));
     const take = async ({ data }: { data: unknown }) => {
       const taking = this.#take(Ticket.parse(data));
       this.#busy.add(taking);
@@ -95,6 +94,13 @@ export class Worker {
   /** Ends the jobs that it has, which then go to other workers. */
   handBack(): void {
     for (const connection of this.#connections.values()) connection.interrupt("its worker was stopped");
+  }
+
+  #receive(message: ToWorker): void {
+    if (message.is === "keys") {
+      const fingerprints = secretKeys(message.models).map((key) => fingerprintOf(key, message.salt));
+      this.#channel.send(message.from, { worker: this.id, fingerprints });
+    } else this.#connections.get(message.delivery)?.receive(message);
   }
 
   /** Runs one job. Returns whether its slot must pause afterwards. */
