@@ -18,6 +18,7 @@ import { describeDropped, describeVerdict, WORK_ENDINGS } from "../record/words.
 import { grouped } from "../stats/grouped.js";
 import { diffOf } from "../tasks/diff.js";
 import { loadTask } from "../tasks/task.js";
+import { withoutRepeatedLines } from "./repeated-lines.js";
 import { drawTree } from "./tree.js";
 
 /** One thing that happened in a run. */
@@ -184,8 +185,9 @@ function promptEntries(
   const sent = messagesOf(restoreRequest(request, calls, blobs));
   // Edits may also be of another conversation's request, which begins with another message.
   if (showsOnce && sent[0]?.text === seen[0]?.text) return [];
+  const shorten = "edits" in request ? withoutRepeatedLines(seen, sent) : (text: string) => text;
   return newMessages(request, sent, seen).map(({ role, text }) =>
-    entry("prompt", attempt, `to the ${asked} (${role})`, text),
+    entry("prompt", attempt, `to the ${asked} (${role})`, shorten(text)),
   );
 }
 

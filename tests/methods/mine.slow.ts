@@ -355,7 +355,7 @@ t.test("a key in a commit's message or file is in neither the suite nor the reco
   const cwd = repository({ "config.txt": key });
   const id = commit(cwd, `Make add add, tried with ${key}`, { "add.js": FIXED, "add.test.js": `${ADD_TEST}//\n` });
   const suite = join(folder(), "suite");
-  const args = ["tasks", "from-git", ".", "--to", suite, "--judge", "node --test", "--repeats", 1, "--json"];
+  const args = ["tasks", "from-git", ".", "--to", suite, "--judge", "node --test", "--repeats", 2, "--json"];
   const { json } = await ralph(args, { cwd, env: { OPENAI_API_KEY: key } });
   t.match(everythingIn(join(suite, id)), "tried with [key withheld]");
   t.notMatch(everythingIn(suite) + everythingIn(json.dir), key);
