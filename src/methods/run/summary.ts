@@ -2,18 +2,21 @@ import { join } from "node:path";
 import { decisionsOf, resultsOf } from "../../record/method-steps.js";
 import type { RecordOf } from "../../record/record.js";
 import { lastVerdictOf, runsOf } from "../../record/runs.js";
-import { RUN_PLACE } from "./contract.js";
+import { RUN_PLACE, type RunContract } from "./contract.js";
 import { NO_TESTS_REASONS, NoTests } from "./decisions.js";
+import { lastWordsOf } from "./last-words.js";
+import { repositoryOf } from "./repository.js";
 import { ChangeDelivered } from "./steps.js";
 
 export const PATCH_FILE = "change.patch";
 export const DROPPED_FILE = "dropped.patch";
 
-export function runSummary({ events, dir }: RecordOf) {
+export function runSummary({ contract, events, blobs, dir }: RecordOf<RunContract>) {
   const run = runsOf(events).get(RUN_PLACE);
   const [noTests] = decisionsOf(events, NoTests);
   const verdict = run && lastVerdictOf(run);
   const delivery = resultsOf(events, ChangeDelivered).at(-1);
+  const worked = run?.attempts.at(-1)?.worked;
   return {
     outcome: run?.outcome ?? noTests?.outcome ?? "interrupted",
     ...(noTests && { reason: NO_TESTS_REASONS.describe(noTests.reason) }),
@@ -21,6 +24,8 @@ export function runSummary({ events, dir }: RecordOf) {
     evidence: verdict?.evidence ?? "none",
     suspicions: verdict?.suspicions ?? [],
     skipped: verdict?.skipped ?? 0,
+    said: worked ? lastWordsOf(worked, blobs) : null,
+    repository: delivery?.applied ? (delivery.copy ?? contract.repository) : repositoryOf(contract, dir),
     applied: delivery?.applied ?? false,
     files: delivery?.files ?? [],
     conflicts: delivery?.conflicts ?? [],
