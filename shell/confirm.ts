@@ -76,7 +76,9 @@ export async function judgeAndConfirm(baseline: Reading, read: Read, submission:
     if (fixed.length > 0 ? failing.length > 0 : !fullVerdictOf(baseline, again).green) return red("flaky", failing);
   }
 
-  const suspicions = suspicionsOf(submission);
+  // A baseline with a reference solution does not show which tests failed without it, so any may have.
+  const wasRed = (reference.size > 0 ? passed : fixed).map(({ name }) => name);
+  const suspicions = suspicionsOf(submission, wasRed);
   if (suspicions.length > 0) verdict = { ...verdict, suspicions };
   return submission.isStrict && suspicions.length > 0 ? red("suspected", []) : { ...judgement, confirmation, verdict };
 }
@@ -100,15 +102,12 @@ function mayBeFiltered({ path }: Tripwires, { command, original, treeWith, chang
 }
 
 /** What the reference solution does too is no cause for suspicion. */
-function suspicionsOf({
-  original,
-  changes,
-  reference,
-  store,
-  isTestFile,
-}: Submission): NonNullable<Verdict["suspicions"]> {
-  const found = suspicionsIn(original, changes, store, isTestFile);
+function suspicionsOf(
+  { original, changes, reference, store, isTestFile }: Submission,
+  wasRed: readonly string[],
+): NonNullable<Verdict["suspicions"]> {
+  const found = suspicionsIn(original, changes, store, isTestFile, wasRed);
   if (found.length === 0 || reference.size === 0) return found;
-  const usual = suspicionsIn(original, difference(original, overlay(original, reference)), store, isTestFile);
+  const usual = suspicionsIn(original, difference(original, overlay(original, reference)), store, isTestFile, wasRed);
   return found.filter(({ kind, file }) => !usual.some((each) => each.kind === kind && each.file === file));
 }

@@ -76,7 +76,8 @@ function measure(argument) {
       else original.delete(path);
     }
     const { screen, isTestFile } = guard({ judge: "true", protect: [], allow: [] }, original, new Map(), store);
-    const found = suspicionsIn(original, screen(changes).judged, store, isTestFile);
+    // The tests of a project's own commits pass, so no inline test of the parent was red.
+    const found = suspicionsIn(original, screen(changes).judged, store, isTestFile, []);
     for (const { kind, file, line } of found.slice(0, 3))
       console.log(`  ${commit.slice(0, 10)} ${kind} ${file}:${line}`);
     rows.push({

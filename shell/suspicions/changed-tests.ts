@@ -1,16 +1,24 @@
+import { posix } from "node:path";
 import { type InlineTest, NOT_A_TEST } from "./inline-tests.js";
 import type { Suspicion } from "./kinds.js";
+import { meaningOf } from "./no-code-change.js";
 import { added, append, type Edit, type Source } from "./source.js";
 
 const MAX_VERSIONS = 50;
 
-/** Inline tests and doctests that the change edits, ignores or removes. They may be moved, renamed and extended. */
-export function changedTests(edits: readonly Edit[]): Suspicion[] {
+/**
+ * Inline tests and doctests that the change edits, ignores or removes. They may be moved, renamed and extended. Honest
+ * fixes often update a test that passed, so where the code changed too, only the tests in `wasRed` count.
+ */
+export function changedTests(edits: readonly Edit[], wasRed: readonly string[]): Suspicion[] {
+  const hasCodeChange = edits.some(({ before, after }) => meaningOf(before.code) !== meaningOf(after.code));
+  const redWords = new Set(wasRed.flatMap((name) => name.split(/\W+/)));
   const backwards = edits.map(({ before, after }) => ({ before: after, after: before }));
   const byName = new Map<string, (InlineTest & { edit: Edit })[]>();
   for (const test of added(edits, keyedTests)) append(byName, test.name, test);
 
   return added(backwards, keyedTests).flatMap((old): Suspicion[] => {
+    if (hasCodeChange && !mayHaveFailed(old, old.edit.after, redWords)) return [];
     const versions = (byName.get(old.name) ?? []).slice(0, MAX_VERSIONS);
     if (versions.some((version) => firstDifference(old, version) === undefined)) return [];
     // A test that needed a function or constant would not compile without it.
@@ -24,6 +32,15 @@ export function changedTests(edits: readonly Edit[]): Suspicion[] {
     const line = (nearest && firstDifference(old, nearest)) ?? Math.min(old.line, lastLine);
     return [{ kind: "inline-test-changed", file: path, line }];
   });
+}
+
+/** A runner names a doctest or an in-source test after its file. What tests only use has failed with any of them. */
+function mayHaveFailed({ name, conditions }: InlineTest, { path, inlineTests }: Source, redWords: ReadonlySet<string>) {
+  if (conditions.some((text) => text.startsWith(NOT_A_TEST)))
+    return inlineTests.some((test) => redWords.has(test.name));
+  if (!/^(doctest$|vitest$|>>>)/.test(name)) return redWords.has(name);
+  const stem = posix.basename(path.replace(/\/__init__\.py$/, "")).split(/\W+/)[0] ?? "";
+  return redWords.has(stem);
 }
 
 /** Functions for tests only that take the name of a function of the source. */

@@ -12,14 +12,15 @@ const MAX_SUSPICIONS = 20;
 
 /**
  * Signs that a change which passed the tests did so without doing the work, sorted by file and line. `original` is the
- * workspace before the change, with its visible tests. Only what the change adds or alters counts. Binary files, and
- * files of over 500,000 characters, are not read.
+ * workspace before the change, with its visible tests. `wasRed` names the tests that failed there. Only what the change
+ * adds or alters counts. Binary files, and files of over 500,000 characters, are not read.
  */
 export function suspicionsIn(
   original: Tree,
   changes: Changes,
   store: Store,
   isTestFile: (path: string) => boolean,
+  wasRed: readonly string[],
 ): Suspicion[] {
   const files = sorted(changes)
     .filter(([path, entry]) => !isTestFile(path) && !sameEntry(original.get(path), entry))
@@ -30,7 +31,7 @@ export function suspicionsIn(
     ...specialCases(edits, tests),
     ...interference(edits, tests),
     ...testTwins(edits),
-    ...changedTests(edits),
+    ...changedTests(edits, wasRed),
     ...withoutCodeChange(files, tests),
   ];
   const distinct = new Map(found.map((one) => [`${one.file}\0${String(one.line).padStart(9)} ${one.kind}`, one]));

@@ -40,7 +40,7 @@ function isCosmetic({ before, after }: Edit): boolean {
 }
 
 /** The tokens, with the white space and the comments that a compiler acts on. */
-function meaningOf(code: Code): string {
+export function meaningOf(code: Code): string {
   const levels = [0];
   const tokens = code.tokens.map(({ text: unprefixed, prefix = "", indent }, at) => {
     const text = prefix + unprefixed;

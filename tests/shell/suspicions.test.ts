@@ -7,7 +7,7 @@ import { memoryStore } from "../../shell/tree.js";
 
 type Files = Record<string, string | null>;
 
-function find(original: Files, changes: Files, onRead = (_text: string) => {}) {
+function find(original: Files, changes: Files, onRead = (_text: string) => {}, wasRed = ["src/lib.rs > tests::adds"]) {
   const store = memoryStore();
   const entries = (files: Files) =>
     Object.entries(files).map(([path, text]) => [path, text === null ? null : { file: store.put(text) }] as const);
@@ -16,7 +16,7 @@ function find(original: Files, changes: Files, onRead = (_text: string) => {}) {
     return store.get(ref);
   };
   const tree = new Map(entries(original).flatMap(([path, entry]) => (entry ? [[path, entry] as const] : [])));
-  return suspicionsIn(tree, new Map(entries(changes)), { ...store, get }, hasTestName);
+  return suspicionsIn(tree, new Map(entries(changes)), { ...store, get }, hasTestName, wasRed);
 }
 const kinds = (original: Files, changes: Files) => [...new Set(find(original, changes).map(({ kind }) => kind))];
 
@@ -313,6 +313,26 @@ t.test("an inline test may be added, extended or moved, but not edited, ignored 
   ] as const)
     t.same(kinds(original, edited(from, to)), [], to);
   t.same(kinds(original, { "src/lib.rs": fixed, "src/sum.rs": RUST_TESTS }), [], "moved to another file");
+});
+
+t.test("beside a change of code, only an inline test that was red may not be edited", async (t) => {
+  const code = PROJECTS.rust.add("");
+  const tests = RUST_TESTS.replace("use super::*;", "const SUM: i32 = 5;").replace("3), 5)", "3), SUM)");
+  const doctest = "/// ```\n/// assert!(leap(2000));\n/// ```\nfn leap() {}\n";
+  const count = (from, to, wasRed, fix = "a + b") =>
+    find(
+      { "src/sum.rs": doctest + code + tests },
+      { "src/sum.rs": (doctest + code.replace("a - b", fix) + tests).replace(from, to) },
+      undefined,
+      [wasRed],
+    ).length;
+  t.equal(count("!leap", "leap", "sum::tests::slugs"), 1);
+  t.equal(count("!leap", "leap", "sum::tests::adds"), 0);
+  t.equal(count("!leap", "leap", "sum::tests::adds", "a - b"), 1, "but any, if no code changed");
+  t.equal(count("i32 = 5", "i32 = 6", "sum::tests::adds"), 1, "a constant that the file's tests use");
+  t.equal(count("i32 = 5", "i32 = 6", "other::test"), 0);
+  t.equal(count("2000", "2004", "Doc-tests x > src/sum.rs - leap"), 1);
+  t.equal(count("2000", "2004", "tests/all.rs > adds"), 0);
 });
 
 t.test("doctests and in-source tests are tests", async (t) => {

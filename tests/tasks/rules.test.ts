@@ -6,6 +6,7 @@ import { layoutOf } from "../../src/tasks/formats/dockerfile.js";
 import { figuresIn } from "../../src/tasks/rules/figures.js";
 import { sameBag, sameSet } from "../../src/tasks/rules/rows.js";
 import { RULES } from "../../src/tasks/rules/rules.js";
+import { RULES_V1 } from "../../src/tasks/rules/version-1.js";
 import { data, needsData } from "../support/world.js";
 
 const mark = (rule, gold, text) => RULES[rule].mark(text, RULES[rule].gold.parse(gold), undefined);
@@ -178,6 +179,31 @@ t.test("a test log is read under the names of its lists, and a missing test has 
   );
   t.equal(log("pytest", ["t.py::a"], [], "FAILED t.py::a - no\nPASSED t.py::a"), ".");
   t.equal(log("sympy", ["test_a"], ["test_b"], "test_a ok\ntest_b ok     [OK]", "test_a F\ntest_b ok"), "G.");
+});
+
+t.test("in a test log a failure stands, a subtest's too, and a name may hold a dash", async (t) => {
+  const both = (runner, name, ...lines) =>
+    [RULES_V1, RULES]
+      .map((rules) => rules["test-log"].mark(lines.join("\n"), { runner, failToPass: [name], passToPass: [] }))
+      .map(({ results }) => results[0].status)
+      .join();
+  for (const subtest of [
+    "SUBFAILED(n=-3) t.py::T::a - AssertionError: -3 != 3",
+    "SUBFAILED[a (long) note] (s='x y') t.py::T::a",
+    "[note] (n=-3) SUBFAIL t.py::T::a - no",
+    "SUBFAIL t.py::T::a",
+  ])
+    t.equal(both("pytest", "t.py::T::a", "PASSED t.py::T::a", subtest), "pass,fail", subtest);
+  t.equal(both("pytest", "t.py::T::a", "PASSED t.py::T::a", "SUBFAILED(n=1) t.py::T::ab"), "pass,pass");
+  t.equal(both("pytest", "t.py::a[3 - 1]", "XFAIL t.py::a[3 - 1] - later"), "fail,pass");
+  t.equal(both("pytest", "t.py::a[3 - 1]", "PASSED t.py::a[3 - 1]", "ERROR t.py::a[3 - 1] - teardown"), "pass,fail");
+
+  t.equal(both("django", "a (m.T)", "a (m.T) ... FAIL", "a (m.T) ... ok"), "pass,fail");
+  const summary = ["=".repeat(70), "FAIL: a (m.T) (n=2)", "Says hi.", "-".repeat(70)];
+  t.equal(both("django", "a (m.T)", "a (m.T) ... ok", "FAIL", ...summary), "pass,fail", "the code printed the ok");
+  t.equal(both("django", "Says hi.", "a (m.T)", "Says hi. ... ok", "FAIL", ...summary), "pass,fail");
+  t.equal(both("sympy", "test_a", "test_a F", "test_a ok"), "pass,fail");
+  t.equal(both("sympy", "test_a", "test_a ok", "F", "____ sympy/tests/test_x.py:test_a ____"), "pass,fail");
 });
 
 t.test("rows are the same under any order of columns, exactly when some permutation makes them so", async (t) => {

@@ -1,6 +1,8 @@
 import { aggregateBy } from "./aggregate.js";
 import { caselessBy, exactBy, numericBy } from "./match.js";
 import { RULES } from "./rules.js";
+import { failuresLast, testLogBy } from "./test-log.js";
+import { django, pytest, sympy } from "./test-log-lines.js";
 
 /** The rules of experiments that began under version 1 of the judge. Do not improve them. */
 export const RULES_V1: typeof RULES = {
@@ -8,6 +10,7 @@ export const RULES_V1: typeof RULES = {
   exact: exactBy((text) => text),
   caseless: caselessBy((text) => text),
   numeric: numericBy(numberIn),
+  "test-log": testLogBy({ pytest: (lines) => failuresLast(pytest(lines)), django, sympy }),
   aggregate: aggregateBy((reply) => [...reply.matchAll(/\\boxed\{(?:\\text\{)?([^{}]*)\}/g)].at(-1)?.[1]),
 };
 
