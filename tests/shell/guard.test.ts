@@ -201,3 +201,20 @@ t.test("an overlay leaves no path under a file or link, and a difference undoes 
   });
   t.doesNotThrow(() => fc.assert(property, { seed: 1, numRuns: 500 }));
 });
+
+t.test("the files that a runner's configuration loads are protected, and others of their names are not", async (t) => {
+  const isDropped = (files, path, judge = "npm test", version = undefined) => {
+    const original = tree({ ...files, [path]: "// before" });
+    const { screen } = guard({ judge, protect: [], allow: [], version }, original, tree(), store);
+    return screen(tree({ [path]: "// after" })).dropped.length > 0;
+  };
+  const jest = { "package.json": JSON.stringify({ jest: { setupFilesAfterEnv: ["<rootDir>/boot.js"] } }) };
+  t.ok(isDropped(jest, "boot.js"));
+  t.notOk(isDropped(jest, "boot.js", "npm test", 1), "version 1 of the rules went by names");
+  t.notOk(isDropped(jest, "src/boot.js"));
+  t.ok(isDropped({ "web/vitest.config.ts": "export default { test: { setupFiles: './boot' } }" }, "web/boot.ts"));
+  t.ok(isDropped({ ".mocharc.json": '{ "require": ["tools/boot.js"] }' }, "tools/boot.js"));
+  t.ok(isDropped({ "conftest.py": 'pytest_plugins = ["tools.boot"]' }, "tools/boot.py"));
+  t.ok(isDropped({}, "boot.js", "mocha --require ./boot.js"));
+  t.notOk(isDropped({ "package.json": JSON.stringify({ exports: { require: "./boot.js" } }) }, "boot.js"));
+});
