@@ -5,6 +5,7 @@ import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { loadSource } from "./source.js";
+import { header, mean, points, row, share } from "./tables.js";
 
 const { values } = parseArgs({
   options: {
@@ -16,17 +17,6 @@ const { values } = parseArgs({
 const seeds = Array.from({ length: Number(values.seeds) }, (_, seed) => seed);
 
 const { compareIn, evolveIn, reshuffling, shiftFor, shifting, single } = await loadSource("tests/support/worlds.ts");
-
-const mean = (xs) => xs.reduce((a, b) => a + b, 0) / xs.length;
-const share = (items, holds) =>
-  items.length > 0 ? `${(100 * mean(items.map((item) => (holds(item) ? 1 : 0)))).toFixed(1)}%` : "-";
-const points = (xs) => {
-  if (xs.length < 2) return "-";
-  const error = Math.sqrt(mean(xs.map((x) => (x - mean(xs)) ** 2)) / (xs.length - 1));
-  return `${(100 * mean(xs)).toFixed(1)} ± ${(100 * error).toFixed(1)}`;
-};
-const row = (...cells) => console.log(`| ${cells.join(" | ")} |`);
-const header = (...cells) => console.log(`\n| ${cells.join(" | ")} |\n|${"---|".repeat(cells.length)}`);
 
 async function over(world, play) {
   const results = [];

@@ -6,9 +6,12 @@ import { agentNamed } from "../agents/registry.js";
 import { loadHarness } from "../harness/harness.js";
 import { spendOf } from "../models/prices.js";
 import { type Drafted, isSimulated, modelLabel } from "../record/contract.js";
+import { PairedUnit } from "../record/decisions.js";
 import type { Estimate, Reuse, Split } from "../record/design.js";
 import { SPLITS } from "../record/design.js";
 import { dataOf } from "../record/events.js";
+import { decisionsOf } from "../record/method-steps.js";
+import { differenceOf, hasEvidence, rounded } from "../record/pair-statistics.js";
 import { ExperimentRecord } from "../record/record.js";
 import { sum, tokensOf } from "../record/spend.js";
 import { mean, total } from "../stats/sums.js";
@@ -73,10 +76,15 @@ export function fromEarlier(
       };
     },
   );
+  const estimates = findings.flatMap(({ estimate }) => estimate ?? []);
+  const disagreement = estimates.findLast((each) => each.disagreement !== undefined)?.disagreement;
   const times = (split: Split) => findings.filter(({ uses }) => uses.includes(split)).length;
   return {
     reuse: { train: times("train"), validation: times("validation"), scorecard: times("scorecard") },
-    estimate: findings.findLast(({ estimate }) => estimate)?.estimate ?? guessRunCost(drafted, blobs),
+    estimate: {
+      ...(estimates.at(-1) ?? guessRunCost(drafted, blobs)),
+      ...(disagreement !== undefined && { disagreement }),
+    },
   };
 }
 
@@ -91,7 +99,19 @@ function measured({ events }: ExperimentRecord, { model }: CommonContract): Esti
     usd: model?.price ? (spend.usd ?? 0) / runs.length : null,
     tokens: Math.round(tokensOf(spend) / runs.length),
     measured: true,
+    ...disagreementIn(events),
   };
+}
+
+const MIN_PAIRS_TO_MEASURE = 20;
+
+/** One pair that differs is added, so that a lucky run of ties does not promise a test with no noise. */
+function disagreementIn(events: ExperimentRecord["events"]): Pick<Estimate, "disagreement"> {
+  const pairs = decisionsOf(events, PairedUnit)
+    .flatMap((unit) => unit.pairs)
+    .filter(hasEvidence);
+  const squares = pairs.map((pair) => differenceOf(pair) ** 2);
+  return pairs.length < MIN_PAIRS_TO_MEASURE ? {} : { disagreement: rounded(mean([...squares, 1])) };
 }
 
 /** An agent with tools sends its conversation again on every turn, mostly from the cache. */

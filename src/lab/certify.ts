@@ -1,29 +1,31 @@
 import { type Harness, loadHarness, storeHarness } from "../harness/harness.js";
 import type { Contract } from "../record/contract.js";
 import type { Certification, Obstacle, PairedUnit } from "../record/decisions.js";
-import { type Holdout, idsOf, type Unit } from "../record/design.js";
+import { gateOf, type Holdout, idsOf, type Unit } from "../record/design.js";
 import {
   alignBoundWithTest,
   anytimeInterval,
+  gateInterval,
   type Interval,
   measure,
   missingIn,
   worstCase,
 } from "../record/pair-statistics.js";
 import { costRatio, type Spend, sum } from "../record/spend.js";
+import { compareCosts } from "../record/usage.js";
 import { Wealth } from "../stats/betting.js";
 import { Draws } from "../stats/draws.js";
 import { bootstrap, isNonZero, signFlip } from "../stats/paired.js";
 import { total } from "../stats/sums.js";
 import type { Task } from "../tasks/task.js";
 import type { Certified, Lab } from "./lab.js";
-import { type Pairing, runAllPairs, runPairs, runWholeStage, sideOf, type TimedUnit } from "./pairs.js";
+import { type Pairing, runAllPairs, runPairs, runWholeStage, sideOf, type UnitWithUsage } from "./pairs.js";
 import { finiteOrNull, SequentialTest } from "./sequential-test.js";
 
 /** The terms on which a champion is promoted. */
 export interface GateTerms {
   readonly goal: "better" | "cheaper";
-  readonly gate: "betting" | "bootstrap";
+  readonly gate: "exact" | "betting" | "bootstrap";
   readonly validation: readonly Unit[];
   readonly maxCostRatio: number;
   readonly maxTimeRatio: number | null;
@@ -46,7 +48,7 @@ interface Gate {
 }
 
 interface GateResult extends Pick<Certification, "stopped" | "unitsNeeded"> {
-  readonly units: readonly TimedUnit[];
+  readonly units: readonly UnitWithUsage[];
   readonly isProven: boolean;
   readonly interval: Interval;
 }
@@ -58,17 +60,23 @@ interface GateResult extends Pick<Certification, "stopped" | "unitsNeeded"> {
 export async function certify(lab: Lab, gate: Gate): Promise<Certification> {
   const { goal, maxCostRatio, maxTimeRatio, leastSaving } = gate.terms;
   const { test } = gate.pairing;
-  const { units, isProven, ...found } = await (gate.terms.gate === "betting" ? byBetting : byFixedSize)(lab, gate);
+  const { units, isProven, ...found } = await (gate.terms.gate === "bootstrap" ? byFixedSize : bySequentialTest)(
+    lab,
+    gate,
+  );
   const { cost, missing, pairs } = measure(units);
-  const seconds = (side: "a" | "b") => total(units.map((unit) => unit.seconds[side]));
+  const usage = units.flatMap((unit) => unit.usage);
+  const seconds = (side: "a" | "b") => total(usage.map((pair) => pair[side].seconds));
+  const isShownCheaper = () =>
+    test.early
+      ? compareCosts(usage, test.alpha).decision === "cheaper"
+      : new Wealth(0, test, units.map(saving)).rejects(test.alpha);
   const applies: Record<Obstacle, boolean> = {
     unproven: !isProven,
     "no-evidence": missing > test.maxMissing * pairs,
     "too-costly": cost.ratio > maxCostRatio,
     "too-slow": maxTimeRatio !== null && seconds("b") > maxTimeRatio * seconds("a"),
-    "not-cheaper":
-      goal === "cheaper" &&
-      !(cost.ratio <= 1 - leastSaving && new Wealth(0, test, units.map(saving)).rejects(test.alpha)),
+    "not-cheaper": goal === "cheaper" && !(cost.ratio <= 1 - leastSaving && isShownCheaper()),
   };
   const obstacles = (Object.keys(applies) as Obstacle[]).filter((obstacle) => applies[obstacle]);
   return { kind: "certification", promoted: obstacles.length === 0, obstacles, ...found, spend: lab.spent() };
@@ -78,13 +86,13 @@ export async function certify(lab: Lab, gate: Gate): Promise<Certification> {
  * The sequential test. It continues to the last unit even after the gain is proven, as stopping at that moment would
  * overstate the gain.
  */
-async function byBetting(lab: Lab, { terms, pairing, budget }: Gate): Promise<GateResult> {
+async function bySequentialTest(lab: Lab, { terms, pairing, budget }: Gate): Promise<GateResult> {
   const { goal, validation } = terms;
   const { test } = pairing;
   const evidence = new SequentialTest(test);
-  const wealth = goal === "better" ? evidence.above.zero : evidence.above.minusMargin;
+  const wanted = goal === "better" ? evidence.above.zero : evidence.above.minusMargin;
   const planned = validation.map(() => ({ pairs: pairing.trials }));
-  const units: TimedUnit[] = [];
+  const units: UnitWithUsage[] = [];
   let stopped: GateResult["stopped"] | undefined;
   while (!stopped) {
     await budget.read();
@@ -94,17 +102,19 @@ async function byBetting(lab: Lab, { terms, pairing, budget }: Gate): Promise<Ga
       evidence.add(unit);
       budget.count(2 * unit.pairs.length, sum([unit.cost.a, unit.cost.b]));
     }
-    const isRefuted = (goal === "better" ? evidence.below.gain : evidence.below.zero).rejects(test.alpha);
+    const isRefuted = (goal === "better" ? evidence.below.gain : evidence.below.zero).wealth.rejects(test.alpha);
     const isHopeless =
       evidence.hasTooManyMissing(idsOf(validation).length * pairing.trials) ||
-      (!wealth.rejects(test.alpha) && (isRefuted || !wealth.couldReject(test.alpha, planned.slice(units.length))));
+      (!wanted.rejects && (isRefuted || !wanted.couldReject(planned.slice(units.length))));
     if (units.length === planned.length) stopped = "out-of-tasks";
     else if (wave.length === 0) stopped = "budget";
     else if (isHopeless) stopped = "hopeless";
   }
-  const isProven = wealth.rejects(test.alpha);
-  const unitsNeeded = isProven ? null : finiteOrNull(wealth.tasksToReject(test.alpha));
-  return { units, isProven, stopped, unitsNeeded, interval: anytimeInterval(units, test) };
+  const isComplete = stopped !== "hopeless";
+  if (isComplete) evidence.finish();
+  const isProven = wanted.rejects;
+  const unitsNeeded = isProven ? null : finiteOrNull(wanted.tasksToReject);
+  return { units, isProven, stopped, unitsNeeded, interval: gateInterval(units, test, isComplete) };
 }
 
 /** The bootstrap promotes too often on fewer units than this, or where fewer than a third as many differ. */
@@ -141,9 +151,9 @@ function saving(unit: PairedUnit) {
 /** No limit on runs. The experiment's own cap still applies, and stops the experiment until it is raised. */
 const UNLIMITED: GateBudget = { read: async () => {}, left: () => Infinity, count() {} };
 
-export const holdoutTerms = ({ splits, maxCostRatio }: Holdout): GateTerms => ({
+export const holdoutTerms = ({ splits, maxCostRatio, test }: Holdout): GateTerms => ({
   goal: "better",
-  gate: "betting",
+  gate: gateOf(test),
   validation: splits.validation,
   maxCostRatio,
   maxTimeRatio: null,

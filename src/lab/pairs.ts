@@ -7,8 +7,8 @@ import { isEvidence, type Outcome } from "../record/outcome.js";
 import { rounded } from "../record/pair-statistics.js";
 import { pairedPlace } from "../record/pairs.js";
 import { sum } from "../record/spend.js";
+import type { PairUsage } from "../record/usage.js";
 import { Draws } from "../stats/draws.js";
-import { total } from "../stats/sums.js";
 import type { Task } from "../tasks/task.js";
 import type { Lab } from "./lab.js";
 import type { Run } from "./results.js";
@@ -19,7 +19,7 @@ type Result = Pick<Run, "spend" | "seconds" | "last"> & { readonly outcome: Outc
 export const runValue = ({ outcome, last }: Result, metric: Test["metric"]): number =>
   metric ? rounded(scoreOf(last?.verdict)) : Number(outcome === "green");
 
-export type TimedUnit = PairedUnit & { readonly seconds: { a: number; b: number } };
+export type UnitWithUsage = PairedUnit & { readonly usage: readonly PairUsage[] };
 
 /** One side of a pair. */
 export type Side = (lab: Lab, task: Task, trial: number) => Promise<Result>;
@@ -49,7 +49,7 @@ export async function runPairs(
   lab: Lab,
   { stage, trials, seed, test: { metric }, taskNamed, ...sides }: Pairing,
   units: readonly Unit[],
-): Promise<TimedUnit[]> {
+): Promise<UnitWithUsage[]> {
   const pairOn = async ({ task, trial }: { task: string; trial: number }) => {
     const order = new Draws(seed, stage, task, trial).next() < 0.5 ? (["a", "b"] as const) : (["b", "a"] as const);
     const results = await lab.wave(order, (side) =>
@@ -87,13 +87,14 @@ export async function runPairs(
       cost: bySide((results) => sum(results.map(({ spend }) => spend))),
     };
     await lab.at(stage, unit.tasks[0] ?? "").record(decision);
-    return { ...decision, seconds: bySide((results) => total(results.map(({ seconds }) => seconds))) };
+    const usageOf = ({ outcome, spend, seconds }: Result) => ({ isGreen: outcome === "green", spend, seconds });
+    return { ...decision, usage: whole.map(({ a, b }) => ({ unit: unit.name, a: usageOf(a), b: usageOf(b) })) };
   });
 }
 
 /** Visits every unit, a wave at a time, whatever the results. */
-export async function runAllPairs(lab: Lab, pairing: Pairing, units: readonly Unit[]): Promise<TimedUnit[]> {
-  const results: TimedUnit[] = [];
+export async function runAllPairs(lab: Lab, pairing: Pairing, units: readonly Unit[]): Promise<UnitWithUsage[]> {
+  const results: UnitWithUsage[] = [];
   for (const some of chunk(units, pairing.test.wave)) results.push(...(await runPairs(lab, pairing, some)));
   return results;
 }

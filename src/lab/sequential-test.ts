@@ -1,31 +1,38 @@
 import type { PairedUnit } from "../record/decisions.js";
 import type { Test } from "../record/design.js";
 import { bestCase, missingIn, worstCase } from "../record/pair-statistics.js";
-import { negated, Wealth } from "../stats/betting.js";
+import { negated } from "../stats/betting.js";
+import { ThresholdTest } from "./threshold-test.js";
 
-/**
- * The sequential test of side b against side a. Each `Wealth` is a betting test that the gain lies above or below one
- * value.
- */
+/** The sequential test of side b against side a: tests that the gain lies above or below each value that matters. */
 export class SequentialTest {
-  readonly above: Readonly<Record<"zero" | "minusMargin", Wealth>>;
-  readonly below: Readonly<Record<"zero" | "margin" | "gain", Wealth>>;
+  readonly above: Readonly<Record<"zero" | "minusMargin", ThresholdTest>>;
+  readonly below: Readonly<Record<"zero" | "margin" | "gain", ThresholdTest>>;
+  /** Each unit's difference, with its missing pairs counted as won. */
+  readonly bestDifferences: number[] = [];
   units = 0;
   #pairs = 0;
   #missing = 0;
 
   constructor(private readonly test: Test) {
-    const from = (mean: number) => new Wealth(mean, test);
-    this.above = { zero: from(0), minusMargin: from(-test.margin) };
-    this.below = { zero: from(0), margin: from(-test.margin), gain: from(-test.gain) };
+    const above = (value: number) => new ThresholdTest(value, test, test.early?.above);
+    const below = (value: number) => new ThresholdTest(-value, test, test.early?.below);
+    this.above = { zero: above(0), minusMargin: above(-test.margin) };
+    this.below = { zero: below(0), margin: below(test.margin), gain: below(test.gain) };
   }
 
   add(unit: PairedUnit): void {
-    for (const wealth of Object.values(this.above)) wealth.add(worstCase(unit));
-    for (const wealth of Object.values(this.below)) wealth.add(negated(bestCase(unit)));
+    for (const each of Object.values(this.above)) each.add(worstCase(unit));
+    for (const each of Object.values(this.below)) each.add(negated(bestCase(unit)));
+    this.bestDifferences.push(bestCase(unit).x);
     this.units += 1;
     this.#pairs += unit.pairs.length;
     this.#missing += missingIn(unit);
+  }
+
+  /** Spends what is left of alpha. Call it only when the tasks or the budget have run out. */
+  finish(): void {
+    for (const each of [...Object.values(this.above), ...Object.values(this.below)]) each.finish();
   }
 
   get lacksEvidence(): boolean {
@@ -38,20 +45,18 @@ export class SequentialTest {
   }
 
   get decision(): "better" | "worse" | "equivalent" | "inconclusive" {
-    const { alpha } = this.test;
     if (this.lacksEvidence) return "inconclusive";
-    if (this.above.zero.rejects(alpha)) return "better";
-    if (this.below.zero.rejects(alpha)) return "worse";
-    return this.above.minusMargin.rejects(alpha) && this.below.margin.rejects(alpha) ? "equivalent" : "inconclusive";
+    if (this.above.zero.rejects) return "better";
+    if (this.below.zero.rejects) return "worse";
+    return this.above.minusMargin.rejects && this.below.margin.rejects ? "equivalent" : "inconclusive";
   }
 
   /** How many units in total each decision would need, if the results continued as so far. */
   get unitsTo(): Record<"better" | "worse" | "equivalent", number> {
-    const to = (wealth: Wealth) => wealth.tasksToReject(this.test.alpha);
     return {
-      better: to(this.above.zero),
-      worse: to(this.below.zero),
-      equivalent: Math.max(to(this.above.minusMargin), to(this.below.margin)),
+      better: this.above.zero.tasksToReject,
+      worse: this.below.zero.tasksToReject,
+      equivalent: Math.max(this.above.minusMargin.tasksToReject, this.below.margin.tasksToReject),
     };
   }
 }

@@ -24,6 +24,11 @@ export const Test = z.object({
   /** A difference smaller than this counts as no difference. */
   margin: z.number(),
   mix: z.array(z.object({ times: z.number(), weight: z.number() })),
+  /**
+   * For the exact test: the shares of alpha that the bets may spend on showing early that the gain is above a value, or
+   * below one. The rest is spent after the last task. Left out, the bets spend it all.
+   */
+  early: z.object({ above: z.number(), below: z.number() }).optional(),
   /** The chance of giving up on a true gain of `gain`. */
   futility: z.number(),
   /** The share of pairs without evidence past which nothing is concluded. */
@@ -34,6 +39,8 @@ export const Test = z.object({
   metric: z.literal("score").optional(),
 });
 export type Test = z.infer<typeof Test>;
+
+export const gateOf = ({ early }: Test): "exact" | "betting" => (early ? "exact" : "betting");
 
 /** What is known about a harness from the experiment that produced it. */
 const Ancestor = z.object({
@@ -59,7 +66,13 @@ export const Origin = z.object({
 export type Origin = z.infer<typeof Origin>;
 
 /** What one run is expected to cost, before any is made. */
-export const Estimate = z.object({ usd: z.number().nullable(), tokens: z.number(), measured: z.boolean() });
+export const Estimate = z.object({
+  usd: z.number().nullable(),
+  tokens: z.number(),
+  measured: z.boolean(),
+  /** The share of pairs that differed, where an earlier comparison of this agent on these tasks measured it. */
+  disagreement: z.number().optional(),
+});
 export type Estimate = z.infer<typeof Estimate>;
 
 /** How many earlier experiments have seen some of the tasks that this one holds out, by what they used them for. */

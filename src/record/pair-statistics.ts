@@ -1,4 +1,5 @@
-import { type Difference, lowerBound, upperBound } from "../stats/betting.js";
+import { type Difference, lowerBound, negated } from "../stats/betting.js";
+import { gaffkeLowerBound } from "../stats/gaffke.js";
 import { isNonZero, pairedInterval, rateInterval, signFlip } from "../stats/paired.js";
 import { mean, total } from "../stats/sums.js";
 import type { PairedUnit } from "./decisions.js";
@@ -10,9 +11,9 @@ import { costRatio, sum } from "./spend.js";
 
 type Pair = PairedUnit["pairs"][number];
 
-const hasEvidence = ({ a, b }: Pair): boolean => isEvidence(a) && isEvidence(b);
+export const hasEvidence = ({ a, b }: Pair): boolean => isEvidence(a) && isEvidence(b);
 const sideScore = (pair: Pair, side: "a" | "b"): number => pair.scores?.[side] ?? Number(pair[side] === "green");
-const differenceOf = (pair: Pair): number => sideScore(pair, "b") - sideScore(pair, "a");
+export const differenceOf = (pair: Pair): number => sideScore(pair, "b") - sideScore(pair, "a");
 
 /**
  * A pair without evidence counts as lost for a lower bound and as won for an upper one, so hiding a red gains nothing.
@@ -83,12 +84,33 @@ export function measure(units: readonly PairedUnit[]) {
 export type Interval = [lower: number, upper: number];
 
 /** An interval for the gain. Each end holds with confidence 1 - alpha, no matter when the runs were stopped. */
-export function anytimeInterval(units: readonly PairedUnit[], test: Test): Interval {
+export const anytimeInterval = (units: readonly PairedUnit[], test: Test): Interval =>
+  gateInterval(units, { ...test, early: undefined }, false);
+
+/** The interval with which a sequential test ended. `isComplete` says that it did not stop for its results. */
+export function gateInterval(units: readonly PairedUnit[], test: Test, isComplete: boolean): Interval {
+  const { alpha, early } = test;
+  const bound = (differences: readonly Difference[], share: number) =>
+    Math.max(
+      lowerBound(differences, test, alpha * share),
+      early && isComplete
+        ? gaffkeLowerBound(
+            differences.map(({ x }) => x),
+            alpha * (1 - share),
+          )
+        : -1,
+    );
   const { gain } = measure(units);
   return [
-    rounded(Math.min(gain, lowerBound(units.map(worstCase), test, test.alpha))),
-    rounded(Math.max(gain, upperBound(units.map(bestCase), test, test.alpha))),
+    rounded(Math.min(gain, bound(units.map(worstCase), early?.above ?? 1))),
+    rounded(Math.max(gain, -bound(units.map(bestCase).map(negated), early?.below ?? 1))),
   ];
+}
+
+/** The interval of a test that is under way. The exact test has not shown what the bets alone would, so it holds zero. */
+export function interimInterval(units: readonly PairedUnit[], test: Test): Interval {
+  const [lower, upper] = anytimeInterval(units, test);
+  return test.early ? [Math.min(lower, 0), Math.max(upper, 0)] : [lower, upper];
 }
 
 /**

@@ -1,25 +1,47 @@
+import { grouped } from "../stats/grouped.js";
 import { total } from "../stats/sums.js";
 import { PairedUnit } from "./decisions.js";
 import { dataOf, type Event } from "./events.js";
 import { decisionsOf } from "./method-steps.js";
-import { rounded } from "./pair-statistics.js";
+import { isEvidence } from "./outcome.js";
+import { measure, rounded } from "./pair-statistics.js";
+import { sum } from "./spend.js";
+import { compareCosts, compareTimes, compareTurns } from "./usage.js";
 
 export const unitsAt = (events: readonly Event[], stage: PairedUnit["stage"]): PairedUnit[] =>
   decisionsOf(events, PairedUnit).filter((unit) => unit.stage === stage);
 
-/** The seconds that the agent worked on each side of a stage's pairs. */
-export function secondsAt(events: readonly Event[], stage: PairedUnit["stage"]): { a: number; b: number } {
-  const pairs = unitsAt(events, stage).flatMap((unit) => unit.pairs);
-  const runs = dataOf(events, "run.ended").flatMap(({ place, seconds = 0 }) => {
+/** What a stage's pairs measured: rates, and cost, time and turns. */
+export function measureStage(events: readonly Event[], stage: PairedUnit["stage"], alpha: number) {
+  const units = unitsAt(events, stage);
+  const runs = grouped(dataOf(events, "run.ended"), ({ place }) => {
     const paired = pairedRunAt(place);
-    return paired ? { place: pairedPlace(paired), seconds } : [];
+    return paired && pairedPlace(paired);
   });
-  const of = (side: "a" | "b") => {
-    const places = new Set(pairs.map(({ task, trial }) => pairedPlace({ stage, task, trial, side })));
-    return rounded(total(runs.filter(({ place }) => places.has(place)).map(({ seconds }) => seconds)));
+  const all = units.flatMap(({ unit, pairs }) =>
+    pairs.map(({ task, trial, ...outcomes }) => {
+      const usageOf = (side: "a" | "b") => {
+        const own = runs.get(pairedPlace({ stage, task, trial, side })) ?? [];
+        return {
+          isGreen: outcomes[side] === "green",
+          spend: sum(own.map(({ spend }) => spend)),
+          seconds: total(own.map(({ seconds = 0 }) => seconds)),
+        };
+      };
+      return { unit, a: usageOf("a"), b: usageOf("b"), isWhole: isEvidence(outcomes.a) && isEvidence(outcomes.b) };
+    }),
+  );
+  const whole = all.filter(({ isWhole }) => isWhole);
+  const secondsOf = (side: "a" | "b") => rounded(total(all.map((pair) => pair[side].seconds)));
+  const measured = measure(units);
+  return {
+    ...measured,
+    cost: { ...measured.cost, ...compareCosts(whole, alpha) },
+    seconds: { a: secondsOf("a"), b: secondsOf("b"), ...compareTimes(whole, alpha) },
+    turns: compareTurns(whole, alpha),
   };
-  return { a: of("a"), b: of("b") };
 }
+export type StageFigures = ReturnType<typeof measureStage>;
 
 interface PairedRun {
   readonly stage: PairedUnit["stage"];

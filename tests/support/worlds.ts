@@ -7,7 +7,7 @@ import { comparisonSummary } from "../../src/methods/compare/summary.js";
 import { PROFILE, RECIPE, SIZES } from "../../src/methods/evolve/recipe.js";
 import { evolve } from "../../src/methods/evolve/run.js";
 import { evolutionSummary } from "../../src/methods/evolve/summary.js";
-import { PATIENCE, testOf } from "../../src/methods/shared/test-settings.js";
+import { MAX_UNITS_FOR_EXACT, PATIENCE, testOf } from "../../src/methods/shared/test-settings.js";
 import { NOTHING, sum } from "../../src/record/spend.js";
 import { Draws } from "../../src/stats/draws.js";
 import { zOf } from "../../src/stats/paired.js";
@@ -65,7 +65,7 @@ class MemoryBlobs {
 }
 
 /** A Lab with no effects. A harness's AGENTS.md lists the numbers of its edits. */
-function fakeWorld(seed, settings, propose, hideReds = 0) {
+function fakeWorld(seed, settings, propose, hideReds = 0, recorded = undefined) {
   const random = new Draws("world", seed).stream();
   const blobs = new MemoryBlobs();
   const tasks = settings.map((own, index) => ({
@@ -75,6 +75,7 @@ function fakeWorld(seed, settings, propose, hideReds = 0) {
     settings: { judge: "true", ...own },
   }));
   const logits = new Map(tasks.map(({ id }) => [id, SD * normal(random())]));
+  const drawn = recorded && new Map(tasks.map(({ id }) => [id, recorded[Math.floor(random() * recorded.length)]]));
   const edits = [];
   const effects = new WeakMap();
   const editsOf = (harness) => {
@@ -112,7 +113,7 @@ function fakeWorld(seed, settings, propose, hideReds = 0) {
     step: async (_, effect) => effect(),
     record: async (decision) => void events.push({ type: "decision.made", data: { decision } }),
     async run(harness, task) {
-      const green = random() < logistic(logitOf(harness, task));
+      const green = random() < (drawn ? drawn.get(task.id)[editsOf(harness).length] : logistic(logitOf(harness, task)));
       const isHidden = !green && editsOf(harness).length > 0 && random() < hideReds;
       const verdict = {
         green,
@@ -162,7 +163,7 @@ function fakeWorld(seed, settings, propose, hideReds = 0) {
 
 /** One evolution. `tasks` is a number to be split as a user's suite is, or the size of each split. */
 export async function evolveIn(
-  { propose, tasks = { train: 50, validation: 50 }, runs = 2000, hideReds, test, recipe, ...rest },
+  { propose, tasks = { train: 50, validation: 50 }, runs = 2000, gate = "exact", hideReds, test, recipe, ...rest },
   seed,
 ) {
   const settings =
@@ -176,9 +177,9 @@ export async function evolveIn(
     splits: splitsOf(world.tasks, DEFAULT_SHARES, seed),
     origin: {},
     goal: "better",
-    gate: "betting",
+    gate,
     surfaces: ["instructions"],
-    test: testOf({ margin: 0.1, ...test }),
+    test: testOf({ margin: 0.1, ...test }, gate),
     maxCostRatio: 2,
     maxTimeRatio: null,
     recipe: { ...RECIPE, ...recipe },
@@ -196,16 +197,19 @@ export async function evolveIn(
   };
 }
 
-/** One comparison on fresh tasks, where B's edit is `edit`. */
-export async function compareIn({ edit, tasks = 500, trials = 1, hideReds, test, ...rest }, seed) {
-  const world = fakeWorld(seed, Array(tasks).fill({}), undefined, hideReds);
+/**
+ * One comparison on fresh tasks, where B's edit is `edit`. With `recorded`, a list of [A's result, B's], each task is
+ * drawn from that list instead.
+ */
+export async function compareIn({ edit, recorded, tasks = 500, trials = 1, gate, hideReds, test, ...rest }, seed) {
+  const world = fakeWorld(seed, Array(tasks).fill({}), undefined, hideReds, recorded);
   const contract = {
     ...world.common,
     challenger: world.withEdit({ ...edit }),
     origins: { a: {}, b: {} },
     units: unitsOf(world.tasks, seed),
     trials,
-    test: { ...testOf({}), ...test },
+    test: { ...testOf({}, gate ?? (tasks > MAX_UNITS_FOR_EXACT ? "betting" : "exact")), ...test },
     patience: PATIENCE,
     ...rest,
   };

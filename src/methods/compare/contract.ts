@@ -14,6 +14,8 @@ export const CompareContract = Contract.extend({
   leftOut: z.number(),
   trials: z.number(),
   test: Test,
+  /** Left out, it is "better". */
+  goal: z.enum(["better", "cheaper"]).optional(),
   /**
    * When a gain has become unlikely, the comparison still continues if "worse" or "equivalent" is expected within this
    * many units. Null means that it never stops early for this.

@@ -12,7 +12,7 @@ import { idsOf } from "../../record/design.js";
 import { unitsOf } from "../../tasks/splits.js";
 import { locateSuite, readSuite } from "../../tasks/suite.js";
 import { inheritedSplitOf } from "../shared/inherited-splits.js";
-import { PATIENCE, testOf } from "../shared/test-settings.js";
+import { MAX_UNITS_FOR_EXACT, PATIENCE, testOf } from "../shared/test-settings.js";
 import type { CompareContract } from "./contract.js";
 import type { CompareFlags } from "./settings.js";
 
@@ -43,16 +43,22 @@ export function draftComparison(
         { name, settings, agent: oneshotAgent, attempts: 1, source, tasks, harness: a.harness, rivals: [b.harness] },
         context,
       );
+      if (asked.goal === "cheaper" && !common.model)
+        throw new InputError("--goal cheaper needs an agent whose model calls are metered. Add --model.");
+      const units = unitsOf(tasks, common.seed);
+      const mayStopEarly = asked.goal === "better" && !asked.keepGoing;
+      const gate = asked.gate ?? (mayStopEarly && units.length > MAX_UNITS_FOR_EXACT ? "betting" : "exact");
       const also = [a, b].flatMap(({ sourceExperiment }) => sourceExperiment?.dir ?? []);
       return {
         method: "compare",
         ...common,
         challenger: storeHarness(b.harness, context.blobs),
         origins: { a: a.origin, b: b.origin },
-        units: unitsOf(tasks, common.seed),
+        units,
         leftOut: suite.length - tasks.length,
         trials: asked.trials,
-        test: testOf(asked),
+        test: testOf(asked, gate),
+        goal: asked.goal,
         patience: asked.keepGoing ? null : PATIENCE,
         ...fromEarlier(common, context, { heldOut: [...fair], out: asked.out, also }),
       };

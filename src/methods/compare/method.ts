@@ -11,7 +11,7 @@ import { comparisonScores, comparisonSummary } from "./summary.js";
 /** Is harness B better than A? */
 export const compareMethod = defineMethod({
   name: "compare",
-  version: 1,
+  version: 2,
   contract: CompareContract,
   decisions: [Compared],
   command: compareCommand,

@@ -4,7 +4,7 @@ import { listed } from "../../record/words.js";
 import { withFactRows } from "../../report/document.js";
 import type { Finding, Summary } from "../../report/method.js";
 import { lineageSections } from "../../report/sections/lineage.js";
-import { count, oneLine, percent, points, table } from "../../report/text.js";
+import { count, percent, points, table } from "../../report/text.js";
 import { describeReuse } from "../shared/forecast-text.js";
 import {
   ceilingWarnings,
@@ -17,10 +17,10 @@ import {
   unshownBy,
 } from "../shared/pair-rows.js";
 import type { CompareContract } from "./contract.js";
+import { costSentence, headline } from "./headline.js";
 import type { CompareResult, recordedSummary } from "./summary.js";
 
 type Sides = { a: { label: string }; b: { label: string } };
-type Decided = Sides & Pick<Summary<CompareResult>, "decision" | "margin">;
 
 export function reportComparison(
   summary: Summary<CompareResult>,
@@ -37,7 +37,7 @@ export function reportComparison(
     warnings: [describeReuse(reuse) ?? [], ceilingWarnings("A", rates.a)].flat(),
     sections: withFactRows("Evidence", comparisonRows(summary)),
     appendix: () => [
-      ...gateSections(events, "compare", test),
+      ...gateSections(events, "compare", test, summary.gate),
       ...lineageSections(blobs, [
         { title: `A (${origins.a.label})`, parent: null, harness },
         { title: `B (${origins.b.label})`, parent: harness, harness: challenger },
@@ -53,7 +53,7 @@ export function reportComparison(
 }
 
 function comparisonLines(summary: Summary<CompareResult>): string[] {
-  const { units, stopped, unitsNeeded } = summary;
+  const { units, stopped, unitsNeeded, goal, cost, lean, interval } = summary;
   if (units === 0) return ["Inconclusive: no task has had both of its runs."];
   const why = {
     clear: "The evidence for that is complete.",
@@ -61,11 +61,15 @@ function comparisonLines(summary: Summary<CompareResult>): string[] {
     "no-evidence": 'Too many runs gave no evidence. "ralph tasks check" says what is wrong with a task.',
     "out-of-tasks": "It ran out of tasks.",
   };
+  if (goal === "cheaper")
+    return [costSentence(summary), headline(summary), ...(stopped === "no-evidence" ? [why[stopped]] : [])];
   return [
     headline(summary),
+    ...(lean === "worse" ? [`Its gain is at most ${points(interval[1])} points.`] : []),
     ...(stopped
       ? [why[stopped] + (unitsNeeded ? ` At this rate an answer would take about ${count(unitsNeeded, "task")}.` : "")]
       : []),
+    ...(cost.decision !== "inconclusive" || cost.savesByFailing ? [costSentence(summary)] : []),
   ];
 }
 
@@ -73,10 +77,7 @@ function comparisonRows(summary: Summary<CompareResult>): string[][] {
   const { gain, interval, alpha, units, runsUsed, claim } = summary;
   if (units === 0) return [];
   return [
-    [
-      "gain",
-      `${points(gain)} points, within ${span(interval)}; each end holds with ${percent(1 - alpha)} confidence, wherever it stopped`,
-    ],
+    ["gain", `${points(gain)} points, within ${span(interval)}; each end holds with ${percent(1 - alpha)} confidence`],
     ["evidence", `${count(units, "task")}, ${count(runsUsed, "run")}`],
     ...contrastRows(summary, ["A", "B"]),
     ...costRows(summary, ["A", "B"]),
@@ -105,17 +106,4 @@ export function describeRecorded(
     ]),
     "The test holds only if no one chose these tasks or columns by looking at the results.",
   ];
-}
-
-function headline({ decision, a, b, margin }: Decided): string {
-  const A = `A (${a.label})`;
-  const B = `B (${b.label})`;
-  return oneLine(
-    {
-      better: `Better: ${B} beats ${A}.`,
-      worse: `Worse: ${B} loses to ${A}.`,
-      equivalent: `Equivalent: ${B} is within ${points(margin).slice(1)} points of ${A}.`,
-      inconclusive: `Inconclusive: nothing shows that ${B} is better than ${A}, or worse.`,
-    }[decision],
-  );
 }

@@ -4,6 +4,7 @@ import type { Algorithm } from "../../lab/lab.js";
 import { type Pairing, runPairs, sideOf } from "../../lab/pairs.js";
 import { finiteOrNull, SequentialTest } from "../../lab/sequential-test.js";
 import type { CompareContract } from "./contract.js";
+import { reasonToStop } from "./stopping.js";
 
 /** Is B better than A? Visits each unit once, until the answer is clear or hopeless. */
 export const compare: Algorithm<CompareContract> = async (contract, lab) => {
@@ -18,21 +19,14 @@ export const compare: Algorithm<CompareContract> = async (contract, lab) => {
     stopped = reasonToStop(evidence, contract);
     if (stopped) break;
   }
+  if (evidence.units === units.length) evidence.finish();
   const { decision, unitsTo } = evidence;
   await lab.at("compare").record({
     kind: "comparison",
     decision,
-    stopped: evidence.lacksEvidence ? "no-evidence" : (stopped ?? "out-of-tasks"),
+    stopped: evidence.lacksEvidence
+      ? "no-evidence"
+      : (stopped ?? (decision === "inconclusive" ? "out-of-tasks" : "clear")),
     unitsNeeded: decision === "inconclusive" ? finiteOrNull(Math.min(...Object.values(unitsTo))) : null,
   });
 };
-
-function reasonToStop(evidence: SequentialTest, { test, patience, units, tasks, trials }: CompareContract) {
-  if (evidence.decision !== "inconclusive") return "clear";
-  if (evidence.hasTooManyMissing(tasks.length * trials)) return "no-evidence";
-  if (!patience || evidence.units === units.length || !evidence.below.gain.rejects(test.futility)) return undefined;
-  const { unitsTo } = evidence;
-  const isNear = (answer: keyof typeof patience) =>
-    unitsTo[answer] <= Math.min(units.length, evidence.units + patience[answer]);
-  return isNear("worse") || isNear("equivalent") ? undefined : "hopeless";
-}

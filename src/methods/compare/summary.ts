@@ -1,11 +1,11 @@
 import type { Scores } from "../../experiment/method.js";
 import { claimOf } from "../../record/claims.js";
 import { isSimulated, modelLabel } from "../../record/contract.js";
-import type { Test } from "../../record/design.js";
+import { gateOf, type Test } from "../../record/design.js";
 import { dataOf } from "../../record/events.js";
 import { decisionsOf } from "../../record/method-steps.js";
-import { anytimeInterval, contrast, fixedTest, measure, type UnitRates } from "../../record/pair-statistics.js";
-import { secondsAt, unitsAt } from "../../record/pairs.js";
+import { contrast, fixedTest, gateInterval, interimInterval, type UnitRates } from "../../record/pair-statistics.js";
+import { measureStage, unitsAt } from "../../record/pairs.js";
 import type { RecordOf } from "../../record/record.js";
 import { pairedScores } from "../shared/pair-rows.js";
 import { type CompareContract, Compared } from "./contract.js";
@@ -16,6 +16,7 @@ export function comparisonSummary({ events, contract }: RecordOf<CompareContract
   const units = unitsAt(events, "compare");
   const [ended] = decisionsOf(events, Compared);
   const decision = ended?.decision ?? "inconclusive";
+  const measured = measureStage(events, "compare", test.alpha);
   const { ancestor } = origins.b;
   const isHumans = !ancestor && !origins.a.ancestor;
   const inherited = ancestor?.seed === harness.doc ? ancestor.shown : [];
@@ -29,20 +30,25 @@ export function comparisonSummary({ events, contract }: RecordOf<CompareContract
   };
   return {
     decision,
-    ...measure(units),
-    interval: anytimeInterval(units, test),
+    goal: contract.goal ?? "better",
+    gate: gateOf(test),
+    ...measured,
+    interval: ended ? gateInterval(units, test, units.length === contract.units.length) : interimInterval(units, test),
+    lean: decision === "inconclusive" ? leanOf(measured.gain, test.margin) : null,
     alpha: test.alpha,
     margin: test.margin,
     stopped: ended?.stopped ?? null,
     unitsNeeded: ended?.unitsNeeded ?? null,
     runsUsed: dataOf(events, "run.ended").length,
-    seconds: secondsAt(events, "compare"),
     a: { label: origins.a.label, harness: harness.doc },
     b: { label: origins.b.label, harness: challenger.doc },
     reuse,
     claim: claimOf(met, isSimulated(contract)),
   };
 }
+
+/** Which way an undecided result points. It says what was seen, and has no guarantee. */
+const leanOf = (gain: number, margin: number) => (gain >= margin ? "better" : gain <= -margin ? "worse" : null);
 
 /**
  * Compares results that were recorded elsewhere. The test assumes that the number of tasks was fixed before anyone saw

@@ -149,5 +149,5 @@ function holdoutOf(
     also: named.flatMap(({ sourceExperiment }) => sourceExperiment?.dir ?? []),
   });
   const origin = named[0]?.origin ?? { kind: "none", label: "none" };
-  return { origin, splits, test: testOf({ margin: 0.1 }), trials: CERTIFYING_PAIRS, maxCostRatio: 2, reuse };
+  return { origin, splits, test: testOf({ margin: 0.1 }, "exact"), trials: CERTIFYING_PAIRS, maxCostRatio: 2, reuse };
 }

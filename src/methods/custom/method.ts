@@ -13,7 +13,7 @@ import { certifiedSummary, customSummary } from "./summary.js";
 /** The contract, command and report that a user's own method is given. Its algorithm is handed in for each pass. */
 export const customMethod = defineMethod({
   name: "custom",
-  version: 1,
+  version: 2,
   contract: CustomContract,
   command: methodCommand,
   policy: {

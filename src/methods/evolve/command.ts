@@ -29,7 +29,12 @@ export const evolveCommand: Command<CommandHost> = {
     if (out === undefined || !isExperiment(out) || !methodNameIn(out)) return host.start(draft);
     // The same command again goes on with the experiment in its folder.
     const { raisesAgainst } = await import("./contract-diff.js");
-    const raises = await raisesAgainst(resolve(out), draft, { methods: host.methods, isQueued: queue !== undefined });
+    const raises = await raisesAgainst(
+      resolve(out),
+      draft,
+      { methods: host.methods, isQueued: queue !== undefined },
+      argv.gate !== undefined,
+    );
     return dryRun ? host.start(draft) : host.resume(resolve(out), raises);
   },
 };

@@ -29,6 +29,7 @@ export async function raisesAgainst(
   dir: string,
   draft: ExperimentDraft,
   options: Pick<DraftContext, "methods" | "isQueued">,
+  namesGate: boolean,
 ): Promise<Raises> {
   const { contract, blobs, events } = ExperimentRecord.read(dir);
   const asked = await dryRun(draft, options, (drafted, own, scratch) => ({
@@ -36,7 +37,7 @@ export async function raisesAgainst(
     terms: termsOf(drafted, own, scratch),
   }));
   const stored = termsOf(contract, blobs, dir);
-  const changes = changesIn(stored, withDefaultsOf(stored, asked.terms), []);
+  const changes = changesIn(stored, withDefaultsOf(stored, asked.terms, namesGate), []);
   if (changes.length > 0)
     throw new InputError(
       `${dir} holds an experiment whose contract is frozen, and this would change it: ${listed(changes, 6)}. Undo that, name a new folder, or go on under the frozen contract with "spine replay ${dir} --resume".`,
@@ -134,7 +135,7 @@ const taskTerms = (task: Task) => ({
 });
 
 /** An experiment that was stored before some defaults changed keeps its own, wherever the command sets nothing. */
-function withDefaultsOf(was: unknown, now: unknown): unknown {
+function withDefaultsOf(was: unknown, now: unknown, namesGate: boolean): unknown {
   if (!isRecord(was) || !isRecord(now)) return now;
   if (now.requestVersion && was.provider && !was.requestVersion) {
     const { requestVersion: _, wire, minOutputTokens, ...kept } = now;
@@ -146,7 +147,11 @@ function withDefaultsOf(was: unknown, now: unknown): unknown {
       ...(minOutputTokens !== undefined && { maxOutputTokens: was.maxOutputTokens }),
     };
   }
-  const terms = Object.fromEntries(Object.entries(now).map(([key, value]) => [key, withDefaultsOf(was[key], value)]));
+  if (was.gate === "betting" && now.gate === "exact" && !namesGate)
+    return withDefaultsOf(was, { ...now, gate: was.gate }, namesGate);
+  const terms = Object.fromEntries(
+    Object.entries(now).map(([key, value]) => [key, withDefaultsOf(was[key], value, namesGate)]),
+  );
   const hadDefaultCap = now.runMaxTokens === null && was.runMaxTokens === DEFAULTS.runMaxTokens;
   return hadDefaultCap ? { ...terms, runMaxTokens: was.runMaxTokens } : terms;
 }

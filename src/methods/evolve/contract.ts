@@ -98,7 +98,7 @@ export const EvolveContract = Contract.extend({
   goal: z.enum(["better", "cheaper"]),
   splits: Splits,
   surfaces: z.array(z.enum(SURFACES)),
-  gate: z.enum(["betting", "bootstrap"]),
+  gate: z.enum(["exact", "betting", "bootstrap"]),
   /** Its alpha is the user's error rate divided by `candidates`. */
   test: Test,
   candidates: z.number(),

@@ -29,7 +29,7 @@ export function draftEvolution(
 ): ExperimentDraft<EvolveContract> {
   const { flags, out } = command;
   const asked = { ...file, ...flags };
-  const { goal = "better", gate = "betting", selector = "race", alpha = 0.05, margin = 0.1 } = asked;
+  const { goal = "better", gate = "exact", selector = "race", alpha = 0.05, margin = 0.1 } = asked;
   const candidates = (asked.candidates ?? 1) * (matrix?.cells ?? 1);
   if (!matrix && (asked.batch ?? asked.branches ?? asked.maxSamples))
     throw new InputError('"batch", "branches" and "maxSamples" belong to the method "label-free".');
@@ -41,7 +41,7 @@ export function draftEvolution(
     );
   if (goal === "cheaper" && gate === "bootstrap")
     throw new InputError(
-      'The goal "cheaper" needs the gate "betting": the bootstrap cannot show that a harness is no worse.',
+      'The goal "cheaper" needs the gate "exact" or "betting": the bootstrap cannot show that a harness is no worse.',
     );
   const { source, name, folder, settings, readStartingHarness } = resolveRequest(command, file, "evolve");
   const profile = asked.profile ? profileNamed(asked.profile, flags.profile ? "." : folder) : PROFILE;
@@ -79,7 +79,7 @@ export function draftEvolution(
         splits,
         surfaces: SURFACES.filter((surface) => surfaces.includes(surface)),
         gate,
-        test: testOf({ ...asked, alpha: alpha / candidates, margin }),
+        test: testOf({ ...asked, alpha: alpha / candidates, margin }, gate),
         candidates,
         maxCostRatio: asked.maxCostRatio ?? 2,
         maxTimeRatio: asked.maxTimeRatio ?? null,

@@ -21,8 +21,8 @@ export const EvolveFlags = z
       .enum(["better", "cheaper"])
       .describe("`better`, or `cheaper`: at least 10% cheaper, and worse by less than `margin` (default: `better`)"),
     gate: z
-      .enum(["betting", "bootstrap"])
-      .describe("the test that certifies: `betting` or `bootstrap` (default: `betting`)"),
+      .enum(["exact", "betting", "bootstrap"])
+      .describe("the test that certifies: `exact`, `betting` or `bootstrap` (default: `exact`)"),
     method: z
       .enum(["search", "label-free"], 'expected "search" or "label-free"; the way of searching is named by "selector"')
       .describe("`search`, or `label-free` for a stream of tasks with no answer key (default: `search`)"),

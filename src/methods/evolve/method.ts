@@ -20,7 +20,7 @@ import { evolutionSummary } from "./summary.js";
 /** Searches for a better harness on train tasks, and certifies the best once, on tasks that the search never saw. */
 export const evolveMethod = defineMethod({
   name: "evolve",
-  version: 1,
+  version: 2,
   contract: EvolveContract,
   steps: [CitationsRead, EditsChecked, LayersRehearsed],
   decisions: [ProposalDecision, Unimproved, Pruned, Leaders, SearchFrozen],

@@ -4,8 +4,8 @@ import { isSimulated, modelLabel } from "../../record/contract.js";
 import { Certification, ChampionFrozen, StageClosed } from "../../record/decisions.js";
 import type { Holdout, Reuse, Splits } from "../../record/design.js";
 import { decisionsOf } from "../../record/method-steps.js";
-import { anytimeInterval, compareFixedSize, measure } from "../../record/pair-statistics.js";
-import { secondsAt, unitsAt } from "../../record/pairs.js";
+import { compareFixedSize, interimInterval } from "../../record/pair-statistics.js";
+import { measureStage, unitsAt } from "../../record/pairs.js";
 import type { RecordOf } from "../../record/record.js";
 import { costRatio } from "../../record/spend.js";
 import { total } from "../../stats/sums.js";
@@ -32,9 +32,8 @@ export function heldOutResults(
     validation.length === 0
       ? null
       : {
-          ...measure(validation),
-          interval: certified?.interval ?? anytimeInterval(validation, test),
-          seconds: secondsAt(events, "validation"),
+          ...measureStage(events, "validation", test.alpha),
+          interval: certified?.interval ?? interimInterval(validation, test),
           obstacles: certified?.obstacles ?? [],
           stopped: certified?.stopped ?? null,
           unitsNeeded: certified?.unitsNeeded ?? null,

@@ -14,10 +14,11 @@ export function describeForecast(planned: Planned): { json: object; rows: string
   const price = !planned.model
     ? "the agent's calls are not metered"
     : `${perRun.usd ? dollars(perRun.usd) : count(perRun.tokens, "token")} a run, ${perRun.measured ? "as measured earlier" : "a guess that the rest of this plan rests on"}`;
-  const visits = `${count(pairs, "pair")} on ${units < all ? `${units} of ` : ""}${count(all, search === null ? "task" : "validation task")}`;
+  const noun = search === null ? "task" : "validation task";
+  const visits = `${count(pairs, "pair")} on ${units < all ? `${units} of ` : ""}${count(all, noun)}`;
   const split = search === null ? visits : `${search > 0 ? `${search} to search` : "one rewrite"}, then ${visits}`;
   const [worth, margin] = [test.gain, test.margin].map((fraction) => `${Number((100 * fraction).toFixed(1))} points`);
-  const wanted = Number.isFinite(unitsWanted) ? `about ${count(unitsWanted, "task")}` : "more tasks than any suite has";
+  const wanted = Number.isFinite(unitsWanted) ? `about ${count(unitsWanted, noun)}` : "more tasks than any suite has";
   const detects = isCheaper
     ? `showing that an equal harness loses less than ${margin} takes ${wanted}, four times in five`
     : `${detectableGain ? `the smallest gain that it finds four times in five is ${Math.round(100 * detectableGain)} points` : "even the largest gain may be missed"}; ${worth} would take ${wanted}`;
@@ -30,12 +31,16 @@ export function describeForecast(planned: Planned): { json: object; rows: string
   const isTooWeak = isCheaper ? unitsWanted > 2 * units : (detectableGain ?? 1) > PLAUSIBLE_GAIN;
   const warnings = [
     !canProve &&
-      `nothing can be proven on ${count(units, "task")}, even if every one is won at ${count(pairs, "pair")} each. ${remedy}`,
+      `nothing can be proven on ${count(units, noun)}, even if every one is won at ${count(pairs, "pair")} each. ${remedy}`,
     canProve &&
       isTooWeak &&
       (isCheaper
-        ? `so few tasks will hardly show that a harness is no worse. ${remedy} Or raise --margin.`
+        ? `so few ${noun}s will hardly show that a harness is no worse. ${remedy} Or raise --margin.`
         : `only a very large gain can be detected. ${remedy}`),
+    search === null &&
+      test.early &&
+      units < all &&
+      `the test has nearly all its power after the last task, which the budget may not reach. Raise it, choose fewer tasks with --ids or --tag, or pass --gate betting.`,
     search === 0 &&
       "the budget buys no search: there will be one proposal, a rewrite, and the rest goes on comparing it.",
     describeReuse(reuse),
@@ -45,6 +50,10 @@ export function describeForecast(planned: Planned): { json: object; rows: string
     rows: [
       ["buys", `about ${count(runs, "run")} (${price}): ${split}`],
       ["detects", `${detects}; the error rate is ${percent(test.alpha)}`],
+      [
+        "assumes",
+        `that two runs of a task differ ${percent(json.disagreement)} of the time, ${planned.estimate.disagreement === undefined ? "as real systems do on SWE-bench Verified" : "as measured earlier"}`,
+      ],
     ],
     warnings: warnings.filter((warning) => typeof warning === "string"),
   };

@@ -1,8 +1,8 @@
 import { affordable } from "../../lab/certify.js";
+import { ThresholdTest } from "../../lab/threshold-test.js";
 import type { Contract } from "../../record/contract.js";
 import type { Estimate, Reuse, Test, Unit } from "../../record/design.js";
-import { Wealth } from "../../stats/betting.js";
-import { detectableGain, tasksToDetect } from "../../stats/power.js";
+import { detectableGain, tasksToDetect, USUAL_DISAGREEMENT } from "../../stats/power.js";
 
 /** A planned comparison, as far as its forecast needs it. */
 export interface Planned extends Pick<Contract, "limits" | "model"> {
@@ -35,6 +35,8 @@ export function forecastOf({ limits, estimate, test, maxRuns, units: all, isChea
     alpha: test.alpha,
     pairs,
     mean: isCheaper ? -test.margin : 0,
+    disagreement: estimate.disagreement ?? USUAL_DISAGREEMENT,
+    isExact: test.early !== undefined,
   };
   const sweep = units.map(() => ({ pairs }));
   return {
@@ -45,7 +47,9 @@ export function forecastOf({ limits, estimate, test, maxRuns, units: all, isChea
     units: units.length,
     pairs,
     /** Whether winning every unit would be proof. */
-    canProve: new Wealth(design.mean, test).couldReject(test.alpha, sweep),
+    canProve: new ThresholdTest(design.mean, test, test.early?.above).couldReject(sweep),
+    /** The share of pairs that are taken to differ. */
+    disagreement: design.disagreement,
     detectableGain: detectableGain(units.length, { ...design, mean: 0 }) ?? null,
     /** To find the gain worth finding or, for the goal "cheaper", to show that an equal harness is no worse. */
     unitsWanted: tasksToDetect(isCheaper ? 0 : test.gain, design),

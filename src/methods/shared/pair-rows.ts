@@ -5,12 +5,13 @@ import type { PairedUnit } from "../../record/decisions.js";
 import type { Test } from "../../record/design.js";
 import type { Event } from "../../record/events.js";
 import { anytimeInterval, type contrast, type Interval, measure } from "../../record/pair-statistics.js";
-import { unitsAt } from "../../record/pairs.js";
+import { type StageFigures, unitsAt } from "../../record/pairs.js";
 import { sum } from "../../record/spend.js";
+import type { PairedRatio } from "../../record/usage.js";
 import { listed } from "../../record/words.js";
 import { charted, type Section } from "../../report/document.js";
 import { thinned } from "../../report/render-text.js";
-import { count, describeCost, percent, points } from "../../report/text.js";
+import { count, describeCost, dollars, percent, points } from "../../report/text.js";
 
 export const span = ([lower, upper]: Interval): string => `${points(lower)} to ${points(upper)}`;
 
@@ -35,23 +36,33 @@ export function contrastRows(
 }
 
 export function costRows(
-  { cost, seconds, missing, pairs }: ReturnType<typeof measure> & { seconds: { a: number; b: number } },
+  { cost, seconds, turns, missing, pairs }: StageFigures,
   [a, b]: readonly [string, string],
 ): string[][] {
-  const each = (total: number) => `${(total / Math.max(1, pairs)).toFixed(1)} s`;
-  return [
+  const each = (total: number) => (total / Math.max(1, pairs)).toFixed(1);
+  const amount = (value: number | null) =>
+    value === null ? "no green" : cost.unit === "usd" ? dollars(value) : count(Math.round(value), "token");
+  const metered = [
     [
       "cost",
-      cost.a.calls + cost.b.calls === 0
-        ? "no model calls"
-        : `${a} ${describeCost(cost.a)}, ${b} ${describeCost(cost.b)}: ${cost.ratio.toFixed(2)} times`,
+      `${a} ${describeCost(cost.a)}, ${b} ${describeCost(cost.b)}: ${cost.ratio.toFixed(2)} times${typically(cost)}`,
     ],
-    ["time", `${a} ${each(seconds.a)}, ${b} ${each(seconds.b)} of the agent's work a run`],
+    ["a green costs", `${a} ${amount(cost.perGreen.a)}, ${b} ${amount(cost.perGreen.b)}`],
+    ["turns", `${a} ${each(turns.a)}, ${b} ${each(turns.b)} a run${typically(turns)}`],
+  ];
+  return [
+    ...(cost.a.calls + cost.b.calls === 0 ? [["cost", "no model calls"]] : metered),
+    ["time", `${a} ${each(seconds.a)} s, ${b} ${each(seconds.b)} s of the agent's work a run${typically(seconds)}`],
     ...(missing > 0
       ? [["missing", `${missing} of ${count(pairs, "pair")} gave no evidence, and count against any finding`]]
       : []),
   ];
 }
+
+const typically = ({ typical, interval }: Pick<PairedRatio, "typical" | "interval">): string =>
+  typical !== null && interval
+    ? `; on a typical task ${typical.toFixed(2)} times (${interval.map((end) => end.toFixed(2)).join(" to ")})`
+    : "";
 
 const LOOKS = 30;
 
@@ -60,7 +71,7 @@ export function gateSections(
   events: readonly Event[],
   stage: PairedUnit["stage"],
   test: Test,
-  gate: GateTerms["gate"] = "betting",
+  gate: GateTerms["gate"],
 ): Section[] {
   const units = unitsAt(events, stage);
   const points = thinned([...units.keys()], LOOKS).map((last) => {
@@ -71,7 +82,7 @@ export function gateSections(
   return charted(
     "The gate's evidence",
     [{ title: "gain", x: "tasks", y: "gain", isCurve: true, points }],
-    `The gain in points as tasks came in, within bounds that hold wherever one stops. ${gate === "betting" ? "A gain is shown once the lower one is above zero." : "The bootstrap gate decided by its own test."}`,
+    `The gain in points as tasks came in, within bounds that hold wherever one stops. ${gate === "betting" ? "A gain is shown once the lower one is above zero." : `The ${gate} gate decided by its own test.`}`,
   );
 }
 

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { GateTerms } from "../../lab/certify.js";
 import type { Test } from "../../record/design.js";
 import { settingsGroup } from "../../settings/groups.js";
 import { betsFor } from "../../stats/betting.js";
@@ -11,7 +12,7 @@ export const TestSettings = z.strictObject(
       .number()
       .min(0.01)
       .max(0.9)
-      .describe("the gain worth finding, as a fraction; the bets are sized for it (default: 0.1, which is ten points)"),
+      .describe("the gain worth finding, as a fraction; the test is tuned for it (default: 0.1, which is ten points)"),
     margin: z
       .number()
       .min(0.001)
@@ -25,14 +26,27 @@ export const TestSettings = z.strictObject(
 );
 export type TestSettings = z.infer<typeof TestSettings>;
 
-export function testOf({ alpha = 0.05, gain = 0.1, margin = 0.05, wave = 4, metric }: TestSettings): Test {
+/**
+ * A gain is what users look for, so nearly all of its alpha is kept for the last task. A loss gets more of it early, so
+ * that a bad harness is not run for long.
+ */
+const EARLY = { above: 0.02, below: 0.5 };
+
+/** With more tasks than this, the bets find the gain worth finding long before the last one, and so cost less. */
+export const MAX_UNITS_FOR_EXACT = 400;
+
+/** `gate` is left out where the number of tasks is fixed, and no sequential test is made. */
+export function testOf(
+  { alpha = 0.05, gain = 0.1, margin = 0.05, wave = 4, metric }: TestSettings,
+  gate?: GateTerms["gate"],
+): Test {
   return {
     alpha,
     gain,
     margin,
     wave,
     mix: [...betsFor(gain).mix],
-    futility: 0.2,
+    ...(gate === "exact" ? { early: EARLY, futility: 0.05 } : { futility: 0.2 }),
     maxMissing: 0.1,
     ...(metric === "score" && { metric }),
   };

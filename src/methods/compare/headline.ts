@@ -1,0 +1,51 @@
+import { oneLine, points } from "../../report/text.js";
+import type { CompareResult } from "./summary.js";
+
+type Decided = Pick<CompareResult, "decision" | "margin"> &
+  Record<"a" | "b", { label: string }> &
+  Partial<Pick<CompareResult, "lean">>;
+
+/** The answer about greens, in a sentence. */
+export function headline({ decision, lean, a, b, margin }: Decided): string {
+  const A = `A (${a.label})`;
+  const B = `B (${b.label})`;
+  const undecided = {
+    better: `Inconclusive, leaning better: ${B} did better than ${A}, but by no more than luck could explain.`,
+    worse: `Inconclusive, leaning worse: ${B} did worse than ${A}. The loss is not proven, but nothing speaks for B.`,
+    none: `Inconclusive: nothing shows that ${B} is better than ${A}, or worse.`,
+  };
+  return oneLine(
+    {
+      better: `Better: ${B} beats ${A}.`,
+      worse: `Worse: ${B} loses to ${A}.`,
+      equivalent: `Equivalent: ${B} is within ${points(margin).slice(1)} points of ${A}.`,
+      inconclusive: undecided[lean ?? "none"],
+    }[decision],
+  );
+}
+
+/** The answer about cost, always with the one about greens: a saving means little without it. */
+export function costSentence({ cost, interval, margin, metric }: CompareResult): string {
+  const [lower, upper] = interval;
+  const whole = (fraction: number) => `${fraction < 0 ? "-" : "+"}${Math.abs(Math.round(100 * fraction))}`;
+  const loss =
+    upper < 0
+      ? "so it is worse"
+      : lower > 0
+        ? "so it is better"
+        : lower >= -margin
+          ? `so a loss of more than ${points(margin).slice(1)} points is ruled out`
+          : "so a loss is not ruled out";
+  return `${savingOf(cost)}; its ${metric === "green" ? "green rate" : metric} is within ${whole(lower)} to ${whole(upper)} points, ${loss}.`;
+}
+
+function savingOf({ decision, typical, interval, savesByFailing }: CompareResult["cost"]): string {
+  if (typical === null || !interval) return "Too few tasks show what B costs";
+  const [low, high] = interval;
+  const size = (ratio: number) => Math.abs(Math.round(100 * (ratio - 1)));
+  if (decision === "cheaper") return `B is ${size(typical)}% cheaper (${size(high)} to ${size(low)}%)`;
+  if (decision === "dearer") return `B is ${size(typical)}% dearer (${size(low)} to ${size(high)}%)`;
+  return savesByFailing
+    ? `B spent ${size(typical)}% less, but that is not shown to be a saving, as too much of it came from runs that failed`
+    : `B is not shown to be cheaper or dearer (from ${size(low)}% less to ${size(high)}% more)`;
+}
