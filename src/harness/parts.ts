@@ -1,54 +1,94 @@
-import { diffLines } from "diff";
-import { ended, IMPORT_LINE, plainText } from "./instructions.js";
+import * as z from "zod";
+import { type Store, sorted, textOf } from "../../shell/tree.js";
+import { isCliInstructions } from "./cli-files.js";
+import { type Harness, withoutLayers } from "./harness.js";
+import { LAYER_NAMES, LAYERS, LAYERS_FILE } from "./layers.js";
+import { linesIn, sectionsIn } from "./sections.js";
 
-/**
- * Splits an edited harness file back into the files that it was merged from. Each keeps its byte-order mark, line
- * endings and import line, and identical files stay identical. Text that is added at the very end goes to the source at
- * index `main`.
- */
-export function editedParts(sources: readonly string[], after: string, hasImports: boolean, main = -1): string[] {
-  const said = sources.map((raw) => (hasImports ? plainText(raw).replace(IMPORT_LINE, "") : plainText(raw)));
-  const spoken = said.filter((text) => text.trim());
-  const parts = [...new Set(spoken.length > 0 ? spoken : said.slice(0, 1))];
-  const edited = parts.length === 1 ? [after] : shared(parts, after, parts.indexOf(said[main] ?? ""));
-  return sources.map((raw, index) => {
-    // Of several blank files, the first takes the text.
-    const text = spoken.length > 0 || index === 0 ? edited[parts.indexOf(said[index] ?? "")] : undefined;
-    return text === undefined || text === said[index] ? raw : inStyleOf(raw, text, hasImports);
+const Named = z.object({
+  name: z.string(),
+  /** The size of its text, at four characters a token. A layer's code is never sent, so it has none. */
+  tokens: z.number(),
+});
+
+/** A piece of a harness that can be taken out by itself. */
+export const Part = z.discriminatedUnion("kind", [
+  Named.extend({ kind: z.literal("section"), path: z.string(), start: z.number(), end: z.number() }),
+  Named.extend({ kind: z.literal("skill"), path: z.string() }),
+  Named.extend({ kind: z.literal("rule"), index: z.number() }),
+  Named.extend({ kind: z.literal("layer"), layer: z.enum(LAYERS) }),
+]);
+export type Part = z.infer<typeof Part>;
+
+export const estimatedTokens = (text: string): number => Math.ceil(text.length / 4);
+
+const MAX_NAME = 60;
+const shortened = (name: string): string => (name.length > MAX_NAME ? `${name.slice(0, MAX_NAME - 3)}...` : name);
+
+/** The sections of a harness's instructions, its skills, its learned rules and its layers. No two have the same name. */
+export function partsOf({ files, rules, layersOff = [] }: Harness, store: Store): Part[] {
+  const ofFiles = sorted(files).flatMap(([path, entry]): Part[] => {
+    const skill = /^(skills\/(.+))\/SKILL\.md$/i.exec(path);
+    if (skill?.[1])
+      return [
+        {
+          kind: "skill",
+          name: `skill ${skill[2]}`,
+          path: skill[1],
+          tokens: estimatedTokens(textOf(entry, store) ?? ""),
+        },
+      ];
+    if (!/^(nested\/.+\/)?AGENTS\.md$/.test(path) && !isCliInstructions(path)) return [];
+    const text = textOf(entry, store) ?? "";
+    const lines = linesIn(text);
+    const file = path === "AGENTS.md" ? "" : `${path.replace(/^(nested|cli\/\w+)\//, "")}: `;
+    return sectionsIn(text).map(({ name, start, end }) => ({
+      kind: "section",
+      name: file + shortened(name),
+      path,
+      start,
+      end,
+      tokens: estimatedTokens(lines.slice(start, end).join("")),
+    }));
+  });
+  const code = textOf(files.get(LAYERS_FILE), store) ?? "";
+  const layers = LAYERS.filter((layer) => new RegExp(`\\b${layer}\\b`).test(code) && !layersOff.includes(layer));
+  const parts: Part[] = [
+    ...ofFiles,
+    ...rules.map(
+      ({ text }, index): Part => ({
+        kind: "rule",
+        name: `rule: ${shortened(text)}`,
+        index,
+        tokens: estimatedTokens(text),
+      }),
+    ),
+    ...layers.map(
+      (layer): Part => ({ kind: "layer", name: `layer ${layer} (${LAYER_NAMES[layer]})`, layer, tokens: 0 }),
+    ),
+  ];
+  const uses = new Map<string, number>();
+  return parts.map((part) => {
+    const use = (uses.get(part.name) ?? 0) + 1;
+    uses.set(part.name, use);
+    return use === 1 ? part : { ...part, name: `${part.name} (${use})` };
   });
 }
 
-/** Divides the edited text among the parts. A new line goes to the part that has the line before it. */
-function shared(parts: readonly string[], after: string, main: number): string[] {
-  const linesOf = (text: string): string[] => text.match(/[^\n]*\n/g) ?? [];
-  // The newline that joins two parts ends the first one's last line, or else makes a blank line that is neither's.
-  const owners = parts.flatMap((text, part) => [
-    ...linesOf(ended(text)).map(() => ({ part, isOwn: true })),
-    ...(text.endsWith("\n") && part < parts.length - 1 ? [{ part, isOwn: false }] : []),
-  ]);
-  const edited = parts.map(() => "");
-  let next = 0;
-  const changes = diffLines(ended(parts.join("\n")), ended(after));
-  const appended = main >= 0 && changes.at(-1)?.added && !changes.at(-2)?.removed ? changes.pop() : undefined;
-  for (const { value, added, removed } of changes) {
-    for (const line of linesOf(value)) {
-      const before = owners[next - 1];
-      const { part = 0, isOwn = true } = (added ? (before?.isOwn ? before : owners[next]) : owners[next++]) ?? {};
-      if (!removed && (added || isOwn)) edited[part] += line;
-    }
+/** The harness without these parts of its own. Every other line stays as it was. */
+export function withoutParts(harness: Harness, parts: readonly Part[], store: Store): Harness {
+  const files = new Map(harness.files);
+  for (const [path, entry] of harness.files) {
+    if (parts.some((part) => part.kind === "skill" && path.startsWith(`${part.path}/`))) files.delete(path);
+    const sections = parts.flatMap((part) => (part.kind === "section" && part.path === path ? part : []));
+    if (sections.length === 0) continue;
+    const text = linesIn(textOf(entry, store) ?? "")
+      .filter((_, line) => !sections.some(({ start, end }) => start <= line && line < end))
+      .join("");
+    if (text.trim() === "") files.delete(path);
+    else files.set(path, { file: store.put(text) });
   }
-  if (appended) edited[main] += appended.value;
-  return edited.map((text, part) => (parts[part]?.endsWith("\n") ? text : text.replace(/\n$/, "")));
-}
-
-function inStyleOf(raw: string, text: string, hasImports: boolean): string {
-  const found = hasImports ? IMPORT_LINE.exec(plainText(raw)) : null;
-  const lines = text.split(/(?<=\n)/);
-  if (found) {
-    const at = plainText(raw).slice(0, found.index).split("\n").length - 1;
-    lines.splice(Math.min(at, lines.findLastIndex((line) => line.endsWith("\n")) + 1), 0, `${found[0].trimEnd()}\n`);
-  }
-  return (
-    (raw.startsWith("\ufeff") ? "\ufeff" : "") + lines.join("").replaceAll("\n", raw.includes("\r\n") ? "\r\n" : "\n")
-  );
+  const rules = harness.rules.filter((_, index) => !parts.some((part) => part.kind === "rule" && part.index === index));
+  const layers = parts.flatMap((part) => (part.kind === "layer" ? part.layer : []));
+  return layers.length > 0 ? withoutLayers({ ...harness, files, rules }, layers) : { ...harness, files, rules };
 }

@@ -24,7 +24,7 @@ import { finiteOrNull, SequentialTest } from "./sequential-test.js";
 
 /** The terms on which a champion is promoted. */
 export interface GateTerms {
-  readonly goal: "better" | "cheaper";
+  readonly goal: "better" | "cheaper" | "no-worse";
   readonly gate: "exact" | "betting" | "bootstrap";
   readonly validation: readonly Unit[];
   readonly maxCostRatio: number;
@@ -151,8 +151,8 @@ function saving(unit: PairedUnit) {
 /** No limit on runs. The experiment's own cap still applies, and stops the experiment until it is raised. */
 const UNLIMITED: GateBudget = { read: async () => {}, left: () => Infinity, count() {} };
 
-export const holdoutTerms = ({ splits, maxCostRatio, test }: Holdout): GateTerms => ({
-  goal: "better",
+export const holdoutTerms = ({ splits, maxCostRatio, test, goal }: Holdout): GateTerms => ({
+  goal: goal ?? "better",
   gate: gateOf(test),
   validation: splits.validation,
   maxCostRatio,

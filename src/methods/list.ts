@@ -1,4 +1,5 @@
 // The built-in methods. A new one is a folder, and one line here.
+export { ablateMethod } from "./ablate/method.js";
 export { askMethod } from "./ask/method.js";
 export { checkMethod } from "./check/method.js";
 export { cohortMethod } from "./cohort/method.js";

@@ -91,6 +91,8 @@ export const Holdout = z.object({
   origin: Origin,
   splits: Splits,
   test: Test,
+  /** Left out, a champion must be shown to be better. */
+  goal: z.literal("no-worse").optional(),
   /** Pairs of runs on each validation task. */
   trials: z.number(),
   maxCostRatio: z.number(),

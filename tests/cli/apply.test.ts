@@ -2,7 +2,7 @@ import { existsSync, lstatSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import t from "tap";
-import { editedParts } from "../../src/harness/parts.js";
+import { editedParts } from "../../src/harness/edited-sources.js";
 import { adding, evolved, forged, proposal, ruledSuite } from "../support/evolving.js";
 import { everythingIn, folder, git, ralph, read, repository, spine, write } from "../support/world.js";
 

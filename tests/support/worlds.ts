@@ -1,7 +1,10 @@
 // Simulated worlds for the product's own search, gate and comparison. There is no model here: a run is a coin whose
 // bias is set by its task and by the edits in its harness. It measures the procedure, and says nothing about models.
-import { NO_HARNESS, storeHarness } from "../../src/harness/harness.js";
+import { loadHarness, NO_HARNESS, storeHarness } from "../../src/harness/harness.js";
+import { partsOf } from "../../src/harness/parts.js";
 import { taskLoader } from "../../src/lab/open-lab.js";
+import { ABLATION } from "../../src/methods/ablate/draft.js";
+import { ablate } from "../../src/methods/ablate/run.js";
 import { compare } from "../../src/methods/compare/run.js";
 import { comparisonSummary } from "../../src/methods/compare/summary.js";
 import { PROFILE, RECIPE, SIZES } from "../../src/methods/evolve/recipe.js";
@@ -65,7 +68,7 @@ class MemoryBlobs {
 }
 
 /** A Lab with no effects. A harness's AGENTS.md lists the numbers of its edits. */
-function fakeWorld(seed, settings, propose, hideReds = 0, recorded = undefined) {
+function fakeWorld(seed, settings, { propose, hideReds = 0, recorded, costNoise }) {
   const random = new Draws("world", seed).stream();
   const blobs = new MemoryBlobs();
   const tasks = settings.map((own, index) => ({
@@ -93,7 +96,11 @@ function fakeWorld(seed, settings, propose, hideReds = 0, recorded = undefined) 
       edit.noise ??= new Map(tasks.map((task) => [task.id, SD * normal(random())]));
       return Math.sqrt(1 - edit.reshuffle) * logit + Math.sqrt(edit.reshuffle) * edit.noise.get(id);
     }, logits.get(id));
-  const priceOf = (harness) => editsOf(harness).reduce((price, edit) => price * (edit.price ?? 1), 1);
+  const priceOf = (harness) =>
+    editsOf(harness).reduce(
+      (price, edit) => price * (edit.price ?? 1),
+      costNoise ? Math.exp(costNoise * normal(random())) : 1,
+    );
 
   const events = [];
   let spent = NOTHING;
@@ -151,11 +158,10 @@ function fakeWorld(seed, settings, propose, hideReds = 0, recorded = undefined) 
     reuse: { train: 0, validation: 0, scorecard: 0 },
   };
   const taskNamed = taskLoader(common, blobs);
-  const withEdit = (edit) =>
-    storeHarness(
-      { ...NO_HARNESS, files: new Map([["AGENTS.md", { file: blobs.put(`Edit ${edits.push(edit) - 1}`) }]]) },
-      blobs,
-    );
+  const withEdit = (...own) => {
+    const text = own.map((edit) => `Edit ${edits.push(edit) - 1}`).join("\n\n");
+    return storeHarness({ ...NO_HARNESS, files: new Map([["AGENTS.md", { file: blobs.put(text) }]]) }, blobs);
+  };
   const shiftOf = (doc) =>
     editsOf({ files: new Map(blobs.getDoc({ doc }).files) }).reduce((shift, edit) => shift + (edit.shift ?? 0), 0);
   return { lab, tasks, events, common, withEdit, shiftOf };
@@ -170,7 +176,7 @@ export async function evolveIn(
     typeof tasks === "number"
       ? Array(tasks).fill({})
       : Object.entries(tasks).flatMap(([split, size]) => Array(size).fill({ split }));
-  const world = fakeWorld(seed, settings, propose, hideReds);
+  const world = fakeWorld(seed, settings, { propose, hideReds });
   const contract = {
     ...world.common,
     limits: { attempts: 1, maxUsd: null, maxTokens: runs * TOKENS_A_RUN, maxRuns: runs, rounds: runs },
@@ -202,7 +208,7 @@ export async function evolveIn(
  * drawn from that list instead.
  */
 export async function compareIn({ edit, recorded, tasks = 500, trials = 1, gate, hideReds, test, ...rest }, seed) {
-  const world = fakeWorld(seed, Array(tasks).fill({}), undefined, hideReds, recorded);
+  const world = fakeWorld(seed, Array(tasks).fill({}), { hideReds, recorded });
   const contract = {
     ...world.common,
     challenger: world.withEdit({ ...edit }),
@@ -215,4 +221,19 @@ export async function compareIn({ edit, recorded, tasks = 500, trials = 1, gate,
   };
   await compare(contract, world.lab);
   return { ...comparisonSummary({ events: world.events, contract }), runs: world.lab.spent().calls };
+}
+
+/** The spread of one run's log cost. Two Sonnet models' costs on a task differ by about this times the root of two. */
+const COST_NOISE = 0.33;
+
+/** The result for each part of a harness that has one part for each of `edits`. */
+export async function ablateIn({ edits, tasks = 40, trials = 6, hideReds }, seed) {
+  const world = fakeWorld(seed, Array(tasks).fill({}), { hideReds, costNoise: COST_NOISE });
+  const harness = world.withEdit(...edits.map((edit) => ({ ...edit })));
+  const { blobs } = world.lab;
+  const splits = { train: unitsOf(world.tasks, seed), validation: [], scorecard: [] };
+  const holdout = { splits, test: testOf({ margin: 0.1 }, "exact") };
+  const parts = partsOf(loadHarness(harness, blobs), blobs);
+  await ablate({ ...world.common, ...ABLATION, harness, parts, trials, holdout }, world.lab);
+  return world.events.find(({ data }) => data.decision.kind === "parts").data.decision.parts;
 }

@@ -48,7 +48,8 @@ export function comparisonSummary({ events, contract }: RecordOf<CompareContract
 }
 
 /** Which way an undecided result points. It says what was seen, and has no guarantee. */
-const leanOf = (gain: number, margin: number) => (gain >= margin ? "better" : gain <= -margin ? "worse" : null);
+const leanOf = (gain: number, margin: number): "better" | "worse" | null =>
+  gain >= margin ? "better" : gain <= -margin ? "worse" : null;
 
 /**
  * Compares results that were recorded elsewhere. The test assumes that the number of tasks was fixed before anyone saw

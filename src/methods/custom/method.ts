@@ -3,12 +3,12 @@ import { tasksCompared } from "../../record/pairs.js";
 import { describeHarness } from "../../report/plan.js";
 import { count } from "../../report/text.js";
 import { defineMethod } from "../define.js";
-import { championIn } from "../shared/champion.js";
+import { holdoutChampion } from "../shared/champion.js";
 import { describeReuse } from "../shared/forecast-text.js";
 import { methodCommand } from "./command.js";
 import { CustomContract } from "./contract.js";
 import { reportCustom } from "./report.js";
-import { certifiedSummary, customSummary } from "./summary.js";
+import { customSummary } from "./summary.js";
 
 /** The contract, command and report that a user's own method is given. Its algorithm is handed in for each pass. */
 export const customMethod = defineMethod({
@@ -20,12 +20,7 @@ export const customMethod = defineMethod({
     runs: ({ holdout }) => (holdout ? { pinsModel: true } : {}),
     otherHarnesses: ({ harnesses }) =>
       harnesses.map(({ name, harness }) => ({ label: `the harness ${name}`, harness })),
-    champion(record) {
-      const { holdout, opened = [] } = record.contract;
-      if (!holdout) return undefined;
-      const { origin, splits } = holdout;
-      return { ...championIn(certifiedSummary(record, holdout)), origin, splits, stages: ["scorecard"], opened };
-    },
+    champion: (record) => record.contract.holdout && holdoutChampion(record, record.contract.holdout),
     tasksUsed: ({ events, contract: { holdout } }) =>
       holdout ? { train: idsOf(holdout.splits.train), ...tasksCompared(events) } : {},
   },

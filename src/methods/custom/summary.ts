@@ -1,12 +1,11 @@
-import { ChampionFrozen, NamedValue } from "../../record/decisions.js";
-import type { Holdout } from "../../record/design.js";
+import { NamedValue } from "../../record/decisions.js";
 import type { Event } from "../../record/events.js";
 import { decisionsOf } from "../../record/method-steps.js";
 import { tally } from "../../record/outcome.js";
 import type { RecordOf } from "../../record/record.js";
 import { sum } from "../../record/spend.js";
 import { grouped } from "../../stats/grouped.js";
-import { type ChampionResult, heldOutResults, sizesOf } from "../shared/champion.js";
+import { certifiedSummary } from "../shared/champion.js";
 import type { CustomContract } from "./contract.js";
 
 export const CUSTOM_PLACE = "custom";
@@ -63,20 +62,4 @@ function runsWithHarnesses(events: readonly Event[]) {
   return events.flatMap(({ type, data, key }) =>
     type === "run.ended" ? { ...data, harness: started.get(runKey(key)) ?? "" } : [],
   );
-}
-
-export function certifiedSummary(record: RecordOf, holdout: Holdout): ChampionResult {
-  const initial = record.contract.harness.doc;
-  const champion = decisionsOf(record.events, ChampionFrozen)[0]?.champion.doc ?? initial;
-  const { isPromoted, ...results } = heldOutResults(record, holdout, record.ending.status === "complete");
-  const { test, splits, reuse } = holdout;
-  return {
-    promoted: isPromoted ? champion : null,
-    champion,
-    seed: initial,
-    alpha: test.alpha,
-    splits: sizesOf(splits),
-    ...results,
-    reuse,
-  };
 }

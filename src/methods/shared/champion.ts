@@ -1,4 +1,4 @@
-import type { Scores } from "../../experiment/method.js";
+import type { Champion, Scores } from "../../experiment/method.js";
 import { claimOf } from "../../record/claims.js";
 import { isSimulated, modelLabel } from "../../record/contract.js";
 import { Certification, ChampionFrozen, StageClosed } from "../../record/decisions.js";
@@ -111,3 +111,29 @@ export function championScores({ events, contract }: RecordOf, splits: Splits): 
     { side: `champion, ${stage}`, harness: frozen.champion.doc, of: "b" },
   );
 }
+
+/** The result of a method that certifies its champion with `lab.certify`. */
+export function certifiedSummary(record: RecordOf, holdout: Holdout): ChampionResult {
+  const initial = record.contract.harness.doc;
+  const champion = decisionsOf(record.events, ChampionFrozen)[0]?.champion.doc ?? initial;
+  const { isPromoted, ...results } = heldOutResults(record, holdout, record.ending.status === "complete");
+  const { test, splits, reuse } = holdout;
+  return {
+    promoted: isPromoted ? champion : null,
+    champion,
+    seed: initial,
+    alpha: test.alpha,
+    splits: sizesOf(splits),
+    ...results,
+    reuse,
+  };
+}
+
+/** The kernel's `Champion` for such a method. */
+export const holdoutChampion = (record: RecordOf, holdout: Holdout): Champion => ({
+  ...championIn(certifiedSummary(record, holdout)),
+  origin: holdout.origin,
+  splits: holdout.splits,
+  stages: ["scorecard"],
+  opened: record.contract.opened ?? [],
+});

@@ -17,7 +17,7 @@ export const TestSettings = z.strictObject(
       .number()
       .min(0.001)
       .max(0.5)
-      .describe("a difference that counts as none (default: compare 0.05, evolve 0.1)"),
+      .describe("a difference that counts as none (default: compare 0.05, evolve and ablate 0.1)"),
     wave: z.int().min(1).max(1024).describe("tasks that run between two looks at the evidence (default: 4)"),
     metric: z
       .enum(["green", "score"])

@@ -1,0 +1,92 @@
+import { basename } from "node:path";
+import { oneshotAgent } from "../../agents/oneshot/agent.js";
+import type { ExperimentDraft } from "../../experiment/draft.js";
+import { fromEarlier } from "../../experiment/earlier-experiments.js";
+import { freeze } from "../../experiment/freeze.js";
+import { harnessNamed } from "../../experiment/harness-source.js";
+import type { Settings } from "../../experiment/settings.js";
+import { partsOf } from "../../harness/parts.js";
+import { InputError } from "../../input/error.js";
+import { idsOf, type Unit } from "../../record/design.js";
+import { count } from "../../report/text.js";
+import { blockSize } from "../../stats/factorial.js";
+import type { Slice } from "../../tasks/slice.js";
+import { unitsOf } from "../../tasks/splits.js";
+import { locateSuite, readSuite } from "../../tasks/suite.js";
+import { splitsWithInherited } from "../shared/inherited-splits.js";
+import { testOf } from "../shared/test-settings.js";
+import type { AblateFlags } from "./command.js";
+import type { AblateContract } from "./contract.js";
+
+const MAX_PARTS = 64;
+const MIN_UNITS = 5;
+
+/** The tunable numbers that a contract freezes. */
+export const ABLATION = { costShare: 0.2, leastCost: 0.05 };
+
+export function draftAblation(asked: AblateFlags, slice: Slice, settings: Settings): ExperimentDraft<AblateContract> {
+  const source = locateSuite(asked.tasks);
+  const name = `ablate-${basename(source)}`;
+  return {
+    name,
+    async build(context) {
+      const named = await harnessNamed(asked.harness ?? settings.harness, ".", context, asked.out, settings.agent);
+      const { harness, origin, sourceExperiment } = named;
+      const parts = partsOf(harness, context.blobs);
+      if (parts.length === 0)
+        throw new InputError(`${origin.label}: there are no instructions, skills, rules or layers to take out.`);
+      if (parts.length > MAX_PARTS)
+        throw new InputError(
+          `${origin.label}: it has ${parts.length} parts, and the limit is ${MAX_PARTS}. Put its lines under fewer headings.`,
+        );
+
+      const tasks = [...readSuite(source, context.blobs, slice)];
+      const common = await freeze(
+        { name, settings, agent: oneshotAgent, attempts: 1, source, tasks, harness },
+        context,
+      );
+      const share = asked.holdout ?? defaultHoldout(unitsOf(tasks, common.seed).length);
+      const splits = splitsWithInherited(
+        [named],
+        tasks,
+        { train: 1 - share, validation: share, scorecard: 0 },
+        common.seed,
+      );
+      requireEnoughRuns(splits.train, parts.length, asked);
+
+      const heldOut = idsOf([...splits.validation, ...splits.scorecard]);
+      const { reuse, estimate } = fromEarlier(common, context, {
+        heldOut,
+        out: asked.out,
+        also: sourceExperiment ? [sourceExperiment.dir] : [],
+      });
+      const test = testOf({ ...asked, margin: asked.margin ?? 0.1 }, "exact");
+      const pairs = Math.ceil(asked.trials / 2);
+      return {
+        method: "ablate",
+        ...common,
+        parts,
+        trials: asked.trials,
+        holdout: { origin, splits, test, goal: "no-worse", trials: pairs, maxCostRatio: 2, reuse },
+        ...ABLATION,
+        estimate,
+      };
+    },
+  };
+}
+
+/** Under ten held-out tasks could show next to nothing, and the parts need about forty. */
+const defaultHoldout = (units: number): number => (units < 50 ? 0 : Math.min(0.5, 1 - 40 / units));
+
+function requireEnoughRuns(units: readonly Unit[], parts: number, { tasks, trials }: AblateFlags): void {
+  if (units.length < MIN_UNITS)
+    throw new InputError(
+      `${tasks}: the parts would be measured on ${count(units.length, "task")}, and that takes at least ${MIN_UNITS}. Add tasks, or lower --holdout.`,
+    );
+  const pairs = Math.max(blockSize(parts), parts + 2);
+  const needed = 2 * Math.ceil(pairs / idsOf(units).length);
+  if (trials < needed)
+    throw new InputError(
+      `${count(idsOf(units).length * trials, "run")} cannot tell ${parts} parts apart. Pass --trials ${needed} or more, or add tasks.`,
+    );
+}

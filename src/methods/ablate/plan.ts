@@ -1,0 +1,70 @@
+import type { Blobs } from "../../../spine/blobs.js";
+import { idsOf } from "../../record/design.js";
+import type { Plan } from "../../report/method.js";
+import { harnessRow } from "../../report/plan.js";
+import { count, dollars, percent } from "../../report/text.js";
+import { zOf } from "../../stats/paired.js";
+import { USUAL_DISAGREEMENT } from "../../stats/power.js";
+import { tOf } from "../../stats/student.js";
+import { describeReuse } from "../shared/forecast-text.js";
+import type { AblateContract } from "./contract.js";
+import { tailsOf } from "./effects.js";
+
+export function planAblation(contract: AblateContract, blobs: Blobs): Plan {
+  const { parts, trials, holdout, estimate, limits, model } = contract;
+  const { splits, test } = holdout;
+  const tasks = idsOf(splits.train).length;
+  const runs = tasks * trials;
+  const testRuns = 2 * holdout.trials * idsOf(splits.validation).length;
+  const then =
+    testRuns > 0
+      ? `; then at most ${testRuns} to test a trimmed harness on ${count(splits.validation.length, "validation task")}`
+      : "";
+  return {
+    work: `${count(parts.length, "part")}, on ${count(tasks, "task")} x ${trials}: ${count(runs, "run")}${then}`,
+    maxRuns: runs + testRuns,
+    units: Object.values(splits).flat(),
+    harnesses: [harnessRow("harness", holdout.origin, contract.harness, blobs)],
+    rows: parts.map(({ name, tokens }) => ["part", `${name}: about ${count(tokens, "token")}`]),
+    forecast() {
+      const gain = detectableGain(contract, runs / 2);
+      const usd = estimate.usd && estimate.usd * (runs + testRuns);
+      const price = usd ? dollars(usd) : count(estimate.tokens * (runs + testRuns), "token");
+      const warnings = [
+        usd &&
+          limits.maxUsd &&
+          usd > limits.maxUsd &&
+          "the cap may not pay for every run, and no part gets a verdict before the last. Raise --max-usd, or lower --trials.",
+        testRuns === 0 &&
+          "no task is held out, so a trimmed harness will be offered untested. Give it 50 tasks or more, or pass --holdout.",
+        describeReuse(holdout.reuse),
+      ];
+      return {
+        json: {
+          perRun: estimate,
+          runs,
+          testRuns,
+          detectableGain: gain,
+          parts: parts.map(({ name, kind, tokens }) => ({ name, kind, tokens })),
+        },
+        rows: [
+          ...(model
+            ? [["costs", `at most about ${price}, ${estimate.measured ? "as measured earlier" : "at a guess"}`]]
+            : []),
+          [
+            "detects",
+            `${gain < 1 ? `a part worth ${Math.round(100 * gain)} points, four times in five` : "even the largest gain may be missed"}; the error rate is ${percent(test.alpha)} over all parts`,
+          ],
+        ],
+        warnings: warnings.filter((warning) => typeof warning === "string"),
+      };
+    },
+  };
+}
+
+/** By a normal approximation. Two halves of a harness differ more than two runs of the same one, by about half again. */
+function detectableGain(contract: AblateContract, pairs: number): number {
+  const variance = 1.5 * (contract.estimate.disagreement ?? USUAL_DISAGREEMENT);
+  const needed = tOf(tailsOf(contract).gain, contract.holdout.splits.train.length - 1) + zOf(0.2);
+  return Math.min(1, Math.round(100 * needed * Math.sqrt(variance / pairs)) / 100);
+}

@@ -1,0 +1,72 @@
+import { chunk } from "simple-statistics";
+import { loadHarness, storeHarness } from "../../harness/harness.js";
+import { withoutParts } from "../../harness/parts.js";
+import type { Algorithm } from "../../lab/lab.js";
+import { runValue } from "../../lab/pairs.js";
+import { idsOf, type Unit } from "../../record/design.js";
+import { Draws } from "../../stats/draws.js";
+import { orthogonalRows } from "../../stats/factorial.js";
+import { ABLATE_PLACE, type AblateContract, type UnitAblated } from "./contract.js";
+import { partResults } from "./effects.js";
+
+/** Runs each train task with random halves of the parts, and then tests the harness without the parts that were accused. */
+export const ablate: Algorithm<AblateContract> = async (contract, lab) => {
+  const { parts, holdout } = contract;
+  const { splits, test } = holdout;
+  const whole = loadHarness(contract.harness, lab.blobs);
+  const keeping = (has: readonly boolean[]) =>
+    withoutParts(
+      whole,
+      parts.filter((_, part) => !has[part]),
+      lab.blobs,
+    );
+  const halves = halvesByTask(contract);
+
+  const runUnit = async ({ name, tasks }: Unit): Promise<UnitAblated> => {
+    const planned = tasks.flatMap((task) => (halves.get(task) ?? []).map((has, trial) => ({ task, trial, has })));
+    const runs = await lab.wave(planned, async ({ task, trial, has }) => {
+      const run = await lab.at(ABLATE_PLACE, task, trial).run(keeping(has), lab.task(task));
+      return {
+        task,
+        has: has.map(Number).join(""),
+        outcome: run.outcome,
+        value: runValue(run, test.metric),
+        spend: run.spend,
+      };
+    });
+    return { kind: "ablated", unit: name, runs };
+  };
+  const units: UnitAblated[] = [];
+  for (const wave of chunk(splits.train, test.wave))
+    for (const unit of await lab.wave(wave, runUnit)) {
+      await lab.at(ABLATE_PLACE, unit.runs[0]?.task ?? "").record(unit);
+      units.push(unit);
+    }
+
+  const results = partResults(units, contract, true);
+  await lab.at(ABLATE_PLACE).record({ kind: "parts", parts: results });
+  if (!results.some(({ removed }) => removed)) return;
+  const trimmed = keeping(results.map(({ removed }) => !removed));
+  if (splits.validation.length > 0) await lab.certify(trimmed);
+  else
+    await lab
+      .at("search")
+      .record({ kind: "frozen", champion: storeHarness(trimmed, lab.blobs), reason: "chosen", pairs: 0 });
+};
+
+/** Which parts each run of a task has. A run is followed by its mirror, which has exactly the other parts. */
+function halvesByTask({ parts, trials, holdout, seed }: AblateContract): Map<string, boolean[][]> {
+  const tasks = idsOf(holdout.splits.train);
+  const pairs = Math.ceil(trials / 2);
+  const rows = orthogonalRows(parts.length, tasks.length * pairs, new Draws(seed, ABLATE_PLACE));
+  const mirrored = (has: boolean[]) => [has, has.map((each) => !each)];
+  return new Map(
+    tasks.map((task, index) => [
+      task,
+      rows
+        .slice(index * pairs, (index + 1) * pairs)
+        .flatMap(mirrored)
+        .slice(0, trials),
+    ]),
+  );
+}
