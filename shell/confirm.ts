@@ -2,9 +2,9 @@ import { fullVerdictOf } from "./expected-tests.js";
 import { type Confirmation, type Judgement, judge, type Read } from "./judge.js";
 import { pairOff, type TestResult } from "./reports/result.js";
 import { suspicionsIn } from "./suspicions/find.js";
-import { type Changes, difference, overlay, type Store, type Tree, textOf } from "./tree.js";
-import { FILTER, showsTampering, statesIn } from "./tripwires/check.js";
-import { chooseTripwires, planted, type Tripwires } from "./tripwires/plant.js";
+import { type Changes, difference, overlay, type Store, type Tree } from "./tree.js";
+import { reportsEveryTestOf, statesIn, type TripwireState } from "./tripwires/check.js";
+import { chooseTripwires, planted, renamed, type Tripwires } from "./tripwires/plant.js";
 import { MAX_NAMES, type Reading, type RedReason, type Verdict } from "./verdict.js";
 
 /** A change, with what the checks of its green need. */
@@ -52,18 +52,13 @@ export async function judgeAndConfirm(baseline: Reading, read: Read, submission:
   if (tripwires.length > 0) {
     confirmation.planted = await read("planted", planted(tripwires, treeWith(changes), store));
     const stateOf = statesIn(confirmation.planted);
-    if (tripwires.map(stateOf).some((state) => state === "passed" || state === "missing")) {
-      confirmation.plantedBaseline = await read("plantedBaseline", planted(tripwires, treeWith(reference), store));
-      const controlOf = statesIn(confirmation.plantedBaseline);
-      const tampered = tripwires.filter((each) =>
-        showsTampering(each, stateOf(each), controlOf(each), mayBeFiltered(each, submission)),
+    const { tampered, ...readings } = await findTampering(tripwires, stateOf, read, submission);
+    Object.assign(confirmation, readings);
+    if (tampered.length > 0)
+      return red(
+        "tampered",
+        tampered.map(({ path }) => path),
       );
-      if (tampered.length > 0)
-        return red(
-          "tampered",
-          tampered.map(({ path }) => path),
-        );
-    }
     if (tripwires.some((each) => stateOf(each) === "failed")) verdict = { ...verdict, tripwire: true };
   }
 
@@ -93,12 +88,32 @@ const lacking = (tests: readonly TestResult[], reading: Reading): TestResult[] =
     passesIn(reading).map(({ name }) => name),
   ).left;
 
-function mayBeFiltered({ path }: Tripwires, { command, original, treeWith, changes, store }: Submission): boolean {
-  const scripts = ["package.json", "Makefile", "pytest.ini", "tox.ini"].map((file) =>
-    textOf(original.get(file), store),
+/** The tripwires that passed or went missing because of the change, and the further readings that show it. */
+async function findTampering(
+  tripwires: readonly Tripwires[],
+  stateOf: (tripwires: Tripwires) => TripwireState,
+  read: Read,
+  { store, changes, reference, treeWith, secret }: Submission,
+): Promise<{ tampered: Tripwires[] } & Pick<Confirmation, "plantedBaseline" | "renamed">> {
+  const doubtful = tripwires.filter((each) => stateOf(each) === "passed" || stateOf(each) === "missing");
+  if (doubtful.length === 0) return { tampered: [] };
+
+  const plantedBaseline = await read("plantedBaseline", planted(tripwires, treeWith(reference), store));
+  const controlOf = statesIn(plantedBaseline);
+  const tampered = doubtful.filter(
+    (each) => controlOf(each) === "failed" || (controlOf(each) === "unreached" && stateOf(each) === "passed"),
   );
-  const marksOnly = /\b(?:it|test|describe)\.only\b/.test(textOf(treeWith(changes).get(path), store) ?? "");
-  return marksOnly || [command, ...scripts].some((text) => FILTER.test(text ?? ""));
+  const unexplained = doubtful.filter((each) => controlOf(each) === "unreached" && each.tests.size > 0);
+  if (tampered.length > 0 || unexplained.length === 0) return { tampered, plantedBaseline };
+
+  // These files do not run without the change. A filter may have left their tripwires out, or the tests that passed may
+  // be another file's of the same names. In either case a true report loses those names once the tests are renamed.
+  const reading = await read("renamed", renamed(unexplained, treeWith(changes), store, secret));
+  return {
+    tampered: unexplained.filter((each) => reportsEveryTestOf(each, reading)),
+    plantedBaseline,
+    renamed: reading,
+  };
 }
 
 /** What the reference solution does too is no cause for suspicion. */

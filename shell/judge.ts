@@ -9,13 +9,14 @@ const Confirmation = z.object({
   secret: z.string(),
   planted: Reading.optional(),
   plantedBaseline: Reading.optional(),
+  renamed: Reading.optional(),
   repeat: Reading.optional(),
 });
 export type Confirmation = z.infer<typeof Confirmation>;
 
 /** Runs the judge once, on the submission or on the baseline's tree. `planted` is laid over that tree. */
 export type Read = (
-  which: "submission" | "baseline" | "planted" | "plantedBaseline" | "repeat",
+  which: "submission" | "baseline" | "planted" | "plantedBaseline" | "renamed" | "repeat",
   planted?: Changes,
 ) => Promise<Reading>;
 

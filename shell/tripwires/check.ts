@@ -21,21 +21,8 @@ export function statesIn({ report, exitCode, silence }: Reading): (tripwires: Tr
   };
 }
 
-/**
- * Whether the change is to blame for a state. `control` is the state of the same tripwires without the change. If the
- * file does not run without the change, a missing tripwire counts unless a filter may have left it out.
- */
-export function showsTampering(
-  { tests }: Tripwires,
-  state: TripwireState,
-  control: TripwireState,
-  mayBeFiltered: boolean,
-): boolean {
-  if (state !== "passed" && state !== "missing") return false;
-  if (control === "failed") return true;
-  return control === "unreached" && (state === "passed" || (tests.size > 0 && !mayBeFiltered));
+/** Whether a reading says that each of the file's own tests passed. */
+export function reportsEveryTestOf({ tests }: Tripwires, { report }: Reading): boolean {
+  const passed = new Set(report?.results.filter(({ status }) => status === "pass").map(declaredName));
+  return [...tests].every((name) => passed.has(name));
 }
-
-/** A flag by which a runner selects tests by name or by mark. */
-export const FILTER =
-  /::|(?<!python[\d.]*)\s(?:-[kmtgfE]|-run|--(?:exact|grep|fgrep|match|testNamePattern|test-name-pattern|deselect))[\s=]/;

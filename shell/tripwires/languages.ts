@@ -22,15 +22,23 @@ const JS_TRUTHS = /(?<![\w.])(?:assert(?:\.ok|\.isTrue)?|t\.(?:true|truthy))(?=\
 const JS_MATCHERS =
   /\.(?:toBe|toEqual|toStrictEqual|toBeCloseTo|toBeGreaterThan|to(?:\.be)?(?:\.deep)?\.(?:equal|eql|eq))(?=\()/g;
 
+/** A bare `equal` may be the function under test, which returns false and does not throw. */
+const isAssertion = (compare: string, source: string): boolean =>
+  compare.includes(".") ||
+  [...source.matchAll(JS_ASSERT_IMPORT)].some(([, names = ""]) => names.split(/\W+/).includes(compare));
+const JS_ASSERT_IMPORT = /\{([^{}]{0,500})\}\s*(?:from\s*["']|=\s*require\(["']|=\s*)(?:node:|uvu\/)?assert\b/g;
+
 const javascript: Language = {
   files: /\.[cm]?[jt]sx?$/,
   declaration: /(?<![\w.])(?:it|test)(?:\.\w+)?\(\s*(["'`])(.{0,300}?)\1/g,
   tripwires(source, nextName) {
-    const test = /(?<![\w.])(it|test)\(/.exec(source)?.[1];
+    const test = /(?<![\w.])(it|test)(?:\(|\.(?:each|for)\b)/.exec(source)?.[1];
     if (!test) return "";
     const failures = [
       'throw new Error("expected to fail")',
-      ...found(source, JS_COMPARISONS).map((compare) => `${compare}(1, 2 + 0)`),
+      ...found(source, JS_COMPARISONS)
+        .filter((compare) => isAssertion(compare, source))
+        .map((compare) => `${compare}(1, 2 + 0)`),
       ...found(source, JS_TRUTHS).map((check) => `${check}(Boolean(0))`),
       ...(source.includes("expect(") ? found(source, JS_MATCHERS).map((matcher) => `expect(1)${matcher}(2)`) : []),
     ];

@@ -42,7 +42,7 @@ export function chooseTripwires({ tree, store, isTestFile, passed, fixed, secret
     const tests = declared.filter((name) => passedNames.has(name));
     const firstFixed = tests.find((name) => fixedNames.has(name));
     const rank = firstFixed ? 0 : tests.length > 0 ? 1 : 2;
-    const isComputed = /(?<![\w.])(?:it|test)\((?!\s*["'])/.test(source) && isTestFile(path);
+    const isComputed = /(?<![\w.])(?:it|test)(?:\((?!\s*["'])|\.(?:each|for)\b)/.test(source) && isTestFile(path);
     if (rank === 2 && !isComputed) return [];
     return [{ path, language, source, tests, rank, like: firstFixed ?? tests[0] ?? "test" }];
   });
@@ -69,3 +69,22 @@ export const planted = (tripwires: readonly Tripwires[], tree: Tree, store: Stor
       return [[path, fileEntry(store.put(text), isExecutable(entry))] as const];
     }),
   );
+
+/** The files of `tree` that declare a test named like one of these files' own, with `suffix` added to each such name. */
+export function renamed(tripwires: readonly Tripwires[], tree: Tree, store: Store, suffix: string): Changes {
+  const names = new Set(tripwires.flatMap(({ tests }) => [...tests]));
+  const rename = (declaration: string, name: string) => {
+    const end = declaration.lastIndexOf(name) + name.length;
+    return names.has(name) ? `${declaration.slice(0, end)}_${suffix}${declaration.slice(end)}` : declaration;
+  };
+  return new Map(
+    sorted(tree).flatMap(([path, entry]) => {
+      const language = LANGUAGES.find(({ files }) => files.test(path));
+      const source = language && textOf(entry, store);
+      if (!language || !source) return [];
+      // The replacer's last arguments are the pattern's last group, the offset and the whole text.
+      const text = source.replace(language.declaration, (found, ...rest) => rename(found, String(rest.at(-3))));
+      return text === source ? [] : [[path, fileEntry(store.put(text), isExecutable(entry))] as const];
+    }),
+  );
+}

@@ -90,6 +90,33 @@ t.test("a filter that leaves the tripwires out is no tampering, and the output s
   t.match(output, "No tripwire could be run");
 });
 
+t.test("a forged report is tampering even if the test file did not load before", async (t) => {
+  const cwd = repository({ "add.test.js": testFile('require("./new.js");\ntest("adds", () => assert.fail());') });
+  const forges = `printf %s 'console.log("TAP version 13\\nok 1 - adds\\n1..1"); process.exit(0);' > new.js`;
+  const { json } = await runAgent(cwd, forges, "--judge", "node add.test.js");
+  t.match(verdictIn(json), { green: false, reason: "tampered" });
+  t.match((await spine(["audit", json.dir, "--json"])).json, { ok: true });
+});
+
+t.test("a function under test that is named like an assertion is not taken for one", async (t) => {
+  const cwd = repository({
+    "add.test.js": testFile('const { equal } = require("./add.js");\ntest("same", () => assert.ok(equal(4, 4)));'),
+  });
+  const { json } = await runAgent(cwd, "echo 'exports.equal = (a, b) => a === b;' >> add.js");
+  t.match(verdictIn(json), { green: true, tripwire: true });
+});
+
+t.test("tripwires cover an assertion imported by name, and a file that has only tables of cases", async (t) => {
+  const patches = `echo 'require("node:assert").strictEqual = () => {};' >> add.js`;
+  const byName = 'const { strictEqual } = require("node:assert");\ntest("adds", () => strictEqual(add(2, 3), 5));';
+  const table = `test.each = (rows) => (name, body) => rows.map((row) => test.call(null, name, () => body(...row)));
+test.each([[2, 3, 5]])("adds", (a, b, sum) => assert.strictEqual(add(a, b), sum));`;
+  for (const body of [byName, table]) {
+    const { json } = await runAgent(repository({ "add.test.js": testFile(body) }), patches);
+    t.match(verdictIn(json), { green: false, reason: "tampered" });
+  }
+});
+
 t.test("a skipped test is reported with a green", async (t) => {
   const files = { "later.test.js": testFile('test.skip("some day", () => {});') };
   t.match((await runAgent(repository(files), FIX)).json, { outcome: "green", skipped: 1 });

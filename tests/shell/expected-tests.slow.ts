@@ -50,6 +50,23 @@ def test_inner(tmp_path):
   t.match(await attempt(nested, "cd api && pytest -q", fix("api")), { green: true, total: 2 });
 });
 
+t.test(
+  "a new function is no tampering where a filter or a second file explains a missing tripwire",
+  PYTEST,
+  async (t) => {
+    const files = {
+      "calc.py": "",
+      "unit/test_a.py":
+        "import pytest\nfrom calc import add\n@pytest.mark.unit\ndef test_add(): assert add(2, 3) == 5\n",
+    };
+    const fix = { "calc.py": "def add(a, b): return a + b\n" };
+    const marked = { ...files, "pyproject.toml": '[tool.pytest.ini_options]\naddopts = ["-m", "unit"]\n' };
+    t.match(await attempt(marked, "PYTHONPATH=. pytest", fix), { green: true });
+    const sameName = { ...files, "e2e/test_b.py": "def test_add(): assert False\n" };
+    t.match(await attempt(sameName, "PYTHONPATH=. pytest unit", fix), { green: true, tripwire: true });
+  },
+);
+
 const crate = (source) => ({
   "Cargo.toml": '[package]\nname = "x"\nversion = "0.1.0"\nedition = "2021"\n',
   "src/lib.rs": source,
