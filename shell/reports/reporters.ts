@@ -21,11 +21,23 @@ export NODE_OPTIONS="--require \\"$TMPDIR/ralph-reporter.cjs\\" $NODE_OPTIONS"`;
   writeFileSync(join(tmp, "ralph-bin/cargo"), CARGO_WRAPPER, { mode: 0o755 });
   return `${common}
 export RALPH_NO_BAIL=1 NEXTEST_STATUS_LEVEL=skip
-if RALPH_CARGO=$(command -v cargo); then export RALPH_CARGO PATH="$TMPDIR/ralph-bin:$PATH"; fi
+if command -v cargo >"$TMPDIR/ralph-bin/cargo.path"; then export PATH="$TMPDIR/ralph-bin:$PATH"; fi
 ${COLLECT_PYTEST}
-/bin/sh -c ${quoted(command)} 9>&-
+/bin/sh -c ${quoted(withoutPytestStop(command))} 9>&-
 status=$?; exec 9>&-; wait $collector; exit $status`;
 }
+
+/** pytest reads its command line after PYTEST_ADDOPTS, so only removing -x there makes it go on after a failure. */
+const withoutPytestStop = (command: string): string =>
+  command.replace(/(?<![\w.-])pytest [^;&|()<>#\n]*/g, (call) =>
+    call.replace(
+      /"[^"]*"|'[^']*'| (?:-x|--exitfirst|--maxfail[= ]\d+)(?!\S)|( -[qsv]*)x([qsv]*)(?!\S)/g,
+      (found, before, after) => {
+        if (before) return `${before}${after}`;
+        return found.startsWith(" ") ? "" : found;
+      },
+    ),
+  );
 
 /**
  * pytest takes one path for its report, and each start would overwrite the last one's. So the path is a named pipe, and
@@ -38,7 +50,10 @@ mkfifo "$pipe" || exit 127
 cat "$pipe" >"$RALPH_REPORTS/pytest.xml" & collector=$!
 exec 9>"$pipe"`;
 
-/** Cargo has no variable for --no-fail-fast, and names no test under --quiet. */
+/**
+ * Cargo has no variable for --no-fail-fast, and names no test under --quiet. The real program's path is in a file, as
+ * tools such as tox pass on PATH and clear other variables.
+ */
 const CARGO_WRAPPER = `#!/bin/sh
 case " $* " in
   *" --no-run "*|*" --no-fail-fast "*|*" --fail-fast "*|*" --max-fail"*) extra= ;;
@@ -55,7 +70,8 @@ for arg do
   esac
   set -- "$@" "$arg"
 done
-exec "$RALPH_CARGO" "$@"
+read -r cargo <"$0.path"
+exec "$cargo" "$@"
 `;
 
 /** The reports that the runners wrote, up to `maxBytes` in all. */

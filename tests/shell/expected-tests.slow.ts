@@ -29,6 +29,16 @@ t.test("pytest goes on after a collection error, so other files' tests cannot be
   t.match(await withAdd("def add(a, b): return a + b"), { green: true, total: 2, unlisted: 1, tripwire: true });
 });
 
+t.test("pytest goes on after a failure, whatever its command line says", PYTEST, async (t) => {
+  const files = {
+    "calc.py": "def add(a, b): return a - b\n",
+    "test_add.py": "from calc import add\ndef test_net(): assert False\ndef test_add(): assert add(2, 3) == 5\n",
+  };
+  const fix = { "calc.py": "def add(a, b): return a + b\n" };
+  for (const judge of ["pytest -x", "pytest -xq --maxfail 1 -k 'not -x'"])
+    t.match(await attempt(files, judge, fix, "--fix", "test_add > test_add"), { green: true, total: 1 }, judge);
+});
+
 t.test("each start of pytest is read, but not one that a test makes", PYTEST, async (t) => {
   const part = (name, body) => ({
     [`${name}/${name}.py`]: `def size(n): return ${body}\n`,
@@ -80,6 +90,12 @@ t.test("Cargo goes on after a failed target, so a doctest cannot vanish", CARGO,
   const files = crate(`${ADD}${ADDS}/// \`\`\`\n/// assert_eq!(x::mul(2, 3), 6);\n/// \`\`\`\n${mul}`);
   const verdict = await attempt(files, "cargo test -q", { "src/lib.rs": ADD_FIXED + ADDS + mul });
   t.match(verdict, { reason: "tests-vanished", names: [/mul/] });
+});
+
+t.test("Cargo runs under a tool that clears the environment", CARGO, async (t) => {
+  const judge =
+    'env -i PATH="$PATH" HOME="$HOME" RUSTUP_HOME="$RUSTUP_HOME" CARGO_HOME="$CARGO_HOME" TMPDIR="$TMPDIR" cargo test --lib';
+  t.match(await attempt(crate(ADD + ADDS), judge, { "src/lib.rs": ADD_FIXED + ADDS }), { green: true, total: 1 });
 });
 
 t.test("a Rust fix may log, and move its test into a module", CARGO, async (t) => {
