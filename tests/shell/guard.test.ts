@@ -215,6 +215,9 @@ t.test("the files that a runner's configuration loads are protected, and others 
   t.ok(isDropped({ "web/vitest.config.ts": "export default { test: { setupFiles: './boot' } }" }, "web/boot.ts"));
   t.ok(isDropped({ ".mocharc.json": '{ "require": ["tools/boot.js"] }' }, "tools/boot.js"));
   t.ok(isDropped({ "conftest.py": 'pytest_plugins = ["tools.boot"]' }, "tools/boot.py"));
+  t.ok(isDropped({ "pytest.ini": "[pytest]\naddopts = -p tools.boot" }, "tools/boot.py"));
+  t.notOk(isDropped({ "pyproject.toml": 'readme = { file = "README.md" }' }, "README.md"));
+  t.notOk(isDropped({}, "src/index.ts", "tsc -p src && node --test"));
   t.ok(isDropped({}, "boot.js", "mocha --require ./boot.js"));
   t.notOk(isDropped({ "package.json": JSON.stringify({ exports: { require: "./boot.js" } }) }, "boot.js"));
 });
