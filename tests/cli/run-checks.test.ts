@@ -151,6 +151,8 @@ t.test("a right fix beside an unrelated failure gets advice that works as printe
 
 t.test("--fix and ralph.json excuse only the other tests that fail now", async (t) => {
   t.match((await runAgent(repository(UNRELATED), FIX, "--fix", "adds")).json, { outcome: "green" });
+  const both = await runAgent(repository(UNRELATED), FIX, "--fix", "s", "--excuse", "is up");
+  t.match(both.json, { outcome: "green" }, "a test that both flags name is excused");
   const configured = () => repository({ ...UNRELATED, "ralph.json": { excuse: ["the network"] } });
   t.match((await runAgent(configured(), FIX)).json, { outcome: "green" });
   const breaks = "echo 'exports.add = (a, b) => (b ? a + b : 0);' > add.js";

@@ -34,7 +34,7 @@ export async function withExcusedTests(
     );
 
   const isNamed = (parts: readonly string[], { name }: TestResult) => parts.some((part) => name.includes(part));
-  const excused = tests.filter((test) => (fix.length > 0 ? !isNamed(fix, test) : isNamed(excuse, test)));
+  const excused = tests.filter((test) => isNamed(excuse, test) || (fix.length > 0 && !isNamed(fix, test)));
   if (excused.length === 0) return task;
   // A group fails with any test in it. Each of those that is not excused still makes the verdict red by itself.
   const groups = failures.filter(
