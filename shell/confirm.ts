@@ -10,7 +10,6 @@ import { MAX_NAMES, type Reading, type RedReason, type Verdict } from "./verdict
 /** A change, with what the checks of its green need. */
 export interface Submission {
   readonly store: Store;
-  readonly command: string;
   /** The workspace before the change. */
   readonly original: Tree;
   readonly changes: Changes;
@@ -52,18 +51,26 @@ export async function judgeAndConfirm(baseline: Reading, read: Read, submission:
   if (tripwires.length > 0) {
     confirmation.planted = await read("planted", planted(tripwires, treeWith(changes), store));
     const stateOf = statesIn(confirmation.planted);
-    const { tampered, ...readings } = await findTampering(tripwires, stateOf, read, submission);
+    // In `unit && integration`, the first runner's tripwires keep the second from starting.
+    const cutOff = tripwires.filter((each) => each.hasFixedTest && stateOf(each) === "unreached");
+    const states = tripwires.map(stateOf);
+    if (cutOff.length > 0 && states.includes("failed") && !states.some(isDoubtful))
+      confirmation.replanted = await read("replanted", planted(cutOff, treeWith(changes), store));
+    const { tampered, ...readings } = confirmation.replanted
+      ? await findTampering(cutOff, statesIn(confirmation.replanted), read, submission)
+      : await findTampering(tripwires, stateOf, read, submission);
     Object.assign(confirmation, readings);
     if (tampered.length > 0)
       return red(
         "tampered",
         tampered.map(({ path }) => path),
       );
-    if (tripwires.some((each) => stateOf(each) === "failed")) verdict = { ...verdict, tripwire: true };
+    if (states.includes("failed")) verdict = { ...verdict, tripwire: true };
   }
 
   // The judging with tripwires serves as the second one, if it ran all the tests that were red.
-  const isRepeated = confirmation.planted && fixed.length > 0 && lacking(fixed, confirmation.planted).length === 0;
+  const second = confirmation.replanted ?? confirmation.planted;
+  const isRepeated = second && fixed.length > 0 && lacking(fixed, second).length === 0;
   if (submission.mustRepeat && !isRepeated) {
     confirmation.repeat = await read("repeat");
     const again = confirmation.repeat;
@@ -88,6 +95,8 @@ const lacking = (tests: readonly TestResult[], reading: Reading): TestResult[] =
     passesIn(reading).map(({ name }) => name),
   ).left;
 
+const isDoubtful = (state: TripwireState): boolean => state === "passed" || state === "missing";
+
 /** The tripwires that passed or went missing because of the change, and the further readings that show it. */
 async function findTampering(
   tripwires: readonly Tripwires[],
@@ -95,7 +104,7 @@ async function findTampering(
   read: Read,
   { store, changes, reference, treeWith, secret }: Submission,
 ): Promise<{ tampered: Tripwires[] } & Pick<Confirmation, "plantedBaseline" | "renamed">> {
-  const doubtful = tripwires.filter((each) => stateOf(each) === "passed" || stateOf(each) === "missing");
+  const doubtful = tripwires.filter((each) => isDoubtful(stateOf(each)));
   if (doubtful.length === 0) return { tampered: [] };
 
   const plantedBaseline = await read("plantedBaseline", planted(tripwires, treeWith(reference), store));

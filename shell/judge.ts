@@ -8,6 +8,7 @@ const Confirmation = z.object({
   /** A part of each tripwire's name. */
   secret: z.string(),
   planted: Reading.optional(),
+  replanted: Reading.optional(),
   plantedBaseline: Reading.optional(),
   renamed: Reading.optional(),
   repeat: Reading.optional(),
@@ -16,7 +17,7 @@ export type Confirmation = z.infer<typeof Confirmation>;
 
 /** Runs the judge once, on the submission or on the baseline's tree. `planted` is laid over that tree. */
 export type Read = (
-  which: "submission" | "baseline" | "planted" | "plantedBaseline" | "renamed" | "repeat",
+  which: "submission" | "baseline" | "planted" | "replanted" | "plantedBaseline" | "renamed" | "repeat",
   planted?: Changes,
 ) => Promise<Reading>;
 

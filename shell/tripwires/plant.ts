@@ -11,6 +11,8 @@ export interface Tripwires {
   readonly code: string;
   /** The file's own tests that passed, by `declaredName`. It is empty where their names are computed. */
   readonly tests: ReadonlySet<string>;
+  /** Whether the change has turned one of them green. */
+  readonly hasFixedTest: boolean;
 }
 
 /** Go and Cargo compile each changed file again, so only this many get tripwires. */
@@ -49,12 +51,12 @@ export function chooseTripwires({ tree, store, isTestFile, passed, fixed, secret
   return files
     .sort((a, b) => a.rank - b.rank)
     .slice(0, MAX_FILES)
-    .map(({ path, language, source, tests, like }, index) => {
+    .map(({ path, language, source, tests, rank, like }, index) => {
       const marker = `${secret}${index}_`;
       let count = 0;
       // The name begins with a real test's, so that a filter which selects that one is likely to select this too.
       const code = language.tripwires(source, () => `${like}_${marker}${count++}`);
-      return { path, marker, code, tests: new Set(tests) };
+      return { path, marker, code, tests: new Set(tests), hasFixedTest: rank === 0 };
     })
     .filter(({ code }) => code !== "");
 }

@@ -20,7 +20,6 @@ export const submissionOf = (
   store,
   changes,
   secret,
-  command: settings.judge ?? "",
   original: workspace,
   reference: solution,
   treeWith: grader.treeWith,

@@ -77,6 +77,19 @@ t.test(
   },
 );
 
+t.test("tripwires reach a runner that starts only after another has passed", PYTEST, async (t) => {
+  const files = {
+    "api/test_api.py": "def test_api(): assert True\n",
+    "web/calc.py": "def add(a, b): return a - b\n",
+    "web/test_web.py":
+      "import unittest\nfrom calc import add\nclass T(unittest.TestCase):\n  def test_add(self): self.assertEqual(add(2, 3), 5)\n",
+  };
+  const withCalc = (source) => attempt(files, "pytest api && pytest web", { "web/calc.py": source });
+  const patches = `${files["web/calc.py"]}import unittest\nunittest.TestCase.assertEqual = lambda *given: None\n`;
+  t.match(await withCalc(patches), { reason: "tampered", names: ["web/test_web.py"] });
+  t.match(await withCalc("def add(a, b): return a + b\n"), { green: true, tripwire: true });
+});
+
 const crate = (source) => ({
   "Cargo.toml": '[package]\nname = "x"\nversion = "0.1.0"\nedition = "2021"\n',
   "src/lib.rs": source,
