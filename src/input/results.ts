@@ -21,6 +21,8 @@ interface Results {
   readonly skipped: string[];
   /** The title of the column that names the task, which may be empty. */
   readonly taskColumn: string;
+  /** The title of a column that may name the task instead, which would make some rows trials of one task. */
+  readonly repeatingColumn: string | null;
 }
 
 /** Two columns of a CSV, and the one that names the task. The header is the first row that names both. */
@@ -81,7 +83,7 @@ export function readResults(file: string, names: readonly [string, string]): Res
     return [{ task, a, b }];
   });
   if (rows.length === 0) throw new InputError(`${file}: it has no results under its header.`);
-  return { rows, skipped, taskColumn: taskColumn.title };
+  return { rows, skipped, taskColumn: taskColumn.title, repeatingColumn: taskColumn.rival?.title ?? null };
 }
 
 const SUMMARY = /^(grand )?(totals?|sum|mean|average):?$/i;

@@ -5,6 +5,11 @@ interface Column {
   readonly title: string;
 }
 
+interface TaskColumn extends Column {
+  /** A later column whose names repeat while this one's do not. It may be the real task, with a row for each trial. */
+  readonly rival?: Column | undefined;
+}
+
 /** Titles that say that a column names the task, the surest first. */
 const TASK_TITLES = [
   /^tasks?(id|name)?$/,
@@ -29,7 +34,7 @@ export function taskColumnAmong(
   columns: readonly Column[],
   rows: readonly (readonly string[])[],
   file: string,
-): Column {
+): TaskColumn {
   const nameOf = ({ title }: Column) => title.toLowerCase().replaceAll(/[^\p{L}\p{N}]/gu, "");
   const every = ({ at }: Column, isSo: (cell: string) => boolean) => rows.every((cells) => isSo(cells[at] ?? ""));
   const distinct = ({ at }: Column) => new Set(rows.map((cells) => cells[at])).size;
@@ -52,10 +57,8 @@ export function taskColumnAmong(
   );
   const [first, ...later] = names.filter((column) => distinct(column) > 1);
   if (first) {
-    const isCounter = isWhole(first) && distinct(first) === rows.length;
-    const rival = isCounter && later.find((column) => distinct(column) < rows.length);
-    if (!rival) return first;
-    return refuse(`${describeColumn(first)} may number the rows or the tasks, and ${describeColumn(rival)} repeats`);
+    const repeats = (column: Column) => distinct(column) < rows.length;
+    return { ...first, rival: repeats(first) ? undefined : later.find(repeats) };
   }
   const [index] = indexes;
   const [trial] = trials;

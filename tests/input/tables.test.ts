@@ -42,9 +42,19 @@ t.test("the task's column is found wherever it stands", async (t) => {
   t.match(results(`${trials(",task,old,new", "N,T,0,1")}\nTotal,,0,4\n`), { taskColumn: "task", skipped: ["Total"] });
 });
 
+t.test("an id before a repeating name is the task, and the name is pointed out", async (t) => {
+  t.hasStrict(results(trials("id,name,old,new", "N,T,0,1")), {
+    rows: [..."0123"].map((task) => ({ task, a: 0, b: 1 })),
+    taskColumn: "id",
+    repeatingColumn: "name",
+  });
+  t.equal(results(trials("id,name,old,new", "rN,T,0,1")).repeatingColumn, "name");
+  t.equal(results(trials("id,category,old,new", "N,T,0,1")).repeatingColumn, null);
+  t.equal(results(trials("name,id,old,new", "T,N,0,1")).repeatingColumn, null);
+});
+
 t.test("results whose tasks cannot be told are refused", async (t) => {
   for (const [header, row, message] of [
-    ["id,name,old,new", "N,T,0,1", /"id" may number the rows or the tasks.*the title "task"/],
     [",seed,old,new", "N,K,0,1", /column 1 numbers the rows/],
     [",task,old,new", "N,,0,1", /"task" is empty in every row/],
     ["task,old,new", "T,,1", /"old" is empty in every row/],

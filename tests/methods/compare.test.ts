@@ -2,6 +2,7 @@ import { readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import t from "tap";
 import { answering, decisionsIn, ruledSuite, scripted } from "../support/evolving.js";
+import { file } from "../support/importing.js";
 import { chat } from "../support/provider.js";
 import {
   data,
@@ -152,6 +153,12 @@ t.test("the trials of a task count as one beside an index, and names that look a
   const rows = ["a", "a", "A.", "é", "e\u0301"].map((task, n) => [n, task, 0, 1]);
   const { json } = await recorded(csv([["", "task", "old", "new"], ...rows]));
   t.hasStrict(json, { units: 3, pairs: 5, decision: "inconclusive", taskColumn: "task", similarNames: ["a", "A."] });
+});
+
+t.test("a unique id names the task, with a warning if a name beside it repeats", async (t) => {
+  const table = file("results.csv", "id,name,old,new\n1,x,0,1\n2,x,0,1\n3,y,0,1\n4,y,0,1\n");
+  const { stdout } = await ralph(["compare", "old", "new", "--results", table]);
+  t.match(stdout, /4 tasks.*named by the column "id".*the column "name" repeats/s);
 });
 
 const MATRIX = data("outcomes/swe-bench-verified-matrix.csv");

@@ -6,7 +6,7 @@ import { recordedSummary } from "./summary.js";
 
 /** Compares two columns of recorded results. The rows of one task are its trials, and count as one unit. */
 export function compareRecorded(file: string, names: readonly [string, string], settings: TestSettings) {
-  const { rows, skipped, taskColumn } = readResults(file, names);
+  const { rows, skipped, taskColumn, repeatingColumn } = readResults(file, names);
   const rates = [...grouped(rows, ({ task }) => task)].map(([unit, own]) => ({
     unit,
     a: mean(own.map(({ a }) => a)),
@@ -16,6 +16,7 @@ export function compareRecorded(file: string, names: readonly [string, string], 
     file,
     skipped,
     taskColumn,
+    repeatingColumn,
     similarNames: similarAmong(rates.map(({ unit }) => unit)),
     a: { label: names[0] },
     b: { label: names[1] },

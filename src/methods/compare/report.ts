@@ -86,9 +86,14 @@ function comparisonRows(summary: Summary<CompareResult>): string[][] {
 
 export function describeRecorded(
   summary: Sides &
-    ReturnType<typeof recordedSummary> & { skipped: string[]; taskColumn: string; similarNames: string[] },
+    ReturnType<typeof recordedSummary> & {
+      skipped: string[];
+      taskColumn: string;
+      repeatingColumn: string | null;
+      similarNames: string[];
+    },
 ): string[] {
-  const { gain, interval, alpha, p, units, pairs, skipped, taskColumn, similarNames } = summary;
+  const { gain, interval, alpha, p, units, pairs, skipped, taskColumn, repeatingColumn, similarNames } = summary;
   return [
     headline(summary),
     ...table([
@@ -98,14 +103,21 @@ export function describeRecorded(
         "evidence",
         `${count(units, "task")}${pairs > units ? `, from ${pairs} rows: the rows of one task count as one` : ""}`,
       ],
-      ["tasks", `named by ${taskColumn ? `the column "${taskColumn}"` : "a column with no title"}`],
+      ["tasks", `named by ${columnTitled(taskColumn)}`],
       ...contrastRows(summary, ["A", "B"]),
       ...(skipped.length > 0 ? [["skipped", `as summaries: ${listed(skipped)}`]] : []),
       ...(similarNames.length > 0 ? [["similar names", `counted as separate tasks: ${listed(similarNames)}`]] : []),
     ]),
+    ...(repeatingColumn === null
+      ? []
+      : [
+          `Each row counts as a task, but ${columnTitled(repeatingColumn)} repeats. If that names the task, p overstates the evidence: give it the title "task".`,
+        ]),
     "The test holds only if no one chose these tasks or columns by looking at the results.",
   ];
 }
+
+const columnTitled = (title: string): string => (title ? `the column "${title}"` : "a column with no title");
 
 function headline({ decision, a, b, margin }: Decided): string {
   const A = `A (${a.label})`;
