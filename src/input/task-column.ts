@@ -21,7 +21,9 @@ const INDEX_TITLE = /^(|unnamed\d+|index|idx|level0|x1?|v1|1|row(id|number)?|no|
 const TRIAL_TITLE = /^(trial|seed|run|attempt|repeat|rep|repetition|replicate|epoch|iteration)(id|no|number|index)?$/;
 /** Titles of columns that say something about a task or a run, but do not name it. */
 const DETAIL_TITLE =
-  /^(category|group|repo|repository|suite|split|difficulty|language|type|tags?|model|date|timestamp|notes?|comments?|errors?)$|cost|usd|tokens|seconds|duration|time|turns|steps/;
+  /^(category|group|repo|repository|suite|split|difficulty|language|type|tags?|model|date|timestamp|notes?|comments?|errors?)$/;
+/** These words are also parts of other titles, such as `runtime_test`, so they count only above numbers. */
+const MEASURE_TITLE = /cost|usd|tokens|seconds|duration|time|turns|steps/;
 const RESULT = /^(|[01]|0?[.,]\d+|1[.,]0+|[\d.,]+ ?%|true|false|yes|no|pass(ed)?|fail(ed)?|green|red|(un)?resolved)$/i;
 
 export const describeColumn = ({ at, title }: Column): string => (title ? `the column "${title}"` : `column ${at + 1}`);
@@ -39,6 +41,8 @@ export function taskColumnAmong(
   const every = ({ at }: Column, isSo: (cell: string) => boolean) => rows.every((cells) => isSo(cells[at] ?? ""));
   const distinct = ({ at }: Column) => new Set(rows.map((cells) => cells[at])).size;
   const isWhole = (column: Column) => every(column, (cell) => /^\d+([.,]0+)?$/.test(cell));
+  const isMeasure = (column: Column) =>
+    MEASURE_TITLE.test(nameOf(column)) && !every(column, (cell) => !/^[^\p{L}\d]*\d/u.test(cell));
   const refuse = (problem: string): never => {
     throw new InputError(`${file}: ${problem}. Give the column that names the task the title "task".`);
   };
@@ -53,7 +57,7 @@ export function taskColumnAmong(
   const trials = filled.filter((column) => TRIAL_TITLE.test(nameOf(column)));
   const rest = filled.filter((column) => !indexes.includes(column) && !trials.includes(column));
   const names = rest.filter(
-    (column) => !DETAIL_TITLE.test(nameOf(column)) && !every(column, (cell) => RESULT.test(cell)),
+    (column) => !DETAIL_TITLE.test(nameOf(column)) && !isMeasure(column) && !every(column, (cell) => RESULT.test(cell)),
   );
   const [first, ...later] = names.filter((column) => distinct(column) > 1);
   if (first) {

@@ -30,6 +30,8 @@ t.test("the task's column is found wherever it stands", async (t) => {
     ["other,old,new,name", "K,0,1,T"],
     ["notes,,name,old,,new,", ",,T,0,,1,"],
     ["date,cost,puzzle,old,new", "2025-01-1N,N.5,T,0,1"],
+    ["runtime_test,owner,old,new", "T,xK,0,1"],
+    ["cost_usd,wall time,name,old,new", "$N.5,N s,T,0,1"],
     [",old,new", "T,0,1"],
     ['"task", "old", "new"', ' "T" , "0", "1" '],
   ])
