@@ -30,6 +30,10 @@ export function repeatedIn(names: readonly string[]): string | undefined {
   return undefined;
 }
 
+/** The line of dashes under the header of a Markdown table. */
+export const isMarkdownRule = (cells: readonly string[], separator: string): boolean =>
+  separator === "|" && cells.every((cell) => /^(:?-+:?)?$/.test(cell.trim()));
+
 /** A row's cells under the header's titles. */
 interface CsvRow {
   readonly row: number;
@@ -61,7 +65,8 @@ export async function* csvRows(
       throw new InputError(
         `${file}, row ${row}: it has more cells than the header. Put quotes around a cell that holds "${separator}".`,
       );
-    if (filled.length > 0 && !isHeader(data)) yield { row, cells: Object.fromEntries(filled), separator };
+    if (filled.length > 0 && !isHeader(data) && !isMarkdownRule(data, separator))
+      yield { row, cells: Object.fromEntries(filled), separator };
   }
 }
 

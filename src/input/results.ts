@@ -1,5 +1,5 @@
 import Papa from "papaparse";
-import { countIn, MAX_TITLE_ROWS, requireNarrow, SEPARATORS } from "./csv.js";
+import { countIn, isMarkdownRule, MAX_TITLE_ROWS, requireNarrow, SEPARATORS } from "./csv.js";
 import { withoutPadding } from "./csv-padding.js";
 import { didYouMean, InputError } from "./error.js";
 import { MAX_RECORDS } from "./stream.js";
@@ -45,7 +45,7 @@ export function readResults(file: string, names: readonly [string, string]): Res
   const filled = data.flatMap((cells, row) => {
     const given = columns.map((column) => cells[column] ?? "");
     if (row <= header || cells.join() === titleRow || given.every((cell) => cell === "")) return [];
-    return [{ cells, row, given }];
+    return isMarkdownRule(cells, delimiter) ? [] : [{ cells, row, given }];
   });
   if (filled.length === 0) throw new InputError(`${file}: it has no results under its header.`);
   const unfilled = names.find((_, side) => filled.length > 1 && filled.every(({ given }) => given[side] === ""));

@@ -83,3 +83,8 @@ t.test("an empty column is left out, unless it is needed", async (t) => {
   t.same(await records(",q,,notes,a,\n,Why?,,,So,\n"), [["Why?", "So"]]);
   await t.rejects(records("id,q,a\n1,,So\n"), /row 2: its "q" is empty. Fill it in/);
 });
+
+t.test("the dashes under a Markdown table's header are no row", async (t) => {
+  t.same(await records("| q | a |\n|---|:-:|\n|Minus?|-|\n"), [["Minus?", "-"]]);
+  t.same(results("| task | old | new |\n| :-- | --: | --- |\n| a | 0 | 1 |\n").rows, [{ task: "a", a: 0, b: 1 }]);
+});
