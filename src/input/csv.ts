@@ -39,6 +39,7 @@ interface CsvRow {
   readonly row: number;
   readonly cells: Record<string, string>;
   readonly separator: string;
+  readonly titles: readonly string[];
 }
 
 /** Streams the rows under the first that `isHeader` accepts. Titles above it, empty rows and empty cells are left out. */
@@ -66,7 +67,7 @@ export async function* csvRows(
         `${file}, row ${row}: it has more cells than the header. Put quotes around a cell that holds "${separator}".`,
       );
     if (filled.length > 0 && !isHeader(data) && !isMarkdownRule(data, separator))
-      yield { row, cells: Object.fromEntries(filled), separator };
+      yield { row, cells: Object.fromEntries(filled), separator, titles };
   }
 }
 

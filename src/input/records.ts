@@ -18,6 +18,8 @@ export interface Found<T> {
   readonly key?: string | number | undefined;
   /** The cell separator, if the file is a CSV. */
   readonly separator?: string;
+  /** The titles of a CSV's columns, in lower case and without spaces, `_` or `-`. An empty cell is not in `value`. */
+  readonly titles?: readonly string[];
 }
 
 /** Where the records lie in a JSON file that is one object: in the list under a key, or as its values. */
@@ -97,8 +99,8 @@ type Values = AsyncGenerator<Omit<Found<unknown>, "where"> & { place?: string }>
 async function* inCsv(file: string, { required, knows }: Columns): Values {
   const isHeader = (cells: string[]) =>
     cells.filter(knows).length >= 2 && required.every((field) => cells.some((cell) => plain(cell) === plain(field)));
-  for await (const { row, cells, separator } of csvRows(file, isHeader, required.join(", ")))
-    yield { place: `row ${row}`, value: cells, separator };
+  for await (const { row, cells, separator, titles } of csvRows(file, isHeader, required.join(", ")))
+    yield { place: `row ${row}`, value: cells, separator, titles: titles.map(plain) };
 }
 
 async function* inLines(file: string): Values {

@@ -126,9 +126,13 @@ const Plain = z.object({
 });
 
 async function* plainAnswers(file: string): AsyncGenerator<Answer> {
-  for await (const { where, value, separator } of readRecords(file, Plain)) {
+  for await (const { where, value, titles } of readRecords(file, Plain)) {
+    if (titles && !titles.some((title) => ["answer", "patch", "messages"].includes(title)))
+      throw new InputError(
+        `${file}: it has no column "answer", "patch" or "messages". Give the answers one of these titles.`,
+      );
     // A CSV leaves out an empty cell, which is an empty answer.
-    const { question: prompt, patch, answer = separator ? "" : undefined } = value;
+    const { question: prompt, patch, answer = titles ? "" : undefined } = value;
     const id = value.id ?? value.task ?? value.task_id;
     const task = id ? { id } : prompt ? { prompt } : undefined;
     if (task && value.messages) {
