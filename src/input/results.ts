@@ -109,6 +109,8 @@ function findHeader(file: string, text: string, names: readonly [string, string]
       return { delimiter, header, columns: found.flat() };
     }
   }
+  if (/^\s*(\[\s*)?\{\s*"/.test(text))
+    throw new InputError(`${file}: it is JSON, and results are read from a CSV. Save it as one.`);
   const widest = tables
     .flatMap(({ rows }) => rows)
     .map((cells) => cells.filter(Boolean))

@@ -55,6 +55,11 @@ t.test("an id before a repeating name is the task, and the name is pointed out",
   t.equal(results(trials("name,id,old,new", "T,N,0,1")).repeatingColumn, null);
 });
 
+t.test("results in JSON are refused as such", async (t) => {
+  for (const text of ['{"task":"a","old":0,"new":1}\n', '[\n  {\n    "task": "a"\n  }\n]'])
+    t.throws(() => results(text), /it is JSON, and results are read from a CSV/);
+});
+
 t.test("results whose tasks cannot be told are refused", async (t) => {
   for (const [header, row, message] of [
     [",seed,old,new", "N,K,0,1", /column 1 numbers the rows/],
