@@ -1,5 +1,7 @@
 import { sorted } from "../../shell/tree.js";
+import { bodyOf, fieldOf } from "../harness/front-matter.js";
 import { USUAL_LAYOUT } from "../harness/layouts.js";
+import { JUDGE_VERSION } from "../tasks/judge-rules.js";
 import type { Workspace } from "./workspace.js";
 
 const SKILLS = `${USUAL_LAYOUT.skills}/`;
@@ -8,13 +10,25 @@ const SKILLS = `${USUAL_LAYOUT.skills}/`;
  * The instructions and skills that a built-in agent reads from its workspace at the start. An agent without tools needs
  * its skills "whole".
  */
-export function instructionsFor(workspace: Workspace, skills: "whole" | "listed" | "none"): string[] {
+export function instructionsFor(
+  workspace: Workspace,
+  skills: "whole" | "listed" | "none",
+  judgeVersion = JUDGE_VERSION,
+): string[] {
   const described = sorted(workspace.tree)
     .filter(([path]) => skills !== "none" && path.startsWith(SKILLS) && path.endsWith("/SKILL.md"))
     .map(([path]) => {
       const text = workspace.read(path) ?? "";
-      const purpose = /^description: *(.+)/m.exec(text)?.[1] ?? text.trim().split("\n", 1)[0];
-      return skills === "whole" ? text.trim() : `Skill, to read when it applies: ${path}: ${purpose}`;
+      return skills === "whole"
+        ? text.trim()
+        : `Skill, to read when it applies: ${path}: ${purposeOf(text, judgeVersion)}`;
     });
   return [workspace.read("AGENTS.md")?.trim() ?? "", ...described].filter(Boolean);
+}
+
+/** A skill's description, on one line. Version 1 ignored YAML's wrapped values, and its experiments must re-execute. */
+export function purposeOf(skill: string, judgeVersion: number): string {
+  const firstLine = (text: string) => /^description: *(.+)/m.exec(text)?.[1] ?? text.trim().split("\n", 1)[0] ?? "";
+  if (judgeVersion === 1) return firstLine(skill);
+  return fieldOf(skill, "description")?.replaceAll(/\s+/g, " ") || firstLine(bodyOf(skill));
 }

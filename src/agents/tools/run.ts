@@ -67,7 +67,7 @@ async function runEpisode(state: EpisodeState): Promise<{ ending: WorkEnding; sa
   const role = job.customer
     ? [WITH_CUSTOMER, told]
     : [job.environment || !(job.task.settings.judge || job.task.settings.rule) ? IN_ENVIRONMENT : inWorkspace];
-  const instructions = instructionsFor(job.workspace, job.environment ? "none" : "listed");
+  const instructions = instructionsFor(job.workspace, job.environment ? "none" : "listed", job.contract.judgeVersion);
   const transcript = new Transcript([...role, ...instructions].join("\n\n"), task, isFirst);
 
   for (let turn = 1; turn <= episode.turns; turn += 1) {
