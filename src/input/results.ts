@@ -1,5 +1,5 @@
 import Papa from "papaparse";
-import { countIn, MAX_TITLE_ROWS, requireNarrow, SEPARATORS } from "./csv.js";
+import { countIn, isMarkdownRule, MAX_TITLE_ROWS, requireNarrow, SEPARATORS } from "./csv.js";
 import { withoutPadding } from "./csv-padding.js";
 import { didYouMean, InputError } from "./error.js";
 import { MAX_RECORDS } from "./stream.js";
@@ -21,6 +21,8 @@ interface Results {
   readonly skipped: string[];
   /** The title of the column that names the task, which may be empty. */
   readonly taskColumn: string;
+  /** The title of a column that may name the task instead, which would make some rows trials of one task. */
+  readonly repeatingColumn: string | null;
 }
 
 /** Two columns of a CSV, and the one that names the task. The header is the first row that names both. */
@@ -43,7 +45,7 @@ export function readResults(file: string, names: readonly [string, string]): Res
   const filled = data.flatMap((cells, row) => {
     const given = columns.map((column) => cells[column] ?? "");
     if (row <= header || cells.join() === titleRow || given.every((cell) => cell === "")) return [];
-    return [{ cells, row, given }];
+    return isMarkdownRule(cells, delimiter) ? [] : [{ cells, row, given }];
   });
   if (filled.length === 0) throw new InputError(`${file}: it has no results under its header.`);
   const unfilled = names.find((_, side) => filled.length > 1 && filled.every(({ given }) => given[side] === ""));
@@ -81,7 +83,7 @@ export function readResults(file: string, names: readonly [string, string]): Res
     return [{ task, a, b }];
   });
   if (rows.length === 0) throw new InputError(`${file}: it has no results under its header.`);
-  return { rows, skipped, taskColumn: taskColumn.title };
+  return { rows, skipped, taskColumn: taskColumn.title, repeatingColumn: taskColumn.rival?.title ?? null };
 }
 
 const SUMMARY = /^(grand )?(totals?|sum|mean|average):?$/i;
@@ -107,6 +109,8 @@ function findHeader(file: string, text: string, names: readonly [string, string]
       return { delimiter, header, columns: found.flat() };
     }
   }
+  if (/^\s*(\[\s*)?\{\s*"/.test(text))
+    throw new InputError(`${file}: it is JSON, and results are read from a CSV. Save it as one.`);
   const widest = tables
     .flatMap(({ rows }) => rows)
     .map((cells) => cells.filter(Boolean))

@@ -30,6 +30,8 @@ t.test("the task's column is found wherever it stands", async (t) => {
     ["other,old,new,name", "K,0,1,T"],
     ["notes,,name,old,,new,", ",,T,0,,1,"],
     ["date,cost,puzzle,old,new", "2025-01-1N,N.5,T,0,1"],
+    ["runtime_test,owner,old,new", "T,xK,0,1"],
+    ["cost_usd,wall time,name,old,new", "$N.5,N s,T,0,1"],
     [",old,new", "T,0,1"],
     ['"task", "old", "new"', ' "T" , "0", "1" '],
   ])
@@ -42,9 +44,24 @@ t.test("the task's column is found wherever it stands", async (t) => {
   t.match(results(`${trials(",task,old,new", "N,T,0,1")}\nTotal,,0,4\n`), { taskColumn: "task", skipped: ["Total"] });
 });
 
+t.test("an id before a repeating name is the task, and the name is pointed out", async (t) => {
+  t.hasStrict(results(trials("id,name,old,new", "N,T,0,1")), {
+    rows: [..."0123"].map((task) => ({ task, a: 0, b: 1 })),
+    taskColumn: "id",
+    repeatingColumn: "name",
+  });
+  t.equal(results(trials("id,name,old,new", "rN,T,0,1")).repeatingColumn, "name");
+  t.equal(results(trials("id,category,old,new", "N,T,0,1")).repeatingColumn, null);
+  t.equal(results(trials("name,id,old,new", "T,N,0,1")).repeatingColumn, null);
+});
+
+t.test("results in JSON are refused as such", async (t) => {
+  for (const text of ['{"task":"a","old":0,"new":1}\n', '[\n  {\n    "task": "a"\n  }\n]'])
+    t.throws(() => results(text), /it is JSON, and results are read from a CSV/);
+});
+
 t.test("results whose tasks cannot be told are refused", async (t) => {
   for (const [header, row, message] of [
-    ["id,name,old,new", "N,T,0,1", /"id" may number the rows or the tasks.*the title "task"/],
     [",seed,old,new", "N,K,0,1", /column 1 numbers the rows/],
     [",task,old,new", "N,,0,1", /"task" is empty in every row/],
     ["task,old,new", "T,,1", /"old" is empty in every row/],
@@ -70,4 +87,9 @@ t.test("spaces around a quoted cell are not part of it", async (t) => {
 t.test("an empty column is left out, unless it is needed", async (t) => {
   t.same(await records(",q,,notes,a,\n,Why?,,,So,\n"), [["Why?", "So"]]);
   await t.rejects(records("id,q,a\n1,,So\n"), /row 2: its "q" is empty. Fill it in/);
+});
+
+t.test("the dashes under a Markdown table's header are no row", async (t) => {
+  t.same(await records("| q | a |\n|---|:-:|\n|Minus?|-|\n"), [["Minus?", "-"]]);
+  t.same(results("| task | old | new |\n| :-- | --: | --- |\n| a | 0 | 1 |\n").rows, [{ task: "a", a: 0, b: 1 }]);
 });
