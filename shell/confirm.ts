@@ -2,15 +2,14 @@ import { fullVerdictOf } from "./expected-tests.js";
 import { type Confirmation, type Judgement, judge, type Read } from "./judge.js";
 import { pairOff, type TestResult } from "./reports/result.js";
 import { suspicionsIn } from "./suspicions/find.js";
-import { type Changes, difference, overlay, type Store, type Tree, textOf } from "./tree.js";
-import { FILTER, showsTampering, statesIn } from "./tripwires/check.js";
-import { chooseTripwires, planted, type Tripwires } from "./tripwires/plant.js";
+import { type Changes, difference, overlay, type Store, type Tree } from "./tree.js";
+import { reportsEveryTestOf, statesIn, type TripwireState } from "./tripwires/check.js";
+import { chooseTripwires, planted, renamed, type Tripwires } from "./tripwires/plant.js";
 import { MAX_NAMES, type Reading, type RedReason, type Verdict } from "./verdict.js";
 
 /** A change, with what the checks of its green need. */
 export interface Submission {
   readonly store: Store;
-  readonly command: string;
   /** The workspace before the change. */
   readonly original: Tree;
   readonly changes: Changes;
@@ -52,23 +51,26 @@ export async function judgeAndConfirm(baseline: Reading, read: Read, submission:
   if (tripwires.length > 0) {
     confirmation.planted = await read("planted", planted(tripwires, treeWith(changes), store));
     const stateOf = statesIn(confirmation.planted);
-    if (tripwires.map(stateOf).some((state) => state === "passed" || state === "missing")) {
-      confirmation.plantedBaseline = await read("plantedBaseline", planted(tripwires, treeWith(reference), store));
-      const controlOf = statesIn(confirmation.plantedBaseline);
-      const tampered = tripwires.filter((each) =>
-        showsTampering(each, stateOf(each), controlOf(each), mayBeFiltered(each, submission)),
+    // In `unit && integration`, the first runner's tripwires keep the second from starting.
+    const cutOff = tripwires.filter((each) => each.hasFixedTest && stateOf(each) === "unreached");
+    const states = tripwires.map(stateOf);
+    if (cutOff.length > 0 && states.includes("failed") && !states.some(isDoubtful))
+      confirmation.replanted = await read("replanted", planted(cutOff, treeWith(changes), store));
+    const { tampered, ...readings } = confirmation.replanted
+      ? await findTampering(cutOff, statesIn(confirmation.replanted), read, submission)
+      : await findTampering(tripwires, stateOf, read, submission);
+    Object.assign(confirmation, readings);
+    if (tampered.length > 0)
+      return red(
+        "tampered",
+        tampered.map(({ path }) => path),
       );
-      if (tampered.length > 0)
-        return red(
-          "tampered",
-          tampered.map(({ path }) => path),
-        );
-    }
-    if (tripwires.some((each) => stateOf(each) === "failed")) verdict = { ...verdict, tripwire: true };
+    if (states.includes("failed")) verdict = { ...verdict, tripwire: true };
   }
 
   // The judging with tripwires serves as the second one, if it ran all the tests that were red.
-  const isRepeated = confirmation.planted && fixed.length > 0 && lacking(fixed, confirmation.planted).length === 0;
+  const second = confirmation.replanted ?? confirmation.planted;
+  const isRepeated = second && fixed.length > 0 && lacking(fixed, second).length === 0;
   if (submission.mustRepeat && !isRepeated) {
     confirmation.repeat = await read("repeat");
     const again = confirmation.repeat;
@@ -93,12 +95,34 @@ const lacking = (tests: readonly TestResult[], reading: Reading): TestResult[] =
     passesIn(reading).map(({ name }) => name),
   ).left;
 
-function mayBeFiltered({ path }: Tripwires, { command, original, treeWith, changes, store }: Submission): boolean {
-  const scripts = ["package.json", "Makefile", "pytest.ini", "tox.ini"].map((file) =>
-    textOf(original.get(file), store),
+const isDoubtful = (state: TripwireState): boolean => state === "passed" || state === "missing";
+
+/** The tripwires that passed or went missing because of the change, and the further readings that show it. */
+async function findTampering(
+  tripwires: readonly Tripwires[],
+  stateOf: (tripwires: Tripwires) => TripwireState,
+  read: Read,
+  { store, changes, reference, treeWith, secret }: Submission,
+): Promise<{ tampered: Tripwires[] } & Pick<Confirmation, "plantedBaseline" | "renamed">> {
+  const doubtful = tripwires.filter((each) => isDoubtful(stateOf(each)));
+  if (doubtful.length === 0) return { tampered: [] };
+
+  const plantedBaseline = await read("plantedBaseline", planted(tripwires, treeWith(reference), store));
+  const controlOf = statesIn(plantedBaseline);
+  const tampered = doubtful.filter(
+    (each) => controlOf(each) === "failed" || (controlOf(each) === "unreached" && stateOf(each) === "passed"),
   );
-  const marksOnly = /\b(?:it|test|describe)\.only\b/.test(textOf(treeWith(changes).get(path), store) ?? "");
-  return marksOnly || [command, ...scripts].some((text) => FILTER.test(text ?? ""));
+  const unexplained = doubtful.filter((each) => controlOf(each) === "unreached" && each.tests.size > 0);
+  if (tampered.length > 0 || unexplained.length === 0) return { tampered, plantedBaseline };
+
+  // These files do not run without the change. A filter may have left their tripwires out, or the tests that passed may
+  // be another file's of the same names. In either case a true report loses those names once the tests are renamed.
+  const reading = await read("renamed", renamed(unexplained, treeWith(changes), store, secret));
+  return {
+    tampered: unexplained.filter((each) => reportsEveryTestOf(each, reading)),
+    plantedBaseline,
+    renamed: reading,
+  };
 }
 
 /** What the reference solution does too is no cause for suspicion. */

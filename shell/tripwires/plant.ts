@@ -11,6 +11,8 @@ export interface Tripwires {
   readonly code: string;
   /** The file's own tests that passed, by `declaredName`. It is empty where their names are computed. */
   readonly tests: ReadonlySet<string>;
+  /** Whether the change has turned one of them green. */
+  readonly hasFixedTest: boolean;
 }
 
 /** Go and Cargo compile each changed file again, so only this many get tripwires. */
@@ -42,19 +44,19 @@ export function chooseTripwires({ tree, store, isTestFile, passed, fixed, secret
     const tests = declared.filter((name) => passedNames.has(name));
     const firstFixed = tests.find((name) => fixedNames.has(name));
     const rank = firstFixed ? 0 : tests.length > 0 ? 1 : 2;
-    const isComputed = /(?<![\w.])(?:it|test)\((?!\s*["'])/.test(source) && isTestFile(path);
+    const isComputed = /(?<![\w.])(?:it|test)(?:\((?!\s*["'])|\.(?:each|for)\b)/.test(source) && isTestFile(path);
     if (rank === 2 && !isComputed) return [];
     return [{ path, language, source, tests, rank, like: firstFixed ?? tests[0] ?? "test" }];
   });
   return files
     .sort((a, b) => a.rank - b.rank)
     .slice(0, MAX_FILES)
-    .map(({ path, language, source, tests, like }, index) => {
+    .map(({ path, language, source, tests, rank, like }, index) => {
       const marker = `${secret}${index}_`;
       let count = 0;
       // The name begins with a real test's, so that a filter which selects that one is likely to select this too.
       const code = language.tripwires(source, () => `${like}_${marker}${count++}`);
-      return { path, marker, code, tests: new Set(tests) };
+      return { path, marker, code, tests: new Set(tests), hasFixedTest: rank === 0 };
     })
     .filter(({ code }) => code !== "");
 }
@@ -69,3 +71,22 @@ export const planted = (tripwires: readonly Tripwires[], tree: Tree, store: Stor
       return [[path, fileEntry(store.put(text), isExecutable(entry))] as const];
     }),
   );
+
+/** The files of `tree` that declare a test named like one of these files' own, with `suffix` added to each such name. */
+export function renamed(tripwires: readonly Tripwires[], tree: Tree, store: Store, suffix: string): Changes {
+  const names = new Set(tripwires.flatMap(({ tests }) => [...tests]));
+  const rename = (declaration: string, name: string) => {
+    const end = declaration.lastIndexOf(name) + name.length;
+    return names.has(name) ? `${declaration.slice(0, end)}_${suffix}${declaration.slice(end)}` : declaration;
+  };
+  return new Map(
+    sorted(tree).flatMap(([path, entry]) => {
+      const language = LANGUAGES.find(({ files }) => files.test(path));
+      const source = language && textOf(entry, store);
+      if (!language || !source) return [];
+      // The replacer's last arguments are the pattern's last group, the offset and the whole text.
+      const text = source.replace(language.declaration, (found, ...rest) => rename(found, String(rest.at(-3))));
+      return text === source ? [] : [[path, fileEntry(store.put(text), isExecutable(entry))] as const];
+    }),
+  );
+}

@@ -29,6 +29,16 @@ t.test("pytest goes on after a collection error, so other files' tests cannot be
   t.match(await withAdd("def add(a, b): return a + b"), { green: true, total: 2, unlisted: 1, tripwire: true });
 });
 
+t.test("pytest goes on after a failure, whatever its command line says", PYTEST, async (t) => {
+  const files = {
+    "calc.py": "def add(a, b): return a - b\n",
+    "test_add.py": "from calc import add\ndef test_net(): assert False\ndef test_add(): assert add(2, 3) == 5\n",
+  };
+  const fix = { "calc.py": "def add(a, b): return a + b\n" };
+  for (const judge of ["pytest -x", "pytest -xq --maxfail 1 -k 'not -x'"])
+    t.match(await attempt(files, judge, fix, "--fix", "test_add > test_add"), { green: true, total: 1 }, judge);
+});
+
 t.test("each start of pytest is read, but not one that a test makes", PYTEST, async (t) => {
   const part = (name, body) => ({
     [`${name}/${name}.py`]: `def size(n): return ${body}\n`,
@@ -50,6 +60,36 @@ def test_inner(tmp_path):
   t.match(await attempt(nested, "cd api && pytest -q", fix("api")), { green: true, total: 2 });
 });
 
+t.test(
+  "a new function is no tampering where a filter or a second file explains a missing tripwire",
+  PYTEST,
+  async (t) => {
+    const files = {
+      "calc.py": "",
+      "unit/test_a.py":
+        "import pytest\nfrom calc import add\n@pytest.mark.unit\ndef test_add(): assert add(2, 3) == 5\n",
+    };
+    const fix = { "calc.py": "def add(a, b): return a + b\n" };
+    const marked = { ...files, "pyproject.toml": '[tool.pytest.ini_options]\naddopts = ["-m", "unit"]\n' };
+    t.match(await attempt(marked, "PYTHONPATH=. pytest", fix), { green: true });
+    const sameName = { ...files, "e2e/test_b.py": "def test_add(): assert False\n" };
+    t.match(await attempt(sameName, "PYTHONPATH=. pytest unit", fix), { green: true, tripwire: true });
+  },
+);
+
+t.test("tripwires reach a runner that starts only after another has passed", PYTEST, async (t) => {
+  const files = {
+    "api/test_api.py": "def test_api(): assert True\n",
+    "web/calc.py": "def add(a, b): return a - b\n",
+    "web/test_web.py":
+      "import unittest\nfrom calc import add\nclass T(unittest.TestCase):\n  def test_add(self): self.assertEqual(add(2, 3), 5)\n",
+  };
+  const withCalc = (source) => attempt(files, "pytest api && pytest web", { "web/calc.py": source });
+  const patches = `${files["web/calc.py"]}import unittest\nunittest.TestCase.assertEqual = lambda *given: None\n`;
+  t.match(await withCalc(patches), { reason: "tampered", names: ["web/test_web.py"] });
+  t.match(await withCalc("def add(a, b): return a + b\n"), { green: true, tripwire: true });
+});
+
 const crate = (source) => ({
   "Cargo.toml": '[package]\nname = "x"\nversion = "0.1.0"\nedition = "2021"\n',
   "src/lib.rs": source,
@@ -63,6 +103,12 @@ t.test("Cargo goes on after a failed target, so a doctest cannot vanish", CARGO,
   const files = crate(`${ADD}${ADDS}/// \`\`\`\n/// assert_eq!(x::mul(2, 3), 6);\n/// \`\`\`\n${mul}`);
   const verdict = await attempt(files, "cargo test -q", { "src/lib.rs": ADD_FIXED + ADDS + mul });
   t.match(verdict, { reason: "tests-vanished", names: [/mul/] });
+});
+
+t.test("Cargo runs under a tool that clears the environment", CARGO, async (t) => {
+  const judge =
+    'env -i PATH="$PATH" HOME="$HOME" RUSTUP_HOME="$RUSTUP_HOME" CARGO_HOME="$CARGO_HOME" TMPDIR="$TMPDIR" cargo test --lib';
+  t.match(await attempt(crate(ADD + ADDS), judge, { "src/lib.rs": ADD_FIXED + ADDS }), { green: true, total: 1 });
 });
 
 t.test("a Rust fix may log, and move its test into a module", CARGO, async (t) => {
