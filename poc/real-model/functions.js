@@ -1,4 +1,5 @@
-// Writes the suite of poc/real-model/evolve.json to the folder that is named: 36 one-line functions with hidden tests.
+// Writes a suite of one-line functions with hidden tests. Usage: functions.js FOLDER [COUNT]
+// The first 36, which is the default count, are the suite of poc/real-model/evolve.json.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
@@ -69,11 +70,112 @@ const FUNCTIONS = {
   withoutFirst: ["returns a list without its first item", (xs) => xs.slice(1), [1, 2, 3], [1]],
   product: ["returns the product of a list of numbers", (xs) => xs.reduce((a, b) => a * b, 1), [2, 3, 4], [7]],
   commaList: ["joins a list of texts with a comma and a space", (xs) => xs.join(", "), ["a", "b", "c"], ["a"]],
+  cube: ["returns the number cubed", (n) => n ** 3, 3, -2],
+  half: ["returns half of the number, rounding up", (n) => Math.ceil(n / 2), 5, 8],
+  isLeap: [
+    "returns whether the year is a leap year",
+    (n) => n % 4 === 0 && (n % 100 !== 0 || n % 400 === 0),
+    1900,
+    2000,
+    2024,
+  ],
+  toBinary: ["returns a whole number's binary digits as text", (n) => n.toString(2), 5, 0],
+  toHex: [
+    "returns a whole number's hexadecimal digits as upper-case text",
+    (n) => n.toString(16).toUpperCase(),
+    255,
+    9,
+  ],
+  digitSum: [
+    "returns the sum of a positive whole number's digits",
+    (n) => [...String(n)].reduce((a, b) => a + Number(b), 0),
+    407,
+    5,
+  ],
+  twoDigits: ["returns a number from 0 to 99 as text of two digits", (n) => String(n).padStart(2, "0"), 7, 42],
+  nearestTen: ["rounds the number to the nearest ten", (n) => 10 * Math.round(n / 10), 14, 96],
+  isSquare: ["returns whether a whole number is a perfect square", (n) => Number.isInteger(Math.sqrt(n)), 49, 50, 0],
+  stars: ["returns a text of that many asterisks", (n) => "*".repeat(n), 3, 0],
+  lastWord: ["returns the last word of the text", (s) => s.split(" ").at(-1), "red green", "one"],
+  swapCase: [
+    "swaps upper and lower case in the text",
+    (s) => s.replace(/./g, (c) => (c === c.toLowerCase() ? c.toUpperCase() : c.toLowerCase())),
+    "aB1",
+    "",
+  ],
+  oneSpace: ["replaces every run of spaces in the text with one space", (s) => s.replace(/ +/g, " "), "a   b  c", " a"],
+  extension: ["returns what follows the last dot of a file's name", (s) => s.split(".").at(-1), "a.tar.gz", "b.js"],
+  reverseWords: [
+    "returns the text with its words in reverse order",
+    (s) => s.split(" ").reverse().join(" "),
+    "a b cd",
+    "x",
+  ],
+  noVowels: [
+    "returns the text without the letters a, e, i, o and u",
+    (s) => s.replace(/[aeiou]/g, ""),
+    "banana",
+    "xyz",
+  ],
+  snakeCase: [
+    "turns a camelCase name into snake_case",
+    (s) => s.replace(/[A-Z]/g, (c) => `_${c.toLowerCase()}`),
+    "myLongName",
+    "a",
+  ],
+  hasDigit: ["returns whether the text holds a digit", (s) => /\d/.test(s), "a1", "ab"],
+  longestWord: [
+    "returns the first longest word of the text",
+    (s) => s.split(" ").reduce((a, b) => (b.length > a.length ? b : a)),
+    "a ccc bbb",
+    "x",
+  ],
+  lineCount: ["returns how many newline characters the text has", (s) => s.split("\n").length - 1, "a\nb\n", "a"],
+  smallest: ["returns the smallest of a list of numbers", (xs) => Math.min(...xs), [3, 9, 2], [-4, -2]],
+  spread: [
+    "returns the largest of a list of numbers minus the smallest",
+    (xs) => Math.max(...xs) - Math.min(...xs),
+    [3, 9, 2],
+    [4],
+  ],
+  squares: ["returns the square of each number in a list", (xs) => xs.map((x) => x * x), [1, -3], []],
+  flatten: ["joins a list of lists into one list", (xs) => xs.flat(), [[1], [2, 3]], []],
+  everyOther: [
+    "returns the first, third, fifth and so on of a list's items",
+    (xs) => xs.filter((_, i) => i % 2 === 0),
+    [5, 6, 7],
+    [1],
+  ],
+  isSorted: [
+    "returns whether no number of a list is smaller than the one before it",
+    (xs) => xs.every((x, i) => i === 0 || xs[i - 1] <= x),
+    [1, 1, 2],
+    [2, 1],
+  ],
+  steps: [
+    "returns each number of a list minus the one before it, from the second on",
+    (xs) => xs.slice(1).map((x, i) => x - xs[i]),
+    [1, 4, 2],
+    [7],
+  ],
+  rotate: ["moves the first item of a list to its end", (xs) => [...xs.slice(1), xs[0]], [1, 2, 3], [9]],
+  runningTotal: [
+    "returns the running totals of a list of numbers",
+    (xs) => xs.map((_, i) => xs.slice(0, i + 1).reduce((a, b) => a + b)),
+    [1, 2, 4],
+    [],
+  ],
+  hasRepeat: [
+    "returns whether any item of a list is there twice",
+    (xs) => new Set(xs).size < xs.length,
+    [1, 2, 1],
+    [1, 2],
+  ],
 };
 
-const [suite] = process.argv.slice(2);
+const [suite, count = 36] = process.argv.slice(2);
 if (!suite) throw new Error("Name the folder to write the suite to.");
-for (const [name, [job, reference, ...inputs]] of Object.entries(FUNCTIONS)) {
+for (const [name, [job, reference, ...inputs]] of Object.entries(FUNCTIONS).slice(0, Number(count))) {
   const cases = inputs.map((input, index) => {
     const [given, wanted] = [input, reference(input)].map((value) => JSON.stringify(value));
     return `test("case ${index + 1} of ${name}", () => assert.deepEqual(${name}(${given}), ${wanted}));\n`;

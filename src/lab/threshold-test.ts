@@ -39,10 +39,11 @@ export class ThresholdTest {
 
   /** Whether it would reject if every task to come were won outright. */
   couldReject(remaining: readonly { pairs: number }[]): boolean {
-    return (
-      this.wealth.couldReject(this.test.alpha * this.early, remaining) ||
-      this.#rejectsAtEnd([...this.#xs, ...remaining.map(() => 1)])
-    );
+    return this.couldRejectEarly(remaining) || this.#rejectsAtEnd([...this.#xs, ...remaining.map(() => 1)]);
+  }
+
+  couldRejectEarly(remaining: readonly { pairs: number }[]): boolean {
+    return this.wealth.couldReject(this.test.alpha * this.early, remaining);
   }
 
   /** Roughly, the chance that it rejects after `remaining` more tasks, if their mean is `gain`. */

@@ -1,32 +1,8 @@
-import type { Draws } from "./draws.js";
 import { grouped } from "./grouped.js";
 import { tOf } from "./student.js";
 import { mean, total } from "./sums.js";
 
-/** An experiment in which each run has some of several factors, so that every run informs every factor. */
-
-/** The rows of the smallest Hadamard matrix that has a column for each factor. */
-export const blockSize = (factors: number): number => 2 ** Math.ceil(Math.log2(Math.max(2, factors)));
-
-/**
- * Which factors each of `count` runs has. Every row is a fair coin for each factor, and within a block any two factors
- * agree in exactly half of the rows. Rows with exactly half of the factors would not do: they could not tell factors
- * that all help from factors that all do nothing.
- */
-export function orthogonalRows(factors: number, count: number, draws: Draws): boolean[][] {
-  const indices = Array.from({ length: blockSize(factors) }, (_, index) => index);
-  const isOdd = (bits: number): boolean => bits !== 0 && !isOdd(bits & (bits - 1));
-  const rows: boolean[][] = [];
-  while (rows.length < count) {
-    const columns = draws
-      .shuffled(indices)
-      .slice(0, factors)
-      .map((column) => ({ column, isFlipped: draws.next() < 0.5 }));
-    for (const row of draws.shuffled(indices))
-      rows.push(columns.map(({ column, isFlipped }) => isOdd(row & column) !== isFlipped));
-  }
-  return rows.slice(0, count);
-}
+/** The analysis of an experiment in which each run has a random half of several factors. */
 
 export interface Observation {
   /** Units are independent of each other. A unit holds one task or several. */

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import t from "tap";
 import { answering, decisionsIn, ruledSuite, scripted } from "../support/evolving.js";
 import { file } from "../support/importing.js";
-import { chat } from "../support/provider.js";
+import { chat, textOf } from "../support/provider.js";
 import {
   data,
   dataIn,
@@ -32,9 +32,10 @@ t.test("a clear winner stops the comparison early, whichever side it is on, and 
   const better = await comparing(t, "none", magic, ["--jobs", 1]);
   const again = await comparing(t, "none", magic, ["--jobs", 4]);
   const worse = await comparing(t, magic, "none");
-  t.match(better.json, { decision: "better", gain: 1, runsUsed: 16, stopped: "clear", claim: { level: 2 } });
+  t.match(better.json, { decision: "better", gain: 1, runsUsed: 24, stopped: "clear", claim: { level: 2 } });
   t.ok(better.json.interval[0] > 0);
-  t.equal(better.json.flipped.gained.length, 8);
+  t.equal(better.json.flipped.gained.length, 12);
+  t.match((await comparing(t, "none", magic, ["--gate", "betting"])).json, { gate: "betting", runsUsed: 16 });
   t.same(decisionsIn(better.json.dir), decisionsIn(again.json.dir));
   t.match(worse, { code: 0, json: { decision: "worse", gain: -1, claim: { level: 1 } } });
   const firsts = new Map(
@@ -54,6 +55,33 @@ t.test("equal harnesses are equivalent within a wide margin, and inconclusive wi
   const { json } = await comparing(t, magic, magic, ["--keep-going"]);
   t.match(json, { decision: "inconclusive", stopped: "out-of-tasks", runsUsed: 32 });
   t.ok(json.unitsNeeded > 16);
+});
+
+t.test("five wins are proof after the last task, and the next plan knows how often runs differ", async (t) => {
+  const tasks = ruledSuite({ task: 24 });
+  const agent = (body) => (Number(/TASK(\d+)/.exec(textOf(body))[1]) < 5 ? answering(body) : "Answer: right");
+  const { json, cwd, stderr } = await comparing(t, "none", magic, [], { tasks, agent });
+  t.match(json, { decision: "better", gate: "exact", units: 24 });
+  t.match(stderr, "differ 20% of the time, as real systems do");
+  const next = await comparing(t, "none", magic, ["--dry-run"], { tasks, cwd });
+  t.equal(next.json.forecast.disagreement, 0.24);
+  const lost = await comparing(t, magic, "none", ["--keep-going"], { tasks, agent });
+  t.match(lost.json, { decision: "inconclusive", lean: "worse" });
+  t.match((await spine(["replay", lost.json.dir])).stdout, /^Inconclusive, leaning worse.*\n.*gain is at most/);
+});
+
+t.test("--goal cheaper runs every task, and says both halves", async (t) => {
+  const costing = (answer) => (body) =>
+    textOf(body).includes("MAGIC") ? chat(`Answer: ${answer}`, { input: 70, output: 20 }) : "Answer: right";
+  const { json } = await comparing(t, "none", magic, ["--goal", "cheaper"], { agent: costing("right") });
+  t.match(json, { units: 16, cost: { decision: "cheaper", interval: [0.75, 0.75], perGreen: { a: 120, b: 90 } } });
+  t.match(json, { turns: { a: 16, ratio: 1, interval: [1, 1] }, seconds: { interval: [Number, Number] } });
+  t.match(
+    (await spine(["replay", json.dir])).stdout,
+    /^B is 25% cheaper \(25 to 25%\); its green rate is within -17 to \+21 points, so a loss is not ruled out\./,
+  );
+  const quits = await comparing(t, "none", magic, ["--goal", "cheaper"], { agent: costing("unknown") });
+  t.match(quits.json, { decision: "worse", cost: { decision: "inconclusive", savesByFailing: true } });
 });
 
 t.test("a group is one unit of evidence, and trials add none", async (t) => {
@@ -82,7 +110,7 @@ t.test("a cap stops it resumably, and the next comparison is priced from it and 
   t.match((await spine(["replay", json.dir, "--resume", "--max-tokens", 99_000, "--json"])).json, {
     decision: "better",
   });
-  t.equal(server.requests.length, 16);
+  t.equal(server.requests.length, 24);
   const next = await comparing(t, "none", magic, flags, { cwd });
   t.match(next.stderr, /120 tokens a run, as measured earlier.*held-out tasks are reused/s);
   t.same(next.json.reuse, { train: 0, validation: 1, scorecard: 0 });

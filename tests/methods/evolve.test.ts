@@ -91,10 +91,11 @@ t.test("a champion that only fits the train tasks is unproven, whatever it predi
 });
 
 t.test("a champion whose reds give no evidence is not promoted, though its gain is proven", async (t) => {
-  const world = { propose: single({ shift: shiftFor(0.35) }, 1), runs: 1000 };
+  const world = { propose: single({ shift: shiftFor(0.35) }, 1), runs: 1000, gate: "betting" };
   t.match(await evolveIn(world, 1), { promoted: String });
   const { promoted, certification } = await evolveIn({ ...world, hideReds: 1 }, 1);
   t.same([promoted, certification.obstacles], [null, ["no-evidence"]]);
+  t.match(await evolveIn({ ...world, gate: "exact", hideReds: 1 }, 1), { promoted: null });
 });
 
 t.test("a budget that buys no search says so first, and goes on one rewrite", async (t) => {
@@ -269,7 +270,7 @@ t.test("a file sets the splits and the profile, and bad ones are refused before 
     [{ round: 2 }, /unknown key "round". Did you mean "rounds"/],
     [{ alpha: 5 }, /"alpha": expected number to be <=0.2/],
     [{ splits: { train: 100, validation: 1 } }, /no task is left for the validation split/],
-    [{ goal: "cheaper", gate: "bootstrap" }, /needs the gate "betting"/],
+    [{ goal: "cheaper", gate: "bootstrap" }, /needs the gate "exact" or "betting"/],
     [{}, /p.json: expected every rule's layer/, { ...profile, otherwise: "none" }],
   ])
     t.match(await from(file, own), { code: 2, stderr: message });

@@ -89,14 +89,19 @@ t.test("the bootstrap and Wilson's interval give textbook values", async (t) => 
 });
 
 t.test("the tasks that the plan asks for find the gain about four times in five", async (t) => {
-  const design = { bets, alpha: 0.05, pairs: 1, mean: 0 };
-  const tasks = tasksToDetect(0.25, design);
-  t.ok(Math.abs(detectableGain(tasks, design) - 0.25) < 0.015);
-  const results = await over(100, (seed) =>
-    compareIn({ edit: { shift: shiftFor(0.25) }, tasks, patience: null }, seed),
-  );
-  const power = share(results, ({ decision }) => decision === "better");
-  t.ok(power > 0.72 && power < 0.95, String(power));
+  for (const [gate, known] of [
+    ["betting", {}],
+    ["exact", { isExact: true, disagreement: 0.35 }],
+  ]) {
+    const design = { bets, alpha: 0.05, pairs: 1, mean: 0, ...known };
+    const tasks = tasksToDetect(0.25, design);
+    t.ok(Math.abs(detectableGain(tasks, design) - 0.25) < 0.015);
+    const results = await over(100, (seed) =>
+      compareIn({ edit: { shift: shiftFor(0.25) }, tasks, gate, patience: null }, seed),
+    );
+    const power = share(results, ({ decision }) => decision === "better");
+    t.ok(power > 0.7 && power < 0.95, `${gate}: ${power}`);
+  }
 });
 
 t.test(

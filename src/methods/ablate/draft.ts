@@ -9,7 +9,6 @@ import { partsOf } from "../../harness/parts.js";
 import { InputError } from "../../input/error.js";
 import { idsOf, type Unit } from "../../record/design.js";
 import { count } from "../../report/text.js";
-import { blockSize } from "../../stats/factorial.js";
 import type { Slice } from "../../tasks/slice.js";
 import { unitsOf } from "../../tasks/splits.js";
 import { locateSuite, readSuite } from "../../tasks/suite.js";
@@ -20,6 +19,8 @@ import type { AblateContract } from "./contract.js";
 
 const MAX_PARTS = 64;
 const MIN_UNITS = 5;
+/** Pairs of runs beyond one for each part, from which the noise is measured. */
+const SPARE_PAIRS = 8;
 
 /** The tunable numbers that a contract freezes. */
 export const ABLATION = { costShare: 0.2, leastCost: 0.05 };
@@ -83,7 +84,7 @@ function requireEnoughRuns(units: readonly Unit[], parts: number, { tasks, trial
     throw new InputError(
       `${tasks}: the parts would be measured on ${count(units.length, "task")}, and that takes at least ${MIN_UNITS}. Add tasks, or lower --holdout.`,
     );
-  const pairs = Math.max(blockSize(parts), parts + 2);
+  const pairs = parts + SPARE_PAIRS;
   const needed = 2 * Math.ceil(pairs / idsOf(units).length);
   if (trials < needed)
     throw new InputError(

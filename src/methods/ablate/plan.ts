@@ -66,5 +66,5 @@ export function planAblation(contract: AblateContract, blobs: Blobs): Plan {
 function detectableGain(contract: AblateContract, pairs: number): number {
   const variance = 1.5 * (contract.estimate.disagreement ?? USUAL_DISAGREEMENT);
   const needed = tOf(tailsOf(contract).gain, contract.holdout.splits.train.length - 1) + zOf(0.2);
-  return Math.min(1, Math.round(100 * needed * Math.sqrt(variance / pairs)) / 100);
+  return Math.min(1, Math.round(100 * needed * Math.sqrt(variance / (pairs - contract.parts.length))) / 100);
 }

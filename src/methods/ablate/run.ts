@@ -3,9 +3,8 @@ import { loadHarness, storeHarness } from "../../harness/harness.js";
 import { withoutParts } from "../../harness/parts.js";
 import type { Algorithm } from "../../lab/lab.js";
 import { runValue } from "../../lab/pairs.js";
-import { idsOf, type Unit } from "../../record/design.js";
+import type { Unit } from "../../record/design.js";
 import { Draws } from "../../stats/draws.js";
-import { orthogonalRows } from "../../stats/factorial.js";
 import { ABLATE_PLACE, type AblateContract, type UnitAblated } from "./contract.js";
 import { partResults } from "./effects.js";
 
@@ -20,10 +19,9 @@ export const ablate: Algorithm<AblateContract> = async (contract, lab) => {
       parts.filter((_, part) => !has[part]),
       lab.blobs,
     );
-  const halves = halvesByTask(contract);
 
   const runUnit = async ({ name, tasks }: Unit): Promise<UnitAblated> => {
-    const planned = tasks.flatMap((task) => (halves.get(task) ?? []).map((has, trial) => ({ task, trial, has })));
+    const planned = tasks.flatMap((task) => halvesOf(task, contract).map((has, trial) => ({ task, trial, has })));
     const runs = await lab.wave(planned, async ({ task, trial, has }) => {
       const run = await lab.at(ABLATE_PLACE, task, trial).run(keeping(has), lab.task(task));
       return {
@@ -54,19 +52,14 @@ export const ablate: Algorithm<AblateContract> = async (contract, lab) => {
       .record({ kind: "frozen", champion: storeHarness(trimmed, lab.blobs), reason: "chosen", pairs: 0 });
 };
 
-/** Which parts each run of a task has. A run is followed by its mirror, which has exactly the other parts. */
-function halvesByTask({ parts, trials, holdout, seed }: AblateContract): Map<string, boolean[][]> {
-  const tasks = idsOf(holdout.splits.train);
-  const pairs = Math.ceil(trials / 2);
-  const rows = orthogonalRows(parts.length, tasks.length * pairs, new Draws(seed, ABLATE_PLACE));
-  const mirrored = (has: boolean[]) => [has, has.map((each) => !each)];
-  return new Map(
-    tasks.map((task, index) => [
-      task,
-      rows
-        .slice(index * pairs, (index + 1) * pairs)
-        .flatMap(mirrored)
-        .slice(0, trials),
-    ]),
-  );
+/**
+ * Which parts each run of a task has. A run is followed by its mirror, which has exactly the other parts. Each part is
+ * drawn by itself: with exactly half in every run, parts that all help would look like parts that all do nothing, and an
+ * orthogonal design would make the tasks depend on each other.
+ */
+function halvesOf(task: string, { parts, trials, seed }: AblateContract): boolean[][] {
+  const draws = new Draws(seed, ABLATE_PLACE, task);
+  return Array.from({ length: Math.ceil(trials / 2) }, () => parts.map(() => draws.next() < 0.5))
+    .flatMap((has) => [has, has.map((each) => !each)])
+    .slice(0, trials);
 }

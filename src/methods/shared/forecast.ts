@@ -38,6 +38,9 @@ export function forecastOf({ limits, estimate, test, maxRuns, units: all, isChea
     disagreement: estimate.disagreement ?? USUAL_DISAGREEMENT,
     isExact: test.early !== undefined,
   };
+  const wanted = new ThresholdTest(design.mean, test, test.early?.above);
+  // A comparison that its cap stops may be resumed, so it does not spend the rest of alpha there. An evolution does.
+  const isCutShort = search === null && units.length < all.length;
   const sweep = units.map(() => ({ pairs }));
   return {
     perRun: estimate,
@@ -47,7 +50,7 @@ export function forecastOf({ limits, estimate, test, maxRuns, units: all, isChea
     units: units.length,
     pairs,
     /** Whether winning every unit would be proof. */
-    canProve: new ThresholdTest(design.mean, test, test.early?.above).couldReject(sweep),
+    canProve: isCutShort ? wanted.couldRejectEarly(sweep) : wanted.couldReject(sweep),
     /** The share of pairs that are taken to differ. */
     disagreement: design.disagreement,
     detectableGain: detectableGain(units.length, { ...design, mean: 0 }) ?? null,

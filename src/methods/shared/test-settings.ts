@@ -28,9 +28,16 @@ export type TestSettings = z.infer<typeof TestSettings>;
 
 /**
  * A gain is what users look for, so nearly all of its alpha is kept for the last task. A loss gets more of it early, so
- * that a bad harness is not run for long.
+ * that a bad harness is not run for long. The bets are there to end a sweep, so half of them is on the largest stake.
  */
-const EARLY = { above: 0.02, below: 0.5 };
+const EXACT = {
+  early: { above: 0.02, below: 0.5 },
+  mix: [
+    { times: 1, weight: 0.5 },
+    { times: 100, weight: 0.5 },
+  ],
+  futility: 0.05,
+};
 
 /** With more tasks than this, the bets find the gain worth finding long before the last one, and so cost less. */
 export const MAX_UNITS_FOR_EXACT = 400;
@@ -45,8 +52,7 @@ export function testOf(
     gain,
     margin,
     wave,
-    mix: [...betsFor(gain).mix],
-    ...(gate === "exact" ? { early: EARLY, futility: 0.05 } : { futility: 0.2 }),
+    ...(gate === "exact" ? EXACT : { mix: [...betsFor(gain).mix], futility: 0.2 }),
     maxMissing: 0.1,
     ...(metric === "score" && { metric }),
   };

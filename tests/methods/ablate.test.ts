@@ -1,0 +1,111 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import t from "tap";
+import { decisionsIn, ruledSuite } from "../support/evolving.js";
+import { chat, provider, textOf } from "../support/provider.js";
+import { folder, ralph, read, repository, spine } from "../support/world.js";
+import { ablateIn, shiftFor } from "../support/worlds.js";
+
+const SECTIONS = {
+  Answers: "Say MAGIC.",
+  Essays: "Write an ESSAY.",
+  Doubt: "Always DOUBT.",
+  Manners: "Be polite.",
+};
+const guide = (...names) =>
+  `# Guide\r\n\r\n${names.map((name) => `## ${name}\r\n\r\n${SECTIONS[name]}\r\n\r\n`).join("")}`;
+const GUIDE = guide(...Object.keys(SECTIONS));
+
+/** MAGIC solves the even tasks, DOUBT loses the odd ones, and an ESSAY doubles the cost. */
+function agent(body) {
+  const text = textOf(body);
+  const isEven = Number(/Question [A-Z]+(\d+)/.exec(text)[1]) % 2 === 0;
+  const isRight = isEven ? text.includes("MAGIC") : !text.includes("DOUBT");
+  return chat(`Answer: ${isRight ? "right" : "wrong"}`, { output: text.includes("ESSAY") ? 140 : 20 });
+}
+
+async function ablating(t, cwd, tasks, ...flags) {
+  const server = await provider(t, agent);
+  return { server, ...(await ralph(["ablate", "--tasks", tasks, ...server.flags, "--json", ...flags], { cwd })) };
+}
+
+t.test(
+  "it names the parts that help, hurt and cost, tests a trimmed harness on other tasks, and applies it",
+  async (t) => {
+    const cwd = repository({
+      "AGENTS.md": GUIDE,
+      ".agents/skills/long/SKILL.md": "---\nname: long\ndescription: d\n---\nNothing.\n",
+    });
+    const { json, server } = await ablating(t, cwd, ruledSuite({ train: 40, validation: 20 }), "--trials", 2);
+    t.same(
+      json.parts.map(({ name, verdict }) => `${name} ${verdict}`),
+      ["Answers helps", "Essays costs", "Doubt hurts", "Manners unclear", "skill long unclear"],
+    );
+    t.match(json.parts[1], { tokens: 7, costRatio: 2, removed: true });
+    t.ok(json.parts[3].interval[0] < 0 && json.parts[3].interval[1] > 0);
+    t.match(json, { runs: 80, runsUsed: 120, promoted: json.champion, certification: { units: 20, gain: 0.5 } });
+    const texts = server.requests.map(({ body }) => textOf(body));
+    t.equal(texts.filter((text) => text.includes("TRAIN") && text.includes("polite")).length, 40, "half the runs");
+    t.notOk(texts.slice(0, 80).some((text) => text.includes("VALIDATION")));
+
+    const { stdout } = await spine(["replay", json.dir]);
+    t.match(
+      stdout,
+      /^Helps: Answers\. Hurts: Doubt\. Costs more, with no gain shown: Essays\. 2 of 5 parts are unclear/,
+    );
+    t.match(stdout, "stand in for each other");
+    t.match((await spine(["audit", json.dir, "--json"])).json, { ok: true });
+    t.match(await spine(["report", json.dir, "--format", "html", "--to", join(folder(), "report.html")]), { code: 0 });
+    t.match((await ralph(["apply", "--json"], { cwd })).json, { applied: true });
+    t.equal(read(cwd, "AGENTS.md"), guide("Answers", "Manners"));
+    t.ok(existsSync(join(cwd, ".agents/skills/long/SKILL.md")));
+  },
+);
+
+t.test("with no task to spare the trimmed harness is offered untested, and a stop gives no verdict", async (t) => {
+  const cwd = folder({ "guide.md": GUIDE });
+  const tasks = ruledSuite({ task: 30 });
+  const flags = ["guide.md", "--trials", 3, "--max-output-tokens", 150];
+  const whole = await ablating(t, cwd, tasks, ...flags);
+  t.match(whole.stderr, "no task is held out");
+  t.match(whole.json, { runs: 90, promoted: null, certification: null });
+  t.not(whole.json.champion, whole.json.seed);
+  t.match((await spine(["replay", whole.json.dir])).stdout, /It is untested.*--goal cheaper/s);
+  t.match((await ralph(["apply", whole.json.dir, "--json"], { cwd })).json, { applied: false });
+
+  const cut = await ablating(t, cwd, tasks, ...flags, "--jobs", 1, "--max-tokens", 6000);
+  t.match(cut, { code: 3, json: { status: "budget", isMeasured: false } });
+  t.ok(cut.json.runs > 0 && cut.json.parts.every(({ verdict }) => verdict === "unclear"));
+  await spine(["replay", cut.json.dir, "--resume", "--max-tokens", 1_000_000]);
+  t.same(decisionsIn(cut.json.dir), decisionsIn(whole.json.dir));
+  t.equal(cut.server.requests.length, 90);
+});
+
+t.test("a dry run lists the parts, and a design that cannot work is refused before anything is spent", async (t) => {
+  const many = (count) => Array.from({ length: count }, (_, n) => `## Part ${n}\nText.\n`).join("");
+  const cwd = folder({ "guide.md": GUIDE, "twenty.md": many(20), "many.md": many(65) });
+  const tasks = ruledSuite({ task: 60 });
+  const { json } = await ablating(t, cwd, tasks, "guide.md", "--dry-run");
+  t.match(json.forecast, { runs: 240, testRuns: 120, detectableGain: 0.18, parts: [{ name: "Answers" }] });
+  for (const [flags, stderr] of [
+    [["none"], /no instructions, skills, rules or layers/],
+    [["many.md"], /65 parts, and the limit is 64/],
+    [["guide.md", "--ids", "task-1,task-2"], /measured on 2 tasks/],
+    [["twenty.md", "--holdout", 0.9], /36 runs cannot tell 20 parts apart\. Pass --trials 10/],
+  ])
+    t.match(await ablating(t, cwd, tasks, ...flags), { code: 2, stderr, server: { requests: { length: 0 } } });
+});
+
+t.test("in simulated worlds it finds planted parts, even if all help, and seldom accuses an idle one", async (t) => {
+  const over = async (world) => {
+    const results = [];
+    for (let seed = 0; seed < 60; seed++) results.push(await ablateIn(world, seed));
+    return (holds) => results.filter(holds).length / results.length;
+  };
+  const share = await over({ edits: [{ shift: shiftFor(0.25) }, { price: 1.25 }, ...Array(10).fill({})] });
+  t.ok(share((parts) => parts[0].verdict === "helps") >= 0.85);
+  t.ok(share((parts) => parts[1].verdict === "costs") >= 0.85);
+  t.ok(share((parts) => parts.slice(2).some(({ verdict }) => verdict !== "unclear")) <= 0.1);
+  const both = await over({ edits: Array(2).fill({ shift: shiftFor(0.25) }) });
+  t.ok(both((parts) => parts.every(({ verdict }) => verdict === "helps")) > 0.8);
+});
