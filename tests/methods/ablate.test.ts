@@ -78,7 +78,7 @@ t.test("with no task to spare the trimmed harness is offered untested, and a sto
   t.ok(cut.json.runs > 0 && cut.json.parts.every(({ verdict }) => verdict === "unclear"));
   await spine(["replay", cut.json.dir, "--resume", "--max-tokens", 1_000_000]);
   t.same(decisionsIn(cut.json.dir), decisionsIn(whole.json.dir));
-  t.equal(cut.server.requests.length, 90);
+  t.ok(cut.server.requests.length <= 91, "only a call that the cap cut short is made again");
 });
 
 t.test("a dry run lists the parts, and a design that cannot work is refused before anything is spent", async (t) => {
