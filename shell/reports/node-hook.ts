@@ -36,6 +36,8 @@ if (folder && runner && !has(/^--(outputFile|version|help|listTests|showConfig)/
     setImmediate(hide).unref();
   }
   if (runner === "vitest") add(...(has(/^--reporter/) ? [] : ["--reporter=default"]), "--reporter=json", "--outputFile.json=" + report);
+  // Vitest prints colours under CI, also into a pipe.
+  if (runner === "vitest") process.env.NO_COLOR = "1";
   if (runner === "ava" && !has(/^(--tap|-t)$/)) add("--tap");
   if (runner === "mocha") {
     // Mocha takes one reporter, and that is the user's. So a plugin listens to its runner.

@@ -20,6 +20,7 @@ export NODE_OPTIONS="--require \\"$TMPDIR/ralph-reporter.cjs\\" $NODE_OPTIONS"`;
   mkdirSync(join(tmp, "ralph-bin"));
   writeFileSync(join(tmp, "ralph-bin/cargo"), CARGO_WRAPPER, { mode: 0o755 });
   return `${common}
+unset NO_COLOR # A test of colours would fail for it.
 export RALPH_NO_BAIL=1 NEXTEST_STATUS_LEVEL=skip
 if command -v cargo >"$TMPDIR/ralph-bin/cargo.path"; then export PATH="$TMPDIR/ralph-bin:$PATH"; fi
 ${COLLECT_PYTEST}

@@ -170,3 +170,7 @@ t.test("silence", async (t) => {
     { kind: "judge-fault" },
   );
 });
+
+t.test("the judge's tests do not see the sandbox's NO_COLOR", async (t) => {
+  t.match(await reading('test -z "$NO_COLOR" && test -n "$CI"', {}), { exitCode: 0 });
+});

@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from "node:util";
 import { quote } from "shell-quote";
 import { Judgement } from "../../../shell/judge.js";
 import { STALL_AFTER } from "../../../shell/ralph.js";
@@ -112,7 +113,10 @@ export function reportRun(summary: Summary<RunResult>, record: RecordOf<RunContr
 /** With no failed test to name, the output is the only clue. */
 function endOfOutput(judgement: DocRef, blobs: Blobs): string | undefined {
   const reading = blobs.getDoc(judgement, Judgement).readings.at(-1);
-  return reading && blobs.text(reading.output).trim().split("\n").slice(-10).join("\n").slice(-1000);
+  return (
+    reading &&
+    stripVTControlCharacters(blobs.text(reading.output)).trim().split("\n").slice(-10).join("\n").slice(-1000)
+  );
 }
 
 function whyEnded(
