@@ -1,4 +1,5 @@
 import t from "tap";
+import { testArms } from "../../src/methods/cohort/arm-test.js";
 import { chat, code, provider, roleOf, textOf } from "../support/provider.js";
 import { addTask, BROKEN, blob, dataIn, FIXED, folder, ralph, spine, write } from "../support/world.js";
 
@@ -53,6 +54,35 @@ async function cohort(t, file, roles, catalog = { knob: "recallKinds", toggle: [
     story: turns.map(({ origin, outcome }) => `${origin} ${outcome}`),
   };
 }
+
+t.test("arms are tested over their lineages, so more generations prove nothing", async (t) => {
+  const harness = folder({ "harness.json": { recallKinds: ["fact"] } });
+  const swept = (size) =>
+    cohort(
+      t,
+      { arms: ["fixed", "fresh"], harness, attempts: 1, ...size },
+      { author: () => ({ ...BLIND, attempts: 1 }) },
+    );
+  const { json } = await swept({ lineages: 6, generations: 2 });
+  t.match(json.test, { unit: "lineage", alpha: 0.05, lineagesNeeded: 6 });
+  t.match(json.test.contrasts, [{ a: "fixed", b: "fresh", gain: -1, decision: "worse", p: 2 / 64 }]);
+  t.match((await spine(["report", json.dir])).stdout, /error rate of 5% over 1 contrast: fixed beats fresh/);
+  const few = await swept({ lineages: 1, generations: 12 });
+  t.match(few.json.test.contrasts, [{ gain: -1, decision: "inconclusive" }]);
+  t.match((await spine(["replay", few.json.dir])).stdout, /no difference can be shown.*at least 6/);
+  t.equal((await swept({ lineages: 6, generations: 2, maxTokens: 10 })).json.test, null);
+});
+
+t.test(
+  "the error rate is divided among the contrasts, and a run without evidence counts against a finding",
+  async (t) => {
+    const arm = (name, outcome) => ({ arm: name, lineages: Array(6).fill([outcome]) });
+    const decisionOf = (...arms) => testArms(arms).contrasts[0].decision;
+    t.equal(decisionOf(arm("fresh", "red"), arm("fixed", "green")), "better");
+    t.equal(decisionOf(arm("fresh", "red"), arm("fixed", "green"), arm("ungated", "red")), "inconclusive");
+    t.equal(decisionOf(arm("fresh", "judge-fault"), arm("fixed", "green")), "inconclusive");
+  },
+);
 
 t.test("fixed never authors, and fresh inherits nothing", async (t) => {
   const harness = folder({ "harness.json": { recallKinds: ["fact"] } });

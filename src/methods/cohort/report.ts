@@ -6,9 +6,9 @@ import type { RunState } from "../../record/runs.js";
 import { asFindings, charted, ratePoint, type Section, tabled } from "../../report/document.js";
 import type { Finding, ReportedRuns, Summary } from "../../report/method.js";
 import { type LineageEntry, lineageSections } from "../../report/sections/lineage.js";
-import { count, describeCost } from "../../report/text.js";
+import { count, describeCost, percent, points } from "../../report/text.js";
 import { grouped } from "../../stats/grouped.js";
-import { ceilingWarnings } from "../shared/pair-rows.js";
+import { ceilingWarnings, describeP, span } from "../shared/pair-rows.js";
 import { RULE_REASONS } from "../shared/rule-extraction.js";
 import { describeCredit } from "./attribution.js";
 import type { CohortContract } from "./contract.js";
@@ -32,6 +32,8 @@ export function reportCohort(
   const ofArm = (arm: string) => turns.filter((turn) => turn.arm === arm);
   const late = arms.filter(([, arm]) => arm.late !== null).sort(([, a], [, b]) => (b.late ?? 0) - (a.late ?? 0));
 
+  const contrasts = contrastSections(summary);
+  const hasPower = contract.lineages >= (summary.test?.lineagesNeeded ?? Infinity);
   const curves = arms.map(([arm]) => ({
     title: arm,
     x: "generation",
@@ -44,8 +46,11 @@ export function reportCohort(
       late.length > 0
         ? `Greens in the late half: ${late.map(([arm, { counts }]) => `${arm} ${share(counts.late)}`).join(", ")}.`
         : "No generation of the late half has run.",
-    sure: `These are counts from ${count(arms[0]?.[1].lineages.length ?? 0, "lineage")} an arm, with no test of significance.`,
-    unshown: "That a difference between arms is more than chance.",
+    details: [describeTest(summary, contract)],
+    sure: describeTest(summary, contract),
+    unshown: summary.test?.contrasts.some(({ decision }) => decision !== "inconclusive")
+      ? "That the arms differ on tasks outside this suite."
+      : "That a difference between arms is more than chance.",
     warnings: [
       ...summary.warnings,
       ...arms.flatMap(([arm, own]) => (CONTROLS.includes(arm) ? ceilingWarnings(`The arm ${arm}`, own.late) : [])),
@@ -66,6 +71,7 @@ export function reportCohort(
         ]),
         `In each half of the generations${summary.simulated ? " (simulated)" : ""}.`,
       ),
+      ...(hasPower ? contrasts : []),
       ...tabled(
         "Knob attribution",
         ["knob", "evidence"],
@@ -79,6 +85,7 @@ export function reportCohort(
       return run?.isContrast ? "contrasts" : run?.arm;
     },
     appendix: (runs) => [
+      ...(hasPower ? [] : contrasts),
       ...asFindings(classSections(summary, turns, runs)),
       ...charted("Learning curves", curves, "Over the lineages, with 95% intervals. Each generation has another task."),
       ...tabled(
@@ -105,6 +112,34 @@ export function reportCohort(
     ],
   };
 }
+
+function describeTest({ test }: CohortResult, { arms, lineages }: CohortContract): string {
+  const size = `${count(lineages, "lineage")} an arm`;
+  if (!test)
+    return `These are counts from ${size}, with no test, as ${arms.length > 1 ? "not every generation has run" : "there is one arm"}.`;
+  const rate = `an error rate of ${percent(test.alpha)} over ${count(test.contrasts.length, "contrast")}`;
+  if (lineages < test.lineagesNeeded)
+    return `With ${size}, no difference can be shown: at ${rate}, that takes at least ${test.lineagesNeeded}.`;
+  const shown = test.contrasts.flatMap(({ a, b, decision }) =>
+    decision === "inconclusive" ? [] : decision === "better" ? `${b} beats ${a}` : `${a} beats ${b}`,
+  );
+  return `Tested over ${size}, at ${rate}: ${shown.join(", ") || "no arm is shown to beat another"}.`;
+}
+
+const contrastSections = ({ test }: CohortResult): Section[] =>
+  tabled(
+    "Arm against arm",
+    ["arm", "against", "gain", "interval", "p", "decision"],
+    (test?.contrasts ?? []).map(({ a, b, gain, interval, p, decision }) => [
+      b,
+      a,
+      points(gain),
+      span(interval),
+      describeP(p),
+      decision,
+    ]),
+    "In points of the late green rate, with a lineage as the unit. The intervals and p allow for the number of contrasts.",
+  );
 
 function classesOf(turns: readonly Turn[], runs: readonly RunState[], taught: ReadonlySet<RunState>) {
   const byPlace = new Map(runs.map((run) => [run.place, run]));

@@ -3,6 +3,7 @@ import { tally } from "../../record/outcome.js";
 import type { RecordOf } from "../../record/record.js";
 import { sum } from "../../record/spend.js";
 import { grouped } from "../../stats/grouped.js";
+import { testArms } from "./arm-test.js";
 import { attribution } from "./attribution.js";
 import type { CohortContract } from "./contract.js";
 import { AllRed, CatalogRead, Turn } from "./decisions.js";
@@ -34,8 +35,16 @@ export function cohortSummary({ events, contract }: RecordOf<CohortContract>) {
     };
   };
   const reads = resultsOf(events, CatalogRead);
+  const arms = contract.arms.map((arm) => [arm, armSummary(turns.filter((turn) => turn.arm === arm))] as const);
+  const late = arms.map(([arm, { lineages }]) => ({
+    arm,
+    lineages: lineages.map(({ outcomes }) => outcomes.slice(half)),
+  }));
+  const isWhole = turns.length === arms.length * contract.lineages * contract.generations;
   return {
-    arms: Object.fromEntries(contract.arms.map((arm) => [arm, armSummary(turns.filter((turn) => turn.arm === arm))])),
+    arms: Object.fromEntries(arms),
+    /** The test is made once, so a cohort that stopped early has none. */
+    test: isWhole ? testArms(late) : null,
     attribution: attribution(turns.flatMap(({ pair }) => pair ?? [])),
     warnings: [
       ...decisionsOf(events, AllRed).map(
