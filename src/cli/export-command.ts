@@ -8,8 +8,9 @@ import { readVerified } from "../experiment/stored.js";
 import { InputError } from "../input/error.js";
 import { METHODS } from "../methods/registry.js";
 import { loadChanges } from "../record/changes.js";
-import { isSimulated, modelLabel } from "../record/contract.js";
+import { type Contract, isSimulated, modelLabel } from "../record/contract.js";
 import { type ExperimentRecord, requireOwnRuns } from "../record/record.js";
+import { contractAt } from "../record/sides.js";
 import { csvOf, type Exported, exportedRuns, rowOf } from "../report/export.js";
 import { count, footer, typed } from "../report/text.js";
 import { type Arguments, flagsOf } from "../settings/arguments.js";
@@ -73,16 +74,15 @@ async function predictionsOf({ contract, blobs }: ExperimentRecord, runs: readon
     throw new InputError(
       "A task has several runs, and the evaluator takes one patch for each. Choose with --trial, and for a comparison --side; the CSV lists them.",
     );
-  const name = ["ralph", contract.agent?.name, modelLabel(contract.model), isSimulated(contract) && "simulated"]
-    .filter(Boolean)
-    .join("-");
+  const nameOf = (own: Contract) =>
+    ["ralph", own.agent?.name, modelLabel(own.model), isSimulated(own) && "simulated"].filter(Boolean).join("-");
   const predictions = [];
   for (const { run, task } of runs) {
     const stored = run.attempts.at(-1)?.worked.changes;
     const patch = await patchOf(task.workspace, stored ? loadChanges(stored, blobs) : EMPTY, blobs);
     predictions.push({
       instance_id: task.settings.source?.id ?? task.id,
-      model_name_or_path: name,
+      model_name_or_path: nameOf(contractAt(contract, run.place)),
       model_patch: patch.toString(),
     });
   }

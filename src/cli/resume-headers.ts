@@ -1,7 +1,7 @@
 import type { LiveOptions } from "../experiment/experiment.js";
 import { readProject } from "../experiment/project-file.js";
 import { InputError } from "../input/error.js";
-import { readHeaders, supplyHeaders } from "../models/headers.js";
+import { headersOf, readHeaders, supplyHeaders } from "../models/headers.js";
 import { ModelSettings, resolveModel } from "../models/settings.js";
 import { childrenOf, modelsOf } from "../record/contract.js";
 import { type Arguments, flagsOf } from "../settings/arguments.js";
@@ -19,6 +19,13 @@ export function headersFrom(argv: Arguments): Pick<LiveOptions, "beforeResume"> 
         throw new InputError(`--header: this experiment sends no "${stray.name}". To add one, start a new experiment.`);
       if (models.length > 0) await supplyProjectHeaders();
       for (const model of models) supplyHeaders(model, given);
+      // Side b has headers only where it shares side a's server, and ralph.json names them for side a's model alone.
+      const ofB = contract.sideB?.model;
+      if (ofB?.headers && contract.model)
+        supplyHeaders(
+          ofB,
+          Object.entries(headersOf(contract.model)).map(([name, value]) => ({ name, value })),
+        );
     },
   };
 }

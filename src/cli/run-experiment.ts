@@ -51,7 +51,7 @@ function printPlan(contract: Contract, blobs: Blobs): void {
 }
 
 function printPlanAsJson(contract: Contract, blobs: Blobs): void {
-  const { method, limits, agent, model } = contract;
+  const { method, limits, agent, model, sideB } = contract;
   const { maxRuns, forecast } = methodFor(METHODS, contract).plan(contract, blobs);
   printJson({
     dryRun: true,
@@ -61,6 +61,7 @@ function printPlanAsJson(contract: Contract, blobs: Blobs): void {
     maxRuns,
     agent,
     model,
+    sideB,
     limits,
     spend: NOTHING,
     forecast: forecast?.().json,

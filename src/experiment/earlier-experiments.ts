@@ -13,6 +13,7 @@ import { dataOf } from "../record/events.js";
 import { decisionsOf } from "../record/method-steps.js";
 import { differenceOf, hasEvidence, rounded } from "../record/pair-statistics.js";
 import { ExperimentRecord } from "../record/record.js";
+import { contractAt } from "../record/sides.js";
 import { sum, tokensOf } from "../record/spend.js";
 import { mean, total } from "../stats/sums.js";
 import { identitiesIn } from "../tasks/splits.js";
@@ -69,10 +70,7 @@ export function fromEarlier(
       const uses = SPLITS.filter((split) => shares(held, used[split] ?? []));
       return {
         uses,
-        estimate:
-          agentFingerprint(contract) === agentFingerprint(drafted) && shares(all)
-            ? measured(record, drafted)
-            : undefined,
+        estimate: shares(all) ? measured(record, drafted) : undefined,
       };
     },
   );
@@ -89,17 +87,22 @@ export function fromEarlier(
 }
 
 const agentFingerprint = ({ agent, model, limits }: CommonContract): string =>
-  JSON.stringify([agent, modelLabel(model), model?.price, limits.attempts]);
+  JSON.stringify([agent, modelLabel(model), model?.price, model?.reasoningEffort, limits.attempts]);
 
-function measured({ events }: ExperimentRecord, { model }: CommonContract): Estimate | undefined {
-  const runs = dataOf(events, "run.ended").filter(({ attempts }) => attempts > 0);
+/** From the runs that had the same agent and model. */
+function measured({ events, contract }: ExperimentRecord, drafted: CommonContract): Estimate | undefined {
+  const { model } = drafted;
+  const wanted = agentFingerprint(drafted);
+  const runs = dataOf(events, "run.ended").filter(
+    ({ attempts, place }) => attempts > 0 && agentFingerprint(contractAt(contract, place)) === wanted,
+  );
   const spend = sum(runs.map((run) => run.spend));
   if (runs.length === 0) return undefined;
   return {
     usd: model?.price ? (spend.usd ?? 0) / runs.length : null,
     tokens: Math.round(tokensOf(spend) / runs.length),
     measured: true,
-    ...disagreementIn(events),
+    ...(!contract.sideB && disagreementIn(events)),
   };
 }
 

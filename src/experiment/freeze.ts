@@ -25,6 +25,7 @@ import type { DraftContext } from "./draft.js";
 import { isExperiment } from "./folder.js";
 import { agentLimitsOf, limitsOf } from "./limits.js";
 import { DEFAULTS, type Settings } from "./settings.js";
+import { resolveSideB } from "./side-b.js";
 
 interface ContractInputs {
   readonly name: string;
@@ -35,6 +36,8 @@ interface ContractInputs {
   readonly roles?: readonly Role[];
   /** The folder that the tasks come from, to be kept out of the sandbox's sight. */
   readonly source: string;
+  /** Where several suites are pooled: the folder that each task comes from, by its id. */
+  readonly sourceOf?: ReadonlyMap<string, string>;
   readonly tasks: Iterable<TaskContent>;
   /** With no harness given, take the instructions of the repository that the command was given in. */
   readonly usesRepository?: boolean;
@@ -42,6 +45,8 @@ interface ContractInputs {
   readonly harness?: Harness;
   /** The other harnesses that will run. */
   readonly rivals?: readonly Harness[];
+  /** The settings of side b in paired runs, where it has an agent or a model of its own. */
+  readonly settingsOfB?: Settings | undefined;
   /** An agent feature that the method itself needs. */
   readonly need?: Need | undefined;
   /** Makes the harness to run from the one that was given. */
@@ -52,7 +57,8 @@ interface ContractInputs {
 export async function freeze(inputs: ContractInputs, context: DraftContext): Promise<Omit<Drafted, "method">> {
   const { name, settings, source, inherit = (given) => given } = inputs;
   const { dir, blobs } = context;
-  const isBundled = isWithin(realpathSync(bundled("tasks")), realpathSync(source));
+  const sources = [...new Set([source, ...(inputs.sourceOf?.values() ?? [])])];
+  const isBundled = sources.every((each) => isWithin(realpathSync(bundled("tasks")), realpathSync(each)));
   const files =
     !settings.harness && inputs.usesRepository && !isBundled
       ? await repositoryInstructions(".", blobs, cliLayoutOf(settings.agent))
@@ -76,33 +82,39 @@ export async function freeze(inputs: ContractInputs, context: DraftContext): Pro
     ...(isMonitored ? ["monitor" as const] : []),
   ];
   const [capableAgent] = needs[0] ? agentsWith(needs[0].feature) : [];
-  const { agent, model, roles } = await resolveAgentAndModels(
-    settings,
-    inputs.agent && (capableAgent ?? inputs.agent),
-    needed,
-  );
-  const definition = agentNamed(agent?.name);
-  requireAgent(agent, needs);
-  if (isMonitored && !definition?.supports?.includes("monitor"))
+  const defaultAgent = inputs.agent && (capableAgent ?? inputs.agent);
+  const { agent, model, roles } = await resolveAgentAndModels(settings, defaultAgent, needed);
+  const sideB = inputs.settingsOfB && (await resolveSideB(inputs.settingsOfB, defaultAgent));
+  const agents = [agent, sideB?.agent].flatMap((each) => each ?? []);
+  const definitions = agents.flatMap((each) => agentNamed(each.name) ?? []);
+  if (sideB) {
+    requireAgent(agent, [...(inputs.need ? [inputs.need] : []), ...needsOf([harness], contents)]);
+    requireAgent(sideB.agent, needsOf(inputs.rivals ?? [harness], contents));
+  } else requireAgent(agent, needs);
+  if (isMonitored && !definitions.every(({ supports }) => supports?.includes("monitor")))
     throw new InputError(`A monitor reviews the actions of ${flagsOfAgentsWith("monitor")}. Name one.`);
-  const models = modelsOf({ model, roles });
-  const limits = { ...limitsOf(inputs, models), ...agentLimitsOf(settings, definition) };
+  const models = modelsOf({ model, roles, sideB });
+  const limits = { ...limitsOf(inputs, { model, roles, sideB }), ...agentLimitsOf(settings, definitions) };
 
   const startsNothing = ({ settings: { judge, setup, environment } }: TaskContent) =>
     !judge &&
     !setup &&
-    (environment ? typeof environment === "string" && environment !== "shell" : !definition?.needs.sandbox);
+    (environment
+      ? typeof environment === "string" && environment !== "shell"
+      : definitions.every((each) => !each.needs.sandbox));
   const runsNoCode = contents.every(startsNothing);
   const isOurs =
     isBundled &&
     harnesses.every(({ files: own }) => hasOnlyOurCode(own, blobs)) &&
     models.every(({ provider }) => provider === "sim");
   const isHarmless =
-    (!definition || definition.runsAs === "built-in") && models.every(({ via }) => !via) && (runsNoCode || isOurs);
+    definitions.every(({ runsAs }) => runsAs === "built-in") &&
+    models.every(({ via }) => !via) &&
+    (runsNoCode || isOurs);
   const systems = [...new Set(contents.flatMap(({ settings: { root, python } }) => root ?? python ?? []))];
   const sandbox = {
     ...(await chooseSandbox(settings, isHarmless)),
-    hidden: [relative(dir, suiteRoot(source))],
+    hidden: [...new Set(sources.map((each) => relative(dir, suiteRoot(each))))],
     ...(systems.length > 0 && { systems }),
   };
   const placed = contents.find(({ settings: { root, workdir } }) => root ?? workdir);
@@ -114,6 +126,7 @@ export async function freeze(inputs: ContractInputs, context: DraftContext): Pro
     seed: settings.seed ?? DEFAULTS.seed,
     agent,
     model,
+    ...(sideB && { sideB }),
     roles,
     limits,
     sandbox,
@@ -121,7 +134,7 @@ export async function freeze(inputs: ContractInputs, context: DraftContext): Pro
     // A mined task's instruction files come from an old commit, so they are not used as its harness.
     ownInstructions:
       !settings.harness && !inputs.harness && files.size === 0 && contents.every((task) => !task.settings.base),
-    ...(cliLayoutOf(agent?.name) && { keepsCliFiles: true }),
+    ...(agents.some((each) => cliLayoutOf(each.name)) && { keepsCliFiles: true }),
     tasks: await storeTasks(contents, inputs, sandbox, context),
     ...(caveats.length > 0 && { caveats }),
   };
@@ -143,15 +156,18 @@ function harnessAt(name: string, blobs: Blobs): Harness {
 /** Each task with the command line's protections, and with its dependencies installed. */
 async function storeTasks(
   tasks: readonly TaskContent[],
-  { settings, source }: ContractInputs,
+  { settings, source, sourceOf }: ContractInputs,
   sandbox: Contract["sandbox"],
   { blobs, interrupt }: DraftContext,
 ): Promise<Contract["tasks"]> {
   const { protect = [], allow = [], strict } = settings;
-  const installer = new Installer(suiteRoot(source), blobs);
+  const installers = new Map<string, Installer>();
   const stored: Contract["tasks"] = [];
   for (const task of tasks) {
     const own = task.settings;
+    const suite = sourceOf?.get(task.id) ?? source;
+    const installer = installers.get(suite) ?? new Installer(suiteRoot(suite), blobs);
+    installers.set(suite, installer);
     const installed =
       own.setup && interrupt
         ? await installer.install(task, sandboxForSetUp(sandbox), interrupt)

@@ -81,7 +81,14 @@ export interface Scores {
   /** The ids of the tasks that were run. */
   readonly tasks: string[];
   /** `outcomes` has a list for each unit. */
-  readonly sides: { side: string; harness: string; outcomes: readonly Outcome[][]; spend: Spend }[];
+  readonly sides: {
+    side: string;
+    harness: string;
+    outcomes: readonly Outcome[][];
+    spend: Spend;
+    /** Where they are not the contract's own. */
+    agentAndModel?: Pick<Contract, "agent" | "model"> | undefined;
+  }[];
 }
 
 /** The definition of a contract's method, among those of the registry. */

@@ -207,6 +207,6 @@ async function swapOf(
     decisionsOf(own.events, ChampionFrozen)[0]?.champion ??
     own.contract.harness;
   await requireGuests(to, blobs);
-  requireAgent(own.contract.agent, needsOf([to], []));
+  for (const side of [own.contract, own.contract.sideB]) requireAgent(side?.agent ?? null, needsOf([to], []));
   return { from, to };
 }

@@ -13,7 +13,10 @@ import type { Task } from "../tasks/task.js";
 import type { Lab } from "./lab.js";
 import type { Run } from "./results.js";
 
-type Result = Pick<Run, "spend" | "seconds" | "last"> & { readonly outcome: Outcome };
+type Result = Pick<Run, "spend" | "seconds"> & {
+  readonly outcome: Outcome;
+  readonly last?: Pick<NonNullable<Run["last"]>, "verdict"> | undefined;
+};
 
 /** A run without evidence is worth nothing. Scores are rounded, as decisions are compared on replay. */
 export const runValue = ({ outcome, last }: Result, metric: Test["metric"]): number =>

@@ -29,7 +29,7 @@ export function openExperimentBudget({ policy, limits }: Contract, ledger: Ledge
   const own = policy.isSingleRun ? cap(null, null) : cap(limits.maxUsd, limits.maxTokens);
   const budget = new Budget(own, amountOf(ledger.total()));
   const throttles = new Map<string, Throttle>();
-  const first = new Map(ledger.served);
+  const first = new Map([...ledger.served, ...Object.entries(policy.served ?? {})]);
   let { lastCall } = ledger;
   return {
     reached: new Set(),

@@ -2,6 +2,7 @@ import type { Blobs } from "../../spine/blobs.js";
 import type { Journal } from "../../spine/journal.js";
 import { type Contract, modelsOf } from "../record/contract.js";
 import type { Events } from "../record/events.js";
+import { pinnedAs } from "../record/sides.js";
 import { NOTHING, type Spend } from "../record/spend.js";
 import { fingerprint } from "../stats/draws.js";
 import type { Call, Caller, RecordedReplies } from "./call.js";
@@ -116,14 +117,14 @@ export class Sender {
   /**
    * Reclassifies a reply if it is for an API that the provider lacks, comes from a changed model, or cannot be parsed.
    */
-  async #checked({ role, model }: Caller, call: Call, { status, text }: Received, reply: Reply): Promise<Reply> {
+  async #checked({ place, role, model }: Caller, call: Call, { status, text }: Received, reply: Reply): Promise<Reply> {
     // If a program calls an API that this provider does not serve, that is the program's failure and not a provider
     // fault.
     const isUnserved = [404, 405, 501].includes(status) && call.wire.name !== wireOf(model);
     if (isUnserved && reply.error && !isSetUpError(reply.error))
       return { ...reply, result: "refused", cause: "request" };
     const problem =
-      (await this.#changeOfModel(role, reply.served)) ??
+      (await this.#changeOfModel(pinnedAs(this.contract, place, role), reply.served)) ??
       (reply.result === "answered" ? await call.problemWith?.(text) : undefined);
     return problem ? { ...reply, result: "failed", cause: undefined, problem } : reply;
   }

@@ -64,7 +64,7 @@ export async function doctor(
   });
   await check("key", ["agent"], () => describeKey(model));
   await check("price", ["agent"], () => {
-    const { maxUsd } = limitsOf({ settings, attempts: 1 }, model ? [model] : []);
+    const { maxUsd } = limitsOf({ settings, attempts: 1 }, { model, roles: {} });
     const [rates] = model?.price ?? [];
     return rates
       ? `$${rates.input} in and $${rates.output} out per million tokens, under a cap of $${maxUsd}`

@@ -23,24 +23,26 @@ export function standingsOf(record: ExperimentRecord, units: readonly Unit[]) {
   const all = found.sides.flatMap(({ outcomes }) => outcomes.flat());
   const missing = all.filter((outcome) => !isEvidence(outcome)).length;
   if (missing > MAX_MISSING * all.length) return { reason: `${missing} of its ${all.length} runs gave no evidence` };
-  const standings = found.sides.map(({ side, harness, outcomes, spend }) => {
-    // A run without evidence counts as a failure, so that losing a red gains nothing.
-    const rates = outcomes.map((own) => mean(own.map((outcome) => Number(outcome === "green"))));
-    const runs = outcomes.flat().length;
-    return {
-      method: contract.method,
-      side,
-      harness,
-      agent: contract.agent?.command ?? contract.agent?.name ?? null,
-      model: modelLabel(contract.model),
-      attempts: contract.limits.attempts,
-      ...meanRate(rates),
-      units: rates.length,
-      runs,
-      usdPerRun: spend.usd && spend.usd / runs,
-      tokensPerRun: Math.round(tokensOf(spend) / runs),
-    };
-  });
+  const standings = found.sides.map(
+    ({ side, harness, outcomes, spend, agentAndModel: { agent, model } = contract }) => {
+      // A run without evidence counts as a failure, so that losing a red gains nothing.
+      const rates = outcomes.map((own) => mean(own.map((outcome) => Number(outcome === "green"))));
+      const runs = outcomes.flat().length;
+      return {
+        method: contract.method,
+        side,
+        harness,
+        agent: agent?.command ?? agent?.name ?? null,
+        model: modelLabel(model),
+        attempts: contract.limits.attempts,
+        ...meanRate(rates),
+        units: rates.length,
+        runs,
+        usdPerRun: spend.usd && spend.usd / runs,
+        tokensPerRun: Math.round(tokensOf(spend) / runs),
+      };
+    },
+  );
   return { standings, tasks: found.tasks };
 }
 

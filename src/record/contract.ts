@@ -106,6 +106,8 @@ export const RunPolicy = z.object({
    * the new model.
    */
   pinsModel: z.boolean().optional(),
+  /** By role: the model that must answer, because it answered in the runs that were taken from another experiment. */
+  served: z.record(z.string(), z.string()).optional(),
   /** A task is judged even where its reference is red. */
   judgesRedReferences: z.boolean().optional(),
   /** Only in format 1: harnesses that `lab.edit` made under the same name share a place. */
@@ -114,6 +116,8 @@ export const RunPolicy = z.object({
   children: z.array(z.object({ name: z.string(), simulated: z.boolean(), start: z.string().optional() })).optional(),
 });
 export type RunPolicy = z.infer<typeof RunPolicy>;
+
+const Agent = z.object({ name: z.string(), command: z.string().optional() });
 
 /** Everything that results depend on, frozen before the first step. Each method extends it with terms of its own. */
 export const Contract = z.object({
@@ -125,8 +129,10 @@ export const Contract = z.object({
   policy: RunPolicy,
   name: z.string(),
   seed: z.number(),
-  agent: z.object({ name: z.string(), command: z.string().optional() }).nullable(),
+  agent: Agent.nullable(),
   model: Model.nullable(),
+  /** The agent and the model of side b in paired runs, where they are not side a's. Read it with `contractAt`. */
+  sideB: z.object({ agent: Agent.nullable(), model: Model.nullable() }).optional(),
   roles: z.partialRecord(z.enum(ROLES), Model),
   limits: Limits,
   sandbox: z.object({
@@ -164,12 +170,13 @@ export type Drafted<C extends Contract = Contract> = Omit<C, "version" | "judgeV
 
 export const childrenOf = ({ policy }: Contract): NonNullable<RunPolicy["children"]> => policy.children ?? [];
 
-export const isSimulated = (contract: Pick<Contract, "model" | "roles"> & { policy?: RunPolicy }): boolean =>
+export const isSimulated = (contract: Pick<Contract, "model" | "roles" | "sideB"> & { policy?: RunPolicy }): boolean =>
   modelsOf(contract).some(({ provider }) => provider === "sim") ||
   (contract.policy?.children ?? []).some(({ simulated }) => simulated);
 
-export const modelsOf = ({ model, roles }: Pick<Contract, "model" | "roles">): Model[] => [
+export const modelsOf = ({ model, roles, sideB }: Pick<Contract, "model" | "roles" | "sideB">): Model[] => [
   ...(model ? [model] : []),
+  ...(sideB?.model ? [sideB.model] : []),
   ...Object.values(roles),
 ];
 

@@ -1,4 +1,6 @@
+import type { Contract } from "./contract.js";
 import type { Event, Events } from "./events.js";
+import { pinnedAs } from "./sides.js";
 import { NOTHING, type Spend, sum } from "./spend.js";
 
 export const isProvidersFault = ({ result }: Events["call.ended"]): boolean =>
@@ -7,10 +9,11 @@ export const isProvidersFault = ({ result }: Events["call.ended"]): boolean =>
 /** What has been spent, folded from the calls. A call that started and never ended counts at its reservation. */
 export class Ledger {
   readonly #open = new Map<number, { role: string; reserved: Spend }>();
-  /** The model that first answered each role. */
+  /** The model that first answered each role, by the name that `pinnedAs` gives it. */
   readonly served = new Map<string, string>();
   readonly #byPlace = new Map<string, Spend>();
   #settled = NOTHING;
+  #contract: Contract | undefined;
   lastCall = 0;
 
   static of(events: readonly Event[]): Ledger {
@@ -20,12 +23,15 @@ export class Ledger {
   }
 
   add({ type, data }: Event): void {
-    if (type === "call.started") {
+    if (type === "experiment.started") {
+      this.#contract = data.contract;
+    } else if (type === "call.started") {
       this.#open.set(data.call, data);
       this.lastCall = Math.max(this.lastCall, data.call);
     } else if (type === "call.ended") {
       const role = this.#open.get(data.call)?.role;
-      if (role && data.served && !this.served.has(role)) this.served.set(role, data.served);
+      const pinned = role && this.#contract ? pinnedAs(this.#contract, data.place, role) : role;
+      if (pinned && data.served && !this.served.has(pinned)) this.served.set(pinned, data.served);
       this.#open.delete(data.call);
       this.#settled = sum([this.#settled, data.spend]);
       if (!isProvidersFault(data))

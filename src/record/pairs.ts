@@ -1,7 +1,7 @@
 import { grouped } from "../stats/grouped.js";
 import { total } from "../stats/sums.js";
 import { PairedUnit } from "./decisions.js";
-import { dataOf, type Event } from "./events.js";
+import { dataOf, type Event, type Events } from "./events.js";
 import { decisionsOf } from "./method-steps.js";
 import { isEvidence } from "./outcome.js";
 import { measure, rounded } from "./pair-statistics.js";
@@ -11,14 +11,23 @@ import { compareCosts, compareTimes, compareTurns } from "./usage.js";
 export const unitsAt = (events: readonly Event[], stage: PairedUnit["stage"]): PairedUnit[] =>
   decisionsOf(events, PairedUnit).filter((unit) => unit.stage === stage);
 
-/** What a stage's pairs measured: rates, and cost, time and turns. */
-export function measureStage(events: readonly Event[], stage: PairedUnit["stage"], alpha: number) {
-  const units = unitsAt(events, stage);
-  const runs = grouped(dataOf(events, "run.ended"), ({ place }) => {
+/** What a stage's pairs measured: rates, and cost, time and turns. `reused` are runs that another experiment made. */
+export const measureStage = (
+  events: readonly Event[],
+  stage: PairedUnit["stage"],
+  alpha: number,
+  reused: readonly PlacedRun[] = [],
+) => measurePairs(unitsAt(events, stage), [...dataOf(events, "run.ended"), ...reused], alpha);
+
+type PlacedRun = Pick<Events["run.ended"], "place" | "spend" | "seconds">;
+
+/** The same for any units, given the runs at their pairs' places. */
+export function measurePairs(units: readonly PairedUnit[], placed: readonly PlacedRun[], alpha: number) {
+  const runs = grouped(placed, ({ place }) => {
     const paired = pairedRunAt(place);
     return paired && pairedPlace(paired);
   });
-  const all = units.flatMap(({ unit, pairs }) =>
+  const all = units.flatMap(({ stage, unit, pairs }) =>
     pairs.map(({ task, trial, ...outcomes }) => {
       const usageOf = (side: "a" | "b") => {
         const own = runs.get(pairedPlace({ stage, task, trial, side })) ?? [];

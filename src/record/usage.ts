@@ -41,6 +41,8 @@ const byUnit = (pairs: readonly PairUsage[], amount: Amount): Amounts[] =>
 function pairedRatio(pairs: readonly PairUsage[], amount: Amount, alpha: number): PairedRatio {
   const { a, b } = totalOf(pairs, amount);
   if (a === 0) return { ratio: null, typical: null, interval: null };
+  // An agent whose calls are not metered must not pass for a free one.
+  if (b === 0) return { ratio: 0, typical: null, interval: null };
   const units = byUnit(pairs, amount);
   const ends = ratioInterval(units, alpha);
   return {

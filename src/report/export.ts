@@ -5,6 +5,7 @@ import { isEvidence } from "../record/outcome.js";
 import { pairedRunAt } from "../record/pairs.js";
 import type { ExperimentRecord } from "../record/record.js";
 import { lastVerdictOf, type RunState, runsOf, spendOf } from "../record/runs.js";
+import { contractAt } from "../record/sides.js";
 import { naturally } from "../stats/natural-order.js";
 import { loadTask, type Task } from "../tasks/task.js";
 
@@ -55,7 +56,7 @@ export function rowOf({ head, contract }: ExperimentRecord, { run, task, side, t
     tags: task.settings.tags ?? [],
     place: run.place,
     harness: attempts[0]?.worked.harness.doc ?? null,
-    model: modelLabel(contract.model),
+    model: modelLabel(contractAt(contract, run.place).model),
     simulated: isSimulated(contract),
     caveat: contract.caveats?.join(" ") ?? null,
     head,

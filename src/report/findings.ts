@@ -76,7 +76,10 @@ function keptEntry(
   const asked = found.find(({ own }) => own)?.own?.question;
   const question = commentary.question ?? (asked && markdownText(asked));
   if (!question) throw new InputError(`${join(folder, FINDINGS_FILE)}: the entry of ${spines[0]} needs a "question".`);
-  const models = found.flatMap(({ contract, own }) => own?.models ?? modelLabel(contract.model) ?? "none");
+  const models = found.flatMap(
+    ({ contract, own }) =>
+      own?.models ?? [contract, contract.sideB ?? contract].map(({ model }) => modelLabel(model) ?? "none"),
+  );
   const results = found.flatMap(({ name, own, report: { answer, sections, warnings } }) => {
     const said = own ? [answer.found.replace(own.question, "").trim()] : [answer.found, answer.sure];
     const shown = sections.filter(({ isFinding }) => isFinding);

@@ -2,7 +2,7 @@ import type { Blobs } from "../../spine/blobs.js";
 import { agentNamed } from "../agents/registry.js";
 import { MAX_ATTEMPTS } from "../harness/form.js";
 import { loadHarness } from "../harness/harness.js";
-import { type Contract, DEFAULT_JUDGE_TIMEOUT_S, NO_TOKEN_CAP } from "../record/contract.js";
+import { type Contract, DEFAULT_JUDGE_TIMEOUT_S, modelsOf, NO_TOKEN_CAP } from "../record/contract.js";
 import type { Plan } from "./method.js";
 import { count, dollars } from "./text.js";
 
@@ -17,7 +17,7 @@ export const describeCap = (usd: number | null, tokens: number | null): string =
 /** A plan's rows on attempts, time and budget. */
 export function limitRows(contract: Contract, plan: Plan, blobs: Blobs): string[][] {
   if (plan.budget) return [["budget", plan.budget]];
-  const { policy, limits, agent, model, roles, harness } = contract;
+  const { policy, limits, agent, roles, harness } = contract;
   const judge = limits.judgeTimeoutS
     ? `${limits.judgeTimeoutS} s a judging`
     : `${DEFAULT_JUDGE_TIMEOUT_S} s a judging${policy.isSingleRun ? "" : " unless the task says"}`;
@@ -29,7 +29,9 @@ export function limitRows(contract: Contract, plan: Plan, blobs: Blobs): string[
       ? ` (the harness asks for ${asked}: raise --attempts to allow it)`
       : "";
   const { script } = limits;
-  const turns = agentNamed(agent.name)?.countsTurns ? ` and ${count(limits.turns, "turn")}` : "";
+  const turns = [agent, contract.sideB?.agent].some((each) => agentNamed(each?.name)?.countsTurns)
+    ? ` and ${count(limits.turns, "turn")}`
+    : "";
   const runCap = !policy.isSingleRun && describeCap(limits.runMaxUsd, limits.runMaxTokens);
   const perRun = runCap ? `; ${runCap} a run` : "";
   const rows = [
@@ -43,7 +45,7 @@ export function limitRows(contract: Contract, plan: Plan, blobs: Blobs): string[
       "tree",
       `${count(script.depth, "level")} and ${count(script.invocations, "invocation")} below the root, ${count(script.steps, "step")} in each, ${script.parallel} at once`,
     ]);
-  if (model || Object.keys(roles).length > 0)
+  if (modelsOf(contract).length > 0)
     rows.push([
       "budget",
       `${budget}${perRun}${limits.maxUsd === null ? "; no dollar cap without --price" : ""}; a busy provider gets ${limits.retryS} s`,

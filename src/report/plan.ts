@@ -20,8 +20,8 @@ export function describePlan(contract: Contract, plan: Plan, blobs: Blobs, isRes
   const rows = [
     ["work", plan.work],
     ...groupRows(plan.units ?? []),
-    ...(agent ? [["agent", agent.command ?? agent.name]] : []),
-    ...(model ? [["model", describeModel(model)]] : []),
+    ...rowsBySide("agent", contract, (side) => side.agent && (side.agent.command ?? side.agent.name)),
+    ...rowsBySide("model", contract, (side) => side.model && describeModel(side.model)),
     ...otherRoles.map(([role, own]) => [role, describeModel(own)]),
     ...limitRows(contract, plan, blobs),
     ...(plan.harnesses ?? (agent ? [["harness", describeHarness(contract, blobs)]] : [])),
@@ -37,6 +37,21 @@ export function describePlan(contract: Contract, plan: Plan, blobs: Blobs, isRes
     ...[...ahead.warnings, ...idleSkills(contract, blobs)].map((warning) => `Warning: ${warning}`),
     ...(plan.notes ?? []),
     ...(isSimulated(contract) ? [SIMULATED] : []),
+  ];
+}
+
+/** One row, or one for each side where they differ. */
+function rowsBySide(
+  title: string,
+  contract: Contract,
+  describe: (side: Pick<Contract, "agent" | "model">) => string | null,
+): string[][] {
+  const a = describe(contract);
+  const b = describe(contract.sideB ?? contract);
+  if (a === b) return a ? [[title, a]] : [];
+  return [
+    [`${title} A`, a ?? "none"],
+    [`${title} B`, b ?? "none"],
   ];
 }
 

@@ -17,7 +17,7 @@ const BLANK = "(withheld)";
 
 /** The fields, at any depth of an event, in which a model, a judge or a provider may have quoted code or gold. */
 const FREE_TEXT: { readonly [T in keyof Events]?: readonly string[] } = {
-  "experiment.started": ["command", "extra", "params", "fix", "excuse"],
+  "experiment.started": ["command", "extra", "params", "fix", "excuse", "names"],
   "experiment.ended": ["reason"],
   "lease.lost": ["reason"],
 

@@ -28,9 +28,8 @@ export function reportOf(source: Source): Report {
   const simulated = isSimulated(contract);
   const experiments = experimentsOf(source);
   const runs = experiments.flatMap((each) => each.runs);
-  const title = [...new Set([contract.name, contract.method, contract.agent?.name, modelLabel(contract.model)])]
-    .filter(Boolean)
-    .join(" · ");
+  const sides = [contract, contract.sideB ?? contract].flatMap(({ agent, model }) => [agent?.name, modelLabel(model)]);
+  const title = [...new Set([contract.name, contract.method, ...sides])].filter(Boolean).join(" · ");
   const common = [spendSections, faultSections, conductSections].flatMap((sections) => sections(experiments));
   return readOr<Report>(
     () => {

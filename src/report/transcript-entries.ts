@@ -13,6 +13,7 @@ import { invocationsAt } from "../record/invocation-trees.js";
 import { SCRIPT_TOOL } from "../record/invocations.js";
 import type { ExperimentRecord } from "../record/record.js";
 import { type Calls, callsIn, earlierCallOf, restoreRequest } from "../record/requests.js";
+import { contractAt } from "../record/sides.js";
 import { describeTrace, Trace } from "../record/trace.js";
 import { describeDropped, describeSuspicion, describeVerdict, listed, WORK_ENDINGS } from "../record/words.js";
 import { grouped } from "../stats/grouped.js";
@@ -178,12 +179,12 @@ function entriesOf({ type, data }: Event, context: EntryContext): TranscriptEntr
 }
 
 function promptEntries(
-  { request, attempt, role: asked }: Events["call.started"],
+  { request, attempt, place, role: asked }: Events["call.started"],
   { blobs, contract, calls }: EntryContext,
 ): TranscriptEntry[] {
   const before = calls.get(earlierCallOf(request) ?? -1);
   // Replies and a built-in agent's tool results are shown when they happen, and not again when they are resent.
-  const showsOnce = before && agentNamed(contract.agent?.name)?.keepsOneConversation;
+  const showsOnce = before && agentNamed(contractAt(contract, place).agent?.name)?.keepsOneConversation;
   if (showsOnce && !("edits" in request)) return [];
   const seen = before ? messagesOf(restoreRequest(before.request, calls, blobs)) : [];
   const sent = messagesOf(restoreRequest(request, calls, blobs));

@@ -2,7 +2,14 @@ import type * as z from "zod";
 
 /** The headings under which a command's help lists its flags. */
 type Group =
-  "Agent and model" | "Script agent and monitor" | "Limits" | "Judge and sandbox" | "Evidence" | "Slice" | "Experiment";
+  | "Agent and model"
+  | "Side B"
+  | "Script agent and monitor"
+  | "Limits"
+  | "Judge and sandbox"
+  | "Evidence"
+  | "Slice"
+  | "Experiment";
 
 /**
  * Some settings under one heading, each of them optional. A setting is a described schema, and that one entry gives its

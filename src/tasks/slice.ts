@@ -38,6 +38,12 @@ export class Slice {
     return (this.#ids.size === 0 || named.length > 0) && (this.#tags.size === 0 || tagged.length > 0);
   }
 
+  /** Call it when all the tasks have been offered, with the number that it held. */
+  requireSome(held: number, source: string): void {
+    this.requireAllSeen(source);
+    if (held === 0) throw new InputError(`${source}: no task has both one of the ids and one of the tags.`);
+  }
+
   /** A misspelt id would silently make another slice. */
   requireAllSeen(source: string): void {
     const ids = [...this.#ids].filter((id) => !this.#seen.ids.has(id));

@@ -22,6 +22,16 @@ export function locateSuite(name: string, from = "."): string {
 
 /** Reads every task of a suite, in the order of their names. One task's folder is a suite of one. */
 export function* readSuite(folder: string, store: Store, slice?: Slice, mayLackJudge = false): Generator<TaskContent> {
+  let held = 0;
+  for (const task of readTasks(folder, store, (names, tags) => slice?.holds(names, tags) ?? true, mayLackJudge)) {
+    held += 1;
+    yield task;
+  }
+  slice?.requireSome(held, folder);
+}
+
+/** The folders of a suite's tasks. A task's id is its folder's name. */
+export function taskFoldersIn(folder: string): string[] {
   const isTask = (path: string) => isFolder(path) && ["task.json", "prompt.md"].some((name) => findIn(path, name));
   const inside = readdirSync(folder).filter((name) => !name.startsWith("."));
   const folders = isTask(folder)
@@ -32,19 +42,25 @@ export function* readSuite(folder: string, store: Store, slice?: Slice, mayLackJ
         .filter(isTask);
   if (folders.length === 0)
     throw new InputError(`${folder}: it holds no task. A task is a folder with a task.json and a prompt.md.`);
+  return folders;
+}
+
+/** Reads the tasks that are wanted. A task's names are its id, and then its owner's id for it, if it has one. */
+export function* readTasks(
+  folder: string,
+  store: Store,
+  isWanted: (names: readonly string[], tags: readonly string[] | undefined) => boolean,
+  mayLackJudge: boolean,
+): Generator<TaskContent> {
   const stored = new SuiteStore(suiteRoot(folder), store);
-  let held = 0;
-  for (const each of folders) {
+  for (const each of taskFoldersIn(folder)) {
     const entries = readdirSync(each);
     const file = pathIn(each, "task.json", entries);
     const settings = readJson(file, TaskFile);
     const names = [basename(each), settings.source?.id ?? []].flat();
-    if (slice && !slice.holds(names, settings.tags)) continue;
-    held += 1;
+    if (!isWanted(names, settings.tags)) continue;
     yield readTask(each, entries, resolveSettings(settings, file, mayLackJudge), store, stored);
   }
-  slice?.requireAllSeen(folder);
-  if (held === 0) throw new InputError(`${folder}: no task has both one of the ids and one of the tags.`);
 }
 
 const PARTS = ["workspace", "hidden", "solution", "notes"];

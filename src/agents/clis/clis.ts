@@ -24,8 +24,12 @@ export function clisOf({
   agent,
   model,
   roles,
-}: Pick<Contract, "agent" | "model" | "roles">): { cli: Cli; model: Model }[] {
-  return [...(model ? [{ ...model, via: agent?.name }] : []), ...Object.values(roles)].flatMap((each) => {
+  sideB,
+}: Pick<Contract, "agent" | "model" | "roles" | "sideB">): { cli: Cli; model: Model }[] {
+  const ofAgents = [{ agent, model }, sideB].flatMap((side) =>
+    side?.model ? { ...side.model, via: side.agent?.name } : [],
+  );
+  return [...ofAgents, ...Object.values(roles)].flatMap((each) => {
     const cli = cliNamed(each.via);
     return cli ? [{ cli, model: each }] : [];
   });

@@ -5,13 +5,13 @@ import type { Command } from "../../settings/command.js";
 import { without } from "../../settings/groups.js";
 import { SliceFlags } from "../../tasks/slice.js";
 import type { CommandHost } from "../define.js";
-import { HARNESS_NAME, SUITE, SUITE_SETTINGS_BUT_HARNESS, sliceFrom, suiteSettingsFrom } from "../shared/settings.js";
+import { HARNESS_NAME, SUITE_SETTINGS_BUT_HARNESS, SUITES, sliceFrom, suiteSettingsFrom } from "../shared/settings.js";
 import { TestSettings } from "../shared/test-settings.js";
 
 export const AblateFlags = z.object({
   ...without(TestSettings.shape, "gain"),
   harness: HARNESS_NAME.optional(),
-  tasks: SUITE,
+  tasks: SUITES,
   trials: z.int().min(2).max(1000).default(6).describe("runs of each task, each with another half of the parts"),
   holdout: z
     .number()

@@ -1,4 +1,3 @@
-import { basename } from "node:path";
 import { oneshotAgent } from "../../agents/oneshot/agent.js";
 import type { ExperimentDraft } from "../../experiment/draft.js";
 import { fromEarlier } from "../../experiment/earlier-experiments.js";
@@ -9,9 +8,9 @@ import { partsOf } from "../../harness/parts.js";
 import { InputError } from "../../input/error.js";
 import { idsOf, type Unit } from "../../record/design.js";
 import { count } from "../../report/text.js";
+import { PooledSuites } from "../../tasks/pooled-suites.js";
 import type { Slice } from "../../tasks/slice.js";
 import { unitsOf } from "../../tasks/splits.js";
-import { locateSuite, readSuite } from "../../tasks/suite.js";
 import { splitsWithInherited } from "../shared/inherited-splits.js";
 import { testOf } from "../shared/test-settings.js";
 import type { AblateFlags } from "./command.js";
@@ -26,8 +25,8 @@ const SPARE_PAIRS = 8;
 export const ABLATION = { costShare: 0.2, leastCost: 0.05 };
 
 export function draftAblation(asked: AblateFlags, slice: Slice, settings: Settings): ExperimentDraft<AblateContract> {
-  const source = locateSuite(asked.tasks);
-  const name = `ablate-${basename(source)}`;
+  const suites = new PooledSuites(asked.tasks);
+  const name = `ablate-${suites.name}`;
   return {
     name,
     async build(context) {
@@ -41,11 +40,9 @@ export function draftAblation(asked: AblateFlags, slice: Slice, settings: Settin
           `${origin.label}: it has ${parts.length} parts, and the limit is ${MAX_PARTS}. Put its lines under fewer headings.`,
         );
 
-      const tasks = [...readSuite(source, context.blobs, slice)];
-      const common = await freeze(
-        { name, settings, agent: oneshotAgent, attempts: 1, source, tasks, harness },
-        context,
-      );
+      const pooled = suites.read(context.blobs, slice);
+      const { tasks } = pooled;
+      const common = await freeze({ name, settings, agent: oneshotAgent, attempts: 1, ...pooled, harness }, context);
       const share = asked.holdout ?? defaultHoldout(unitsOf(tasks, common.seed).length);
       const splits = splitsWithInherited(
         [named],

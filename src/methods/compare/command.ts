@@ -1,15 +1,17 @@
 import * as z from "zod";
+import { isExperiment } from "../../experiment/folder.js";
 import { InputError } from "../../input/error.js";
-import { flagsOf, refuseFlags } from "../../settings/arguments.js";
+import { type Arguments, flagsOf, refuseFlags } from "../../settings/arguments.js";
 import type { Command } from "../../settings/command.js";
+import { SliceFlags } from "../../tasks/slice.js";
 import type { CommandHost } from "../define.js";
-import { SUITE, SUITE_SETTINGS_BUT_HARNESS, suiteSettingsFrom } from "../shared/settings.js";
+import { SUITE_SETTINGS_BUT_HARNESS, SUITES, sliceFrom, suiteSettingsFrom } from "../shared/settings.js";
 import { describeRecorded } from "./report.js";
 import { CompareFlags } from "./settings.js";
 
 const Source = z
   .object({
-    tasks: SUITE,
+    tasks: SUITES,
     results: z
       .string()
       .min(1)
@@ -17,29 +19,51 @@ const Source = z
   })
   .partial();
 
-const OF_RESULTS = ["_", "$0", "a", "b", "results", "json", "alpha", "margin"];
+const WithoutRuns = CompareFlags.pick({ a: true, b: true, alpha: true, margin: true, metric: true });
 
 export const compareCommand: Command<CommandHost> = {
-  synopsis: "compare <a> <b>",
-  describe: "is harness B better than A?",
-  settings: { ...CompareFlags.shape, ...Source.shape, ...SUITE_SETTINGS_BUT_HARNESS },
+  synopsis: "compare [a] [b]",
+  describe: "is B better than A? Two harnesses, models, agents or finished evals",
+  settings: { ...CompareFlags.shape, ...Source.shape, ...SliceFlags.shape, ...SUITE_SETTINGS_BUT_HARNESS },
   rank: 4,
-  examples: ["ralph compare HEAD . --tasks ../suite --max-usd 20", "ralph compare before after --results results.csv"],
+  examples: [
+    "ralph compare HEAD . --tasks ../suite --max-usd 20",
+    "ralph compare --tasks ../suite --reasoning-effort low --reasoning-effort-b high",
+    "ralph compare before after --results results.csv",
+  ],
   async run(argv, host) {
     const { results, tasks } = flagsOf(Source, argv);
-    if ((results === undefined) === (tasks === undefined))
-      throw new InputError(
-        "Give either --tasks SUITE, to run two harnesses, or --results FILE, to compare two of its columns.",
-      );
-    if (results === undefined) {
+    if (tasks !== undefined && results === undefined) {
       const { draftComparison } = await import("./draft.js");
-      return host.start(draftComparison(flagsOf(CompareFlags, argv), suiteSettingsFrom(argv)));
+      return host.start(draftComparison(flagsOf(CompareFlags, argv), suiteSettingsFrom(argv), sliceFrom(argv)));
     }
-    const { a, b, ...test } = flagsOf(CompareFlags.pick({ a: true, b: true, alpha: true, margin: true }), argv);
-    const others = Object.keys(argv).filter((key) => !OF_RESULTS.includes(key));
-    refuseFlags(argv, others, "--results, which runs nothing. It takes --alpha, --margin and --json");
-    const { compareRecorded } = await import("./recorded.js");
-    const summary = compareRecorded(results, [a, b], test);
-    host.show(summary, describeRecorded(summary));
+    const { a, b, ...test } = flagsOf(WithoutRuns, argv);
+    if (results !== undefined && tasks === undefined) {
+      if (a === undefined || b === undefined)
+        throw new InputError("Name the two columns to compare: ralph compare A B --results FILE.");
+      takeOnly(argv, ["results"], "--results, which runs nothing. It takes --alpha, --margin and --json");
+      const { compareRecorded } = await import("./recorded.js");
+      const summary = compareRecorded(results, [a, b], test);
+      return host.show(summary, describeRecorded(summary));
+    }
+    if (tasks !== undefined || a === undefined || b === undefined || ![a, b].some(isExperiment))
+      throw new InputError(
+        "Give either --tasks SUITE, to run two harnesses, or --results FILE, to compare two of its columns, or the folders of two finished evals.",
+      );
+    takeOnly(argv, ["metric"], "two evals, as nothing is run. They take --alpha, --margin, --metric and --json");
+    const { compareEvals } = await import("./evals.js");
+    const { describeEvals } = await import("./evals-text.js");
+    const summary = compareEvals([a, b], test, host.methods);
+    host.show(summary, describeEvals(summary));
   },
 };
+
+/** Refuses the flags of a comparison that runs something. */
+function takeOnly(argv: Arguments, own: readonly string[], mode: string): void {
+  const taken = ["_", "$0", "a", "b", "json", "alpha", "margin", ...own];
+  refuseFlags(
+    argv,
+    Object.keys(argv).filter((key) => !taken.includes(key)),
+    mode,
+  );
+}

@@ -25,7 +25,12 @@ export function headline({ decision, lean, a, b, margin }: Decided): string {
 }
 
 /** The answer about cost, always with the one about greens: a saving means little without it. */
-export function costSentence({ cost, interval, margin, metric }: CompareResult): string {
+export function costSentence({
+  cost,
+  interval,
+  margin,
+  metric,
+}: Pick<CompareResult, "cost" | "interval" | "margin" | "metric">): string {
   const [lower, upper] = interval;
   const whole = (fraction: number) => `${fraction < 0 ? "-" : "+"}${Math.abs(Math.round(100 * fraction))}`;
   const loss =
@@ -38,6 +43,16 @@ export function costSentence({ cost, interval, margin, metric }: CompareResult):
           : "so a loss is not ruled out";
   return `${savingOf(cost)}; its ${metric === "green" ? "green rate" : metric} is within ${whole(lower)} to ${whole(upper)} points, ${loss}.`;
 }
+
+/** Tokens stand in for dollars only while both sides have the same model. */
+export const tokenWarnings = ({
+  cost,
+  a,
+  b,
+}: Pick<CompareResult, "cost"> & Record<"a" | "b", { model: string | null }>): string[] =>
+  cost.unit === "tokens" && cost.typical !== null && a.model !== b.model
+    ? ["costs are compared in tokens, as a side has no price. Two models' tokens may differ in size and in price."]
+    : [];
 
 function savingOf({ decision, typical, interval, savesByFailing }: CompareResult["cost"]): string {
   if (typical === null || !interval) return "Too few tasks show what B costs";

@@ -8,15 +8,15 @@ import { reportComparison } from "./report.js";
 import { compare } from "./run.js";
 import { comparisonScores, comparisonSummary } from "./summary.js";
 
-/** Is harness B better than A? */
+/** Is B better than A? They differ in their harness, their agent or their model. */
 export const compareMethod = defineMethod({
   name: "compare",
-  version: 2,
+  version: 3,
   contract: CompareContract,
   decisions: [Compared],
   command: compareCommand,
   policy: {
-    runs: () => ({ pinsModel: true }),
+    runs: ({ reused }) => ({ pinsModel: true, ...(reused && { served: reused.served }) }),
     otherHarnesses: ({ challenger }) => [{ label: "harness B", harness: challenger }],
     harnessToReplace: ({ contract }) => contract.challenger,
     tasksUsed: ({ events }) => tasksCompared(events),

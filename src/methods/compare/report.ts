@@ -17,7 +17,8 @@ import {
   unshownBy,
 } from "../shared/pair-rows.js";
 import type { CompareContract } from "./contract.js";
-import { costSentence, headline } from "./headline.js";
+import { costSentence, headline, tokenWarnings } from "./headline.js";
+import { reusedSections, reusedWarnings } from "./reuse-text.js";
 import type { CompareResult, recordedSummary } from "./summary.js";
 
 type Sides = { a: { label: string }; b: { label: string } };
@@ -34,10 +35,16 @@ export function reportComparison(
     details,
     sure: `B's gain is ${points(gain)} points, within ${span(interval)}; each end holds with ${percent(1 - alpha)} confidence. ${details.join(" ")}`.trimEnd(),
     unshown: unshownBy(summary, [2]),
-    warnings: [describeReuse(reuse) ?? [], ceilingWarnings("A", rates.a)].flat(),
+    warnings: [
+      describeReuse(reuse) ?? [],
+      reusedWarnings(contract.reused),
+      tokenWarnings(summary),
+      ceilingWarnings("A", rates.a),
+    ].flat(),
     sections: withFactRows("Evidence", comparisonRows(summary)),
     appendix: () => [
       ...gateSections(events, "compare", test, summary.gate),
+      ...reusedSections(contract.reused),
       ...lineageSections(blobs, [
         { title: `A (${origins.a.label})`, parent: null, harness },
         { title: `B (${origins.b.label})`, parent: harness, harness: challenger },
@@ -46,7 +53,7 @@ export function reportComparison(
     columnOf: ({ place }) => pairedRunAt(place)?.side.toUpperCase(),
     harnessNames: new Map([
       [challenger.doc, "B"],
-      [harness.doc, "A"],
+      [harness.doc, harness.doc === challenger.doc ? "A and B" : "A"],
     ]),
     hasSides: true,
   };
@@ -74,11 +81,14 @@ function comparisonLines(summary: Summary<CompareResult>): string[] {
 }
 
 function comparisonRows(summary: Summary<CompareResult>): string[][] {
-  const { gain, interval, alpha, units, runsUsed, claim } = summary;
+  const { gain, interval, alpha, units, runsUsed, reused, claim } = summary;
   if (units === 0) return [];
   return [
     ["gain", `${points(gain)} points, within ${span(interval)}; each end holds with ${percent(1 - alpha)} confidence`],
-    ["evidence", `${count(units, "task")}, ${count(runsUsed, "run")}`],
+    ["evidence", `${count(units, "task")}, ${count(runsUsed, reused ? "new run" : "run")}`],
+    ...(reused
+      ? [["reused", `${count(reused.runs, "run")} of A from ${reused.dir}, head ${reused.head.slice(0, 12)}`]]
+      : []),
     ...contrastRows(summary, ["A", "B"]),
     ...costRows(summary, ["A", "B"]),
     claimRow(claim),

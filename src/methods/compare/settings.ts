@@ -1,12 +1,26 @@
 import * as z from "zod";
 import { PASS_SETTINGS } from "../../experiment/pass-settings.js";
-import { HARNESS_NAME, SUITE } from "../shared/settings.js";
+import { SideBFlags } from "../../experiment/side-b.js";
+import { HARNESS_NAME, SUITES } from "../shared/settings.js";
 import { MAX_UNITS_FOR_EXACT, TestSettings } from "../shared/test-settings.js";
 
 export const CompareFlags = TestSettings.extend({
-  a: HARNESS_NAME,
-  b: HARNESS_NAME,
-  tasks: SUITE,
+  ...SideBFlags.shape,
+  a: HARNESS_NAME.optional().describe(
+    `${HARNESS_NAME.description}; or a finished eval (default: this repository's own instructions)`,
+  ),
+  b: HARNESS_NAME.optional().describe("the same for B (default: A's harness, with a flag such as --model-b)"),
+  tasks: SUITES,
+  maxTasks: z
+    .int()
+    .min(1)
+    .optional()
+    .describe("use only the first so many tasks of the shuffled order; a group counts as one"),
+  reuse: z
+    .string()
+    .min(1)
+    .optional()
+    .describe("take A's runs from this earlier comparison or eval, and run only what it lacks"),
   trials: z.int().min(1).max(100).default(1).describe("pairs of runs on each task"),
   goal: z
     .enum(["better", "cheaper"])

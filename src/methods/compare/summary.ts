@@ -7,19 +7,27 @@ import { decisionsOf } from "../../record/method-steps.js";
 import { contrast, fixedTest, gateInterval, interimInterval, type UnitRates } from "../../record/pair-statistics.js";
 import { measureStage, unitsAt } from "../../record/pairs.js";
 import type { RecordOf } from "../../record/record.js";
+import { contractOfSide } from "../../record/sides.js";
 import { pairedScores } from "../shared/pair-rows.js";
 import { type CompareContract, Compared } from "./contract.js";
+import { sideFacts, sideNames } from "./side-names.js";
+import { placeOfReused } from "./stored-sides.js";
 
 /** A comparison's result. One that was cut short is inconclusive, and its interval holds all the same. */
 export function comparisonSummary({ events, contract }: RecordOf<CompareContract>) {
-  const { test, origins, harness, challenger, reuse } = contract;
+  const { test, origins, harness, challenger, reuse, reused } = contract;
+  const ofB = contractOfSide(contract, "b");
+  const names = sideNames({ ...contract, harness: origins.a.label }, { ...ofB, harness: origins.b.label });
   const units = unitsAt(events, "compare");
   const [ended] = decisionsOf(events, Compared);
   const decision = ended?.decision ?? "inconclusive";
-  const measured = measureStage(events, "compare", test.alpha);
+  const taken = (reused?.runs ?? []).map((run) => ({ ...run, place: placeOfReused(run) }));
+  const measured = measureStage(events, "compare", test.alpha, taken);
+  const visited = new Set(units.flatMap(({ pairs }) => pairs.map(({ task }) => task)));
   const { ancestor } = origins.b;
   const isHumans = !ancestor && !origins.a.ancestor;
-  const inherited = ancestor?.seed === harness.doc ? ancestor.shown : [];
+  // With another agent or model, a gain is no evidence about a champion.
+  const inherited = ancestor?.seed === harness.doc && !contract.sideB ? ancestor.shown : [];
   const transfers = decision === "better" && ancestor?.model !== modelLabel(contract.model);
   const met = {
     1: ended !== undefined && units.some(({ pairs }) => pairs.length > 0) && ended.stopped !== "no-evidence",
@@ -40,15 +48,19 @@ export function comparisonSummary({ events, contract }: RecordOf<CompareContract
     stopped: ended?.stopped ?? null,
     unitsNeeded: ended?.unitsNeeded ?? null,
     runsUsed: dataOf(events, "run.ended").length,
-    a: { label: origins.a.label, harness: harness.doc },
-    b: { label: origins.b.label, harness: challenger.doc },
+    a: { label: names?.a ?? origins.a.label, harness: harness.doc, ...sideFacts(contract) },
+    b: { label: names?.b ?? origins.b.label, harness: challenger.doc, ...sideFacts(ofB) },
     reuse,
+    /** `runs` counts those that were paired. They are in neither `runsUsed` nor `spend`. */
+    reused: reused
+      ? { dir: reused.label, head: reused.head, runs: taken.filter(({ task }) => visited.has(task)).length }
+      : null,
     claim: claimOf(met, isSimulated(contract)),
   };
 }
 
 /** Which way an undecided result points. It says what was seen, and has no guarantee. */
-const leanOf = (gain: number, margin: number): "better" | "worse" | null =>
+export const leanOf = (gain: number, margin: number): "better" | "worse" | null =>
   gain >= margin ? "better" : gain <= -margin ? "worse" : null;
 
 /**
@@ -83,7 +95,8 @@ export function comparisonScores({ events, contract }: RecordOf<CompareContract>
     };
   return pairedScores(
     pairedUnits,
-    { side: "A", harness: contract.harness.doc, of: "a" },
-    { side: "B", harness: contract.challenger.doc, of: "b" },
+    // Reused runs are ranked in the experiment that made them, where they can be audited.
+    ...(contract.reused ? [] : [{ side: "A", harness: contract.harness.doc, of: "a" } as const]),
+    { side: "B", harness: contract.challenger.doc, of: "b", agentAndModel: contract.sideB },
   );
 }

@@ -10,8 +10,9 @@ import { isFolder, orBundled } from "../../input/files.js";
 import { readJson } from "../../input/json.js";
 import { type Arguments, flagsOf } from "../../settings/arguments.js";
 import type { Command } from "../../settings/command.js";
+import { SliceFlags } from "../../tasks/slice.js";
 import type { CommandHost } from "../define.js";
-import { EXPERIMENT_FILE, SUITE_SETTINGS } from "../shared/settings.js";
+import { EXPERIMENT_FILE, SUITE_SETTINGS, sliceFrom } from "../shared/settings.js";
 import { EvolveFile, EvolveFlags } from "./file.js";
 
 const Start = z.object({ file: EXPERIMENT_FILE.transform(orBundled).optional(), ...PASS_SETTINGS });
@@ -20,7 +21,7 @@ const Start = z.object({ file: EXPERIMENT_FILE.transform(orBundled).optional(), 
 export const evolveCommand: Command<CommandHost> = {
   synopsis: "evolve [file]",
   describe: "search for a better harness, then certify it on tasks that the search never saw",
-  settings: { file: EXPERIMENT_FILE.optional(), ...EvolveFlags.shape, ...SUITE_SETTINGS },
+  settings: { file: EXPERIMENT_FILE.optional(), ...EvolveFlags.shape, ...SliceFlags.shape, ...SUITE_SETTINGS },
   rank: 5,
   examples: ["ralph evolve --tasks ../suite --max-usd 50", "ralph evolve poc/evolve.json"],
   async run(argv, host) {
@@ -47,7 +48,7 @@ async function draftFrom(argv: Arguments, file: string | undefined, out: string 
   const own = argv.method === "label-free" ? withoutAgent(config) : config;
   const project = file === undefined ? suiteSettings({ folder, config: own }, flags) : flags;
   const settings = Object.fromEntries(Object.entries(project).filter(([, value]) => value !== undefined));
-  const asked = { file, flags: flagsOf(EvolveFlags, argv), settings, out };
+  const asked = { file, flags: flagsOf(EvolveFlags, argv), settings, slice: sliceFrom(argv), out };
   const written = file === undefined ? {} : readJson(file, EvolveFile);
   if (written.matrix) return (await import("../matrix/draft.js")).draftMatrix(asked, written);
   if ((asked.flags.method ?? written.method) === "label-free")

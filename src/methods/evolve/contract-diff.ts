@@ -1,8 +1,5 @@
 import { join } from "node:path";
-import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
-import { DEFAULT_RESOURCES } from "../../../shell/resources.js";
-import { sorted } from "../../../shell/tree.js";
 import type { Blobs } from "../../../spine/blobs.js";
 import type { Raises } from "../../experiment/amend.js";
 import { type DraftContext, dryRun, type ExperimentDraft } from "../../experiment/draft.js";
@@ -14,11 +11,10 @@ import { idsOf, SPLITS } from "../../record/design.js";
 import { dataOf } from "../../record/events.js";
 import { ExperimentRecord } from "../../record/record.js";
 import { listed } from "../../record/words.js";
-import { fingerprint } from "../../stats/draws.js";
-import { identityOf } from "../../tasks/splits.js";
-import { loadTask, type Task } from "../../tasks/task.js";
+import { loadTask } from "../../tasks/task.js";
 import { LabelFreeContract } from "../label-free/contract.js";
 import { MatrixContract } from "../matrix/contract.js";
+import { changesIn, isRecord, limitTerms, sandboxTerms, taskTerms } from "../shared/terms.js";
 import { EvolveContract } from "./contract.js";
 
 /**
@@ -68,20 +64,13 @@ function termsOf(given: Contract, blobs: Blobs, dir: string): object {
   }
 
   const { method, seed, agent, model, roles, sandbox } = contract;
-  const { attempts, turns, timeoutS, judgeTimeoutS, runMaxUsd, runMaxTokens, script } = contract.limits;
   const terms = {
     method,
     seed,
     agent,
     model,
     ...(contract.method === "evolve" ? searchTerms(contract) : streamTerms(contract)),
-    attempts,
-    turns,
-    timeout: timeoutS,
-    judgeTimeout: judgeTimeoutS,
-    runMaxUsd,
-    runMaxTokens,
-    script,
+    ...limitTerms(contract.limits),
     roles,
     harness: contract.harness.doc.slice(0, 12),
     trials: contract.closing?.trials,
@@ -128,12 +117,6 @@ function streamTerms({ batches, branches, rounds, maxSamples, maxProgram, closin
   return { batches, branches, rounds, maxSamples, sizes: { harness: maxProgram }, closing };
 }
 
-/** A task's terms. Its hash is not used, as that covers dependencies, which a dry run does not install. */
-const taskTerms = (task: Task) => ({
-  ...task.settings,
-  content: fingerprint(identityOf({ ...task, settings: { judge: "" } }), sorted(task.solution), sorted(task.notes)),
-});
-
 /** An experiment that was stored before some defaults changed keeps its own, wherever the command sets nothing. */
 function withDefaultsOf(was: unknown, now: unknown, namesGate: boolean): unknown {
   if (!isRecord(was) || !isRecord(now)) return now;
@@ -155,28 +138,3 @@ function withDefaultsOf(was: unknown, now: unknown, namesGate: boolean): unknown
   const hadDefaultCap = now.runMaxTokens === null && was.runMaxTokens === DEFAULTS.runMaxTokens;
   return hadDefaultCap ? { ...terms, runMaxTokens: was.runMaxTokens } : terms;
 }
-
-function changesIn(was: unknown, now: unknown, path: readonly string[]): string[] {
-  if (isDeepStrictEqual(was, now)) return [];
-  if (isRecord(was) && isRecord(now)) {
-    const keys = was.method === now.method ? new Set([...Object.keys(was), ...Object.keys(now)]) : ["method"];
-    return [...keys].flatMap((key) => changesIn(was[key], now[key], [...path, key]));
-  }
-  const name = path.join(".");
-  if (was === undefined || now === undefined) return [`${name} is ${was === undefined ? "new" : "gone"}`];
-  const [from = "", to = ""] = [was, now].map((value) => JSON.stringify(value));
-  return [
-    from.length + to.length > 120 || path.at(-1) === "content"
-      ? `${name} differs`
-      : `${name} was ${from} and is now ${to}`,
-  ];
-}
-
-const isRecord = (value: unknown): value is Record<string, unknown> =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
-
-const sandboxTerms = ({ resources = DEFAULT_RESOURCES, ...rest }: Contract["sandbox"]) => ({
-  ...rest,
-  ...resources,
-  hidden: undefined,
-});

@@ -13,7 +13,6 @@ import { bundled } from "../../input/files.js";
 import { readJson } from "../../input/json.js";
 import type { Drafted } from "../../record/contract.js";
 import { idsOf, type Origin, SPLITS } from "../../record/design.js";
-import { readSuite } from "../../tasks/suite.js";
 import { requireTasksIn, splitsWithInherited } from "../shared/inherited-splits.js";
 import { testOf } from "../shared/test-settings.js";
 import { type EvolveContract, Profile } from "./contract.js";
@@ -43,7 +42,7 @@ export function draftEvolution(
     throw new InputError(
       'The goal "cheaper" needs the gate "exact" or "betting": the bootstrap cannot show that a harness is no worse.',
     );
-  const { source, name, folder, settings, readStartingHarness } = resolveRequest(command, file, "evolve");
+  const { suites, name, folder, settings, readStartingHarness } = resolveRequest(command, file, "evolve");
   const profile = asked.profile ? profileNamed(asked.profile, flags.profile ? "." : folder) : PROFILE;
 
   return {
@@ -51,20 +50,21 @@ export function draftEvolution(
     async build(context) {
       const initial = await readStartingHarness(context);
       const { harness, origin, sourceExperiment } = initial;
-      const tasks = [...readSuite(source, context.blobs)];
+      const pooled = suites.read(context.blobs, command.slice);
+      const { tasks } = pooled;
       const need =
         selector === "screen" || matrix?.hasScreen || asked.surfaces?.includes("layers")
           ? ({ feature: LAYERS_FILE, why: "the search writes layers" } as const)
           : undefined;
       const common = await freeze(
-        { name, settings, agent: oneshotAgent, attempts: 1, roles: ["proposer"], source, tasks, harness, need },
+        { name, settings, agent: oneshotAgent, attempts: 1, roles: ["proposer"], ...pooled, harness, need },
         context,
       );
       if (goal === "cheaper" && !common.model)
         throw new InputError('The goal "cheaper" needs an agent whose model calls are metered. Add --model.');
 
       const splits = splitsWithInherited([initial], tasks, file.splits, matrix?.splitSeed ?? common.seed);
-      requireTasksIn(splits, matrix ? SPLITS : ["train", "validation"], asked.tasks);
+      requireTasksIn(splits, matrix ? SPLITS : ["train", "validation"], asked.tasks?.toString());
 
       const heldOut = idsOf([...splits.validation, ...splits.scorecard]);
       const isLayered =

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { SearchLimits, Settings } from "../../experiment/settings.js";
 import { SURFACES } from "../../harness/edits.js";
 import { ModelSettings } from "../../models/settings.js";
-import { SUITE } from "../shared/settings.js";
+import { SUITES } from "../shared/settings.js";
 import { TestSettings } from "../shared/test-settings.js";
 import { SEARCH_STRATEGIES } from "./contract.js";
 
@@ -16,7 +16,7 @@ export const EvolveFlags = z
   .strictObject({
     ...TestSettings.shape,
     ...SearchLimits.shape,
-    tasks: SUITE,
+    tasks: SUITES,
     goal: z
       .enum(["better", "cheaper"])
       .describe("`better`, or `cheaper`: at least 10% cheaper, and worse by less than `margin` (default: `better`)"),

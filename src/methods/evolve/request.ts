@@ -1,9 +1,10 @@
-import { basename, dirname } from "node:path";
+import { dirname } from "node:path";
 import type { DraftContext } from "../../experiment/draft.js";
 import { harnessNamed } from "../../experiment/harness-source.js";
 import { overridden, type Settings } from "../../experiment/settings.js";
 import { InputError } from "../../input/error.js";
-import { locateSuite } from "../../tasks/suite.js";
+import { PooledSuites } from "../../tasks/pooled-suites.js";
+import type { Slice } from "../../tasks/slice.js";
 import { nameOfFile } from "../shared/names.js";
 import type { EvolveFile, EvolveFlags } from "./file.js";
 
@@ -13,6 +14,7 @@ export interface EvolveRequest {
   readonly flags: EvolveFlags;
   /** The command line's, and with no file the project's too. */
   readonly settings: Settings;
+  readonly slice?: Slice;
   readonly out: string | undefined;
 }
 
@@ -34,12 +36,12 @@ export const DEFAULT_RUNS = 2000;
 export function resolveRequest(command: EvolveRequest, file: EvolveFile, method: "evolve" | "label-free") {
   const { file: path, settings: given, out } = command;
   const folder = dirname(path ?? ".");
-  const source = suiteNamed(command, file);
+  const suites = suitesNamed(command, file);
   const settings = overridden(file, folder, given);
   return {
-    source,
+    suites,
     folder,
-    name: file.name ?? (path ? nameOfFile(path) : `${method}-${basename(source)}`),
+    name: file.name ?? (path ? nameOfFile(path) : `${method}-${suites.name}`),
     settings,
     readStartingHarness: (context: DraftContext, otherwise?: string) =>
       harnessNamed(
@@ -52,9 +54,9 @@ export function resolveRequest(command: EvolveRequest, file: EvolveFile, method:
   };
 }
 
-export function suiteNamed({ file: path, flags }: EvolveRequest, file: EvolveFile): string {
+export function suitesNamed({ file: path, flags }: EvolveRequest, file: EvolveFile): PooledSuites {
   const name = flags.tasks ?? file.tasks;
-  if (name) return locateSuite(name, flags.tasks ? "." : dirname(path ?? "."));
+  if (name) return new PooledSuites(name, flags.tasks ? "." : dirname(path ?? "."));
   throw new InputError(
     path ? `${path}: name the suite in "tasks", or with --tasks.` : "Name an experiment file, or a suite with --tasks.",
   );

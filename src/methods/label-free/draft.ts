@@ -1,4 +1,3 @@
-import { basename } from "node:path";
 import { programAgent } from "../../agents/program/agent.js";
 import type { ExperimentDraft } from "../../experiment/draft.js";
 import { freeze } from "../../experiment/freeze.js";
@@ -6,7 +5,6 @@ import { PROGRAM_FILE } from "../../harness/guests.js";
 import { InputError } from "../../input/error.js";
 import type { Unit } from "../../record/design.js";
 import { unitsOf } from "../../tasks/splits.js";
-import { readSuite } from "../../tasks/suite.js";
 import type { EvolveFile } from "../evolve/file.js";
 import { SIZES } from "../evolve/recipe.js";
 import { DEFAULT_RUNS, type EvolveRequest, type InMatrix, resolveRequest } from "../evolve/request.js";
@@ -51,7 +49,7 @@ export function draftLabelFree(
     );
   // In a matrix, the file's agent is that of the other methods.
   const given = matrix ? { ...command.settings, agent: programAgent.name } : command.settings;
-  const { source, name, settings, readStartingHarness } = resolveRequest(
+  const { suites, name, settings, readStartingHarness } = resolveRequest(
     { ...command, settings: given },
     file,
     "label-free",
@@ -64,9 +62,10 @@ export function draftLabelFree(
     async build(context) {
       const initial = await readStartingHarness(context, "bare");
       const { harness, origin } = initial;
-      const tasks = [...readSuite(source, context.blobs, undefined, !matrix)];
+      const pooled = suites.read(context.blobs, command.slice, !matrix);
+      const { tasks } = pooled;
       const need = { feature: PROGRAM_FILE, why: 'the method "label-free" evolves its program' } as const;
-      const draft = { name, settings, source, tasks, harness, need, attempts: 1 };
+      const draft = { name, settings, ...pooled, harness, need, attempts: 1 };
       const common = await freeze({ ...draft, agent: programAgent, roles: ["proposer", "selector"] }, context);
       const own = {
         method: "label-free",
@@ -83,7 +82,7 @@ export function draftLabelFree(
       const batches = batchesOf(train, batch);
       const first = (batches[0]?.length ?? 0) * (1 + branches * rounds);
       if (first === 0 || scorecard.length === 0)
-        throw new InputError(`${basename(source)}: no task is left for the train or the scorecard split. Add tasks.`);
+        throw new InputError(`${suites.name}: no task is left for the train or the scorecard split. Add tasks.`);
       if (first > maxRuns)
         throw new InputError(
           `One label-free batch takes ${first} runs, and --max-runs is ${maxRuns}. Raise it, or lower "batch".`,

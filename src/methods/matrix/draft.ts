@@ -1,4 +1,4 @@
-import { basename, resolve } from "node:path";
+import { resolve } from "node:path";
 import { agentNamed } from "../../agents/registry.js";
 import { type ExperimentDraft, prepareChild } from "../../experiment/draft.js";
 import { DEFAULTS } from "../../experiment/settings.js";
@@ -7,7 +7,7 @@ import { isSimulated, modelLabel } from "../../record/contract.js";
 import type { EvolveContract } from "../evolve/contract.js";
 import { draftEvolution } from "../evolve/draft.js";
 import type { EvolveFile } from "../evolve/file.js";
-import { type EvolveRequest, suiteNamed } from "../evolve/request.js";
+import { type EvolveRequest, suitesNamed } from "../evolve/request.js";
 import type { LabelFreeContract } from "../label-free/contract.js";
 import { draftLabelFree } from "../label-free/draft.js";
 import { parentContract } from "../shared/children.js";
@@ -79,11 +79,10 @@ export function draftMatrix(
         const draftCell = method === "label-free" ? draftLabelFree : draftEvolution;
         const cell = draftCell({ ...asked, out, settings: { ...settings, ...model, seed } }, own, inMatrix);
         const { contract } = await prepareChild<EvolveContract | LabelFreeContract>(cell, cellName, context);
-        const source = suiteNamed(asked, own);
         contracts.push(contract);
         cells.push({
           name: cellName,
-          suite: suiteNames(s, basename(source)),
+          suite: suiteNames(s, suitesNamed(asked, own).name),
           model: modelNames(
             m,
             contract.model?.provider === "sim" ? "sim (simulated)" : (modelLabel(contract.model) ?? "none"),

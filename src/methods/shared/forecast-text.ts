@@ -40,7 +40,7 @@ export function describeForecast(planned: Planned): { json: object; rows: string
     search === null &&
       test.early &&
       units < all &&
-      `the test has nearly all its power after the last task, which the budget may not reach. Raise it, choose fewer tasks with --ids or --tag, or pass --gate betting.`,
+      `the test has nearly all its power after the last task, which the budget may not reach. Raise it, ${units > 0 ? `pass --max-tasks ${units} to end the test where the budget does, ` : ""}or pass --gate betting.`,
     search === 0 &&
       "the budget buys no search: there will be one proposal, a rewrite, and the rest goes on comparing it.",
     describeReuse(reuse),

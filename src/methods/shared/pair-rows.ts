@@ -36,7 +36,7 @@ export function contrastRows(
 }
 
 export function costRows(
-  { cost, seconds, turns, missing, pairs }: StageFigures,
+  { cost, seconds, turns, missing, pairs }: Pick<StageFigures, "cost" | "seconds" | "turns" | "missing" | "pairs">,
   [a, b]: readonly [string, string],
 ): string[][] {
   const each = (total: number) => (total / Math.max(1, pairs)).toFixed(1);
@@ -51,7 +51,11 @@ export function costRows(
     ["turns", `${a} ${each(turns.a)}, ${b} ${each(turns.b)} a run${typically(turns)}`],
   ];
   return [
-    ...(cost.a.calls + cost.b.calls === 0 ? [["cost", "no model calls"]] : metered),
+    ...(cost.a.calls + cost.b.calls === 0
+      ? [["cost", "no model calls"]]
+      : cost.a.calls === 0 || cost.b.calls === 0
+        ? [["cost", `not compared, as ${cost.a.calls === 0 ? a : b} made no metered model call`]]
+        : metered),
     ["time", `${a} ${each(seconds.a)} s, ${b} ${each(seconds.b)} s of the agent's work a run${typically(seconds)}`],
     ...(missing > 0
       ? [["missing", `${missing} of ${count(pairs, "pair")} gave no evidence, and count against any finding`]]
@@ -109,7 +113,7 @@ export const ceilingWarnings = (control: string, rate: number | null): string[] 
 /** How each side of a stage's pairs did, for the leaderboard. */
 export const pairedScores = (
   pairedUnits: readonly PairedUnit[],
-  ...sides: { side: string; harness: string; of: "a" | "b" }[]
+  ...sides: (Omit<Scores["sides"][number], "outcomes" | "spend"> & { of: "a" | "b" })[]
 ): Scores => ({
   tasks: pairedUnits.flatMap(({ pairs }) => pairs.map(({ task }) => task)),
   sides: sides.map(({ of, ...named }) => ({

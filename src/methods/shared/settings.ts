@@ -10,6 +10,10 @@ import { Slice, SliceFlags } from "../../tasks/slice.js";
 
 export const SUITE = z.string().min(1).describe("a folder of tasks, or the name of a bundled suite");
 
+export const SUITES = z
+  .union([z.string().min(1), z.array(z.string().min(1))], "expected a suite, or a list of them")
+  .describe("a folder of tasks, or the name of a bundled suite; several are pooled");
+
 export const HARNESS_NAME = z
   .string()
   .describe("a folder, a file, a git ref, REF:PATH, none, starter-layers, or an evolution's folder");

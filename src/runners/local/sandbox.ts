@@ -6,7 +6,7 @@ import { clisOf } from "../../agents/clis/clis.js";
 import type { Contract } from "../../record/contract.js";
 
 export function openSandbox(
-  contract: Pick<Contract, "sandbox" | "agent" | "model" | "roles">,
+  contract: Pick<Contract, "sandbox" | "agent" | "model" | "roles" | "sideB">,
   dir: string,
   scratch: string,
 ): Sandbox {

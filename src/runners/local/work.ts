@@ -17,6 +17,7 @@ import type { Recorded } from "../../record/answers.js";
 import { storeChanges } from "../../record/changes.js";
 import type { Role } from "../../record/contract.js";
 import type { Events } from "../../record/events.js";
+import { contractAt } from "../../record/sides.js";
 import { NOTHING, sum } from "../../record/spend.js";
 import type { Probeable } from "../../tasks/blind-task.js";
 import { Conversation } from "../../tasks/conversation.js";
@@ -64,7 +65,7 @@ export async function work(context: LocalContext, assignment: Assignment): Promi
   const roleModel = role && contract.roles[role.name];
   const { agent, model, ownInstructions } = roleModel
     ? { agent: { name: roleModel.via ?? toolsAgent.name }, model: roleModel, ownInstructions: false }
-    : contract;
+    : contractAt(contract, place);
   const { environment } = task.settings;
   const cli = cliLayoutOf(agent?.name);
   // In an environment each attempt starts from the task's files again, and the agent is shown none of them.
