@@ -13,8 +13,8 @@ import type { Slice } from "../../tasks/slice.js";
 import { unitsOf } from "../../tasks/splits.js";
 import { splitsWithInherited } from "../shared/inherited-splits.js";
 import { testOf } from "../shared/test-settings.js";
-import type { AblateFlags } from "./command.js";
 import type { AblateContract } from "./contract.js";
+import type { AblateFlags } from "./settings.js";
 
 const MAX_PARTS = 64;
 const MIN_UNITS = 5;
