@@ -131,7 +131,7 @@ t.test("a newcomer's slips get the way out", async (t) => {
   for (const [args, stderr] of [
     [["report"], /That is "spine report"/],
     [["run", "Fix", "the", "parser"], /needs quotes/],
-    [["compare", "HEAD", "--tasks", "x"], /Expected 2 arguments.*"ralph compare --help"/],
+    [["compare", "HEAD", "--tasks", "x"], /Say how B differs from A: name two harnesses/],
     [["eval", "ferries", "--model", "sim", "--harness", "typo/react"], /typo\/react/],
     [["evolve", folder()], /Name a suite with --tasks/],
   ])

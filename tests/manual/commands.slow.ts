@@ -70,6 +70,7 @@ const suite = ruledSuite({ train: 3, validation: 6, scorecard: 2 });
 const STAND_INS = [
   [/\$M$/, "--model sim"],
   [/--ids \$IDS/, "--ids add-s431"],
+  [/(?<=^ralph ablate .*)\.\.\/(my-)?suite\b/, ruledSuite({ task: 6 })],
   [/(?<!--to )(\.\.\/(my-suite|suite|functions)|(OTHER-)?SUITE)\b/, suite],
   [/--model (?!sim)\S+/, MODEL],
   [/^ralph init$/, `ralph init --force --agent oneshot ${MODEL}`],

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import t from "tap";
 import { decisionsIn, ruledSuite } from "../support/evolving.js";
 import { chat, provider, textOf } from "../support/provider.js";
-import { folder, ralph, read, repository, spine } from "../support/world.js";
+import { dataIn, folder, ralph, read, repository, spine } from "../support/world.js";
 import { ablateIn, shiftFor } from "../support/worlds.js";
 
 const SECTIONS = {
@@ -78,7 +78,8 @@ t.test("with no task to spare the trimmed harness is offered untested, and a sto
   t.ok(cut.json.runs > 0 && cut.json.parts.every(({ verdict }) => verdict === "unclear"));
   await spine(["replay", cut.json.dir, "--resume", "--max-tokens", 1_000_000]);
   t.same(decisionsIn(cut.json.dir), decisionsIn(whole.json.dir));
-  t.equal(cut.server.requests.length, 90);
+  const cutShort = dataIn(cut.json.dir, "call.ended").filter(({ result }) => result === "cut-by-cap");
+  t.equal(cut.server.requests.length, 90 + cutShort.length, "only a reply that the cap cut short is asked for again");
 });
 
 t.test("a dry run lists the parts, and a design that cannot work is refused before anything is spent", async (t) => {
