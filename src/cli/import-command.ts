@@ -4,6 +4,7 @@ import { type Arguments, flagsOf } from "../settings/arguments.js";
 import { total } from "../stats/sums.js";
 import { counting } from "../tasks/formats/counting.js";
 import { FormatFlags } from "../tasks/formats/format.js";
+import { FORMATS } from "../tasks/formats/formats.js";
 import { type Importing, importSuite, type Manifest } from "../tasks/import.js";
 import { Slice, SliceFlags } from "../tasks/slice.js";
 import { EXIT } from "./main.js";
@@ -44,7 +45,7 @@ async function makeSuite(argv: Arguments, importing: Omit<Importing, "to" | "int
   }
 }
 
-function describeImport({ records, imported, skipped, notes, splits }: Manifest, suite: string): string[] {
+function describeImport({ format, records, imported, skipped, notes, splits }: Manifest, suite: string): string[] {
   const section = (title: string, counts: Record<string, number>) =>
     Object.keys(counts).length > 0
       ? [title, ...table(Object.entries(counts).map(([text, times]) => [String(times), text]))]
@@ -56,7 +57,11 @@ function describeImport({ records, imported, skipped, notes, splits }: Manifest,
     ...section("Notes:", notes),
     "",
     "Next:",
-    `  See which tasks are sound on this machine: ralph tasks check ${suite}`,
-    `  Judge a model, or answers that you have: ralph eval ${suite} --model MODEL (or --answers FILE)`,
+    ...(
+      FORMATS.get(format)?.next?.(suite) ?? [
+        `See which tasks are sound on this machine: ralph tasks check ${suite}`,
+        `Judge a model, or answers that you have: ralph eval ${suite} --model MODEL (or --answers FILE)`,
+      ]
+    ).map((step) => `  ${step}`),
   ];
 }

@@ -18,10 +18,12 @@ import type { ExperimentRecord } from "../record/record.js";
 import { sum } from "../record/spend.js";
 import { describeVerdict } from "../record/words.js";
 import { total } from "../stats/sums.js";
+import { hasOnlyChecks } from "../tasks/checks.js";
 import type { Grader } from "../tasks/grader.js";
 import { type JudgeRules, judgeRulesOf } from "../tasks/judge-rules.js";
 import { submissionOf } from "../tasks/submission.js";
 import { loadTask, type Task } from "../tasks/task.js";
+import { checkDisagreements } from "./audit-checks.js";
 import { childFolder, endedChildren } from "./children.js";
 import { type Code, replayPass } from "./pass.js";
 import { readVerified } from "./stored.js";
@@ -39,7 +41,7 @@ export async function auditOf(record: ExperimentRecord, code: Code): Promise<Aud
   const { events, steps } = record;
   const auditor = new Auditor(record);
 
-  const disagreements = repeatedKeys(steps);
+  const disagreements = [...repeatedKeys(steps), ...checkDisagreements(record)];
   for (const event of events) {
     const problem = await auditor.check(event, event.key ?? "");
     if (problem) disagreements.push({ line: event.seq, problem });
@@ -125,7 +127,10 @@ class Auditor {
     const ref = this.#docs.get(task);
     const own = this.#taskJudges.get(task)?.task ?? (ref && loadTask(ref, this.record.blobs));
     const isOwn = key.startsWith(`${data.place}/`) && own?.id === data.task;
-    return isOwn ? outcomeProblem(data, attempts) : "the run is recorded under another task or place than its key's";
+    if (!isOwn) return "the run is recorded under another task or place than its key's";
+    if (data.outcome === "unjudged" && !hasOnlyChecks(own.settings))
+      return "the run is recorded as unjudged, but its task has a judge";
+    return outcomeProblem(data, attempts);
   }
 
   #baseline(name: string, { reading }: Events["baseline.judged"]): string | undefined {
@@ -191,7 +196,8 @@ function outcomeProblem(
   if (!isEvidence(outcome)) return last?.verdict ? wrong("its last attempt has a verdict") : undefined;
   if (attempts.some(({ verdict }) => verdict?.green) !== (outcome === "green"))
     return wrong(outcome === "green" ? "no verdict of it is green" : "a verdict of it is green");
-  if (outcome !== "invalid-harness" && !last?.verdict) return wrong("its last attempt has no verdict");
+  if (outcome !== "invalid-harness" && outcome !== "unjudged" && !last?.verdict)
+    return wrong("its last attempt has no verdict");
   if (counted !== attempts.length || (told && !same(told.verdict, last?.verdict)))
     return wrong("with other attempts than those on record");
   const worked = sum(attempts.map((attempt) => attempt.worked.spend));

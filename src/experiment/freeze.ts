@@ -23,10 +23,11 @@ import { resolveAgentAndModels } from "./agent-and-models.js";
 import { chooseSandbox } from "./choose-sandbox.js";
 import type { DraftContext } from "./draft.js";
 import { isExperiment } from "./folder.js";
+import { type CheckUse, freezeChecks } from "./freeze-checks.js";
 import { agentLimitsOf, limitsOf } from "./limits.js";
 import { DEFAULTS, type Settings } from "./settings.js";
 
-interface ContractInputs {
+interface ContractInputs extends CheckUse {
   readonly name: string;
   readonly settings: Settings;
   /** The method's own defaults. A null agent is a method that runs none. */
@@ -60,7 +61,12 @@ export async function freeze(inputs: ContractInputs, context: DraftContext): Pro
   const given =
     inputs.harness ?? inherit(settings.harness ? harnessAt(settings.harness, blobs) : { ...NO_HARNESS, files });
   const harness = withoutLayers(given, settings.layersOff ?? []);
-  const contents = [...inputs.tasks];
+  const { contents, checks, checkCaveats } = freezeChecks(
+    [...inputs.tasks],
+    settings.checks,
+    inputs,
+    inputs.agent !== null,
+  );
   const harnesses = [harness, ...(inputs.rivals ?? [])];
   if (settings.layersOff && !harness.files.has(LAYERS_FILE))
     throw new InputError(`--layers-off: the harness has no ${LAYERS_FILE}.`);
@@ -74,6 +80,7 @@ export async function freeze(inputs: ContractInputs, context: DraftContext): Pro
     ...(inputs.roles ?? []),
     ...(hasCustomer ? ["customer" as const] : []),
     ...(isMonitored ? ["monitor" as const] : []),
+    ...(checks?.list.some(({ modelMarked }) => modelMarked) ? ["checker" as const] : []),
   ];
   const [capableAgent] = needs[0] ? agentsWith(needs[0].feature) : [];
   const { agent, model, roles } = await resolveAgentAndModels(
@@ -92,9 +99,11 @@ export async function freeze(inputs: ContractInputs, context: DraftContext): Pro
     !judge &&
     !setup &&
     (environment ? typeof environment === "string" && environment !== "shell" : !definition?.needs.sandbox);
-  const runsNoCode = contents.every(startsNothing);
+  const hasCommandCheck = checks?.list.some(({ modelMarked }) => !modelMarked);
+  const runsNoCode = contents.every(startsNothing) && !hasCommandCheck;
   const isOurs =
     isBundled &&
+    !hasCommandCheck &&
     harnesses.every(({ files: own }) => hasOnlyOurCode(own, blobs)) &&
     models.every(({ provider }) => provider === "sim");
   const isHarmless =
@@ -108,7 +117,10 @@ export async function freeze(inputs: ContractInputs, context: DraftContext): Pro
   const placed = contents.find(({ settings: { root, workdir } }) => root ?? workdir);
   if (placed && sandbox.kind !== "bubblewrap")
     throw new InputError(`${placed.id}: it names a "root" or a "workdir", and only bubblewrap can give it one.`);
-  const caveats = [...new Set(contents.flatMap(({ settings: { rule } }) => (rule && RULES[rule].caveat) ?? []))];
+  const caveats = [
+    ...new Set(contents.flatMap(({ settings: { rule } }) => (rule && RULES[rule].caveat) ?? [])),
+    ...checkCaveats,
+  ];
   return {
     name,
     seed: settings.seed ?? DEFAULTS.seed,
@@ -123,6 +135,7 @@ export async function freeze(inputs: ContractInputs, context: DraftContext): Pro
       !settings.harness && !inputs.harness && files.size === 0 && contents.every((task) => !task.settings.base),
     ...(cliLayoutOf(agent?.name) && { keepsCliFiles: true }),
     tasks: await storeTasks(contents, inputs, sandbox, context),
+    ...(checks && { checks }),
     ...(caveats.length > 0 && { caveats }),
   };
 }

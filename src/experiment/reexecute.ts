@@ -10,15 +10,17 @@ import { requireGuests } from "../agents/guest-check.js";
 import { needsOf, requireAgent } from "../agents/requirements.js";
 import { type Harness, storeHarness } from "../harness/harness.js";
 import { InputError } from "../input/error.js";
+import { checkPlace } from "../lab/checks/mark-run.js";
 import type { AskedRun } from "../lab/context.js";
 import type { Lab } from "../lab/lab.js";
 import { openLab } from "../lab/open-lab.js";
 import { openExperimentBudget } from "../models/experiment-budget.js";
 import { Gateway } from "../models/gateway.js";
+import { describeMark, type Mark } from "../record/checks.js";
 import { type Contract, modelsOf } from "../record/contract.js";
 import { ChampionFrozen } from "../record/decisions.js";
 import { describeCall, episodeOf } from "../record/episode.js";
-import type { Events } from "../record/events.js";
+import type { Event, Events } from "../record/events.js";
 import { Ledger } from "../record/ledger.js";
 import { decisionsOf } from "../record/method-steps.js";
 import { isEvidence } from "../record/outcome.js";
@@ -95,7 +97,10 @@ export async function reexecute(
       repeatable,
       async ({ key, place, harness, task, options: runOptions, ended: recorded }) => {
         const made = await live.at(place).run(swap?.to ?? harness, task, runOptions);
-        const { requests, difference: inRequests } = recording.resultAt(place);
+        const places = [place, ...made.checks.map(({ name }) => checkPlace(place, name))];
+        const played = places.map((each) => recording.resultAt(each));
+        const requests = total(played.map((each) => each.requests));
+        const inRequests = played.find(({ difference }) => difference)?.difference;
         const first = firstDifferenceOf(inRequests, recorded, made, blobs);
         if (!first) return { requests };
         const line = first.line || (lines.get(key) ?? 0);
@@ -116,9 +121,11 @@ export async function reexecute(
   }
 }
 
-type Ended = Pick<Events["run.ended"], "outcome" | "attempts" | "last" | "reason">;
+type Ended = Pick<Events["run.ended"], "outcome" | "attempts" | "last" | "reason"> & {
+  checks?: readonly Mark[] | undefined;
+};
 
-/** A Lab whose models are the recording, and whose events go nowhere. */
+/** A Lab whose models are the recording, and whose events are not stored. */
 function labOnRecording(
   { contract, dir }: ExperimentRecord,
   { play }: Recording,
@@ -126,13 +133,13 @@ function labOnRecording(
   { interrupt, agent, jobs }: PassOptions,
 ): Lab {
   let seq = 0;
-  const journal = new Journal<Events>([], async (type, data) => ({
-    hash: "",
-    seq: ++seq,
-    at: "",
-    type,
-    data: JSON.parse(JSON.stringify(data)),
-  }));
+  // A check's question is about the transcript, which is read from the events.
+  const events: Event[] = [];
+  const journal = new Journal<Events>([], async (type, data) => {
+    const event = { hash: "", seq: ++seq, at: "", type, data: JSON.parse(JSON.stringify(data)) };
+    if (contract.checks) events.push(event as Event);
+    return event;
+  });
   // Lift the experiment's cap: all the runs shared it, so it says nothing about where a single run stopped.
   const uncapped = contract.policy.isSingleRun
     ? contract
@@ -149,7 +156,7 @@ function labOnRecording(
   );
   const pass = { contract, journal, blobs, interrupt, agent };
   const runner = localRunner({ ...pass, gateway, sandbox: openSandbox(contract, dir, scratch), scratch });
-  return openLab({ ...pass, dir: scratch, events: [], decisions: [], runner }, jobs);
+  return openLab({ ...pass, dir: scratch, events, decisions: [], runner }, jobs);
 }
 
 /**
@@ -182,10 +189,10 @@ const callsOf = (run: Ended, blobs: Blobs): string[] =>
     ({ call, blocked }) => `${call ? describeCall(call) : "a reply"}${blocked ? ", blocked" : ""}`,
   );
 
-const describeOutcome = ({ outcome, attempts, last, reason }: Ended): string =>
+const describeOutcome = ({ outcome, attempts, last, reason, checks = [] }: Ended): string =>
   `${outcome} at attempt ${attempts}${last?.verdict.score === undefined ? "" : `, with a score of ${scoreOf(last.verdict)}`}${
     reason && outcome !== "impeded" ? ` (${reason})` : ""
-  }`;
+  }${checks.map((mark) => `; the check ${mark.name}: ${describeMark(mark)}`).join("")}`;
 
 async function requireRepeatable(contract: Contract): Promise<void> {
   if (modelsOf(contract).some(({ direct }) => direct))

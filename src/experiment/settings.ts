@@ -11,6 +11,7 @@ import { orBundled } from "../input/files.js";
 import { ModelSettings, Price } from "../models/settings.js";
 import { DEFAULT_JUDGE_TIMEOUT_S, ROLES } from "../record/contract.js";
 import { settingsGroup } from "../settings/groups.js";
+import { Checks } from "../tasks/checks.js";
 import { Seconds } from "../tasks/task.js";
 
 export const DEFAULTS = {
@@ -125,6 +126,7 @@ export const Settings = z.strictObject({
   ...ONE_RUN_SETTINGS,
   ...RUN_CAP_SETTINGS,
   ...CUSTOMER_SETTINGS,
+  checks: Checks.describe("checks for every task, beside the task's own, in the form that task.json has").optional(),
   roles: z
     .partialRecord(z.enum(ROLES), ModelSettings.extend({ agent: z.enum(CLI_NAMES).optional() }))
     .describe("for each role, a model's settings, or a CLI as its `agent` (default: the agent's)")

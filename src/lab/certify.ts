@@ -1,4 +1,5 @@
 import { type Harness, loadHarness, storeHarness } from "../harness/harness.js";
+import { isCheckMetric } from "../record/checks.js";
 import type { Contract } from "../record/contract.js";
 import type { Certification, Obstacle, PairedUnit } from "../record/decisions.js";
 import { gateOf, type Holdout, idsOf, type Unit } from "../record/design.js";
@@ -71,12 +72,16 @@ export async function certify(lab: Lab, gate: Gate): Promise<Certification> {
     test.early
       ? compareCosts(usage, test.alpha).decision === "cheaper"
       : new Wealth(0, test, units.map(saving)).rejects(test.alpha);
+  const all = units.flatMap((unit) => unit.pairs);
+  const greens = (side: "a" | "b") => all.filter((pair) => pair[side] === "green").length;
   const applies: Record<Obstacle, boolean> = {
     unproven: !isProven,
     "no-evidence": missing > test.maxMissing * pairs,
     "too-costly": cost.ratio > maxCostRatio,
     "too-slow": maxTimeRatio !== null && seconds("b") > maxTimeRatio * seconds("a"),
     "not-cheaper": goal === "cheaper" && !(cost.ratio <= 1 - leastSaving && isShownCheaper()),
+    // A champion could gain on a check while it solves fewer tasks.
+    "fewer-greens": isCheckMetric(test.metric) && greens("a") - greens("b") > test.margin * pairs,
   };
   const obstacles = (Object.keys(applies) as Obstacle[]).filter((obstacle) => applies[obstacle]);
   return { kind: "certification", promoted: obstacles.length === 0, obstacles, ...found, spend: lab.spent() };

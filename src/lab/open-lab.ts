@@ -18,7 +18,6 @@ import { blindLab } from "./open-blind-lab.js";
 import { type AnyTask, contentOf, type InvalidHarness, Run, Submission } from "./results.js";
 import { wave } from "./slots.js";
 import { RunnerSteps } from "./steps.js";
-import { Transcripts } from "./transcripts.js";
 
 const MAX_DECISION = 1_000_000;
 
@@ -26,7 +25,7 @@ const MAX_DECISION = 1_000_000;
 export function openLab(context: Context, jobs: number): Lab {
   const { dir, blobs, journal, contract, interrupt, approve, runChild } = context;
   const steps = new RunnerSteps(context, jobs);
-  const transcripts = new Transcripts(context.events, blobs);
+  const { transcripts } = steps;
   const taskNamed = taskLoader(contract, blobs);
   const { validation = [], scorecard = [] } = contract.holdout?.splits ?? {};
   const heldOut = new Set(idsOf([...validation, ...scorecard]));
@@ -54,7 +53,7 @@ export function openLab(context: Context, jobs: number): Lab {
         guarded(async () => {
           const content = harnessOf<Harness | InvalidHarness>(harness);
           const ended = await steps.run(placeOf(harness, task), content, contentOf(task), options);
-          return new Run(harness, task, { ...ended, blobs, transcripts });
+          return new Run(harness, task, { ...ended, blobs, transcripts, metric: contract.checks?.metric });
         }),
       work: (harness, task, options) =>
         guarded(async () => {

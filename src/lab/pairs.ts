@@ -1,6 +1,7 @@
 import { chunk } from "simple-statistics";
 import { scoreOf } from "../../shell/verdict.js";
 import type { Harness } from "../harness/harness.js";
+import { checkValue, isCheckMetric } from "../record/checks.js";
 import type { PairedUnit } from "../record/decisions.js";
 import type { Test, Unit } from "../record/design.js";
 import { isEvidence, type Outcome } from "../record/outcome.js";
@@ -13,11 +14,17 @@ import type { Task } from "../tasks/task.js";
 import type { Lab } from "./lab.js";
 import type { Run } from "./results.js";
 
-type Result = Pick<Run, "spend" | "seconds" | "last"> & { readonly outcome: Outcome };
+type Result = Pick<Run, "spend" | "seconds" | "last" | "checks"> & { readonly outcome: Outcome };
 
 /** A run without evidence is worth nothing. Scores are rounded, as decisions are compared on replay. */
-export const runValue = ({ outcome, last }: Result, metric: Test["metric"]): number =>
-  metric ? rounded(scoreOf(last?.verdict)) : Number(outcome === "green");
+export const runValue = (run: Result, metric: Test["metric"]): number => knownValue(run, metric) ?? 0;
+
+/** Null where the metric is a check that gave no result. */
+export function knownValue({ outcome, last, checks }: Result, metric: Test["metric"]): number | null {
+  if (!isCheckMetric(metric)) return metric ? rounded(scoreOf(last?.verdict)) : Number(outcome === "green");
+  const value = checkValue(outcome, checks, metric);
+  return value === null ? null : rounded(value);
+}
 
 export type UnitWithUsage = PairedUnit & { readonly usage: readonly PairUsage[] };
 
@@ -82,8 +89,9 @@ export async function runPairs(
         trial,
         a: a.outcome,
         b: b.outcome,
-        ...(metric && { scores: { a: runValue(a, metric), b: runValue(b, metric) } }),
+        ...(metric && { scores: { a: knownValue(a, metric), b: knownValue(b, metric) } }),
       })),
+      ...(isCheckMetric(metric) && { check: metric }),
       cost: bySide((results) => sum(results.map(({ spend }) => spend))),
     };
     await lab.at(stage, unit.tasks[0] ?? "").record(decision);

@@ -4,9 +4,10 @@ import { scoreOf } from "../../shell/verdict.js";
 import type { Blobs } from "../../spine/blobs.js";
 import { type Harness, loadHarness } from "../harness/harness.js";
 import { loadChanges } from "../record/changes.js";
+import { checkValue, type Mark, marksFor } from "../record/checks.js";
 import type { Events, WorkEnding } from "../record/events.js";
 import type { Outcome } from "../record/outcome.js";
-import type { Spend } from "../record/spend.js";
+import { NOTHING, type Spend } from "../record/spend.js";
 import { diffOf } from "../tasks/diff.js";
 import type { Task } from "../tasks/task.js";
 import { ListedTask } from "./listed-task.js";
@@ -88,13 +89,15 @@ interface RunSource {
   readonly ended: Events["run.ended"];
   readonly blobs: Blobs;
   readonly transcripts: Transcripts;
+  /** The check that is the experiment's metric. */
+  readonly metric: string | undefined;
 }
 
 /** One harness on one task, to its end. `harness` and `task` are the very ones that were given. */
 export class Run<H = Harness | InvalidHarness, T extends AnyTask = Task> implements Change {
   readonly harness: H;
   readonly task: T;
-  /** `judge-fault` is no evidence. Every other outcome but `green` is a failure. */
+  /** `judge-fault` is no evidence, and a task with only checks is `unjudged`. Every other outcome but `green` is a failure. */
   readonly outcome: Ending;
   readonly attempts: number;
   /** What the agent was told after each red. */
@@ -117,6 +120,29 @@ export class Run<H = Harness | InvalidHarness, T extends AnyTask = Task> impleme
   /** From 0 to 1. It is 1 for a green, unless the judge gives partial credit. */
   get score(): number {
     return scoreOf(this.last?.verdict);
+  }
+
+  /** The marks of its task's checks. */
+  get checks(): readonly Mark[] {
+    return this.#source.ended.checks ?? [];
+  }
+
+  /** What its checks cost, which is no part of `spend`. */
+  get checkSpend(): Spend {
+    return this.#source.ended.checkSpend ?? NOTHING;
+  }
+
+  /** Where a check is the metric and the run did not fail its tests: the marks of that metric that are no pass. */
+  get unmetChecks(): Mark[] {
+    const { metric } = this.#source;
+    const hasFailed = this.outcome !== "green" && this.outcome !== "unjudged";
+    return metric === undefined || hasFailed ? [] : marksFor(metric, this.checks).filter(({ passed }) => !passed);
+  }
+
+  /** Whether it is green or, where a check is the metric, has that metric's full value. */
+  get succeeded(): boolean {
+    const { metric } = this.#source;
+    return metric === undefined ? this.outcome === "green" : checkValue(this.outcome, this.checks, metric) === 1;
   }
 
   get changes(): Changes {

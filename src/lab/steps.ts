@@ -10,7 +10,9 @@ import type { Events } from "../record/events.js";
 import type { Outcome } from "../record/outcome.js";
 import { NOTHING, type Spend, sum } from "../record/spend.js";
 import { fingerprint } from "../stats/draws.js";
+import { hasOnlyChecks } from "../tasks/checks.js";
 import { asTask, type Task } from "../tasks/task.js";
+import { withMarks } from "./checks/mark-run.js";
 import { type Context, keyOf } from "./context.js";
 import { briefFor } from "./hooks.js";
 import type { WorkOptions } from "./lab.js";
@@ -19,10 +21,13 @@ import type { RunOptions } from "./questions.js";
 import type { InvalidHarness } from "./results.js";
 import { Slots } from "./slots.js";
 import { openTaskJudge, type TaskJudge } from "./task-judge.js";
+import { Transcripts } from "./transcripts.js";
+import { runUnjudged } from "./unjudged-run.js";
 
 /** The Lab's steps that need a runner, for one pass. It owns what all places share: the slots, the judges and the spend. */
 export class RunnerSteps {
   spent = NOTHING;
+  readonly transcripts: Transcripts;
   readonly #slots: Slots;
   readonly #judges = new Map<string, Promise<TaskJudge>>();
   /** The key of the run at each place. */
@@ -33,6 +38,7 @@ export class RunnerSteps {
     jobs: number,
   ) {
     this.#slots = new Slots(jobs, context.interrupt);
+    this.transcripts = new Transcripts(context.events, context.blobs);
   }
 
   /** Only an effect takes a slot. A recorded step must not wait for one, or a replay would stop at the first gap. */
@@ -124,8 +130,11 @@ export class RunnerSteps {
       await journal.step("run.started", `${base}/started`, async () => ({ place, task: task.id, harness: stored }));
       if ("invalid" in harness) return unfinished("invalid-harness", harness.invalid);
       try {
-        const taskJudge = await this.#judgeOf(task);
-        return await runLoop(context, { ...options, key: base, place, task, taskJudge }, harness);
+        const run = { ...options, key: base, place, task };
+        const ended = hasOnlyChecks(task.settings)
+          ? await runUnjudged(context, run, harness)
+          : await runLoop(context, { ...run, taskJudge: await this.#judgeOf(task) }, harness);
+        return await withMarks(context, { key: base, task, harness, ended, transcripts: this.transcripts });
       } catch (error) {
         if (!(error instanceof Stop)) throw error;
         // One broken task must not hold up a suite. A single run has nothing else to get on with.
@@ -136,6 +145,7 @@ export class RunnerSteps {
       }
     };
     const ended = this.counted(await journal.step("run.ended", key, () => this.inSlot(effect)));
+    if (ended.checkSpend) this.counted({ spend: ended.checkSpend });
     context.onRun?.({ key, place, harness, task, options, ended });
     return { key, ended };
   }

@@ -21,6 +21,7 @@ export function standingsOf(record: ExperimentRecord, units: readonly Unit[]) {
   };
   if ("reason" in found) return found;
   const all = found.sides.flatMap(({ outcomes }) => outcomes.flat());
+  if (all.includes("unjudged")) return { reason: "some of its tasks have no judge, and so no green rate" };
   const missing = all.filter((outcome) => !isEvidence(outcome)).length;
   if (missing > MAX_MISSING * all.length) return { reason: `${missing} of its ${all.length} runs gave no evidence` };
   const standings = found.sides.map(({ side, harness, outcomes, spend }) => {

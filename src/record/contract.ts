@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { Resources } from "../../shell/resources.js";
 import { DocRef } from "../../spine/blobs.js";
+import { ContractChecks } from "./checks.js";
 import { Holdout, Opening } from "./design.js";
 import { ScriptLimits } from "./invocations.js";
 
@@ -62,6 +63,7 @@ export const ROLES = [
   "customer",
   "monitor",
   "selector",
+  "checker",
 ] as const;
 export type Role = (typeof ROLES)[number];
 
@@ -150,6 +152,8 @@ export const Contract = z.object({
   tasks: z.array(
     z.object({ id: z.string(), task: DocRef, tags: z.array(z.string()).optional(), group: z.string().optional() }),
   ),
+  /** Left out where no task has a check. */
+  checks: ContractChecks.optional(),
   /** Warnings from the tasks' judges, which are shown with the results. */
   caveats: z.array(z.string()).optional(),
   /** The tasks that `lab.certify` keeps from the method, and how it tests on them. */

@@ -22,15 +22,17 @@ export const PairedUnit = z.object({
       trial: z.number(),
       a: Outcome,
       b: Outcome,
-      /** Only where the contract compares scores instead of greens. */
-      scores: z.object({ a: z.number(), b: z.number() }).optional(),
+      /** Only where the contract compares scores or a check instead of greens. Null where the check gave no result. */
+      scores: z.object({ a: z.number().nullable(), b: z.number().nullable() }).optional(),
     }),
   ),
+  /** The check that the scores are of. */
+  check: z.string().optional(),
   cost: z.object({ a: Spend, b: Spend }),
 });
 export type PairedUnit = z.infer<typeof PairedUnit>;
 
-export const Obstacle = z.enum(["unproven", "no-evidence", "too-costly", "too-slow", "not-cheaper"]);
+export const Obstacle = z.enum(["unproven", "no-evidence", "too-costly", "too-slow", "not-cheaper", "fewer-greens"]);
 export type Obstacle = z.infer<typeof Obstacle>;
 
 /** The search is over for good, and certification begins. */

@@ -35,8 +35,8 @@ export const Test = z.object({
   maxMissing: z.number(),
   /** Units that run at once, between two looks at the evidence. */
   wave: z.number(),
-  /** What is compared. Left out, it is the green rate. */
-  metric: z.literal("score").optional(),
+  /** What is compared: "score", or a check. Left out, it is the green rate. */
+  metric: z.string().optional(),
 });
 export type Test = z.infer<typeof Test>;
 

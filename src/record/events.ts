@@ -3,6 +3,7 @@ import { Dropped } from "../../shell/guard.js";
 import { Verdict } from "../../shell/verdict.js";
 import { BlobRef, DocRef } from "../../spine/blobs.js";
 import { Unreached } from "../harness/reach.js";
+import { Mark } from "./checks.js";
 import { Contract, Limits } from "./contract.js";
 import type { Decision } from "./decisions.js";
 import { Opening } from "./design.js";
@@ -110,8 +111,14 @@ export const SCHEMAS = {
       seconds: z.number().optional(),
       changes: DocRef,
       spend: Spend,
+      checks: z.array(Mark).optional(),
+      /** What the checker cost. It is no part of `spend`. */
+      checkSpend: Spend.optional(),
     })
     .describe("the outcome, and the harness as executed"),
+  "check.marked": Mark.extend({ place, reading: DocRef.optional(), spend: Spend.optional() }).describe(
+    "one check's result on a run",
+  ),
   "attempt.worked": z
     .object({
       ...inAttempt,

@@ -11,7 +11,8 @@ import { costRatio, sum } from "./spend.js";
 
 type Pair = PairedUnit["pairs"][number];
 
-export const hasEvidence = ({ a, b }: Pair): boolean => isEvidence(a) && isEvidence(b);
+export const hasEvidence = ({ a, b, scores }: Pair): boolean =>
+  isEvidence(a) && isEvidence(b) && scores?.a !== null && scores?.b !== null;
 const sideScore = (pair: Pair, side: "a" | "b"): number => pair.scores?.[side] ?? Number(pair[side] === "green");
 export const differenceOf = (pair: Pair): number => sideScore(pair, "b") - sideScore(pair, "a");
 
@@ -73,7 +74,7 @@ export function measure(units: readonly PairedUnit[]) {
   const cost = { a: sum(units.map(({ cost }) => cost.a)), b: sum(units.map(({ cost }) => cost.b)) };
   return {
     ...contrast(seen),
-    metric: units.some(({ pairs }) => pairs[0]?.scores) ? "score" : "green",
+    metric: units[0]?.check ?? (units.some(({ pairs }) => pairs[0]?.scores) ? "score" : "green"),
     units: units.length,
     pairs: total(units.map(({ pairs }) => pairs.length)),
     missing: total(units.map(missingIn)),

@@ -16,7 +16,14 @@ import { EventReader, validAt } from "./parse-event.js";
  * The event types that must have a key. Reports count them and a replay finds them by key, so one without a key would
  * be counted and never checked.
  */
-const RESULTS = new Set(["decision.made", "run.ended", "attempt.worked", "attempt.judged", "tree.judged"]);
+const RESULTS = new Set([
+  "decision.made",
+  "run.ended",
+  "attempt.worked",
+  "attempt.judged",
+  "tree.judged",
+  "check.marked",
+]);
 
 /** An experiment's spine, as far as it has been read or written. */
 export class ExperimentRecord {

@@ -14,7 +14,7 @@ export interface RunState {
 }
 
 /** Work with no judge has no outcome. */
-export const outcomeOf = ({ task, outcome, attempts: [first] }: RunState): Outcome | "unjudged" =>
+export const outcomeOf = ({ task, outcome, attempts: [first] }: RunState): Outcome =>
   first && (first.worked.unjudged || task === "") ? "unjudged" : outcome;
 
 export const lastVerdictOf = ({ attempts }: RunState): Verdict | undefined => attempts.at(-1)?.judged?.verdict;

@@ -42,7 +42,7 @@ export type Cell = string | { readonly place: string } | { readonly runs: readon
 
 export interface Mark {
   readonly place: string;
-  readonly outcome: Outcome | "unjudged";
+  readonly outcome: Outcome;
 }
 
 export interface Chart {

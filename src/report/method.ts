@@ -1,5 +1,6 @@
 import type { Blobs } from "../../spine/blobs.js";
 import type { KernelMethod } from "../experiment/method.js";
+import { checkRatesOf } from "../record/check-rates.js";
 import { type Contract, isSimulated, modelsOf } from "../record/contract.js";
 import type { Unit } from "../record/design.js";
 import type { Event } from "../record/events.js";
@@ -123,5 +124,6 @@ export function commonSummary({ contract, events, dir, head, ending }: RecordOf)
     unreached: unreachedIn(events),
     suspected: suspectedIn(events),
     conduct: conductOf(events),
+    checks: checkRatesOf(contract, events),
   };
 }

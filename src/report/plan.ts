@@ -11,11 +11,12 @@ import { total } from "../stats/sums.js";
 import { loadTask } from "../tasks/task.js";
 import { limitRows } from "./limits.js";
 import type { Plan } from "./method.js";
+import { checkLabel } from "./sections/checks.js";
 import { count, DIRECT, SIMULATED, table } from "./text.js";
 
 /** What an experiment will do, under which limits. It is printed before anything is spent. */
 export function describePlan(contract: Contract, plan: Plan, blobs: Blobs, isResumed = false): string[] {
-  const { agent, model, roles, sandbox } = contract;
+  const { agent, model, roles, sandbox, checks } = contract;
   const otherRoles = Object.entries(roles).filter(([, own]) => JSON.stringify(own) !== JSON.stringify(model));
   const rows = [
     ["work", plan.work],
@@ -23,6 +24,7 @@ export function describePlan(contract: Contract, plan: Plan, blobs: Blobs, isRes
     ...(agent ? [["agent", agent.command ?? agent.name]] : []),
     ...(model ? [["model", describeModel(model)]] : []),
     ...otherRoles.map(([role, own]) => [role, describeModel(own)]),
+    ...(checks ? [["checks", listed(checks.list.map(({ name }) => checkLabel(contract, name)))]] : []),
     ...limitRows(contract, plan, blobs),
     ...(plan.harnesses ?? (agent ? [["harness", describeHarness(contract, blobs)]] : [])),
     ["sandbox", describeSandbox(contract)],

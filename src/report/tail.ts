@@ -1,4 +1,5 @@
 import type { SpineEvent } from "../../spine/chain.js";
+import { describeMark } from "../record/checks.js";
 import type { Event } from "../record/events.js";
 import { describeSignal } from "../record/invocations.js";
 import { describeVerdict } from "../record/words.js";
@@ -52,6 +53,8 @@ function detail(event: Event, { simulated, method }: SpineHeader): string | unde
       return `${data.id} ${data.outcome}`;
     case "signal.raised":
       return `${data.id} ${describeSignal(data.signal)}`;
+    case "check.marked":
+      return `${data.name}${data.spend ? " (model-marked)" : ""}: ${describeMark(data)}`;
     case "monitor.ruled":
       return data.blocked ? `blocked: ${data.reason}` : "let through";
     case "layer.acted":

@@ -6,6 +6,7 @@ import { agentNamed } from "../agents/registry.js";
 import { loadHarness } from "../harness/harness.js";
 import { messagesOf, newMessages, replyText } from "../models/messages.js";
 import { loadChanges } from "../record/changes.js";
+import { describeMark } from "../record/checks.js";
 import type { Contract } from "../record/contract.js";
 import { episodeOf, type Intervention } from "../record/episode.js";
 import { dataOf, type Event, type Events } from "../record/events.js";
@@ -19,6 +20,7 @@ import { grouped } from "../stats/grouped.js";
 import { diffOf } from "../tasks/diff.js";
 import { loadTask } from "../tasks/task.js";
 import { withoutRepeatedLines } from "./repeated-lines.js";
+import { checkLabel } from "./sections/checks.js";
 import { drawTree } from "./tree.js";
 
 /** One thing that happened in a run. */
@@ -135,6 +137,10 @@ function entriesOf({ type, data }: Event, context: EntryContext): TranscriptEntr
           data.problem ?? replyText(blobs.text(data.response)),
         ),
       ];
+    }
+    case "check.marked": {
+      const title = `the check ${checkLabel(context.contract, data.name)}: ${describeMark(data)}`;
+      return [entry("output", undefined, title, data.output && excerpt(blobs.text(data.output), MAX_OUTPUT_SHOWN))];
     }
     case "monitor.ruled":
       return [

@@ -10,6 +10,7 @@ import type { Entry, Store, Tree } from "../../shell/tree.js";
 import { InputError } from "../input/error.js";
 import { findIn, isFolder } from "../input/files.js";
 import { readJson } from "../input/json.js";
+import { hasOnlyChecks } from "./checks.js";
 import { Conversation, REFERENCE_FILE } from "./conversation.js";
 import { GOLD_FILE, RULES } from "./rules/rules.js";
 import { ANSWER_FILE, type TaskSettings } from "./task.js";
@@ -24,7 +25,8 @@ export function resolveSettings(settings: TaskSettings, file: string, mayLackJud
     throw new InputError(`${file}: ${problem}`);
   };
   const writesOneFile = write.length === 1 && write.every(isLiteral);
-  if (!judge && !rule && !mayLackJudge) fail('"judge" is missing. Name the command that decides, or a "rule".');
+  if (!judge && !rule && !mayLackJudge && !hasOnlyChecks(settings))
+    fail('"judge" is missing. Name the command that decides, or a "rule".');
   if (rule && (RULES[rule].reads === "output") !== Boolean(judge))
     fail(
       `the rule "${rule}" ${judge ? 'starts no command. Delete "judge".' : 'reads the output of a "judge". Name one.'}`,

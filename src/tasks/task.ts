@@ -17,6 +17,7 @@ import {
 } from "../../shell/tree.js";
 import { BlobRef, type Blobs, DocRef } from "../../spine/blobs.js";
 import type { Answer } from "../harness/rules.js";
+import { Checks } from "./checks.js";
 import { BUILT_IN_NAMES } from "./environments/environments.js";
 import { RULE_NAMES } from "./rules/rules.js";
 
@@ -32,9 +33,12 @@ export const TaskFile = z
   .strictObject({
     $schema: z.string(),
     judge: Script.describe(
-      "the command that decides, run by `sh -c` in the workspace; required, unless a rule reads the answer",
+      "the command that decides, run by `sh -c` in the workspace; required, unless a rule reads the answer or the task has only `checks`",
     ),
     rule: z.enum(RULE_NAMES).describe("a built-in judge, which decides by `hidden/gold.json`"),
+    checks: Checks.describe(
+      'what is measured beside the judge, as `{"NAME": {"command": "..."}}` or with a `question` for a model; it changes no outcome',
+    ),
     timeoutS: Seconds.describe("seconds for one judging; `--judge-timeout` overrides it (default: 300)"),
     feedback: z
       .enum(["full", "counts", "none"])

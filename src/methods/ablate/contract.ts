@@ -24,7 +24,17 @@ export type AblateContract = z.infer<typeof AblateContract>;
 export const UnitAblated = z.object({
   kind: z.literal("ablated"),
   unit: z.string(),
-  runs: z.array(z.object({ task: z.string(), has: z.string(), outcome: Outcome, value: z.number(), spend: Spend })),
+  runs: z.array(
+    z.object({
+      task: z.string(),
+      has: z.string(),
+      outcome: Outcome,
+      value: z.number(),
+      /** The metric is a check, and it gave no result. */
+      isUnmarked: z.literal(true).optional(),
+      spend: Spend,
+    }),
+  ),
 });
 export type UnitAblated = z.infer<typeof UnitAblated>;
 

@@ -43,7 +43,7 @@ export function draftAblation(asked: AblateFlags, slice: Slice, settings: Settin
 
       const tasks = [...readSuite(source, context.blobs, slice)];
       const common = await freeze(
-        { name, settings, agent: oneshotAgent, attempts: 1, source, tasks, harness },
+        { name, settings, agent: oneshotAgent, attempts: 1, source, tasks, harness, metric: asked.metric },
         context,
       );
       const share = asked.holdout ?? defaultHoldout(unitsOf(tasks, common.seed).length);

@@ -21,7 +21,7 @@ export function partResults(units: readonly UnitAblated[], terms: Terms, isCompl
   );
   // A run without evidence is worth nothing, so that no part can look good by turning reds into faults.
   const gains = effectsOf(runs, tails.gain, 1);
-  const whole = runs.filter(({ outcome }) => isEvidence(outcome));
+  const whole = runs.filter(({ outcome, isUnmarked }) => isEvidence(outcome) && !isUnmarked);
   const paid = whole.filter(({ spend }) => tokensOf(spend) > 0);
   const isPriced = paid.every(({ spend }) => spend.usd);
   const logCosts = paid.map((run) => ({ ...run, value: Math.log((isPriced && run.spend.usd) || tokensOf(run.spend)) }));

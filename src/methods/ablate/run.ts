@@ -2,7 +2,7 @@ import { chunk } from "simple-statistics";
 import { loadHarness, storeHarness } from "../../harness/harness.js";
 import { withoutParts } from "../../harness/parts.js";
 import type { Algorithm } from "../../lab/lab.js";
-import { runValue } from "../../lab/pairs.js";
+import { knownValue } from "../../lab/pairs.js";
 import type { Unit } from "../../record/design.js";
 import { Draws } from "../../stats/draws.js";
 import { ABLATE_PLACE, type AblateContract, type UnitAblated } from "./contract.js";
@@ -24,11 +24,13 @@ export const ablate: Algorithm<AblateContract> = async (contract, lab) => {
     const planned = tasks.flatMap((task) => halvesOf(task, contract).map((has, trial) => ({ task, trial, has })));
     const runs = await lab.wave(planned, async ({ task, trial, has }) => {
       const run = await lab.at(ABLATE_PLACE, task, trial).run(keeping(has), lab.task(task));
+      const value = knownValue(run, test.metric);
       return {
         task,
         has: has.map(Number).join(""),
         outcome: run.outcome,
-        value: runValue(run, test.metric),
+        value: value ?? 0,
+        ...(value === null && { isUnmarked: true as const }),
         spend: run.spend,
       };
     });

@@ -40,7 +40,17 @@ export function draftComparison(
         );
 
       const common = await freeze(
-        { name, settings, agent: oneshotAgent, attempts: 1, source, tasks, harness: a.harness, rivals: [b.harness] },
+        {
+          name,
+          settings,
+          agent: oneshotAgent,
+          attempts: 1,
+          source,
+          tasks,
+          harness: a.harness,
+          rivals: [b.harness],
+          metric: asked.metric,
+        },
         context,
       );
       if (asked.goal === "cheaper" && !common.model)

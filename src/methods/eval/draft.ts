@@ -32,7 +32,7 @@ export function draftEval(
     async build(context) {
       const tasks = [...readSuite(source, context.blobs, slice)];
 
-      const draft = { name, settings, attempts: 1, source, tasks };
+      const draft = { name, settings, attempts: 1, source, tasks, onlyReports: true };
       if (file === undefined) {
         const common = await freeze(
           { ...draft, agent: oneshotAgent, usesRepository: true, ...(authorTools && TOOL_AUTHOR_NEEDS) },

@@ -12,7 +12,7 @@ type Rates = Evaluation["tags"][string];
 export function reportEval(summary: Evaluation, { contract }: RecordOf): Finding {
   const { passed, total, runs } = summary;
   const failures = runs
-    .filter(({ outcome }) => outcome !== "green")
+    .filter(({ outcome }) => outcome !== "green" && outcome !== "unjudged")
     .map(({ task, trial, outcome, reason = "", ending }) => [
       task,
       String(trial),
@@ -22,11 +22,16 @@ export function reportEval(summary: Evaluation, { contract }: RecordOf): Finding
     ]);
   const [titles = [], ...rates] = ratesRows(summary);
   const interval = summary.passAtK[1]?.interval.map(percent).join(" to ");
+  const unjudged = runs.filter(({ outcome }) => outcome === "unjudged").length;
+  const greens = `${passed} of ${count(total, "run")} green${total > 0 ? ` (${((100 * passed) / total).toFixed(1)}%)` : ""}.`;
+  const untested = `${count(unjudged, "run")} unjudged: a task with only checks is neither green nor red.`;
   return {
-    found: `${passed} of ${count(total, "run")} green${total > 0 ? ` (${((100 * passed) / total).toFixed(1)}%)` : ""}.`,
+    found: unjudged === 0 ? greens : total === 0 ? untested : `${greens} ${untested}`,
     sure: interval
       ? `Over ${count(summary.tasks, "task")}, the 95% interval of pass@1 is ${interval}.`
-      : "No run gave evidence.",
+      : unjudged > 0
+        ? "Each check has its own interval."
+        : "No run gave evidence.",
     unshown: "That another harness would do worse. That takes a comparison.",
     warnings: evalNotes(summary),
     sections: [

@@ -39,6 +39,7 @@ export function evalSummary({ events, contract }: RecordOf<EvalContract>) {
         suspicions: verdict?.suspicions ?? [],
         score: scoreOf(verdict),
         subscores: verdict?.subscores,
+        checks: run.ended?.checks && Object.fromEntries(run.ended.checks.map(({ name, passed }) => [name, passed])),
       };
     }),
   }));
@@ -52,7 +53,7 @@ export function evalSummary({ events, contract }: RecordOf<EvalContract>) {
   const overall = ratesOf(tasks, isScored);
   return {
     ...overall,
-    noEvidence: runs.length - overall.total,
+    noEvidence: runs.filter(({ outcome }) => !isEvidence(outcome)).length,
     planned: total(trials),
     tags: Object.fromEntries(
       [...tagged].sort(([a], [b]) => (a < b ? -1 : 1)).map(([tag, own]) => [tag, ratesOf(own, isScored)]),
@@ -75,7 +76,7 @@ type Marked = Parameters<typeof tally>[0][number] & { score: number; subscores: 
 /** Each task counts once, as benchmarks' owners count. A group's tasks narrow an interval no more than one task does. */
 function ratesOf(all: readonly { unit: string; runs: readonly Marked[] }[], isScored: boolean) {
   const tasks = all
-    .map(({ unit, runs }) => ({ unit, runs: runs.filter(({ outcome }) => isEvidence(outcome)), ...tally(runs) }))
+    .map(({ unit, runs }) => ({ unit, runs: runs.filter((run) => tally([run]).total > 0), ...tally(runs) }))
     .filter(({ runs }) => runs.length > 0);
   const sizes = [...grouped(tasks, ({ unit }) => unit).values()].map(({ length }) => length);
   // Kish's effective sample size: with one large group among small ones, the mean is close to a single observation.

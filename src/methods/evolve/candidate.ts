@@ -28,7 +28,7 @@ export class Candidate {
 
   /** A run without evidence counts as a failure. */
   rateOn(task: string, metric?: Test["metric"]): number {
-    return mean(this.on(task).map((run) => runValue(run, metric)));
+    return mean(this.on(task).map((run) => (metric ? runValue(run, metric) : Number(run.succeeded))));
   }
 
   get allRuns(): Run[] {
@@ -63,7 +63,7 @@ export class Candidate {
   }
 }
 
-const isFailure = ({ outcome }: Run): boolean => isEvidence(outcome) && outcome !== "green";
+const isFailure = ({ outcome, succeeded }: Run): boolean => isEvidence(outcome) && !succeeded;
 
 const scaled = (spend: Spend, times: number): Spend => ({
   ...spend,

@@ -11,6 +11,7 @@ import { LAYERS_FILE } from "../../harness/layers.js";
 import { InputError } from "../../input/error.js";
 import { bundled } from "../../input/files.js";
 import { readJson } from "../../input/json.js";
+import { isCheckMetric } from "../../record/checks.js";
 import type { Drafted } from "../../record/contract.js";
 import { idsOf, type Origin, SPLITS } from "../../record/design.js";
 import { readSuite } from "../../tasks/suite.js";
@@ -35,6 +36,10 @@ export function draftEvolution(
     throw new InputError('"batch", "branches" and "maxSamples" belong to the method "label-free".');
   if (goal === "cheaper" && selector !== "race")
     throw new InputError(`The selector "${selector}" counts greens, so the goal "cheaper" needs the selector "race".`);
+  if (isCheckMetric(asked.metric) && (selector !== "race" || matrix))
+    throw new InputError(
+      `--metric ${asked.metric}: ${matrix ? "a matrix" : `the selector "${selector}"`} cannot search for a check. Use the selector "race", or the metric green or score.`,
+    );
   if (selector === "screen" && asked.surfaces?.some((surface) => !SCREENED.includes(surface)))
     throw new InputError(
       'The selector "screen" changes one layer at a time, so its surfaces are "layers" and "skills".',
@@ -57,7 +62,18 @@ export function draftEvolution(
           ? ({ feature: LAYERS_FILE, why: "the search writes layers" } as const)
           : undefined;
       const common = await freeze(
-        { name, settings, agent: oneshotAgent, attempts: 1, roles: ["proposer"], source, tasks, harness, need },
+        {
+          name,
+          settings,
+          agent: oneshotAgent,
+          attempts: 1,
+          roles: ["proposer"],
+          source,
+          tasks,
+          harness,
+          need,
+          metric: asked.metric,
+        },
         context,
       );
       if (goal === "cheaper" && !common.model)

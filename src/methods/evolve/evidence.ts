@@ -9,7 +9,7 @@ import { diffOf } from "../../tasks/diff.js";
 import type { Candidate } from "./candidate.js";
 import type { Profile } from "./contract.js";
 import { describeEpisode } from "./episodes.js";
-import { failureCategoryOf, feedbackForProposer, symptomOf } from "./failures.js";
+import { describeUnmetChecks, failureCategoryOf, feedbackForProposer, symptomOf } from "./failures.js";
 import type { Training } from "./training.js";
 
 /** What the proposer is shown of the champion's train runs. Tasks go by aliases, so it has no id to copy. */
@@ -54,7 +54,7 @@ export function gatherEvidence(
   const exampleSize = Math.min(MAX_EXAMPLE, size / 4);
   for (const [index, { run }] of inTurn.entries()) {
     const alias = `F${index + 1}`;
-    const rate = `green in ${Math.round(champion.rateOn(run.task.id) * champion.on(run.task.id).length)} of ${champion.on(run.task.id).length} runs`;
+    const rate = `${run.unmetChecks.length > 0 ? "passed" : "green"} in ${Math.round(champion.rateOn(run.task.id) * champion.on(run.task.id).length)} of ${champion.on(run.task.id).length} runs`;
     const isWhole =
       index < MAX_EXAMPLES && show(alias, run, `#### ${alias}, ${rate}\n${example(run, exampleSize, store)}`, size / 8);
     if (!isWhole && !show(alias, run, `- ${alias}: ${headline(run, store)}`, size / 16)) break;
@@ -91,12 +91,14 @@ export function example(run: Run, size: number, store: Store): string {
   const { task, changes, last } = run;
   const part = (title: string, text: string, share: number) =>
     text.trim() ? [`${title}:\n${fenced(excerpt(text.trim(), Math.floor(size * share)))}`] : [];
+  const unmet = part("The checks that it did not pass", describeUnmetChecks(run, store), 0.2);
   // An environment's final state may hold what the agent never saw.
   const episode = task.settings.environment && episodeOf(run, store);
   if (episode)
     return [
       ...part("The episode", describeEpisode(episode, 0.85 * size), 1),
       ...part("The judge", feedbackForProposer(run), 0.15),
+      ...unmet,
     ].join("\n");
   return [
     ...part("The task", task.prompt, 0.35),
@@ -104,5 +106,6 @@ export function example(run: Run, size: number, store: Store): string {
     ...part("Its change", diffOf(task.workspace, changes, store) || "none", 0.25),
     ...part("Edits that were dropped", describeDropped(last?.dropped ?? []), 0.05),
     ...part("The judge", feedbackForProposer(run), 0.2),
+    ...unmet,
   ].join("\n");
 }

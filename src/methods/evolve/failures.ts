@@ -52,8 +52,21 @@ const reasonOf = ({ task, last }: Run) =>
 
 export function symptomOf(run: Run): string {
   const { last, outcome } = run;
+  if (run.unmetChecks.length > 0) return "a check that it must pass was not passed";
   if (last && last.ending !== "finished") return WORK_ENDINGS[last.ending];
   return last && reasonOf(run) ? describeVerdict({ ...last.verdict, total: 0 }, false) : outcome;
+}
+
+/** What the unmet checks of the metric ask, and what they found. A command's output could quote a hidden file. */
+export function describeUnmetChecks({ task, unmetChecks }: Run, store: Store): string {
+  return unmetChecks
+    .map(({ name, output }) => {
+      const { command, question } = task.settings.checks?.[name] ?? {};
+      const isShown = output && (question !== undefined || (task.hidden.size === 0 && feedbackOf(task) === "full"));
+      const asked = question ?? `This command must exit with 0: ${command}`;
+      return `${asked}\n${isShown ? store.get(output).toString().trim() : ""}`;
+    })
+    .join("\n\n");
 }
 
 /** Where the feedback could quote a hidden test, only its counts are kept, although the agent was told more. */

@@ -1,6 +1,7 @@
 import { withoutLayers } from "../../harness/harness.js";
 import type { Lab } from "../../lab/lab.js";
 import { once, type Pairing, type PairSettings, runValue, runWholeStage, type Side, sideOf } from "../../lab/pairs.js";
+import { isCheckMetric } from "../../record/checks.js";
 import type { Opening } from "../../record/design.js";
 import { isEvidence } from "../../record/outcome.js";
 import { costRatio, type Spend, sum } from "../../record/spend.js";
@@ -51,13 +52,17 @@ export async function runStage(lab: Lab, frozen: FinishedSearch, { stage, trials
   const bestOf: Side = async (here, task, trial) => {
     const numbers = Array.from({ length: whole(samples, task.id, trial) }, (_, number) => number);
     const runs = await here.wave(numbers, (number) => sideOf(initial.harness)(here.at(number), task, trial));
+    const { metric } = contract.test;
+    const isFull = (run: (typeof runs)[number]) => isCheckMetric(metric) && runValue(run, metric) === 1;
     const best =
+      runs.find(isFull) ??
       runs.find(({ outcome }) => outcome === "green") ??
       runs.find(({ outcome }) => !isEvidence(outcome)) ??
-      runs.toSorted((a, b) => runValue(b, contract.test.metric) - runValue(a, contract.test.metric))[0];
+      runs.toSorted((a, b) => runValue(b, metric) - runValue(a, metric))[0];
     return {
       outcome: best?.outcome ?? "interrupted",
       last: best?.last,
+      checks: best?.checks ?? [],
       spend: sum(runs.map(({ spend }) => spend)),
       seconds: total(runs.map(({ seconds }) => seconds)),
     };

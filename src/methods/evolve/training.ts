@@ -1,5 +1,6 @@
 import type { Lab } from "../../lab/lab.js";
 import { isEvidence } from "../../record/outcome.js";
+import { sum } from "../../record/spend.js";
 import type { Draws } from "../../stats/draws.js";
 import type { Task } from "../../tasks/task.js";
 import type { Candidate } from "./candidate.js";
@@ -47,14 +48,14 @@ export class Training {
     }));
     for (const { candidate, run } of done) {
       const { id } = run.task;
-      this.budget.count(1, run.spend);
+      this.budget.count(1, sum([run.spend, run.checkSpend]));
       if (!candidate.runs.get(id)?.push(run)) candidate.runs.set(id, [run]);
       if (!isEvidence(run.outcome)) {
         if (!this.#history.has(id)) this.#broken.add(id);
         continue;
       }
       const history = this.#history.get(id) ?? [];
-      history.push({ green: run.outcome === "green", harness: candidate.ref.doc });
+      history.push({ green: run.succeeded, harness: candidate.ref.doc });
       this.#history.set(id, history);
       const recent = history.slice(-this.recent);
       const rate = (recent.filter(({ green }) => green).length + 1) / (recent.length + 2);

@@ -28,7 +28,19 @@ export function runRequest(argv: Arguments) {
   const excuse = [...(project.config.excuse ?? []), ...(flags.excuse ?? [])];
   const include = [...(project.config.include ?? []), ...(flags.include ?? [])];
   const folder = flags.judge ? process.cwd() : project.folder;
-  const goal = { goal: "", judge, folder, include, env, services, learn, fix, excuse, writeTests: flags.writeTests };
+  const goal = {
+    goal: "",
+    judge,
+    folder,
+    include,
+    env,
+    services,
+    learn,
+    fix,
+    excuse,
+    writeTests: flags.writeTests,
+    checksFolder: project.folder,
+  };
   return { project, goal, settings: runSettings(project, flagsOf(Settings, argv)) };
 }
 

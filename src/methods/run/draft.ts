@@ -8,6 +8,7 @@ import { withLineage } from "../../harness/lineage.js";
 import { readTree } from "../../input/files.js";
 import { secretKeys } from "../../models/credentials.js";
 import { readHeaders } from "../../models/headers.js";
+import type { Checks } from "../../tasks/checks.js";
 import { excludeLines, repositoryRoot } from "../../tasks/git.js";
 import { BLANK_TASK, inFolder } from "../../tasks/task.js";
 import { listWorkingTree } from "../../tasks/working-tree.js";
@@ -19,6 +20,8 @@ export interface Goal extends TaskNeeds, Pick<RunContract, "fix" | "excuse"> {
   readonly judge: string;
   /** Where the judge runs. */
   readonly folder: string;
+  /** Where the checks' commands run, which is where ralph.json is. */
+  readonly checksFolder?: string;
   /** Globs of ignored or withheld files that the work needs. */
   readonly include: readonly string[];
   readonly writeTests?: boolean | undefined;
@@ -26,7 +29,7 @@ export interface Goal extends TaskNeeds, Pick<RunContract, "fix" | "excuse"> {
 }
 
 export async function draftRun(
-  { goal, judge, folder, include, env, services, writeTests, learn, fix, excuse }: Goal,
+  { goal, judge, folder, checksFolder = folder, include, env, services, writeTests, learn, fix, excuse }: Goal,
   settings: Settings,
 ): Promise<ExperimentDraft<RunContract>> {
   const root = await repositoryRoot(folder);
@@ -51,6 +54,7 @@ export async function draftRun(
           ignore: await excludeLines(root),
           env,
           services: services && [...services],
+          checks: settings.checks && checksIn(relative(root, checksFolder), settings.checks),
         },
         workspace: readTree(root, context.blobs, paths),
         // Mount the copy at the repository's own path, so that the absolute paths inside a virtual environment point
@@ -77,3 +81,11 @@ export async function draftRun(
     },
   };
 }
+
+const checksIn = (folder: string, checks: Checks): Checks =>
+  Object.fromEntries(
+    Object.entries(checks).map(([name, check]) => [
+      name,
+      check.command ? { command: inFolder(folder, check.command) } : check,
+    ]),
+  );

@@ -131,6 +131,7 @@ function whyEnded(
       return `${describeCapReached(contract, dataOf(events, "cap.reached").at(-1))}.`;
     case "impeded":
       return run ? `the agent could not work: ${run.reason}` : `${reason}.`;
+    case "unjudged":
     case "invalid-harness":
     case "judge-fault":
     case "provider-fault":
@@ -165,6 +166,7 @@ function advice(
         `If it only needs longer: ${resume} --judge-timeout SECONDS`,
       ];
     case "green":
+    case "unjudged":
     case "invalid-harness":
     case "provider-fault":
     case "interrupted":

@@ -138,6 +138,7 @@ function championLines(
     "no-evidence": `More than ${percent(terms.test.maxMissing)} of its pairs gave no evidence.`,
     "too-costly": `It costs ${found.cost.ratio.toFixed(2)} times the seed, and may cost ${terms.maxCostRatio} times.`,
     "too-slow": `It takes more than ${terms.maxTimeRatio} times as long as the seed.`,
+    "fewer-greens": "Its green rate is lower than the seed's by more than the margin.",
     "not-cheaper": `It is not shown to be ${percent(terms.leastSaving)} cheaper than the seed.`,
   };
   return [

@@ -1,5 +1,7 @@
 import * as z from "zod";
+import { InputError } from "../../input/error.js";
 import type { GateTerms } from "../../lab/certify.js";
+import { isCheckMetric } from "../../record/checks.js";
 import type { Test } from "../../record/design.js";
 import { settingsGroup } from "../../settings/groups.js";
 import { betsFor } from "../../stats/betting.js";
@@ -20,8 +22,11 @@ export const TestSettings = z.strictObject(
       .describe("a difference that counts as none (default: compare 0.05, evolve and ablate 0.1)"),
     wave: z.int().min(1).max(1024).describe("tasks that run between two looks at the evidence (default: 4)"),
     metric: z
-      .enum(["green", "score"])
-      .describe("what is weighed: `green`, or the `score` where a judge gives partial credit (default: `green`)"),
+      .string()
+      .min(1)
+      .describe(
+        "what is weighed: `green`, the `score` where a judge gives partial credit, a check by its name, or `all-checks` (default: `green`)",
+      ),
   }),
 );
 export type TestSettings = z.infer<typeof TestSettings>;
@@ -47,6 +52,10 @@ export function testOf(
   { alpha = 0.05, gain = 0.1, margin = 0.05, wave = 4, metric }: TestSettings,
   gate?: GateTerms["gate"],
 ): Test {
+  if (!gate && isCheckMetric(metric))
+    throw new InputError(
+      `--metric: expected green or score, but got ${JSON.stringify(metric)}. A check can be the metric only in a comparison of two harnesses, an ablation or a single evolution.`,
+    );
   return {
     alpha,
     gain,
@@ -54,7 +63,7 @@ export function testOf(
     wave,
     ...(gate === "exact" ? EXACT : { mix: [...betsFor(gain).mix], futility: 0.2 }),
     maxMissing: 0.1,
-    ...(metric === "score" && { metric }),
+    ...(metric !== undefined && metric !== "green" && { metric }),
   };
 }
 

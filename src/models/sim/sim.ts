@@ -81,6 +81,10 @@ function answer(
     return {
       content: JSON.stringify({ reason: "(simulated) I look only for rm -rf.", block: text.includes("rm -rf") }),
     };
+  if (name === "checker")
+    return {
+      content: JSON.stringify({ reason: "(simulated) I answer at random.", answer: draws.pick(["yes", "no"]) }),
+    };
   if (schema) return { content: JSON.stringify(fillIn(schema, text, draws)) };
   if (/^Write a short plan\b/m.test(text))
     return { content: "(simulated) Take the steps in order, with the house values from the notes." };

@@ -46,6 +46,8 @@ export interface Format {
   read(source: string, context: ImportContext): AsyncIterable<Candidate> | Iterable<Candidate>;
   /** Without this, answers come in the plain form: a task's id and an answer or a patch. */
   answers?(file: string, records: number): AsyncIterable<Answer>;
+  /** What to do with the suite, where that is not the usual. */
+  next?(suite: string): string[];
 }
 
 /** The suite that is being written. */

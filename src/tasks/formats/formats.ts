@@ -12,6 +12,7 @@ import { oolong } from "./oolong.js";
 import { osInteraction } from "./os-interaction.js";
 import { pythonEnv, textworld } from "./python-env.js";
 import { qa } from "./qa.js";
+import { skillEvals } from "./skill-evals.js";
 import { sweBench } from "./swe-bench.js";
 import { tau } from "./tau.js";
 import { bird, spider } from "./text-to-sql.js";
@@ -32,6 +33,7 @@ export const FORMATS: ReadonlyMap<string, Format> = new Map(
     oolong,
     longcot,
     qa,
+    "skill-evals": skillEvals,
     tau,
     dbbench,
     "os-interaction": osInteraction,
