@@ -1,3 +1,4 @@
+import type { Harness } from "../harness/harness.js";
 import { didYouMean, InputError } from "../input/error.js";
 import { ALL_CHECKS, type ContractChecks, isCheckMetric } from "../record/checks.js";
 import { listed } from "../record/words.js";
@@ -38,6 +39,16 @@ export function freezeChecks(
     checks: list.length > 0 ? { list, ...(isCheckMetric(metric) && { metric }) } : undefined,
     checkCaveats: list.length < all.length ? ["The checks that are questions were not asked, as no agent ran."] : [],
   };
+}
+
+/** A skill is given to the agent whole, so its evals.json tells the agent what the checker will ask. */
+export function expectationsInReach(harnesses: readonly Harness[], tasks: readonly TaskContent[]): string[] {
+  const path = harnesses.flatMap(({ files }) => [...files.keys()]).find((each) => each.endsWith("/evals.json"));
+  return path && tasks.some(({ settings }) => hasOnlyChecks(settings))
+    ? [
+        `Warning: a harness holds ${JSON.stringify(path)}, so the agent could read what is expected of it. Use a copy of the skill without that file.`,
+      ]
+    : [];
 }
 
 /** A task with the project's checks added. Its own check wins over one of the same name. */

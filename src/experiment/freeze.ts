@@ -23,7 +23,7 @@ import { resolveAgentAndModels } from "./agent-and-models.js";
 import { chooseSandbox } from "./choose-sandbox.js";
 import type { DraftContext } from "./draft.js";
 import { isExperiment } from "./folder.js";
-import { type CheckUse, freezeChecks } from "./freeze-checks.js";
+import { type CheckUse, expectationsInReach, freezeChecks } from "./freeze-checks.js";
 import { agentLimitsOf, limitsOf } from "./limits.js";
 import { DEFAULTS, type Settings } from "./settings.js";
 
@@ -120,6 +120,7 @@ export async function freeze(inputs: ContractInputs, context: DraftContext): Pro
   const caveats = [
     ...new Set(contents.flatMap(({ settings: { rule } }) => (rule && RULES[rule].caveat) ?? [])),
     ...checkCaveats,
+    ...expectationsInReach(harnesses, contents),
   ];
   return {
     name,

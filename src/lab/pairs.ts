@@ -1,7 +1,7 @@
 import { chunk } from "simple-statistics";
 import { scoreOf } from "../../shell/verdict.js";
 import type { Harness } from "../harness/harness.js";
-import { checkValue, isCheckMetric } from "../record/checks.js";
+import { checkValue, isCheckMetric, isInMetric } from "../record/checks.js";
 import type { PairedUnit } from "../record/decisions.js";
 import type { Test, Unit } from "../record/design.js";
 import { isEvidence, type Outcome } from "../record/outcome.js";
@@ -25,6 +25,10 @@ export function knownValue({ outcome, last, checks }: Result, metric: Test["metr
   const value = checkValue(outcome, checks, metric);
   return value === null ? null : rounded(value);
 }
+
+/** Whether a model's answer has a part in this metric on this task. */
+const isAsked = ({ settings }: Task, metric: string): boolean =>
+  Object.entries(settings.checks ?? {}).some(([name, { question }]) => question && isInMetric(name, metric));
 
 export type UnitWithUsage = PairedUnit & { readonly usage: readonly PairUsage[] };
 
@@ -91,7 +95,10 @@ export async function runPairs(
         b: b.outcome,
         ...(metric && { scores: { a: knownValue(a, metric), b: knownValue(b, metric) } }),
       })),
-      ...(isCheckMetric(metric) && { check: metric }),
+      ...(isCheckMetric(metric) && {
+        check: metric,
+        isModelMarked: pairs.some(({ task }) => isAsked(taskNamed(task), metric)),
+      }),
       cost: bySide((results) => sum(results.map(({ spend }) => spend))),
     };
     await lab.at(stage, unit.tasks[0] ?? "").record(decision);

@@ -40,8 +40,10 @@ export type Mark = z.infer<typeof Mark>;
 export const describeMark = ({ passed, cause }: Mark): string =>
   `${passed === null ? "no result" : passed ? "passed" : "failed"}${cause ? `, as ${MARK_CAUSES[cause]}` : ""}`;
 
+export const isInMetric = (name: string, metric: string): boolean => metric === ALL_CHECKS || name === metric;
+
 export const marksFor = (metric: string, marks: readonly Mark[] = []): Mark[] =>
-  marks.filter(({ name }) => metric === ALL_CHECKS || name === metric);
+  marks.filter(({ name }) => isInMetric(name, metric));
 
 /** The share of these marks that passed. Null if one of them has no result. */
 export const shareOf = (marks: readonly Mark[]): number | null =>

@@ -28,6 +28,7 @@ export const PairedUnit = z.object({
   ),
   /** The check that the scores are of. */
   check: z.string().optional(),
+  isModelMarked: z.boolean().optional(),
   cost: z.object({ a: Spend, b: Spend }),
 });
 export type PairedUnit = z.infer<typeof PairedUnit>;

@@ -18,6 +18,7 @@ const model = await provider(t, (body) => {
   const role = roleOf(body);
   const text = textOf(body);
   if (role === "extractor") return JSON.stringify({ rules: ["Run the tests first.", "Keep changes small."] });
+  if (role === "checker") return JSON.stringify({ reason: "It does.", answer: "yes" });
   if (role === "proposer") return text.includes("MAGIC") ? proposal([], { layer: "model ability" }) : adding("MAGIC");
 
   if (body.tools)
@@ -55,6 +56,7 @@ function home() {
   return write(cwd, {
     ".git/info/exclude": "poc\n",
     "ralph.json": { judge: "node --test", model: "openai/scripted", baseUrl: model.url, price: "1,1" },
+    "my-skill/evals/evals.json": { evals: [{ id: 1, prompt: "Greet me.", expectations: ["It says hello."] }] },
     "AGENTS.md": "Be very brief.\n",
     "my-harness/AGENTS.md": "Be brief.\n",
     "results.csv": "task,before,after\na,0,1\nb,1,1\n",
@@ -68,6 +70,7 @@ function home() {
 const MODEL = `${model.flags.join(" ")} --price 1,1`;
 const suite = ruledSuite({ train: 3, validation: 6, scorecard: 2 });
 const STAND_INS = [
+  [/\.\.\/my-suite(?= --metric lint)/, ruledSuite({ task: 4 }, () => ({ checks: { lint: { command: "true" } } }))],
   [/\$M$/, "--model sim"],
   [/--ids \$IDS/, "--ids add-s431"],
   [/(?<!--to )(\.\.\/(my-suite|suite|functions)|(OTHER-)?SUITE)\b/, suite],

@@ -19,14 +19,16 @@ export function quotationRemover(sources: readonly Source[], open: string): (tex
   const prepared = sources.map(({ text, isProse }) => {
     const lines = text.split("\n").map(phraseOf).filter(Boolean);
     const sentences = isProse ? sentencesIn(text).map(phraseOf).filter(isTelling) : [];
-    return { lines, telling: lines.filter(isTelling), sentences };
+    const telling = lines.filter(isTelling);
+    return { lines, telling, sentences, signs: isProse ? sentences : telling };
   });
 
   return (text) => {
     const whole = ` ${phraseOf(text)} `;
     const isIn = (phrase: string) => whole.includes(` ${phrase} `);
-    const copied = prepared.filter(({ lines, telling }) =>
-      telling.length > 0 ? telling.filter(isIn).length > telling.length / 2 : lines.length > 1 && isIn(lines.join(" ")),
+    // An agent that runs a page's commands has not copied the page, so prose is recognised by its sentences.
+    const copied = prepared.filter(({ lines, signs }) =>
+      signs.length > 0 ? signs.filter(isIn).length > signs.length / 2 : isIn(lines.join(" ")),
     );
     const copiedLines = new Set(copied.flatMap(({ lines }) => lines));
     const phrases = [

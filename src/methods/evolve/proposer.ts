@@ -13,7 +13,7 @@ import { describeDetail } from "./reasons.js";
 /** What the proposer is asked. It is given no task but through `evidence`, which holds train tasks alone. */
 
 interface ProposerInput {
-  readonly contract: Pick<EvolveContract, "goal" | "surfaces" | "profile" | "limits">;
+  readonly contract: Pick<EvolveContract, "goal" | "checks" | "surfaces" | "profile" | "limits">;
   readonly texts: Texts;
   readonly evidence: string;
   readonly earlier: readonly EarlierProposal[];
@@ -76,7 +76,7 @@ export function proposer({
 
   const prompt = `You improve the harness of a coding agent: the files that it is given with every task. ${
     goal === "better"
-      ? "The aim is that it passes more tasks."
+      ? `The aim is that it passes more tasks.${contract.checks?.metric ? " A task passes only if its checks do too." : ""}`
       : `The aim is that it passes as many tasks and spends less. A run now takes about ${tokensPerRun} tokens.`
   } Your change will be judged on other tasks than those below, so fix the cause and not the example.
 

@@ -86,7 +86,7 @@ function proposalsSection({
     `${round === null ? "the seed" : `round ${round}`}, ${percent(rate)}`,
   ]);
   const blocks: Block[] = [];
-  if (rows.length > 0) blocks.push({ kind: "table", titles: ["round", "fate", "lead in greens", "cause"], rows });
+  if (rows.length > 0) blocks.push({ kind: "table", titles: ["round", "fate", "lead in passes", "cause"], rows });
   if (notes.length > 0) blocks.push({ kind: "text", lines: notes });
   if (leaders.length > 0) blocks.push({ kind: "facts", rows: leaders });
   return {

@@ -102,7 +102,7 @@ const CEILING = 0.9;
 export const ceilingWarnings = (control: string, rate: number | null): string[] =>
   rate !== null && rate >= CEILING
     ? [
-        `${control} is a control at its ceiling, ${percent(rate)} green, so nothing can be seen to beat it. Harder tasks would leave room.`,
+        `${control} is a control at its ceiling, ${percent(rate)}, so nothing can be seen to beat it. Harder tasks would leave room.`,
       ]
     : [];
 

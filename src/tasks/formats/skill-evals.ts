@@ -34,7 +34,7 @@ type Case = z.infer<typeof Case>;
 
 const EvalsFile = z.preprocess(
   (value) => (Array.isArray(value) ? { evals: value } : value),
-  z.object({ skill_name: Text.optional(), evals: z.array(Case) }),
+  z.object({ skill_name: Text.nullish(), evals: z.array(Case) }),
 );
 
 export const skillEvals: Format = {
