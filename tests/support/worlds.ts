@@ -135,6 +135,9 @@ function fakeWorld(seed, settings, { propose, hideReds = 0, recorded, costNoise 
       return {
         task,
         outcome,
+        succeeded: green,
+        unmetChecks: [],
+        checkSpend: NOTHING,
         changes: new Map(),
         feedback: [],
         last,
