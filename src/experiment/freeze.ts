@@ -23,11 +23,12 @@ import { resolveAgentAndModels } from "./agent-and-models.js";
 import { chooseSandbox } from "./choose-sandbox.js";
 import type { DraftContext } from "./draft.js";
 import { isExperiment } from "./folder.js";
+import { type CheckUse, expectationsInReach, freezeChecks } from "./freeze-checks.js";
 import { agentLimitsOf, limitsOf } from "./limits.js";
 import { DEFAULTS, type Settings } from "./settings.js";
 import { resolveSideB } from "./side-b.js";
 
-interface ContractInputs {
+interface ContractInputs extends CheckUse {
   readonly name: string;
   readonly settings: Settings;
   /** The method's own defaults. A null agent is a method that runs none. */
@@ -66,7 +67,12 @@ export async function freeze(inputs: ContractInputs, context: DraftContext): Pro
   const given =
     inputs.harness ?? inherit(settings.harness ? harnessAt(settings.harness, blobs) : { ...NO_HARNESS, files });
   const harness = withoutLayers(given, settings.layersOff ?? []);
-  const contents = [...inputs.tasks];
+  const { contents, checks, checkCaveats } = freezeChecks(
+    [...inputs.tasks],
+    settings.checks,
+    inputs,
+    inputs.agent !== null,
+  );
   const harnesses = [harness, ...(inputs.rivals ?? [])];
   if (settings.layersOff && !harness.files.has(LAYERS_FILE))
     throw new InputError(`--layers-off: the harness has no ${LAYERS_FILE}.`);
@@ -80,6 +86,7 @@ export async function freeze(inputs: ContractInputs, context: DraftContext): Pro
     ...(inputs.roles ?? []),
     ...(hasCustomer ? ["customer" as const] : []),
     ...(isMonitored ? ["monitor" as const] : []),
+    ...(checks?.list.some(({ modelMarked }) => modelMarked) ? ["checker" as const] : []),
   ];
   const [capableAgent] = needs[0] ? agentsWith(needs[0].feature) : [];
   const defaultAgent = inputs.agent && (capableAgent ?? inputs.agent);
@@ -102,9 +109,11 @@ export async function freeze(inputs: ContractInputs, context: DraftContext): Pro
     (environment
       ? typeof environment === "string" && environment !== "shell"
       : definitions.every((each) => !each.needs.sandbox));
-  const runsNoCode = contents.every(startsNothing);
+  const hasCommandCheck = checks?.list.some(({ modelMarked }) => !modelMarked);
+  const runsNoCode = contents.every(startsNothing) && !hasCommandCheck;
   const isOurs =
     isBundled &&
+    !hasCommandCheck &&
     harnesses.every(({ files: own }) => hasOnlyOurCode(own, blobs)) &&
     models.every(({ provider }) => provider === "sim");
   const isHarmless =
@@ -120,7 +129,11 @@ export async function freeze(inputs: ContractInputs, context: DraftContext): Pro
   const placed = contents.find(({ settings: { root, workdir } }) => root ?? workdir);
   if (placed && sandbox.kind !== "bubblewrap")
     throw new InputError(`${placed.id}: it names a "root" or a "workdir", and only bubblewrap can give it one.`);
-  const caveats = [...new Set(contents.flatMap(({ settings: { rule } }) => (rule && RULES[rule].caveat) ?? []))];
+  const caveats = [
+    ...new Set(contents.flatMap(({ settings: { rule } }) => (rule && RULES[rule].caveat) ?? [])),
+    ...checkCaveats,
+    ...expectationsInReach(harnesses, contents),
+  ];
   return {
     name,
     seed: settings.seed ?? DEFAULTS.seed,
@@ -136,6 +149,7 @@ export async function freeze(inputs: ContractInputs, context: DraftContext): Pro
       !settings.harness && !inputs.harness && files.size === 0 && contents.every((task) => !task.settings.base),
     ...(agents.some((each) => cliLayoutOf(each.name)) && { keepsCliFiles: true }),
     tasks: await storeTasks(contents, inputs, sandbox, context),
+    ...(checks && { checks }),
     ...(caveats.length > 0 && { caveats }),
   };
 }

@@ -1,6 +1,7 @@
 import { chunk } from "simple-statistics";
 import { scoreOf } from "../../shell/verdict.js";
 import type { Harness } from "../harness/harness.js";
+import { checkValue, isCheckMetric, isInMetric } from "../record/checks.js";
 import type { PairedUnit } from "../record/decisions.js";
 import type { Test, Unit } from "../record/design.js";
 import { isEvidence, type Outcome } from "../record/outcome.js";
@@ -13,14 +14,24 @@ import type { Task } from "../tasks/task.js";
 import type { Lab } from "./lab.js";
 import type { Run } from "./results.js";
 
-type Result = Pick<Run, "spend" | "seconds"> & {
+type Result = Pick<Run, "spend" | "seconds" | "checks"> & {
   readonly outcome: Outcome;
   readonly last?: Pick<NonNullable<Run["last"]>, "verdict"> | undefined;
 };
 
 /** A run without evidence is worth nothing. Scores are rounded, as decisions are compared on replay. */
-export const runValue = ({ outcome, last }: Result, metric: Test["metric"]): number =>
-  metric ? rounded(scoreOf(last?.verdict)) : Number(outcome === "green");
+export const runValue = (run: Result, metric: Test["metric"]): number => knownValue(run, metric) ?? 0;
+
+/** Null where the metric is a check that gave no result. */
+export function knownValue({ outcome, last, checks }: Result, metric: Test["metric"]): number | null {
+  if (!isCheckMetric(metric)) return metric ? rounded(scoreOf(last?.verdict)) : Number(outcome === "green");
+  const value = checkValue(outcome, checks, metric);
+  return value === null ? null : rounded(value);
+}
+
+/** Whether a model's answer has a part in this metric on this task. */
+const isAsked = ({ settings }: Task, metric: string): boolean =>
+  Object.entries(settings.checks ?? {}).some(([name, { question }]) => question && isInMetric(name, metric));
 
 export type UnitWithUsage = PairedUnit & { readonly usage: readonly PairUsage[] };
 
@@ -85,8 +96,12 @@ export async function runPairs(
         trial,
         a: a.outcome,
         b: b.outcome,
-        ...(metric && { scores: { a: runValue(a, metric), b: runValue(b, metric) } }),
+        ...(metric && { scores: { a: knownValue(a, metric), b: knownValue(b, metric) } }),
       })),
+      ...(isCheckMetric(metric) && {
+        check: metric,
+        isModelMarked: pairs.some(({ task }) => isAsked(taskNamed(task), metric)),
+      }),
       cost: bySide((results) => sum(results.map(({ spend }) => spend))),
     };
     await lab.at(stage, unit.tasks[0] ?? "").record(decision);

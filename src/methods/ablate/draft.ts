@@ -42,7 +42,10 @@ export function draftAblation(asked: AblateFlags, slice: Slice, settings: Settin
 
       const pooled = suites.read(context.blobs, slice);
       const { tasks } = pooled;
-      const common = await freeze({ name, settings, agent: oneshotAgent, attempts: 1, ...pooled, harness }, context);
+      const common = await freeze(
+        { name, settings, agent: oneshotAgent, attempts: 1, ...pooled, harness, metric: asked.metric },
+        context,
+      );
       const share = asked.holdout ?? defaultHoldout(unitsOf(tasks, common.seed).length);
       const splits = splitsWithInherited(
         [named],

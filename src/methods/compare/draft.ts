@@ -52,7 +52,17 @@ export function draftComparison(
 
       const harnesses = { harness: a.harness, rivals: [b.harness] };
       const common = await freeze(
-        { name, settings, settingsOfB, agent: oneshotAgent, attempts: 1, ...pooled, tasks, ...harnesses },
+        {
+          name,
+          settings,
+          settingsOfB,
+          agent: oneshotAgent,
+          attempts: 1,
+          ...pooled,
+          tasks,
+          ...harnesses,
+          metric: asked.metric,
+        },
         context,
       );
       if (asked.goal === "cheaper" && !(common.model && contractOfSide(common, "b").model))
