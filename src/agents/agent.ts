@@ -99,4 +99,6 @@ export interface Job {
   account(): Promise<((usage: Usage | undefined, output: string) => Promise<void>) | undefined>;
 }
 
-export type Agent = (job: Job) => Promise<{ ending: WorkEnding; said: string; episode?: Episode; trace?: Trace }>;
+export type Agent = (
+  job: Job,
+) => Promise<{ ending: WorkEnding; said: string; episode?: Episode; trace?: Trace; failedCalls?: string[] }>;

@@ -45,7 +45,7 @@ export async function report(argv: Arguments): Promise<void> {
   const file = to ?? (format === "html" && process.stdout.isTTY ? join(source.record.dir, "report.html") : undefined);
   if (file) writeFileSync(file, await rendered(format, found, source));
 
-  const { alerts, answer, warnings, head } = found;
+  const { alerts, answer, warnings, head, activity } = found;
   if (json)
     printJson({
       dir: source.record.dir,
@@ -54,6 +54,7 @@ export async function report(argv: Arguments): Promise<void> {
       alerts,
       answer,
       warnings,
+      activity,
       file: file ? resolve(file) : null,
     });
   else if (file) printToStderr([...alerts, `Written: ${typed(file)}`, `head ${head}`]);

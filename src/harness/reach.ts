@@ -109,7 +109,7 @@ function searchForText(text: string): Search | undefined {
  * A skill counts as present if the request has its path, its whole text, its name with its description, or its name as
  * a list item.
  */
-function searchForSkill(folder: string, skill: string): Search {
+export function searchForSkill(folder: string, skill: string): Search {
   const purpose = fieldOf(skill, "description") ?? bodyOf(skill).trim().split("\n", 1)[0] ?? "";
   const names = [folder, fieldOf(skill, "name")?.replaceAll(/["']/g, "") ?? folder];
   const forms = [
@@ -126,7 +126,8 @@ function searchForSkill(folder: string, skill: string): Search {
 }
 
 /** So many letters in a row are not in a request by chance. */
-const TELLING_LENGTH = 24;
+export const TELLING_LENGTH = 24;
 
 /** Only a text's letters and digits are compared, as each agent quotes, escapes and wraps text in its own way. */
-const lettersOf = (text: string): string => text.replaceAll(/&(lt|gt|amp|quot|apos|#\d+);|\\[nt]|[^\p{L}\p{N}]/gu, "");
+export const lettersOf = (text: string): string =>
+  text.replaceAll(/&(lt|gt|amp|quot|apos|#\d+);|\\[nt]|[^\p{L}\p{N}]/gu, "");

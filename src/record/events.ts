@@ -139,6 +139,8 @@ export const SCHEMAS = {
       trace: BlobRef.optional(),
       /** The tools agent's `Episode`. */
       episode: BlobRef.optional(),
+      /** A JSON list of the tool calls whose commands failed, by id, from a CLI whose requests do not show that. */
+      failedCalls: BlobRef.optional(),
       unreached: z.array(Unreached).optional(),
       spend: Spend,
     })

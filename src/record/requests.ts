@@ -78,15 +78,21 @@ export const earlierCallOf = (request: StoredRequest): number | undefined =>
 
 /** The body of a stored request, whole. Its messages are shared with other restored requests: do not change them. */
 export function restoreRequest(request: StoredRequest, calls: Calls, blobs: Blobs): Body {
-  const [fields, ...messages] = partsOf(request, calls, blobs).map(parsed);
+  const [fields, ...messages] = restoreParts(request, calls, blobs);
   if (typeof fields !== "object" || fields === null) throw new SpineError("damaged", "a request has no fields");
   const field = listField(fields as Body);
   return field ? { ...fields, [field]: messages } : { ...fields };
 }
 
+/** A stored request's fields, and then its messages. A message that an earlier request held is the same object again. */
+export const restoreParts = (request: StoredRequest, calls: Calls, blobs: Blobs): unknown[] =>
+  partsOf(request, calls, blobs).map(parsed);
+
 /** The fields or one message of a restored request. It is parsed once, however many requests hold it. */
 interface Part {
   readonly json: string;
+  /** The blob that holds just this part. */
+  readonly blob?: string;
   value?: unknown;
 }
 
@@ -131,7 +137,9 @@ function partsAfter(earlier: readonly Part[], stored: StoredRequest, blobs: Blob
     return applyEdits(earlier, edits);
   }
   const added: unknown[] = JSON.parse(blobs.text(stored.messages));
-  return [{ json: blobs.text(stored.fields) }].concat(
+  const { blob } = stored.fields;
+  const fields: Part = earlier[0]?.blob === blob ? earlier[0] : { json: blobs.text(stored.fields), blob };
+  return [fields].concat(
     earlier.slice(1, 1 + (stored.after?.keep ?? 0)),
     added.map((value) => ({ json: JSON.stringify(value), value })),
   );

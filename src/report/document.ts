@@ -1,3 +1,4 @@
+import type { Activity } from "../record/activity/totals.js";
 import type { Outcome } from "../record/outcome.js";
 import { rateInterval } from "../stats/paired.js";
 
@@ -10,6 +11,15 @@ export interface Report {
   readonly warnings: readonly string[];
   readonly head: string;
   readonly sections: readonly Section[];
+  /** The data behind the sections on what agents did, for `--json`. Null where no agent had tools. */
+  readonly activity: ReportedActivity | null;
+}
+
+export interface ReportedActivity {
+  /** One for each side or harness, or one for all runs where there are many. */
+  readonly groups: readonly ({ readonly name: string } & Activity)[];
+  /** The runs that are left out because their tasks are held out. */
+  readonly heldOutRuns: number;
 }
 
 export interface Answer {

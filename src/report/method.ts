@@ -1,4 +1,4 @@
-import type { Blobs } from "../../spine/blobs.js";
+import type { Blobs, DocRef } from "../../spine/blobs.js";
 import type { KernelMethod } from "../experiment/method.js";
 import { type Contract, isSimulated, modelsOf } from "../record/contract.js";
 import type { Unit } from "../record/design.js";
@@ -73,6 +73,8 @@ export interface Finding {
   columnOf?(run: RunState): string | undefined;
   /** What the grid and the warnings call harnesses, by hash. */
   readonly harnessNames?: ReadonlyMap<string, string>;
+  /** Its runs had pieces of this harness, so the tables on what agents did name this one's parts. */
+  readonly wholeHarness?: DocRef;
   /** Warnings are given for each named harness apart. */
   readonly hasSides?: boolean;
   /** Its sections list the suspicions, so no warning need count them. */

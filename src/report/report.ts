@@ -1,11 +1,13 @@
 import { isSimulated, modelLabel } from "../record/contract.js";
 import { Ledger } from "../record/ledger.js";
+import { activityIn } from "./activity.js";
 import { callWarnings } from "./call-warnings.js";
 import type { Report } from "./document.js";
 import { experimentsOf } from "./experiments.js";
+import { activitySections } from "./sections/activity.js";
 import { conductSections, faultSections, spendSections } from "./sections/common.js";
 import { feedbackLeakWarnings, greensAfterLeakIn } from "./sections/feedback-leaks.js";
-import { gridSections } from "./sections/grid.js";
+import { columnNamer, gridSections } from "./sections/grid.js";
 import { readOr, type Source } from "./source.js";
 import { resultOf } from "./summary.js";
 import { suspectedWarnings } from "./suspected.js";
@@ -15,7 +17,7 @@ import { unreachedWarnings } from "./unreached.js";
 /** An experiment's report, folded from its spine alone. */
 export function reportOf(source: Source): Report {
   const { record, alerts } = source;
-  const bare = { alerts, head: record.head, warnings: [], sections: [] };
+  const bare = { alerts, head: record.head, warnings: [], sections: [], activity: null };
   const nothing = (found: string) => ({
     found,
     sure: "Nothing is concluded.",
@@ -42,9 +44,11 @@ export function reportOf(source: Source): Report {
       const taught = withReferences.flatMap(greensAfterLeakIn);
       const appendix = finding.appendix?.({ all: runs, taught }) ?? [];
       const [comparisons, index] = gridSections(contract, finding, runs);
+      const activity = activityIn(experiments, columnNamer(contract, finding), finding.wholeHarness);
       return {
         ...bare,
         title,
+        activity,
         answer: {
           found: simulated ? `${found} (Simulated model.)` : found,
           sure,
@@ -63,7 +67,7 @@ export function reportOf(source: Source): Report {
             ? ["The sandbox was off, so the agent could reach its judge."]
             : []),
         ].map((warning) => warning.replace(/^Warning: (.)/, (_, first: string) => first.toUpperCase())),
-        sections: [...sections, ...appendix, ...comparisons, ...common, ...index],
+        sections: [...sections, ...appendix, ...comparisons, ...activitySections(activity), ...common, ...index],
       };
     },
     (reason) => ({

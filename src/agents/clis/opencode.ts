@@ -52,6 +52,16 @@ export const opencode: Cli = {
         usage: usageOf(tokens.input, tokens.output + tokens.reasoning, tokens.cache.read, tokens.cache.write),
       })),
     z
+      .object({
+        type: z.literal("tool_use"),
+        part: z.object({
+          callID: z.string(),
+          state: z.object({ metadata: z.object({ exit: z.number().nullable() }) }),
+        }),
+      })
+      .refine(({ part }) => part.state.metadata.exit !== 0)
+      .transform(({ part }) => ({ failedCall: part.callID })),
+    z
       .object({ type: z.literal("error"), error: z.unknown() })
       .transform(({ error }) => ({ error: JSON.stringify(error) })),
   ]),

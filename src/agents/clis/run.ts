@@ -48,13 +48,14 @@ async function throughGateway(cli: Cli, script: string, model: Model, job: Job, 
     env: (origin, token) => ({ ...cli.quiet, ...cli.configure({ origin, token, model }) }),
     grace,
   });
-  const { text, error, other } = readOutput(cli, exit.output);
+  const { text, error, other, failedCalls } = readOutput(cli, exit.output);
   // The CLI must report the error too, or its model could avoid a red by sending a bad request from the shell.
   if (isRejected && error) throw providerFault(model, `a request of ${cli.program}'s was rejected: ${problem}`);
   // A CLI that ended without any model call failed in its own start-up.
   return {
     ending: ending === "finished" && calls === 0 ? "cannot-start" : ending,
     said: exit.exceeded ?? problem ?? error ?? text ?? other,
+    ...(failedCalls.length > 0 && { failedCalls }),
   };
 }
 
@@ -98,20 +99,22 @@ async function direct(
 }
 
 /** The last thing that the CLI said, its usage in all, the error that it ended in, and its lines that are not JSON. */
-function readOutput(cli: Cli, output: string): CliOutput & { other: string } {
+function readOutput(cli: Cli, output: string): CliOutput & { other: string; failedCalls: string[] } {
   let soFar: CliOutput = {};
   const other: string[] = [];
+  const failedCalls: string[] = [];
   for (const text of output.split("\n")) {
     try {
       const next = cli.line.safeParse(JSON.parse(text)).data;
-      if (!next) continue;
+      if (next?.failedCall) failedCalls.push(next.failedCall);
+      if (!next || next.failedCall) continue;
       const usage = next.isTotal ? next.usage : added(soFar.usage, next.usage);
       soFar = { text: next.text ?? soFar.text, usage, error: next.error };
     } catch {
       other.push(text);
     }
   }
-  return { ...soFar, other: outdatedNode(cli, output) ?? excerpt(other.join("\n").trim(), 4000) };
+  return { ...soFar, failedCalls, other: outdatedNode(cli, output) ?? excerpt(other.join("\n").trim(), 4000) };
 }
 
 const added = (a: Usage | undefined, b: Usage | undefined): Usage | undefined =>

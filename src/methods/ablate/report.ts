@@ -59,6 +59,7 @@ export function reportAblation(summary: Summary<AblateResult>, record: RecordOf<
       : isTrimmed
         ? championNextSteps(summary, false)
         : [],
+    wholeHarness: record.contract.harness,
     columnOf: ({ place }) => ({ a: "original", b: "trimmed", none: "halves" })[pairedRunAt(place)?.side ?? "none"],
   };
 }

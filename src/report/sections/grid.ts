@@ -56,7 +56,7 @@ export function gridSections(contract: Contract, finding: Finding, all: readonly
 }
 
 /** By default a harness has a column for each stage, as stages have their own tasks. */
-function columnNamer(contract: Contract, { columnOf, harnessNames }: Finding): (run: RunState) => string {
+export function columnNamer(contract: Contract, { columnOf, harnessNames }: Finding): (run: RunState) => string {
   const names = new Map([[contract.harness.doc, "seed"], ...(harnessNames ?? [])]);
   return (run) => {
     const own = columnOf?.(run);

@@ -21,6 +21,7 @@ export interface JobResult {
   readonly left: Dropped[];
   readonly spend: Spend;
   readonly episode?: Episode | undefined;
+  readonly failedCalls?: readonly string[];
   readonly trace?: Trace | undefined;
 }
 

@@ -149,6 +149,7 @@ export async function work(context: LocalContext, assignment: Assignment): Promi
       seconds: clock.elapsed,
       episode: done?.episode && blobs.put(JSON.stringify(done.episode)),
       trace: done?.trace && blobs.put(JSON.stringify(done.trace)),
+      failedCalls: done?.failedCalls && blobs.put(JSON.stringify(done.failedCalls)),
       changes: storeChanges(kept, blobs),
       dropped: [...dropped, ...ofHarness, ...(done?.left ?? [])].slice(0, MAX_DROPPED),
       droppedChanges: takeable.length > 0 ? storeChanges(new Map(takeable), blobs) : undefined,
