@@ -40,7 +40,7 @@ export function mentionsIn(markdown: string): Mention[] {
     const [, fence, language = ""] = /^\s*(`{3,}|~{3,})\s*([\w-]*)[^`]*$/.exec(line) ?? [];
     if (block && fence?.startsWith(block.fence) && !language) {
       const form = SHELL.test(block.language) ? "script" : block.language === "" ? "unlabelled" : undefined;
-      if (form) mentions.push({ form, text: scriptIn(block.lines), before: lastSentence(lastLine) });
+      if (form) mentions.push({ form, text: scriptIn(block.lines), before: lastSentence(`${lastLine} `) });
       block = undefined;
     } else if (block) block.lines.push(line.trim());
     else if (fence) block = { fence, language, lines: [] };

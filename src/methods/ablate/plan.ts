@@ -1,5 +1,6 @@
 import type { Blobs } from "../../../spine/blobs.js";
 import { idsOf } from "../../record/design.js";
+import { listed } from "../../record/words.js";
 import type { Plan } from "../../report/method.js";
 import { harnessRow } from "../../report/plan.js";
 import { count, dollars, percent } from "../../report/text.js";
@@ -9,6 +10,7 @@ import { tOf } from "../../stats/student.js";
 import { describeReuse } from "../shared/forecast-text.js";
 import type { AblateContract } from "./contract.js";
 import { tailsOf } from "./effects.js";
+import { missingReferences } from "./missing.js";
 
 export function planAblation(contract: AblateContract, blobs: Blobs): Plan {
   const { parts, trials, holdout, estimate, limits, model } = contract;
@@ -30,6 +32,7 @@ export function planAblation(contract: AblateContract, blobs: Blobs): Plan {
       const gain = detectableGain(contract, runs / 2);
       const usd = estimate.usd && estimate.usd * (runs + testRuns);
       const price = usd ? dollars(usd) : count(estimate.tokens * (runs + testRuns), "token");
+      const missing = missingReferences(contract, blobs);
       const warnings = [
         usd &&
           limits.maxUsd &&
@@ -38,6 +41,8 @@ export function planAblation(contract: AblateContract, blobs: Blobs): Plan {
         testRuns === 0 &&
           "no task is held out, so a trimmed harness will be offered untested. Give it 50 tasks or more, or pass --holdout.",
         describeReuse(holdout.reuse),
+        missing.length > 0 &&
+          "the instructions name paths or commands that no task has, so agents may spend turns on them. Correct them first.",
       ];
       return {
         json: {
@@ -46,6 +51,7 @@ export function planAblation(contract: AblateContract, blobs: Blobs): Plan {
           testRuns,
           detectableGain: gain,
           parts: parts.map(({ name, kind, tokens }) => ({ name, kind, tokens })),
+          missing,
         },
         rows: [
           ...(model
@@ -55,12 +61,20 @@ export function planAblation(contract: AblateContract, blobs: Blobs): Plan {
             "detects",
             `${gain < 1 ? `a part worth ${Math.round(100 * gain)} points, four times in five` : "even the largest gain may be missed"}; the error rate is ${percent(test.alpha)} over all parts`,
           ],
+          ...missing.map(({ kind, name, parts }) => ["missing", `${name}: ${LACKS[kind]} (in ${listed(parts, 3)})`]),
         ],
         warnings: warnings.filter((warning) => typeof warning === "string"),
       };
     },
   };
 }
+
+const LACKS = {
+  path: "no such path",
+  program: "not on the sandbox's PATH",
+  script: "no such script in a package.json",
+  target: "no such target in a Makefile",
+};
 
 /** By a normal approximation. Two halves of a harness differ more than two runs of the same one, by about half again. */
 function detectableGain(contract: AblateContract, pairs: number): number {
