@@ -1,5 +1,10 @@
-import type { Rates } from "../contract.js";
+import { type Contract, modelLabel, modelsOf, type Rates } from "../contract.js";
 import type { Spend } from "../spend.js";
+
+/** The recorded price of the model that a call names. A call names the simulated model by its provider alone. */
+export const priceOfModel = (name: string, contract: Contract): readonly Rates[] | null =>
+  modelsOf(contract).find((model) => modelLabel(model) === name || name.startsWith(`${model.provider} `))?.price ??
+  null;
 
 /**
  * The dollars for some of a call's input tokens, which start at the share `at` of its request. Providers cache a

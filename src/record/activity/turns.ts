@@ -1,12 +1,12 @@
 import * as z from "zod";
 import type { Blobs } from "../../../spine/blobs.js";
 import { jsonIn } from "../../input/json.js";
-import { type Contract, modelLabel, modelsOf } from "../contract.js";
+import type { Contract } from "../contract.js";
 import type { Event, Events } from "../events.js";
 import { type Calls, restoreParts } from "../requests.js";
 import type { Spend } from "../spend.js";
 import type { SoughtPart } from "./part-search.js";
-import { priceOfTokens } from "./price.js";
+import { priceOfModel, priceOfTokens } from "./price.js";
 import { type Held, RequestReader } from "./request-reader.js";
 import { inputOf, type ToolCall, type ToolResult } from "./tool-calls.js";
 
@@ -66,7 +66,7 @@ export function turnsOf(
 
     const { spend } = data;
     if (spend.inputTokens === 0) continue;
-    const price = modelsOf(contract).find((model) => modelLabel(model) === started.model)?.price ?? null;
+    const price = priceOfModel(started.model, contract);
     const priced = (held: Held) => priceOfTokens(held.tokens, held.offset / request.length, spend, price);
     paid.push({ spend, held: request.held.map((held) => ({ ...held, usd: priced(held) })) });
   }
