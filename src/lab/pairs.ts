@@ -59,15 +59,12 @@ export const sideOf =
     lab.run(harness, task, attempts === undefined ? {} : { attempts });
 
 /** Runs both sides on these units at once, pair by pair, with a seeded draw for which side of a pair starts first. */
-export async function runPairs(
-  lab: Lab,
-  { stage, trials, seed, test: { metric }, taskNamed, ...sides }: Pairing,
-  units: readonly Unit[],
-): Promise<UnitWithUsage[]> {
+export async function runPairs(lab: Lab, pairing: Pairing, units: readonly Unit[]): Promise<UnitWithUsage[]> {
+  const { stage, trials, seed, taskNamed } = pairing;
   const pairOn = async ({ task, trial }: { task: string; trial: number }) => {
     const order = new Draws(seed, stage, task, trial).next() < 0.5 ? (["a", "b"] as const) : (["b", "a"] as const);
     const results = await lab.wave(order, (side) =>
-      sides[side](lab.at(pairedPlace({ stage, task, trial, side })), taskNamed(task), trial),
+      pairing[side](lab.at(pairedPlace({ stage, task, trial, side })), taskNamed(task), trial),
     );
     const [a, b] = order[0] === "a" ? results : results.reverse();
     if (!a || !b) throw new Error("A pair lacks a side.");
@@ -81,33 +78,49 @@ export async function runPairs(
     ),
   }));
   return lab.wave(finished, async ({ unit, pairs }) => {
-    // A run without evidence has no known cost, and would make its side look cheap.
-    const whole = pairs.filter(({ a, b }) => isEvidence(a.outcome) && isEvidence(b.outcome));
-    const bySide = <T>(of: (results: Result[]) => T) => ({
-      a: of(whole.map(({ a }) => a)),
-      b: of(whole.map(({ b }) => b)),
-    });
-    const decision: PairedUnit = {
-      kind: "unit",
-      stage,
-      unit: unit.name,
-      pairs: pairs.map(({ task, trial, a, b }) => ({
-        task,
-        trial,
-        a: a.outcome,
-        b: b.outcome,
-        ...(metric && { scores: { a: knownValue(a, metric), b: knownValue(b, metric) } }),
-      })),
-      ...(isCheckMetric(metric) && {
-        check: metric,
-        isModelMarked: pairs.some(({ task }) => isAsked(taskNamed(task), metric)),
-      }),
-      cost: bySide((results) => sum(results.map(({ spend }) => spend))),
-    };
+    const decision = pairedUnitOf(pairing, unit.name, pairs);
     await lab.at(stage, unit.tasks[0] ?? "").record(decision);
     const usageOf = ({ outcome, spend, seconds }: Result) => ({ isGreen: outcome === "green", spend, seconds });
-    return { ...decision, usage: whole.map(({ a, b }) => ({ unit: unit.name, a: usageOf(a), b: usageOf(b) })) };
+    return {
+      ...decision,
+      usage: wholePairs(pairs).map(({ a, b }) => ({ unit: unit.name, a: usageOf(a), b: usageOf(b) })),
+    };
   });
+}
+
+type RunPair = { readonly task: string; readonly trial: number } & Record<"a" | "b", Result>;
+
+/** A run without evidence has no known cost, and would make its side look cheap. */
+const wholePairs = (pairs: readonly RunPair[]) =>
+  pairs.filter(({ a, b }) => isEvidence(a.outcome) && isEvidence(b.outcome));
+
+export function pairedUnitOf(
+  { stage, test: { metric }, taskNamed }: Pick<Pairing, "stage" | "test" | "taskNamed">,
+  unit: string,
+  pairs: readonly RunPair[],
+): PairedUnit {
+  const whole = wholePairs(pairs);
+  const bySide = <T>(of: (results: Result[]) => T) => ({
+    a: of(whole.map(({ a }) => a)),
+    b: of(whole.map(({ b }) => b)),
+  });
+  return {
+    kind: "unit",
+    stage,
+    unit,
+    pairs: pairs.map(({ task, trial, a, b }) => ({
+      task,
+      trial,
+      a: a.outcome,
+      b: b.outcome,
+      ...(metric && { scores: { a: knownValue(a, metric), b: knownValue(b, metric) } }),
+    })),
+    ...(isCheckMetric(metric) && {
+      check: metric,
+      isModelMarked: pairs.some(({ task }) => isAsked(taskNamed(task), metric)),
+    }),
+    cost: bySide((results) => sum(results.map(({ spend }) => spend))),
+  };
 }
 
 /** Visits every unit, a wave at a time, whatever the results. */

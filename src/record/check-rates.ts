@@ -5,9 +5,9 @@ import type { Contract } from "./contract.js";
 import { unitKeyOf } from "./design.js";
 import { dataOf, type Event, type Events } from "./events.js";
 import { meanRate } from "./pair-statistics.js";
-import { pairedRunAt } from "./pairs.js";
+import { pairedRunAt, reusedRuns } from "./pairs.js";
 
-type Ended = Events["run.ended"];
+type Ended = Pick<Events["run.ended"], "place" | "task" | "outcome" | "checks">;
 
 export interface CheckRate {
   /** Runs that passed, out of those with a result. */
@@ -25,12 +25,12 @@ export interface CheckRate {
 export type CheckResult = { readonly modelMarked: boolean } & (CheckRate | Record<"a" | "b", CheckRate>);
 
 /** The runs that ended, each as it last stood. */
-export const endedRuns = (events: readonly Event[]): Ended[] => [
+export const endedRuns = (events: readonly Event[]): Events["run.ended"][] => [
   ...new Map(dataOf(events, "run.ended").map((run) => [run.place, run])).values(),
 ];
 
 /** The runs on each side of a comparison, or of a champion's final test. Undefined where there was neither. */
-export function comparedRuns(runs: readonly Ended[]): Record<"a" | "b", Ended[]> | undefined {
+export function comparedRuns<R extends Ended>(runs: readonly R[]): Record<"a" | "b", R[]> | undefined {
   const on = (side: "a" | "b") =>
     runs.filter(({ place }) => {
       const paired = pairedRunAt(place);
@@ -41,10 +41,13 @@ export function comparedRuns(runs: readonly Ended[]): Record<"a" | "b", Ended[]>
 }
 
 /** Each check's rate, by name. With several checks, `ALL_CHECKS` has the share of them that a run passes. */
-export function checkRatesOf({ checks, tasks }: Contract, events: readonly Event[]) {
+export function checkRatesOf({ checks, tasks, reused }: Contract, events: readonly Event[]) {
   if (!checks) return undefined;
   const units = new Map(tasks.map((task) => [task.id, unitKeyOf(task)]));
-  const runs = endedRuns(events);
+  const made = endedRuns(events);
+  // A comparison that stops early does not reach every reused run.
+  const reached = new Set(made.map(({ task }) => task));
+  const runs: Ended[] = [...made, ...reusedRuns({ reused }).filter(({ task }) => reached.has(task))];
   const sides = comparedRuns(runs);
   const overUnits = (own: readonly Ended[], valueFor: (run: Ended) => number | null) => {
     const known = own.filter((run) => valueFor(run) !== null);

@@ -4,6 +4,7 @@ import { DocRef } from "../../spine/blobs.js";
 import { ContractChecks } from "./checks.js";
 import { Holdout, Opening } from "./design.js";
 import { ScriptLimits } from "./invocations.js";
+import { Reused } from "./reused.js";
 
 /** Dollars per million tokens, for requests whose input is longer than `above` tokens. */
 export const Rates = z.object({
@@ -160,6 +161,8 @@ export const Contract = z.object({
   ),
   /** Left out where no task has a check. */
   checks: ContractChecks.optional(),
+  /** Runs of side a that an earlier experiment made. */
+  reused: Reused.optional(),
   /** Warnings from the tasks' judges, which are shown with the results. */
   caveats: z.array(z.string()).optional(),
   /** The tasks that `lab.certify` keeps from the method, and how it tests on them. */

@@ -1,5 +1,6 @@
 import { grouped } from "../stats/grouped.js";
 import { total } from "../stats/sums.js";
+import type { Contract } from "./contract.js";
 import { PairedUnit } from "./decisions.js";
 import { dataOf, type Event, type Events } from "./events.js";
 import { decisionsOf } from "./method-steps.js";
@@ -60,6 +61,10 @@ interface PairedRun {
 }
 
 export const pairedPlace = ({ stage, task, trial, side }: PairedRun): string => `${stage}/${task}/${trial}/${side}`;
+
+/** The runs that were taken from an earlier experiment, at the places that they fill. */
+export const reusedRuns = ({ reused }: Pick<Contract, "reused">) =>
+  (reused?.runs ?? []).map((run) => ({ ...run, place: pairedPlace({ ...run, stage: "compare", side: "a" }) }));
 
 /** Parses a paired run's place. A best-of-N sample has a place below its side's, and is parsed as that side. */
 export function pairedRunAt(place: string): PairedRun | undefined {

@@ -287,3 +287,20 @@ t.test("bad checks and metrics are refused before anything is spent", async (t) 
   }
   t.equal(server.requests.length, 0);
 });
+
+t.test("a check is the metric of reused runs, and of two finished evals", async (t) => {
+  const server = await provider(t, model);
+  const suite = ruledSuite({ task: 6 }, () => ({ checks: POLITE }));
+  const [plain, kind] = ["Work.", "Work KINDLY."].map(harness);
+  const evaluated = async (own) =>
+    (await ralph(["eval", suite, "--harness", own, ...server.flags, "--price", "1,1", "--json"])).json.dir;
+  const dirs = [await evaluated(plain), await evaluated(kind)];
+  const shown = { decision: "better", gain: 1, rates: { a: 0, b: 1 } };
+
+  const { json } = await compared(plain, kind, suite, server, "--metric", "polite", "--reuse", dirs[0]);
+  t.hasStrict(json, { ...shown, runsUsed: 6, checks: { polite: { a: { passed: 0, total: 6 }, b: { passed: 6 } } } });
+  await assertSound(t, json.dir);
+  t.hasStrict((await ralph(["compare", ...dirs, "--metric", "polite", "--json"])).json, shown);
+  t.match((await ralph(["compare", ...dirs, "--metric", "polite"])).stdout, "model-marked");
+  t.match(await ralph(["compare", ...dirs, "--metric", "rude"]), { code: 2, stderr: /a check that .* has made/ });
+});

@@ -1,33 +1,7 @@
 import * as z from "zod";
-import { Verdict } from "../../../shell/verdict.js";
 import { DocRef } from "../../../spine/blobs.js";
 import { Contract } from "../../record/contract.js";
 import { Estimate, Origin, Reuse, Test, Unit } from "../../record/design.js";
-import { Outcome } from "../../record/outcome.js";
-import { Spend } from "../../record/spend.js";
-
-/** What a comparison needs of a run that another experiment made. */
-export const StoredRun = z.object({
-  task: z.string(),
-  trial: z.number(),
-  outcome: Outcome,
-  last: z.object({ verdict: Verdict }).optional(),
-  spend: Spend,
-  seconds: z.number(),
-});
-export type StoredRun = z.infer<typeof StoredRun>;
-
-/** The runs of A that were taken from an earlier experiment. */
-export const Reused = z.object({
-  /** The source's folder, as the user named it. */
-  label: z.string(),
-  head: z.string(),
-  /** By role: the model that answered in these runs. */
-  served: z.record(z.string(), z.string()),
-  /** `task` is the id in this comparison, and `from` the run's place in the source. */
-  runs: z.array(StoredRun.extend({ from: z.string() })),
-});
-export type Reused = z.infer<typeof Reused>;
 
 export const CompareContract = Contract.extend({
   method: z.literal("compare"),
@@ -40,7 +14,6 @@ export const CompareContract = Contract.extend({
   leftOut: z.number(),
   /** How many units --max-tasks left out. */
   beyondMax: z.number().optional(),
-  reused: Reused.optional(),
   trials: z.number(),
   test: Test,
   /** Left out, it is "better". */

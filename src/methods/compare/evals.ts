@@ -2,26 +2,23 @@ import { resolve } from "node:path";
 import type { KernelMethod } from "../../experiment/method.js";
 import { readVerified } from "../../experiment/stored.js";
 import { InputError } from "../../input/error.js";
-import { runValue } from "../../lab/pairs.js";
+import { taskLoader } from "../../lab/open-lab.js";
+import { pairedUnitOf } from "../../lab/pairs.js";
+import { isCheckMetric, isInMetric } from "../../record/checks.js";
 import { isSimulated } from "../../record/contract.js";
-import type { PairedUnit } from "../../record/decisions.js";
-import type { Test } from "../../record/design.js";
 import { compareByGaffke } from "../../record/gaffke-comparison.js";
-import { bestCase, hasEvidence, worstCase } from "../../record/pair-statistics.js";
+import { bestCase, worstCase } from "../../record/pair-statistics.js";
 import { measurePairs, pairedPlace } from "../../record/pairs.js";
-import { NOTHING, sum } from "../../record/spend.js";
+import { NOTHING } from "../../record/spend.js";
 import { total } from "../../stats/sums.js";
 import { unitsOf } from "../../tasks/splits.js";
 import { EvalContract } from "../eval/contract.js";
 import { changesIn } from "../shared/terms.js";
 import { type TestSettings, testOf } from "../shared/test-settings.js";
-import type { StoredRun } from "./contract.js";
 import { matchTasks } from "./matching-tasks.js";
 import { sideFacts, sideNames } from "./side-names.js";
 import { runTerms, sidesOf, taskRunTerms, tasksOf } from "./stored-sides.js";
 import { leanOf } from "./summary.js";
-
-type RunPair = Record<"a" | "b", StoredRun>;
 
 /** Compares two finished evals on the tasks and trials that both have. Nothing is run. */
 export function compareEvals(
@@ -48,13 +45,19 @@ export function compareEvals(
     settings: { ...task.a.settings, group: task.a.settings.group ?? task.b.settings.group },
   }));
   const test = testOf(settings);
-  const { alpha, margin } = test;
+  const { alpha, margin, metric } = test;
+  for (const { dir, checks } of [a, b])
+    if (isCheckMetric(metric) && !checks.some(({ name }) => isInMetric(name, metric)))
+      throw new InputError(`--metric ${metric}: expected green, score or a check that ${dir} has made.`);
+  const taskNamed = taskLoader(a.contract, a.blobs);
   const units = unitsOf(inGroups, 0)
     .map(({ name, tasks: ids }) =>
-      unitOf(
+      pairedUnitOf(
+        { stage: "compare", test, taskNamed },
         name,
-        ids.flatMap((id) => runPairs.get(id) ?? []),
-        test,
+        ids
+          .flatMap((id) => runPairs.get(id) ?? [])
+          .map((pair) => ({ task: pair.a.task, trial: pair.a.trial, ...pair })),
       ),
     )
     .filter(({ pairs }) => pairs.length > 0);
@@ -127,18 +130,14 @@ function readEval(dir: string, methods: readonly KernelMethod[]) {
       `${dir}: this eval is not finished (${ending.status}). Finish it with "spine replay ${dir} --resume".`,
     );
   const harnessName = `harness ${contract.harness.doc.slice(0, 8)}`;
-  return { ...side, dir, head, harnessName, tasks: tasksOf(contract, blobs), terms: runTerms(side.contract, blobs) };
-}
-
-function unitOf(unit: string, runs: readonly RunPair[], { metric }: Test): PairedUnit {
-  const pairOf = ({ a, b }: RunPair) => ({
-    task: a.task,
-    trial: a.trial,
-    a: a.outcome,
-    b: b.outcome,
-    ...(metric && { scores: { a: runValue(a, metric), b: runValue(b, metric) } }),
-  });
-  const whole = runs.filter((pair) => hasEvidence(pairOf(pair)));
-  const cost = { a: sum(whole.map(({ a }) => a.spend)), b: sum(whole.map(({ b }) => b.spend)) };
-  return { kind: "unit", stage: "compare", unit, pairs: runs.map(pairOf), cost };
+  return {
+    ...side,
+    dir,
+    head,
+    blobs,
+    checks: contract.checks?.list ?? [],
+    harnessName,
+    tasks: tasksOf(contract, blobs),
+    terms: runTerms(side.contract, blobs),
+  };
 }

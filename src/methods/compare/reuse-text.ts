@@ -1,6 +1,6 @@
+import type { Reused } from "../../record/reused.js";
 import { type Section, tabled } from "../../report/document.js";
 import { describeCost } from "../../report/text.js";
-import type { Reused } from "./contract.js";
 
 export const reusedWarnings = (reused: Reused | undefined): string[] =>
   reused

@@ -6,11 +6,11 @@ import { InputError } from "../../input/error.js";
 import type { Drafted } from "../../record/contract.js";
 import { dataOf } from "../../record/events.js";
 import type { ExperimentRecord } from "../../record/record.js";
+import type { Reused } from "../../record/reused.js";
 import { contractOfSide } from "../../record/sides.js";
 import { listed } from "../../record/words.js";
 import { JUDGE_VERSION } from "../../tasks/judge-rules.js";
 import { changesIn } from "../shared/terms.js";
-import type { Reused } from "./contract.js";
 import { matchTasks } from "./matching-tasks.js";
 import { runTerms, sidesOf, taskRunTerms, tasksOf } from "./stored-sides.js";
 

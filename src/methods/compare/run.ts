@@ -3,7 +3,8 @@ import { loadHarness } from "../../harness/harness.js";
 import type { Algorithm } from "../../lab/lab.js";
 import { type Pairing, runPairs, type Side, sideOf } from "../../lab/pairs.js";
 import { finiteOrNull, SequentialTest } from "../../lab/sequential-test.js";
-import type { CompareContract, Reused } from "./contract.js";
+import type { Reused } from "../../record/reused.js";
+import type { CompareContract } from "./contract.js";
 import { reasonToStop } from "./stopping.js";
 
 /** Is B better than A? Visits each unit once, until the answer is clear or hopeless. */

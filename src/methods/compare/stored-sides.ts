@@ -4,13 +4,14 @@ import { cliLayoutOf } from "../../harness/layouts.js";
 import { ownFilesIn } from "../../harness/own-files.js";
 import type { Contract, Drafted } from "../../record/contract.js";
 import { dataOf } from "../../record/events.js";
-import { pairedPlace } from "../../record/pairs.js";
+import { pairedPlace, reusedRuns } from "../../record/pairs.js";
 import type { ExperimentRecord } from "../../record/record.js";
+import type { StoredRun } from "../../record/reused.js";
 import { contractOfSide } from "../../record/sides.js";
 import { loadTask, type Task } from "../../tasks/task.js";
 import { EvalContract, evalPlace, trialsOf } from "../eval/contract.js";
 import { limitTerms, sandboxTerms, taskTerms } from "../shared/terms.js";
-import { CompareContract, type StoredRun } from "./contract.js";
+import { CompareContract } from "./contract.js";
 
 /** One harness, agent and model of a stored experiment, with the runs that it finished. */
 export interface StoredSide {
@@ -24,9 +25,15 @@ type SideContract = Omit<Drafted, "method"> & Pick<Contract, "judgeVersion"> & P
 /** An eval has one side, a comparison has two, and any other experiment has none. */
 export function sidesOf(record: ExperimentRecord): StoredSide[] {
   const ended = new Map<string, Omit<StoredRun, "task" | "trial">>(
-    dataOf(record.events, "run.ended").map(({ place, outcome, last, spend, seconds = 0 }) => [
+    dataOf(record.events, "run.ended").map(({ place, outcome, last, checks = [], spend, seconds = 0 }) => [
       place,
-      { outcome, last: last && { verdict: last.verdict }, spend, seconds },
+      {
+        outcome,
+        last: last && { verdict: last.verdict },
+        checks: checks.map(({ output: _, ...mark }) => mark),
+        spend,
+        seconds,
+      },
     ]),
   );
   const sideAt = (
@@ -46,7 +53,7 @@ export function sidesOf(record: ExperimentRecord): StoredSide[] {
   if (ofEval) return [sideAt(ofEval, trialsOf(ofEval), evalPlace)];
   const compared = CompareContract.safeParse(record.contract).data;
   if (!compared) return [];
-  for (const run of compared.reused?.runs ?? []) ended.set(placeOfReused(run), run);
+  for (const { place, ...run } of reusedRuns(compared)) ended.set(place, run);
   return (["a", "b"] as const).map((side) =>
     sideAt(
       { ...contractOfSide(compared, side), harness: side === "a" ? compared.harness : compared.challenger },
@@ -55,9 +62,6 @@ export function sidesOf(record: ExperimentRecord): StoredSide[] {
     ),
   );
 }
-
-export const placeOfReused = ({ task, trial }: StoredRun): string =>
-  pairedPlace({ stage: "compare", task, trial, side: "a" });
 
 export const tasksOf = ({ tasks }: Pick<Contract, "tasks">, blobs: Blobs): Task[] =>
   tasks.map(({ task }) => loadTask(task, blobs));

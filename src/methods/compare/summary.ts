@@ -5,13 +5,12 @@ import { gateOf, type Test } from "../../record/design.js";
 import { dataOf } from "../../record/events.js";
 import { decisionsOf } from "../../record/method-steps.js";
 import { contrast, fixedTest, gateInterval, interimInterval, type UnitRates } from "../../record/pair-statistics.js";
-import { measureStage, unitsAt } from "../../record/pairs.js";
+import { measureStage, reusedRuns, unitsAt } from "../../record/pairs.js";
 import type { RecordOf } from "../../record/record.js";
 import { contractOfSide } from "../../record/sides.js";
 import { pairedScores } from "../shared/pair-rows.js";
 import { type CompareContract, Compared } from "./contract.js";
 import { sideFacts, sideNames } from "./side-names.js";
-import { placeOfReused } from "./stored-sides.js";
 
 /** A comparison's result. One that was cut short is inconclusive, and its interval holds all the same. */
 export function comparisonSummary({ events, contract }: RecordOf<CompareContract>) {
@@ -21,7 +20,7 @@ export function comparisonSummary({ events, contract }: RecordOf<CompareContract
   const units = unitsAt(events, "compare");
   const [ended] = decisionsOf(events, Compared);
   const decision = ended?.decision ?? "inconclusive";
-  const taken = (reused?.runs ?? []).map((run) => ({ ...run, place: placeOfReused(run) }));
+  const taken = reusedRuns(contract);
   const measured = measureStage(events, "compare", test.alpha, taken);
   const visited = new Set(units.flatMap(({ pairs }) => pairs.map(({ task }) => task)));
   const { ancestor } = origins.b;
