@@ -7,7 +7,7 @@ import { dataOf, type Event, type Events } from "./events.js";
 import { meanRate } from "./pair-statistics.js";
 import { pairedRunAt, reusedRuns } from "./pairs.js";
 
-type Ended = Pick<Events["run.ended"], "place" | "task" | "outcome" | "checks">;
+type Ended = Pick<Events["run.ended"], "place" | "task" | "outcome" | "checks" | "checkSpend">;
 
 export interface CheckRate {
   /** Runs that passed, out of those with a result. */
@@ -24,13 +24,15 @@ export interface CheckRate {
 /** Where two harnesses were compared, a check has a rate for each side, and none over both. */
 export type CheckResult = { readonly modelMarked: boolean } & (CheckRate | Record<"a" | "b", CheckRate>);
 
-/** The runs that ended, each as it last stood. */
-export const endedRuns = (events: readonly Event[]): Events["run.ended"][] => [
-  ...new Map(dataOf(events, "run.ended").map((run) => [run.place, run])).values(),
-];
+/** The runs that ended, each as it last stood, and the reused ones on the tasks that were reached. */
+export function endedRuns({ reused }: Pick<Contract, "reused">, events: readonly Event[]): Ended[] {
+  const made = [...new Map(dataOf(events, "run.ended").map((run) => [run.place, run])).values()];
+  const reached = new Set(made.map(({ task }) => task));
+  return [...made, ...reusedRuns({ reused }).filter(({ task }) => reached.has(task))];
+}
 
 /** The runs on each side of a comparison, or of a champion's final test. Undefined where there was neither. */
-export function comparedRuns<R extends Ended>(runs: readonly R[]): Record<"a" | "b", R[]> | undefined {
+export function comparedRuns(runs: readonly Ended[]): Record<"a" | "b", Ended[]> | undefined {
   const on = (side: "a" | "b") =>
     runs.filter(({ place }) => {
       const paired = pairedRunAt(place);
@@ -44,10 +46,7 @@ export function comparedRuns<R extends Ended>(runs: readonly R[]): Record<"a" | 
 export function checkRatesOf({ checks, tasks, reused }: Contract, events: readonly Event[]) {
   if (!checks) return undefined;
   const units = new Map(tasks.map((task) => [task.id, unitKeyOf(task)]));
-  const made = endedRuns(events);
-  // A comparison that stops early does not reach every reused run.
-  const reached = new Set(made.map(({ task }) => task));
-  const runs: Ended[] = [...made, ...reusedRuns({ reused }).filter(({ task }) => reached.has(task))];
+  const runs = endedRuns({ reused }, events);
   const sides = comparedRuns(runs);
   const overUnits = (own: readonly Ended[], valueFor: (run: Ended) => number | null) => {
     const known = own.filter((run) => valueFor(run) !== null);

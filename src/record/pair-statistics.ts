@@ -75,6 +75,7 @@ export function measure(units: readonly PairedUnit[]) {
   return {
     ...contrast(seen),
     metric: units[0]?.check ?? (units.some(({ pairs }) => pairs[0]?.scores) ? "score" : "green"),
+    ...(units.some(({ isModelMarked }) => isModelMarked) && { isModelMarked: true }),
     units: units.length,
     pairs: total(units.map(({ pairs }) => pairs.length)),
     missing: total(units.map(missingIn)),

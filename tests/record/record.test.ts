@@ -28,7 +28,7 @@ t.test("a conversation is restored in any order, and from its start with each me
   const calls = new Map(bodies.map((body, call) => [call, { request: conversations.store(call, body, blobs) }]));
   const restored = (call) => JSON.stringify(restoreRequest(calls.get(call).request, calls, blobs));
   t.equal([...calls.keys()].map(restored).join(), bodies.map((body) => JSON.stringify(body)).join());
-  t.equal(blobs.reads, 2 * 300);
+  t.equal(blobs.reads, 300 + 2, "one for each request's new messages, and the fields only until they are shared");
   for (const call of [299, 7, 3, 7, 150]) t.equal(restored(call), JSON.stringify(bodies[call]));
 });
 

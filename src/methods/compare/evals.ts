@@ -44,7 +44,7 @@ export function compareEvals(
     ...task.a,
     settings: { ...task.a.settings, group: task.a.settings.group ?? task.b.settings.group },
   }));
-  const test = testOf(settings);
+  const test = testOf(settings, "exact");
   const { alpha, margin, metric } = test;
   for (const { dir, checks } of [a, b])
     if (isCheckMetric(metric) && !checks.some(({ name }) => isInMetric(name, metric)))

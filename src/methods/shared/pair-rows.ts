@@ -23,7 +23,12 @@ export const claimRow = ({ level, text }: Claim): string[] => [
 ];
 
 export function contrastRows(
-  { rates, flipped, metric = "green" }: ReturnType<typeof contrast> & { metric?: string },
+  {
+    rates,
+    flipped,
+    metric = "green",
+    isModelMarked,
+  }: ReturnType<typeof contrast> & { metric?: string; isModelMarked?: boolean },
   [a, b]: readonly [string, string],
 ): string[][] {
   const moved = (["gained", "lost"] as const).map((way) => [
@@ -32,7 +37,10 @@ export function contrastRows(
   ]);
   return rates.a === null || rates.b === null
     ? []
-    : [[metric, `${a} ${percent(rates.a)}, ${b} ${percent(rates.b)}`], ...moved];
+    : [
+        [isModelMarked ? `${metric} (model-marked)` : metric, `${a} ${percent(rates.a)}, ${b} ${percent(rates.b)}`],
+        ...moved,
+      ];
 }
 
 export function costRows(

@@ -54,7 +54,7 @@ export function testOf(
 ): Test {
   if (!gate && isCheckMetric(metric))
     throw new InputError(
-      `--metric: expected green or score, but got ${JSON.stringify(metric)}. A check can be the metric only in a comparison of two harnesses, an ablation or a single evolution.`,
+      `--metric: expected green or score, but got ${JSON.stringify(metric)}. A check can be the metric only in a comparison of two harnesses or evals, an ablation or a single evolution.`,
     );
   return {
     alpha,

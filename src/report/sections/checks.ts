@@ -18,7 +18,7 @@ export function withCheckRates(finding: Finding, { checks }: Summary, record: Re
   if (!checks) return finding;
   const { contract } = record;
   const { isSingleRun } = contract.policy;
-  const runs = endedRuns(record.events);
+  const runs = endedRuns(record.contract, record.events);
   const metric = contract.checks?.metric;
   const byMetric = metric ? ` ${describeMetric(contract, metric, hasTests(runs))}` : "";
   const all = Object.entries(checks);
