@@ -1,5 +1,5 @@
 // Drives the product's own comparison through recorded results, and prints the tables of docs/reference/benchmarks.md
-// on the gate and on cost. Usage: gate.js [--seeds 2000] FOLDER, which holds the two CSV files that the manual describes.
+// on the gate and on cost. Usage: gate.js [--seeds 5000] FOLDER, which holds the two CSV files that the manual describes.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
@@ -9,7 +9,7 @@ import { header, mean, row, share } from "./tables.js";
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { seeds: { type: "string", default: "2000" } },
+  options: { seeds: { type: "string", default: "5000" } },
 });
 const seeds = Array.from({ length: Number(values.seeds) }, (_, seed) => seed);
 const table = (name) =>

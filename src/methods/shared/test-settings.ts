@@ -41,7 +41,7 @@ const EXACT = {
     { times: 1, weight: 0.5 },
     { times: 100, weight: 0.5 },
   ],
-  futility: 0.05,
+  futility: 0.02,
 };
 
 /** With more tasks than this, the bets find the gain worth finding long before the last one, and so cost less. */
