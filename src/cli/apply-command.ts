@@ -1,10 +1,9 @@
 import { auditOf } from "../experiment/audit.js";
-import { textsOf } from "../harness/edits.js";
 import { loadHarness } from "../harness/harness.js";
 import { codeNamed } from "../methods/custom/code.js";
 import { METHODS } from "../methods/registry.js";
 import { locateHarness } from "../project/harness-location.js";
-import { deliveryTo, deliveryToOrigin } from "../project/write-back.js";
+import { type Delivery, deliveryTo, deliveryToOrigin } from "../project/write-back.js";
 import { isSimulated } from "../record/contract.js";
 import type { ExperimentRecord } from "../record/record.js";
 import { listed } from "../record/words.js";
@@ -29,11 +28,7 @@ export async function apply(argv: Arguments): Promise<void> {
   const champion = loadHarness({ doc: hash }, blobs);
   const delivery = to
     ? deliveryTo(to, initial, champion, blobs)
-    : deliveryToOrigin(
-        await locateHarness(dir, best.origin, contract, initial),
-        textsOf(initial, blobs),
-        textsOf(champion, blobs),
-      );
+    : deliveryToOrigin(await locateHarness(dir, best.origin, contract, initial), initial, champion, blobs);
   const { files, diff, conflicts, drifted } = delivery;
 
   const [disagreement] = (await auditOf(record, { methods: METHODS, ...code })).disagreements;
@@ -66,12 +61,18 @@ export async function apply(argv: Arguments): Promise<void> {
     });
   if (drifted.length > 0)
     print([oneLine(`Warning: the evidence is for a harness whose ${listed(drifted)} differed from what is here now.`)]);
-  print([oneLine(problem ? `Nothing was written: ${problem}.` : describeWritten(files, dryRun))]);
+  print([oneLine(problem ? `Nothing was written: ${problem}.` : describeWritten(delivery, dryRun))]);
 }
 
-function describeWritten(files: readonly string[], dryRun: boolean): string {
+function describeWritten({ files, deleted }: Delivery, dryRun: boolean): string {
   if (files.length === 0) return "The champion is in place already.";
-  return `${dryRun ? "It would write" : "Wrote"} ${listed(files.map(typed), 10)}.`;
+  const said = (verb: string, some: readonly string[]) =>
+    some.length > 0 ? [`${verb} ${listed(some.map(typed), 10)}.`] : [];
+  const written = files.filter((file) => !deleted.includes(file));
+  return [
+    ...said(dryRun ? "It would write" : "Wrote", written),
+    ...said(dryRun ? "It would delete" : "Deleted", deleted),
+  ].join(" ");
 }
 
 /** The report as far as its first section, which holds the evidence. */

@@ -13,6 +13,7 @@ export const SURFACES = ["instructions", "skills", "notes", "knobs", "layers"] a
 export type Surface = (typeof SURFACES)[number];
 
 export const FORM_FILE = "harness.json";
+export const RULES_FILE = "rules.json";
 
 export type Texts = ReadonlyMap<string, string>;
 
@@ -87,10 +88,21 @@ export function rewritten(harness: Harness, from: Texts, to: Texts, store: Store
 /** The files of the folder that `readHarness` reads as this harness. */
 export function asFolder(harness: Harness, store: Store): Tree {
   const tree = new Map(harness.files).set(FORM_FILE, { file: store.put(formText(harness)) });
-  return harness.rules.length > 0
-    ? tree.set("rules.json", { file: store.put(`${JSON.stringify(harness.rules, null, 2)}\n`) })
-    : tree;
+  return harness.rules.length > 0 ? tree.set(RULES_FILE, { file: store.put(rulesText(harness)) }) : tree;
 }
+
+/** Its texts and its learned rules. No proposer edits those, but an ablation may leave some out. */
+export function textsWithRules(harness: Harness, store: Store): Texts {
+  const texts = new Map(textsOf(harness, store));
+  return harness.rules.length > 0 ? texts.set(RULES_FILE, rulesText(harness)) : texts;
+}
+
+const rulesText = ({ rules }: Harness): string =>
+  `${JSON.stringify(
+    rules.map(({ text, earnedBy }) => ({ text, earnedBy })),
+    null,
+    2,
+  )}\n`;
 
 const formText = (form: Form): string => `${JSON.stringify(formOf(form))}\n`;
 

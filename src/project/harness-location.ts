@@ -5,7 +5,7 @@ import { memoryStore, textOf } from "../../shell/tree.js";
 import { cliNamed } from "../agents/clis/clis.js";
 import { isRepository } from "../experiment/harness-source.js";
 import { cliFilesChanged, readerOf } from "../harness/cli-files.js";
-import { type Texts, textsOf } from "../harness/edits.js";
+import { type Texts, textsOf, textsWithRules } from "../harness/edits.js";
 import { nameOfSingle, readHarness } from "../harness/folder.js";
 import { type Harness, NO_HARNESS } from "../harness/harness.js";
 import { plainText } from "../harness/instructions.js";
@@ -52,7 +52,7 @@ export async function locateHarness(
   const store = memoryStore();
   const harness = readHarness(path, store);
   const common = {
-    texts: textsOf(harness, store),
+    texts: textsWithRules(harness, store),
     drifted: cliFilesChanged(initial.files, harness.files),
     hasImports: false,
     main: "AGENTS.md",

@@ -1,11 +1,12 @@
 import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, realpathSync } from "node:fs";
-import { basename, relative, resolve } from "node:path";
+import { basename, dirname, relative, resolve } from "node:path";
 import { applyEdits, modify } from "jsonc-parser";
 import { readEntry } from "../../shell/checkout.js";
-import { copied, difference, type Entry, memoryStore, type Store, textOf } from "../../shell/tree.js";
+import { isWithin } from "../../shell/toolchains.js";
+import { copied, difference, type Entry, memoryStore, type Store, sameEntry, textOf } from "../../shell/tree.js";
 import { isCliInstructions } from "../harness/cli-files.js";
 import { editedParts } from "../harness/edited-sources.js";
-import { asFolder, FORM_FILE, linesOf, type Texts } from "../harness/edits.js";
+import { asFolder, FORM_FILE, linesOf, RULES_FILE, type Texts, textsOf, textsWithRules } from "../harness/edits.js";
 import type { Harness } from "../harness/harness.js";
 import { IMPORT_LINE, plainText } from "../harness/instructions.js";
 import { isFolder } from "../input/files.js";
@@ -16,6 +17,8 @@ import type { HarnessLocation } from "./harness-location.js";
 /** What would bring a champion to the user's files. Nothing is written until `write` is called. */
 export interface Delivery {
   readonly files: string[];
+  /** Those of `files` that it deletes. */
+  readonly deleted: string[];
   readonly diff: string;
   /** Why it must not be written. */
   readonly conflicts: string[];
@@ -29,7 +32,10 @@ export interface Delivery {
  * Writes a champion back to where the starting harness came from. A file that now matches neither of them is a
  * conflict.
  */
-export function deliveryToOrigin(location: HarnessLocation, initial: Texts, champion: Texts): Delivery {
+export function deliveryToOrigin(location: HarnessLocation, from: Harness, to: Harness, blobs: Store): Delivery {
+  const read = location.texts.has(RULES_FILE) ? textsWithRules : textsOf;
+  const initial = read(from, blobs);
+  const champion = read(to, blobs);
   const store = memoryStore();
   const before = new Map<string, Entry>();
   const changes = new Map<string, Entry | null>();
@@ -95,10 +101,26 @@ export function deliveryToOrigin(location: HarnessLocation, initial: Texts, cham
       );
     }
   }
+  // A skill that is left out takes its scripts and data with it, except those edited since or linked from elsewhere.
+  const goneSkills = [...changes].flatMap(([file, entry]) =>
+    !entry && /\/SKILL\.md$/i.test(file) ? dirname(file) : [],
+  );
+  for (const [name, entry] of from.files) {
+    if (!name.startsWith("skills/") || initial.has(name) || to.files.has(name)) continue;
+    for (const file of location.filesOf(name)) {
+      const found = readEntry(file, store);
+      if (!found || !goneSkills.some((folder) => isWithin(folder, file))) continue;
+      if (sameEntry(found, entry)) {
+        before.set(file, found);
+        changes.set(file, null);
+      } else drifted.push(name);
+    }
+  }
   const under = <T>(root: string, files: ReadonlyMap<string, T>) =>
     new Map([...files].map(([file, entry]) => [relative(root, file), entry]));
   return {
     files: [...changes.keys()],
+    deleted: [...changes].flatMap(([file, entry]) => (entry ? [] : file)),
     diff: diffOf(under(location.root, before), under(location.root, changes), store).replaceAll("\r\n", "\n"),
     conflicts,
     drifted,
@@ -137,6 +159,7 @@ export function deliveryTo(folder: string, initial: Harness, champion: Harness, 
   const to = treeOf(champion);
   return {
     files: [...to.keys()].map((path) => resolve(root, path)),
+    deleted: [],
     diff: diffOf(from, difference(from, to), scratch),
     conflicts:
       existsSync(root) && !(isFolder(root) && readdirSync(root).length === 0)

@@ -1,9 +1,9 @@
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import t from "tap";
 import { decisionsIn, ruledSuite } from "../support/evolving.js";
 import { chat, provider, textOf } from "../support/provider.js";
-import { dataIn, folder, ralph, read, repository, spine } from "../support/world.js";
+import { dataIn, folder, ralph, read, repository, spine, write } from "../support/world.js";
 import { ablateIn, shiftFor } from "../support/worlds.js";
 
 const SECTIONS = {
@@ -109,4 +109,30 @@ t.test("in simulated worlds it finds planted parts, even if all help, and seldom
   t.ok(share((parts) => parts.slice(2).some(({ verdict }) => verdict !== "unclear")) <= 0.1);
   const both = await over({ edits: Array(2).fill({ shift: shiftFor(0.25) }) });
   t.ok(both((parts) => parts.every(({ verdict }) => verdict === "helps")) > 0.8);
+});
+
+t.test("apply takes out a rule, and a skill with the files that are still as they were", async (t) => {
+  const rule = (text) => ({ text, earnedBy: [] });
+  const skill = (description) => `---\nname: long\ndescription: ${description}\n---\nNothing.\n`;
+  const trimmed = async (cwd, ...flags) => {
+    const { json } = await ablating(t, cwd, ruledSuite({ task: 12 }), ...flags, "--trials", 2);
+    return (...more) => ralph(["apply", json.dir, "--unproven", ...more], { cwd });
+  };
+
+  const home = folder({ "own/rules.json": [rule("Write an ESSAY."), rule("Be polite.")] });
+  const applyRules = await trimmed(home, "own");
+  t.match(await applyRules(), { code: 0, stdout: /Wrote \S*rules\.json/ });
+  t.same(JSON.parse(read(home, "own/rules.json")), [rule("Be polite.")]);
+  t.match(await applyRules(), { code: 0, stdout: /in place already/ });
+
+  const cwd = repository({
+    "AGENTS.md": "Be polite.",
+    ".agents/skills/long/SKILL.md": skill("Write an ESSAY."),
+    ".agents/skills/long/scripts/run.sh": "true",
+    ".agents/skills/long/data.csv": "1",
+  });
+  const applySkill = await trimmed(cwd);
+  write(cwd, { ".agents/skills/long/data.csv": "2" });
+  t.match(await applySkill(), { code: 0, stdout: /data\.csv differed.*\nDeleted \S*SKILL\.md.*run\.sh/ });
+  t.same(readdirSync(join(cwd, ".agents/skills/long")), ["data.csv"]);
 });
