@@ -6,6 +6,7 @@ import { REFERENCE } from "../../spine/references.js";
 import { WITHHELD_FILE, type Withheld } from "../../spine/withheld.js";
 import { methodNameIn } from "../experiment/folder.js";
 import type { KernelMethod } from "../experiment/method.js";
+import { Part } from "../harness/parts.js";
 import { type Events, SCHEMAS } from "../record/events.js";
 import { validAt } from "../record/parse-event.js";
 import { total } from "../stats/sums.js";
@@ -50,6 +51,7 @@ export function redact(dir: string, to: string, methods: readonly KernelMethod[]
   const kept = new Set<string>();
   let head = START.head;
   let texts = 0;
+  let parts = 0;
   const blanked = (value: unknown, fields: readonly string[], isFree: boolean): unknown => {
     if (typeof value === "string" && isFree && value !== "") {
       texts += 1;
@@ -57,6 +59,12 @@ export function redact(dir: string, to: string, methods: readonly KernelMethod[]
     }
     if (Array.isArray(value)) return value.map((each) => blanked(each, fields, isFree));
     if (typeof value !== "object" || value === null) return value;
+    // A part is named by its heading, or by the start of its own text.
+    if (isQuotingPart(value)) {
+      texts += 1;
+      parts += 1;
+      return { ...value, name: `${value.kind} ${parts} ${BLANK}` };
+    }
     // If a free-text field is an object, its keys may be text too, so it is emptied. A coded reason is kept, as its
     // quoted text is in fields of its own.
     if (isFree && !(fields.includes("text") && isReason(value)) && Object.keys(value).length > 0) {
@@ -99,6 +107,11 @@ export function redact(dir: string, to: string, methods: readonly KernelMethod[]
   const withheld = { from: original.head, texts, blobs: [...named].filter((blob) => !kept.has(blob)).sort() };
   writeFileSync(join(to, WITHHELD_FILE), `${JSON.stringify(withheld)}\n`);
   return { ...withheld, head };
+}
+
+function isQuotingPart(value: object): value is Part {
+  const kind = "tokens" in value ? Part.safeParse(value).data?.kind : undefined;
+  return kind === "section" || kind === "rule";
 }
 
 /** Says what a redacted copy withholds. `parts` has the experiment first, and then its cells. */
