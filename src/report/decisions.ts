@@ -15,7 +15,8 @@ export function describeCoreDecision(event: Event): string | undefined {
 /** One line on a decision that shows the progress of a comparison or a certification. */
 export function describeCertifying(event: Event): string | undefined {
   const frozen = decisionIn(event, ChampionFrozen);
-  if (frozen) return `the champion ${frozen.champion.doc.slice(0, 12)} is frozen, and goes to validation`;
+  if (frozen)
+    return `the champion ${frozen.champion.doc.slice(0, 12)} is frozen${frozen.pairs > 0 ? ", and goes to validation" : ""}`;
   const pairedUnit = decisionIn(event, PairedUnit);
   if (!pairedUnit) return undefined;
   const { stage, unit, pairs, check, isModelMarked } = pairedUnit;

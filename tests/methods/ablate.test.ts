@@ -136,3 +136,36 @@ t.test("apply takes out a rule, and a skill with the files that are still as the
   t.match(await applySkill(), { code: 0, stdout: /data\.csv differed.*\nDeleted \S*SKILL\.md.*run\.sh/ });
   t.same(readdirSync(join(cwd, ".agents/skills/long")), ["data.csv"]);
 });
+
+t.test("a check that gives no result is named as the reason for no verdict", async (t) => {
+  const tasks = ruledSuite({ task: 12 }, () => ({ checks: { lint: { command: "no-such-linter" } } }));
+  const { json } = await ablating(t, folder({ "g.md": GUIDE }), tasks, "g.md", "--trials", 2, "--metric", "lint");
+  t.ok(json.missing >= 6);
+  const { stdout } = await spine(["replay", json.dir]);
+  t.match(stdout, /^No part has a verdict, as \d+ of 24 runs gave no evidence/);
+  t.notMatch(stdout, "little room");
+});
+
+t.test("a redacted copy holds no text of the parts", async (t) => {
+  const cwd = folder({
+    "own/AGENTS.md": "- Be SECRET.\n- Be brief.\n",
+    "own/rules.json": [{ text: "A SECRET ESSAY.", earnedBy: [] }],
+  });
+  const { json, stderr } = await ablating(t, cwd, ruledSuite({ task: 12 }), "own", "--trials", 2);
+  t.notMatch(stderr, "goes to validation", "as no task is held out");
+  const copy = join(folder(), "copy");
+  await spine(["export", json.dir, "--redact", "--to", copy]);
+  t.notMatch(read(copy, "spine.jsonl"), "SECRET");
+  t.match((await spine(["report", copy])).stdout, "no gain shown: rule 3 (withheld).");
+});
+
+t.test("a plan does not promise a small gain because earlier runs never differed", async (t) => {
+  const cwd = folder({ "guide.md": GUIDE });
+  const tasks = ruledSuite({ task: 30 });
+  const server = await provider(t, agent);
+  const flags = ["--tasks", tasks, ...server.flags, "--json"];
+  await ralph(["compare", "guide.md", "guide.md", "--keep-going", ...flags], { cwd });
+  const { json } = await ralph(["ablate", "guide.md", "--trials", 2, "--dry-run", ...flags], { cwd });
+  t.ok(json.forecast.perRun.disagreement < 0.1);
+  t.equal(json.forecast.detectableGain, 0.33);
+});

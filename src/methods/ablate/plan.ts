@@ -80,5 +80,8 @@ const LACKS = {
 function detectableGain(contract: AblateContract, pairs: number): number {
   const variance = 1.5 * (contract.estimate.disagreement ?? USUAL_DISAGREEMENT);
   const needed = tOf(tailsOf(contract).gain, contract.holdout.splits.train.length - 1) + zOf(0.2);
-  return Math.min(1, Math.round(100 * needed * Math.sqrt(variance / (pairs - contract.parts.length))) / 100);
+  const spread = needed ** 2 / (pairs - contract.parts.length);
+  // A part worth g changes the result in at least that share of the pairs, so the variance is at least g(1 - g).
+  const gain = Math.max(Math.sqrt(spread * variance), spread / (1 + spread));
+  return Math.min(1, Math.round(100 * gain) / 100);
 }

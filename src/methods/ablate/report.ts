@@ -23,6 +23,8 @@ export function reportAblation(summary: Summary<AblateResult>, record: RecordOf<
   const isTrimmed = champion !== seed;
   const trial = championFinding(summary, record, { ...holdoutTerms(holdout), test: holdout.test, opened }, "");
   const isUntested = isTrimmed && holdout.splits.validation.length === 0;
+  const { metric, maxMissing } = holdout.test;
+  const lacksEvidence = summary.missing > maxMissing * runs;
   const details = isTrimmed
     ? [
         describeTrim(summary),
@@ -30,14 +32,14 @@ export function reportAblation(summary: Summary<AblateResult>, record: RecordOf<
       ]
     : [];
   return {
-    found: headline(summary, holdout.test.maxMissing),
+    found: headline(summary, lacksEvidence),
     details,
     sure: [
       `From ${count(runs, "run")} on ${count(units, "task")}. The chance of any false verdict is about ${percent(alpha)} at most.`,
       ...details,
     ].join(" "),
     unshown: UNSEEN.join(" "),
-    warnings: [...(certification ? trial.warnings : []), ...roomWarnings(summary)],
+    warnings: [...(certification ? trial.warnings : []), ...(lacksEvidence ? [] : roomWarnings(summary))],
     sections: [
       ...asFindings(tabled("Parts", ["part", "tokens", "gain in points", "cost", "verdict"], parts.map(partRow))),
       ...withLines("What this cannot see", UNSEEN),
@@ -54,7 +56,8 @@ export function reportAblation(summary: Summary<AblateResult>, record: RecordOf<
     next: isUntested
       ? [
           `See the change: ralph apply ${typed(dir)} --dry-run`,
-          `Test it on fresh tasks: ralph compare ${typed(`${dir}#seed`)} ${typed(dir)} --goal cheaper --tasks OTHER-SUITE`,
+          `Test it on fresh tasks: ralph compare ${typed(`${dir}#seed`)} ${typed(dir)} --goal cheaper${metric ? ` --metric ${typed(metric)}` : ""} --tasks OTHER-SUITE`,
+          `Write it back untested: ralph apply ${typed(dir)} --unproven`,
         ]
       : isTrimmed
         ? championNextSteps(summary, false)
@@ -64,9 +67,9 @@ export function reportAblation(summary: Summary<AblateResult>, record: RecordOf<
   };
 }
 
-function headline({ parts, isMeasured, missing, runs }: AblateResult, maxMissing: number): string {
+function headline({ parts, isMeasured, missing, runs }: AblateResult, lacksEvidence: boolean): string {
   if (!isMeasured) return "No part has a verdict yet, as not every run has been made.";
-  if (missing > maxMissing * runs)
+  if (lacksEvidence)
     return `No part has a verdict, as ${missing} of ${count(runs, "run")} gave no evidence. "ralph tasks check" says what is wrong with a task.`;
   const titles = { helps: "Helps", hurts: "Hurts", costs: "Costs more, with no gain shown" };
   const found = Object.entries(titles).flatMap(([verdict, title]) => {

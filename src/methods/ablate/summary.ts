@@ -22,7 +22,7 @@ export function ablationSummary(record: RecordOf<AblateContract>) {
     isMeasured: measured !== undefined,
     units: units.length,
     runs: runs.length,
-    missing: runs.filter(({ outcome }) => !isEvidence(outcome)).length,
+    missing: runs.filter(({ outcome, isUnmarked }) => !isEvidence(outcome) || isUnmarked).length,
     rate: runs.length > 0 ? rounded(mean(runs.map(({ value }) => value))) : null,
     runsUsed: dataOf(events, "run.ended").length,
     ...certifiedSummary(record, contract.holdout),
