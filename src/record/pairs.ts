@@ -2,6 +2,7 @@ import { grouped } from "../stats/grouped.js";
 import { total } from "../stats/sums.js";
 import type { Contract } from "./contract.js";
 import { PairedUnit } from "./decisions.js";
+import type { Test } from "./design.js";
 import { dataOf, type Event, type Events } from "./events.js";
 import { decisionsOf } from "./method-steps.js";
 import { isEvidence } from "./outcome.js";
@@ -16,24 +17,25 @@ export const unitsAt = (events: readonly Event[], stage: PairedUnit["stage"]): P
 export const measureStage = (
   events: readonly Event[],
   stage: PairedUnit["stage"],
-  alpha: number,
+  test: Test,
   reused: readonly PlacedRun[] = [],
-) => measurePairs(unitsAt(events, stage), [...dataOf(events, "run.ended"), ...reused], alpha);
+) => measurePairs(unitsAt(events, stage), [...dataOf(events, "run.ended"), ...reused], test);
 
 type PlacedRun = Pick<Events["run.ended"], "place" | "spend" | "seconds">;
 
 /** The same for any units, given the runs at their pairs' places. */
-export function measurePairs(units: readonly PairedUnit[], placed: readonly PlacedRun[], alpha: number) {
+export function measurePairs(units: readonly PairedUnit[], placed: readonly PlacedRun[], { alpha, maxMissing }: Test) {
   const runs = grouped(placed, ({ place }) => {
     const paired = pairedRunAt(place);
     return paired && pairedPlace(paired);
   });
   const all = units.flatMap(({ stage, unit, pairs }) =>
-    pairs.map(({ task, trial, ...outcomes }) => {
+    pairs.map(({ task, trial, scores, ...outcomes }) => {
       const usageOf = (side: "a" | "b") => {
         const own = runs.get(pairedPlace({ stage, task, trial, side })) ?? [];
         return {
           isGreen: outcomes[side] === "green",
+          ...(outcomes[side] === "unjudged" && { checkShare: scores?.[side] ?? 0 }),
           spend: sum(own.map(({ spend }) => spend)),
           seconds: total(own.map(({ seconds = 0 }) => seconds)),
         };
@@ -44,9 +46,17 @@ export function measurePairs(units: readonly PairedUnit[], placed: readonly Plac
   const whole = all.filter(({ isWhole }) => isWhole);
   const secondsOf = (side: "a" | "b") => rounded(total(all.map((pair) => pair[side].seconds)));
   const measured = measure(units);
+  const costs = compareCosts(whole, alpha);
+  // The pairs without evidence may be those in which one side was dear.
+  const lacksEvidence = measured.missing > maxMissing * measured.pairs;
   return {
     ...measured,
-    cost: { ...measured.cost, ...compareCosts(whole, alpha) },
+    cost: {
+      ...measured.cost,
+      ...costs,
+      decision: lacksEvidence ? ("inconclusive" as const) : costs.decision,
+      savesByFailing: !lacksEvidence && costs.savesByFailing,
+    },
     seconds: { a: secondsOf("a"), b: secondsOf("b"), ...compareTimes(whole, alpha) },
     turns: compareTurns(whole, alpha),
   };

@@ -8,6 +8,8 @@ import { type Spend, sum, tokensOf } from "./spend.js";
 
 interface RunUsage {
   readonly isGreen: boolean;
+  /** For a task with no judge: the share of the metric's checks that the run passed. It stands in for a green. */
+  readonly checkShare?: number;
   readonly spend: Spend;
   readonly seconds: number;
 }
@@ -65,9 +67,11 @@ export function compareCosts(pairs: readonly PairUsage[], alpha: number) {
    * A run that gives up is cheap. So side b's saving counts only if each of its greens costs less too, and at least half
    * of the saving is also there in the pairs that it passed.
    */
-  const passed = pairs.filter(({ b }) => b.isGreen);
+  const credit: Amount = ({ isGreen, checkShare }) => checkShare ?? Number(isGreen);
+  const credits = totalOf(pairs, credit);
+  const passed = pairs.filter(({ a, b }) => b.isGreen || (credit(b) > 0 && credit(b) >= credit(a)));
   const isEarned =
-    costs.b * greens.a < costs.a * greens.b && typicalRatio(byUnit(passed, cost)) <= Math.sqrt(typical ?? 1);
+    costs.b * credits.a < costs.a * credits.b && typicalRatio(byUnit(passed, cost)) <= Math.sqrt(typical ?? 1);
   const isLower = interval !== null && interval[1] < 1;
   const isHigher = interval !== null && interval[0] > 1;
   return {

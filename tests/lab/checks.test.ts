@@ -304,3 +304,18 @@ t.test("a check is the metric of reused runs, and of two finished evals", async 
   t.match((await ralph(["compare", ...dirs, "--metric", "polite"])).stdout, "model-marked");
   t.match(await ralph(["compare", ...dirs, "--metric", "rude"]), { code: 2, stderr: /a check that .* has made/ });
 });
+
+t.test("on tasks with only checks a saving counts, unless it comes from failing them", async (t) => {
+  const suite = ruledSuite({ task: 8 }, () => ({ rule: undefined, checks: POLITE }));
+  const server = await provider(t, (body) =>
+    roleOf(body) === "checker" ? model(body) : chat(model(body), { output: textOf(body).includes("ESSAY") ? 500 : 20 }),
+  );
+  const against = (text) =>
+    compared(harness("KINDLY, in an ESSAY."), harness(text), suite, server, "--metric", "polite", "--goal", "cheaper");
+  const { json } = await against("KINDLY.");
+  t.match(json.cost, { decision: "cheaper", savesByFailing: false });
+  const { stdout } = await spine(["replay", json.dir]);
+  t.match(stdout, /^B is \d+% cheaper .*its rate on polite is within/);
+  t.notMatch(stdout, /no green|ceiling/);
+  t.match((await against("Be curt.")).json.cost, { decision: "inconclusive", savesByFailing: true });
+});

@@ -84,6 +84,27 @@ t.test("--goal cheaper runs every task, and says both halves", async (t) => {
   t.match(quits.json, { decision: "worse", cost: { decision: "inconclusive", savesByFailing: true } });
 });
 
+t.test(
+  "no saving is claimed if too many pairs gave no evidence, and a free model's is said to be in tokens",
+  async (t) => {
+    const short = () => chat("Answer: right", { input: 70, output: 20 });
+    const saving = (body) => (textOf(body).includes("MAGIC") ? short() : "Answer: right");
+    const tasks = ruledSuite({ task: 16 }, (index) => ({
+      checks: { lint: { command: index < 3 ? "exit 127" : "true" } },
+    }));
+    const flags = ["--goal", "cheaper", "--wave", 16];
+    const { json } = await comparing(t, "none", magic, [...flags, "--metric", "lint"], { agent: saving, tasks });
+    t.match(json, { missing: 3, lacksEvidence: true, lean: null, cost: { decision: "inconclusive" } });
+    t.match((await spine(["replay", json.dir])).stdout, /^B is not shown to be cheaper or dearer, as too many/);
+
+    const free = await comparing(t, "none", magic, [...flags, "--price", "1,1", "--price-b", "0,0"], { agent: saving });
+    t.match(
+      (await spine(["replay", free.json.dir])).stdout,
+      /^B is 25% cheaper in tokens.*A 1,920 tokens, B 1,440 tokens/s,
+    );
+  },
+);
+
 t.test("a group is one unit of evidence, and trials add none", async (t) => {
   const tasks = ruledSuite({ task: 8 }, (index) => ({ group: `g${index % 2}` }));
   const { json, stderr } = await comparing(t, "none", magic, ["--trials", 2], { tasks });

@@ -72,7 +72,7 @@ export function compareEvals(
       place: pairedPlace({ ...pair.a, stage: "compare", side }),
     })),
   );
-  const measured = measurePairs(units, placed, alpha);
+  const measured = measurePairs(units, placed, test);
   const tested = compareByGaffke(
     units.map((unit) => worstCase(unit).x),
     units.map((unit) => bestCase(unit).x),
@@ -96,7 +96,7 @@ export function compareEvals(
     ...tested,
     decision,
     ...measured,
-    lean: decision === "inconclusive" ? leanOf(measured.gain, margin) : null,
+    lean: decision === "inconclusive" && !lacksEvidence ? leanOf(measured.gain, margin) : null,
     lacksEvidence,
     alpha,
     margin,

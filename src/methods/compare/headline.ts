@@ -30,7 +30,9 @@ export function costSentence({
   interval,
   margin,
   metric,
-}: Pick<CompareResult, "cost" | "interval" | "margin" | "metric">): string {
+  lacksEvidence,
+}: Pick<CompareResult, "cost" | "interval" | "margin" | "metric" | "lacksEvidence">): string {
+  if (lacksEvidence) return "B is not shown to be cheaper or dearer, as too many pairs are missing.";
   const [lower, upper] = interval;
   const whole = (fraction: number) => `${fraction < 0 ? "-" : "+"}${Math.abs(Math.round(100 * fraction))}`;
   const loss =
@@ -41,7 +43,8 @@ export function costSentence({
         : lower >= -margin
           ? `so a loss of more than ${points(margin).slice(1)} points is ruled out`
           : "so a loss is not ruled out";
-  return `${savingOf(cost)}; its ${metric === "green" ? "green rate" : metric} is within ${whole(lower)} to ${whole(upper)} points, ${loss}.`;
+  const measure = metric === "green" ? "green rate" : metric === "score" ? "score" : `rate on ${metric}`;
+  return `${savingOf(cost)}; its ${measure} is within ${whole(lower)} to ${whole(upper)} points, ${loss}.`;
 }
 
 /** Tokens stand in for dollars only while both sides have the same model. */
@@ -51,16 +54,22 @@ export const tokenWarnings = ({
   b,
 }: Pick<CompareResult, "cost"> & Record<"a" | "b", { model: string | null }>): string[] =>
   cost.unit === "tokens" && cost.typical !== null && a.model !== b.model
-    ? ["costs are compared in tokens, as a side has no price. Two models' tokens may differ in size and in price."]
+    ? [
+        "costs are compared in tokens, as a side is free or has no price. Two models' tokens may differ in size and in price.",
+      ]
     : [];
 
-function savingOf({ decision, typical, interval, savesByFailing }: CompareResult["cost"]): string {
+function savingOf({ decision, typical, interval, savesByFailing, unit, a, b }: CompareResult["cost"]): string {
+  if (a.calls === 0 || b.calls === 0)
+    return `Costs are not compared, as ${a.calls === 0 ? "A" : "B"} made no metered model call`;
   if (typical === null || !interval) return "Too few tasks show what B costs";
   const [low, high] = interval;
   const size = (ratio: number) => Math.abs(Math.round(100 * (ratio - 1)));
-  if (decision === "cheaper") return `B is ${size(typical)}% cheaper (${size(high)} to ${size(low)}%)`;
-  if (decision === "dearer") return `B is ${size(typical)}% dearer (${size(low)} to ${size(high)}%)`;
+  // A free model is compared in tokens with one that has a price, and must not be called dearer without saying so.
+  const inUnit = unit === "tokens" && (a.usd || b.usd) ? " in tokens" : "";
+  if (decision === "cheaper") return `B is ${size(typical)}% cheaper${inUnit} (${size(high)} to ${size(low)}%)`;
+  if (decision === "dearer") return `B is ${size(typical)}% dearer${inUnit} (${size(low)} to ${size(high)}%)`;
   return savesByFailing
     ? `B spent ${size(typical)}% less, but that is not shown to be a saving, as too much of it came from runs that failed`
-    : `B is not shown to be cheaper or dearer (from ${size(low)}% less to ${size(high)}% more)`;
+    : `B is not shown to be cheaper or dearer${inUnit} (from ${size(low)}% less to ${size(high)}% more)`;
 }

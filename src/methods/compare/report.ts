@@ -39,7 +39,7 @@ export function reportComparison(
       describeReuse(reuse) ?? [],
       reusedWarnings(contract.reused),
       tokenWarnings(summary),
-      ceilingWarnings("A", rates.a),
+      summary.goal === "better" ? ceilingWarnings("A", rates.a) : [],
     ].flat(),
     sections: withFactRows("Evidence", comparisonRows(summary)),
     appendix: () => [

@@ -21,7 +21,8 @@ export function comparisonSummary({ events, contract }: RecordOf<CompareContract
   const [ended] = decisionsOf(events, Compared);
   const decision = ended?.decision ?? "inconclusive";
   const taken = reusedRuns(contract);
-  const measured = measureStage(events, "compare", test.alpha, taken);
+  const measured = measureStage(events, "compare", test, taken);
+  const lacksEvidence = measured.missing > test.maxMissing * measured.pairs;
   const visited = new Set(units.flatMap(({ pairs }) => pairs.map(({ task }) => task)));
   const { ancestor } = origins.b;
   const isHumans = !ancestor && !origins.a.ancestor;
@@ -41,7 +42,8 @@ export function comparisonSummary({ events, contract }: RecordOf<CompareContract
     gate: gateOf(test),
     ...measured,
     interval: ended ? gateInterval(units, test, units.length === contract.units.length) : interimInterval(units, test),
-    lean: decision === "inconclusive" ? leanOf(measured.gain, test.margin) : null,
+    lean: decision === "inconclusive" && !lacksEvidence ? leanOf(measured.gain, test.margin) : null,
+    lacksEvidence,
     alpha: test.alpha,
     margin: test.margin,
     stopped: ended?.stopped ?? null,

@@ -54,7 +54,10 @@ export function championFinding(
     details,
     sure: [bounds, ...details].join(" "),
     unshown: unshownBy(summary, [3, 4, 5]),
-    warnings: [describeReuse(reuse) ?? [], ceilingWarnings("The seed", certification?.rates.a ?? null)].flat(),
+    warnings: [
+      describeReuse(reuse) ?? [],
+      terms.goal === "better" ? ceilingWarnings("The seed", certification?.rates.a ?? null) : [],
+    ].flat(),
     sections: withFactRows("Evidence", championRows(summary, terms)),
     appendix: () => [...withCode("The change", diff()), ...gateSections(events, "validation", terms.test, terms.gate)],
   } satisfies Finding;

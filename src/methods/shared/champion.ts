@@ -32,7 +32,7 @@ export function heldOutResults(
     validation.length === 0
       ? null
       : {
-          ...measureStage(events, "validation", test.alpha),
+          ...measureStage(events, "validation", test),
           interval: certified?.interval ?? interimInterval(validation, test),
           obstacles: certified?.obstacles ?? [],
           stopped: certified?.stopped ?? null,

@@ -6,12 +6,12 @@ import type { Test } from "../../record/design.js";
 import type { Event } from "../../record/events.js";
 import { anytimeInterval, type contrast, type Interval, measure } from "../../record/pair-statistics.js";
 import { type StageFigures, unitsAt } from "../../record/pairs.js";
-import { sum } from "../../record/spend.js";
+import { sum, tokensOf } from "../../record/spend.js";
 import type { PairedRatio } from "../../record/usage.js";
 import { listed } from "../../record/words.js";
 import { charted, type Section } from "../../report/document.js";
 import { thinned } from "../../report/render-text.js";
-import { count, describeCost, dollars, percent, points } from "../../report/text.js";
+import { count, dollars, percent, points } from "../../report/text.js";
 
 export const span = ([lower, upper]: Interval): string => `${points(lower)} to ${points(upper)}`;
 
@@ -42,12 +42,11 @@ export function costRows(
   const each = (total: number) => (total / Math.max(1, pairs)).toFixed(1);
   const amount = (value: number | null) =>
     value === null ? "no green" : cost.unit === "usd" ? dollars(value) : count(Math.round(value), "token");
+  const spent = (side: "a" | "b") => amount(cost.unit === "usd" ? (cost[side].usd ?? 0) : tokensOf(cost[side]));
+  const hasGreens = cost.perGreen.a !== null || cost.perGreen.b !== null;
   const metered = [
-    [
-      "cost",
-      `${a} ${describeCost(cost.a)}, ${b} ${describeCost(cost.b)}: ${cost.ratio.toFixed(2)} times${typically(cost)}`,
-    ],
-    ["a green costs", `${a} ${amount(cost.perGreen.a)}, ${b} ${amount(cost.perGreen.b)}`],
+    ["cost", `${a} ${spent("a")}, ${b} ${spent("b")}: ${cost.ratio.toFixed(2)} times${typically(cost)}`],
+    ...(hasGreens ? [["a green costs", `${a} ${amount(cost.perGreen.a)}, ${b} ${amount(cost.perGreen.b)}`]] : []),
     ["turns", `${a} ${each(turns.a)}, ${b} ${each(turns.b)} a run${typically(turns)}`],
   ];
   return [
