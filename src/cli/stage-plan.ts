@@ -32,6 +32,10 @@ export function planOpening(
     throw new InputError(`--trials: this stage opens once, and was opened with ${earlier.trials}.`);
   if (earlier) return undefined;
   const [frozen] = decisionsOf(events, ChampionFrozen);
+  if (frozen && champion.splits.validation.length === 0)
+    throw new InputError(
+      `${dir}: this stage follows validation, and no task was held out for that. Test the champion with "ralph compare" on other tasks.`,
+    );
   if (!frozen || decisionsOf(events, Certification).length === 0)
     throw new InputError(
       record.ending.status === "complete"

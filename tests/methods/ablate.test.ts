@@ -72,6 +72,7 @@ t.test("with no task to spare the trimmed harness is offered untested, and a sto
   t.not(whole.json.champion, whole.json.seed);
   t.match((await spine(["replay", whole.json.dir])).stdout, /It is untested.*--goal cheaper/s);
   t.match((await ralph(["apply", whole.json.dir, "--json"], { cwd })).json, { applied: false });
+  t.match(await ralph(["scorecard", whole.json.dir], { cwd }), { code: 2, stderr: /no task was held out for that/ });
 
   const cut = await ablating(t, cwd, tasks, ...flags, "--jobs", 1, "--max-tokens", 6000);
   t.match(cut, { code: 3, json: { status: "budget", isMeasured: false } });

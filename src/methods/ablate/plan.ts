@@ -18,13 +18,14 @@ export function planAblation(contract: AblateContract, blobs: Blobs): Plan {
   const tasks = idsOf(splits.train).length;
   const runs = tasks * trials;
   const testRuns = 2 * holdout.trials * idsOf(splits.validation).length;
+  const scorecardRuns = 2 * (contract.opened?.[0]?.trials ?? 0) * idsOf(splits.scorecard).length;
   const then =
     testRuns > 0
       ? `; then at most ${testRuns} to test a trimmed harness on ${count(splits.validation.length, "validation task")}`
       : "";
   return {
     work: `${count(parts.length, "part")}, on ${count(tasks, "task")} x ${trials}: ${count(runs, "run")}${then}`,
-    maxRuns: runs + testRuns,
+    maxRuns: runs + testRuns + scorecardRuns,
     units: Object.values(splits).flat(),
     harnesses: [harnessRow("harness", holdout.origin, contract.harness, blobs)],
     rows: parts.map(({ name, tokens }) => ["part", `${name}: about ${count(tokens, "token")}`]),
