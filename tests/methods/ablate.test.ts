@@ -1,9 +1,9 @@
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import t from "tap";
 import { decisionsIn, ruledSuite } from "../support/evolving.js";
 import { chat, provider, textOf } from "../support/provider.js";
-import { dataIn, folder, ralph, read, repository, spine } from "../support/world.js";
+import { dataIn, folder, ralph, read, repository, spine, write } from "../support/world.js";
 import { ablateIn, shiftFor } from "../support/worlds.js";
 
 const SECTIONS = {
@@ -72,6 +72,7 @@ t.test("with no task to spare the trimmed harness is offered untested, and a sto
   t.not(whole.json.champion, whole.json.seed);
   t.match((await spine(["replay", whole.json.dir])).stdout, /It is untested.*--goal cheaper/s);
   t.match((await ralph(["apply", whole.json.dir, "--json"], { cwd })).json, { applied: false });
+  t.match(await ralph(["scorecard", whole.json.dir], { cwd }), { code: 2, stderr: /no task was held out for that/ });
 
   const cut = await ablating(t, cwd, tasks, ...flags, "--jobs", 1, "--max-tokens", 6000);
   t.match(cut, { code: 3, json: { status: "budget", isMeasured: false } });
@@ -109,4 +110,63 @@ t.test("in simulated worlds it finds planted parts, even if all help, and seldom
   t.ok(share((parts) => parts.slice(2).some(({ verdict }) => verdict !== "unclear")) <= 0.1);
   const both = await over({ edits: Array(2).fill({ shift: shiftFor(0.25) }) });
   t.ok(both((parts) => parts.every(({ verdict }) => verdict === "helps")) > 0.8);
+});
+
+t.test("apply takes out a rule, and a skill with the files that are still as they were", async (t) => {
+  const rule = (text) => ({ text, earnedBy: [] });
+  const skill = (description) => `---\nname: long\ndescription: ${description}\n---\nNothing.\n`;
+  const trimmed = async (cwd, ...flags) => {
+    const { json } = await ablating(t, cwd, ruledSuite({ task: 12 }), ...flags, "--trials", 2);
+    return (...more) => ralph(["apply", json.dir, "--unproven", ...more], { cwd });
+  };
+
+  const home = folder({ "own/rules.json": [rule("Write an ESSAY."), rule("Be polite.")] });
+  const applyRules = await trimmed(home, "own");
+  t.match(await applyRules(), { code: 0, stdout: /Wrote \S*rules\.json/ });
+  t.same(JSON.parse(read(home, "own/rules.json")), [rule("Be polite.")]);
+  t.match(await applyRules(), { code: 0, stdout: /in place already/ });
+
+  const cwd = repository({
+    "AGENTS.md": "Be polite.",
+    ".agents/skills/long/SKILL.md": skill("Write an ESSAY."),
+    ".agents/skills/long/scripts/run.sh": "true",
+    ".agents/skills/long/data.csv": "1",
+  });
+  const applySkill = await trimmed(cwd);
+  write(cwd, { ".agents/skills/long/data.csv": "2" });
+  t.match(await applySkill(), { code: 0, stdout: /data\.csv differed.*\nDeleted \S*SKILL\.md.*run\.sh/ });
+  t.same(readdirSync(join(cwd, ".agents/skills/long")), ["data.csv"]);
+});
+
+t.test("a check that gives no result is named as the reason for no verdict", async (t) => {
+  const tasks = ruledSuite({ task: 12 }, () => ({ checks: { lint: { command: "no-such-linter" } } }));
+  const { json } = await ablating(t, folder({ "g.md": GUIDE }), tasks, "g.md", "--trials", 2, "--metric", "lint");
+  t.ok(json.missing >= 6);
+  const { stdout } = await spine(["replay", json.dir]);
+  t.match(stdout, /^No part has a verdict, as \d+ of 24 runs gave no evidence/);
+  t.notMatch(stdout, "little room");
+});
+
+t.test("a redacted copy holds no text of the parts", async (t) => {
+  const cwd = folder({
+    "own/AGENTS.md": "- Be SECRET.\n- Be brief.\n",
+    "own/rules.json": [{ text: "A SECRET ESSAY.", earnedBy: [] }],
+  });
+  const { json, stderr } = await ablating(t, cwd, ruledSuite({ task: 12 }), "own", "--trials", 2);
+  t.notMatch(stderr, "goes to validation", "as no task is held out");
+  const copy = join(folder(), "copy");
+  await spine(["export", json.dir, "--redact", "--to", copy]);
+  t.notMatch(read(copy, "spine.jsonl"), "SECRET");
+  t.match((await spine(["report", copy])).stdout, "no gain shown: rule 3 (withheld).");
+});
+
+t.test("a plan does not promise a small gain because earlier runs never differed", async (t) => {
+  const cwd = folder({ "guide.md": GUIDE });
+  const tasks = ruledSuite({ task: 30 });
+  const server = await provider(t, agent);
+  const flags = ["--tasks", tasks, ...server.flags, "--json"];
+  await ralph(["compare", "guide.md", "guide.md", "--keep-going", ...flags], { cwd });
+  const { json } = await ralph(["ablate", "guide.md", "--trials", 2, "--dry-run", ...flags], { cwd });
+  t.ok(json.forecast.perRun.disagreement < 0.1);
+  t.equal(json.forecast.detectableGain, 0.33);
 });

@@ -18,13 +18,14 @@ export function planAblation(contract: AblateContract, blobs: Blobs): Plan {
   const tasks = idsOf(splits.train).length;
   const runs = tasks * trials;
   const testRuns = 2 * holdout.trials * idsOf(splits.validation).length;
+  const scorecardRuns = 2 * (contract.opened?.[0]?.trials ?? 0) * idsOf(splits.scorecard).length;
   const then =
     testRuns > 0
       ? `; then at most ${testRuns} to test a trimmed harness on ${count(splits.validation.length, "validation task")}`
       : "";
   return {
     work: `${count(parts.length, "part")}, on ${count(tasks, "task")} x ${trials}: ${count(runs, "run")}${then}`,
-    maxRuns: runs + testRuns,
+    maxRuns: runs + testRuns + scorecardRuns,
     units: Object.values(splits).flat(),
     harnesses: [harnessRow("harness", holdout.origin, contract.harness, blobs)],
     rows: parts.map(({ name, tokens }) => ["part", `${name}: about ${count(tokens, "token")}`]),
@@ -80,5 +81,8 @@ const LACKS = {
 function detectableGain(contract: AblateContract, pairs: number): number {
   const variance = 1.5 * (contract.estimate.disagreement ?? USUAL_DISAGREEMENT);
   const needed = tOf(tailsOf(contract).gain, contract.holdout.splits.train.length - 1) + zOf(0.2);
-  return Math.min(1, Math.round(100 * needed * Math.sqrt(variance / (pairs - contract.parts.length))) / 100);
+  const spread = needed ** 2 / (pairs - contract.parts.length);
+  // A part worth g changes the result in at least that share of the pairs, so the variance is at least g(1 - g).
+  const gain = Math.max(Math.sqrt(spread * variance), spread / (1 + spread));
+  return Math.min(1, Math.round(100 * gain) / 100);
 }
