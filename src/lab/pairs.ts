@@ -80,7 +80,12 @@ export async function runPairs(lab: Lab, pairing: Pairing, units: readonly Unit[
   return lab.wave(finished, async ({ unit, pairs }) => {
     const decision = pairedUnitOf(pairing, unit.name, pairs);
     await lab.at(stage, unit.tasks[0] ?? "").record(decision);
-    const usageOf = ({ outcome, spend, seconds }: Result) => ({ isGreen: outcome === "green", spend, seconds });
+    const usageOf = (run: Result) => ({
+      isGreen: run.outcome === "green",
+      ...(run.outcome === "unjudged" && { checkShare: runValue(run, pairing.test.metric) }),
+      spend: run.spend,
+      seconds: run.seconds,
+    });
     return {
       ...decision,
       usage: wholePairs(pairs).map(({ a, b }) => ({ unit: unit.name, a: usageOf(a), b: usageOf(b) })),
