@@ -43,13 +43,17 @@ const withoutPytestStop = (command: string): string =>
 /**
  * pytest takes one path for its report, and each start would overwrite the last one's. So the path is a named pipe, and
  * all that is written to it goes into one file. pytest expands the variable in the path, which is set only while a test
- * runs. So a pytest that a test starts writes elsewhere.
+ * runs. So a pytest that a test starts writes elsewhere. A task's own root file system may lack mkfifo or cat, and then
+ * only the last start is read.
  */
-const COLLECT_PYTEST = `pipe=$TMPDIR/ralph-pytest-'\${PYTEST_CURRENT_TEST}'
-export PYTEST_ADDOPTS="'--junitxml=$pipe' --continue-on-collection-errors --maxfail=0 $PYTEST_ADDOPTS"
-mkfifo "$pipe" || exit 127
-cat "$pipe" >"$RALPH_REPORTS/pytest.xml" & collector=$!
-exec 9>"$pipe"`;
+const COLLECT_PYTEST = `report=$RALPH_REPORTS/pytest.xml collector=
+pipe=$TMPDIR/ralph-pytest-'\${PYTEST_CURRENT_TEST}'
+if command -v cat >/dev/null && mkfifo "$pipe" 2>/dev/null; then
+  cat "$pipe" >"$report" & collector=$!
+  exec 9>"$pipe"
+  report=$pipe
+fi
+export PYTEST_ADDOPTS="'--junitxml=$report' --continue-on-collection-errors --maxfail=0 $PYTEST_ADDOPTS"`;
 
 /**
  * Cargo has no variable for --no-fail-fast, and names no test under --quiet. The real program's path is in a file, as

@@ -9,10 +9,10 @@ t.test("the self-test catches every fault, and each weakened check misses its ow
   t.equal(code, 0);
   t.same(
     json.parts.map(({ falseAlarm }) => falseAlarm),
-    [null, null, null, null, null],
+    Array(6).fill(null),
   );
   const faults = json.parts.flatMap((part) => part.faults);
-  t.equal(faults.filter(({ caught, weakenedMisses }) => caught && weakenedMisses).length, 12);
+  t.equal(faults.filter(({ caught, weakenedMisses }) => caught && weakenedMisses).length, 14);
   t.match(Object.fromEntries(faults.map(({ fault, alarm }) => [fault, alarm])), {
     "stuck at green": /untouched task is green/,
     "stuck at red": /reference is red/,

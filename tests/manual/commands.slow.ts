@@ -70,10 +70,11 @@ function home() {
 const MODEL = `${model.flags.join(" ")} --price 1,1`;
 const suite = ruledSuite({ train: 3, validation: 6, scorecard: 2 });
 const STAND_INS = [
+  ["parses two-digit years", "adds"],
   [/\.\.\/my-suite(?= --metric lint)/, ruledSuite({ task: 4 }, () => ({ checks: { lint: { command: "true" } } }))],
   [/\$M$/, "--model sim"],
   [/--ids \$IDS/, "--ids add-s431"],
-  [/(?<=^ralph ablate .*)\.\.\/(my-)?suite\b/, ruledSuite({ task: 6 })],
+  [/(?<=^ralph ablate .*)\.\.\/((my-)?suite\b|functions-66 --trials 4)/, ruledSuite({ task: 6 })],
   [/(?<!--to )(\.\.\/(my-suite|suite|functions)|(OTHER-)?SUITE)\b/, suite],
   [/--model (?!sim)\S+/, MODEL],
   [/^ralph init$/, `ralph init --force --agent oneshot ${MODEL}`],

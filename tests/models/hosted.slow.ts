@@ -82,6 +82,7 @@ const EXPERIMENTS = {
   "tools, under a monitor": ["eval", stockroom("add-s431"), "--monitor", "--harness", "starter-layers"],
   "tools, with a customer": ["eval", served],
   script: ["eval", ruledSuite({ task: 1 }), "--agent", "script", "--max-steps", 2],
+  checker: ["eval", ruledSuite({ task: 1 }, () => ({ checks: { polite: { question: "Is it polite?" } } }))],
   cohort: ["cohort", join(cohort, "cohort.json"), "--jobs", 1],
   race: ["evolve", "--tasks", ruledSuite({ train: 3, validation: 6 }), ...small],
   screen: ["evolve", "--tasks", ruledSuite({ train: 3, validation: 6 }), "--selector", "screen", ...small],
