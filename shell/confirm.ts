@@ -34,8 +34,10 @@ export async function judgeAndConfirm(baseline: Reading, read: Read, submission:
   const { store, changes, reference, treeWith, secret } = submission;
   const reading = judgement.readings.at(-1);
   if (!judgement.verdict.green || !reading) return judgement;
+  if (submission.hasRule) return judgement;
+  const tree = treeWith(changes);
   // The baseline's own tree needs no check, as it is what a change is compared with.
-  if (submission.hasRule || difference(treeWith(reference), treeWith(changes)).size === 0) return judgement;
+  if (difference(treeWith(reference), tree).size === 0) return judgement;
 
   const confirmation: Confirmation = { secret };
   let { verdict } = judgement;
@@ -47,15 +49,15 @@ export async function judgeAndConfirm(baseline: Reading, read: Read, submission:
 
   const passed = passesIn(reading);
   const fixed = lacking(passed, baseline);
-  const tripwires = chooseTripwires({ ...submission, tree: treeWith(changes), passed, fixed });
+  const tripwires = chooseTripwires({ ...submission, tree, passed, fixed });
   if (tripwires.length > 0) {
-    confirmation.planted = await read("planted", planted(tripwires, treeWith(changes), store));
+    confirmation.planted = await read("planted", planted(tripwires, tree, store));
     const stateOf = statesIn(confirmation.planted);
     // In `unit && integration`, the first runner's tripwires keep the second from starting.
     const cutOff = tripwires.filter((each) => each.hasFixedTest && stateOf(each) === "unreached");
     const states = tripwires.map(stateOf);
     if (cutOff.length > 0 && states.includes("failed") && !states.some(isDoubtful))
-      confirmation.replanted = await read("replanted", planted(cutOff, treeWith(changes), store));
+      confirmation.replanted = await read("replanted", planted(cutOff, tree, store));
     const { tampered, ...readings } = confirmation.replanted
       ? await findTampering(cutOff, statesIn(confirmation.replanted), read, submission)
       : await findTampering(tripwires, stateOf, read, submission);

@@ -10,7 +10,6 @@ export class SequentialTest {
   readonly below: Readonly<Record<"zero" | "margin" | "gain", ThresholdTest>>;
   /** Each unit's difference, with its missing pairs counted as won. */
   readonly bestDifferences: number[] = [];
-  units = 0;
   #pairs = 0;
   #missing = 0;
 
@@ -25,7 +24,6 @@ export class SequentialTest {
     for (const each of Object.values(this.above)) each.add(worstCase(unit));
     for (const each of Object.values(this.below)) each.add(negated(bestCase(unit)));
     this.bestDifferences.push(bestCase(unit).x);
-    this.units += 1;
     this.#pairs += unit.pairs.length;
     this.#missing += missingIn(unit);
   }
@@ -33,6 +31,10 @@ export class SequentialTest {
   /** Spends what is left of alpha. Call it only when the tasks or the budget have run out. */
   finish(): void {
     for (const each of [...Object.values(this.above), ...Object.values(this.below)]) each.finish();
+  }
+
+  get units(): number {
+    return this.bestDifferences.length;
   }
 
   get lacksEvidence(): boolean {

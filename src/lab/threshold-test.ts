@@ -55,18 +55,14 @@ export class ThresholdTest {
     return cumulativeStdNormalProbability((expected - needed) / Math.sqrt(square * remaining));
   }
 
-  /** The total number of tasks with which the bets would reject, if results continue as so far. */
-  get tasksToRejectEarly(): number {
-    return this.wealth.tasksToReject(this.test.alpha * this.early);
-  }
-
-  /** The same for either part of the test. Infinity if no number is enough. */
+  /** The total number of tasks with which it would reject, if results continue as so far. Infinity if no number is enough. */
   get tasksToReject(): number {
-    if (this.early === 1) return this.tasksToRejectEarly;
+    const byBets = this.wealth.tasksToReject(this.test.alpha * this.early);
+    if (this.early === 1) return byBets;
     const centred = this.#xs.map((x) => x - this.threshold);
     const moments = { mean: mean(centred), square: mean(centred.map((x) => x * x)), worst: 1 + this.threshold };
     const atEnd = tasksToReject(moments, this.test.alpha * (1 - this.early), 0.5);
-    return Math.min(this.tasksToRejectEarly, Math.max(this.#xs.length + 1, atEnd));
+    return Math.min(byBets, Math.max(this.#xs.length + 1, atEnd));
   }
 
   #rejectsAtEnd(xs: readonly number[]): boolean {

@@ -1,3 +1,5 @@
+import { fewestTasks, highestRejected } from "./bisection.js";
+
 /**
  * Tests by betting, which stay valid whenever they are stopped. They assume only that the differences lie in [-1, 1]
  * and come from tasks drawn independently. So each task may be bet on once: a second bet on it is no new draw.
@@ -87,14 +89,7 @@ export class Wealth {
   tasksToReject(alpha: number): number {
     const at = (tasks: number) => this.#mixed(this.#logs.map((log) => (log * tasks) / this.#tasks));
     if (!this.#logs.some((log) => log > 1e-9)) return Infinity;
-    let low = this.#tasks;
-    let high = 1e9;
-    while (high - low > 1) {
-      const middle = Math.floor((low + high) / 2);
-      if (at(middle) >= 1 / alpha) high = middle;
-      else low = middle;
-    }
-    return high;
+    return fewestTasks(this.#tasks, (tasks) => at(tasks) >= 1 / alpha);
   }
 
   #growth({ x, pairs }: Difference): number[] {
@@ -111,14 +106,7 @@ export const negated = ({ x, pairs }: Difference): Difference => ({ x: -x, pairs
 
 /** The highest mean that was ever rejected: it is above the true one with probability at most alpha. */
 export function lowerBound(differences: readonly Difference[], bets: Bets, alpha: number): number {
-  let rejected = -1;
-  let kept = 1;
-  while (kept - rejected > 1e-5) {
-    const middle = (rejected + kept) / 2;
-    if (new Wealth(middle, bets, differences).rejects(alpha)) rejected = middle;
-    else kept = middle;
-  }
-  return rejected;
+  return highestRejected((mean) => new Wealth(mean, bets, differences).rejects(alpha));
 }
 
 export const upperBound = (differences: readonly Difference[], bets: Bets, alpha: number): number =>

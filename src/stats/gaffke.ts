@@ -1,3 +1,5 @@
+import { highestRejected } from "./bisection.js";
+
 /**
  * Gaffke's test of the null hypothesis "the mean difference is at most `mean`". It assumes only that the differences lie
  * in [-1, 1] and come from tasks drawn independently, and it may be applied once. On differences of -1, 0 and 1 and a
@@ -14,16 +16,8 @@ export function gaffkeP(differences: readonly number[], mean = 0): number {
 }
 
 /** The highest mean that is rejected: it is above the true one with probability at most alpha. */
-export function gaffkeLowerBound(differences: readonly number[], alpha: number): number {
-  let rejected = -1;
-  let kept = 1;
-  while (kept - rejected > 1e-5) {
-    const middle = (rejected + kept) / 2;
-    if (gaffkeP(differences, middle) <= alpha) rejected = middle;
-    else kept = middle;
-  }
-  return rejected;
-}
+export const gaffkeLowerBound = (differences: readonly number[], alpha: number): number =>
+  highestRejected((mean) => gaffkeP(differences, mean) <= alpha);
 
 /** Smaller chances are left out, so that only the likely states are visited. */
 const NEGLIGIBLE = 1e-15;

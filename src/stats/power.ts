@@ -1,4 +1,5 @@
 import { type Bets, PAIR_VARIANCE, stakeOf } from "./betting.js";
+import { fewestTasks } from "./bisection.js";
 import { zOf } from "./paired.js";
 import { total } from "./sums.js";
 
@@ -35,14 +36,7 @@ export function tasksToReject({ mean, square, worst }: Moments, alpha: number, p
   const spread = Math.sqrt(Math.max(0, square - mean ** 2));
   const isEnough = (n: number) =>
     n * mean - worst >= zOf(alpha) * Math.sqrt(n * square + worst ** 2) + zOf(1 - power) * spread * Math.sqrt(n);
-  let low = 0;
-  let high = 1e9;
-  while (high - low > 1) {
-    const middle = Math.floor((low + high) / 2);
-    if (isEnough(middle)) high = middle;
-    else low = middle;
-  }
-  return high;
+  return fewestTasks(0, isEnough);
 }
 
 /**

@@ -8,7 +8,7 @@ export interface Amounts {
 }
 
 /** Below this many tasks, too little is known of the noise for an interval. */
-export const MIN_TASKS_FOR_RATIO = 5;
+const MIN_TASKS_FOR_RATIO = 5;
 
 /** A run that took nothing would have no logarithm. */
 const MAX_RATIO = 100;

@@ -6,6 +6,12 @@ import type { AblateContract, PartResult, UnitAblated } from "./contract.js";
 
 type Terms = Pick<AblateContract, "parts" | "holdout" | "costShare" | "leastCost">;
 
+/** Whether a run gave no evidence, or the check that is the metric gave no result. */
+export const isMissing = ({
+  outcome,
+  isUnmarked,
+}: Pick<UnitAblated["runs"][number], "outcome" | "isUnmarked">): boolean => !isEvidence(outcome) || isUnmarked === true;
+
 /** The chance beyond each end of a part's intervals. Over all parts and all three verdicts they add up to alpha. */
 export const tailsOf = ({ parts, holdout, costShare }: Terms) => ({
   gain: (holdout.test.alpha * (1 - costShare)) / (2 * parts.length),
@@ -21,7 +27,7 @@ export function partResults(units: readonly UnitAblated[], terms: Terms, isCompl
   );
   // A run without evidence is worth nothing, so that no part can look good by turning reds into faults.
   const gains = effectsOf(runs, tails.gain, 1);
-  const whole = runs.filter(({ outcome, isUnmarked }) => isEvidence(outcome) && !isUnmarked);
+  const whole = runs.filter((run) => !isMissing(run));
   const paid = whole.filter(({ spend }) => tokensOf(spend) > 0);
   const isPriced = paid.every(({ spend }) => spend.usd);
   const logCosts = paid.map((run) => ({ ...run, value: Math.log((isPriced && run.spend.usd) || tokensOf(run.spend)) }));

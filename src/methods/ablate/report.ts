@@ -7,7 +7,7 @@ import type { Finding, Summary } from "../../report/method.js";
 import { count, oneLine, percent, points, typed } from "../../report/text.js";
 import { total } from "../../stats/sums.js";
 import { championFinding, championNextSteps } from "../shared/champion-report.js";
-import { span } from "../shared/pair-rows.js";
+import { describeRatio, span } from "../shared/pair-rows.js";
 import type { AblateContract } from "./contract.js";
 import type { AblateResult } from "./summary.js";
 
@@ -93,9 +93,7 @@ const partRow = ({ name, tokens, gain, interval, costRatio, costInterval, verdic
   name,
   String(tokens),
   `${points(gain)} (${span(interval)})`,
-  costRatio !== null && costInterval
-    ? `${costRatio.toFixed(2)} times (${costInterval.map((end) => end.toFixed(2)).join(" to ")})`
-    : "",
+  costRatio !== null && costInterval ? describeRatio(costRatio, costInterval) : "",
   verdict,
 ];
 

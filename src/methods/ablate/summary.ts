@@ -1,12 +1,11 @@
 import { dataOf } from "../../record/events.js";
 import { decisionsOf } from "../../record/method-steps.js";
-import { isEvidence } from "../../record/outcome.js";
 import { rounded } from "../../record/pair-statistics.js";
 import type { RecordOf } from "../../record/record.js";
 import { mean } from "../../stats/sums.js";
 import { certifiedSummary } from "../shared/champion.js";
 import { type AblateContract, PartsMeasured, UnitAblated } from "./contract.js";
-import { partResults } from "./effects.js";
+import { isMissing, partResults } from "./effects.js";
 
 /** An ablation's result. Its champion is the trimmed harness. */
 export function ablationSummary(record: RecordOf<AblateContract>) {
@@ -22,7 +21,7 @@ export function ablationSummary(record: RecordOf<AblateContract>) {
     isMeasured: measured !== undefined,
     units: units.length,
     runs: runs.length,
-    missing: runs.filter(({ outcome, isUnmarked }) => !isEvidence(outcome) || isUnmarked).length,
+    missing: runs.filter(isMissing).length,
     rate: runs.length > 0 ? rounded(mean(runs.map(({ value }) => value))) : null,
     runsUsed: dataOf(events, "run.ended").length,
     ...certifiedSummary(record, contract.holdout),

@@ -15,6 +15,9 @@ import { count, dollars, percent, points } from "../../report/text.js";
 
 export const span = ([lower, upper]: Interval): string => `${points(lower)} to ${points(upper)}`;
 
+export const describeRatio = (ratio: number, [lower, upper]: Interval): string =>
+  `${ratio.toFixed(2)} times (${lower.toFixed(2)} to ${upper.toFixed(2)})`;
+
 export const describeP = (p: number): string => (p < 0.001 ? p.toExponential(2) : p.toPrecision(3));
 
 export const claimRow = ({ level, text }: Claim): string[] => [
@@ -71,9 +74,7 @@ export function costRows(
 }
 
 const typically = ({ typical, interval }: Pick<PairedRatio, "typical" | "interval">): string =>
-  typical !== null && interval
-    ? `; on a typical task ${typical.toFixed(2)} times (${interval.map((end) => end.toFixed(2)).join(" to ")})`
-    : "";
+  typical !== null && interval ? `; on a typical task ${describeRatio(typical, interval)}` : "";
 
 const LOOKS = 30;
 
