@@ -9,6 +9,7 @@ import { excerpt } from "./excerpt.js";
 import { type Guest, GuestFailure, openGuest } from "./guest.js";
 
 const MAX_HINT = 500;
+const MAX_APPENDED = 4000;
 const MAX_DESCRIPTION = 4000;
 const MAX_SKILLS = 8;
 /** A layer blocks the whole process while it runs, so this limits the total time of an episode's layers. */
@@ -38,6 +39,15 @@ export const retrievesSkills = (code: LayerCode | undefined): boolean =>
 /** The model's action after layer h2, which may replace the call or block it. */
 type RealisedAction = { readonly call: Call | null; readonly block?: string };
 
+/** What layer h4 does before a turn. */
+export interface Regulation {
+  readonly hint?: string | undefined;
+  /** Added to the result of the last tool call. */
+  readonly append?: string | undefined;
+  /** Made in this turn, in place of asking the model. */
+  readonly call?: Call | undefined;
+}
+
 /**
  * Runs a harness's layers for one episode. If a layer is off, its method changes nothing. A fault in a layer throws a
  * GuestFailure.
@@ -48,6 +58,7 @@ export class Layering {
   #skills: LayerCode["skills"] = [];
   #seen: Partial<Pick<Episode, "task" | "tools" | "turns" | "hasCustomer">> = {};
   #unseen: Step[] = [];
+  #hasResult = false;
   #milliseconds = 0;
 
   constructor(private readonly report: (intervention: Intervention) => void = () => {}) {}
@@ -76,12 +87,17 @@ export class Layering {
     return { tools: tools.map((tool) => this.#described(tool)), task: [task, ...this.#retrieved(task)].join("\n\n") };
   }
 
-  hint(turn: number): string | undefined {
-    const text = this.#ask("h4", turn, z.string("expected a text").trim())
-      ?.slice(0, MAX_HINT)
-      .replace(/[\ud800-\udbff]$/, "");
-    if (text) this.#did("h4", turn, "hinted", text);
-    return text || undefined;
+  beforeTurn(turn: number): Regulation {
+    const answer = this.#ask("h4", turn, Regulation) ?? {};
+    const cut = (text: string | null | undefined, length: number) =>
+      text?.slice(0, length).replace(/[\ud800-\udbff]$/, "") || undefined;
+    const hint = cut(answer.hint, MAX_HINT);
+    const append = this.#hasResult ? cut(answer.append, MAX_APPENDED) : undefined;
+    const call = answer.call ?? undefined;
+    if (append) this.#did("h4", turn, "appended", append);
+    if (hint) this.#did("h4", turn, "hinted", hint);
+    if (call) this.#did("h4", turn, "called", describeCall(call), call.name);
+    return { hint, append, call };
   }
 
   realise(turn: number, text: string, call: Call | null): RealisedAction {
@@ -104,6 +120,7 @@ export class Layering {
   }
 
   saw({ turn, text, call, result, error, blocked }: Step): void {
+    this.#hasResult = call !== null;
     if (this.#guest) this.#unseen.push({ turn, text, call, result, error, blocked });
   }
 
@@ -157,9 +174,22 @@ export class Layering {
   }
 }
 
+const NamedCall = Call.extend({ name: z.string().min(1).max(200) });
+
+const Regulation = z.preprocess(
+  (answer) => (typeof answer === "string" ? { hint: answer } : answer),
+  z.strictObject(
+    { hint: z.string().trim().nullish(), append: z.string().trim().nullish(), call: NamedCall.nullish() },
+    {
+      error: ({ code }) =>
+        code === "invalid_type" ? "expected a text, or an object with hint, append or call" : undefined,
+    },
+  ),
+);
+
 const Realisation = z
   .strictObject({
-    call: Call.extend({ name: z.string().min(1).max(200) }).nullish(),
+    call: NamedCall.nullish(),
     block: z.string().trim().min(1).optional(),
   })
   .refine(({ call, block }) => call !== undefined || block !== undefined, "expected { call } or { block }");

@@ -156,5 +156,6 @@ async function runChild(parent: ExperimentRecord, name: string, writer: Writer, 
   const { status, reason } = child.ending;
   if (status === "complete") return child;
   await writer.append("cell.stopped", { name, spend: Ledger.of(child.events).total() });
-  throw new Stop(status === "fault" ? "provider-fault" : status, `in the cell ${name}, ${reason}`);
+  const kind = status === "fault" ? "provider-fault" : status === "budget" ? status : "interrupted";
+  throw new Stop(kind, `in the cell ${name}, ${reason}`);
 }

@@ -35,6 +35,10 @@ interface ContractInputs extends CheckUse {
   readonly agent: AgentDefinition | null;
   readonly attempts: number;
   readonly roles?: readonly Role[];
+  /** Further roles, which a person or another program plays. */
+  readonly outside?: readonly Role[];
+  /** A role writes or runs code of its own. */
+  readonly rolesRunCode?: boolean;
   /** The folder that the tasks come from, to be kept out of the sandbox's sight. */
   readonly source: string;
   /** Where several suites are pooled: the folder that each task comes from, by its id. */
@@ -56,7 +60,7 @@ interface ContractInputs extends CheckUse {
 
 /** Builds the part of a contract that all methods share. Bad input is reported here. */
 export async function freeze(inputs: ContractInputs, context: DraftContext): Promise<Omit<Drafted, "method">> {
-  const { name, settings, source, inherit = (given) => given } = inputs;
+  const { name, settings, source, outside = [], inherit = (given) => given } = inputs;
   const { dir, blobs } = context;
   const sources = [...new Set([source, ...(inputs.sourceOf?.values() ?? [])])];
   const isBundled = sources.every((each) => isWithin(realpathSync(bundled("tasks")), realpathSync(each)));
@@ -110,9 +114,10 @@ export async function freeze(inputs: ContractInputs, context: DraftContext): Pro
       ? typeof environment === "string" && environment !== "shell"
       : definitions.every((each) => !each.needs.sandbox));
   const hasCommandCheck = checks?.list.some(({ modelMarked }) => !modelMarked);
-  const runsNoCode = contents.every(startsNothing) && !hasCommandCheck;
+  const runsNoCode = contents.every(startsNothing) && !hasCommandCheck && !inputs.rolesRunCode;
   const isOurs =
     isBundled &&
+    outside.length === 0 &&
     !hasCommandCheck &&
     harnesses.every(({ files: own }) => hasOnlyOurCode(own, blobs)) &&
     models.every(({ provider }) => provider === "sim");
@@ -132,6 +137,10 @@ export async function freeze(inputs: ContractInputs, context: DraftContext): Pro
   const caveats = [
     ...new Set(contents.flatMap(({ settings: { rule } }) => (rule && RULES[rule].caveat) ?? [])),
     ...checkCaveats,
+    ...outside.map(
+      (role) =>
+        `The ${role} is outside this experiment. It is given nothing held out, but what else it read cannot be known, and its cost is not counted.`,
+    ),
     ...expectationsInReach(harnesses, contents),
   ];
   return {
@@ -141,6 +150,7 @@ export async function freeze(inputs: ContractInputs, context: DraftContext): Pro
     model,
     ...(sideB && { sideB }),
     roles,
+    ...(outside.length > 0 && { outside: [...outside] }),
     limits,
     sandbox,
     harness: storeHarness(harness, blobs),

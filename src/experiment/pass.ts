@@ -6,6 +6,7 @@ import type { Writer } from "../../spine/writer.js";
 import type { Context } from "../lab/context.js";
 import type { Algorithm } from "../lab/lab.js";
 import { openLab } from "../lab/open-lab.js";
+import { Waiting } from "../lab/outside.js";
 import { openExperimentBudget } from "../models/experiment-budget.js";
 import { Gateway } from "../models/gateway.js";
 import { CORE_DECISIONS, type DecisionType, NamedValue } from "../record/decisions.js";
@@ -68,7 +69,13 @@ export async function livePass(
   } catch (error) {
     if (error instanceof Error && "syscall" in error) throw new MidExperimentError(error as NodeJS.ErrnoException);
     if (!(error instanceof Stop)) throw error;
-    await journal.note("experiment.ended", { status: STATUS[error.kind], reason: error.message });
+    const { kind, message: reason } = error;
+    await journal.note(
+      "experiment.ended",
+      error instanceof Waiting
+        ? { status: "waiting", reason, waitingOn: error.folder }
+        : { status: STATUS[kind], reason },
+    );
   }
 }
 

@@ -3,13 +3,14 @@ import { type Store, sorted, type Tree, textOf } from "../../shell/tree.js";
 import { type Checked, check } from "../input/json.js";
 import { isCliInstructions } from "./cli-files.js";
 import { FormFile, NOTE_KINDS } from "./form.js";
+import { PROGRAM_FILE } from "./guests.js";
 import { type Form, formOf, fromForm, type Harness } from "./harness.js";
 import { ended, plainText } from "./instructions.js";
 import { LAYERS_FILE } from "./layers.js";
 
 /** A harness as text that can be edited. */
 
-export const SURFACES = ["instructions", "skills", "notes", "knobs", "layers"] as const;
+export const SURFACES = ["instructions", "skills", "notes", "knobs", "layers", "program"] as const;
 export type Surface = (typeof SURFACES)[number];
 
 export const FORM_FILE = "harness.json";
@@ -25,6 +26,7 @@ export type Edit = z.infer<typeof Edit>;
 export function surfaceOf(path: string, texts: Texts): Surface | undefined {
   if (path === FORM_FILE) return "knobs";
   if (path === LAYERS_FILE) return "layers";
+  if (path === PROGRAM_FILE) return "program";
   if (path === "AGENTS.md" || (path.startsWith("nested/") && texts.has(path))) return "instructions";
   if (isCliInstructions(path) && texts.has(path)) return "instructions";
   if (/^skills\/[\w-]{1,64}\/SKILL\.md$/.test(path) || (path.startsWith("skills/") && texts.has(path))) return "skills";
@@ -33,10 +35,12 @@ export function surfaceOf(path: string, texts: Texts): Surface | undefined {
 
 const NOTE = new RegExp(`^notes/(${NOTE_KINDS.join("|")})/[\\w-]{1,64}\\.md$`);
 
-/** Its Markdown files, its layers, and its knobs that are not at their default. Of one CLI's files, only its instructions. */
+export const isCode = (path: string): boolean => path === LAYERS_FILE || path === PROGRAM_FILE;
+
+/** Its Markdown files, its layers, its program, and its knobs that are not at their default. Of one CLI's files, only its instructions. */
 export function textsOf(harness: Harness, store: Store): Texts {
   const markdown = sorted(harness.files).flatMap(([path, entry]) => {
-    const isText = path.startsWith("cli/") ? isCliInstructions(path) : /\.md$/i.test(path) || path === LAYERS_FILE;
+    const isText = path.startsWith("cli/") ? isCliInstructions(path) : /\.md$/i.test(path) || isCode(path);
     const text = isText ? textOf(entry, store) : undefined;
     return text === undefined ? [] : [[path, plainText(text)] as const];
   });

@@ -9,8 +9,10 @@ export const MAX_VALUE_DEPTH = 64;
 export const TOO_DEEP = `it is nested more than ${MAX_VALUE_DEPTH} deep`;
 
 /** Reads a JSON file against a schema. Comments and trailing commas are accepted; a repeated key is not. */
-export function readJson<T>(file: string, schema: z.ZodType<T>): T {
-  const text = readText(file);
+export const readJson = <T>(file: string, schema: z.ZodType<T>): T => parseJson(readText(file), file, schema);
+
+/** The same for a file's text. */
+export function parseJson<T>(text: string, file: string, schema: z.ZodType<T>): T {
   const fail = (problem: string, line: number, column: number): never => {
     throw new InputError(`${file}, line ${line + 1}, column ${column + 1}: ${problem}.`);
   };

@@ -13,7 +13,7 @@ import {
   worstCase,
 } from "../record/pair-statistics.js";
 import { costRatio, type Spend, sum } from "../record/spend.js";
-import { compareCosts } from "../record/usage.js";
+import { compareCosts, perGreen, timesAsMany } from "../record/usage.js";
 import { Wealth } from "../stats/betting.js";
 import { Draws } from "../stats/draws.js";
 import { bootstrap, isNonZero, signFlip } from "../stats/paired.js";
@@ -29,6 +29,8 @@ export interface GateTerms {
   readonly gate: "exact" | "betting" | "bootstrap";
   readonly validation: readonly Unit[];
   readonly maxCostRatio: number;
+  /** What `maxCostRatio` limits. By default it is the cost of a run. */
+  readonly costPer?: "run" | "green" | undefined;
   readonly maxTimeRatio: number | null;
   /** For the goal "cheaper": the least saving worth having, as a fraction. */
   readonly leastSaving: number;
@@ -59,7 +61,7 @@ interface GateResult extends Pick<Certification, "stopped" | "unitsNeeded"> {
  * and may be done only once.
  */
 export async function certify(lab: Lab, gate: Gate): Promise<Certification> {
-  const { goal, maxCostRatio, maxTimeRatio, leastSaving } = gate.terms;
+  const { goal, maxCostRatio, costPer, maxTimeRatio, leastSaving } = gate.terms;
   const { test } = gate.pairing;
   const { units, isProven, ...found } = await (gate.terms.gate === "bootstrap" ? byFixedSize : bySequentialTest)(
     lab,
@@ -77,7 +79,8 @@ export async function certify(lab: Lab, gate: Gate): Promise<Certification> {
   const applies: Record<Obstacle, boolean> = {
     unproven: !isProven,
     "no-evidence": missing > test.maxMissing * pairs,
-    "too-costly": cost.ratio > maxCostRatio,
+    "too-costly":
+      (costPer === "green" ? perGreen(cost.ratio, timesAsMany(greens("b"), greens("a"))) : cost.ratio) > maxCostRatio,
     "too-slow": maxTimeRatio !== null && seconds("b") > maxTimeRatio * seconds("a"),
     "not-cheaper": goal === "cheaper" && !(cost.ratio <= 1 - leastSaving && isShownCheaper()),
     // A champion could gain on a check while it solves fewer tasks.

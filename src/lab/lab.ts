@@ -14,6 +14,7 @@ import type { Trace } from "../record/trace.js";
 import type { BlindTask, Probeable } from "../tasks/blind-task.js";
 import type { Task, TaskContent, TaskSettings } from "../tasks/task.js";
 import type { NamedHarness } from "./named-harness.js";
+import type { WorkCheck } from "./outside.js";
 import type { Answer, Question, RunOptions } from "./questions.js";
 import type { AnyHarness, AnyTask, Change, InvalidHarness, Run, Submission } from "./results.js";
 import type { wave } from "./slots.js";
@@ -127,9 +128,15 @@ export interface BlindLab {
   solve(harness: Harness, task: BlindTask): Promise<Unjudged>;
   /**
    * Runs a role as an agent with tools, on a task that was built for it. The step's key is only its place, so the
-   * prompt may be reworded.
+   * prompt may be reworded. A brief that is a function is built only if the step is not on record. Where the contract
+   * has the role outside, the pass stops until it has done work that `problemWith` accepts.
    */
-  employ(role: Role, brief: TaskContent, probeable: Probeable): Promise<Unjudged>;
+  employ(
+    role: Role,
+    brief: TaskContent | (() => TaskContent),
+    probeable: Probeable,
+    problemWith?: WorkCheck,
+  ): Promise<Unjudged>;
   refOf(harness: Harness): DocRef;
   wave: typeof wave;
   record: Lab["record"];

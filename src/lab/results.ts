@@ -5,7 +5,7 @@ import type { Blobs } from "../../spine/blobs.js";
 import { type Harness, loadHarness } from "../harness/harness.js";
 import { loadChanges } from "../record/changes.js";
 import { checkValue, type Mark, marksFor } from "../record/checks.js";
-import type { Events, WorkEnding } from "../record/events.js";
+import type { Event, Events, WorkEnding } from "../record/events.js";
 import type { Outcome } from "../record/outcome.js";
 import { NOTHING, type Spend } from "../record/spend.js";
 import { diffOf } from "../tasks/diff.js";
@@ -164,6 +164,11 @@ export class Run<H = Harness | InvalidHarness, T extends AnyTask = Task> impleme
   /** What the agent was sent, and what it replied. */
   get transcript(): Message[] {
     return this.#source.transcripts.at(this.#source.ended.place);
+  }
+
+  /** All that was recorded at its place. That includes the judge's output, which may hold the gold. */
+  get events(): readonly Event[] {
+    return this.#source.transcripts.eventsAt(this.#source.ended.place);
   }
 
   /** The key of the event that ended it. */

@@ -157,7 +157,7 @@ export class RunnerSteps {
   }
 }
 
-function noWork(blobs: Blobs): Omit<Events["attempt.worked"], "place" | "harness"> {
+export function noWork(blobs: Blobs): Omit<Events["attempt.worked"], "place" | "harness"> {
   const nothing = blobs.put("");
   const changes = storeChanges(EMPTY, blobs);
   return {

@@ -22,9 +22,13 @@ export class Transcripts {
     private readonly blobs: Blobs,
   ) {}
 
-  at(place: string): Message[] {
+  eventsAt(place: string): readonly Event[] {
     this.#catchUp();
-    const here = this.#byPlace.get(place) ?? [];
+    return this.#byPlace.get(place) ?? [];
+  }
+
+  at(place: string): Message[] {
+    const here = this.eventsAt(place);
     const answered = dataOf(here, "call.ended").flatMap((ended) => {
       const started = this.#calls.get(ended.call);
       return started?.role === "agent" && ended.result === "answered" ? { started, ended } : [];
@@ -57,7 +61,7 @@ export class Transcripts {
   #catchUp(): void {
     for (const event of this.events.slice(this.#read)) {
       if (event.type === "call.started") this.#calls.set(event.data.call, event.data);
-      if (event.type !== "call.ended" && event.type !== "attempt.worked") continue;
+      if (!("place" in event.data)) continue;
       const here = this.#byPlace.get(event.data.place) ?? [];
       this.#byPlace.set(event.data.place, here);
       here.push(event);

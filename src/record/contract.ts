@@ -137,6 +137,8 @@ export const Contract = z.object({
   /** The agent and the model of side b in paired runs, where they are not side a's. Read it with `contractAt`. */
   sideB: z.object({ agent: Agent.nullable(), model: Model.nullable() }).optional(),
   roles: z.partialRecord(z.enum(ROLES), Model),
+  /** The roles that a person or another program plays, in a folder. They have no model. */
+  outside: z.array(z.enum(ROLES)).optional(),
   limits: Limits,
   sandbox: z.object({
     kind: z.enum(["bubblewrap", "sandbox-runtime", "off"]),

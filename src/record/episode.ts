@@ -31,7 +31,17 @@ export const Intervention = z.object({
   layer: z.enum(LAYERS),
   /** 0 is before the first. */
   turn: z.number(),
-  action: z.enum(["repaired", "recovered", "blocked", "described", "hinted", "retrieved", "failed"]),
+  action: z.enum([
+    "repaired",
+    "recovered",
+    "blocked",
+    "described",
+    "hinted",
+    "appended",
+    "called",
+    "retrieved",
+    "failed",
+  ]),
   tool: z.string().optional(),
   detail: z.string(),
 });
@@ -44,8 +54,8 @@ export const Episode = z.object({
   tools: z.array(ToolSpec),
   turns: z.number(),
   hasCustomer: z.boolean(),
-  /** `asked` is what the model called, before any layer. */
-  steps: z.array(Step.extend({ asked: Call.nullable() })),
+  /** `asked` is what the model called, before any layer. In a step that is `byLayer`, the model was not asked. */
+  steps: z.array(Step.extend({ asked: Call.nullable(), byLayer: z.boolean().optional() })),
   interventions: z.array(Intervention),
 });
 export type Episode = z.infer<typeof Episode>;

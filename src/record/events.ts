@@ -12,7 +12,7 @@ import { InvocationEnd, InvocationStart, Signal } from "./invocations.js";
 import { Outcome } from "./outcome.js";
 import { Spend } from "./spend.js";
 
-export const Status = z.enum(["complete", "budget", "fault", "interrupted"]);
+export const Status = z.enum(["complete", "budget", "fault", "interrupted", "waiting"]);
 export type Status = z.infer<typeof Status>;
 
 /** Why an agent stopped working. This is not a verdict: only the judge can make an attempt green. */
@@ -57,7 +57,14 @@ export const SCHEMAS = {
   "experiment.amended": z.object({ from: Limits, to: Limits }).describe("a raised limit"),
   "stage.opened": Opening.describe("the opening of an evolution's scorecard or controls"),
   "limits.read": z.object({ limits: Limits }).describe("the limits that an evolution planned by"),
-  "experiment.ended": z.object({ status: Status, reason: z.string().optional() }).describe("the end of a pass"),
+  "experiment.ended": z
+    .object({
+      status: Status,
+      reason: z.string().optional(),
+      /** The folder, inside the experiment's, in which a role is to work. */
+      waitingOn: z.string().optional(),
+    })
+    .describe("the end of a pass"),
 
   "lease.lost": z
     .object({ worker: z.string(), job: z.string(), reason: z.string(), spend: Spend })
@@ -140,6 +147,8 @@ export const SCHEMAS = {
       droppedChanges: DocRef.optional(),
       /** The task, where the work is no part of a run. */
       unjudged: DocRef.optional(),
+      /** The role that did this work outside the experiment, so that only its result is on record. */
+      outside: z.string().optional(),
       /** No agent worked, as the task's judge is at fault. */
       fault: z.string().optional(),
       /** The program agent's `Trace`. */

@@ -85,6 +85,12 @@ export function compareCosts(pairs: readonly PairUsage[], alpha: number) {
   } as const;
 }
 
+/** Any number of greens is infinitely many times none. */
+export const timesAsMany = (greens: number, base: number): number => (greens === base ? 1 : greens / base);
+
+/** A ratio of costs, for each green. A side with fewer greens is held to the ratio for each run. */
+export const perGreen = (costRatio: number, greensRatio: number): number => costRatio / Math.max(1, greensRatio);
+
 export const compareTimes = (pairs: readonly PairUsage[], alpha: number): PairedRatio =>
   pairedRatio(pairs, ({ seconds }) => seconds, alpha);
 

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import type { Blobs, DocRef } from "../../spine/blobs.js";
 import type { KernelMethod } from "../experiment/method.js";
 import { checkRatesOf } from "../record/check-rates.js";
@@ -118,6 +119,7 @@ export function commonSummary({ contract, events, dir, head, ending }: RecordOf)
     dir,
     head,
     ...ending,
+    ...(ending.waitingOn !== undefined && { waitingOn: join(dir, ending.waitingOn) }),
     simulated: isSimulated(contract),
     sandbox: contract.sandbox.kind,
     direct: modelsOf(contract).some(({ direct }) => direct),

@@ -24,6 +24,7 @@ export function describePlan(contract: Contract, plan: Plan, blobs: Blobs, isRes
     ...rowsBySide("agent", contract, (side) => side.agent && (side.agent.command ?? side.agent.name)),
     ...rowsBySide("model", contract, (side) => side.model && describeModel(side.model)),
     ...otherRoles.map(([role, own]) => [role, describeModel(own)]),
+    ...(contract.outside ?? []).map((role) => [role, "outside: the experiment stops for each of its turns"]),
     ...(checks ? [["checks", listed(checks.list.map(({ name }) => checkLabel(contract, name)))]] : []),
     ...limitRows(contract, plan, blobs),
     ...(plan.harnesses ?? (agent ? [["harness", describeHarness(contract, blobs)]] : [])),

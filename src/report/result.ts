@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { modelsOf } from "../record/contract.js";
 import { dataOf } from "../record/events.js";
 import type { ExperimentRecord } from "../record/record.js";
@@ -11,21 +12,26 @@ import { unreachedWarnings } from "./unreached.js";
 
 /** What a command prints when its experiment ends: the short part of the report's document, and what to do next. */
 export function describeResult(summary: Summary, finding: Finding, { contract, events }: ExperimentRecord): string[] {
-  const { status, reason, spend, simulated, dir, head, sandbox } = summary;
+  const { status, reason, waitingOn, spend, simulated, dir, head, sandbox } = summary;
   // A single run's own outcome says why it stopped.
   const isPartial = status !== "complete" && !contract.policy.isSingleRun;
   const raise = status === "budget" ? higherCap(contract.limits, spend, events) : "";
   const steps = [
+    ...(waitingOn ? [`Do what this file asks: ${typed(join(waitingOn, "README.md"))}`] : []),
     ...(status === "complete"
       ? []
-      : [`Go on where it stopped: spine replay ${typed(dir)} --resume${raise}${finding.resumeFlags ?? ""}`]),
+      : [
+          `${waitingOn ? "Then go on" : "Go on where it stopped"}: spine replay ${typed(dir)} --resume${raise}${finding.resumeFlags ?? ""}`,
+        ]),
     ...(status === "fault" && dataOf(events, "call.ended").at(-1)?.result === "failed" ? [IF_MISCONFIGURED] : []),
     ...(isPartial ? [] : (finding.next ?? [])),
   ];
   if (steps.some((step) => step.includes(" --resume")) && modelsOf(contract).some(({ headers }) => headers))
     steps.push("A resume needs your --header flags again, unless ralph.json has them.");
   return [
-    ...(isPartial ? [oneLine(`Stopped early (${status}): ${reason}`), "So far:"] : []),
+    ...(isPartial
+      ? [oneLine(waitingOn ? `Waiting, as ${reason?.replace(/\.?$/, ".")}` : `Stopped early (${status}): ${reason}`), "So far:"]
+      : []),
     ...describeFinding(finding),
     ...describeConduct(summary.conduct),
     ...unreachedWarnings(summary.unreached, finding).map(asWarning),

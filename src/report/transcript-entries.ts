@@ -205,7 +205,9 @@ function promptEntries(
 function workEntries(worked: Events["attempt.worked"], { blobs, contract, task }: EntryContext): TranscriptEntry[] {
   const { attempt, ending, dropped, prompt, said, trace, unjudged } = worked;
   const entries: TranscriptEntry[] = [];
-  if (isCommand(contract))
+  if (worked.outside)
+    entries.push(entry("prompt", attempt, `to the ${worked.outside}, which worked outside`, blobs.text(prompt)));
+  else if (isCommand(contract))
     entries.push(
       entry("prompt", attempt, "to the agent", blobs.text(prompt)),
       entry("output", attempt, "the agent printed", blobs.text(said)),

@@ -41,7 +41,7 @@ export class LeakDetector {
 }
 
 /** Lower-case words with a space on each side, so that `includes` matches whole words. */
-const plain = (text: string): string => ` ${(text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).join(" ")} `;
+export const plain = (text: string): string => ` ${(text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).join(" ")} `;
 
 function runsIn(words: string, startingWith?: ReadonlySet<string>): string[] {
   const list = words.trim().split(" ");

@@ -71,31 +71,53 @@ async function runEpisode(state: EpisodeState): Promise<{ ending: WorkEnding; sa
   const transcript = new Transcript([...role, ...instructions].join("\n\n"), task, isFirst);
 
   for (let turn = 1; turn <= episode.turns; turn += 1) {
+    const { hint, append, call } = layers.beforeTurn(turn);
+    if (append) transcript.appendToResult(append);
     const final = finalTool(state, turn, transcript, tools);
-    const notes = [
-      layers.hint(turn),
-      final && `The budget is nearly spent. Call ${final.name} now, with what you have.`,
-    ];
+    const notes = [hint, final && `The budget is nearly spent. Call ${final.name} now, with what you have.`];
     // Changing the list of tools would invalidate the model's earlier thinking. So all stay listed, and calls to others
     // are refused here.
     const offered = final ? [final] : tools;
-    const { ending, text, content } = await job.converse(transcript.request(isFirst ? offered : tools, notes));
+    const request = transcript.request(isFirst ? offered : tools, notes);
+    const { ending, text, content } = call ? await replyOfLayer(call, turn) : await job.converse(request);
     if (ending !== "finished") return { ending, said: text };
 
-    const ended = await act(state, turn, { text, content, offered }, transcript);
+    const ended = await act(state, turn, { text, content, offered, byLayer: call }, transcript);
     if (ended || job.clock.signal.aborted) return { ending: ended ?? "timed-out", said: text };
   }
   return { ending: "out-of-turns", said: "" };
+}
+
+/** Stands in for the model's reply. It waits for the event loop, as an episode of such turns would otherwise never do. */
+async function replyOfLayer({ name, input }: Call, turn: number) {
+  await setImmediate();
+  const content: LanguageModelV3Content[] = [
+    {
+      type: "tool-call",
+      toolCallId: `layer_${turn}`,
+      toolName: name,
+      input: typeof input === "string" ? input : JSON.stringify(input),
+    },
+  ];
+  return { ending: "finished" as const, text: "", content };
+}
+
+interface Reply {
+  readonly text: string;
+  readonly content: readonly LanguageModelV3Content[];
+  readonly offered: readonly ToolSpec[];
+  /** The call, where layer h4 made it and the model was not asked. */
+  readonly byLayer: Call | undefined;
 }
 
 /** Carries out one reply, and gives the ending if the episode is over. */
 async function act(
   { job, environment, episode, layers }: EpisodeState,
   turn: number,
-  reply: { text: string; content: readonly LanguageModelV3Content[]; offered: readonly ToolSpec[] },
+  reply: Reply,
   transcript: Transcript,
 ): Promise<WorkEnding | undefined> {
-  const { text, content, offered } = reply;
+  const { text, content, offered, byLayer } = reply;
   const resultOf = async (call: Call | null): Promise<ToolResult> => {
     if (!call) return { error: false, ...((await job.customer?.(text)) ?? { text: "", ending: "finished" }) };
     const { name, input } = call;
@@ -127,10 +149,10 @@ async function act(
     // A blocked call resolves at once, so give timers and signals a turn of the event loop.
     if (done.at(-1)?.error) await setImmediate();
     if (done.length > 0 && job.clock.signal.aborted) return "timed-out";
-    const { call, block } = layers.realise(turn, text, action.call);
+    const { call, block } = byLayer ? { call: byLayer, block: undefined } : layers.realise(turn, text, action.call);
     const result = block === undefined ? await resultOf(call) : { text: `Blocked: ${block}`, error: true };
     const step = { turn, text, call, result: result.text, error: result.error, blocked: block !== undefined };
-    episode.steps.push({ ...step, asked: action.call });
+    episode.steps.push(byLayer ? { ...step, asked: null, byLayer: true } : { ...step, asked: action.call });
     layers.saw(step);
     if (result.ending) return result.ending;
     done.push({ ...action, ...result, call });

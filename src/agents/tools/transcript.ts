@@ -76,6 +76,13 @@ export class Transcript {
     };
   }
 
+  /** Adds to the result of the last call, which no request has held yet. */
+  appendToResult(text: string): void {
+    const last = this.#messages.at(-1);
+    const result = last?.role === "tool" ? last.content.at(-1) : undefined;
+    if (result?.type === "tool-result" && result.output.type === "text") result.output.value += `\n\n${text}`;
+  }
+
   /** `done` has the reply's actions, in order. */
   add(content: readonly LanguageModelV3Content[], done: readonly (Action & { text: string })[]): void {
     const calls = done.map(({ id, call, metadata }): LanguageModelV3ToolCallPart[] =>

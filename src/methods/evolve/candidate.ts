@@ -5,15 +5,16 @@ import { runValue } from "../../lab/pairs.js";
 import type { Run } from "../../lab/results.js";
 import type { Test } from "../../record/design.js";
 import { isEvidence } from "../../record/outcome.js";
-import { costRatio, type Spend, sum } from "../../record/spend.js";
+import { costRatio, type Spend, sum, tokensOf } from "../../record/spend.js";
+import { timesAsMany } from "../../record/usage.js";
 import { mean, total } from "../../stats/sums.js";
 
 /** A harness in the search, with its runs on train tasks. */
 export class Candidate {
   readonly ref: DocRef;
   readonly runs = new Map<string, Run[]>();
-  /** Its cost and its time, as multiples of the starting harness's. */
-  ratios = { cost: 1, time: 1 };
+  /** Its cost, its time and its green rate, as multiples of the starting harness's. */
+  ratios = { cost: 1, time: 1, greens: 1 };
 
   constructor(
     readonly harness: Harness,
@@ -35,6 +36,11 @@ export class Candidate {
     return [...this.runs.values()].flat();
   }
 
+  get tokensPerRun(): number {
+    const runs = this.allRuns;
+    return Math.round(tokensOf(sum(runs.map(({ spend }) => spend))) / runs.length);
+  }
+
   get greens(): number {
     return this.allRuns.filter(({ outcome }) => outcome === "green").length;
   }
@@ -45,7 +51,7 @@ export class Candidate {
   }
 
   /**
-   * Its cost and time as multiples of `other`'s, over the tasks that both have run. Tasks on which `other` was invalid
+   * Its cost, time and green rate as multiples of `other`'s, over the tasks that both have run. Tasks on which `other` was invalid
    * are left out, as their cost means nothing.
    */
   against(other: Candidate): Candidate["ratios"] {
@@ -56,7 +62,9 @@ export class Candidate {
     const costs = (own: Candidate, scale: Candidate): Spend =>
       sum(shared.map((task) => scaled(sum(own.on(task).map(({ spend }) => spend)), scale.on(task).length)));
     const time = (own: Candidate) => total(shared.map((task) => mean(own.on(task).map(({ seconds }) => seconds))));
+    const greens = (own: Candidate) => total(shared.map((task) => own.rateOn(task)));
     return {
+      greens: timesAsMany(greens(this), greens(other)),
       cost: costRatio(costs(this, other), costs(other, this)),
       time: time(other) > 0 ? time(this) / time(other) : 1,
     };

@@ -63,7 +63,7 @@ function termsOf(given: Contract, blobs: Blobs, dir: string): object {
     return { method: contract.method, maxRuns: contract.runsPerCell, cells: Object.fromEntries(cells) };
   }
 
-  const { method, seed, agent, model, roles, sandbox } = contract;
+  const { method, seed, agent, model, roles, outside, sandbox } = contract;
   const terms = {
     method,
     seed,
@@ -72,6 +72,7 @@ function termsOf(given: Contract, blobs: Blobs, dir: string): object {
     ...(contract.method === "evolve" ? searchTerms(contract) : streamTerms(contract)),
     ...limitTerms(contract.limits),
     roles,
+    outside,
     harness: contract.harness.doc.slice(0, 12),
     trials: contract.closing?.trials,
     sandbox: sandboxTerms(sandbox),
@@ -91,7 +92,18 @@ function cellTerms(dir: string): object {
 }
 
 function searchTerms(contract: EvolveContract) {
-  const { goal, gate, candidates, maxCostRatio, maxTimeRatio, horizon, sizes, profile } = contract;
+  const {
+    goal,
+    gate,
+    candidates,
+    maxCostRatio,
+    costPer,
+    proposer = "call",
+    maxTimeRatio,
+    horizon,
+    sizes,
+    profile,
+  } = contract;
   const { alpha, gain, margin, wave, metric = "green" } = contract.test;
   return {
     goal,
@@ -103,6 +115,8 @@ function searchTerms(contract: EvolveContract) {
     wave,
     metric,
     maxCostRatio,
+    costPer,
+    proposer,
     maxTimeRatio,
     horizon,
     sizes,
@@ -132,6 +146,12 @@ function withDefaultsOf(was: unknown, now: unknown, namesGate: boolean): unknown
   }
   if (was.gate === "betting" && now.gate === "exact" && !namesGate)
     return withDefaultsOf(was, { ...now, gate: was.gate }, namesGate);
+  // It was stored before a green could be priced, and before the program could be edited.
+  if (now.costPer && !was.costPer) {
+    const { costPer: _, ...kept } = now;
+    const surfaces = now.surfaces === `${was.surfaces},program` ? was.surfaces : now.surfaces;
+    return withDefaultsOf(was, { ...kept, surfaces }, namesGate);
+  }
   const terms = Object.fromEntries(
     Object.entries(now).map(([key, value]) => [key, withDefaultsOf(was[key], value, namesGate)]),
   );

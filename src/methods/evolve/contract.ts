@@ -45,6 +45,8 @@ export type Profile = z.infer<typeof Profile>;
 /** The search's tunable numbers. Budgets are in runs. */
 export const Recipe = z.object({
   pilot: z.number(),
+  /** The failures that the champion is run for before a proposal. Left out, it is `pilot`. */
+  failures: z.number().optional(),
   /** How many of a task's latest results, under any harness, its pass rate is estimated from. */
   recent: z.number(),
   /** How many runs of the candidate a race makes at once. */
@@ -72,6 +74,16 @@ export const Recipe = z.object({
   rewrite: z.number(),
   /** For the goal "cheaper": the least saving worth having, and the child's runs that a race needs to adopt. */
   saving: z.object({ least: z.number(), runs: z.number() }),
+  /**
+   * Where the champion's green rate is under `below`, a red run adds `worth` to a race's score if it passed more tests
+   * than the champion's reds on that task, and takes as much away if it passed fewer.
+   */
+  partialCredit: z.object({ below: z.number(), worth: z.number() }).optional(),
+  /**
+   * While no run has been green: a race ends after `race` runs of a child that is not ahead, and the search after
+   * `runs` runs and `proposals` races with no progress.
+   */
+  giveUp: z.object({ race: z.number(), runs: z.number(), proposals: z.number() }).optional(),
 });
 export type Recipe = z.infer<typeof Recipe>;
 
@@ -104,6 +116,10 @@ export const EvolveContract = Contract.extend({
   candidates: z.number(),
   /** The most that the champion's runs may cost, as a multiple of the starting harness's. */
   maxCostRatio: z.number(),
+  /** With "green", a champion may cost more by as many times as it has more greens. Left out, it is "run". */
+  costPer: z.enum(["run", "green"]).optional(),
+  /** How the proposer works. Left out, it is "call". The other two work in the evidence folder. */
+  proposer: z.enum(["call", "agent", "outside"]).optional(),
   maxTimeRatio: z.number().nullable(),
   /** The later runs over which the controls spread the search's own cost. */
   horizon: z.number(),
@@ -128,11 +144,22 @@ export const openedStages = ({ closing, opened = [] }: EvolveContract): Opening[
   ...opened,
 ];
 
-export const gateTermsOf = ({ goal, gate, splits, maxCostRatio, maxTimeRatio, recipe }: EvolveContract): GateTerms => ({
+export const gateTermsOf = ({
+  goal,
+  gate,
+  splits,
+  maxCostRatio,
+  costPer,
+  maxTimeRatio,
+  recipe,
+}: EvolveContract): GateTerms => ({
   goal,
   gate,
   validation: splits.validation,
   maxCostRatio,
+  costPer,
   maxTimeRatio,
   leastSaving: recipe.saving.least,
 });
+
+export const worksInFolder = ({ proposer = "call" }: Pick<EvolveContract, "proposer">): boolean => proposer !== "call";

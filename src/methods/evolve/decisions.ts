@@ -45,7 +45,7 @@ export const ProposalDecision = z.object({
 });
 export type ProposalDecision = z.infer<typeof ProposalDecision>;
 
-export const SearchEnding = z.enum(["budget", "rounds", "no-failures", "no-ideas", "rewritten"]);
+export const SearchEnding = z.enum(["budget", "rounds", "no-failures", "no-ideas", "rewritten", "no-greens", "done"]);
 export type SearchEnding = z.infer<typeof SearchEnding>;
 
 export const SearchFrozen = ChampionFrozen.extend({ reason: SearchEnding });
@@ -72,6 +72,18 @@ export const Leaders = z.object({
 
 /** This is a recorded step because the prompt's wording decides which tasks fit into it. */
 export const CitationsRead = defineStep("citations.read", Citations.describe("the train tasks that a proposal names"));
+
+/** This is a recorded step because a library words what is wrong with the file. */
+export const ProposalRead = defineStep(
+  "proposal.read",
+  Citations.extend({
+    layer: z.string(),
+    cause: z.string(),
+    isDone: z.boolean(),
+    error: z.string().optional(),
+  }).describe("what a proposer wrote of its change in the evidence folder"),
+  { freeText: ["layer", "cause", "error"] },
+);
 
 export const EditsChecked = defineStep(
   "edits.checked",

@@ -7,6 +7,7 @@ import type { ExperimentDraft } from "../../experiment/draft.js";
 import { fromEarlier } from "../../experiment/earlier-experiments.js";
 import { freeze } from "../../experiment/freeze.js";
 import { SURFACES, type Surface } from "../../harness/edits.js";
+import { PROGRAM_FILE } from "../../harness/guests.js";
 import { LAYERS_FILE } from "../../harness/layers.js";
 import { InputError } from "../../input/error.js";
 import { bundled } from "../../input/files.js";
@@ -16,10 +17,10 @@ import type { Drafted } from "../../record/contract.js";
 import { idsOf, type Origin, SPLITS } from "../../record/design.js";
 import { requireTasksIn, splitsWithInherited } from "../shared/inherited-splits.js";
 import { testOf } from "../shared/test-settings.js";
-import { type EvolveContract, Profile } from "./contract.js";
+import { type EvolveContract, Profile, worksInFolder } from "./contract.js";
 import type { EvolveFile } from "./file.js";
 import { heldBackOf } from "./forecast.js";
-import { POOLED_SIZES, POOLING, PROFILE, RECIPE, SIZES } from "./recipe.js";
+import { FOLDER_RECIPE, FOLDER_SIZES, POOLED_SIZES, POOLING, PROFILE, RECIPE, SIZES } from "./recipe.js";
 import { DEFAULT_RUNS, type EvolveRequest, type InMatrix, resolveRequest } from "./request.js";
 
 export function draftEvolution(
@@ -31,6 +32,9 @@ export function draftEvolution(
   const asked = { ...file, ...flags };
   const { goal = "better", gate = "exact", selector = "race", alpha = 0.05, margin = 0.1 } = asked;
   const candidates = (asked.candidates ?? 1) * (matrix?.cells ?? 1);
+  const proposer =
+    asked.proposer === "outside" || asked.proposer === "call" ? asked.proposer : asked.proposer && "agent";
+  const isInFolder = worksInFolder({ proposer });
   if (!matrix && (asked.batch ?? asked.branches ?? asked.maxSamples))
     throw new InputError('"batch", "branches" and "maxSamples" belong to the method "label-free".');
   if (goal === "cheaper" && selector !== "race")
@@ -43,6 +47,8 @@ export function draftEvolution(
     throw new InputError(
       'The selector "screen" changes one layer at a time, so its surfaces are "layers" and "skills".',
     );
+  if (asked.surfaces?.includes("program") && asked.surfaces.includes("layers"))
+    throw new InputError('No agent has both layers and a program. Leave "layers" or "program" out of the surfaces.');
   if (goal === "cheaper" && gate === "bootstrap")
     throw new InputError(
       'The goal "cheaper" needs the gate "exact" or "betting": the bootstrap cannot show that a harness is no worse.',
@@ -60,14 +66,17 @@ export function draftEvolution(
       const need =
         selector === "screen" || matrix?.hasScreen || asked.surfaces?.includes("layers")
           ? ({ feature: LAYERS_FILE, why: "the search writes layers" } as const)
-          : undefined;
+          : asked.surfaces?.includes("program")
+            ? ({ feature: PROGRAM_FILE, why: "the search edits its program" } as const)
+            : undefined;
       const common = await freeze(
         {
           name,
           settings,
           agent: oneshotAgent,
           attempts: 1,
-          roles: ["proposer"],
+          [proposer === "outside" ? "outside" : "roles"]: ["proposer"],
+          rolesRunCode: proposer === "agent",
           ...pooled,
           harness,
           need,
@@ -83,8 +92,11 @@ export function draftEvolution(
 
       const heldOut = idsOf([...splits.validation, ...splits.scorecard]);
       const isLayered =
-        need !== undefined || needsOf([harness], tasks).some(({ feature }) => toolsAgent.supports?.includes(feature));
-      const surfaces = asked.surfaces ?? (selector === "screen" ? SCREENED : surfacesOf(origin, isLayered));
+        need?.feature === LAYERS_FILE ||
+        needsOf([harness], tasks).some(({ feature }) => toolsAgent.supports?.includes(feature));
+      const surfaces =
+        asked.surfaces ??
+        (selector === "screen" ? SCREENED : surfacesOf(origin, isLayered, harness.files.has(PROGRAM_FILE)));
       const contract: Drafted<EvolveContract> = {
         method: "evolve",
         ...common,
@@ -97,10 +109,17 @@ export function draftEvolution(
         test: testOf({ ...asked, alpha: alpha / candidates, margin }, gate),
         candidates,
         maxCostRatio: asked.maxCostRatio ?? 2,
+        costPer: asked.costPer ?? (asked.maxCostRatio === undefined ? "green" : "run"),
+        proposer: proposer ?? "call",
         maxTimeRatio: asked.maxTimeRatio ?? null,
         horizon: file.horizon ?? 1000,
-        recipe: RECIPE,
-        sizes: { ...SIZES, ...(selector !== "race" && POOLED_SIZES[selector]), ...file.sizes },
+        recipe: isInFolder ? FOLDER_RECIPE : RECIPE,
+        sizes: {
+          ...SIZES,
+          ...(selector !== "race" && POOLED_SIZES[selector]),
+          ...(isInFolder && FOLDER_SIZES),
+          ...file.sizes,
+        },
         profile,
         ...fromEarlier(common, context, { heldOut, out, also: sourceExperiment ? [sourceExperiment.dir] : [] }),
 
@@ -117,12 +136,13 @@ const SCREENED: readonly Surface[] = ["skills", "layers"];
 
 /**
  * The default surfaces: those that can be written back to where the starting harness came from. They include layers if
- * layers or environments are in use.
+ * layers or environments are in use, and the program if the harness has one.
  */
-function surfacesOf({ kind, path = "" }: Origin, isLayered: boolean): readonly Surface[] {
-  if (kind === "folder" || kind === "bundled") return SURFACES.filter((surface) => surface !== "layers" || isLayered);
+function surfacesOf({ kind, path = "" }: Origin, isLayered: boolean, hasProgram: boolean): readonly Surface[] {
+  if (kind === "folder" || kind === "bundled")
+    return SURFACES.filter((surface) => (surface === "layers" ? isLayered : surface !== "program" || hasProgram));
   if (/\.json$/i.test(path)) return ["knobs"];
-  if (/\.m?js$/i.test(path)) return ["layers"];
+  if (/\.m?js$/i.test(path)) return [hasProgram ? "program" : "layers"];
   if (kind === "file" || /\.md$/i.test(path)) return ["instructions"];
   return isLayered ? ["instructions", ...SCREENED] : ["instructions", "skills"];
 }

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { CLI_NAMES } from "../../agents/clis/clis.js";
 import { SearchLimits, Settings } from "../../experiment/settings.js";
 import { SURFACES } from "../../harness/edits.js";
 import { ModelSettings } from "../../models/settings.js";
@@ -35,11 +36,16 @@ export const EvolveFlags = z
     selector: z
       .enum(SEARCH_STRATEGIES)
       .describe("how the search picks its champion: `race`, `screen` (for layers) or `frontier` (default: `race`)"),
+    proposer: z
+      .enum(["call", "agent", ...CLI_NAMES, "outside"])
+      .describe(
+        "who proposes: one model `call` on a digest, an `agent` or a CLI in the evidence folder, or someone `outside` (default: `call`; label-free: `agent`)",
+      ),
     surfaces: z
       .array(z.enum(SURFACES))
       .min(1)
       .describe(
-        "what may be edited: instructions, skills, notes, knobs or layers (default: what can be written back to the starting harness's files, and layers where they or environments are in use)",
+        "what may be edited: instructions, skills, notes, knobs, layers or the program (default: what can be written back to the starting harness's files, and layers or the program where they are in use)",
       ),
     candidates: z
       .int()
@@ -49,7 +55,12 @@ export const EvolveFlags = z
     maxCostRatio: Ratio.describe(
       "the most that the champion's runs may cost, as a multiple of the starting harness's (default: 2)",
     ),
-    maxTimeRatio: Ratio.describe("the same for their time (default: no limit)"),
+    costPer: z
+      .enum(["run", "green"])
+      .describe(
+        "what that limit is on: the cost of a `run`, or of a `green` (default: `green`, or `run` if `maxCostRatio` is given)",
+      ),
+    maxTimeRatio: Ratio.describe("the same limit for the time of its runs (default: no limit)"),
     profile: z
       .string()
       .min(1)
@@ -78,10 +89,10 @@ export const EvolveFile = z
       ),
     sizes: z
       .strictObject({
-        edits: z.int().min(1).max(100).describe("edits in a proposal (default: 3)"),
-        change: Size.describe("characters in a proposal (default: 2000)"),
+        edits: z.int().min(1).max(100).describe("edits in a proposal (default: 3, or 12 files in an evidence folder)"),
+        change: Size.describe("characters of new lines in a proposal (default: 2000, or 16000 in an evidence folder)"),
         harness: Size.describe("characters in the harness (default: 32000)"),
-        evidence: Size.min(1000).describe("characters in the evidence (default: 16000)"),
+        evidence: Size.min(1000).describe("characters in the digest for one call (default: 16000)"),
       })
       .partial(),
     horizon: z

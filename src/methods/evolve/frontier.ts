@@ -135,9 +135,10 @@ export class FrontierSearch implements SearchStrategy {
         return run && `It is ${run.outcome}.\n${pool.detail(run, size)}`;
       },
       taskNamed: (name) => named(name).task?.id,
-      parentOf: ({ parent }) => parentNamed(parent)?.candidate,
-      select: (lab, candidate, { parent, hypothesis }, round) => {
-        const about = `from ${(parentNamed(parent) ?? best).name}, ${JSON.stringify(hypothesis.slice(0, 160))}`;
+      champion: best.candidate,
+      parentNamed: (name) => parentNamed(name)?.candidate,
+      select: (lab, candidate, { parent, cause }, round) => {
+        const about = `from ${(parentNamed(parent) ?? best).name}, ${JSON.stringify(cause.slice(0, 160))}`;
         return this.#select(lab, { candidate, name: `C${this.#entries.length}`, round, about }, standings);
       },
     };

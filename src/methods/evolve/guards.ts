@@ -1,9 +1,9 @@
 import { sorted } from "../../../shell/tree.js";
-import { type Edit, edited, type Surface, surfaceOf, type Texts } from "../../harness/edits.js";
-import { LAYERS_FILE } from "../../harness/layers.js";
+import { type Edit, edited, isCode, type Surface, surfaceOf, type Texts } from "../../harness/edits.js";
 import { fingerprint } from "../../stats/draws.js";
 import { total } from "../../stats/sums.js";
 import type { LeakDetector } from "../../tasks/leaks.js";
+import type { PromptCopies } from "../../tasks/prompt-copies.js";
 import type { Sizes } from "./contract.js";
 import type { Rejected } from "./decisions.js";
 
@@ -11,6 +11,7 @@ export interface Guards {
   readonly surfaces: readonly Surface[];
   readonly sizes: Sizes;
   readonly leaks: Pick<LeakDetector, "leakIn">;
+  readonly prompts: Pick<PromptCopies, "isCopiedIn">;
   /** The `normalisedHash` of the starting harness and of every candidate that has run. */
   readonly tried: ReadonlySet<string>;
 }
@@ -25,7 +26,7 @@ export const normalisedHash = (texts: Texts): string =>
   fingerprint(
     sorted(texts).map(([path, text]) => [
       path,
-      (path === LAYERS_FILE ? text : text.toLowerCase()).replaceAll(/\s+/g, " ").trim(),
+      (isCode(path) ? text : text.toLowerCase()).replaceAll(/\s+/g, " ").trim(),
     ]),
   );
 
@@ -38,11 +39,16 @@ export function guarded(before: Texts, edits: readonly Edit[], guards: Guards): 
   }
 }
 
-function screened(before: Texts, edits: readonly Edit[], { surfaces, sizes, leaks, tried }: Guards): Screened {
+/** The guards that know nothing of the tasks. */
+export function withinLimits(
+  before: Texts,
+  edits: readonly Edit[],
+  { surfaces, sizes }: Pick<Guards, "surfaces" | "sizes">,
+): Screened {
   const stray = edits.find(({ path }) => !mayEdit(path, before, surfaces));
   if (stray) return { fate: "undeclared-surface", detail: { code: "not-editable", text: stray.path.slice(0, 100) } };
   if (edits.length > sizes.edits) return { fate: "too-large", detail: { code: "too-many-edits", edits: edits.length } };
-  const written = total(edits.map((edit) => edit.new.length));
+  const written = total(edits.map(newCharactersIn));
   if (written > sizes.change) return { fate: "too-large", detail: { code: "too-much-text", characters: written } };
 
   const after = edited(before, edits);
@@ -50,11 +56,31 @@ function screened(before: Texts, edits: readonly Edit[], { surfaces, sizes, leak
   const texts = after.value;
   if (sizeOf(texts) > Math.max(sizes.harness, sizeOf(before)))
     return { fate: "too-large", detail: { code: "harness-too-large", characters: sizes.harness } };
+  return { texts };
+}
+
+/** An edit of a whole file repeats the lines that it keeps. */
+function newCharactersIn(edit: Edit): number {
+  const kept = new Set(edit.old.split("\n"));
+  return edit.new
+    .split("\n")
+    .filter((line) => !kept.has(line))
+    .join("\n").length;
+}
+
+function screened(before: Texts, edits: readonly Edit[], guards: Guards): Screened {
+  const { leaks, prompts, tried } = guards;
+  const checked = withinLimits(before, edits, guards);
+  if ("fate" in checked) return checked;
+  const { texts } = checked;
   if (tried.has(normalisedHash(texts))) return { fate: "duplicate", detail: { code: "tried" } };
   // Check the whole harness, so that a leaked answer cannot be assembled from pieces over several edits or rounds.
   const whole = (files: Texts) => [...files].flat().join("\n");
   const leak = leaks.leakIn(whole(texts), whole(before));
-  return leak ? { fate: "leak", detail: { code: "leak", text: leak } } : { texts };
+  if (leak) return { fate: "leak", detail: { code: "leak", text: leak } };
+  return prompts.isCopiedIn(whole(texts), whole(before))
+    ? { fate: "leak", detail: { code: "copies-prompt" } }
+    : checked;
 }
 
 const sizeOf = (texts: Texts): number => total([...texts.values()].map((text) => text.length));

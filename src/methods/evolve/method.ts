@@ -7,6 +7,7 @@ import {
   LayersRehearsed,
   Leaders,
   ProposalDecision,
+  ProposalRead,
   Pruned,
   SearchFrozen,
   Unimproved,
@@ -20,9 +21,9 @@ import { evolutionSummary } from "./summary.js";
 /** Searches for a better harness on train tasks, and certifies the best once, on tasks that the search never saw. */
 export const evolveMethod = defineMethod({
   name: "evolve",
-  version: 2,
+  version: 3,
   contract: EvolveContract,
-  steps: [CitationsRead, EditsChecked, LayersRehearsed],
+  steps: [CitationsRead, ProposalRead, EditsChecked, LayersRehearsed],
   decisions: [ProposalDecision, Unimproved, Pruned, Leaders, SearchFrozen],
   command: evolveCommand,
   policy: evolutionPolicy,

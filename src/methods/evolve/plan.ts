@@ -8,10 +8,10 @@ import { type EvolveContract, openedStages } from "./contract.js";
 import { plannedEvolution } from "./forecast.js";
 
 export function planEvolution(contract: EvolveContract, blobs: Blobs): Plan {
-  const { splits, limits, goal, surfaces, pooling, maxCostRatio } = contract;
+  const { splits, limits, goal, surfaces, pooling, maxCostRatio, costPer } = contract;
   const { maxRuns = 0, rounds = 0 } = limits;
   const sizes = SPLITS.map((split) => `${splits[split].length} ${split}`).join(", ");
-  const aim = `a ${goal} harness${goal === "better" ? ` at up to ${maxCostRatio} times the seed's cost` : ""}`;
+  const aim = `a ${goal} harness${goal === "better" ? ` at up to ${maxCostRatio} times the seed's cost${costPer === "green" ? " for a green" : ""}` : ""}`;
   const edits = `by edits to its ${surfaces.join(", ")}${pooling ? `, chosen by a ${pooling.selector}` : ""}`;
   return {
     work: `${aim}, ${edits}; ${sizes}; at most ${count(maxRuns, "run")} and ${count(rounds, "proposal")}`,

@@ -4,7 +4,14 @@ import { LAYER_NAMES, LAYERS } from "../../harness/layers.js";
 import type { Lab } from "../../lab/lab.js";
 import type { Answer } from "../../lab/questions.js";
 import type { EvolveContract, Pooling } from "./contract.js";
-import { describeEarlier, describeSurfaces, type EarlierProposal, EDITS_FIELD, MAX_CAUSE } from "./proposer.js";
+import {
+  describeEarlier,
+  describeSurfaces,
+  type EarlierProposal,
+  EDITS_FIELD,
+  MAX_CAUSE,
+  NO_COPYING,
+} from "./proposer.js";
 
 /**
  * What the proposer is given in a screen or frontier search. Before it proposes, it may ask to read items from the
@@ -29,12 +36,9 @@ const replyWithin = ({ contract, pooling }: PoolProposerInput, mayRead: boolean)
     hypothesis: z.string().meta({ maxLength: MAX_CAUSE }),
     edits: z.array(Edit).meta({ maxItems: contract.sizes.edits }),
   });
-export type PoolProposal = z.infer<ReturnType<typeof replyWithin>>;
+type Reply = z.infer<ReturnType<typeof replyWithin>>;
 
-export async function askPoolProposer(
-  lab: Lab,
-  input: PoolProposerInput,
-): Promise<Answer<PoolProposal> & { read: string[] }> {
+export async function askPoolProposer(lab: Lab, input: PoolProposerInput): Promise<Answer<Reply> & { read: string[] }> {
   const { contract, pooling } = input;
   const size = Math.floor(contract.sizes.evidence / pooling.reads);
   const read = new Map<string, string>();
@@ -72,7 +76,7 @@ change will be judged on other tasks than those below, so fix the cause and not 
     `## Your proposal
 
 ${isScreen ? "Make one change, to one layer." : "Change whatever you think best."} Use at most ${sizes.edits} edits, with at \
-most ${sizes.change} characters of new text. Name no task and no test, and copy no answer.
+most ${sizes.change} characters of new text. ${NO_COPYING}
 
 ${describeSurfaces(surfaces, limits.attempts)}
 

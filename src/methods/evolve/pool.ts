@@ -1,23 +1,31 @@
-import { fenced } from "../../agents/excerpt.js";
 import type { Lab } from "../../lab/lab.js";
 import type { Run } from "../../lab/results.js";
-import { episodeOf } from "../../record/episode.js";
+
 import { total } from "../../stats/sums.js";
 import type { Task } from "../../tasks/task.js";
 import type { Candidate } from "./candidate.js";
-import type { Pooling } from "./contract.js";
+import { type Pooling, worksInFolder } from "./contract.js";
 import type { ProposalDecision, SearchEnding } from "./decisions.js";
-import { describeEpisode } from "./episodes.js";
-import { example } from "./evidence.js";
-import { askPoolProposer, type PoolProposal, type PoolProposerInput } from "./pool-proposer.js";
-import type { ProposalLog, ProposalOutcome } from "./proposals.js";
+import { example } from "./evidence/digest.js";
+import { leadOfDigest } from "./evidence/failing-calls.js";
+import { askInFolder } from "./folder-proposer.js";
+import { askPoolProposer, type PoolProposerInput } from "./pool-proposer.js";
+import { ProgressWatch } from "./progress-watch.js";
+import { isFinal, type Proposal, type ProposalLog, type ProposalOutcome, type RoundResult } from "./proposals.js";
 import { costRejection, type SearchContext } from "./race.js";
+
+/** With no parent named, it builds on the champion. */
+type PoolProposal = Proposal & { readonly parent?: string | undefined };
+
+const NO_REPLY = { parent: undefined, layer: "", hypothesis: "", edits: [] };
 
 /** The parts of a round that differ between the screen and the frontier. */
 export interface Round extends Pick<PoolProposerInput, "shown" | "read"> {
+  readonly champion: Candidate;
   /** The task that a name in `read` stands for. */
   taskNamed(name: string): string | undefined;
-  parentOf(proposal: PoolProposal): Candidate | undefined;
+  /** The candidate that a proposal says it builds on. */
+  parentNamed(name: string | undefined): Candidate | undefined;
   /** Decides on a candidate that has passed the guards. */
   select(lab: Lab, child: Candidate, proposal: PoolProposal, round: number): Promise<ProposalOutcome>;
 }
@@ -47,23 +55,26 @@ export class Pool {
 
   /** Runs rounds until something ends the search. `needed` is the most runs that the next round could take. */
   async search(next: () => { round: Round; needed: number } | undefined): Promise<SearchEnding> {
-    const { contract, budget } = this.context;
-    for (let idle = 0; idle < contract.recipe.patience; ) {
+    const { budget } = this.context;
+    const watch = new ProgressWatch(this.context);
+    while (!watch.ending) {
       const { rounds = 0 } = await budget.read();
       if (!(await this.#runInitial())) return "budget";
       const planned = next();
       if (!planned) return "no-failures";
       if (this.proposals.round >= rounds) return "rounds";
       if (budget.spare < planned.needed) return "budget";
-      idle = (await this.#runRound(planned.round)).race ? 0 : idle + 1;
+      const { decision, isDone } = await this.#runRound(planned.round);
+      if (decision) watch.saw(decision);
+      if (isDone && isFinal(decision)) return "done";
     }
-    return "no-ideas";
+    return watch.ending;
   }
 
   /** Records a candidate's cost and time ratios, and returns a rejection if either is too high. */
   price(child: Candidate): ProposalOutcome | undefined {
     child.ratios = child.against(this.initial);
-    return costRejection(child, this.context.contract);
+    return costRejection(child, this.context.contract, this.context.training);
   }
 
   /** A child's results beside another's, on the tasks that the child has run. */
@@ -73,9 +84,7 @@ export class Pool {
   }
 
   detail(run: Run, size: number): string {
-    const episode = !run.task.settings.environment && episodeOf(run, this.lab.blobs);
-    if (!episode) return example(run, size, this.lab.blobs);
-    return `Its calls:\n${fenced(describeEpisode({ ...episode, task: "" }, size / 2))}\n${example(run, size / 2, this.lab.blobs)}`;
+    return example(run, size, this.context.contract, this.lab.blobs);
   }
 
   /**
@@ -93,27 +102,39 @@ export class Pool {
     return true;
   }
 
-  async #runRound(own: Round): Promise<ProposalDecision> {
+  async #runRound(own: Round): Promise<RoundResult> {
     const { contract } = this.context;
     const { proposals } = this;
-    const { round, earlier } = proposals;
+    const { round } = proposals;
     const lab = this.lab.at("search", round);
-    const answer = await askPoolProposer(lab, { contract, pooling: this.pooling, earlier, ...own });
-    const proposal = answer.ok ? answer.value : { read: [], layer: "", hypothesis: "", edits: [] };
-    const parent = own.parentOf(proposal);
+    const proposal = await this.#ask(lab, own);
+    const { edits, error, isDone = false } = proposal;
+    if (isDone && edits.length === 0) return { isDone };
+    const parent = own.parentNamed(proposal.parent);
     const outcomeOf = async (): Promise<ProposalOutcome> => {
-      if (!answer.ok) return { fate: "malformed", detail: { code: "bad-reply", text: answer.error } };
+      if (error !== undefined) return { fate: "malformed", detail: { code: "bad-reply", text: error } };
       if (!parent) return { fate: "malformed", detail: { code: "unknown-parent" } };
-      if (proposal.edits.length === 0) return { fate: "abstained", detail: null };
+      if (edits.length === 0) return { fate: "abstained", detail: null };
       proposals.guardFailuresOf(parent);
-      return proposals.checkAndTry(lab, { parent, edits: proposal.edits }, contract, (child) =>
+      return proposals.checkAndTry(lab, { parent, edits }, contract, (child) =>
         own.select(lab, child, proposal, round),
       );
     };
-    const { layer, hypothesis: cause, edits } = proposal;
+    return { isDone, decision: await proposals.record(lab, parent ?? this.initial, proposal, await outcomeOf()) };
+  }
+
+  async #ask(lab: Lab, own: Round): Promise<PoolProposal> {
+    const { context, pooling } = this;
+    const { contract } = context;
+    const { champion } = own;
+    const { earlier } = this.proposals;
+    if (worksInFolder(contract))
+      return askInFolder(lab, { ...context, champion, earlier, sizes: contract.sizes, isRewrite: false });
+    const shown = leadOfDigest(champion, contract, lab.blobs) + own.shown;
+    const answer = await askPoolProposer(lab, { contract, pooling, earlier, shown, read: own.read });
+    const { parent, layer, hypothesis: cause, edits } = answer.ok ? answer.value : NO_REPLY;
     const evidence = [...new Set(answer.read.flatMap((name) => own.taskNamed(name) ?? []))];
-    const stated = { parent: (parent ?? this.initial).ref, layer, cause, edits, evidence, flips: [], risks: [] };
-    return proposals.record(lab, stated, await outcomeOf());
+    return { parent, layer, cause, edits, evidence, flips: [], risks: [], error: answer.ok ? undefined : answer.error };
   }
 }
 

@@ -3,6 +3,7 @@ import { SpineError } from "../../../spine/error.js";
 import { type Edit, edited, rewritten, textsOf } from "../../harness/edits.js";
 import type { Lab } from "../../lab/lab.js";
 import type { LeakDetector } from "../../tasks/leaks.js";
+import type { PromptCopies } from "../../tasks/prompt-copies.js";
 import { Candidate } from "./candidate.js";
 import { EditsChecked, type ProposalDecision } from "./decisions.js";
 import { type Guards, guarded, normalisedHash } from "./guards.js";
@@ -12,17 +13,30 @@ import { type EarlierProposal, MAX_CAUSE } from "./proposer.js";
 export type ProposalOutcome = Pick<ProposalDecision, "fate" | "detail"> &
   Partial<Pick<ProposalDecision, "race" | "harness">>;
 
-/** The parts of a proposal that came from the proposer. */
-type ProposalContent = Pick<ProposalDecision, "parent" | "layer" | "cause" | "evidence" | "flips" | "risks"> &
-  Pick<EarlierProposal, "edits">;
+/** What a proposer gave. `error` says why that is no proposal. */
+export interface Proposal extends Pick<ProposalDecision, "layer" | "cause" | "evidence" | "flips" | "risks"> {
+  readonly edits: readonly Edit[];
+  readonly error?: string | undefined;
+  /** The proposer wants no further round. */
+  readonly isDone?: boolean;
+}
+
+/** A proposer that is done and has changed nothing leaves no decision. */
+export interface RoundResult {
+  readonly decision?: ProposalDecision;
+  readonly isDone: boolean;
+}
+
+/** A last change that a guard rejected was never tried, so its proposer gets another turn although it was done. */
+export const isFinal = (decision: ProposalDecision | undefined): boolean => !decision || decision.race !== null;
 
 /** The proposals of any search strategy. It applies the guards to each, and records its outcome. */
 export class ProposalLog {
-  readonly earlier: EarlierProposal[] = [];
+  readonly earlier: (ProposalDecision & EarlierProposal)[] = [];
   readonly #tried = new Set<string>();
 
   constructor(
-    private readonly leaks: LeakDetector,
+    private readonly detectors: { leaks: LeakDetector; prompts: PromptCopies },
     initial: Candidate,
     store: Store,
   ) {
@@ -42,7 +56,7 @@ export class ProposalLog {
   /** From now on, an edit that names a test which this candidate failed counts as a leak. */
   guardFailuresOf({ failures }: Candidate): void {
     for (const { task, last } of failures)
-      if (last?.verdict.reason === "tests-failed") this.leaks.learn(task.id, last.verdict.names);
+      if (last?.verdict.reason === "tests-failed") this.detectors.leaks.learn(task.id, last.verdict.names);
   }
 
   /**
@@ -57,7 +71,7 @@ export class ProposalLog {
   ): Promise<ProposalOutcome> {
     const before = textsOf(parent.harness, lab.blobs);
     const { rejected } = await lab.step(EditsChecked, () => {
-      const screened = guarded(before, edits, { surfaces, sizes, leaks: this.leaks, tried: this.#tried });
+      const screened = guarded(before, edits, { surfaces, sizes, ...this.detectors, tried: this.#tried });
       return "fate" in screened ? { rejected: screened } : {};
     });
     if (rejected) return rejected;
@@ -75,17 +89,20 @@ export class ProposalLog {
 
   async record(
     lab: Lab,
-    { parent, layer, cause, edits, ...tasks }: ProposalContent,
+    parent: Candidate,
+    { layer, cause, edits, evidence, flips, risks }: Proposal,
     fate: ProposalOutcome,
   ): Promise<ProposalDecision> {
     const proposed: ProposalDecision = {
       kind: "proposal",
       round: this.round,
-      parent,
+      parent: parent.ref,
       harness: null,
       layer: layer.slice(0, 40),
       cause: cause.slice(0, 2 * MAX_CAUSE),
-      ...tasks,
+      evidence,
+      flips,
+      risks,
       race: null,
       ...fate,
     };

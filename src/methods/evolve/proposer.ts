@@ -4,6 +4,7 @@ import { Edit, FORM_FILE, type Surface, type Texts } from "../../harness/edits.j
 import { describeForm, formWithin, NOTE_KINDS } from "../../harness/form.js";
 import type { Question } from "../../lab/questions.js";
 import { total } from "../../stats/sums.js";
+import { PROGRAM_GUIDE } from "../shared/program-guide.js";
 import type { EvolveContract, Sizes } from "./contract.js";
 import type { ProposalDecision } from "./decisions.js";
 import { mayEdit } from "./guards.js";
@@ -15,6 +16,8 @@ import { describeDetail } from "./reasons.js";
 interface ProposerInput {
   readonly contract: Pick<EvolveContract, "goal" | "checks" | "surfaces" | "profile" | "limits">;
   readonly texts: Texts;
+  /** Sections on the calls that failed and on the sandbox, each followed by a blank line. */
+  readonly failingCalls: string;
   readonly evidence: string;
   readonly earlier: readonly EarlierProposal[];
   readonly sizes: Sizes;
@@ -55,36 +58,35 @@ const MAX_EARLIER = 12;
 /** llama.cpp refuses a grammar that counts further. */
 const MAX_HINT = 1000;
 
+export const NO_COPYING = "Name no task and no test, and copy no prompt and no answer.";
+
 export const EDITS_FIELD =
   "- edits: each has a path, old and new. Leave old empty to add new at the end of the file. Otherwise old is text that stands once in the file, and new takes its place.";
 
 export function proposer({
   contract,
   texts,
+  failingCalls,
   evidence,
   earlier,
   sizes,
   isRewrite,
   tokensPerRun,
 }: ProposerInput): Question<Reply> {
-  const { goal, surfaces, profile, limits } = contract;
+  const { surfaces, profile, limits } = contract;
   const unfixable = profile.layers.filter(({ fixable }) => !fixable).map(({ name }) => name);
   const editable = editableIn(texts, surfaces);
   // Where no new file can be made, the reply's schema names the paths. A small model otherwise copies one from a diff.
   const fixed = ["AGENTS.md", FORM_FILE].filter((path) => mayEdit(path, texts, surfaces));
   const isClosed = fixed.length === surfaces.length;
 
-  const prompt = `You improve the harness of a coding agent: the files that it is given with every task. ${
-    goal === "better"
-      ? `The aim is that it passes more tasks.${contract.checks?.metric ? " A task passes only if its checks do too." : ""}`
-      : `The aim is that it passes as many tasks and spends less. A run now takes about ${tokensPerRun} tokens.`
-  } Your change will be judged on other tasks than those below, so fix the cause and not the example.
+  const prompt = `You improve the harness of a coding agent: the files that it is given with every task. ${describeAim(contract, tokensPerRun)} Your change will be judged on other tasks than those below, so fix the cause and not the example.
 
 ## The harness now
 
 ${describeTexts(texts, surfaces, sizes.harness)}
 
-## Failures
+${failingCalls}## Failures
 
 They are grouped by the layer that seems to be at fault. The labels come from simple rules and may be wrong.
 ${profile.layers.map(({ name, meaning }) => `- ${name}: ${meaning}`).join("\n")}
@@ -95,9 +97,9 @@ ${earlier.length > 0 ? `\n${describeEarlier(earlier)}\n` : ""}
 
 ${isRewrite ? "There will be no second proposal, so deal with every cause that you can see." : "Make one change, for one cause."} \
 Use at most ${sizes.edits} edits, with at most ${sizes.change} characters of new text. Deleting text that misleads is a change too. \
-Name no task and no test, and copy no answer.${
-    unfixable.length > 0 ? ` If the fault lies in ${unfixable.join(" or ")}, give that layer and no edits.` : ""
-  }
+${NO_COPYING}${
+  unfixable.length > 0 ? ` If the fault lies in ${unfixable.join(" or ")}, give that layer and no edits.` : ""
+}
 
 ${describeSurfaces(surfaces, limits.attempts)}
 
@@ -117,6 +119,11 @@ ${EDITS_FIELD}
   };
 }
 
+export const describeAim = ({ goal, checks }: Pick<EvolveContract, "goal" | "checks">, tokensPerRun: number): string =>
+  goal === "better"
+    ? `The aim is that it passes more tasks.${checks?.metric ? " A task passes only if its checks do too." : ""}`
+    : `The aim is that it passes as many tasks and spends less. A run now takes about ${tokensPerRun} tokens.`;
+
 const editableIn = (texts: Texts, surfaces: readonly Surface[]) =>
   [...texts].filter(([path]) => mayEdit(path, texts, surfaces));
 
@@ -131,10 +138,10 @@ export function describeTexts(texts: Texts, surfaces: readonly Surface[], size: 
   );
 }
 
-export const describeSurfaces = (surfaces: readonly Surface[], attempts: number): string =>
-  `You may edit:\n${surfaces.map((surface) => `- ${describeSurface(surface, attempts)}`).join("\n")}`;
+export const describeSurfaces = (surfaces: readonly Surface[], attempts: number, isEditedAsFiles = false): string =>
+  `You may edit:\n${surfaces.map((surface) => `- ${describeSurface(surface, attempts, isEditedAsFiles)}`).join("\n")}`;
 
-function describeSurface(surface: Surface, attempts: number): string {
+function describeSurface(surface: Surface, attempts: number, isEditedAsFiles: boolean): string {
   switch (surface) {
     case "instructions":
       return "AGENTS.md, the agent's instructions";
@@ -144,17 +151,24 @@ function describeSurface(surface: Surface, attempts: number): string {
       return `notes/KIND/NAME.md, shown only where the knobs recall that kind (${NOTE_KINDS.join(", ")})`;
     case "layers":
       return LAYERS_GUIDE;
+    case "program":
+      return PROGRAM_GUIDE.replaceAll("\n", "\n  ");
     case "knobs":
-      return `${FORM_FILE}; leave old empty, and give as new a JSON object of the knobs to set:\n${describeForm(formWithin(attempts)).replaceAll(/^/gm, "  ")}`;
+      return `${FORM_FILE}${isEditedAsFiles ? ", a JSON object of these knobs" : "; leave old empty, and give as new a JSON object of the knobs to set"}:\n${describeForm(formWithin(attempts)).replaceAll(/^/gm, "  ")}`;
   }
 }
 
 export const describeEarlier = (earlier: readonly EarlierProposal[]): string =>
   `## Earlier proposals\n\n${earlier.slice(-MAX_EARLIER).map(describeProposal).join("\n")}`;
 
+/** To say which words were a leak would tell the proposer what the hidden files hold. */
+export const whyRejected = ({ fate, detail }: Pick<EarlierProposal, "fate" | "detail">): string =>
+  fate === "leak" && detail?.code !== "copies-prompt"
+    ? "it named a task or a test, or copied an answer"
+    : describeDetail(detail);
+
 function describeProposal({ cause, edits, fate, detail }: EarlierProposal): string {
-  // To say which words were a leak would tell the proposer what the hidden files hold.
-  if (fate === "leak") return "- rejected, as it named a task or a test, or copied an answer";
+  if (fate === "leak") return `- rejected, as ${whyRejected({ fate, detail })}`;
   const cut = (text: string) => JSON.stringify(text.slice(0, 160));
   const changes = edits
     .slice(0, 3)

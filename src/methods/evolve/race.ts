@@ -1,9 +1,11 @@
 import type { Lab } from "../../lab/lab.js";
 import { rounded } from "../../record/pair-statistics.js";
+import { perGreen } from "../../record/usage.js";
 import { Draws } from "../../stats/draws.js";
 import { total } from "../../stats/sums.js";
 import type { Candidate } from "./candidate.js";
 import type { EvolveContract, Recipe } from "./contract.js";
+import { nearerReds } from "./partial-credit.js";
 import type { ProposalOutcome } from "./proposals.js";
 import type { RunBudget } from "./run-budget.js";
 import type { Training } from "./training.js";
@@ -19,7 +21,7 @@ const RUNS_TO_PRICE = 6;
 
 /**
  * Races a child against the champion on train tasks. The score is the sum of the child's results, each less the
- * champion's mean on that task. This is greedy and proves nothing: only certification does.
+ * champion's mean on that task, with partial credit where greens are rare. This is greedy and proves nothing: only certification does.
  */
 export async function race(
   lab: Lab,
@@ -34,14 +36,24 @@ export async function race(
       task,
       difference: child.rateOn(task, test.metric) - champion.rateOn(task, test.metric),
     }));
+  const { partialCredit, giveUp } = recipe;
+  const isRare =
+    goal === "better" && !test.metric && champion.greens < (partialCredit?.below ?? 0) * champion.allRuns.length;
+  const credit = () => (isRare && partialCredit ? partialCredit.worth * nearerReds(child, champion) : 0);
   let runs = 0;
   let childRuns = 0;
   let score = 0;
 
   const adopted = (): ProposalOutcome => {
     const own = child.against(champion);
-    child.ratios = { cost: own.cost * champion.ratios.cost, time: own.time * champion.ratios.time };
-    return costRejection(child, contract) ?? { fate: "adopted", detail: null };
+    const { cost, time, greens } = champion.ratios;
+    // Beside a starting harness that never won, no green is too costly.
+    child.ratios = {
+      cost: own.cost * cost,
+      time: own.time * time,
+      greens: greens === Infinity ? greens : own.greens * greens,
+    };
+    return costRejection(child, contract, training) ?? { fate: "adopted", detail: null };
   };
   const forBetter = (isLast: boolean): ProposalOutcome | undefined => {
     if (score >= terms.adoptAt || (isLast && score >= terms.adoptAt / 2)) return adopted();
@@ -67,8 +79,10 @@ export async function race(
     await training.run(lab.at(wave), entries);
     runs += entries.length;
     childRuns += picks.length;
-    score = rounded(total(moves().map(({ task, difference }) => difference * child.on(task).length)));
-    const isLast = picks.length === 0 || runs >= terms.runs || budget.spare < 2 * recipe.wave;
+    score = rounded(total(moves().map(({ task, difference }) => difference * child.on(task).length)) + credit());
+    const isHopeless =
+      giveUp !== undefined && !training.hasScored && childRuns >= giveUp.race && score < terms.adoptAt / 2;
+    const isLast = isHopeless || picks.length === 0 || runs >= terms.runs || budget.spare < 2 * recipe.wave;
     const ending = (goal === "better" ? forBetter : forCheaper)(isLast);
     if (!ending) continue;
     const tasks = moves().map(({ task, difference }) => ({ task, difference: rounded(difference) }));
@@ -78,10 +92,17 @@ export async function race(
 
 export function costRejection(
   { ratios }: Candidate,
-  { maxCostRatio, maxTimeRatio }: SearchContext["contract"],
+  { maxCostRatio, costPer, maxTimeRatio }: SearchContext["contract"],
+  training: Training,
 ): ProposalOutcome | undefined {
-  if (ratios.cost > maxCostRatio)
-    return { fate: "dropped", detail: { code: "too-costly", ratio: rounded(ratios.cost) } };
+  const isPerGreen = costPer === "green";
+  // Until some run is green, a green has no price.
+  const ratio = isPerGreen ? (training.hasScored ? perGreen(ratios.cost, ratios.greens) : 0) : ratios.cost;
+  if (ratio > maxCostRatio)
+    return {
+      fate: "dropped",
+      detail: { code: isPerGreen && ratios.greens > 1 ? "greens-too-costly" : "too-costly", ratio: rounded(ratio) },
+    };
   return maxTimeRatio !== null && ratios.time > maxTimeRatio
     ? { fate: "dropped", detail: { code: "too-slow" } }
     : undefined;

@@ -20,6 +20,7 @@ export const PROPOSAL_REASONS = defineReasons({
   "bad-edit": quoting(),
   tried: "this harness has been tried",
   leak: quoting(),
+  "copies-prompt": "it copies a task's prompt",
   // Replaying its layers on recorded episodes
   "layers-failed": quoting(),
   "other-layer": withFacts(
@@ -33,6 +34,10 @@ export const PROPOSAL_REASONS = defineReasons({
   "not-ahead": "it did not pull ahead",
   "not-cheaper": "it was not cheaper",
   "too-costly": withFacts({ ratio: z.number() }, ({ ratio }) => `its runs cost ${ratio.toFixed(1)} times the seed's`),
+  "greens-too-costly": withFacts(
+    { ratio: z.number() },
+    ({ ratio }) => `a green costs it ${ratio.toFixed(1)} times what one costs the seed`,
+  ),
   "too-slow": "its runs take too long",
   "lost-screen": "at the screen",
   "no-more-greens": "it won no more of the pool",

@@ -15,7 +15,13 @@ export const RECIPE: Recipe = {
   patience: 5,
   rewrite: 4,
   saving: { least: 0.1, runs: 12 },
+  partialCredit: { below: 0.15, worth: 0.25 },
+  giveUp: { race: 10, runs: 40, proposals: 2 },
 };
+
+/** A turn of an agent or a person costs far more than one call, and can take in more. */
+export const FOLDER_RECIPE: Recipe = { ...RECIPE, failures: 12 };
+export const FOLDER_SIZES: Partial<Sizes> = { edits: 12, change: 16_000 };
 
 export const POOLING: Readonly<Record<Pooling["selector"], Pooling>> = {
   screen: { selector: "screen", sentries: 8, lookups: 1, reads: 3 },

@@ -45,8 +45,8 @@ async function replayEpisode(harness: Harness, history: Episode, store: Store): 
   const layers = await new Layering((intervention) => done.push(intervention)).load(layerCodeOf(harness, store));
   const { task, tools } = layers.begin(history);
   for (const [index, step] of history.steps.entries()) {
-    if (step.turn !== history.steps[index - 1]?.turn) layers.hint(step.turn);
-    layers.realise(step.turn, step.text, step.asked);
+    if (step.turn !== history.steps[index - 1]?.turn) layers.beforeTurn(step.turn);
+    if (!step.byLayer) layers.realise(step.turn, step.text, step.asked);
     layers.saw(step);
   }
   // For h3 and h5, hash the full result: an intervention's detail is truncated, and names a skill without its text.

@@ -1,3 +1,4 @@
+import { dataOf } from "../../record/events.js";
 import { decisionsOf } from "../../record/method-steps.js";
 import { codeOfReason } from "../../record/reasons.js";
 import type { RecordOf } from "../../record/record.js";
@@ -13,10 +14,21 @@ import type { EvolveResult } from "./summary.js";
 
 type Evolved = Summary<EvolveResult>;
 
+/** With fewer runs than this, to have no green says little. */
+const ENOUGH_TO_DOUBT = 20;
+
 export function reportEvolution(summary: Evolved, record: RecordOf<EvolveContract>): Finding {
   const { contract, events, blobs } = record;
   const terms = { ...gateTermsOf(contract), test: contract.test, opened: openedStages(contract) };
-  const whyUnchanged = summary.pruning.length > 0 ? "pruning undid what was adopted" : "no proposal was adopted";
+  const outcomes = dataOf(events, "run.ended").map(({ outcome }) => outcome);
+  const isBeyondAgent =
+    summary.searchEnded === "no-greens" ||
+    (!contract.test.metric && outcomes.length >= ENOUGH_TO_DOUBT && !outcomes.includes("green"));
+  const whyUnchanged = isBeyondAgent
+    ? `none of ${count(outcomes.length, "run")} was green, and the tasks may be beyond this agent`
+    : summary.pruning.length > 0
+      ? "pruning undid what was adopted"
+      : "no proposal was adopted";
   const champion = championFinding(summary, record, terms, whyUnchanged);
   const proposals = decisionsOf(events, ProposalDecision);
   return {
@@ -27,7 +39,10 @@ export function reportEvolution(summary: Evolved, record: RecordOf<EvolveContrac
       ...searchSections(events),
       ...lineageSections(blobs, lineageEntriesIn(record)),
     ],
-    next: nextSteps(summary, contract, proposals),
+    next:
+      isBeyondAgent && summary.champion === summary.seed
+        ? afterNoGreens(summary)
+        : nextSteps(summary, contract, proposals),
     harnessNames: new Map([
       ...proposals.flatMap(({ round, harness }) => (harness ? [[harness.doc, `round ${round}`] as const] : [])),
       [contract.harness.doc, "seed"],
@@ -41,6 +56,8 @@ const ENDINGS: Readonly<Record<SearchEnding, string>> = {
   "no-failures": "no train task failed",
   "no-ideas": "several proposals in a row came to nothing",
   rewritten: "the budget bought one rewrite",
+  "no-greens": "no run was green",
+  done: "the proposer was done",
 };
 
 const MAX_PROPOSALS = 12;
@@ -50,6 +67,7 @@ function proposalsSection({
   searchEnded,
   predictions: { flips, risks },
   runsUsed,
+  proposer,
   proposerSpend,
   pruning,
   frontier,
@@ -91,10 +109,15 @@ function proposalsSection({
   if (leaders.length > 0) blocks.push({ kind: "facts", rows: leaders });
   return {
     title: "Proposals",
-    note: `${count(proposals.length, "proposal")}${fates.length > 0 ? ` (${fates.join(", ")}) for ${describeCost(proposerSpend)},` : ""} and ${count(runsUsed, "run")} in all.${searchEnded ? ` The search ended as ${ENDINGS[searchEnded]}.` : ""}`,
+    note: `${count(proposals.length, "proposal")}${fates.length > 0 ? ` (${fates.join(", ")}) ${proposer === "outside" ? "from outside" : `for ${describeCost(proposerSpend)}`},` : ""} and ${count(runsUsed, "run")} in all.${searchEnded ? ` The search ended as ${ENDINGS[searchEnded]}.` : ""}`,
     blocks,
   };
 }
+
+const afterNoGreens = ({ dir }: Evolved): string[] => [
+  `See why runs fail: spine show ${typed(dir)} --run scout/0/0`,
+  "Check that the tasks can be passed, with ralph tasks check. Then try easier ones, a stronger model or more --attempts.",
+];
 
 function nextSteps(
   summary: Evolved,
@@ -107,10 +130,11 @@ function nextSteps(
   const needsNewFolder =
     origin.kind !== "folder" && (origin.kind === "bundled" || (surfaces.includes("layers") && origin.kind !== "file"));
   if (champion === initial && closing) return [];
-  if (champion === initial && proposals.some(({ detail }) => codeOfReason(detail) === "too-costly"))
+  if (champion === initial && proposals.some(({ detail }) => codeOfReason(detail)?.endsWith("too-costly")))
     return [
       `A proposal was dropped as over ${maxCostRatio} times as costly as the seed. To allow that, start again with a higher --max-cost-ratio.`,
     ];
+  if (champion === initial && searchEnded === "done") return [];
   if (champion === initial && searchEnded === "no-ideas")
     return [
       `Read the proposer's replies: spine show ${here} --run search/${proposals.at(-1)?.round ?? 0}`,

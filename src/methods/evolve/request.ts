@@ -1,4 +1,5 @@
 import { dirname } from "node:path";
+import { CLI_NAMES } from "../../agents/clis/clis.js";
 import type { DraftContext } from "../../experiment/draft.js";
 import { harnessNamed } from "../../experiment/harness-source.js";
 import { overridden, type Settings } from "../../experiment/settings.js";
@@ -37,7 +38,8 @@ export function resolveRequest(command: EvolveRequest, file: EvolveFile, method:
   const { file: path, settings: given, out } = command;
   const folder = dirname(path ?? ".");
   const suites = suitesNamed(command, file);
-  const settings = overridden(file, folder, given);
+  const { proposer } = { ...file, ...command.flags };
+  const settings = withProposer(overridden(file, folder, given), proposer);
   return {
     suites,
     folder,
@@ -52,6 +54,17 @@ export function resolveRequest(command: EvolveRequest, file: EvolveFile, method:
         settings.agent,
       ),
   };
+}
+
+/** A CLI that is named as the proposer is that role's agent. */
+function withProposer(settings: Settings, proposer: EvolveFlags["proposer"]): Settings {
+  const own = settings.roles?.proposer;
+  if (proposer === "outside" && own)
+    throw new InputError(
+      '"roles.proposer" gives the proposer a model, and an outside proposer has none. Leave one of them out.',
+    );
+  const agent = CLI_NAMES.find((name) => name === proposer);
+  return agent ? { ...settings, roles: { ...settings.roles, proposer: { ...own, agent } } } : settings;
 }
 
 export function suitesNamed({ file: path, flags }: EvolveRequest, file: EvolveFile): PooledSuites {

@@ -4,6 +4,7 @@ import type { Algorithm } from "../../lab/lab.js";
 import { type Pairing, sideOf } from "../../lab/pairs.js";
 import type { Spend } from "../../record/spend.js";
 import { LeakDetector } from "../../tasks/leaks.js";
+import { PromptCopies } from "../../tasks/prompt-copies.js";
 import { Candidate } from "./candidate.js";
 import { type EvolveContract, gateTermsOf, openedStages } from "./contract.js";
 import { pairsFor, runsPerVisit } from "./forecast.js";
@@ -25,7 +26,7 @@ export const evolve: Algorithm<EvolveContract> = async (contract, lab) => {
   const budget = new RunBudget(contract, lab);
   const training = new Training(
     splits.train.flatMap(({ tasks }) => tasks.map(lab.task)),
-    recipe.recent,
+    contract,
     budget,
   );
   const leaks = new LeakDetector(
@@ -33,20 +34,24 @@ export const evolve: Algorithm<EvolveContract> = async (contract, lab) => {
     lab.blobs,
   );
   const initial = new Candidate(loadHarness(contract.harness, lab.blobs), lab);
-  const proposals = new ProposalLog(leaks, initial, lab.blobs);
+  const proposals = new ProposalLog({ leaks, prompts: new PromptCopies(training.all) }, initial, lab.blobs);
   const context = { contract, training, budget };
   const search = pooling
     ? new POOL_STRATEGIES[pooling.selector](new Pool(lab, context, pooling, proposals, initial))
     : new RaceSearch(lab, context, proposals, initial);
-  const openStages = async (searched: Spend) => {
+  const openStages = async (champion: Candidate, searched: Spend) => {
     for (const opening of openedStages(contract))
-      await runStage(lab, { contract, initial, champion: search.champion, pairSettings, searched }, opening);
+      await runStage(lab, { contract, initial, champion, pairSettings, searched }, opening);
   };
 
   let reason = await search.run();
-  for (let pass = 0; search.champion === initial; pass++) {
+  // A champion that led on partial credit alone could not be promoted, so the validation tasks are kept from it.
+  const neverScored = () =>
+    recipe.giveUp !== undefined && !training.hasScored && reason !== "rewritten" && reason !== "done";
+  for (let pass = 0; search.champion === initial || neverScored(); pass++) {
+    if (search.champion !== initial) reason = "no-greens";
     await lab.at("search", `end-${pass}`).record({ kind: "unimproved", reason });
-    if (closing) return openStages(lab.spent());
+    if (closing) return openStages(initial, lab.spent());
     if (!budget.isAmended) return;
     reason = await search.run();
   }
@@ -72,5 +77,5 @@ export const evolve: Algorithm<EvolveContract> = async (contract, lab) => {
   const gateBudget = { read: () => budget.read(), left: () => budget.left(markup), count: budget.count.bind(budget) };
   await lab.at("validation").record(await certify(lab, { terms: gateTermsOf(contract), pairing, budget: gateBudget }));
 
-  await openStages(searched);
+  await openStages(champion, searched);
 };

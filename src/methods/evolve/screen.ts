@@ -72,7 +72,8 @@ export class ScreenSearch implements SearchStrategy {
         return run && pool.detail(run, size);
       },
       taskNamed: (name) => failures.get(name)?.task.id,
-      parentOf: () => champion,
+      champion,
+      parentNamed: () => champion,
       select: (lab, child, { layer }, round) => this.#select(lab, child, layer, round),
     };
   }

@@ -1,17 +1,13 @@
-import { textsOf } from "../../harness/edits.js";
 import type { Lab } from "../../lab/lab.js";
-import { sum, tokensOf } from "../../record/spend.js";
-import { Draws } from "../../stats/draws.js";
+import { askInOneCall } from "./call-proposer.js";
 import type { Candidate } from "./candidate.js";
-import type { Recipe } from "./contract.js";
-import { CitationsRead, type ProposalDecision, type SearchEnding } from "./decisions.js";
-import { gatherEvidence } from "./evidence.js";
-import type { ProposalLog, ProposalOutcome } from "./proposals.js";
-import { proposer } from "./proposer.js";
+import { type Recipe, worksInFolder } from "./contract.js";
+import type { SearchEnding } from "./decisions.js";
+import { askInFolder } from "./folder-proposer.js";
+import { ProgressWatch } from "./progress-watch.js";
+import { isFinal, type ProposalLog, type ProposalOutcome, type RoundResult } from "./proposals.js";
 import { race, type SearchContext } from "./race.js";
 import type { SearchStrategy } from "./training.js";
-
-const NO_REPLY = { layer: "", cause: "", edits: [], evidence: [], flips: [], risks: [] };
 
 /** The greedy search: find failures, ask for one change, guard it, race it. */
 export class RaceSearch implements SearchStrategy {
@@ -30,7 +26,8 @@ export class RaceSearch implements SearchStrategy {
   async run(): Promise<SearchEnding> {
     const { contract, budget } = this.context;
     const { recipe, goal } = contract;
-    for (let idle = 0; idle < recipe.patience; ) {
+    const watch = new ProgressWatch(this.context);
+    while (!watch.ending) {
       const { rounds = 0 } = await budget.read();
       if (this.proposals.round >= rounds) return "rounds";
       await this.#collectFailures();
@@ -40,19 +37,20 @@ export class RaceSearch implements SearchStrategy {
       // A race needs enough runs to reach its adoption score, and a rewrite needs one pair.
       if (terms ? budget.spare < 2 * (terms.adoptAt + recipe.wave) : budget.left() < 2) return "budget";
       if (goal === "better" && this.champion.failures.length === 0) return "no-failures";
-      const { fate } = await this.#round(terms);
-      if (!terms && fate === "adopted") return "rewritten";
-      idle = fate === "adopted" || fate === "dropped" ? 0 : idle + 1;
+      const { decision, isDone } = await this.#round(terms);
+      if (!terms && decision?.fate === "adopted") return "rewritten";
+      if (decision) watch.saw(decision);
+      if (isDone && isFinal(decision)) return "done";
     }
-    return "no-ideas";
+    return watch.ending;
   }
 
   /** Runs the champion on further train tasks until it has a few failures to show. The first wave is the pilot. */
   async #collectFailures(): Promise<void> {
     const { contract, training, budget } = this.context;
     const { champion } = this;
-    const { pilot } = contract.recipe;
-    const wanted = contract.goal === "better" ? pilot : 0;
+    const { pilot, failures = pilot } = contract.recipe;
+    const wanted = contract.goal === "better" ? failures : 0;
     while (champion.runs.size === 0 || champion.failures.length < wanted) {
       const runBefore = (times: number) => training.tasks.filter(({ id }) => champion.on(id).length === times);
       const due = [...runBefore(0), ...(champion.failures.length === 0 ? runBefore(1) : [])];
@@ -65,58 +63,36 @@ export class RaceSearch implements SearchStrategy {
   }
 
   /** With no terms for a race, the proposal is a rewrite, and goes to certification unraced. */
-  async #round(terms: Recipe["races"][number] | undefined): Promise<ProposalDecision> {
-    const { contract, training } = this.context;
-    const { champion, proposals } = this;
-    const { round } = proposals;
+  async #round(terms: Recipe["races"][number] | undefined): Promise<RoundResult> {
+    const { context, champion, proposals } = this;
+    const { contract } = context;
+    const { round, earlier } = proposals;
     const lab = this.lab.at("search", round);
-    const { blobs } = lab;
     const { surfaces, profile } = contract;
     const { rewrite } = contract.recipe;
     const sizes = terms
       ? contract.sizes
       : { ...contract.sizes, edits: rewrite * contract.sizes.edits, change: rewrite * contract.sizes.change };
-    const texts = textsOf(champion.harness, blobs);
-    const runs = champion.allRuns;
-    const tokensPerRun = Math.round(tokensOf(sum(runs.map(({ spend }) => spend))) / runs.length);
-    const draws = new Draws(contract.seed, "evidence", round);
-    const evidence = gatherEvidence(champion, { training, profile, size: sizes.evidence, store: blobs, draws });
     proposals.guardFailuresOf(champion);
 
-    const answer = await lab.askRole(
-      proposer({
-        contract,
-        texts,
-        evidence: evidence.text,
-        earlier: proposals.earlier,
-        sizes,
-        isRewrite: !terms,
-        tokensPerRun,
-      }),
-    );
-    const { layer, cause, edits, ...named } = answer.ok ? answer.value : NO_REPLY;
+    const turn = { ...context, champion, earlier, sizes, isRewrite: !terms };
+    const proposal = await (worksInFolder(contract) ? askInFolder : askInOneCall)(lab, turn);
+    const { edits, error, layer, isDone = false } = proposal;
+    if (isDone && edits.length === 0) return { isDone };
     const select = async (child: Candidate): Promise<ProposalOutcome> => {
       const raced: ProposalOutcome = terms
-        ? await race(lab.at("race"), this.context, terms, { champion, child, round })
+        ? await race(lab.at("race"), context, terms, { champion, child, round })
         : { fate: "adopted", detail: { code: "unraced" } };
       if (raced.fate === "adopted") this.champion = child;
       return raced;
     };
     const outcomeOf = async (): Promise<ProposalOutcome> => {
-      if (!answer.ok) return { fate: "malformed", detail: { code: "bad-reply", text: answer.error } };
+      if (error !== undefined) return { fate: "malformed", detail: { code: "bad-reply", text: error } };
       if (edits.length > 0) return proposals.checkAndTry(lab, { parent: champion, edits }, { surfaces, sizes }, select);
-      return profile.layers.some(({ name, fixable }) => name === layer && !fixable)
+      return worksInFolder(contract) || profile.layers.some(({ name, fixable }) => name === layer && !fixable)
         ? { fate: "abstained", detail: null }
         : { fate: "malformed", detail: { code: "no-edit" } };
     };
-    const tasks = (aliases: readonly string[]) => [
-      ...new Set(aliases.flatMap((alias) => evidence.tasks.get(alias.trim().toUpperCase()) ?? [])),
-    ];
-    const cited = await lab.step(CitationsRead, () => ({
-      evidence: tasks(named.evidence),
-      flips: tasks(named.flips),
-      risks: tasks(named.risks),
-    }));
-    return proposals.record(lab, { parent: champion.ref, layer, cause, edits, ...cited }, await outcomeOf());
+    return { isDone, decision: await proposals.record(lab, champion, proposal, await outcomeOf()) };
   }
 }

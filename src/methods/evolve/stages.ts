@@ -79,7 +79,10 @@ export async function runStage(lab: Lab, frozen: FinishedSearch, { stage, trials
 function equalCostRuns({ contract, initial, champion, searched }: FinishedSearch): number {
   const runs = initial.allRuns;
   const searchInRuns = costRatio(searched, sum(runs.map(({ spend }) => spend))) * runs.length;
-  const cost = champion.runs.size > 0 ? champion.ratios.cost : contract.maxCostRatio;
+  // Its ratio is from the few runs of its race. From version 3, the runs that it has made since then count too.
+  const isComparable = contract.version >= 3 && [...champion.runs.keys()].some((task) => initial.runs.has(task));
+  const { cost: measured } = isComparable ? champion.against(initial) : champion.ratios;
+  const cost = champion.runs.size > 0 ? measured : contract.maxCostRatio;
   return Math.min(MAX_TRIES, Math.max(1, cost + searchInRuns / contract.horizon));
 }
 

@@ -60,7 +60,13 @@ export function evolutionSummary(record: RecordOf<EvolveContract>) {
     scorecard,
     controls,
     runsUsed: dataOf(events, "run.ended").length,
-    proposerSpend: sum(dataOf(events, "role.answered").map(({ spend }) => spend)),
+    proposer: contract.proposer ?? "call",
+    proposerSpend: sum(
+      [
+        ...dataOf(events, "role.answered").filter(({ role }) => role === "proposer"),
+        ...dataOf(events, "attempt.worked").filter(({ unjudged, place }) => unjudged && /^search\/\d+$/.test(place)),
+      ].map(({ spend }) => spend),
+    ),
     reuse,
     claim,
   };

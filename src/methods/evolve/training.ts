@@ -1,9 +1,12 @@
 import type { Lab } from "../../lab/lab.js";
+import { runValue } from "../../lab/pairs.js";
+import type { Run } from "../../lab/results.js";
 import { isEvidence } from "../../record/outcome.js";
 import { sum } from "../../record/spend.js";
 import type { Draws } from "../../stats/draws.js";
 import type { Task } from "../../tasks/task.js";
 import type { Candidate } from "./candidate.js";
+import type { EvolveContract } from "./contract.js";
 import type { SearchEnding } from "./decisions.js";
 import type { RunBudget } from "./run-budget.js";
 
@@ -19,10 +22,14 @@ export class Training {
   readonly #history = new Map<string, { green: boolean; harness: string }[]>();
   readonly #weights = new Map<string, number>();
   readonly #broken = new Set<string>();
+  /** Every run so far, in order, with its harness's hash. */
+  readonly runs: { run: Run; harness: string }[] = [];
+  /** Whether any run has been worth anything by the metric. */
+  hasScored = false;
 
   constructor(
-    private readonly all: readonly Task[],
-    private readonly recent: number,
+    readonly all: readonly Task[],
+    private readonly contract: Pick<EvolveContract, "recipe" | "test">,
     private readonly budget: RunBudget,
   ) {}
 
@@ -49,6 +56,8 @@ export class Training {
     for (const { candidate, run } of done) {
       const { id } = run.task;
       this.budget.count(1, sum([run.spend, run.checkSpend]));
+      this.runs.push({ run, harness: candidate.ref.doc });
+      this.hasScored ||= runValue(run, this.contract.test.metric) > 0;
       if (!candidate.runs.get(id)?.push(run)) candidate.runs.set(id, [run]);
       if (!isEvidence(run.outcome)) {
         if (!this.#history.has(id)) this.#broken.add(id);
@@ -57,7 +66,7 @@ export class Training {
       const history = this.#history.get(id) ?? [];
       history.push({ green: run.succeeded, harness: candidate.ref.doc });
       this.#history.set(id, history);
-      const recent = history.slice(-this.recent);
+      const recent = history.slice(-this.contract.recipe.recent);
       const rate = (recent.filter(({ green }) => green).length + 1) / (recent.length + 2);
       this.#weights.set(id, (rate * (1 - rate)) ** 2);
     }

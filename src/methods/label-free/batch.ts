@@ -1,4 +1,4 @@
-import { type Store, textOf } from "../../../shell/tree.js";
+import { type Changes, type Store, textOf } from "../../../shell/tree.js";
 import type { DocRef } from "../../../spine/blobs.js";
 import { problemWith } from "../../agents/guest-check.js";
 import { guestText, PROGRAM_FILE } from "../../harness/guests.js";
@@ -9,7 +9,7 @@ import { Draws } from "../../stats/draws.js";
 import type { BlindTask } from "../../tasks/blind-task.js";
 import { LeakDetector } from "../../tasks/leaks.js";
 import type { LabelFreeContract } from "./contract.js";
-import { ChoiceRead, ProgramChecked, type ProgramProblem, type ReadChoice } from "./decisions.js";
+import { CHOICE_PROBLEMS, ChoiceRead, ProgramChecked, type ProgramProblem, type ReadChoice } from "./decisions.js";
 import { choiceIn, proposerTask, selectorRoleTask } from "./prompts.js";
 
 /**
@@ -62,7 +62,11 @@ export async function evolveOn(lab: BlindLab, batch: Batch, incumbent: Harness) 
     const before = heads;
     const places = before.map((parent, branch) => ({ parent, branch, here: lab.at("round", round, branch) }));
     const proposerResults = await lab.wave(places, ({ branch, here }) =>
-      here.at("proposer").employ("proposer", ...proposerTask(tasks, before, branch, lab.store)),
+      here
+        .at("proposer")
+        .employ("proposer", ...proposerTask(tasks, before, branch, lab.store), (changes) =>
+          whyNotLoading(changes, lab.store),
+        ),
     );
     spends.push(...proposerResults.map(({ spend }) => spend));
 
@@ -98,7 +102,10 @@ export async function evolveOn(lab: BlindLab, batch: Batch, incumbent: Harness) 
   const shown = new Draws(batch.seed, "candidates", number).shuffled(programs);
   const selection =
     programs.length > 1
-      ? await lab.at("selector").employ("selector", ...selectorRoleTask(tasks, shown, lab.store))
+      ? await lab.at("selector").employ("selector", ...selectorRoleTask(tasks, shown, lab.store), async (changes) => {
+          const { problem } = choiceIn({ changes, said: "" }, shown, lab.store);
+          return problem ? CHOICE_PROBLEMS.describe(problem) : undefined;
+        })
       : undefined;
   const choice: ReadChoice = selection
     ? choiceIn(selection, shown, lab.store)
@@ -122,6 +129,13 @@ export async function evolveOn(lab: BlindLab, batch: Batch, incumbent: Harness) 
 }
 
 export type BatchResult = Awaited<ReturnType<typeof evolveOn>>;
+
+/** A deleted program is the way to propose nothing. */
+async function whyNotLoading(changes: Changes, store: Store): Promise<string | undefined> {
+  const source = textOf(changes.get(PROGRAM_FILE), store);
+  const found = source === undefined ? undefined : await problemWith(PROGRAM_FILE, source);
+  return found && `${PROGRAM_FILE} does not load: ${found.problem}`;
+}
 
 /** Why a child may not run. Null if it may. */
 async function problemOf(

@@ -13,6 +13,7 @@ import { testOf } from "../shared/test-settings.js";
 import type { LabelFreeContract } from "./contract.js";
 
 const MAX_ROUNDS = 20;
+const BOTH_ROLES = ["proposer", "selector"] as const;
 
 const OF_SEARCH = [
   "goal",
@@ -21,6 +22,7 @@ const OF_SEARCH = [
   "surfaces",
   "candidates",
   "maxCostRatio",
+  "costPer",
   "maxTimeRatio",
   "profile",
   "horizon",
@@ -43,6 +45,8 @@ export function draftLabelFree(
   const stray = !matrix && OF_SEARCH.find((key) => asked[key] !== undefined);
   if (stray)
     throw new InputError(`"${stray}" means nothing to the method "label-free", which has no verdicts to go by.`);
+  if (asked.proposer === "call" && !matrix)
+    throw new InputError('--proposer call: in the method "label-free", the proposer is an agent or is outside.');
   if (rounds > MAX_ROUNDS)
     throw new InputError(
       `"rounds": the method "label-free" takes at most ${MAX_ROUNDS} for each batch, but got ${rounds}.`,
@@ -66,7 +70,10 @@ export function draftLabelFree(
       const { tasks } = pooled;
       const need = { feature: PROGRAM_FILE, why: 'the method "label-free" evolves its program' } as const;
       const draft = { name, settings, ...pooled, harness, need, attempts: 1 };
-      const common = await freeze({ ...draft, agent: programAgent, roles: ["proposer", "selector"] }, context);
+      // The selector is outside with the proposer, unless it has been given a model.
+      const outside = asked.proposer === "outside" ? BOTH_ROLES.filter((role) => !settings.roles?.[role]) : [];
+      const roles = BOTH_ROLES.filter((role) => !outside.includes(role));
+      const common = await freeze({ ...draft, agent: programAgent, roles, outside }, context);
       const own = {
         method: "label-free",
         ...common,

@@ -11,6 +11,7 @@ import { fingerprint } from "../../stats/draws.js";
 import type { BlindTask, Probeable } from "../../tasks/blind-task.js";
 import { diffOf } from "../../tasks/diff.js";
 import { BLANK_TASK, type TaskContent } from "../../tasks/task.js";
+import { PROGRAM_GUIDE } from "../shared/program-guide.js";
 import type { ReadChoice } from "./decisions.js";
 
 /** What the proposer and selector roles are given: a folder of programs with their traces, and the tasks to probe. */
@@ -43,9 +44,9 @@ You are branch ${branch + 1}. ${APPROACHES[branch % APPROACHES.length]}
 
 ${layoutOf(programs, tasks, "branch")}
 
-${GUIDE}
+${PROGRAM_GUIDE}
 
-Read what you need, edit ${PROGRAM_FILE}, and then stop.`;
+Read what you need, edit ${PROGRAM_FILE}, and then stop. To propose nothing, delete it.`;
   return roleTask(prompt, PROGRAM_FILE, programs, tasks, store, heads[branch]?.source);
 }
 
@@ -72,7 +73,7 @@ const Choice = z.object({ program: z.string().trim().toUpperCase(), evidence: z.
 
 /** The selector role's choice, from its file or else from its last message. */
 export function choiceIn(
-  { changes, said }: Unjudged,
+  { changes, said }: Pick<Unjudged, "changes" | "said">,
   candidates: readonly { ref: DocRef }[],
   store: Store,
 ): ReadChoice {
@@ -172,12 +173,3 @@ function traceOf(task: BlindTask, result: Unjudged | undefined, store: Store): s
     excerpt(trace ? describeTrace(trace) : "", 8000),
   ].join("\n\n");
 }
-
-const GUIDE = `${PROGRAM_FILE} is a JavaScript module that can import nothing. It exports async function solve(task, tools). task is \
-{ prompt, request, instructions, target, files }: request is a whole request for the answer, and target is the answer's file. \
-A text that solve returns is submitted. Each of the tools must be awaited:
-- model(text), or model([{ role, content }]): the model's reply. Asking the same again gives a new sample.
-- submit(reply): writes the code or answer in a reply to the workspace, and gives the paths.
-- test(): { ok, output } of the public test or example on what was submitted, or of the submitted query.
-- query(sql): { ok, output } on the task's database. run(command): { output, exitCode } in the workspace. read(path): a file.
-- explain(answer): what the answer does, in the model's words, without the question in view.`;

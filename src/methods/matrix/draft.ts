@@ -37,6 +37,10 @@ export function draftMatrix(
     if (new Set(values).size < values.length)
       throw new InputError(`${path}: "matrix.${axis}" lists one twice. Keep one.`);
   }
+  if ((flags.proposer ?? file.proposer) === "outside")
+    throw new InputError(
+      "A matrix gives its cells equal budgets, and an outside proposer's cost is not known. Run each evolution by itself.",
+    );
   const splitSeed = settings.seed ?? file.seed ?? DEFAULTS.seed;
   const {
     suites = [file.tasks],

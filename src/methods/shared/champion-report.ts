@@ -139,7 +139,7 @@ function championLines(
   const why: Record<Obstacle, string> = {
     unproven: `It is not shown to be ${goal === "better" ? "better than" : `within ${points(terms.test.margin).slice(1)} points of`} the seed: ${needed}.`,
     "no-evidence": `More than ${percent(terms.test.maxMissing)} of its pairs gave no evidence.`,
-    "too-costly": `It costs ${found.cost.ratio.toFixed(2)} times the seed, and may cost ${terms.maxCostRatio} times.`,
+    "too-costly": `It costs ${found.cost.ratio.toFixed(2)} times the seed, and ${terms.costPer === "green" ? "each of its greens " : ""}may cost ${terms.maxCostRatio} times.`,
     "too-slow": `It takes more than ${terms.maxTimeRatio} times as long as the seed.`,
     "fewer-greens": "Its green rate is lower than the seed's by more than the margin.",
     "not-cheaper": `It is not shown to be ${percent(terms.leastSaving)} cheaper than the seed.`,

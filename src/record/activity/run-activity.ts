@@ -7,7 +7,7 @@ import { callsIn } from "../requests.js";
 import type { RunState } from "../runs.js";
 import { type SoughtPart, soughtPartsOf } from "./part-search.js";
 import { type RunActivity, RunTally } from "./run-tally.js";
-import { turnsOf } from "./turns.js";
+import { eventsByAttempt, turnsOf } from "./turns.js";
 
 export interface ActivityOptions {
   /** The harness whose parts are looked for in an attempt's requests. By default it is the attempt's own. */
@@ -26,9 +26,6 @@ export function activityReader(
 ): (run: RunState) => RunActivity | null {
   const calls = callsIn(events);
   const byPlace = grouped(events, ({ data }) => ("place" in data ? data.place : undefined));
-  const attemptOf = ({ type, data }: Event) =>
-    type === "call.ended" ? calls.get(data.call)?.attempt : type === "tool.used" ? data.attempt : undefined;
-
   const known = new Map<string, SoughtPart[]>();
   const soughtIn = (run: RunState, worked: Events["attempt.worked"]) => {
     const { key, load } = harnessOf?.(run, worked) ?? {
@@ -43,7 +40,7 @@ export function activityReader(
   return (run) => {
     try {
       const tally = new RunTally(rootOf?.(run) ?? "/workspace");
-      const byAttempt = grouped(byPlace.get(run.place) ?? [], attemptOf);
+      const byAttempt = eventsByAttempt(byPlace.get(run.place) ?? [], calls);
       for (const [attempt, worked] of new Map(run.attempts.map(({ worked }) => [worked.attempt, worked]))) {
         const sought = soughtIn(run, worked);
         tally.add(turnsOf(byAttempt.get(attempt) ?? [], worked, sought, { calls, blobs, contract }), sought);

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { Blobs } from "../../../spine/blobs.js";
 import { jsonIn } from "../../input/json.js";
+import { grouped } from "../../stats/grouped.js";
 import type { Contract } from "../contract.js";
 import type { Event, Events } from "../events.js";
 import { type Calls, restoreParts } from "../requests.js";
@@ -25,6 +26,12 @@ export interface AttemptTurns {
   /** The agent's paid calls, each with the pieces of the harness that its request held. */
   readonly paid: readonly { spend: Spend; held: readonly (Held & { usd: number | null })[] }[];
 }
+
+/** A run's model replies and tool actions, by the attempt that they belong to. */
+export const eventsByAttempt = (events: readonly Event[], calls: Calls) =>
+  grouped(events, ({ type, data }) =>
+    type === "call.ended" ? calls.get(data.call)?.attempt : type === "tool.used" ? data.attempt : undefined,
+  );
 
 /**
  * Reads the events of one attempt. Tools that we run are events. A program runs its own, which show in its next

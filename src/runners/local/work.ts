@@ -93,7 +93,7 @@ export async function work(context: LocalContext, assignment: Assignment): Promi
       place,
       attempt,
       role: role?.name ?? "agent",
-      moreTools: role && { probe: probeTool(context, role.probeable) },
+      moreTools: role?.probeable.size ? { probe: probeTool(context, role.probeable) } : undefined,
       agent,
       model,
       task,

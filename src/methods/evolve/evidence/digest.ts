@@ -1,16 +1,19 @@
-import type { Store } from "../../../shell/tree.js";
-import { excerpt, fenced } from "../../agents/excerpt.js";
-import type { Run } from "../../lab/results.js";
-import { episodeOf } from "../../record/episode.js";
-import { describeDropped } from "../../record/words.js";
-import type { Draws } from "../../stats/draws.js";
-import { grouped } from "../../stats/grouped.js";
-import { diffOf } from "../../tasks/diff.js";
-import type { Candidate } from "./candidate.js";
-import type { Profile } from "./contract.js";
-import { describeEpisode } from "./episodes.js";
-import { describeUnmetChecks, failureCategoryOf, feedbackForProposer, symptomOf } from "./failures.js";
-import type { Training } from "./training.js";
+import type { Store } from "../../../../shell/tree.js";
+import type { Blobs } from "../../../../spine/blobs.js";
+import { excerpt, fenced } from "../../../agents/excerpt.js";
+import type { Run } from "../../../lab/results.js";
+import { callsMadeIn } from "../../../record/activity/calls.js";
+import { episodeOf } from "../../../record/episode.js";
+import { describeDropped } from "../../../record/words.js";
+import type { Draws } from "../../../stats/draws.js";
+import { grouped } from "../../../stats/grouped.js";
+import { diffOf } from "../../../tasks/diff.js";
+import type { Candidate } from "../candidate.js";
+import type { EvolveContract } from "../contract.js";
+import { describeEpisode } from "../episodes.js";
+import { describeUnmetChecks, failureCategoryOf, feedbackForProposer, symptomOf } from "../failures.js";
+import type { Training } from "../training.js";
+import { gistOf } from "./failing-calls.js";
 
 /** What the proposer is shown of the champion's train runs. Tasks go by aliases, so it has no id to copy. */
 interface Evidence {
@@ -20,21 +23,21 @@ interface Evidence {
 
 interface EvidenceOptions {
   readonly training: Training;
-  readonly profile: Profile;
+  readonly contract: EvolveContract;
   /** In characters. */
   readonly size: number;
-  readonly store: Store;
+  readonly store: Blobs;
   readonly draws: Draws;
 }
 
 /** The failures in clusters, the largest first. Each cluster gets an example in full before any gets a second. */
 export function gatherEvidence(
   champion: Candidate,
-  { training, profile, size, store, draws }: EvidenceOptions,
+  { training, contract, size, store, draws }: EvidenceOptions,
 ): Evidence {
   const clusters = grouped(
     draws.shuffled(champion.failures),
-    (run) => `${failureCategoryOf(run, champion, training, profile, store)}: ${symptomOf(run)}`,
+    (run) => `${failureCategoryOf(run, champion, training, contract.profile, store)}: ${symptomOf(run)}`,
   );
   const ordered = [...clusters].sort(([, a], [, b]) => b.length - a.length);
   const inTurn = ordered
@@ -56,7 +59,8 @@ export function gatherEvidence(
     const alias = `F${index + 1}`;
     const rate = `${run.unmetChecks.length > 0 ? "passed" : "green"} in ${Math.round(champion.rateOn(run.task.id) * champion.on(run.task.id).length)} of ${champion.on(run.task.id).length} runs`;
     const isWhole =
-      index < MAX_EXAMPLES && show(alias, run, `#### ${alias}, ${rate}\n${example(run, exampleSize, store)}`, size / 8);
+      index < MAX_EXAMPLES &&
+      show(alias, run, `#### ${alias}, ${rate}\n${example(run, exampleSize, contract, store)}`, size / 8);
     if (!isWhole && !show(alias, run, `- ${alias}: ${headline(run, store)}`, size / 16)) break;
   }
   const passing = [...champion.runs].flatMap(([task, runs]) => (champion.rateOn(task) === 1 ? runs.slice(-1) : []));
@@ -83,11 +87,11 @@ const MAX_PASSING = 20;
  * A task's first line. Tasks with a simulated customer all have the same prompt, so their episode's first message is
  * used.
  */
-const headline = (run: Run, store: Store): string =>
+export const headline = (run: Run, store: Store): string =>
   ((run.task.settings.customer && episodeOf(run, store)?.task) || run.task.prompt).split("\n", 1)[0]?.slice(0, 120) ??
   "";
 
-export function example(run: Run, size: number, store: Store): string {
+export function example(run: Run, size: number, contract: EvolveContract, store: Blobs): string {
   const { task, changes, last } = run;
   const part = (title: string, text: string, share: number) =>
     text.trim() ? [`${title}:\n${fenced(excerpt(text.trim(), Math.floor(size * share)))}`] : [];
@@ -100,8 +104,13 @@ export function example(run: Run, size: number, store: Store): string {
       ...part("The judge", feedbackForProposer(run), 0.15),
       ...unmet,
     ].join("\n");
+  const calls = callsMadeIn(run.events, store, contract).map(
+    ({ text, result, hasFailed }) =>
+      `${excerpt(text, 200)}\n  ${hasFailed ? "failed" : "gave"}: ${gistOf(result, hasFailed)}`,
+  );
   return [
-    ...part("The task", task.prompt, 0.35),
+    ...part("The task", task.prompt, calls.length > 0 ? 0.25 : 0.35),
+    ...part("Its calls", calls.join("\n"), 0.35),
     ...part("The agent's last words", last ? store.get(last.said).toString() : "", 0.15),
     ...part("Its change", diffOf(task.workspace, changes, store) || "none", 0.25),
     ...part("Edits that were dropped", describeDropped(last?.dropped ?? []), 0.05),
