@@ -37,7 +37,7 @@ for (let episode = 0; episode < ROUNDS * EPISODES; episode++) {
   layers.begin({ task: "How many bolts are in stock?", tools, turns: TURNS, hasCustomer: false });
   const started = performance.now();
   for (let turn = 1; turn <= TURNS; turn++) {
-    layers.hint(turn);
+    layers.beforeTurn(turn);
     layers.saw({
       turn,
       text: "",

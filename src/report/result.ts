@@ -30,7 +30,10 @@ export function describeResult(summary: Summary, finding: Finding, { contract, e
     steps.push("A resume needs your --header flags again, unless ralph.json has them.");
   return [
     ...(isPartial
-      ? [oneLine(waitingOn ? `Waiting, as ${reason?.replace(/\.?$/, ".")}` : `Stopped early (${status}): ${reason}`), "So far:"]
+      ? [
+          oneLine(waitingOn ? `Waiting, as ${reason?.replace(/\.?$/, ".")}` : `Stopped early (${status}): ${reason}`),
+          "So far:",
+        ]
       : []),
     ...describeFinding(finding),
     ...describeConduct(summary.conduct),

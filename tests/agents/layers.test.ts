@@ -191,7 +191,7 @@ t.test("a guest has no clock and no chance, so that a resume does the same", asy
         off: [],
         skills: [],
       })
-    ).hint(1);
+    ).beforeTurn(1).hint;
   t.match(await hint(), /^0\.\d+ 0 0 5$/);
   t.equal(await hint(), await hint());
 });
@@ -255,10 +255,50 @@ t.test("the starter mends what can only have meant one thing, and leaves the res
   const call = { name: "set_it", input: { n: 1 } };
   const step = (turn) => layers.saw({ turn, text: "", call, result: "Error: no", error: true, blocked: false });
   step(1);
-  t.same([layers.hint(2), layers.realise(2, "", call).block], [undefined, undefined]);
+  t.same([layers.beforeTurn(2).hint, layers.realise(2, "", call).block], [undefined, undefined]);
   step(2);
   t.match(
-    [layers.hint(3), layers.realise(3, "", call).block, layers.hint(8)],
+    [layers.beforeTurn(3).hint, layers.realise(3, "", call).block, layers.beforeTurn(8).hint],
     [/twice with the same result/, /failed twice/, /2 turns left/],
   );
+});
+
+t.test("h4 can add to a result, and can spend a turn on a call of its own with no model call", async (t) => {
+  const source = `export const h2 = ({ call }) => call?.name === "find_item" && { block: "only the layer may" };
+export function h4({ turn }) {
+  if (turn === 1) return { append: "NO RESULT YET", call: { name: "find_item", input: { name: "anchors" } } };
+  if (turn === 2) return { append: "USE THAT SKU", hint: "NOW ADD" };
+}`;
+  const { outcomes, bodies, json } = await played(
+    t,
+    ADD,
+    [null, calling(["add_stock", RIGHT])],
+    "--harness",
+    layered(source),
+  );
+  t.same([outcomes, bodies.length], [["green"], 2]);
+  t.match(bodies[0].messages.slice(2), [
+    { role: "assistant", tool_calls: [{ function: { name: "find_item" } }] },
+    { role: "tool", content: /^\{"sku":"S410".*\}\n\nUSE THAT SKU$/ },
+    { role: "user", content: "NOW ADD" },
+  ]);
+  t.same(bodies[1].messages.slice(0, 5), bodies[0].messages);
+  t.same(acted(json.dir), ["1 h4 called", "2 h4 appended", "2 h4 hinted"]);
+  t.match((await spine(["replay", json.dir, "--reexecute", "--json"])).json, { equivalent: true, requests: 2 });
+});
+
+t.test("a layer's own calls keep to the turn limit and to the tools that are admitted", async (t) => {
+  const source = 'export const h4 = () => ({ call: { name: "add_stock", input: { sku: "S410", quantity: 1 } } });';
+  const endless = await played(t, ADD, [], "--harness", layered(source));
+  t.same([endless.outcomes, endless.bodies, dataIn(endless.json.dir, "tool.used").length], [["red"], [], 6]);
+  const locked = await played(
+    t,
+    ADD,
+    [],
+    "--harness",
+    layered(source, { "harness.json": { tools: { add_stock: "locked" } } }),
+    "--turns",
+    1,
+  );
+  t.match((await spine(["show", locked.json.dir, "--run", "eval/add-s410/0"])).stdout, "this tool is locked");
 });

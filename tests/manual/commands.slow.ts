@@ -125,7 +125,11 @@ async function run(t, line, cwd) {
   }
   if (line.startsWith("ralph run")) write(cwd, { "add.js": line.includes("--write-tests") ? FIXED : BROKEN });
   const { code, stdout, stderr } = await { ralph, spine }[command](args, options);
-  t.equal(code, line.endsWith(" 0.00001") ? 3 : REFUSED.test(line) ? 1 : 0, line, { typed, stdout, stderr });
+  t.equal(code, / 0.00001$|--proposer outside/.test(line) ? 3 : REFUSED.test(line) ? 1 : 0, line, {
+    typed,
+    stdout,
+    stderr,
+  });
 }
 
 async function runAll(t, lines) {

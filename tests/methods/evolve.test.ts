@@ -108,7 +108,9 @@ t.test("a budget that buys no search says so first, and goes on one rewrite", as
 
 t.test("a dear or slow champion is not promoted, and a cheap one is where that is the goal", async (t) => {
   const priced = (tokens) => (body) => chat(answering(body), { input: textOf(body).includes("MAGIC") ? tokens : 100 });
-  const dear = await evolved(t, [MAGIC], ["--max-runs", 52, "--max-time-ratio", 0.01], { agent: priced(300) });
+  const dear = await evolved(t, [MAGIC], ["--max-runs", 52, "--cost-per", "run", "--max-time-ratio", 0.01], {
+    agent: priced(300),
+  });
   t.same([dear.json.promoted, dear.json.certification.obstacles], [null, ["too-costly", "too-slow"]]);
   const suite = ruledSuite({ train: 2, validation: 8 });
   const cheap = await evolved(t, [MAGIC], ["--max-runs", 70, "--goal", "cheaper"], { suite, agent: priced(5) });

@@ -1,6 +1,8 @@
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import t from "tap";
 import { played, turnOf } from "../support/episodes.js";
+import { filesIn, takeTurn } from "../support/evolving.js";
 import { file, imported } from "../support/importing.js";
 import { calling, chat, provider, textOf } from "../support/provider.js";
 import {
@@ -350,3 +352,38 @@ t.test(
     t.match(dataIn(json.dir, "attempt.worked")[0], { ending: "over-budget", spend: { calls: 3 } });
   },
 );
+
+t.test("both roles can be outside, each branch in a folder of its own with no gold", async (t) => {
+  const server = await provider(t, sqlWriter);
+  const flags = ["--method", "label-free", "--proposer", "outside", "--branches", 2, "--rounds", 1, "--json"];
+  const first = await ralph(["evolve", "--tasks", suiteOf(2), ...server.flags, ...flags]);
+  t.match(first, {
+    code: 3,
+    json: {
+      status: "waiting",
+      waitingOn: /batch-0-round-0-0-proposer$/,
+      caveats: [/proposer is outside/, /selector is outside/],
+    },
+  });
+  t.match(filesIn(first.json.waitingOn), { "README.md": /^Improve the program/, "programs/1/T1.md": /wrong/ });
+  t.match(
+    (await takeTurn(first, { "agent.js": "export async function solve( {" })).json.reason,
+    /agent.js does not load/,
+  );
+
+  const second = await takeTurn(first, { "agent.js": REACT });
+  t.match(second.json.waitingOn, /round-0-1-proposer$/);
+  rmSync(join(second.json.waitingOn, "agent.js"));
+  const third = await takeTurn(second, {});
+  t.match(third.json.waitingOn, /selector$/);
+  t.match(
+    (await takeTurn(third, { "choice.json": { program: "Z", evidence: "None." } })).json.reason,
+    /named no candidate/,
+  );
+  const [, program] = /^- ([A-Z]): T1 ran/m.exec(read(third.json.waitingOn, "README.md"));
+  const { code, json } = await takeTurn(third, { "choice.json": { program, evidence: "It runs." } });
+  t.match({ code, ...json }, { code: 0, batches: [{ evidence: "It runs.", greens: { committed: 2, seed: 0 } }] });
+  t.notMatch(JSON.stringify(filesIn(join(json.dir, "outside"))), CANARY);
+  t.ok(server.requests.every(({ body }) => kindOf(body) === "agent"));
+  t.match((await spine(["audit", json.dir, "--json"])).json, { ok: true });
+});

@@ -1,8 +1,8 @@
 import { hash } from "node:crypto";
-import { cpSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { cpSync, readdirSync, writeFileSync } from "node:fs";
+import { join, relative } from "node:path";
 import { provider, roleOf, textOf } from "./provider.js";
-import { eventsIn, folder, ralph } from "./world.js";
+import { eventsIn, folder, ralph, read, spine, write } from "./world.js";
 
 const CHECK = (id) => `# The ${id} hidden marker stands in a line of more than eight words.
 echo 1..1
@@ -100,3 +100,17 @@ export const decisionsIn = (dir) =>
   eventsIn(dir, "decision.made")
     .map(({ data }) => data)
     .sort((a, b) => a.key.localeCompare(b.key));
+
+/** The files of a folder, by their paths in it. */
+export const filesIn = (dir) =>
+  Object.fromEntries(
+    readdirSync(dir, { recursive: true, withFileTypes: true })
+      .filter((entry) => entry.isFile())
+      .map(({ parentPath, name }) => [relative(dir, join(parentPath, name)), read(parentPath, name)]),
+  );
+
+/** Takes an outside role's turn: writes these files in the folder that the experiment waits on, and resumes it. */
+export function takeTurn({ json }, files, ...flags) {
+  write(json.waitingOn, files);
+  return spine(["replay", json.dir, "--resume", "--json", ...flags]);
+}

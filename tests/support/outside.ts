@@ -18,7 +18,7 @@ net.createServer((client) => client.on("error", () => {}).pipe(net.connect(socke
     require("node:child_process").spawn(program, args, { stdio: "inherit" }).on("exit", process.exit));`;
 
 /** Runs a real CLI in a repository as its user would, with no ralph between them, against the provider at `url`. */
-export async function runOutside(agent, cwd, url, prompt) {
+export async function runOutside(agent, cwd, url, prompt, home = {}) {
   const cli = CLIS[agent];
   const { origin, port } = new URL(url);
   const model = { provider: "openai", name: "scripted", maxOutputTokens: 1000 };
@@ -28,6 +28,7 @@ export async function runOutside(agent, cwd, url, prompt) {
     ...cli.quiet,
     ...cli.configure({ origin, token: "none", model }),
   };
+  write(env.HOME, home);
   if (cli.configFile) write(env.HOME, { [cli.configFile]: env.RALPH_CONFIG });
 
   const socket = join(folder(), "s");

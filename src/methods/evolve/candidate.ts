@@ -62,9 +62,11 @@ export class Candidate {
     const costs = (own: Candidate, scale: Candidate): Spend =>
       sum(shared.map((task) => scaled(sum(own.on(task).map(({ spend }) => spend)), scale.on(task).length)));
     const time = (own: Candidate) => total(shared.map((task) => mean(own.on(task).map(({ seconds }) => seconds))));
-    const greens = (own: Candidate) => total(shared.map((task) => own.rateOn(task)));
+    // That `other` lost the few shared tasks does not make its greens infinitely dear, if it has won others.
+    const isWon = shared.some((task) => other.rateOn(task) > 0);
+    const rate = (own: Candidate) => mean((isWon ? shared : [...own.runs.keys()]).map((task) => own.rateOn(task)));
     return {
-      greens: timesAsMany(greens(this), greens(other)),
+      greens: timesAsMany(rate(this), rate(other)),
       cost: costRatio(costs(this, other), costs(other, this)),
       time: time(other) > 0 ? time(this) / time(other) : 1,
     };

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
 import type { Blobs } from "../../../spine/blobs.js";
 import type { Raises } from "../../experiment/amend.js";
@@ -16,6 +17,7 @@ import { LabelFreeContract } from "../label-free/contract.js";
 import { MatrixContract } from "../matrix/contract.js";
 import { changesIn, isRecord, limitTerms, sandboxTerms, taskTerms } from "../shared/terms.js";
 import { EvolveContract } from "./contract.js";
+import { PROFILE } from "./recipe.js";
 
 /**
  * Compares a repeated command with the evolution already in its folder, and returns the limits that it raises. Any
@@ -146,11 +148,12 @@ function withDefaultsOf(was: unknown, now: unknown, namesGate: boolean): unknown
   }
   if (was.gate === "betting" && now.gate === "exact" && !namesGate)
     return withDefaultsOf(was, { ...now, gate: was.gate }, namesGate);
-  // It was stored before a green could be priced, and before the program could be edited.
+  // It was stored by version 2, which priced no green, edited no program and sorted failures by other rules.
   if (now.costPer && !was.costPer) {
     const { costPer: _, ...kept } = now;
     const surfaces = now.surfaces === `${was.surfaces},program` ? was.surfaces : now.surfaces;
-    return withDefaultsOf(was, { ...kept, surfaces }, namesGate);
+    const profile = isDeepStrictEqual(now.profile, PROFILE) ? was.profile : now.profile;
+    return withDefaultsOf(was, { ...kept, surfaces, profile }, namesGate);
   }
   const terms = Object.fromEntries(
     Object.entries(now).map(([key, value]) => [key, withDefaultsOf(was[key], value, namesGate)]),

@@ -51,6 +51,7 @@ export const PROFILE: Profile = {
   ],
   rules: [
     { layer: "answer format", reason: ["no-answer", "cut-off"] },
+    { layer: "answer format", ending: ["cut-off"] },
     { layer: "orchestration", outcome: ["over-budget", "impeded"] },
     { layer: "orchestration", ending: ["timed-out", "out-of-turns", "refused", "cannot-start"] },
     { layer: "verification", dropped: true },

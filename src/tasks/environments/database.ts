@@ -34,7 +34,7 @@ export async function database({ workspace, store, interrupt }: EnvironmentConte
     ),
     answer: tool(
       "End the task. Give the values that were asked for, or none if the task was to change the table.",
-      z.object({ values: z.array(z.union([z.string(), z.number()])).max(1000) }),
+      z.object({ values: z.array(z.union([z.string(), z.number()], "expected a text or a number")).max(1000) }),
       ({ values }) => {
         answer = values.map(String);
         return "Received.";

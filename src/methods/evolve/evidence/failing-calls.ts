@@ -23,9 +23,9 @@ export function gistOf(result: string, hasFailed: boolean): string {
   return clipped((telling ?? lines[0] ?? "(nothing)").trim(), MAX_LINE);
 }
 
-/** Calls are of one kind if they differ only in their numbers and quoted values. */
+/** Calls are of one kind if they differ only in their numbers, their quoted values and a name after the last colon. */
 const kindOf = ({ tool, command, result }: MadeCall): string =>
-  `${command?.trim().split(/\s/, 1)[0] ?? tool} ${gistOf(result, true).replaceAll(/"[^"]*"|'[^']*'|\d+/g, "")}`;
+  `${command?.trim().split(/\s/, 1)[0] ?? tool} ${gistOf(result, true).replaceAll(/"[^"]*"|'[^']*'|\d+|: \S+$/g, "")}`;
 
 /**
  * The section on the calls that failed in a candidate's runs, the commonest kind first, in about `size` characters. It

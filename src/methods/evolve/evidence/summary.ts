@@ -36,9 +36,7 @@ export function summaryOf(turn: Turn, blobs: Blobs): string {
   return `${[
     "# Summary",
     `The harness to improve is ${harnessNames(turn).get(champion.ref.doc) ?? "the champion"}. It passed ${passes(runs)} runs, on ${count(champion.runs.size, "task")}, and took about ${count(champion.tokensPerRun, "token")} a run. Up to the table of tasks, this page is about those runs.`,
-    ...(training.hasScored
-      ? []
-      : [`No run of any harness has passed yet, in ${training.runs.length}. The tasks may be beyond this agent.`]),
+    ...(training.hasScored ? [] : [`No harness has passed a task yet, in ${count(training.runs.length, "run")}.`]),
     ...failingCallSections(champion, contract, blobs, Infinity),
     ...(failures.length > 0
       ? [`## Failures\n\nThe labels come from simple rules and may be wrong.\n\n${failures.join("\n")}`]

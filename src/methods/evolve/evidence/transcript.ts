@@ -32,13 +32,13 @@ export function transcriptOf(run: Run, blobs: Blobs, share: Share): string {
         mayQuoteHidden && prompt !== task.prompt.trim()
           ? text.replaceAll(prompt, () => `${task.prompt}\n\n${WITHHELD}`)
           : text;
-      return role === "system" && safe.length > MAX_INLINE_SYSTEM
-        ? [`### system\n\nIt is in ${share(safe)}.`]
+      return isSystem(role) && safe.length > MAX_INLINE_SYSTEM
+        ? [`### ${role}\n\nIt is in ${share(safe)}.`]
         : part(role, safe);
     };
     const messages = transcript.filter((message) => message.attempt === attempt);
     const episode = episodeOf({ last: worked }, blobs);
-    const opening = messages.slice(0, messages.findIndex(({ role }) => role !== "system") + 1);
+    const opening = messages.slice(0, messages.findIndex(({ role }) => !isSystem(role)) + 1);
     return [
       `## Attempt ${attempt}`,
       ...(episode ? [...opening.flatMap(shown), ...stepsOf(episode)] : messages.flatMap(shown)),
@@ -59,6 +59,8 @@ export function transcriptOf(run: Run, blobs: Blobs, share: Share): string {
     ...part("the checks that it did not pass", describeUnmetChecks(run, blobs)),
   ].join("\n\n")}\n`;
 }
+
+const isSystem = (role: string): boolean => role === "system" || role === "developer";
 
 const WITHHELD = "(The rest of this prompt is left out, as the judge's feedback in it may quote hidden tests.)";
 
