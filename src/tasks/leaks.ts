@@ -6,13 +6,16 @@ const COPIED_WORDS = 8;
 
 /** What a harness must not say of a suite's tasks: their names, their tests' names, and their hidden files. */
 export class LeakDetector {
-  readonly #tasks = new Map<string, { tests: Set<string>; secret: string[]; open: string[] }>();
+  readonly #tasks = new Map<string, { tests: Set<string>; secret: string[]; open: string[]; task: TaskContent }>();
 
-  constructor(tasks: readonly TaskContent[], store: Store) {
+  constructor(
+    tasks: readonly TaskContent[],
+    private readonly store: Store,
+  ) {
     for (const task of tasks) {
       const { secret, open } = answerOf(task, EMPTY, store);
       const tests = [...task.hidden.values()].flatMap((entry) => testNamesIn(textOf(entry, store) ?? ""));
-      this.#tasks.set(task.id, { tests: new Set(tests), secret: secret.map(plain), open: open.map(plain) });
+      this.#tasks.set(task.id, { tests: new Set(tests), secret: secret.map(plain), open: open.map(plain), task });
     }
   }
 
@@ -29,14 +32,23 @@ export class LeakDetector {
     const known = new Set(runsIn(plain(before)));
     const runs = new Set(runsIn(plain(text)).filter((run) => !known.has(run)));
     const firsts = new Set([...runs].map((run) => run.slice(1, run.indexOf(" ", 1))));
-    for (const [id, { tests, secret, open }] of this.#tasks) {
+    for (const [id, { tests, secret, open, task }] of this.#tasks) {
       if (names(id)) return `it names the task ${id}`;
       if ([...tests].some(names)) return `it names a test of ${id}`;
       const copied = secret.flatMap((source) => runsIn(source, firsts)).filter((run) => runs.has(run));
-      if (copied.some((run) => !open.some((source) => source.includes(run))))
+      const unseen = copied.filter((run) => !open.some((source) => source.includes(run)));
+      if (unseen.length > 0 && !this.#holdsAll(task, unseen))
         return `it repeats ${COPIED_WORDS} words in a row from the hidden files or the reference of ${id}`;
     }
     return undefined;
+  }
+
+  /** Words that stand anywhere in a task's own workspace are no secret from its agent. */
+  #holdsAll({ workspace, settings }: TaskContent, runs: readonly string[]): boolean {
+    const texts = settings.environment
+      ? []
+      : [...workspace.values()].map((entry) => plain(textOf(entry, this.store) ?? ""));
+    return runs.every((run) => texts.some((text) => text.includes(run)));
   }
 }
 

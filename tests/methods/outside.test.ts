@@ -101,7 +101,10 @@ t.test("a leak is on record, is not explained, and earns another turn although i
     "proposal.json": { cause: "See validation-3.", done: true },
   });
   t.same([second.code, fates(second), second.json.runsUsed], [3, ["leak"], first.json.runsUsed]);
-  t.notMatch(JSON.stringify(filesIn(second.json.waitingOn)), "validation-3");
+  t.notMatch(
+    JSON.stringify([filesIn(second.json.waitingOn), second.json.proposals[0].detail, second.stderr]),
+    "validation-3",
+  );
   const last = await takeTurn(second, { "proposal.json": { done: true } });
   t.match({ code: last.code, ...last.json }, { code: 0, promoted: null, certification: null, searchEnded: "done" });
 });

@@ -39,6 +39,8 @@ export class ProposalLog {
     private readonly detectors: { leaks: LeakDetector; prompts: PromptCopies },
     initial: Candidate,
     store: Store,
+    /** An outside proposer sees the experiment's output, so that must not say whose hidden files it has quoted. */
+    private readonly isReadByProposer: boolean,
   ) {
     this.#tried.add(normalisedHash(textsOf(initial.harness, store)));
   }
@@ -72,7 +74,9 @@ export class ProposalLog {
     const before = textsOf(parent.harness, lab.blobs);
     const { rejected } = await lab.step(EditsChecked, () => {
       const screened = guarded(before, edits, { surfaces, sizes, ...this.detectors, tried: this.#tried });
-      return "fate" in screened ? { rejected: screened } : {};
+      if (!("fate" in screened)) return {};
+      const isWithheld = this.isReadByProposer && screened.detail.code === "leak";
+      return { rejected: isWithheld ? { fate: screened.fate, detail: { code: "unnamed-leak" as const } } : screened };
     });
     if (rejected) return rejected;
     const after = edited(before, edits);

@@ -163,7 +163,7 @@ export const describeEarlier = (earlier: readonly EarlierProposal[]): string =>
 
 /** To say which words were a leak would tell the proposer what the hidden files hold. */
 export const whyRejected = ({ fate, detail }: Pick<EarlierProposal, "fate" | "detail">): string =>
-  fate === "leak" && detail?.code !== "copies-prompt"
+  fate === "leak" && detail?.code !== "copies-prompt" && detail?.code !== "unnamed-leak"
     ? "it named a task or a test, or copied an answer"
     : describeDetail(detail);
 

@@ -20,6 +20,7 @@ export const PROPOSAL_REASONS = defineReasons({
   "bad-edit": quoting(),
   tried: "this harness has been tried",
   leak: quoting(),
+  "unnamed-leak": "it names a task or a test, or repeats eight words in a row from a hidden file or a reference",
   "copies-prompt": "it copies a task's prompt",
   // Replaying its layers on recorded episodes
   "layers-failed": quoting(),

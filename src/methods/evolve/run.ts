@@ -34,7 +34,12 @@ export const evolve: Algorithm<EvolveContract> = async (contract, lab) => {
     lab.blobs,
   );
   const initial = new Candidate(loadHarness(contract.harness, lab.blobs), lab);
-  const proposals = new ProposalLog({ leaks, prompts: new PromptCopies(training.all) }, initial, lab.blobs);
+  const proposals = new ProposalLog(
+    { leaks, prompts: new PromptCopies(training.all) },
+    initial,
+    lab.blobs,
+    contract.proposer === "outside",
+  );
   const context = { contract, training, budget };
   const search = pooling
     ? new POOL_STRATEGIES[pooling.selector](new Pool(lab, context, pooling, proposals, initial))

@@ -22,7 +22,7 @@ export function pageOfProposal(proposal: Turn["earlier"][number], turn: Turn, bl
     : edits.map((edit) => `${edit.path}, as it was proposed:\n\n${fenced(edit.new)}`);
   return `${[
     `# Proposal ${round}: ${fate}`,
-    `It changed ${harnessNames(turn).get(parent.doc) ?? "the champion"}.${why ? ` Why it was ${fate}: ${why}.` : ""}`,
+    `It changed ${harnessNames(turn).get(parent.doc) ?? "the champion"}.${why ? ` The reason: ${why}.` : ""}`,
     ...(race
       ? [
           `It scored ${race.score} against that harness in ${count(race.runs, "run")}. It did better on: ${moved(1)}. It did worse on: ${moved(-1)}.`,
