@@ -165,7 +165,7 @@ t.test("the screen and the frontier take outside proposals too", async (t) => {
     "--proposer",
     "outside",
     "--max-runs",
-    60,
+    200,
     "--json",
   ]);
   const layers = read(screen.json.waitingOn, "harness/layers.js");

@@ -100,9 +100,8 @@ t.test("a proposal that copies a train prompt is not run, and its proposer is to
 
 t.test("a sentence of a reference is no leak if that task's workspace has it too", async (t) => {
   const sentence = "MAGIC is deprecated and will be removed in the next major version.";
-  const suite = write(ruledSuite({ train: 1, validation: 1 }), { "validation-0/solution/a.txt": sentence });
-  const fateOf = async () =>
-    (await evolved(t, [adding(sentence)], ["--max-runs", 10], { suite })).json.proposals[0].fate;
+  const suite = write(ruledSuite({ train: 3, validation: 6 }), { "validation-0/solution/a.txt": sentence });
+  const fateOf = async () => (await evolved(t, [adding(sentence)], [], { suite })).json.proposals[0].fate;
   t.equal(await fateOf(), "leak");
   write(suite, { "train-0/workspace/b.txt": sentence });
   t.equal(await fateOf(), "leak", "another task's workspace may be a later commit");

@@ -140,6 +140,7 @@ function fakeWorld(seed, settings, { propose, hideReds = 0, recorded, costNoise 
         checkSpend: NOTHING,
         changes: new Map(),
         feedback: [],
+        events: [],
         last,
         seconds: 1,
         spend: pay(1, priceOf(harness) / 1000),
