@@ -50,7 +50,7 @@ export async function changesFromOutside({ dir, place, role, brief, store, probl
     const changes = changesIn(root, brief, store);
     const problem =
       changes.size === 0
-        ? `nothing has changed in ${brief.settings.write?.join(" or ")}`
+        ? `nothing has changed in ${brief.settings.write?.join(" or ")} of ${folder}`
         : await problemWith?.(changes);
     if (problem) throw new InputError(problem);
     return changes;
@@ -80,7 +80,7 @@ function writeFolder(root: string, files: Tree, store: Store): void {
 }
 
 /** What editors leave beside a file. */
-const LEFTOVER = /(^|\/)(\.[^/]*\.sw\w|[^/]*~|#[^/]*#|\.#[^/]*)$/;
+const LEFTOVER = /(^|\/)(\.[^/]*\.sw\w|[^/]*~|#[^/]*#|\.#[^/]*|[^/]+\.(bak|orig))$/;
 
 function changesIn(root: string, { workspace, settings: { write = [] } }: TaskContent, store: Store): Changes {
   const present = write.flatMap((name) => {

@@ -33,7 +33,7 @@ t.test("an outside proposer takes turns until it is done, and its champion is ce
 
   const third = await takeTurn(second, {
     "harness/AGENTS.md": "Say MAGIC.\n",
-    "proposal.json": { cause: "Untold.", flips: ["t1", "T99"] },
+    "proposal.json": { cause: "Untold.", flips: ["t1"] },
   });
   t.same(fates(third), ["dropped", "adopted"]);
   t.match(third.json.proposals[1], { cause: "Untold.", flips: { length: 1, 0: /^train-/ } });
@@ -140,6 +140,25 @@ t.test("the same command goes on, and one with another proposer, a model for it 
   ]) {
     const cwd = folder({ "e.json": { tasks: suite, model: "sim", proposer: "outside", ...more } });
     t.match(await ralph(["evolve", "e.json", "--json"], { cwd }), { code: 2, json: { error } });
+  }
+});
+
+t.test("a proposer that was done, and changed nothing, gets a new turn when a limit is raised", async (t) => {
+  for (const selector of ["race", "frontier"]) {
+    const first = await evolved(t, [], [...OUTSIDE, "--selector", selector]);
+    const { dir } = first.json;
+    const misplaced = await takeTurn(first, { "AGENTS.md": "MAGIC", "proposal.json": { flips: ["T1"], done: true } });
+    t.match(misplaced.json.reason, /has "flips", but nothing has changed/);
+    t.match((await takeTurn(first, { "proposal.json": { risks: ["T9"] } })).json.reason, /"T9".*T1 to T3/);
+    const done = await takeTurn(first, { "harness/harness.json": "{ }", "proposal.json": { done: true } });
+    t.match(done.json, { searchEnded: "done", proposals: { length: 0 } });
+
+    const raised = await spine(["replay", dir, "--resume", "--max-runs", 400, "--json"]);
+    t.equal(raised.json.waitingOn, join(dir, "outside/search-1"));
+    const edit = { "harness/AGENTS.md": "MAGIC", "harness/AGENTS.md.bak": "", "proposal.json": { cause: "Untold." } };
+    t.match((await takeTurn(raised, edit)).json, { promoted: String, proposals: [{ round: 1, fate: "adopted" }] });
+    t.match((await spine(["replay", dir])).stdout, /adopted.*Untold/);
+    t.equal((await spine(["audit", dir])).code, 0);
   }
 });
 

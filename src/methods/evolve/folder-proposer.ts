@@ -57,9 +57,13 @@ const ProposalFile = z.strictObject({
   done: z.boolean().default(false),
 });
 
-function statementIn(changes: Changes, { training, contract }: Turn, store: Store): ResultOf<typeof ProposalRead> {
+function proposalFileIn(changes: Changes, store: Store): z.infer<typeof ProposalFile> {
   const text = plainText(textOf(changes.get(PROPOSAL_FILE), store) ?? "").trim();
-  const { layer, cause, done, ...named } = parseJson(text || "{}", PROPOSAL_FILE, ProposalFile);
+  return parseJson(text || "{}", PROPOSAL_FILE, ProposalFile);
+}
+
+function statementIn(changes: Changes, { training, contract }: Turn, store: Store): ResultOf<typeof ProposalRead> {
+  const { layer, cause, done, ...named } = proposalFileIn(changes, store);
   const ids = new Map([...taskAliases(training)].map(([id, alias]) => [alias, id]));
   const tasks = (aliases: readonly string[]) => [
     ...new Set(aliases.flatMap((alias) => ids.get(alias.trim().toUpperCase()) ?? [])),
@@ -87,7 +91,9 @@ function editsIn(changes: Changes, texts: Texts, store: Store): Edit[] {
     if (text === undefined) throw new InputError(`${file}: expected a text file.`);
     const [old = "", now = ""] = [texts.get(path), plainText(text)];
     if (path !== FORM_FILE) return old === now && texts.has(path) ? [] : { path, old, new: now };
-    return { path, old, new: JSON.stringify({ ...BLANK_FORM, ...parseJson(now.trim() || "{}", file, FormFile) }) };
+    const whole = (form: string) =>
+      JSON.stringify({ ...BLANK_FORM, ...parseJson(form.trim() || "{}", file, FormFile) });
+    return whole(old) === whole(now) ? [] : { path, old, new: whole(now) };
   });
 }
 
@@ -97,7 +103,14 @@ function editsIn(changes: Changes, texts: Texts, store: Store): Edit[] {
  */
 async function slipIn(changes: Changes, texts: Texts, turn: Turn, store: Store): Promise<string | undefined> {
   const { isDone, layer } = statementIn(changes, turn, store);
+  const { evidence, flips, risks } = proposalFileIn(changes, store);
+  const aliases = [...taskAliases(turn.training).values()];
+  const unknown = [...evidence, ...flips, ...risks].find((name) => !aliases.includes(name.trim().toUpperCase()));
+  if (unknown !== undefined)
+    return `${PROPOSAL_FILE} names ${JSON.stringify(unknown.slice(0, 60))}, but the tasks are T1 to T${aliases.length}`;
   const edits = editsIn(changes, texts, store);
+  if (edits.length === 0 && flips.length > 0)
+    return `${PROPOSAL_FILE} has "flips", but nothing has changed in the folder ${HARNESS_FOLDER}`;
   if (edits.length === 0)
     return isDone ? undefined : `nothing has changed in ${HARNESS_FOLDER}, and "done" is not true in ${PROPOSAL_FILE}`;
   const { surfaces, pooling } = turn.contract;

@@ -109,7 +109,7 @@ export class Pool {
     const lab = this.lab.at("search", round);
     const proposal = await this.#ask(lab, own);
     const { edits, error, isDone = false } = proposal;
-    if (isDone && edits.length === 0) return { isDone };
+    if (isDone && edits.length === 0) return proposals.endEmptyRound();
     const parent = own.parentNamed(proposal.parent);
     const outcomeOf = async (): Promise<ProposalOutcome> => {
       if (error !== undefined) return { fate: "malformed", detail: { code: "bad-reply", text: error } };
@@ -127,9 +127,9 @@ export class Pool {
     const { context, pooling } = this;
     const { contract } = context;
     const { champion } = own;
-    const { earlier } = this.proposals;
+    const { round, earlier } = this.proposals;
     if (worksInFolder(contract))
-      return askInFolder(lab, { ...context, champion, earlier, sizes: contract.sizes, isRewrite: false });
+      return askInFolder(lab, { ...context, champion, round, earlier, sizes: contract.sizes, isRewrite: false });
     const shown = leadOfDigest(champion, contract, lab.blobs) + own.shown;
     const answer = await askPoolProposer(lab, { contract, pooling, earlier, shown, read: own.read });
     const { parent, layer, hypothesis: cause, edits } = answer.ok ? answer.value : NO_REPLY;

@@ -34,6 +34,7 @@ export const isFinal = (decision: ProposalDecision | undefined): boolean => !dec
 export class ProposalLog {
   readonly earlier: (ProposalDecision & EarlierProposal)[] = [];
   readonly #tried = new Set<string>();
+  #emptyRounds = 0;
 
   constructor(
     private readonly detectors: { leaks: LeakDetector; prompts: PromptCopies },
@@ -47,7 +48,13 @@ export class ProposalLog {
 
   /** The number of the round to come. */
   get round(): number {
-    return this.earlier.length;
+    return this.earlier.length + this.#emptyRounds;
+  }
+
+  /** Ends a round whose proposer was done. A raised limit may still bring another round, which needs its own number. */
+  endEmptyRound(): RoundResult {
+    this.#emptyRounds += 1;
+    return { isDone: true };
   }
 
   /** Whether any harness but the starting harness has been tried. */

@@ -84,7 +84,7 @@ function proposalsSection({
     String(round),
     fate,
     race ? `${race.score > 0 ? "+" : ""}${race.score.toFixed(1)} in ${count(race.runs, "run")}` : "",
-    [layer && `${layer}: ${clipped(cause, 100)}`, detail && `(${clipped(detail, 100)})`].filter(Boolean).join(" "),
+    [layer && `${layer}:`, clipped(cause, 100), detail && `(${clipped(detail, 100)})`].filter(Boolean).join(" "),
   ]);
   const notes = [
     ...(proposals.length > shown.length ? [`and ${proposals.length - shown.length} more; --json lists them all`] : []),

@@ -75,10 +75,10 @@ export class RaceSearch implements SearchStrategy {
       : { ...contract.sizes, edits: rewrite * contract.sizes.edits, change: rewrite * contract.sizes.change };
     proposals.guardFailuresOf(champion);
 
-    const turn = { ...context, champion, earlier, sizes, isRewrite: !terms };
+    const turn = { ...context, champion, round, earlier, sizes, isRewrite: !terms };
     const proposal = await (worksInFolder(contract) ? askInFolder : askInOneCall)(lab, turn);
     const { edits, error, layer, isDone = false } = proposal;
-    if (isDone && edits.length === 0) return { isDone };
+    if (isDone && edits.length === 0) return proposals.endEmptyRound();
     const select = async (child: Candidate): Promise<ProposalOutcome> => {
       const raced: ProposalOutcome = terms
         ? await race(lab.at("race"), context, terms, { champion, child, round })

@@ -7,6 +7,7 @@ import type { SearchContext } from "./race.js";
 export interface Turn extends SearchContext {
   /** The harness to improve. */
   readonly champion: Candidate;
+  readonly round: number;
   readonly earlier: ProposalLog["earlier"];
   readonly sizes: Sizes;
   /** The budget buys no search, so this one proposal is all there will be. */

@@ -51,9 +51,9 @@ ${describeRunLimits(turn)}
 ${describeSurfaces(surfaces, limits.attempts, true)}`;
 }
 
-function whatFollows({ isRewrite, budget, earlier, contract }: Turn): string {
-  if (isRewrite) return "There will be no second turn, so deal with every cause that you can see.";
-  const turns = (contract.limits.rounds ?? 0) - earlier.length - 1;
+function whatFollows({ isRewrite, budget, round, contract }: Turn): string {
+  if (isRewrite) return "Only one change will be tried, so deal with every cause that you can see.";
+  const turns = (contract.limits.rounds ?? 0) - round - 1;
   return `Your change is tried on the train tasks, and kept if it does better. The search has about ${count(Math.floor(budget.spare), "run")} \
 left${turns > 0 ? ", and you get another turn while they last" : ", and this is your last turn"}. When it ends, the best harness is tested once on the held-out tasks.`;
 }
