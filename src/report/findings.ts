@@ -48,7 +48,7 @@ export function findingsOf(folder: string, methods: readonly ReportedMethod[]): 
     ...part("On real models", "Each replays from its spine, with no model.", ofKind("whole")),
     ...part(
       "On real models, from redacted spines",
-      "Their tasks may not be passed on. Each spine verifies and gives its result, but can't be replayed.",
+      "Their tasks are third-party data, and are withheld. Each spine verifies and gives its result, but can't be replayed.",
       ofKind("redacted"),
     ),
     ...part(

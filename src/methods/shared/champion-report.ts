@@ -2,7 +2,7 @@ import type { GateTerms } from "../../lab/certify.js";
 import type { Obstacle } from "../../record/decisions.js";
 import type { Opening, Test } from "../../record/design.js";
 import type { RecordOf } from "../../record/record.js";
-import { withCode, withFactRows } from "../../report/document.js";
+import { asFindings, withCode, withFactRows } from "../../report/document.js";
 import type { Finding, Summary } from "../../report/method.js";
 import { harnessDiff } from "../../report/sections/lineage.js";
 import { readOr } from "../../report/source.js";
@@ -58,7 +58,7 @@ export function championFinding(
       describeReuse(reuse) ?? [],
       terms.goal === "better" ? ceilingWarnings("The seed", certification?.rates.a ?? null) : [],
     ].flat(),
-    sections: withFactRows("Evidence", championRows(summary, terms)),
+    sections: asFindings(withFactRows("Evidence", championRows(summary, terms))),
     appendix: () => [...withCode("The change", diff()), ...gateSections(events, "validation", terms.test, terms.gate)],
   } satisfies Finding;
 }
