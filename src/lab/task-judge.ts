@@ -52,16 +52,19 @@ export async function openTaskJudge(context: Context, task: Task): Promise<TaskJ
   };
 }
 
-/** The last error that an output names. A missing library is the usual reason for a red reference. */
+/** The last error that an output names, or else its last lines. A missing library is the usual reason for a red reference. */
 function causeIn(output: string): string {
-  const lines = stripVTControlCharacters(output.slice(-20_000)).split("\n");
-  const line = lines.findLast((each) =>
-    /Error\b|Exception\b|No module named|not found|^# It took|query fails/.test(each),
+  const lines = stripVTControlCharacters(output.slice(-20_000))
+    .split("\n")
+    .filter((line) => line.trim());
+  const named = lines.findLast((line) =>
+    /Error\b|Exception\b|No module named|not found|^# It took|query fails|\.go:\d+:\d+: /.test(line),
   );
-  return line
-    ? `; it says: ${line
-        .replace(/^[#E]\s/, "")
-        .trim()
-        .slice(0, 200)}`
-    : "";
+  const said =
+    named?.replace(/^[#E]\s/, "") ??
+    lines
+      .slice(-3)
+      .map((line) => line.trim())
+      .join(" / ");
+  return said ? `; it says: ${said.trim().slice(0, 300)}` : "";
 }

@@ -11,4 +11,5 @@ export { labelFreeMethod } from "./label-free/method.js";
 export { matrixMethod } from "./matrix/method.js";
 export { mineMethod } from "./mine/method.js";
 export { probeMethod } from "./probe/method.js";
+export { rewriteMethod } from "./rewrite/method.js";
 export { runMethod } from "./run/method.js";

@@ -138,7 +138,10 @@ export const alignBoundWithTest = (lower: number, isAbove: boolean, threshold: n
   (isAbove ? Math.max : Math.min)(lower, threshold);
 
 /** A fixed-size comparison, two-sided at the test's error rate. */
-export function compareFixedSize(units: readonly PairedUnit[], { alpha, maxMissing }: Test) {
+export function compareFixedSize(
+  units: readonly PairedUnit[],
+  { alpha, maxMissing }: Pick<Test, "alpha" | "maxMissing">,
+) {
   const measured = measure(units);
   const xs = (side: (unit: PairedUnit) => Difference) => units.map((unit) => side(unit).x);
   const { p, interval, isBetter } = fixedTest(xs(worstCase), xs(bestCase), alpha / 2);

@@ -7,6 +7,7 @@ import type { Unit } from "../record/design.js";
 import type { Event } from "../record/events.js";
 import { conductOf } from "../record/invocation-trees.js";
 import { Ledger } from "../record/ledger.js";
+import { gainsByOrigin } from "../record/origins.js";
 import type { RecordOf } from "../record/record.js";
 import type { RunState } from "../record/runs.js";
 import { suspectedIn } from "../record/suspected.js";
@@ -129,5 +130,6 @@ export function commonSummary({ contract, events, dir, head, ending }: RecordOf)
     suspected: suspectedIn(events),
     conduct: conductOf(events),
     checks: checkRatesOf(contract, events),
+    origins: gainsByOrigin(contract, events),
   };
 }

@@ -2,6 +2,7 @@ import { withMethod } from "../experiment/method.js";
 import type { ExperimentRecord } from "../record/record.js";
 import { commonSummary, type ReportedMethod, type Summary } from "./method.js";
 import { withCheckRates } from "./sections/checks.js";
+import { withOrigins } from "./sections/origins.js";
 
 /** An experiment's result, folded from its events alone. `summary` is what `--json` prints. */
 export function resultOf(record: ExperimentRecord, methods: readonly ReportedMethod[]) {
@@ -10,6 +11,6 @@ export function resultOf(record: ExperimentRecord, methods: readonly ReportedMet
   return {
     summary,
     succeeded: method.succeeded?.(summary) ?? true,
-    finding: () => withCheckRates(method.report(summary, own), summary, own),
+    finding: () => withCheckRates(withOrigins(method.report(summary, own), summary), summary, own),
   };
 }

@@ -14,6 +14,7 @@ import { foldersIn, type Store, sorted, type Tree, textOf } from "../../shell/tr
 import { readJson } from "../input/json.js";
 import type { Contract } from "../record/contract.js";
 import { fingerprint } from "../stats/draws.js";
+import { pinsOf } from "./pins.js";
 import type { TaskContent } from "./task.js";
 import { isDependencyFolder } from "./working-tree.js";
 
@@ -40,9 +41,10 @@ export class Installer {
   async install(task: TaskContent, sandbox: Sandbox, interrupt: AbortSignal): Promise<Installed> {
     const { setup } = task.settings;
     if (!setup) return { dependencies: [] };
-    const key = fingerprint(setup, lockOf(task, this.store), ...surroundingsOf(task));
+    const pins = task.settings.pinned ? pinsOf(task.workspace, this.store) : "";
+    const key = fingerprint(setup, lockOf(task, this.store), ...surroundingsOf(task), ...(pins ? [pins] : []));
     const kept = join(this.#cache, key);
-    const started = this.#started.get(key) ?? this.#install(kept, task, setup, sandbox, interrupt);
+    const started = this.#started.get(key) ?? this.#install(kept, task, { setup, pins }, sandbox, interrupt);
     this.#started.set(key, started);
     const made = await started;
     if ("failure" in made) return made;
@@ -58,7 +60,7 @@ export class Installer {
   async #install(
     kept: string,
     task: TaskContent,
-    script: string,
+    { setup, pins }: { setup: string; pins: string },
     sandbox: Sandbox,
     interrupt: AbortSignal,
   ): Promise<Made | { failure: string }> {
@@ -81,6 +83,10 @@ export class Installer {
           () => {},
         );
         dirs.checkout.setTree(task.workspace);
+        writeFileSync(join(dirs.tmp, "pins.txt"), pins);
+        const script = pins
+          ? `export PIP_CONSTRAINT="$TMPDIR/pins.txt" UV_CONSTRAINT="$TMPDIR/pins.txt"\n${setup}`
+          : setup;
         const exit = await withTaskNeeds(sandbox, { ...task.settings, services: [] }, "agent").run(dirs, {
           script,
           network: true,

@@ -59,6 +59,9 @@ export const TaskFile = z
     env: z.record(z.string().regex(/^[A-Za-z_]\w*$/), z.string()).describe("variables for the agent and the judge"),
     services: z.array(Service).max(20).describe("programs that run beside the agent and the judge"),
     setup: Script.describe("a command that installs dependencies"),
+    pinned: z
+      .boolean()
+      .describe("in `setup`, pip and `uv pip` install the versions that the workspace's lock file or requirements pin"),
     exclude: z.array(z.string()).describe("names of tests whose failure counts for nothing; each entry excuses one"),
     expect: z.array(z.string()).describe("names of tests that must pass, even if the baseline does not reach them"),
     strict: z.boolean().describe("a suspicion makes the verdict red; `--strict` sets it for every task"),

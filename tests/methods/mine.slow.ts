@@ -1,7 +1,7 @@
 import { chmodSync, cpSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import t from "tap";
-import { blanked, functionsIn } from "../../src/tasks/mining/functions.js";
+import { commit, mine, taskOf, testOf } from "../support/mining.js";
 import { code, provider, roleOf, textOf } from "../support/provider.js";
 import { needsTool, toolsEnv } from "../support/tools.js";
 import {
@@ -21,38 +21,11 @@ import {
   spine,
   start,
   until,
-  write,
 } from "../support/world.js";
 
-const testOf = (name, ...checks) =>
-  `const { test } = require("node:test");\nconst assert = require("node:assert");\n${checks.map((check, n) => `test("${name} ${n}", () => assert.ok(require("./${name}.js")${check}));\n`).join("")}`;
-
-function commit(cwd, message, files) {
-  git(write(cwd, files), "add", "-A");
-  git(cwd, "commit", "-qm", message);
-  return git(cwd, "rev-parse", "HEAD").slice(0, 12);
-}
-
-const mine = (cwd, suite, ...flags) =>
-  ralph(
-    [
-      "tasks",
-      "from-git",
-      ".",
-      "--to",
-      suite,
-      "--repeats",
-      2,
-      "--json",
-      ...(flags.includes("--judge") ? [] : ["--judge", "node --test"]),
-      ...flags,
-    ],
-    { cwd },
-  );
 /** Judges that start fewer processes, for what does not turn on the test runner. */
 const DOUBLES = "node double.test.js";
 const ADDS = "grep -q 'a + b' add.js";
-const taskOf = (suite, id) => JSON.parse(read(suite, id, "task.json"));
 
 t.test("a history", async (t) => {
   const cwd = repository({
@@ -234,7 +207,7 @@ t.test("the set-up runs once for each lock file, and again on a machine that has
   t.equal(requests.length, 4);
 });
 
-t.test("--synthesize blanks the functions that a test depends on", async (t) => {
+t.test("--kinds blank blanks the functions that a test depends on", async (t) => {
   const body = (name) => `function ${name}(a, b) {\n  let sum = a;\n  sum += b;\n  return sum;\n}\n`;
   const suite = folder();
   const { json } = await mine(
@@ -242,24 +215,10 @@ t.test("--synthesize blanks the functions that a test depends on", async (t) => 
     suite,
     "--judge",
     "node add.test.js",
-    "--synthesize",
+    ...["--synthesize", "--kinds", "blank"],
   );
-  t.match(json, { kept: 1, tasks: [/^add-/], dropped: { "the untouched task is green": 1 } });
+  t.match(json, { kept: 1, tasks: [/^blank-/], dropped: { "no test notices the fault": 1 } });
   t.match(read(suite, json.tasks[0], "prompt.md"), "`add` in `add.js`");
-
-  const blankAll = async (path, text) => (await functionsIn(path, text)).map((span) => blanked(path, text, span));
-  t.same(
-    await blankAll(
-      "a.py",
-      'class A:\n    def f(\n        self,\n    ):\n        """Says what."""\n        a = 1\n\n        return a\n\n    def g(self):\n        pass\n',
-    ),
-    [
-      'class A:\n    def f(\n        self,\n    ):\n        """Says what."""\n        raise NotImplementedError\n\n    def g(self):\n        pass\n',
-    ],
-  );
-  t.same(await blankAll("a.ts", 'export const é = <T>(a: T): T => {\n  const b = "}";\n  void b;\n  return a;\n};\n'), [
-    'export const é = <T>(a: T): T => {\n  throw new Error("not implemented");\n};\n',
-  ]);
 });
 
 t.test(

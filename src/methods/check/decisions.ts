@@ -5,6 +5,7 @@ import { defineStep } from "../../record/method-steps.js";
 import { defineReasons, quoting, withFacts } from "../../record/reasons.js";
 import { describeDropped, describeVerdict } from "../../record/words.js";
 import { REFERENCE_FILE } from "../../tasks/conversation.js";
+import { UNFAIRNESS } from "../../tasks/fairness/unfairness.js";
 
 /** Why a task is not sound. Mining drops a commit for the same reasons. */
 export const TASK_PROBLEM_WORDS = {
@@ -29,6 +30,20 @@ export const Soundness = z.object({
   problems: z.array(TASK_PROBLEMS.schema),
   exitCodeOnly: z.boolean(),
 });
+
+/** This is a recorded step because a later version may find other names. */
+export const FairnessRead = defineStep(
+  "fairness.read",
+  z
+    .object({
+      task: z.string(),
+      unstated: z.array(z.string()),
+      unfair: UNFAIRNESS.schema.optional(),
+      dictatesFix: z.boolean(),
+    })
+    .describe("what a task's hidden tests need that its prompt does not state"),
+  { freeText: ["unstated", "text"] },
+);
 
 export const ReferenceScreened = defineStep(
   "reference.screened",

@@ -3,24 +3,24 @@ import { count } from "../../report/text.js";
 import { defineMethod } from "../define.js";
 import { checkCommand } from "./command.js";
 import { CheckContract } from "./contract.js";
-import { ReferenceScreened, Soundness } from "./decisions.js";
+import { FairnessRead, ReferenceScreened, Soundness } from "./decisions.js";
 import { reportCheck } from "./report.js";
-import { check } from "./run.js";
+
 import { checkSummary } from "./summary.js";
 
 /** Whether each task of a suite can tell a solution from none. */
 export const checkMethod = defineMethod({
   name: "check",
-  version: 1,
+  version: 2,
   contract: CheckContract,
-  steps: [ReferenceScreened],
+  steps: [ReferenceScreened, FairnessRead],
   decisions: [Soundness],
   command: checkCommand,
   plan: ({ tasks, repeats }) => ({
     work: `${count(tasks.length, "task")}, each judged ${repeats} times untouched and with its reference`,
     maxRuns: 0,
   }),
-  run: check,
+  run: async (contract, lab) => (await import("./run.js")).check(contract, lab),
   summarize: checkSummary,
   succeeded: ({ sound, total }) => sound === total,
   report: reportCheck,

@@ -1,12 +1,13 @@
+import { listed } from "../../record/words.js";
 import { withFactRows } from "../../report/document.js";
 import type { Finding } from "../../report/method.js";
-import { count } from "../../report/text.js";
+import { clipped, count } from "../../report/text.js";
 import type { checkSummary } from "./summary.js";
 
 /** What a check of tasks does and does not show. */
 export const SOUNDNESS_LIMITS = {
   sure: "A sound task was red untouched and green with its reference, each time that it was judged.",
-  unshown: "That the prompts say enough to solve the tasks, or that a wrong change can't pass.",
+  unshown: "That a prompt says what behaviour is wanted, or that a wrong change can't pass.",
 };
 
 export function reportCheck({ total, sound, tasks }: ReturnType<typeof checkSummary>): Finding {
@@ -14,9 +15,30 @@ export function reportCheck({ total, sound, tasks }: ReturnType<typeof checkSumm
     ...problems.map((problem) => [task, problem]),
     ...(exitCodeOnly ? [[task, "note: its judge gives an exit code and no test report"]] : []),
   ]);
+  const unstated = tasks.filter((each) => each.unstated?.length).length;
+  const prompts = tasks.flatMap(({ task, unstated: names = [], unfair, dictatesFix }) => [
+    ...(names.length > 0
+      ? [
+          [
+            task,
+            unfair ??
+              `its tests need what only the reference has: ${listed(names.map((name) => JSON.stringify(clipped(name, 60))))}`,
+          ],
+        ]
+      : []),
+    ...(dictatesFix ? [[task, "its prompt dictates the fix"]] : []),
+  ]);
   return {
     found: `${sound} of ${count(total, "task")} sound.`,
+    details:
+      unstated > 0
+        ? [`In ${count(unstated, "task")}, the hidden tests need a name or a text that the prompt does not state.`]
+        : [],
+    next:
+      unstated > 0
+        ? ["State those in the prompts, and set aside the tasks where that cannot be done: ralph tasks rewrite SUITE"]
+        : [],
     ...SOUNDNESS_LIMITS,
-    sections: withFactRows("Problems", rows),
+    sections: [...withFactRows("Problems", rows), ...withFactRows("Prompts", prompts)],
   };
 }

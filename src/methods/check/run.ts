@@ -3,16 +3,24 @@ import type { Verdict } from "../../../shell/verdict.js";
 import { NO_HARNESS } from "../../harness/harness.js";
 import type { Algorithm, Lab } from "../../lab/lab.js";
 import { referenceOf } from "../../tasks/conversation.js";
+import { dictatesFix } from "../../tasks/fairness/dictated.js";
+import { fairnessOf } from "../../tasks/fairness/fairness.js";
 import { guardOf } from "../../tasks/guards.js";
 import type { Task } from "../../tasks/task.js";
 import type { CheckContract } from "./contract.js";
-import { ReferenceScreened, type TaskProblem } from "./decisions.js";
+import { FairnessRead, ReferenceScreened, type TaskProblem } from "./decisions.js";
 
 /** A sound task is red untouched and green with its reference, every time. */
-export const check: Algorithm<CheckContract> = async ({ tasks, repeats }, lab) => {
+export const check: Algorithm<CheckContract> = async ({ tasks, repeats, version }, lab) => {
   await lab.wave(tasks, async ({ id }) => {
     const here = lab.at("check", id);
-    await here.record({ kind: "soundness", task: id, ...(await checkTask(here, lab.task(id), repeats)) });
+    const task = lab.task(id);
+    if (version > 1)
+      await here.step(FairnessRead, async () => {
+        const { unstated, unfair } = await fairnessOf(task, lab.blobs);
+        return { task: id, unstated, unfair, dictatesFix: dictatesFix(task, lab.blobs) };
+      });
+    await here.record({ kind: "soundness", task: id, ...(await checkTask(here, task, repeats)) });
   });
 };
 

@@ -1,7 +1,7 @@
 import { RED_REASONS } from "../../../shell/verdict.js";
 import type { RecordOf } from "../../record/record.js";
 import { listed, WORK_ENDINGS } from "../../record/words.js";
-import { tabled } from "../../report/document.js";
+import { type Section, tabled, withFactRows } from "../../report/document.js";
 import type { Finding, Summary } from "../../report/method.js";
 import { count, oneLine, percent } from "../../report/text.js";
 import type { EvalResult } from "./summary.js";
@@ -36,10 +36,23 @@ export function reportEval(summary: Evaluation, { contract }: RecordOf): Finding
     warnings: evalNotes(summary),
     sections: [
       ...tabled("Rates", titles, total > 0 ? rates : [], "In percent, over tasks, with 95% intervals."),
+      ...uniformTasks(summary),
       ...tabled("Not green", ["task", "trial", "outcome", "why"], failures),
     ],
     harnessNames: new Map([[contract.harness.doc, "harness"]]),
   };
+}
+
+/** A task that every run wins, or every run loses, says little about a change of harness. */
+function uniformTasks({ neverGreen, alwaysGreen, tasks, total }: Evaluation): Section[] {
+  const rows = Object.entries({ "never green": neverGreen, "always green": alwaysGreen }).flatMap(([title, ids]) =>
+    ids.length > 0 ? [[title, `${ids.length}: ${listed(ids, 20)}`]] : [],
+  );
+  const note =
+    total > tasks
+      ? "They may be too hard, unfair or too easy to tell harnesses apart."
+      : "With one run each, that is all of them. --trials 3 tells more.";
+  return tasks > 1 ? withFactRows("Tasks with one outcome", rows).map((section) => ({ ...section, note })) : [];
 }
 
 function evalNotes({ noEvidence, planned, runs, answers, redReferences }: Evaluation): string[] {

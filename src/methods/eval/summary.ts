@@ -50,6 +50,8 @@ export function evalSummary({ events, contract }: RecordOf<EvalContract>) {
   );
   const isScored = dataOf(events, "attempt.judged").some(({ verdict }) => verdict.score !== undefined);
   const { answers } = contract;
+  const idsWhere = (holds: (tallied: ReturnType<typeof tally>) => boolean) =>
+    tasks.flatMap((task) => (tally(task.runs).total > 0 && holds(tally(task.runs)) ? (task.runs[0]?.task ?? []) : []));
   const overall = ratesOf(tasks, isScored);
   return {
     ...overall,
@@ -64,6 +66,8 @@ export function evalSummary({ events, contract }: RecordOf<EvalContract>) {
       unapplied: answers.unapplied,
       renumbered: answers.renumbered,
     },
+    neverGreen: idsWhere(({ passed }) => passed === 0),
+    alwaysGreen: idsWhere(({ passed, total: judged }) => passed === judged),
     redReferences: dataOf(events, "baseline.judged")
       .flatMap(({ task, tree, green }) => (tree === "reference" && green === false ? task : []))
       .sort(),

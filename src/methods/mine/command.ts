@@ -7,6 +7,8 @@ import { InputError } from "../../input/error.js";
 import { isFolder } from "../../input/files.js";
 import { flagsOf } from "../../settings/arguments.js";
 import type { Command } from "../../settings/command.js";
+import { ISSUES_FLAG } from "../../tasks/mining/issues.js";
+import { FAULT_KINDS } from "../../tasks/synthesis/fault.js";
 import { inFolder } from "../../tasks/task.js";
 import type { CommandHost } from "../define.js";
 import { REPEATS } from "../shared/settings.js";
@@ -19,7 +21,13 @@ const MineFlags = z.object({
   limit: z.int().min(1).max(10_000).default(50).describe("how many tasks the suite should hold"),
   since: z.string().optional().describe("a date, a span such as '6 months', or a commit or tag"),
   path: z.array(z.string().min(1)).default([]).describe("only commits or functions under this path"),
-  synthesize: z.boolean().optional().describe("blank out tested functions of the newest commit instead"),
+  synthesize: z
+    .boolean()
+    .optional()
+    .describe("make faults in the newest commit instead, and keep those that its tests notice"),
+  fill: z.boolean().optional().describe("take what history gives, and synthesize the rest"),
+  kinds: z.array(z.enum(FAULT_KINDS)).min(1).optional().describe("the faults to synthesize (default: all but blank)"),
+  issues: ISSUES_FLAG,
   rewrite: z.boolean().optional().describe("have the model write each prompt, from the message and the tests"),
   repeats: REPEATS,
 });
@@ -28,7 +36,7 @@ const { maxUsd, maxTokens, judgeTimeout } = LIMIT_SETTINGS;
 
 export const mineCommand: Command<CommandHost> = {
   synopsis: "tasks from-git <repo>",
-  describe: "make checked tasks of the commits that change both code and tests",
+  describe: "make checked tasks of past commits, or of faults in the newest one",
   settings: {
     ...MineFlags.shape,
     ...AGENT_SETTINGS,
@@ -52,10 +60,12 @@ export const mineCommand: Command<CommandHost> = {
       (name) => mining[name] ?? (project.config[name] && inFolder(below, project.config[name])),
     );
     if (!judge) throw new InputError(NO_JUDGE);
-    if (mining.synthesize && (mining.since || mining.rewrite))
+    if (mining.synthesize && (mining.since || mining.rewrite || mining.issues || mining.fill))
       throw new InputError(
-        "--synthesize works on the newest commit and writes its own prompts, so --since and --rewrite do not apply.",
+        "--synthesize works on the newest commit and writes its own prompts, so --since, --rewrite, --issues and --fill do not apply.",
       );
+    if (mining.kinds && !mining.synthesize && !mining.fill)
+      throw new InputError("--kinds names faults to synthesize. Add --synthesize or --fill.");
 
     const { protect, allow, judgeTimeout: timeoutS, ...settings } = runSettings(project, flagsOf(Settings, argv));
     const some = (globs: string[] = []) => (globs.length > 0 ? globs : undefined);

@@ -2,13 +2,16 @@ import * as z from "zod";
 import { DocRef } from "../../../spine/blobs.js";
 import { defineStep } from "../../record/method-steps.js";
 import { defineReasons, quoting, withFacts } from "../../record/reasons.js";
+import { UNFAIRNESS_WORDS } from "../../tasks/fairness/unfairness.js";
+import { FAULT_KINDS } from "../../tasks/synthesis/fault.js";
 import { TASK_PROBLEM_WORDS } from "../check/decisions.js";
 
 const withOutput = (reason: string) => (text: string) => (text ? `${reason}: ${text}` : reason);
 
-/** Why a commit makes no task. What follows a colon is particular to the commit. */
+/** Why a commit or a fault makes no task. What follows a colon is particular to it. */
 export const DROP_REASONS = defineReasons({
   ...TASK_PROBLEM_WORDS,
+  ...UNFAIRNESS_WORDS,
   "too-large": "is too large",
   "no-message": "has no message",
   "only-protected": "changes only protected files",
@@ -17,6 +20,9 @@ export const DROP_REASONS = defineReasons({
     withOutput(`the judge ${silence}`)(text),
   ),
   "reference-fails": quoting(withOutput("the reference is red")),
+  "fault-unnoticed": "no test notices the fault",
+  "fault-hangs": "the fault makes the tests hang or crash",
+  "fault-unloadable": "the fault keeps the code from loading or compiling",
 });
 export type DropReason = z.infer<typeof DROP_REASONS.schema>;
 
@@ -26,10 +32,12 @@ export function describeDrop(reason: DropReason): { kind: string; detail: string
   return { kind, detail };
 }
 
-/** A commit that was tried. Without `dropped`, it is a task of the suite. */
+/** A commit or a fault that was tried. Without `dropped`, it is a task of the suite. */
 export const CandidateChecked = z.object({
   kind: z.literal("candidate"),
   id: z.string(),
+  /** The kind of fault. */
+  fault: z.enum(FAULT_KINDS).optional(),
   dropped: DROP_REASONS.schema.optional(),
 });
 
@@ -43,12 +51,28 @@ export const CandidateRead = defineStep(
       /** The output of a set-up that failed. */
       detail: z.string().optional(),
       time: z.number(),
+      /** The commit has a lock file from which another set-up can be made. */
+      hasLockedSetUp: z.boolean().optional(),
     })
     .describe("a commit as a task"),
-  { freeText: ["detail", "narrowed"] },
+  { freeText: ["detail", "narrowed", "text"] },
 );
 
 export const SuiteUpdated = defineStep(
   "suite.updated",
-  z.object({ task: z.string() }).describe("a mined task's entry in the suite"),
+  z
+    .object({ task: z.string(), groups: z.number().optional() })
+    .describe("a task's entry in the suite, and the groups that the suite then has"),
+);
+
+export const JudgeTimed = defineStep(
+  "judge.timed",
+  z.object({ seconds: z.number() }).describe("how long the judge takes on the newest commit"),
+);
+
+/** This is a recorded step because it depends on the judge's globs, which a later version may change. */
+export const JudgeNarrowed = defineStep(
+  "judge.narrowed",
+  z.object({ narrowed: z.string().optional() }).describe("the judge's command for the tests that a fault breaks"),
+  { freeText: ["narrowed"] },
 );

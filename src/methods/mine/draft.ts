@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
-import { hasTestName, matcher } from "../../../shell/guard.js";
-import { type Store, sorted, textOf } from "../../../shell/tree.js";
+
+import type { Store } from "../../../shell/tree.js";
 import type { ExperimentDraft } from "../../experiment/draft.js";
 import { freeze } from "../../experiment/freeze.js";
 import type { Settings } from "../../experiment/settings.js";
@@ -9,14 +9,17 @@ import { InputError } from "../../input/error.js";
 import { isFolder } from "../../input/files.js";
 import { secretKeys } from "../../models/credentials.js";
 import { modelsOf } from "../../record/contract.js";
-import { Draws, fingerprint } from "../../stats/draws.js";
+
 import { git, repositoryRoot } from "../../tasks/git.js";
-import { dropReasonByPaths, isCode } from "../../tasks/mining/commit.js";
-import { functionsIn } from "../../tasks/mining/functions.js";
+import { dropReasonByPaths } from "../../tasks/mining/commit.js";
 import { History, headOf, listCommits } from "../../tasks/mining/history.js";
-import { readMiningOutcomes } from "../../tasks/mining/mined-suite.js";
-import type { TaskSettings } from "../../tasks/task.js";
-import type { Candidate, MineContract } from "./contract.js";
+import { issueSourceOf } from "../../tasks/mining/issues.js";
+import { MinedSuite } from "../../tasks/mining/mined-suite.js";
+import { faultsToTry } from "../../tasks/synthesis/candidates.js";
+import { DEFAULT_KINDS, type Fault, type FaultKind } from "../../tasks/synthesis/fault.js";
+import { BLANK_TASK, type TaskSettings } from "../../tasks/task.js";
+import { type Candidate, MINE_VERSION, type MineContract } from "./contract.js";
+import { recipeOf } from "./mining.js";
 
 interface MineRequest {
   readonly repository: string;
@@ -29,16 +32,11 @@ interface MineRequest {
   readonly limit: number;
   readonly repeats: number;
   readonly synthesize?: boolean | undefined;
+  readonly fill?: boolean | undefined;
+  readonly kinds?: readonly FaultKind[] | undefined;
   readonly rewrite?: boolean | undefined;
+  readonly issues?: string | undefined;
 }
-
-/** A hash of the task template. A dropped candidate is tried again when this changes. */
-export const recipeOf = (template: TaskSettings): string =>
-  fingerprint(
-    Object.entries(template)
-      .filter(([, value]) => value !== undefined)
-      .sort(),
-  );
 
 export async function draftMining(mining: MineRequest, settings: Settings): Promise<ExperimentDraft<MineContract>> {
   if (!isFolder(mining.repository))
@@ -61,21 +59,38 @@ export async function draftMining(mining: MineRequest, settings: Settings): Prom
         { name, settings, agent: null, attempts: 1, roles: mining.rewrite ? ["writer"] : [], source: root, tasks: [] },
         context,
       );
-      const keys = secretKeys(modelsOf(common));
-      const found = mining.synthesize
-        ? await functionCandidates(new History(root, context.blobs, keys), head, mining, common.seed, context.blobs)
-        : await commitCandidates(root, mining);
-      const passedOver = { ...found.passedOver };
-      const outcomes = readMiningOutcomes(suite);
-      const recipe = recipeOf(mining.template);
-      const candidates = found.candidates.filter(({ id }) => {
+      const { blobs } = context;
+      const issues = mining.issues === undefined ? undefined : await issueSourceOf(mining.issues, root, blobs);
+      const found = mining.synthesize ? { candidates: [], passedOver: {} } : await commitCandidates(root, mining);
+      const { kinds = DEFAULT_KINDS } = mining;
+      const faults =
+        mining.synthesize || mining.fill
+          ? await faultsIn(
+              new History(root, blobs, secretKeys(modelsOf(common))),
+              head,
+              { ...mining, kinds },
+              common.seed,
+              blobs,
+            )
+          : [];
+      if (found.candidates.length + faults.length === 0)
+        throw new InputError(
+          `${root}: it has no function in JavaScript, TypeScript, Python, Go or Rust in which to make a fault${mining.path.length > 0 ? " under --path" : ""}.`,
+        );
+
+      const passedOver: Record<string, number> = { ...found.passedOver };
+      const { outcomes, size } = new MinedSuite(suite, blobs);
+      const recipe = recipeOf(mining.template, MINE_VERSION);
+      const isUntried = ({ id }: { id: string }) => {
         const outcome = outcomes.get(id);
         if (outcome && "dropped" in outcome && outcome.recipe === recipe)
           passedOver[outcome.dropped] = (passedOver[outcome.dropped] ?? 0) + 1;
         return !outcome || ("dropped" in outcome && outcome.recipe !== recipe);
-      });
-      const existing = [...outcomes].filter(([id, outcome]) => "kept" in outcome && existsSync(join(suite, id))).length;
-      const template = context.blobs.putDoc(mining.template);
+      };
+      const candidates = found.candidates.filter(isUntried);
+      const untried = faults.filter(isUntried);
+      const existing = size.tasks;
+      const template = blobs.putDoc(mining.template);
       const wanted = Math.max(0, mining.limit - existing);
       const sandbox = { ...common.sandbox, hidden: [...common.sandbox.hidden, suite] };
       return {
@@ -88,9 +103,14 @@ export async function draftMining(mining: MineRequest, settings: Settings): Prom
         candidates,
         passedOver,
         existing,
+        existingGroups: size.groups,
         wanted,
+        ...(untried.length > 0 && {
+          synthesis: { commit: head, faults: blobs.putDoc(untried), count: untried.length, kinds: [...kinds] },
+        }),
+        issues,
         repeats: mining.repeats,
-        wave: 4,
+        wave: 16,
       };
     },
   };
@@ -103,7 +123,7 @@ interface Found {
   readonly passedOver: Record<string, number>;
 }
 
-async function commitCandidates(root: string, { since, path }: MineRequest): Promise<Found> {
+async function commitCandidates(root: string, { since, path, fill }: MineRequest): Promise<Found> {
   const isShallow = (await git(root, ["rev-parse", "--is-shallow-repository"])).toString().trim() === "true";
   const orphan = isShallow
     ? 'has no parent in this shallow clone ("git fetch --unshallow" brings it)'
@@ -114,7 +134,7 @@ async function commitCandidates(root: string, { since, path }: MineRequest): Pro
     if (reason) found.passedOver[reason] = (found.passedOver[reason] ?? 0) + 1;
     else found.candidates.push({ id: commit.slice(0, 12), commit });
   }
-  if (found.candidates.length > 0) return found;
+  if (found.candidates.length > 0 || fill) return found;
   if (Object.keys(found.passedOver).length === 0)
     throw new InputError(`${root}: no commit matches --since and --path.`);
   const reasons = Object.entries(found.passedOver).map(([reason, count]) => `${reason}: ${count}`);
@@ -123,41 +143,18 @@ async function commitCandidates(root: string, { since, path }: MineRequest): Pro
   );
 }
 
-const MAX_FUNCTIONS = 5000;
-
-/**
- * The functions that could be blanked out, with those that a test mentions first. Blanking one later shows whether a
- * test really depends on it.
- */
-async function functionCandidates(
+async function faultsIn(
   history: History,
   commit: string,
-  { path: wanted }: MineRequest,
+  { template, path, kinds }: MineRequest & { kinds: readonly FaultKind[] },
   seed: number,
   store: Store,
-): Promise<Found> {
-  const tree = sorted((await history.treeAt(commit)) ?? new Map());
-  const named = new Set(
-    tree.filter(([path]) => hasTestName(path)).flatMap(([, entry]) => textOf(entry, store)?.match(/\w+/g) ?? []),
+): Promise<Fault[]> {
+  const workspace = await history.treeAt(commit);
+  if (!workspace) throw new InputError(`${history.root}: its newest commit is too large for a workspace.`);
+  return faultsToTry(
+    { ...BLANK_TASK, workspace, settings: template },
+    { root: history.root, kinds, paths: path, seed },
+    store,
   );
-  const isWanted = wanted.length > 0 ? matcher(wanted) : () => true;
-  const candidates = new Map<string, Candidate>();
-  for (const [path, entry] of tree.filter(([each]) => isCode(each) && isWanted(each))) {
-    for (const span of await functionsIn(path, textOf(entry, store) ?? "")) {
-      const id = `${span.name.replaceAll(/\W/g, "_").slice(0, 40)}-${fingerprint(path, span.name).slice(0, 6)}`;
-      candidates.set(id, { id, commit, blank: { path, ...span } });
-    }
-  }
-  if (candidates.size === 0)
-    throw new InputError(
-      `${history.root}: it has no JavaScript, TypeScript or Python function of three lines or more to blank.`,
-    );
-  const isNamed = ({ blank }: Candidate) => Number(named.has(blank?.name ?? ""));
-  return {
-    candidates: new Draws(seed)
-      .shuffled([...candidates.values()])
-      .sort((a, b) => isNamed(b) - isNamed(a))
-      .slice(0, MAX_FUNCTIONS),
-    passedOver: {},
-  };
 }

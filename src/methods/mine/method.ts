@@ -2,22 +2,22 @@ import { count } from "../../report/text.js";
 import { ReferenceScreened } from "../check/decisions.js";
 import { defineMethod } from "../define.js";
 import { mineCommand } from "./command.js";
-import { MineContract } from "./contract.js";
-import { CandidateChecked, CandidateRead, SuiteUpdated } from "./decisions.js";
+import { MINE_VERSION, MineContract } from "./contract.js";
+import { CandidateChecked, CandidateRead, JudgeNarrowed, JudgeTimed, SuiteUpdated } from "./decisions.js";
 import { miningProgress } from "./progress.js";
 import { reportMining } from "./report.js";
 import { mineSummary } from "./summary.js";
 
-/** Makes a suite of a repository's own history. */
+/** Makes a suite of a repository's own history, and of faults in its newest commit. */
 export const mineMethod = defineMethod({
   name: "mine",
-  version: 1,
+  version: MINE_VERSION,
   contract: MineContract,
-  steps: [CandidateRead, ReferenceScreened, SuiteUpdated],
+  steps: [CandidateRead, JudgeTimed, JudgeNarrowed, ReferenceScreened, SuiteUpdated],
   decisions: [CandidateChecked],
   command: mineCommand,
-  plan: ({ wanted, suite, candidates }) => ({
-    work: `up to ${count(wanted, "task")} for ${suite}, from ${count(candidates.length, "candidate")}`,
+  plan: ({ wanted, suite, candidates, synthesis }) => ({
+    work: `up to ${count(wanted, "task")} for ${suite}, from ${[(candidates.length > 0 || !synthesis) && count(candidates.length, "commit"), synthesis && count(synthesis.count, "possible fault")].filter(Boolean).join(" and then ")}`,
     maxRuns: 0,
   }),
   run: async (contract, lab) => (await import("./run.js")).mine(contract, lab),

@@ -5,21 +5,40 @@ import { count } from "../../report/text.js";
 import type { MineContract } from "./contract.js";
 import { CandidateChecked, describeDrop } from "./decisions.js";
 
+/** After so many drops for one reason, the judge's own words are shown. */
+const DROPS_TO_EXPLAIN = 3;
+
 export function miningProgress({ wanted }: MineContract, state: ProgressState): ProgressView {
   let tried = 0;
   let kept = 0;
+  const drops = new Map<string, number>();
+  /** The time that all passes have worked, as of the last event and of the last candidate. */
+  let workedMs = 0;
+  let settledMs = 0;
+  let lastAt: number | undefined;
+  const timeLeft = () => {
+    const minutes = Math.ceil(((wanted * settledMs) / kept - workedMs) / 60_000);
+    return kept > 0 && kept < wanted ? `, about ${Math.max(1, minutes)} min left` : "";
+  };
   return {
     status: () =>
-      `${kept} of at most ${count(wanted, "task")} kept, ${tried > 0 ? `${tried} tried` : "setting up and judging the first"}`,
+      `${kept} of at most ${count(wanted, "task")} kept, ${tried > 0 ? `${tried} tried${timeLeft()}` : "setting up and judging the first"}`,
     line(event) {
+      const at = Date.parse(event.at);
+      if (event.type !== "experiment.resumed") workedMs += at - (lastAt ?? at);
+      lastAt = at;
       const checked = decisionIn(event, CandidateChecked);
       if (!checked) return undefined;
       tried += 1;
+      settledMs = workedMs;
       kept += Number(!checked.dropped);
-      return withStatus(
-        `${checked.id}: ${checked.dropped ? `dropped, as ${describeDrop(checked.dropped).kind}` : "kept"}`,
-        state,
-      );
+      if (!checked.dropped) return withStatus(`${checked.id}: kept`, state);
+      const { kind, detail } = describeDrop(checked.dropped);
+      const times = (drops.get(kind) ?? 0) + 1;
+      drops.set(kind, times);
+      return times === DROPS_TO_EXPLAIN && detail
+        ? `Warning: ${times} commits have been dropped as ${kind}. For ${checked.id} the cause was: ${detail}`
+        : withStatus(`${checked.id}: dropped, as ${kind}`, state);
     },
   };
 }

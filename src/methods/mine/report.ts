@@ -1,23 +1,33 @@
 import { decisionsOf } from "../../record/method-steps.js";
+import { MINED } from "../../record/origins.js";
 import { codeOfReason } from "../../record/reasons.js";
 import type { RecordOf } from "../../record/record.js";
 import { withCode, withFactRows } from "../../report/document.js";
 import type { Finding } from "../../report/method.js";
 import { count, typed } from "../../report/text.js";
 import { SOUNDNESS_LIMITS } from "../check/report.js";
+import type { MineContract } from "./contract.js";
 import { CandidateChecked } from "./decisions.js";
 import type { mineSummary } from "./summary.js";
 
-export function reportMining(summary: ReturnType<typeof mineSummary>, { events }: RecordOf): Finding {
-  const { suite, kept, total, tried, untried, dropped, examples } = summary;
+export function reportMining(
+  summary: ReturnType<typeof mineSummary>,
+  { events, contract }: RecordOf<MineContract>,
+): Finding {
+  const { suite, kept, total, tried, untried, dropped, examples, made } = summary;
   const reasons = Object.entries(dropped).sort(([, a], [, b]) => b - a);
   const hasRedReference = decisionsOf(events, CandidateChecked).some(
     ({ dropped: reason }) => reason?.code === "reference-fails" || codeOfReason(reason) === "reference-red",
   );
   return {
     found: `${count(kept, "task")} kept of ${tried} tried. ${typed(suite)} holds ${total}.${untried > 0 ? ` A higher --limit goes on with ${count(untried, "more candidate")}.` : ""}`,
+    details: describePower(summary),
     ...SOUNDNESS_LIMITS,
     sections: [
+      ...withFactRows(
+        "Kept",
+        Object.entries(made).map(([kind, times]) => [String(times), kind === MINED ? "mined" : `synthetic: ${kind}`]),
+      ),
       ...withFactRows(
         "Dropped",
         reasons.map(([reason, times]) => [String(times), reason]),
@@ -26,9 +36,25 @@ export function reportMining(summary: ReturnType<typeof mineSummary>, { events }
     ],
     next: [
       ...(hasRedReference ? ["Where references are red, check that --setup and --judge fit the older commits."] : []),
-      ...(kept > 0
-        ? ["Read some of the prompts. Where commit messages say too little, mine into a new folder with --rewrite."]
+      ...(made[MINED]
+        ? [`Read some of the prompts. Where they say too little: ralph tasks rewrite ${typed(suite)} --issues gh`]
+        : []),
+      ...(untried === 0 && !contract.synthesis && kept < contract.wanted
+        ? ["History has no more. --fill synthesizes the rest."]
         : []),
     ],
   };
+}
+
+function describePower({ total, groups, detects }: ReturnType<typeof mineSummary>): string[] {
+  if (!groups || !detects) return [];
+  const counted = `The ${count(total, "task")} ${total === 1 ? "counts" : "count"} as ${count(groups, "group")}.`;
+  const points = (gain: number) => `${Math.round(100 * gain)} points`;
+  if (!detects.compare) return [`${counted} That is too few to detect any gain reliably.`];
+  return [
+    `${counted} With one run a side on each, ralph compare would detect a gain of ${points(detects.compare)} four times in five.`,
+    detects.evolve
+      ? `An evolution tests on half of them, and with three runs a side would detect ${points(detects.evolve)}.`
+      : "They are too few for an evolution, which tests on half of them.",
+  ];
 }

@@ -1,12 +1,13 @@
 import type { Dropped } from "../../../shell/guard.js";
 import { ignoredBy } from "../../../shell/ignored.js";
 import { withTaskNeeds } from "../../../shell/services.js";
-import { type Changes, difference } from "../../../shell/tree.js";
+import { type Changes, difference, EMPTY } from "../../../shell/tree.js";
 import { agentNamed } from "../../agents/registry.js";
 import { toolsAgent } from "../../agents/tools/agent.js";
 import { Workspace, type WorkspaceOptions } from "../../agents/workspace.js";
 import type { Episode } from "../../record/episode.js";
 import type { WorkEnding } from "../../record/events.js";
+import { SYNTHETIC } from "../../record/origins.js";
 import type { Spend } from "../../record/spend.js";
 import type { Trace } from "../../record/trace.js";
 import { REPLY_FILE, type TaskContent } from "../../tasks/task.js";
@@ -38,7 +39,12 @@ export function workspaceOptionsFor(
     interrupt,
     mountPoint: task.mountPoint,
     ignores: (path) => ignored(path) && !isNamed(path),
-    acquireDirs: () => dirPools.agent.acquire(task),
+    acquireDirs() {
+      const dirs = dirPools.agent.acquire(task);
+      // A reused workspace keeps the files that are the same, and the newest file would then be the faulty one.
+      if (task.settings.tags?.includes(SYNTHETIC)) dirs.checkout.setTree(EMPTY);
+      return dirs;
+    },
   };
 }
 

@@ -42,17 +42,23 @@ export function fromCommit(template: TaskContent, parent: Tree, child: Tree, sto
   return { ...template, workspace: overlay(parent, part(false)), hidden, solution: part(true) };
 }
 
-/** The judge's command for the hidden tests alone, where its runner takes files or packages at the end. */
+/** Whether a runner can be given this file. Other test material, such as a fixture or a helper, may affect any test. */
+export const isTestOfRunner = (path: string): boolean =>
+  /\.([cm]?[jt]sx?|py|go)$/.test(path) && /(^|[._-])(test|spec)s?([._-]|$)/.test(posix.basename(path));
+
+/** The judge's command for the hidden tests alone. */
 export function narrowedJudge(
   { settings: { judge = "" }, hidden, workspace }: TaskContent,
   store: Store,
 ): string | undefined {
+  const files = [...hidden.keys()];
+  return files.length > 0 && files.every(isTestOfRunner) ? judgeOn(files, judge, workspace, store) : undefined;
+}
+
+/** The judge's command for these test files alone, where its runner takes files or packages at the end. */
+export function judgeOn(files: readonly string[], judge: string, workspace: Tree, store: Store): string | undefined {
   const last = judge.split(/&&|;/).at(-1)?.trim() ?? "";
-  const files = [...hidden.keys()].filter((path) => /\.([cm]?[jt]sx?|py|go)$/.test(path));
-  // A changed fixture or helper may affect any test.
-  const areTests =
-    files.length === hidden.size && files.every((path) => /(^|[._-])(test|spec)s?([._-]|$)/.test(posix.basename(path)));
-  if (!areTests || files.length === 0 || /[|<>]|(^|\s)cd\s/.test(judge)) return undefined;
+  if (/[|<>]|(^|\s)cd\s/.test(judge)) return undefined;
   if (/\bgo test\b.*\.\/\.\.\.$/.test(last))
     return judge.replace(/\.\/\.\.\.$/, () => quote([...new Set(files.map((path) => `./${posix.dirname(path)}`))]));
 
@@ -60,7 +66,7 @@ export function narrowedJudge(
   const script = name && scriptsIn(workspace, store).get(name);
   const runner = (script || last).split(/&&|;/).at(-1) ?? "";
   return /\b(jest|vitest|mocha|ava|pytest)\b|\bnode\b.* --test\b/.test(runner)
-    ? `${judge}${manager === "npm" ? " --" : ""} ${quote(files)}`
+    ? `${judge}${manager === "npm" ? " --" : ""} ${quote([...files])}`
     : undefined;
 }
 

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { type Store, textOf } from "../../../shell/tree.js";
 import { fingerprint } from "../../stats/draws.js";
-import { grouped } from "../../stats/grouped.js";
+
 import type { TaskContent } from "../task.js";
 import { isCode } from "./commit.js";
 
@@ -11,6 +11,10 @@ export const Footprint = z.object({
   added: z.array(z.string()),
   removed: z.array(z.string()),
   blankedFile: z.string().optional(),
+  /** Of a synthetic task: the lines that its fault changes. */
+  sites: z.array(z.string()).optional(),
+  /** The commit that a mined task is made from, or that a synthetic one undoes. */
+  commit: z.string().optional(),
 });
 export type Footprint = z.infer<typeof Footprint>;
 
@@ -40,36 +44,53 @@ export function footprintOf({ workspace, solution }: TaskContent, time: number, 
   return footprint;
 }
 
-/** Each task's group, for those that have near-duplicates. A group is named after its oldest task. */
-export function groupsOf(footprints: ReadonlyMap<string, Footprint>): Map<string, string> {
-  const tasks = [...footprints]
-    .map(([id, footprint]) => ({ id, ...footprint }))
-    .sort((a, b) => a.time - b.time || (a.id < b.id ? -1 : 1));
-  // Only tasks that touch the same line, or blank the same file, can be alike. No other pair is compared.
-  const touched = ({ blankedFile, added, removed }: Footprint) =>
-    blankedFile ? [blankedFile] : [...added, ...removed];
-  const touching = grouped(
-    tasks.flatMap((task) => touched(task).map((key) => ({ key, task }))),
-    ({ key }) => key,
-  );
-  const groups = new Map<string, string>();
-  for (const oldest of tasks) {
-    if (groups.has(oldest.id)) continue;
-    const members = new Set([oldest]);
-    for (const member of members) {
-      const near = new Set(touched(member).flatMap((key) => touching.get(key)?.map(({ task }) => task) ?? []));
-      for (const other of near) if (!members.has(other) && areAlike(member, other)) members.add(other);
-    }
-    if (members.size > 1) for (const { id } of members) groups.set(id, oldest.id);
+type Member = Footprint & { readonly id: string };
+
+/** Tasks in groups of those that share a cause. A group is named after its oldest task. */
+export class Groups {
+  /** Each group's tasks, the oldest first, by the id of each. */
+  readonly #groups = new Map<string, Member[]>();
+  /** Only tasks that touch the same line, or come from the same commit, can be alike. No other pair is compared. */
+  readonly #touching = new Map<string, Member[]>();
+  #count = 0;
+
+  get count(): number {
+    return this.#count;
   }
-  return groups;
+
+  /** Undefined for a task that is alone. */
+  nameOf(id: string): string | undefined {
+    const [oldest, other] = this.#groups.get(id) ?? [];
+    return other && oldest?.id;
+  }
+
+  /** Adds a task, and gives the ids in its group. */
+  add(id: string, footprint: Footprint): string[] {
+    const task = { id, ...footprint };
+    const { blankedFile, sites, added, removed, commit } = footprint;
+    const keys = new Set([
+      ...(blankedFile ? [blankedFile] : (sites ?? [...added, ...removed])),
+      ...(commit ? [commit] : []),
+    ]);
+    const near = new Set([...keys].flatMap((key) => this.#touching.get(key) ?? []));
+    const joined = new Set(
+      [...near].filter((other) => areAlike(task, other)).map((other) => this.#groups.get(other.id) ?? []),
+    );
+    const members = [task, ...[...joined].flat()].sort((a, b) => a.time - b.time || (a.id < b.id ? -1 : 1));
+    for (const member of members) this.#groups.set(member.id, members);
+    for (const key of keys) if (!this.#touching.get(key)?.push(task)) this.#touching.set(key, [task]);
+    this.#count += 1 - joined.size;
+    return members.map((member) => member.id);
+  }
 }
 
 /**
- * Two tasks are alike if one rewrites lines that the other had just added, if most of their changed lines match, or if
- * they blank the same file.
+ * Mined tasks are alike if one rewrites lines that the other had just added, or if most of their changed lines match.
+ * Synthetic ones are if they change the same line. An undone fix is like the task that was mined from its commit.
  */
 function areAlike(a: Footprint, b: Footprint): boolean {
+  if (a.commit !== undefined && a.commit === b.commit) return true;
+  if (a.sites || b.sites) return shared(a.sites ?? [], b.sites ?? []) > 0;
   if (a.blankedFile || b.blankedFile) return a.blankedFile === b.blankedFile;
   const isSoon = Math.abs(a.time - b.time) <= FOLLOW_UP_DAYS * 86_400;
   if (isSoon && shared(a.added, b.removed) + shared(b.added, a.removed) > 0) return true;

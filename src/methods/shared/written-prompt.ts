@@ -6,6 +6,7 @@ import { diffOf } from "../../tasks/diff.js";
 import { asTask, type Task } from "../../tasks/task.js";
 
 const QUOTED_WORDS = 8;
+export const MODEL_WRITTEN = "model-written-prompt";
 
 /**
  * The task with a prompt that a model wrote. The writer sees the message and the tests, and never the reference, so it
@@ -31,6 +32,13 @@ Reply with one JSON object: {"prompt": "..."}.`,
   const prompt = answer.ok ? answer.value.prompt.trim() : "";
   const isUsable = prompt !== "" && !quotesRun(prompt, QUOTED_WORDS, [tests], [task.prompt]);
   return isUsable
-    ? asTask({ ...task, prompt, settings: { ...task.settings, tags: ["model-written-prompt"] } }, lab.blobs)
+    ? asTask(
+        {
+          ...task,
+          prompt,
+          settings: { ...task.settings, tags: [...new Set([...(task.settings.tags ?? []), MODEL_WRITTEN])] },
+        },
+        lab.blobs,
+      )
     : task;
 }

@@ -1,0 +1,48 @@
+import { EMPTY } from "../../../shell/tree.js";
+import { withInterface } from "../../tasks/fairness/prompt.js";
+import { footprintOf } from "../../tasks/mining/groups.js";
+import { checkTask } from "../check/run.js";
+import { rewritten } from "../shared/written-prompt.js";
+import type { Candidate } from "./contract.js";
+import type { Mining, Result } from "./mining.js";
+import { withPassingReference } from "./reference.js";
+
+/** Where faults can fill the suite, history is given up after so many drops in a row: older commits will do no better. */
+const PATIENCE = 16;
+
+/** Makes tasks of commits, newest first, and keeps the fair and sound ones until the suite has enough. */
+export async function mineCommits(mining: Mining): Promise<void> {
+  const { candidates, wave, synthesis } = mining.contract;
+  for (let next = 0, drops = 0; next < candidates.length && mining.wanted > 0 && !(synthesis && drops >= PATIENCE); ) {
+    const some = candidates.slice(next, next + Math.min(wave, mining.wanted));
+    next += some.length;
+    const results = await mining.lab.wave(some, async (candidate) => ({
+      id: candidate.id,
+      result: await tryCommit(mining, candidate),
+    }));
+    for (const { id, result } of results) {
+      await mining.settle(id, result);
+      drops = "dropped" in result ? drops + 1 : 0;
+    }
+  }
+}
+
+async function tryCommit({ contract, lab, reader }: Mining, candidate: Candidate): Promise<Result> {
+  const { id, commit, blank } = candidate;
+  const here = lab.at("mine", id);
+  const found = await withPassingReference(here, reader.ofCommit(candidate));
+  if ("dropped" in found) return { dropped: found.dropped };
+  // Many commits are green untouched, so judge once before paying for the repeats.
+  if (await here.at("first").judge({ task: found.task, changes: EMPTY }))
+    return { dropped: { code: "untouched-green" } };
+  const [problem] = (await checkTask(here, found.task, contract.repeats)).problems;
+  if (problem) return { dropped: problem };
+
+  const task = contract.roles.writer && !blank ? await rewritten(here, found.task) : found.task;
+  return {
+    make: async () => ({
+      task: { ...task, prompt: (await withInterface(task, lab.blobs)).prompt },
+      footprint: { ...footprintOf(task, found.time, lab.blobs), ...(blank ? { blankedFile: blank.path } : { commit }) },
+    }),
+  };
+}

@@ -1,0 +1,151 @@
+import { EMPTY, overlay, textOf } from "../../../shell/tree.js";
+import { type Reading, sameBehaviour } from "../../../shell/verdict.js";
+import type { Lab } from "../../lab/lab.js";
+import { DEFAULT_JUDGE_TIMEOUT_S } from "../../record/contract.js";
+import { SYNTHETIC } from "../../record/origins.js";
+import { fingerprint } from "../../stats/draws.js";
+import { promptForBlank } from "../../tasks/synthesis/blank.js";
+import { bugReport } from "../../tasks/synthesis/bug-report.js";
+import { changesOf, type Fault } from "../../tasks/synthesis/fault.js";
+import { judgeOfFailures } from "../../tasks/synthesis/narrow.js";
+import type { Task, TaskContent } from "../../tasks/task.js";
+import { type DropReason, JudgeNarrowed, JudgeTimed } from "./decisions.js";
+import type { Mining, Result } from "./mining.js";
+import { namesOf, varied, withPassingReference } from "./reference.js";
+
+/** A fault may make the tests loop for ever. They are given this many times their usual time, and at least so long. */
+const TIME_LIMIT = { times: 4, leastS: 20 };
+
+/** The newest commit, on which faults are tried. It is the reference of every such task, and is checked only once. */
+export class Newest {
+  /** Whether a narrow command passes on it, by that command. */
+  readonly #passes = new Map<string, Promise<boolean>>();
+
+  private constructor(
+    private readonly lab: Lab,
+    private readonly repeats: number,
+    private readonly found: { task: Task; time: number; timeoutS: number; hadReport: boolean },
+  ) {}
+
+  /** A test that fails on it in any of the repeats is excluded. */
+  static async open(
+    { lab, reader, contract: { repeats } }: Mining,
+    commit: string,
+  ): Promise<Newest | { dropped: DropReason }> {
+    const here = lab.at("newest");
+    const found = await withPassingReference(here, reader.ofTree(commit));
+    if ("dropped" in found) return { dropped: found.dropped };
+    let { task } = found;
+    let elapsed = 0;
+    for (let repeat = 1; repeat < repeats; repeat++) {
+      const began = performance.now();
+      const reading = await here.at(repeat).read({ task, changes: EMPTY });
+      elapsed = performance.now() - began;
+      const failing = namesOf(reading, "fail");
+      if (reading.silence || (reading.exitCode !== 0 && !reading.excused && failing.length === 0))
+        return { dropped: { code: "reference-flaky" } };
+      if (failing.length > 0) task = varied(task, { exclude: [...(task.settings.exclude ?? []), ...failing] }, lab);
+    }
+    const { seconds } = await here.step(JudgeTimed, () => ({ seconds: Math.ceil(elapsed / 1000) }));
+    const timeoutS = Math.min(
+      task.settings.timeoutS ?? DEFAULT_JUDGE_TIMEOUT_S,
+      Math.max(TIME_LIMIT.leastS, TIME_LIMIT.times * seconds),
+    );
+    return new Newest(lab, repeats, {
+      task,
+      time: found.time,
+      timeoutS,
+      hadReport: namesOf(found.reading, "pass").length > 0,
+    });
+  }
+
+  /** Tries a fault on the tests that are likely to notice it. Undefined if they don't, which says nothing of the others. */
+  async tryNarrowly(fault: Fault): Promise<Result | undefined> {
+    const { id, likelyJudge } = fault;
+    if (!likelyJudge || !(await this.#passesAlone(likelyJudge))) return undefined;
+    const lab = this.lab.at("mine", id, "narrow");
+    const first = await this.#read(lab.at(0), fault, likelyJudge);
+    const problem = this.#problemWith(fault, first);
+    if (problem) return problem.code === "fault-unnoticed" ? undefined : { dropped: problem };
+    return this.#confirm(lab, fault, first, likelyJudge);
+  }
+
+  /** Tries a fault on all the tests, and from then on judges it by a file in which some failed. */
+  async tryWhole(fault: Fault): Promise<Result> {
+    const lab = this.lab.at("mine", fault.id);
+    const { task } = this.found;
+    const first = await this.#read(lab.at("whole"), fault, undefined);
+    const problem = this.#problemWith(fault, first);
+    if (problem) return { dropped: problem };
+    const { narrowed } = await lab.step(JudgeNarrowed, () => ({
+      narrowed: judgeOfFailures(task, failuresIn(first), lab.blobs),
+    }));
+    const narrow =
+      narrowed && (await this.#passesAlone(narrowed)) ? await this.#read(lab.at(0), fault, narrowed) : undefined;
+    return narrow && !this.#problemWith(fault, narrow)
+      ? this.#confirm(lab, fault, narrow, narrowed)
+      : this.#confirm(lab, fault, first, undefined);
+  }
+
+  /** Keeps a fault if the same tests fail every time. Its task runs `narrowed` first, so that a red comes quickly. */
+  async #confirm(lab: Lab, fault: Fault, first: Reading, narrowed: string | undefined): Promise<Result> {
+    const repeats = await lab.wave(
+      Array.from({ length: this.repeats - 1 }, (_, index) => index + 1),
+      (repeat) => this.#read(lab.at(repeat), fault, narrowed),
+    );
+    if (repeats.some((reading) => !sameBehaviour(reading, first))) return { dropped: { code: "untouched-flaky" } };
+
+    const { task, time } = this.found;
+    const make = async () => {
+      const { id, kind, edits, names, sites, undoes } = fault;
+      const { judge: whole = "" } = task.settings;
+      const changes = changesOf(fault, task.workspace, lab.blobs);
+      const code = [...changes.values()].map((entry) => textOf(entry, lab.blobs)).join("\n");
+      const symptom = { failing: failuresIn(first), output: lab.blobs.text(first.output) };
+      const made: TaskContent = {
+        ...task,
+        id,
+        prompt:
+          kind === "blank"
+            ? promptForBlank(names[0] ?? "", edits[0]?.path ?? "")
+            : bugReport(fault, symptom, code, whole),
+        settings: { ...task.settings, judge: narrowed ? `${narrowed} && ${whole}` : whole, tags: [SYNTHETIC, kind] },
+        workspace: overlay(task.workspace, changes),
+        solution: new Map([...changes.keys()].map((path) => [path, task.workspace.get(path) ?? null])),
+      };
+      return { task: made, footprint: { time, added: [], removed: [], sites, commit: undoes } };
+    };
+    return { make };
+  }
+
+  #read(lab: Lab, fault: Fault, narrowed: string | undefined): Promise<Reading> {
+    const { task, timeoutS } = this.found;
+    const changes = changesOf(fault, task.workspace, lab.blobs);
+    return lab.read({ task: varied(task, { judge: narrowed ?? task.settings.judge, timeoutS }, lab), changes });
+  }
+
+  /** Only a removal may keep the code from loading. For any other fault, the error would point straight at it. */
+  #problemWith({ kind }: Fault, reading: Reading): DropReason | undefined {
+    const { silence, exitCode, excused } = reading;
+    if (silence) return { code: "fault-hangs" };
+    const failing = failuresIn(reading);
+    if (failing.length === 0 && (exitCode === 0 || excused)) return { code: "fault-unnoticed" };
+    const hasLoaded = failing.some((result) => result.kind === "test") || !this.found.hadReport;
+    return hasLoaded || kind === "removed" ? undefined : { code: "fault-unloadable" };
+  }
+
+  /** An excluded test's failure would keep the whole judge from starting after it, so the exit code must be 0. */
+  #passesAlone(judge: string): Promise<boolean> {
+    const { lab } = this;
+    const passes =
+      this.#passes.get(judge) ??
+      lab
+        .at("newest", fingerprint(judge))
+        .read({ task: varied(this.found.task, { judge }, lab), changes: EMPTY })
+        .then((reading) => reading.exitCode === 0 && namesOf(reading, "pass").length > 0);
+    this.#passes.set(judge, passes);
+    return passes;
+  }
+}
+
+const failuresIn = ({ report }: Reading) => report?.results.filter(({ status }) => status === "fail") ?? [];
