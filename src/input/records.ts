@@ -99,7 +99,8 @@ type Values = AsyncGenerator<Omit<Found<unknown>, "where"> & { place?: string }>
 async function* inCsv(file: string, { required, knows }: Columns): Values {
   const isHeader = (cells: string[]) =>
     cells.filter(knows).length >= 2 && required.every((field) => cells.some((cell) => plain(cell) === plain(field)));
-  for await (const { row, cells, separator, titles } of csvRows(file, isHeader, required.join(", ")))
+  const wanted = required.length === 1 ? `${required} and another that is read` : required.join(", ");
+  for await (const { row, cells, separator, titles } of csvRows(file, isHeader, wanted))
     yield { place: `row ${row}`, value: cells, separator, titles: titles.map(plain) };
 }
 

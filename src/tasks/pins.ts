@@ -5,7 +5,7 @@ import { grouped } from "../stats/grouped.js";
 import { naturally } from "../stats/natural-order.js";
 
 const LOCK_FILE = /^(uv|poetry|pdm)\.lock$/;
-const REQUIREMENTS_FILE = /^(requirements[\w./-]*|[\w/-]*requirements)\.txt$/;
+export const REQUIREMENTS_FILE = /^(requirements[\w./-]*|[\w/-]*requirements)\.txt$/;
 
 const Lock = z.object({
   package: z

@@ -120,7 +120,7 @@ t.test("a model's prompt gets the interface too, and a source of issues that fai
     code: 2,
     json: { error: /gh auth login/ },
   });
-  t.match(await rewrite(["--issues", join(folder({ "i.csv": "number,state\n7,open\n" }), "i.csv")]), {
+  t.match(await rewrite(["--issues", join(folder({ "i.json": [{ number: 7, state: "open" }] }), "i.json")]), {
     code: 2,
     json: { error: /"title" or a "body"/ },
   });

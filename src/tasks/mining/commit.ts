@@ -5,6 +5,7 @@ import * as z from "zod";
 import { guard, hasTestName, isLaunchFile } from "../../../shell/guard.js";
 import { type Changes, difference, EMPTY, overlay, type Store, type Tree, textOf } from "../../../shell/tree.js";
 import { isInstructionFile } from "../../harness/instructions.js";
+import { REQUIREMENTS_FILE } from "../pins.js";
 import { protectionsOf, type TaskContent } from "../task.js";
 
 /** A change past this is a migration or a release, and no task. */
@@ -36,7 +37,9 @@ export function dropReasonByPaths(paths: readonly string[]): string | undefined 
 export function fromCommit(template: TaskContent, parent: Tree, child: Tree, store: Store): TaskContent {
   const changes = [...difference(parent, child)];
   const { standing } = guard(protectionsOf(template), child, EMPTY, store);
-  const hidden: Tree = new Map(changes.flatMap(([path, entry]) => (entry && hasTestName(path) ? [[path, entry]] : [])));
+  // The set-up needs requirements/tests.txt, although it is named like a test.
+  const isHidden = (path: string) => hasTestName(path) && !REQUIREMENTS_FILE.test(path);
+  const hidden: Tree = new Map(changes.flatMap(([path, entry]) => (entry && isHidden(path) ? [[path, entry]] : [])));
   const rest = changes.filter(([path]) => !hidden.has(path) && !isInstructionFile(path));
   const part = (isFree: boolean): Changes => new Map(rest.filter(([path]) => (standing(path) === "free") === isFree));
   return { ...template, workspace: overlay(parent, part(false)), hidden, solution: part(true) };
