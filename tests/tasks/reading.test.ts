@@ -8,11 +8,11 @@ import { stateAfter } from "../../src/tasks/formats/hosted.js";
 import { folderIn } from "../../src/tasks/formats/system.js";
 import { importSuite } from "../../src/tasks/import.js";
 import { isCode, narrowedJudge } from "../../src/tasks/mining/commit.js";
-import { functionsIn } from "../../src/tasks/mining/functions.js";
-import { groupsOf } from "../../src/tasks/mining/groups.js";
+import { Groups } from "../../src/tasks/mining/groups.js";
 import { changesBy } from "../../src/tasks/patch.js";
 import { Slice } from "../../src/tasks/slice.js";
 import { STORE_FOLDER, SuiteStore } from "../../src/tasks/store.js";
+import { faultsByDefinition } from "../../src/tasks/synthesis/seeded.js";
 import { BLANK_TASK } from "../../src/tasks/task.js";
 import { listWorkingTree } from "../../src/tasks/working-tree.js";
 import { folder, git, repository, write } from "../support/world.js";
@@ -114,7 +114,8 @@ t.test("a Python function is found whatever its line endings", async (t) => {
   const body = "    c = a\n    c += b\n    return c\n";
   for (const ending of ["\n", "\r\n"]) {
     const text = `def add(\n    a,\n    b,\n):\n${body}`.replaceAll("\n", ending);
-    const bodies = (await functionsIn("a.py", text)).map(({ start, end }) => text.slice(start, end));
+    const blanks = (await faultsByDefinition("a.py", text)).flat().filter(({ kind }) => kind === "blank");
+    const bodies = blanks.map(({ edits: [{ start, end }] }) => text.slice(start, end));
     t.same(bodies, [body.replaceAll("\n", ending)]);
   }
 });
@@ -139,7 +140,10 @@ t.test("follow-ups, repeats and blanks of one file are grouped under their oldes
       alone: on(0, ["a"], [], "y.py"),
     }),
   ]);
-  t.same(Object.fromEntries(groupsOf(footprints)), {
+  const groups = new Groups();
+  for (const [id, footprint] of footprints) groups.add(id, footprint);
+  const names = [...footprints.keys()].map((id) => [id, groups.nameOf(id)]).filter(([, name]) => name);
+  t.same(Object.fromEntries(names), {
     ...{ first: "first", second: "first", third: "first" },
     ...{ late: "late", again: "late" },
     ...{ one: "one", two: "one" },
