@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import t from "tap";
-import { commit, mine, taskOf } from "../support/mining.js";
+import { commit, mine, taskOf, testOf } from "../support/mining.js";
 import { folder, git, needs, needsSandbox, ralph, read, spine, works, write } from "../support/world.js";
 
 const testsOf = (file, ...claims) =>
@@ -164,6 +164,34 @@ t.test(
     t.match(await mine(cwd, folder(), "--kinds", "bound"), { code: 2, stderr: /Add --synthesize or --fill/ });
   },
 );
+
+t.test("a judge that prepares its folder does so once, and combinations go on", needsSandbox(), async (t) => {
+  const names = ["one", "two", "three", "four"];
+  const cwd = write(
+    folder(),
+    Object.fromEntries(
+      names.flatMap((name) => [
+        [`${name}.js`, `function ${name}(a) {\n  return a + 2;\n}\nmodule.exports = ${name};\n`],
+        [`${name}.test.js`, testOf(name, "(1) === 3")],
+      ]),
+    ),
+  );
+  git(cwd, "init", "-q");
+  commit(cwd, "Start", { "package.json": { scripts: { test: "mkdir out && node --test" } } });
+  const synthesized = (suite, judge, ...flags) => mine(cwd, suite, "--synthesize", "--judge", judge, ...flags);
+  for (const [judge, made] of [
+    ["mkdir out && node --test", /^mkdir out && node --test \w+.test.js && node --test$/],
+    ["npm test", /^npm test$/],
+  ]) {
+    const suite = folder();
+    t.match(taskOf(suite, (await synthesized(suite, judge, "--limit", 1)).json.tasks[0]).judge, made);
+  }
+  const suite = folder();
+  const combinations = async (limit) =>
+    (await synthesized(suite, "node --test", "--kinds", "combined", "--limit", limit)).json.tasks;
+  t.equal(new Set([...(await combinations(1)), ...(await combinations(2))]).size, 2);
+  t.match(await synthesized(folder(), "node --test", "--kinds", "revert"), { code: 2, stderr: /no past fix/ });
+});
 
 const PROJECTS = {
   go: [

@@ -153,7 +153,7 @@ t.test("a blanked function keeps its docstring and its braces", async (t) => {
 
 t.test("a bug report has the symptom, and no line that names or quotes the place", async (t) => {
   const fault = { kind: "bound", edits: [{ path: "src/calendar.py" }], names: ["parseDate"] };
-  const failing = ["test_parse_date_leap", "test_calendar_rows", "test_february[2024]"].map((name) => ({
+  const failing = ["test_parses_dates_leap", "test_calendar_rows", "test_february[2024]"].map((name) => ({
     name: `pytest > tests.test_calendar > ${name}`,
     kind: "test",
   }));
@@ -167,13 +167,21 @@ t.test("a bug report has the symptom, and no line that names or quotes the place
     "    dates_test.go:9: Expected 29, got 28",
     "    at Object.<anonymous> (src/other.js:1:1)",
   ].join("\n");
-  const report = bugReport(fault, { failing, output }, "raise ValueError(f'bad: {day}')", "pytest -q");
+  const symptom = { failing, output, usualOutput: "" };
+  const report = bugReport(fault, symptom, "raise ValueError(f'bad: {day}')", { judge: "pytest -q" });
   t.match(
     report,
     /at least 3 tests fail, such as:\n\n- test_february\n\n.*\n\n {4}AssertionError: assert 28 == 29\n {4}Expected 29, got 28\n\nFind.*pytest -q$/s,
   );
   t.notMatch(report, /calendar|parse|bad:|src/i);
-  t.match(bugReport({ ...fault, kind: "removed" }, { failing, output }, "", "pytest"), "parseDate() takes");
+  const removal = { ...fault, kind: "removed" };
+  t.match(bugReport(removal, symptom, "", {}), "parseDate() takes");
+  t.match(bugReport(removal, { failing: [], output: "", usualOutput: "" }, "", {}), "`parseDate` is missing");
+  const excusing = bugReport(fault, { ...symptom, usualOutput: "E   AssertionError: assert 28 == 29" }, "", {
+    exclude: ["slow"],
+  });
+  t.match(excusing, /not judged:\n\n- slow$/);
+  t.notMatch(excusing, "28 == 29");
 });
 
 t.test("the tests that are likely to notice a fault are guessed from names", async (t) => {

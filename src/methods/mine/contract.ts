@@ -29,7 +29,14 @@ export const MineContract = Contract.extend({
   existingGroups: z.number().optional(),
   /** What to try on the newest commit once the commits are used up. `faults` is a list of `count` of them. */
   synthesis: z
-    .object({ commit: z.string(), faults: DocRef, count: z.number(), kinds: z.array(z.enum(FAULT_KINDS)) })
+    .object({
+      commit: z.string(),
+      faults: DocRef,
+      count: z.number(),
+      kinds: z.array(z.enum(FAULT_KINDS)),
+      /** The ids of the combined faults that were tried before. */
+      combinations: z.array(z.string()),
+    })
     .optional(),
   issues: IssueSource.optional(),
   repeats: z.number(),

@@ -73,6 +73,8 @@ export async function draftMining(mining: MineRequest, settings: Settings): Prom
               blobs,
             )
           : [];
+      if (found.candidates.length + faults.length === 0 && kinds.every((kind) => kind === "revert"))
+        throw new InputError(`${root}: it has no past fix that can still be undone. Try other --kinds.`);
       if (found.candidates.length + faults.length === 0)
         throw new InputError(
           `${root}: it has no function in JavaScript, TypeScript, Python, Go or Rust in which to make a fault${mining.path.length > 0 ? " under --path" : ""}.`,
@@ -106,7 +108,13 @@ export async function draftMining(mining: MineRequest, settings: Settings): Prom
         existingGroups: size.groups,
         wanted,
         ...(untried.length > 0 && {
-          synthesis: { commit: head, faults: blobs.putDoc(untried), count: untried.length, kinds: [...kinds] },
+          synthesis: {
+            commit: head,
+            faults: blobs.putDoc(untried),
+            count: untried.length,
+            kinds: [...kinds],
+            combinations: [...outcomes.keys()].filter((id) => id.startsWith("combined-")),
+          },
         }),
         issues,
         repeats: mining.repeats,

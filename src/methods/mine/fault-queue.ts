@@ -32,6 +32,8 @@ export class FaultQueue {
   constructor(
     private readonly faults: readonly Fault[],
     private readonly kinds: readonly FaultKind[],
+    /** The combinations that an earlier command has tried. */
+    private readonly known: ReadonlySet<string>,
   ) {
     this.#narrow = faults.filter(({ likelyJudge }) => likelyJudge).reverse();
     for (const fault of faults) if (!fault.likelyJudge) this.#missed.add(fault);
@@ -74,7 +76,8 @@ export class FaultQueue {
     if (!this.#parts.some(({ names }) => names[0] === fault.names[0])) this.#parts.push(fault);
     const size = this.#combined % 3 === 2 ? 3 : 2;
     if (this.#parts.length < (this.kinds.some(isSeeded) ? COMBINE_EVERY : size)) return;
-    this.#combinations.push(combined(this.#parts.splice(0).slice(-size)));
+    const combination = combined(this.#parts.splice(0).slice(-size));
+    if (!this.known.has(combination.id)) this.#combinations.push(combination);
     this.#combined += 1;
   }
 }

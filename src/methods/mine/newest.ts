@@ -18,13 +18,13 @@ const TIME_LIMIT = { times: 4, leastS: 20 };
 
 /** The newest commit, on which faults are tried. It is the reference of every such task, and is checked only once. */
 export class Newest {
-  /** Whether a narrow command passes on it, by that command. */
-  readonly #passes = new Map<string, Promise<boolean>>();
+  /** Its readings with other commands than the judge's own, by command. */
+  readonly #readings = new Map<string, Promise<Reading>>();
 
   private constructor(
     private readonly lab: Lab,
     private readonly repeats: number,
-    private readonly found: { task: Task; time: number; timeoutS: number; hadReport: boolean },
+    private readonly found: { task: Task; time: number; timeoutS: number; reading: Reading },
   ) {}
 
   /** A test that fails on it in any of the repeats is excluded. */
@@ -55,7 +55,7 @@ export class Newest {
       task,
       time: found.time,
       timeoutS,
-      hadReport: namesOf(found.reading, "pass").length > 0,
+      reading: found.reading,
     });
   }
 
@@ -95,21 +95,26 @@ export class Newest {
     );
     if (repeats.some((reading) => !sameBehaviour(reading, first))) return { dropped: { code: "untouched-flaky" } };
 
-    const { task, time } = this.found;
+    const { task, time, reading } = this.found;
+    const judge = await this.#judgeAfter(narrowed);
     const make = async () => {
       const { id, kind, edits, names, sites, undoes } = fault;
-      const { judge: whole = "" } = task.settings;
+
       const changes = changesOf(fault, task.workspace, lab.blobs);
       const code = [...changes.values()].map((entry) => textOf(entry, lab.blobs)).join("\n");
-      const symptom = { failing: failuresIn(first), output: lab.blobs.text(first.output) };
+      const symptom = {
+        failing: failuresIn(first),
+        output: lab.blobs.text(first.output),
+        usualOutput: lab.blobs.text(reading.output),
+      };
       const made: TaskContent = {
         ...task,
         id,
         prompt:
           kind === "blank"
             ? promptForBlank(names[0] ?? "", edits[0]?.path ?? "")
-            : bugReport(fault, symptom, code, whole),
-        settings: { ...task.settings, judge: narrowed ? `${narrowed} && ${whole}` : whole, tags: [SYNTHETIC, kind] },
+            : bugReport(fault, symptom, code, task.settings),
+        settings: { ...task.settings, judge, tags: [SYNTHETIC, kind] },
         workspace: overlay(task.workspace, changes),
         solution: new Map([...changes.keys()].map((path) => [path, task.workspace.get(path) ?? null])),
       };
@@ -130,21 +135,33 @@ export class Newest {
     if (silence) return { code: "fault-hangs" };
     const failing = failuresIn(reading);
     if (failing.length === 0 && (exitCode === 0 || excused)) return { code: "fault-unnoticed" };
-    const hasLoaded = failing.some((result) => result.kind === "test") || !this.found.hadReport;
+    const hasLoaded =
+      failing.some((result) => result.kind === "test") || namesOf(this.found.reading, "pass").length === 0;
     return hasLoaded || kind === "removed" ? undefined : { code: "fault-unloadable" };
   }
 
   /** An excluded test's failure would keep the whole judge from starting after it, so the exit code must be 0. */
-  #passesAlone(judge: string): Promise<boolean> {
+  async #passesAlone(judge: string): Promise<boolean> {
+    const reading = await this.#readWith(judge);
+    return reading.exitCode === 0 && namesOf(reading, "pass").length > 0;
+  }
+
+  /** `narrowed` and then all the tests, unless they cannot be run twice. `narrowed` has the judge's earlier steps. */
+  async #judgeAfter(narrowed: string | undefined): Promise<string> {
+    const { judge: whole = "" } = this.found.task.settings;
+    if (!narrowed) return whole;
+    const joined = `${narrowed} && ${whole.split("&&").at(-1)?.trim()}`;
+    const { silence, exitCode, excused } = await this.#readWith(joined);
+    return !silence && (exitCode === 0 || excused) ? joined : whole;
+  }
+
+  #readWith(judge: string): Promise<Reading> {
     const { lab } = this;
-    const passes =
-      this.#passes.get(judge) ??
-      lab
-        .at("newest", fingerprint(judge))
-        .read({ task: varied(this.found.task, { judge }, lab), changes: EMPTY })
-        .then((reading) => reading.exitCode === 0 && namesOf(reading, "pass").length > 0);
-    this.#passes.set(judge, passes);
-    return passes;
+    const reading =
+      this.#readings.get(judge) ??
+      lab.at("newest", fingerprint(judge)).read({ task: varied(this.found.task, { judge }, lab), changes: EMPTY });
+    this.#readings.set(judge, reading);
+    return reading;
   }
 }
 

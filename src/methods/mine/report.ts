@@ -36,7 +36,7 @@ export function reportMining(
     ],
     next: [
       ...(hasRedReference ? ["Where references are red, check that --setup and --judge fit the older commits."] : []),
-      ...(made[MINED]
+      ...(made[MINED] && !contract.issues
         ? [`Read some of the prompts. Where they say too little: ralph tasks rewrite ${typed(suite)} --issues gh`]
         : []),
       ...(untried === 0 && !contract.synthesis && kept < contract.wanted

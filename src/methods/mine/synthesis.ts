@@ -8,14 +8,14 @@ import { Newest } from "./newest.js";
 /** Makes faults in the newest commit, and keeps those that its tests notice, until the suite has enough. */
 export async function synthesize(
   mining: Mining,
-  { commit, faults, kinds }: NonNullable<MineContract["synthesis"]>,
+  { commit, faults, kinds, combinations }: NonNullable<MineContract["synthesis"]>,
 ): Promise<void> {
   const { lab, contract } = mining;
   const newest = await Newest.open(mining, commit);
   if ("dropped" in newest)
     return lab.at("newest").record({ kind: "candidate", id: commit.slice(0, 12), dropped: newest.dropped });
 
-  const queue = new FaultQueue(lab.blobs.getDoc(faults, z.array(Fault)), kinds);
+  const queue = new FaultQueue(lab.blobs.getDoc(faults, z.array(Fault)), kinds, new Set(combinations));
   while (mining.wanted > 0) {
     const tries = Array.from({ length: Math.min(contract.wave, mining.wanted) }, () => queue.next() ?? []).flat();
     if (tries.length === 0) return;
