@@ -88,8 +88,11 @@ const STAND_INS = [
   [/(?<=(check|eval) )house-rules/, "house-rules --ids cache-key"],
   [/--trials \d/, "--trials 1"],
 ];
-/** These are long, or need a real model or CLI, so they stop at the plan. The tests of their methods run the like of them whole. */
-const PLANNED = /^ralph \w+ poc\/(?!m6.json --queue|halving)|--agent (claude|codex)|stockroom|--selector/;
+/**
+ * These are long, or need a real model, a CLI or passing tests, so they stop at the plan. The tests of their methods run
+ * the like of them whole.
+ */
+const PLANNED = /^ralph \w+ poc\/(?!m6.json --queue|halving)|--agent (claude|codex)|stockroom|--selector|--synthesize/;
 /** Tests of their own run these, which need a download or are too long to run twice. */
 const ELSEWHERE = /^ralph (demo|selftest)$|textworld|game-suite|python-env/;
 
