@@ -73,6 +73,7 @@ const STAND_INS = [
   ["parses two-digit years", "adds"],
   [/\.\.\/my-suite(?= --metric lint)/, ruledSuite({ task: 4 }, () => ({ checks: { lint: { command: "true" } } }))],
   [/\$M$/, "--model sim"],
+  [/\.\.\/dbbench/, "stockroom"],
   [/--ids \$IDS/, "--ids add-s431"],
   [/(?<=^ralph ablate .*)\.\.\/((my-)?suite\b|functions-66 --trials 4)/, ruledSuite({ task: 6 })],
   [/(?<!--to )(\.\.\/(my-suite|suite|functions)|(OTHER-)?SUITE)\b/, suite],
