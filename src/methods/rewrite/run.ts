@@ -1,4 +1,4 @@
-import { constants, copyFileSync, existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { constants, copyFileSync, existsSync, mkdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { pathIn } from "../../input/files.js";
 import { readJson } from "../../input/json.js";
@@ -10,6 +10,7 @@ import { fairnessOf } from "../../tasks/fairness/fairness.js";
 import { withDescriptions, withInterface } from "../../tasks/fairness/prompt.js";
 import { issueReader } from "../../tasks/mining/issues.js";
 import { asTask, type Task, TaskFile } from "../../tasks/task.js";
+import { writeJson, writeWhole } from "../../tasks/write-whole.js";
 import { MODEL_WRITTEN, rewritten } from "../shared/written-prompt.js";
 import { ORIGINAL_PROMPT, PromptDescribed, PromptRewritten, type RewriteContract, UNFAIR_FOLDER } from "./contract.js";
 
@@ -64,13 +65,8 @@ function writePrompt(
     copyFileSync(file, join(folder, ORIGINAL_PROMPT), constants.COPYFILE_EXCL);
   if (settings.tags?.length !== original.settings.tags?.length) {
     const taskFile = pathIn(folder, "task.json");
-    writeWhole(taskFile, JSON.stringify({ ...readJson(taskFile, TaskFile), tags: settings.tags }, null, 2));
+    writeJson(taskFile, { ...readJson(taskFile, TaskFile), tags: settings.tags });
   }
   writeWhole(file, prompt);
   return "rewritten";
-}
-
-function writeWhole(file: string, text: string): void {
-  writeFileSync(`${file}.incoming`, `${text}\n`);
-  renameSync(`${file}.incoming`, file);
 }

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { removeFolder } from "../../../shell/folder.js";
@@ -7,6 +7,7 @@ import { readJson } from "../../input/json.js";
 import { SuiteStore } from "../store.js";
 import { type TaskContent, TaskFile } from "../task.js";
 import { writeTaskFolder } from "../write.js";
+import { writeJson } from "../write-whole.js";
 import { Footprint, Groups } from "./groups.js";
 
 /** Whether a candidate was kept or dropped. `recipe` identifies the commands that it was tried with. */
@@ -53,7 +54,7 @@ export class MinedSuite {
       const file = join(this.folder, member, "task.json");
       const group = this.#groups.nameOf(member);
       const settings = group && existsSync(file) ? readJson(file, TaskFile) : undefined;
-      if (settings && settings.group !== group) writeWhole(file, { ...settings, group });
+      if (settings && settings.group !== group) writeJson(file, { ...settings, group });
     }
     this.#record(id, { kept: footprint });
   }
@@ -65,7 +66,7 @@ export class MinedSuite {
 
   #record(id: string, outcome: MiningOutcome): void {
     mkdirSync(join(this.folder, ".mined"), { recursive: true });
-    writeWhole(join(this.folder, ".mined", `${id}.json`), outcome);
+    writeJson(join(this.folder, ".mined", `${id}.json`), outcome);
     this.outcomes.set(id, outcome);
   }
 
@@ -81,9 +82,4 @@ export class MinedSuite {
     );
     renameSync(incoming, join(this.folder, id));
   }
-}
-
-function writeWhole(file: string, value: unknown): void {
-  writeFileSync(`${file}.incoming`, `${JSON.stringify(value, null, 2)}\n`);
-  renameSync(`${file}.incoming`, file);
 }

@@ -30,16 +30,23 @@ interface EvidenceOptions {
   readonly draws: Draws;
 }
 
+/** Some of the champion's failures by their category and symptom, the largest cluster first. */
+export function clustersOf(
+  failures: readonly Run[],
+  { champion, training, contract }: { champion: Candidate; training: Training; contract: EvolveContract },
+  store: Blobs,
+) {
+  const titleOf = (run: Run) =>
+    `${failureCategoryOf(run, champion, training, contract.profile, store)}: ${symptomOf(run)}`;
+  return [...grouped(failures, titleOf)].sort(([, a], [, b]) => b.length - a.length);
+}
+
 /** The failures in clusters, the largest first. Each cluster gets an example in full before any gets a second. */
 export function gatherEvidence(
   champion: Candidate,
   { training, contract, size, store, draws }: EvidenceOptions,
 ): Evidence {
-  const clusters = grouped(
-    draws.shuffled(champion.failures),
-    (run) => `${failureCategoryOf(run, champion, training, contract.profile, store)}: ${symptomOf(run)}`,
-  );
-  const ordered = [...clusters].sort(([, a], [, b]) => b.length - a.length);
+  const ordered = clustersOf(draws.shuffled(champion.failures), { champion, training, contract }, store);
   const inTurn = ordered
     .flatMap(([, runs]) => runs.map((run, turn) => ({ run, turn })))
     .sort((a, b) => a.turn - b.turn);

@@ -8,9 +8,8 @@ import { activitySections } from "../../../report/sections/activity.js";
 import { count, table } from "../../../report/text.js";
 import { grouped } from "../../../stats/grouped.js";
 import { naturally } from "../../../stats/natural-order.js";
-import { failureCategoryOf, symptomOf } from "../failures.js";
 import type { Turn } from "../turn.js";
-import { headline } from "./digest.js";
+import { clustersOf, headline } from "./digest.js";
 import { failingCallSections } from "./failing-calls.js";
 import { harnessNames, taskAliases } from "./names.js";
 
@@ -19,19 +18,13 @@ export function summaryOf(turn: Turn, blobs: Blobs): string {
   const { contract, training, champion } = turn;
   const aliases = taskAliases(training);
   const runs = champion.allRuns;
-  const clusters = grouped(
-    champion.failures,
-    (run) => `${failureCategoryOf(run, champion, training, contract.profile, blobs)}: ${symptomOf(run)}`,
+  const failures = clustersOf(champion.failures, turn, blobs).map(
+    ([title, own]) =>
+      `- ${title}: ${own
+        .map(({ task }) => aliases.get(task.id) ?? "")
+        .sort(naturally)
+        .join(", ")}`,
   );
-  const failures = [...clusters]
-    .sort(([, a], [, b]) => b.length - a.length)
-    .map(
-      ([title, own]) =>
-        `- ${title}: ${own
-          .map(({ task }) => aliases.get(task.id) ?? "")
-          .sort(naturally)
-          .join(", ")}`,
-    );
   const activity = activityOf(runs, turn, blobs);
   return `${[
     "# Summary",
