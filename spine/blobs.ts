@@ -1,13 +1,17 @@
 import { hash } from "node:crypto";
-import { closeSync, fsync, mkdirSync, openSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { closeSync, fsync, mkdirSync, openSync, readdirSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import pLimit from "p-limit";
 import * as z from "zod";
 import { SpineError } from "./error.js";
+import { type Extent, Packs, readExtent } from "./packs.js";
 import { withheldIn } from "./withheld.js";
 
-const Hex = z.string().regex(/^[0-9a-f]{64}$/);
+export const isHash = (text: string): boolean => HASH.test(text);
+
+const HASH = /^[0-9a-f]{64}$/;
+const Hex = z.string().regex(HASH);
 
 /**
  * Refers to opaque bytes. Data whose shape comes from outside is stored this way, so that it cannot pose as a
@@ -21,33 +25,49 @@ export const DocRef = z.object({ doc: Hex });
 export type DocRef = z.infer<typeof DocRef>;
 
 const MAX_BLOB_BYTES = 2 ** 31 - 1;
+const MAX_PENDING_BYTES = 1024 * 1024;
 const RECENT_COUNT = 16_384;
 const RECENT_BYTES = 2048;
 
-/** Stores large values under their SHA-256. When opened read-only, `put` returns the reference and writes nothing. */
+/**
+ * Stores large values under their SHA-256. A blob is an entry of a pack, or a file of its own that is named by its
+ * hash, and both kinds are read. "write" adds to a pack, "write-files" adds files, and with "read", `put` returns the
+ * reference and writes nothing. Another reader is sure to see a new blob only after `sync`.
+ */
 export class Blobs {
   readonly #folder: string;
-  readonly #writable: boolean;
+  readonly #packs: Packs;
   readonly #stored = new Set<string>();
+  /** Blobs on their way into the pack. */
+  readonly #pending = new Map<string, Buffer>();
+  #pendingBytes = 0;
   /** Small values that were just put. Most are read again at once. */
   readonly #recent = new Map<string, Buffer>();
-  #unsynced: string[] = [];
+  readonly #unsynced = new Set<string>();
+  /** Files whose names in the folder have been synced. */
+  readonly #listed = new Set<string>();
   #withheld: ReadonlySet<string> | undefined;
 
-  constructor(dir: string, access: "read" | "write") {
+  constructor(
+    dir: string,
+    private readonly access: "read" | "write" | "write-files",
+  ) {
     this.#folder = join(dir, "blobs");
-    this.#writable = access === "write";
-    if (this.#writable) mkdirSync(this.#folder, { recursive: true });
+    this.#packs = new Packs(this.#folder);
+    if (access === "read") return;
+    mkdirSync(this.#folder, { recursive: true });
+    this.#packs.scan();
   }
 
   put(content: string | Buffer): BlobRef {
     const blob = hash("sha256", content);
-    if (this.#writable && !this.#stored.has(blob)) {
-      this.#write(blob, content);
-      this.#stored.add(blob);
-      this.#unsynced.push(this.pathOf(blob));
-      this.#remember(blob, content);
-    }
+    if (this.access === "read" || this.#stored.has(blob)) return { blob };
+    const known = this.#packs.find(blob) ?? this.#ownFileOf(blob);
+    // A power cut can leave a blob damaged, and a killed writer may not have synced it.
+    if (known && intact(known, blob)) this.#unsynced.add(known.file);
+    else if (this.access === "write") this.#queue(blob, Buffer.from(content));
+    else this.#writeFile(blob, content);
+    this.#stored.add(blob);
     return { blob };
   }
 
@@ -56,16 +76,33 @@ export class Blobs {
   }
 
   get({ blob }: BlobRef): Buffer {
-    const recent = this.#recent.get(blob);
-    if (recent) return Buffer.from(recent);
-    const content = this.#read(blob);
+    const held = this.#recent.get(blob) ?? this.#pending.get(blob);
+    if (held) return Buffer.from(held);
+    const content = intact(this.#packs.find(blob), blob) ?? intact(this.#ownFileOf(blob), blob);
     if (content) return content;
-    if (content === false) throw new SpineError("damaged", `blobs/${blob} was altered`);
-    throw this.isWithheld(blob)
-      ? new SpineError("withheld", "withheld from this redacted copy")
-      : new SpineError("damaged", `blobs/${blob} is missing`);
+    this.#packs.scan();
+    const newer = intact(this.#packs.find(blob), blob);
+    if (newer) return newer;
+    if (this.#packs.find(blob) ?? statSync(this.pathOf(blob), { throwIfNoEntry: false }))
+      throw new SpineError("damaged", `blobs/${blob} was altered`);
+    throw this.#absence(blob);
   }
 
+  /** Where a blob is on disk, for reading it in pieces. Its hash is not checked. */
+  extentOf({ blob }: BlobRef): Extent {
+    this.#flush();
+    const extent = this.#packs.find(blob) ?? this.#ownFileOf(blob);
+    if (!extent) throw this.#absence(blob);
+    return extent;
+  }
+
+  /** The hash of every blob on disk. */
+  hashes(): string[] {
+    this.#packs.scan();
+    return [...this.#packs.hashes(), ...readdirSync(this.#folder).filter(isHash)];
+  }
+
+  /** The path that a blob has if it is a file of its own. */
   pathOf(blob: string): string {
     return `${this.#folder}/${blob}`;
   }
@@ -85,32 +122,55 @@ export class Blobs {
 
   /** Makes every blob put so far durable. The writer calls it before the events that name them. */
   async sync(): Promise<void> {
-    const files = this.#unsynced;
-    if (files.length === 0) return;
-    this.#unsynced = [];
-    await pLimit(16).map([...files, this.#folder], syncPath);
+    this.#flush();
+    const files = [...this.#unsynced];
+    this.#unsynced.clear();
+    const isNew = files.some((file) => !this.#listed.has(file));
+    for (const file of files) this.#listed.add(file);
+    if (isNew) await pLimit(16).map([...files, this.#folder], syncPath);
+    else for (const file of files) await syncPath(file);
   }
 
-  #write(blob: string, content: string | Buffer): void {
-    // A power cut can leave a blob truncated, so an existing one is checked against its hash.
-    if (this.#read(blob)) return;
+  #queue(blob: string, content: Buffer): void {
+    this.#pending.set(blob, content);
+    this.#pendingBytes += content.length;
+    if (content.length <= RECENT_BYTES) {
+      if (this.#recent.size === RECENT_COUNT) this.#recent.clear();
+      this.#recent.set(blob, content);
+    }
+    if (this.#pendingBytes > MAX_PENDING_BYTES) this.#flush();
+  }
+
+  #flush(): void {
+    if (this.#pending.size === 0) return;
+    this.#unsynced.add(this.#packs.append(this.#pending));
+    this.#pending.clear();
+    this.#pendingBytes = 0;
+  }
+
+  #writeFile(blob: string, content: string | Buffer): void {
     writeFileSync(this.pathOf("incoming"), content);
     renameSync(this.pathOf("incoming"), this.pathOf(blob));
+    this.#unsynced.add(this.pathOf(blob));
   }
 
-  /** Undefined if the blob is missing, and false if its content does not match its hash. */
-  #read(blob: string): Buffer | false | undefined {
-    const stat = statSync(this.pathOf(blob), { throwIfNoEntry: false });
-    if (!stat) return undefined;
-    const content = stat.isFile() && stat.size <= MAX_BLOB_BYTES && readFileSync(this.pathOf(blob));
-    return content && hash("sha256", content) === blob && content;
+  #ownFileOf(blob: string): Extent | undefined {
+    const file = this.pathOf(blob);
+    const stat = statSync(file, { throwIfNoEntry: false });
+    return stat?.isFile() ? { file, start: 0, size: stat.size } : undefined;
   }
 
-  #remember(blob: string, content: string | Buffer): void {
-    if (content.length > RECENT_BYTES) return;
-    if (this.#recent.size === RECENT_COUNT) this.#recent.clear();
-    this.#recent.set(blob, Buffer.from(content));
+  #absence(blob: string): SpineError {
+    return this.isWithheld(blob)
+      ? new SpineError("withheld", "withheld from this redacted copy")
+      : new SpineError("damaged", `blobs/${blob} is missing`);
   }
+}
+
+/** The content at an extent, if it has this hash. */
+function intact(extent: Extent | undefined, blob: string): Buffer | undefined {
+  const content = extent && extent.size <= MAX_BLOB_BYTES ? readExtent(extent) : undefined;
+  return content && hash("sha256", content) === blob ? content : undefined;
 }
 
 export async function syncPath(path: string): Promise<void> {

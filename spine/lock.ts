@@ -8,17 +8,15 @@ import { SpineError } from "./error.js";
  * others, so two that race may both give up but can never both write. A dead writer's claim is removed.
  */
 export function lock(dir: string): () => void {
-  const host = encodeURIComponent(hostname());
-  const namespace = pidNamespace();
-  const own = `writer-${process.pid}-${birth(process.pid)}@${host}+${namespace}.lock`;
+  const own = `writer-${process.pid}-${birth(process.pid)}@${host()}+${pidNamespace()}.lock`;
   const release = () => rmSync(join(dir, own), { force: true });
   if (existsSync(join(dir, own))) throw new SpineError("locked", `${dir} is already open for writing in this process.`);
   writeFileSync(join(dir, own), "");
   for (const name of readdirSync(dir)) {
-    const [, pid, born, where, theirNamespace = namespace] = CLAIM.exec(name) ?? [];
-    if (pid === undefined || name === own) continue;
-    const isVisible = where === host && theirNamespace === namespace;
-    if (isVisible && birth(Number(pid)) !== born) {
+    const claim = name === own ? undefined : claimOf(name);
+    if (!claim) continue;
+    const { pid, where, isVisible, isDead } = claim;
+    if (isDead) {
       rmSync(join(dir, name), { force: true });
       continue;
     }
@@ -27,24 +25,29 @@ export function lock(dir: string): () => void {
       "locked",
       isVisible
         ? `${dir} is being written by process ${pid}. Wait for it to end, or stop it.`
-        : `${dir} is locked by process ${pid} ${where === host ? "of another container" : `on ${where}`}. If that has ended, delete ${join(dir, name)}.`,
+        : `${dir} is locked by process ${pid} ${where === host() ? "of another container" : `on ${where}`}. If that has ended, delete ${join(dir, name)}.`,
     );
   }
   return release;
 }
 
 /** Whether a process holds the folder's lock. One on another machine or in another container is taken to be alive. */
-export const hasWriter = (dir: string): boolean =>
-  readdirSync(dir).some((name) => {
-    const [, pid, born, where, namespace = pidNamespace()] = CLAIM.exec(name) ?? [];
-    const isVisible = where === encodeURIComponent(hostname()) && namespace === pidNamespace();
-    return pid !== undefined && (!isVisible || birth(Number(pid)) === born);
-  });
+export const hasWriter = (dir: string): boolean => readdirSync(dir).some((name) => claimOf(name)?.isDead === false);
 
 export const isLockFile = (name: string): boolean => CLAIM.test(name);
 
 /** Earlier releases wrote no namespace, and take one for a part of the host's name. */
 const CLAIM = /^writer-(\d+)-(\d+)@([^+]*)(?:\+(\d+))?\.lock$/;
+
+const host = (): string => encodeURIComponent(hostname());
+
+/** What a lock file's name says. Only a process that is visible from here can be known to be dead. */
+function claimOf(name: string): { pid: string; where: string; isVisible: boolean; isDead: boolean } | undefined {
+  const [, pid, born, where = "", namespace] = CLAIM.exec(name) ?? [];
+  if (pid === undefined) return undefined;
+  const isVisible = where === host() && (namespace === undefined || namespace === pidNamespace());
+  return { pid, where, isVisible, isDead: isVisible && birth(Number(pid)) !== born };
+}
 
 /** Containers can share a folder and a host name, and still not see each other's processes. */
 function pidNamespace(): string {

@@ -20,7 +20,7 @@ export {
 } from "./library/experiments.js";
 export { type Format, importTasks, type TaskDraft } from "./library/formats.js";
 export type { Run, Submission } from "./library/results.js";
-export { openSpine, readSpine, report, type Spine, verifySpine } from "./library/spines.js";
+export { openSpine, readBlob, readSpine, report, type Spine, verifySpine } from "./library/spines.js";
 export type { UserAgent as Agent, UserJob as Job } from "./methods/custom/agent-types.js";
 export type { Params, UserContract as Contract, UserMethod as Method } from "./methods/custom/user-method.js";
 export { defineStep, type StepType } from "./record/method-steps.js";

@@ -16,7 +16,7 @@ import { leadsInto } from "./output.js";
 import { print, printJson } from "./terminal.js";
 import { ExportFlags } from "./usage/settings.js";
 
-export function exportRedacted(argv: Arguments): void {
+export async function exportRedacted(argv: Arguments): Promise<void> {
   const { dir: given, to, json } = flagsOf(ExportFlags.pick({ dir: true, to: true, json: true }), argv);
   refuseFlags(argv, ["format", "trial", "side"], "--redact, which copies the whole experiment");
   if (!to || (existsSync(to) && (!isFolder(to) || readdirSync(to).length > 0)))
@@ -29,8 +29,8 @@ export function exportRedacted(argv: Arguments): void {
   const copy = [dir, ...cells.map((cell) => join(dir, cell))].find(withheldIn);
   if (copy) throw new InputError(`${copy} is a redacted copy already.`);
 
-  const { head, ...withheld } = redact(dir, to, METHODS);
-  const inCells = cells.map((cell) => redact(join(dir, cell), join(to, cell), METHODS));
+  const { head, ...withheld } = await redact(dir, to, METHODS);
+  const inCells = await Promise.all(cells.map((cell) => redact(join(dir, cell), join(to, cell), METHODS)));
   if (json) printJson({ dir: resolve(to), head, withheld: { ...withheld, blobs: withheld.blobs.length } });
   else
     print([

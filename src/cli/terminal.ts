@@ -7,6 +7,12 @@ export function print(lines: readonly string[]): void {
   process.stdout.write(`${inert(lines.join("\n"))}\n`);
 }
 
+/** A pipe or a file gets the very bytes. */
+export function printBytes(bytes: Buffer): void {
+  if (process.stdout.isTTY) print([bytes.toString()]);
+  else process.stdout.write(bytes);
+}
+
 export function printJson(value: unknown): void {
   printJsonLine(`${JSON.stringify(value)}\n`);
 }

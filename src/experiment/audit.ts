@@ -1,5 +1,3 @@
-import { readdirSync } from "node:fs";
-import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Guard } from "../../shell/guard.js";
 import { Judgement, type Read, readsBaseline } from "../../shell/judge.js";
@@ -106,7 +104,7 @@ class Auditor {
 
   constructor(private readonly record: ExperimentRecord) {
     this.#rules = judgeRulesOf(record.contract);
-    const stored = readdirSync(join(record.dir, "blobs")).map((doc) => ({ doc }));
+    const stored = record.blobs.hashes().map((doc) => ({ doc }));
     this.#docs = new Map([...stored, ...record.contract.tasks.map(({ task }) => task)].map((ref) => [short(ref), ref]));
   }
 

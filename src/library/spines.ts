@@ -1,4 +1,6 @@
 import { mkdirSync } from "node:fs";
+import { resolve } from "node:path";
+import { Blobs, isHash } from "../../spine/blobs.js";
 import type { SpineEvent } from "../../spine/chain.js";
 import { Journal } from "../../spine/journal.js";
 import type { Verification } from "../../spine/verify.js";
@@ -19,6 +21,21 @@ export function verifySpine(dir: string, head?: string): Verification {
 export function readSpine(dir: string, visit: (event: SpineEvent) => void): void {
   readIntactEvents(dir, visit);
 }
+
+/** The content of a `{ blob }` or `{ doc }` in an event. It throws if that is missing or altered. */
+export function readBlob(dir: string, reference: { blob: string } | { doc: string }): Buffer {
+  const blob = "blob" in reference ? reference.blob : reference.doc;
+  if (!isHash(blob))
+    throw new InputError(`readBlob: expected a SHA-256 in hexadecimal, but got ${JSON.stringify(blob)}.`);
+  try {
+    if (lastRead?.dir === resolve(dir)) return lastRead.blobs.get({ blob });
+  } catch {} // The folder may hold another experiment by now.
+  lastRead = { dir: resolve(dir), blobs: new Blobs(resolve(dir), "read") };
+  return lastRead.blobs.get({ blob });
+}
+
+/** Kept, so that reading each blob of an experiment does not index its packs each time. */
+let lastRead: { dir: string; blobs: Blobs } | undefined;
 
 type Data = Record<string, unknown>;
 

@@ -43,7 +43,11 @@ const FREE_TEXT: { readonly [T in keyof Events]?: readonly string[] } = {
  * Writes a copy with no blob but those that its method keeps, and with the chain's free texts blanked. Where there was none to
  * blank, the chain is the same to the byte. The caller must have verified the original.
  */
-export function redact(dir: string, to: string, methods: readonly KernelMethod[]): Withheld & { head: string } {
+export async function redact(
+  dir: string,
+  to: string,
+  methods: readonly KernelMethod[],
+): Promise<Withheld & { head: string }> {
   const steps = methods.find(({ name }) => name === methodNameIn(dir))?.steps ?? [];
   const from = new Blobs(dir, "read");
   const blobs = new Blobs(to, "write");
@@ -104,6 +108,7 @@ export function redact(dir: string, to: string, methods: readonly KernelMethod[]
     head = JSON.parse(line).hash;
   });
   closeSync(copy);
+  await blobs.sync();
   const withheld = { from: original.head, texts, blobs: [...named].filter((blob) => !kept.has(blob)).sort() };
   writeFileSync(join(to, WITHHELD_FILE), `${JSON.stringify(withheld)}\n`);
   return { ...withheld, head };

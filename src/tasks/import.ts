@@ -155,7 +155,7 @@ function importContextAt(
 ): ImportContext {
   const made = new Map<string, Promise<unknown>>();
   let blobs: Blobs | undefined;
-  const shared = () => (blobs ??= new Blobs(join(dir, STORE_FOLDER), "write"));
+  const shared = () => (blobs ??= new Blobs(join(dir, STORE_FOLDER), "write-files"));
   return {
     dir,
     flags,

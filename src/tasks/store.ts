@@ -41,8 +41,7 @@ export class SuiteStore {
       return blobs.putDoc(sorted(listing));
     };
     for (const entry of tree.values()) {
-      if ("file" in entry && !existsSync(join(this.#dir, "blobs", entry.file.blob)))
-        blobs.put(this.store.get(entry.file));
+      if ("file" in entry && !existsSync(blobs.pathOf(entry.file.blob))) blobs.put(this.store.get(entry.file));
     }
     const { doc } = writeFolder([...tree]);
     await blobs.sync();
@@ -78,7 +77,8 @@ export class SuiteStore {
   }
 
   #open(): Blobs {
-    const blobs = new Blobs(this.#dir, "write");
+    // One file for each blob, so that a suite under version control changes only by what was added.
+    const blobs = new Blobs(this.#dir, "write-files");
     // A store is checked by its hashes, so git must never convert its line endings.
     writeFileSync(join(this.#dir, ".gitattributes"), "* -text -diff\n");
     return blobs;

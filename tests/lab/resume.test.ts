@@ -8,11 +8,11 @@ import { draftEval } from "../../src/methods/eval/draft.js";
 import { METHODS } from "../../src/methods/registry.js";
 import { loadTask } from "../../src/tasks/task.js";
 import { QUICK_JUDGE, quickTask } from "../support/episodes.js";
+import { alterBlob } from "../support/packs.js";
 import { calling, code, provider } from "../support/provider.js";
 import { quickCohort } from "../support/subjects.js";
 import {
   BROKEN,
-  blob,
   dataIn,
   eventsIn,
   FIX,
@@ -85,11 +85,10 @@ t.test("a cohort (simulated)", async (t) => {
     restore();
     // No replay reads what the agent said, so only the check of every blob can notice.
     const [{ seq, data }] = eventsIn(dir, "attempt.worked");
-    const said = blob(dir, data.said);
-    write(dir, { [`blobs/${data.said.blob}`]: `${said} ` });
+    const restoreBlob = alterBlob(dir, data.said);
     for (const command of [["replay"], ["replay", "--resume"], ["audit"]])
       t.match(await spine([...command, dir]), { code: 1, stderr: new RegExp(`line ${seq}: blobs/\\w+ was altered`) });
-    write(dir, { [`blobs/${data.said.blob}`]: said });
+    restoreBlob();
 
     appendFileSync(file, '{"hash":"torn');
     t.match(await spine(["replay", dir, "--resume", "--json"]), { code: 0, json: { arms: whole.arms } });

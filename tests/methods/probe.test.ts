@@ -5,7 +5,7 @@ import { transformSync } from "esbuild";
 import t from "tap";
 import { armsOf } from "../../src/methods/probe/file.js";
 import { couldHold, estimateOf, markOf } from "../../src/methods/probe/summary.js";
-import { dataIn, eventsIn, everythingIn, folder, needsSandbox, ROOT, ralph, read, spine } from "../support/world.js";
+import { blob, dataIn, eventsIn, everythingIn, folder, needsSandbox, ROOT, ralph, spine } from "../support/world.js";
 
 const suite = Object.fromEntries(
   [...Array(4).keys()].flatMap((n) => [
@@ -208,7 +208,7 @@ t.test(
     const [locked, absent, told, silent] = await Promise.all(
       ["edit-locked", "edit-absent", "one-note-told", "one-note"].map((name) => under(name)),
     );
-    t.equal(read(locked.dir, "blobs", dataIn(locked.dir, "tool.used")[0].output.blob), "Error: this tool is locked.");
+    t.equal(blob(locked.dir, dataIn(locked.dir, "tool.used")[0].output), "Error: this tool is locked.");
     t.match(everythingIn(locked.dir), '"name":"edit"');
     t.notMatch(everythingIn(absent.dir), '"name":"edit"');
     t.match(everythingIn(told.dir), /The recall was truncated. Notes not shown: [1-9]/);

@@ -1,10 +1,10 @@
-import { rmSync } from "node:fs";
 import { join } from "node:path";
 import t from "tap";
 import { activityReader } from "../../src/record/activity/run-activity.js";
 import { ExperimentRecord } from "../../src/record/record.js";
 import { runsOf } from "../../src/record/runs.js";
 import { quickTask, turnOf } from "../support/episodes.js";
+import { removeBlob } from "../support/packs.js";
 import { calling, chat, provider, textOf } from "../support/provider.js";
 import { asChat, asReply } from "../support/wire-forms.js";
 import { dataIn, FIXED, folder, needsSandbox, ROOT, ralph, repository, spine } from "../support/world.js";
@@ -105,7 +105,7 @@ t.test("commands stay text, and a copy without its blobs counts what it cannot r
   }
   const copy = join(folder(), "copy");
   await spine(["export", dir, "--redact", "--to", copy]);
-  rmSync(join(dir, "blobs", dataIn(dir, "tool.used")[1].input.blob));
+  removeBlob(dir, dataIn(dir, "tool.used")[1].input);
   for (const each of [copy, dir]) {
     const { stdout } = await spine(["report", each]);
     t.match(stdout, "1 run cannot be read");

@@ -8,6 +8,7 @@ import { markdownText } from "../../src/report/markdown.js";
 import { Progress } from "../../src/report/progress.js";
 import { oneLine } from "../../src/report/text.js";
 import { dataInPage, needsBrowser, openPage, viewing } from "../support/browser.js";
+import { removeBlob } from "../support/packs.js";
 
 import { addTask, dataIn, everythingIn, FIX, folder, ROOT, ralph, read, spine, write } from "../support/world.js";
 
@@ -101,7 +102,7 @@ t.test("a damaged or unfinished spine says so at the top, in every form", async 
   const lines = read(dir, "spine.jsonl").split(/(?<=\n)/);
   const withLines = (own) => write(copy(), { "spine.jsonl": own.join("") });
   const noBlob = copy();
-  rmSync(join(noBlob, "blobs", dataIn(dir, "attempt.worked")[0].said.blob));
+  removeBlob(noBlob, dataIn(dir, "attempt.worked")[0].said);
   const ALL = ["text", "markdown", "html"];
   for (const [broken, code, says, formats = ["text"]] of [
     [withLines(lines.toSpliced(4, 1)), 1, /This spine is damaged: line 5/, ALL],

@@ -11,6 +11,7 @@ import { Journal } from "../../spine/journal.js";
 import { lock } from "../../spine/lock.js";
 import { examine, verify } from "../../spine/verify.js";
 import { Writer } from "../../spine/writer.js";
+import { alterBlob, removeBlob } from "../support/packs.js";
 import { blob, eventsIn, folder, needs, read } from "../support/world.js";
 
 async function spineOf(...data) {
@@ -79,21 +80,21 @@ t.test("a missing or altered blob is reported with the line that needs it, also 
     return { tree: blobs.putDoc([inner]) };
   });
   t.ok(verify(dir).ok);
-  writeFileSync(join(dir, "blobs", inner.blob), "lead");
+  alterBlob(dir, inner);
   t.match(verify(dir), { ok: false, line: 2, reason: /altered/ });
-  rmSync(join(dir, "blobs", inner.blob));
+  removeBlob(dir, inner);
   t.match(verify(dir), { ok: false, line: 2, reason: /missing/ });
 });
 
 const nested = (depth) => JSON.parse(`{"a":${"[".repeat(depth)}${"]".repeat(depth)}}`);
 
 t.test("a pipe in place of a file is damage, and so is a line that is nested without end", async (t) => {
-  for (const name of ["spine.jsonl", "blob", "withheld.json"]) {
+  for (const name of ["spine.jsonl", "blobs/1.pack", "withheld.json"]) {
     const { dir } = await spineOf((blobs) => ({ text: blobs.put("a") }));
-    const file = name === "blob" ? join(dir, "blobs", eventsIn(dir)[0].data.text.blob) : join(dir, name);
+    const file = join(dir, name);
     rmSync(file, { force: true });
     spawnSync("mkfifo", [file]);
-    t.match(verify(dir), { ok: false, reason: name === "blob" ? "was altered" : "not a plain file" }, name);
+    t.match(verify(dir), { ok: false, reason: name === "blobs/1.pack" ? "is missing" : "not a plain file" }, name);
   }
   t.match(verify((await spineOf(nested(990))).dir), { ok: true });
   const line = link(START.head, { seq: 1, at: "now", type: "deep", data: nested(1010) });

@@ -1,17 +1,9 @@
 import assert from "node:assert/strict";
-import {
-  appendFileSync,
-  existsSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import { appendFileSync, existsSync, readdirSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { decisionsIn } from "./evolving.js";
+import { alterBlob, removeBlob } from "./packs.js";
 import { failure, provider } from "./provider.js";
 import { dataIn, eventsIn, folder, read, start, until } from "./world.js";
 
@@ -139,11 +131,9 @@ export class Ordeal {
 
   async withBlob(change, message) {
     const named = [...new Set(this.kept.match(/(?<=\{"(?:blob|doc)":")[0-9a-f]{64}/g))];
-    const file = join(this.dir, "blobs", this.draws.pick(named));
-    const content = readFileSync(file);
-    change(file);
+    const restore = change(this.dir, { blob: this.draws.pick(named) });
     await this.refused({}, 1, message);
-    writeFileSync(file, content);
+    restore();
   }
 }
 
@@ -157,8 +147,8 @@ export const FOLDER_FAULTS = {
       whole.slice(0, 1 + Math.floor(ordeal.draws.next() * (whole.length - 1))),
     );
   },
-  "missing blob": (ordeal) => ordeal.withBlob(rmSync, /line \d+: blobs\/\w+ is missing/),
-  "altered blob": (ordeal) => ordeal.withBlob((file) => appendFileSync(file, " "), /line \d+: blobs\/\w+ was altered/),
+  "missing blob": (ordeal) => ordeal.withBlob(removeBlob, /line \d+: blobs\/\w+ is missing/),
+  "altered blob": (ordeal) => ordeal.withBlob(alterBlob, /line \d+: blobs\/\w+ was altered/),
   async "moved folder"(ordeal) {
     const to = join(folder(), "moved");
     renameSync(ordeal.dir, to);

@@ -14,6 +14,7 @@ import { dirname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { removeFolder } from "../../shell/folder.js";
 import { findProgram } from "../../shell/toolchains.js";
+import { bytesOf } from "./packs.js";
 import { COVERAGE, runWarm } from "./warm.js";
 
 export const ROOT = resolve(".");
@@ -151,7 +152,7 @@ export function eventsIn(dir, type) {
 
 export const dataIn = (dir, type) => eventsIn(dir, type).map(({ data }) => data);
 
-export const blob = (dir, ref) => read(dir, "blobs", ref.blob ?? ref.doc);
+export const blob = (dir, ref) => bytesOf(dir, ref).toString();
 
 /** All the text in an experiment's folder. */
 export const everythingIn = (dir) =>

@@ -76,6 +76,17 @@ export const ViewFlags = Reader.extend({
     .describe("the port (default: the same for each folder, or else a free one)"),
 });
 
+export const BlobFlags = z.object({
+  hash: z
+    .string()
+    .toLowerCase()
+    .regex(/^[0-9a-f]{4,64}$/, "expected 4 to 64 hexadecimal digits")
+    .describe("the blob's hash, or its start"),
+  dir: Reader.shape.dir,
+});
+
+export const PackFlags = Reader;
+
 export const AuditFlags = Reader.extend(METHOD_FILE);
 
 export const LeaderboardFlags = z.object({

@@ -1,8 +1,10 @@
 import type { Command } from "../../settings/command.js";
 import {
   AuditFlags,
+  BlobFlags,
   ExportFlags,
   LeaderboardFlags,
+  PackFlags,
   ReplayFlags,
   ReportFlags,
   ShowFlags,
@@ -77,5 +79,19 @@ export const SPINE_COMMANDS: readonly Command<unknown>[] = [
     settings: TailFlags.shape,
     examples: ["spine tail --follow"],
     run: async (argv) => (await import("../tail-command.js")).tail(argv),
+  },
+  {
+    synopsis: "blob <hash> [dir]",
+    describe: "the content that an event refers to by its hash",
+    settings: BlobFlags.shape,
+    examples: ["spine blob 083553055f3d"],
+    run: async (argv) => (await import("../blob-commands.js")).printBlob(argv),
+  },
+  {
+    synopsis: "pack [dir]",
+    describe: "move an older experiment's many blob files into one",
+    settings: PackFlags.shape,
+    examples: ["spine pack"],
+    run: async (argv) => (await import("../blob-commands.js")).pack(argv),
   },
 ];

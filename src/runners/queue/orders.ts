@@ -24,6 +24,10 @@ export type PackedTask = z.infer<typeof PackedTask>;
 
 export const PackedFolder = z.object({ files: StoredTree, folders: z.array(z.string().refine(isTreePath)) });
 
+/** A task by its name, with each program's answer to it. */
+const Probeable = z.tuple([z.string(), PackedTask, z.array(z.tuple([z.string(), StoredChanges]))]);
+type Probeable = z.infer<typeof Probeable>;
+
 export const Order = z.discriminatedUnion("do", [
   z.object({
     do: z.literal("work"),
@@ -39,7 +43,7 @@ export const Order = z.discriminatedUnion("do", [
     role: z
       .object({
         name: z.enum(ROLES),
-        probeable: z.array(z.tuple([z.string(), PackedTask, z.array(z.tuple([z.string(), StoredChanges]))])),
+        probeable: z.array(Probeable),
       })
       .optional(),
     answer: z.object({ said: z.string(), changes: StoredChanges.optional() }).optional(),
@@ -60,7 +64,7 @@ export interface Dispatch<T> {
 
 export function orderingRunner(
   blobs: Blobs,
-  pack: (task: Task) => PackedTask,
+  pack: (task: Task) => Promise<PackedTask>,
   send: <T>(dispatch: Dispatch<T>) => Promise<T>,
 ): Runner {
   const judging = (task: Task) => `a judging of ${task.id}`;
@@ -76,17 +80,21 @@ export function orderingRunner(
           attempt,
           brief,
           harness: storeHarness(harness, blobs),
-          task: pack(task),
+          task: await pack(task),
           wrote: taskJudge && [...taskJudge.wrote],
           from: sorted(from),
           samples: samples?.place,
           role: role && {
             name: role.name,
-            probeable: [...role.probeable].map(([name, { task: own, answers }]) => [
-              name,
-              pack(own),
-              [...answers].map(([program, changes]) => [program, sorted(changes)]),
-            ]),
+            probeable: await Promise.all(
+              [...role.probeable].map(
+                async ([name, { task: own, answers }]): Promise<Probeable> => [
+                  name,
+                  await pack(own),
+                  [...answers].map(([program, changes]) => [program, sorted(changes)]),
+                ],
+              ),
+            ),
           },
           answer: answer && { said: answer.said, changes: answer.changes && sorted(answer.changes) },
         },
@@ -94,14 +102,18 @@ export function orderingRunner(
     say: (question) =>
       send({ name: `the ${question.role} of ${question.place}`, result: Reply, order: { do: "say", ...question } }),
     baseline: async (task) =>
-      send({ name: judging(task), result: Reading, order: { do: "baseline", task: pack(task) } }),
+      send({ name: judging(task), result: Reading, order: { do: "baseline", task: await pack(task) } }),
     read: async (task, changes) =>
-      send({ name: judging(task), result: Reading, order: { do: "read", task: pack(task), changes: sorted(changes) } }),
+      send({
+        name: judging(task),
+        result: Reading,
+        order: { do: "read", task: await pack(task), changes: sorted(changes) },
+      }),
     judge: async (task, baseline, changes) =>
       send({
         name: judging(task),
         result: Judgement,
-        order: { do: "judge", task: pack(task), baseline, changes: sorted(changes) },
+        order: { do: "judge", task: await pack(task), baseline, changes: sorted(changes) },
       }),
   };
 }
