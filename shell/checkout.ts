@@ -7,6 +7,7 @@ import {
   readlinkSync,
   rmSync,
   symlinkSync,
+  unlinkSync,
   writeFileSync,
 } from "node:fs";
 import { removeEmptyFolders, removeFolder, restorePermissions, walk } from "./folder.js";
@@ -34,20 +35,37 @@ interface Scan {
   readonly left: readonly { path: string; reason: "ignored" | "too-large" | "bad-name" }[];
 }
 
+/** Each file of a clean checkout, with its stamp. */
+export type CheckoutState = [path: string, entry: Entry, stamp: string][];
+
 /** A folder that holds a tree. It writes only what differs, and reads again only what was touched. */
 export class Checkout {
-  #tree: Tree = new Map();
-  readonly #stamps = new Map<string, string>();
+  #tree: Tree;
+  readonly #stamps: Map<string, string>;
   readonly #writtenByCommands = new Set<string>();
   #mayHaveUntracked = false;
-  #newestMs = 0;
+  /** The newest time in a stamp, until the clock is known to have passed it. */
+  #newestNs: bigint | undefined;
 
   constructor(
     readonly dir: string,
     private readonly store: Store,
-  ) {}
+    state: CheckoutState = [],
+  ) {
+    this.#tree = new Map(state.map(([path, entry]) => [path, entry]));
+    this.#stamps = new Map(state.map(([path, , stamp]) => [path, stamp]));
+  }
 
-  /** Makes the folder hold `tree`. If a command has run in the folder, call `scan` or `clean` first. */
+  get size(): number {
+    return this.#tree.size;
+  }
+
+  /** What a later Checkout needs in order to take the folder over. Call `clean` first. */
+  state(): CheckoutState {
+    return [...this.#tree].map(([path, entry]) => [path, entry, this.#stamps.get(path) ?? ""]);
+  }
+
+  /** Makes the folder hold `tree`, ready for a command. If one has run in the folder, call `scan` or `clean` first. */
   setTree(tree: Tree): void {
     const changes = difference(this.#tree, tree);
     const made = new Set<string>();
@@ -111,7 +129,6 @@ export class Checkout {
     );
     this.#tree = tree;
     this.#mayHaveUntracked = true;
-    this.#awaitNextTick();
     return { tree, left };
   }
 
@@ -175,7 +192,7 @@ export class Checkout {
 
   #stamp(path: string, stat: BigIntStats): void {
     this.#stamps.set(path, stampOf(stat));
-    this.#newestMs = Math.max(this.#newestMs, Number(stat.ctimeMs));
+    if (stat.ctimeNs > (this.#newestNs ?? 0n)) this.#newestNs = stat.ctimeNs;
   }
 
   /**
@@ -183,12 +200,11 @@ export class Checkout {
    * stamp.
    */
   #awaitNextTick(): void {
-    const probe = `${this.dir}.tick`;
+    const newest = this.#newestNs;
+    if (newest === undefined) return;
+    this.#newestNs = undefined;
     for (const deadline = Date.now() + 2500; Date.now() < deadline; ) {
-      writeFileSync(probe, "x");
-      const { ctimeMs } = lstatSync(probe, { bigint: true });
-      rmSync(probe);
-      if (Number(ctimeMs) > this.#newestMs) return;
+      if (fileClock(`${this.dir}.tick`) > newest) return;
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
     }
     this.#stamps.clear();
@@ -196,8 +212,11 @@ export class Checkout {
 }
 
 /** Undefined for anything but a file or a link: reading a named pipe would never end. */
-export function readEntry(file: string, store: Store): Entry | undefined {
-  const stat = lstatSync(file, { throwIfNoEntry: false });
+export function readEntry(
+  file: string,
+  store: Store,
+  stat = lstatSync(file, { throwIfNoEntry: false }),
+): Entry | undefined {
   if (stat?.isSymbolicLink()) return { link: readlinkSync(file) };
   return stat?.isFile() ? fileEntry(store.put(readFileSync(file)), (stat.mode & 0o100) !== 0) : undefined;
 }
@@ -210,6 +229,18 @@ export function writeEntry(file: string, entry: Entry, store: Store): void {
 
 /** Tells whether a file was written. It uses ctime, which unlike mtime cannot be set by a program. */
 export const stampOf = (stat: BigIntStats): string => `${stat.ino}:${stat.size}:${stat.ctimeNs}`;
+
+/** The time that a write would give a file now. `probe` is a free path on the same file system. */
+export function fileClock(probe: string): bigint {
+  writeFileSync(probe, "");
+  // From Linux 6.13 on, a file whose time has been read gets an exact time at its next change, and no later change gets
+  // an earlier one.
+  lstatSync(probe);
+  chmodSync(probe, 0o600);
+  const { ctimeNs } = lstatSync(probe, { bigint: true });
+  unlinkSync(probe);
+  return ctimeNs;
+}
 
 function makeFolder(path: string): void {
   if (lstatSync(path, { throwIfNoEntry: false })?.isDirectory()) return;

@@ -1,4 +1,5 @@
 import { chmodSync, constants, type Dirent, lstatSync, readdirSync, rmdirSync, rmSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { foldersOf } from "./tree.js";
 
@@ -42,6 +43,11 @@ export function removeFolder(dir: string): void {
       remove();
     } catch {}
   }
+}
+
+/** Like `removeFolder`, for a folder whose path is not used again, so that nothing need wait for it. */
+export function removeInBackground(dir: string): void {
+  rm(dir, { recursive: true, force: true }).catch(() => removeFolder(dir));
 }
 
 function restoreAllPermissions(dir: string): void {

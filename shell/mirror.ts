@@ -8,12 +8,10 @@ import {
   readdirSync,
   readlinkSync,
   renameSync,
-  rmSync,
   symlinkSync,
-  writeFileSync,
 } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { stampOf } from "./checkout.js";
+import { fileClock, stampOf } from "./checkout.js";
 import { removeFolder } from "./folder.js";
 import { ENVIRONMENT_FOLDERS, type Move, moved } from "./relocate.js";
 import { MB } from "./resources.js";
@@ -133,10 +131,7 @@ export class Mirror {
    * trusted.
    */
   #forgetNewest(): void {
-    const probe = `${this.idlePath}.tick`;
-    writeFileSync(probe, "x");
-    const now = lstatSync(probe, { bigint: true }).ctimeNs;
-    rmSync(probe);
+    const now = fileClock(`${this.idlePath}.tick`);
     for (const [path, { ctimeNs }] of this.#stamps) if (ctimeNs >= now) this.#stamps.delete(path);
   }
 }

@@ -1,4 +1,4 @@
-import { existsSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { type Caches, cachePreparer } from "./caches/caches.js";
@@ -7,6 +7,7 @@ import { nonFolderIn } from "./folder.js";
 import { fitsIn, HOST_NODE, rootMounts } from "./root.js";
 import type { Command, Visibility } from "./sandbox.js";
 import type { SandboxDirs } from "./sandbox-dirs.js";
+import { ETC_COPY, linkToCopy, systemLinks } from "./system-links.js";
 import {
   interpreterFolders,
   isWithin,
@@ -36,12 +37,14 @@ export function mountPlanner(
   hasOverlays: () => Promise<boolean>,
 ): (dirs: SandboxDirs, command: Command, files: readonly string[]) => Promise<Mounts> {
   const tools = toolchainFolders(path);
-  const shown = [...systemFolders(), ...tools, ...mounts];
+  const system = systemFolders();
+  const shown = [...system, ...tools, ...mounts];
   const secret = realPaths(hidden);
   const usual = viewOf(shown, secret);
+  const linksByCopy = new Map<string, Map<string, string>>();
   const prepareCaches = cachePreparer();
 
-  const thisSystem = (dirs: SandboxDirs, { python }: Command): string[] => {
+  const thisSystem = (dirs: SandboxDirs, { python }: Command): View => {
     const interpreters = [
       ...toolchainFolders(dirs.dependencies.flatMap(({ source }) => interpreterFolders(source))),
       ...pythonFolders(python),
@@ -51,13 +54,22 @@ export function mountPlanner(
 
   // With a task's own root file system, this machine's tools are mounted only for an agent's program, which has a
   // gateway.
-  const ownSystem = (root: string, { gateway }: Command, overlays: boolean): string[] => {
-    const shared = [...mounts, ...(gateway ? tools : [])].filter((each) => fitsIn(root, each, overlays));
-    return [
-      ...rootMounts(root, overlays),
-      ...viewOf(shared, secret),
-      ...(gateway ? ["--ro-bind", process.execPath, HOST_NODE] : []),
-    ];
+  const ownSystem = (root: string, { gateway }: Command, overlays: boolean): View =>
+    viewOf(
+      [...mounts, ...(gateway ? tools : [])].filter((each) => fitsIn(root, each, overlays)),
+      secret,
+    );
+
+  /** The flags for a view of this machine's system, with links in place of the mounts that hold no other. */
+  const withLinks = (view: View, etc: string): string[] => {
+    const links = linksByCopy.get(etc) ?? systemLinks(system, etc);
+    linksByCopy.set(etc, links);
+    const isLeaf = (path: string) => !view.some((other) => other.path !== path && isWithin(path, other.path));
+    const flags = view.flatMap((mount) => {
+      const link = !mount.isCover && isLeaf(mount.path) && links.get(mount.path);
+      return link ? ["--symlink", link, mount.path] : flagsOf(mount);
+    });
+    return ["--ro-bind", etc, ETC_COPY, ...flags];
   };
 
   return async (dirs, command, files) => {
@@ -71,35 +83,43 @@ export function mountPlanner(
       hasNetwork: network,
       hasOwnSystem: Boolean(root),
     });
-    const system = [
-      ...(root ? ownSystem(root, command, overlays) : thisSystem(dirs, command)),
-      ...caches.shown.flatMap((folder) => ["--ro-bind", folder, folder]),
-    ];
-    for (const target of [...system, dirs.mountPoint]) {
+    const view = root ? ownSystem(root, command, overlays) : thisSystem(dirs, command);
+    const etc = etcWithUsers(dirs);
+    for (const target of [...view.map((mount) => mount.path), ...caches.shown, dirs.mountPoint]) {
       const inTheWay = target.startsWith("/tmp/") && nonFolderIn(dirs.tmp, target.slice("/tmp/".length));
       if (inTheWay) rmSync(inTheWay);
     }
     return {
       flags: [
         ...["--proc", "/proc", "--dev", "/dev", "--bind", dirs.tmp, "/tmp", "--bind", dirs.home, HOME],
-        ...system,
-        ...(root && !gateway ? ["--uid", "0", "--gid", "0"] : identity(dirs)),
+        ...(root ? [...rootMounts(root, overlays), ...view.flatMap(flagsOf)] : withLinks(view, etc)),
+        ...(root && gateway ? ["--ro-bind", process.execPath, HOST_NODE] : []),
+        ...caches.shown.flatMap((folder) => ["--ro-bind", folder, folder]),
+        ...(root && !gateway
+          ? ["--uid", "0", "--gid", "0"]
+          : identity(etc, root !== undefined || view.some(isUsersFile))),
         ...files.flatMap((file) => ["--ro-bind", file, file]),
         ...homeMounts(dirs, command, caches, overlays),
         ...["--bind", dirs.workspace, dirs.mountPoint],
         ...dependencyMounts(dirs, overlays),
       ],
-      covers: system.filter((_, index) => system[index - 1] === "--tmpfs"),
+      covers: view.filter(({ isCover }) => isCover).map((mount) => mount.path),
       cacheVariables: caches.variables,
     };
   };
 }
 
+/** Paths of this machine in the order of mounting. Each is shown read-only, or else covered by an empty tmpfs. */
+type View = readonly { readonly path: string; readonly isCover: boolean }[];
+
+const flagsOf = ({ path, isCover }: View[number]): string[] =>
+  isCover ? ["--tmpfs", path] : ["--ro-bind", path, path];
+
 /**
- * The flags that show `shown` and hide `secret`. Mounts go from the shallowest path to the deepest, so that each tmpfs
+ * The mounts that show `shown` and hide `secret`. They go from the shallowest path to the deepest, so that each cover
  * hides only what it should.
  */
-function viewOf(shown: readonly string[], secret: readonly string[]): string[] {
+function viewOf(shown: readonly string[], secret: readonly string[]): View {
   const visible = [...new Set(shown)].filter((path) => !secret.some((folder) => isWithin(folder, realpathSync(path))));
   const personal = [homedir(), process.cwd(), tmpdir()].filter(
     (folder) => existsSync(folder) && !isWithin(folder, "/usr/local"),
@@ -115,28 +135,39 @@ function viewOf(shown: readonly string[], secret: readonly string[]): string[] {
       .sort(byLength)
       .at(-1);
   const needed = visible.filter((path) => above(path) === undefined || covers.includes(above(path) ?? ""));
-  return [...new Set([...needed, ...covers])]
-    .sort(byLength)
-    .flatMap((path) => (needed.includes(path) ? ["--ro-bind", path, path] : ["--tmpfs", path]));
+  return [...new Set([...needed, ...covers])].sort(byLength).map((path) => ({ path, isCover: !needed.includes(path) }));
 }
 
 const byLength = (a: string, b: string): number => a.length - b.length;
 
+const UID = process.getuid?.() || 1000;
+const GID = process.getgid?.() || 1000;
+const USERS_FILES = {
+  passwd: `root:x:0:0::/root:/bin/sh\nagent:x:${UID}:${GID}::${HOME}:/bin/sh\n`,
+  group: `root:x:0:\nagent:x:${GID}:\n`,
+};
+
+const isUsersFile = ({ path }: View[number]): boolean => /^\/etc(\/passwd|\/group)?$/.test(path);
+
+/** The folder that stands in for /etc. It is in the scratch folder, and so is made once for all sandboxes. */
+function etcWithUsers(dirs: SandboxDirs): string {
+  const etc = join(dirs.dir, "../etc");
+  if (mkdirSync(etc, { recursive: true }))
+    for (const [name, text] of Object.entries(USERS_FILES)) writeFileSync(join(etc, name), text);
+  return etc;
+}
+
 /**
  * Runs the command as a named user other than root. PostgreSQL and Claude Code refuse root, and many programs need a
- * user name.
+ * user name. Files that are mounted already must be covered, as no link can take their place.
  */
-function identity(dirs: SandboxDirs): string[] {
-  const uid = process.getuid?.() || 1000;
-  const gid = process.getgid?.() || 1000;
-  // These are in the scratch folder, and so are written once for all sandboxes.
-  const passwd = join(dirs.dir, "../passwd");
-  const group = join(dirs.dir, "../group");
-  if (!existsSync(group)) {
-    writeFileSync(passwd, `root:x:0:0::/root:/bin/sh\nagent:x:${uid}:${gid}::${HOME}:/bin/sh\n`);
-    writeFileSync(group, `root:x:0:\nagent:x:${gid}:\n`);
-  }
-  return ["--uid", `${uid}`, "--gid", `${gid}`, "--ro-bind", passwd, "/etc/passwd", "--ro-bind", group, "/etc/group"];
+function identity(etc: string, mustCover: boolean): string[] {
+  const files = Object.keys(USERS_FILES).flatMap((name) =>
+    mustCover
+      ? ["--ro-bind", join(etc, name), `/etc/${name}`]
+      : ["--symlink", linkToCopy(`/etc/${name}`), `/etc/${name}`],
+  );
+  return ["--uid", `${UID}`, "--gid", `${GID}`, ...files];
 }
 
 function homeMounts(dirs: SandboxDirs, { login }: Command, { inHome }: Caches, overlays: boolean): string[] {

@@ -44,7 +44,7 @@ export async function takeReading(setup: JudgeSetup, tree: Tree): Promise<Readin
     checkout.setTree(tree);
     timer = setTimeout(() => timeout.abort(), setup.timeoutS * 1000);
     const exit = await setup.sandbox.run(dirs, {
-      script: scriptWithReports(setup.command, dirs.tmp, setup.version),
+      script: scriptWithReports(setup.command, dirs.tmp, tree, setup.version),
       network: setup.network,
       signal: AbortSignal.any([setup.interrupt, timeout.signal]),
     });

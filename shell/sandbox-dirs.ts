@@ -1,7 +1,8 @@
 import { lstatSync, mkdirSync, mkdtempSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { Checkout } from "./checkout.js";
-import { removeFolder, restorePermissions, walk } from "./folder.js";
+import { removeFolder, removeInBackground, restorePermissions, walk } from "./folder.js";
+import type { KeptWorkspaces } from "./kept-workspaces.js";
 import { CACHE, Mirror, type Uncopied } from "./mirror.js";
 import type { Move } from "./relocate.js";
 import { foldersOf, type Store } from "./tree.js";
@@ -84,9 +85,12 @@ export class SandboxDirs implements WorkspaceMounts {
       );
       if (isThere) mirror.takeBack(join(root, path));
     }
-    removeFolder(this.dir);
-    if (this.hasExceededLimit) removeFolder(this.workspace);
-    else this.onRelease();
+    // They may have filled the disk, and the next command needs the space.
+    if (this.hasExceededLimit) for (const folder of [this.dir, this.workspace]) removeFolder(folder);
+    else {
+      removeInBackground(this.dir);
+      this.onRelease();
+    }
   }
 }
 
@@ -109,17 +113,25 @@ function mirrorOf(checkout: Checkout, { source, path }: Dependency): Mirror {
  * reused. Agents and judges must have separate pools.
  */
 export class SandboxDirsPool {
-  readonly #idle: Checkout[] = [];
+  readonly #idle: { checkout: Checkout; mountPoint: string }[] = [];
 
   constructor(
     private readonly scratch: string,
     private readonly store: Store,
+    private readonly kept?: KeptWorkspaces,
   ) {}
 
   /** The workspace may hold unchanged files of an earlier tree. Call `checkout.setTree` before using it. */
   acquire(mounts: WorkspaceMounts): SandboxDirs {
-    const used = this.#idle.pop();
+    const { mountPoint } = mounts;
+    const used = this.#idle.pop()?.checkout ?? this.kept?.take(mountPoint, this.store);
     const checkout = used?.clean() ? used : new Checkout(mkdtempSync(join(this.scratch, "work-")), this.store);
-    return new SandboxDirs(this.scratch, mounts, checkout, () => this.#idle.push(checkout));
+    return new SandboxDirs(this.scratch, mounts, checkout, () => this.#idle.push({ checkout, mountPoint }));
+  }
+
+  /** Keeps the workspace that was used last, for the next experiment. */
+  close(): void {
+    const last = this.#idle.pop();
+    if (last) this.kept?.keep(last.mountPoint, last.checkout);
   }
 }

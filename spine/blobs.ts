@@ -46,6 +46,8 @@ export class Blobs {
   readonly #unsynced = new Set<string>();
   /** Files whose names in the folder have been synced. */
   readonly #listed = new Set<string>();
+  /** False where `put` need not look for a file of the blob's own. */
+  readonly #hasFiles: boolean = true;
   #withheld: ReadonlySet<string> | undefined;
 
   constructor(
@@ -57,12 +59,13 @@ export class Blobs {
     if (access === "read") return;
     mkdirSync(this.#folder, { recursive: true });
     this.#packs.scan();
+    if (access === "write") this.#hasFiles = readdirSync(this.#folder).some(isHash);
   }
 
   put(content: string | Buffer): BlobRef {
     const blob = hash("sha256", content);
     if (this.access === "read" || this.#stored.has(blob)) return { blob };
-    const known = this.#packs.find(blob) ?? this.#ownFileOf(blob);
+    const known = this.#packs.find(blob) ?? (this.#hasFiles ? this.#ownFileOf(blob) : undefined);
     // A power cut can leave a blob damaged, and a killed writer may not have synced it.
     if (known && intact(known, blob)) this.#unsynced.add(known.file);
     else if (this.access === "write") this.#queue(blob, Buffer.from(content));

@@ -1,6 +1,7 @@
 import { appendFileSync } from "node:fs";
 import { type FileHandle, open } from "node:fs/promises";
 import { join } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { Blobs, syncPath } from "./blobs.js";
 import { link, type Position, readBack, readIntact, SPINE_FILE, type SpineEvent } from "./chain.js";
 import { lock } from "./lock.js";
@@ -80,6 +81,8 @@ export class Writer {
   #nextBatch(): { lines: string[]; synced: Promise<void> } {
     const lines: string[] = [];
     this.#last = this.#last.then(async () => {
+      // Runs that the last sync released each have a next event, and would otherwise split into two batches.
+      await setImmediate();
       this.#batch = undefined;
       await this.blobs.sync();
       appendFileSync(this.#file.fd, lines.join(""));

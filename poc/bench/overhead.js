@@ -1,15 +1,16 @@
 // Measures what ralph itself adds: to an attempt in a large repository, and to a request through the gateway.
 import { execFile, execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { cpus, tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { promisify } from "node:util";
 
-const scratch = mkdtempSync(join(tmpdir(), "ralph-bench-"));
-const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
+import { readBlob } from "../../dist/index.js";
+import { eventsOf, median } from "./speed/rig.js";
 
+const scratch = mkdtempSync(join(tmpdir(), "ralph-bench-"));
 function repository(name, files) {
   const dir = join(scratch, name);
   for (const [path, text] of files) {
@@ -25,11 +26,7 @@ async function run(cwd, ...flags) {
   const args = [resolve("dist/ralph.js"), "run", "Benchmark", "--judge", "false", "--json", ...flags];
   const { stdout } = await promisify(execFile)(process.execPath, args, { cwd }).catch((red) => red);
   const { dir } = JSON.parse(stdout);
-  const events = readFileSync(join(dir, "spine.jsonl"), "utf8")
-    .trim()
-    .split("\n")
-    .map((line) => JSON.parse(line));
-  return { dir, of: (type) => events.filter((event) => event.type === type) };
+  return { dir, of: (type) => eventsOf(dir, type) };
 }
 
 async function attempts() {
@@ -94,8 +91,8 @@ async function requests(pauseMs) {
     url,
   );
   server.close();
-  const [bare, gated] = [direct.stdout, readFileSync(join(dir, "blobs", of("attempt.worked")[0].data.said.blob))].map(
-    (text) => median(JSON.parse(text)),
+  const [bare, gated] = [direct.stdout, readBlob(dir, of("attempt.worked")[0].data.said)].map((text) =>
+    median(JSON.parse(text)),
   );
   console.log(`30 kB requests to an instant provider, ${pauseMs} ms apart, median of 250:`);
   console.log(

@@ -1,13 +1,17 @@
 // The speed targets, each beside its baseline. Name some parts to run only those.
 // promptfoo is installed into a temporary folder, unless --promptfoo names one that has it.
+// The part "judging" measures the repositories that --judging CLONE:FILE:COMMAND names.
 import { execFileSync, spawnSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 
-const PARTS = ["cases", "sandbox", "help", "verify", "appends", "growth", "fleet"];
-const { values, positionals } = parseArgs({ options: { promptfoo: { type: "string" } }, allowPositionals: true });
+const PARTS = ["cases", "sandbox", "start", "judging", "demo", "help", "verify", "appends", "growth", "fleet"];
+const { values, positionals } = parseArgs({
+  options: { promptfoo: { type: "string" }, judging: { type: "string", multiple: true, default: [] } },
+  allowPositionals: true,
+});
 const parts = positionals.length > 0 ? positionals : PARTS;
 const unknown = parts.find((part) => !PARTS.includes(part));
 if (unknown) throw new Error(`There is no part "${unknown}". The parts are ${PARTS.join(", ")}.`);
@@ -29,7 +33,10 @@ for (const part of parts) {
     ...offline,
     process.execPath,
     join(import.meta.dirname, "speed", `${part}.js`),
-    promptfoo,
+    JSON.stringify({
+      promptfoo: resolve(promptfoo),
+      judging: values.judging.map((each) => each.replace(/^[^:]+/, (clone) => resolve(clone))),
+    }),
   ];
   const { status } = spawnSync(program, args, { cwd: mkdtempSync(join(scratch, "p")), stdio: "inherit" });
   if (status !== 0) process.exitCode = 1;

@@ -2,6 +2,7 @@ import { lstatSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "
 import { join } from "node:path";
 import { restorePermissions } from "../folder.js";
 import { quoted } from "../quoted.js";
+import type { Tree } from "../tree.js";
 import { NODE_HOOK, REPORTS_FOLDER, UNFINISHED } from "./node-hook.js";
 
 /**
@@ -9,7 +10,7 @@ import { NODE_HOOK, REPORTS_FOLDER, UNFINISHED } from "./node-hook.js";
  * the first failure. This asks them through the environment, which reaches them behind any script or package manager.
  * Go gets -count=1, or it would repeat a test's result from the user's shared build cache.
  */
-export function scriptWithReports(command: string, tmp: string, version?: 1): string {
+export function scriptWithReports(command: string, tmp: string, tree: Tree, version?: 1): string {
   mkdirSync(join(tmp, REPORTS_FOLDER));
   writeFileSync(join(tmp, "ralph-reporter.cjs"), NODE_HOOK);
   const common = `export RALPH_REPORTS="$TMPDIR/${REPORTS_FOLDER}" GOFLAGS="-v -count=1 $GOFLAGS"
@@ -23,7 +24,8 @@ export NODE_OPTIONS="--require \\"$TMPDIR/ralph-reporter.cjs\\" $NODE_OPTIONS"`;
 unset NO_COLOR # A test of colours would fail for it.
 export RALPH_NO_BAIL=1 NEXTEST_STATUS_LEVEL=skip
 if command -v cargo >"$TMPDIR/ralph-bin/cargo.path"; then export PATH="$TMPDIR/ralph-bin:$PATH"; fi
-${COLLECT_PYTEST}
+${mayRunPytest(command, tree) ? COLLECT_PYTEST : LAST_PYTEST}
+export PYTEST_ADDOPTS="'--junitxml=$report' --continue-on-collection-errors --maxfail=0 $PYTEST_ADDOPTS"
 /bin/sh -c ${quoted(withoutPytestStop(command))} 9>&-
 status=$?; exec 9>&-; wait $collector; exit $status`;
 }
@@ -40,20 +42,25 @@ const withoutPytestStop = (command: string): string =>
     ),
   );
 
+/** The pipe below costs two more processes, which most judges can do without. */
+const mayRunPytest = (command: string, tree: Tree): boolean =>
+  /py|tox|nox/.test(command) || [...tree.keys()].some((path) => /\.(py|ipynb)$/.test(path));
+
+const LAST_PYTEST = "report=$RALPH_REPORTS/pytest.xml collector=";
+
 /**
  * pytest takes one path for its report, and each start would overwrite the last one's. So the path is a named pipe, and
  * all that is written to it goes into one file. pytest expands the variable in the path, which is set only while a test
  * runs. So a pytest that a test starts writes elsewhere. A task's own root file system may lack mkfifo or cat, and then
  * only the last start is read.
  */
-const COLLECT_PYTEST = `report=$RALPH_REPORTS/pytest.xml collector=
+const COLLECT_PYTEST = `${LAST_PYTEST}
 pipe=$TMPDIR/ralph-pytest-'\${PYTEST_CURRENT_TEST}'
 if command -v cat >/dev/null && mkfifo "$pipe" 2>/dev/null; then
   cat "$pipe" >"$report" & collector=$!
   exec 9>"$pipe"
   report=$pipe
-fi
-export PYTEST_ADDOPTS="'--junitxml=$report' --continue-on-collection-errors --maxfail=0 $PYTEST_ADDOPTS"`;
+fi`;
 
 /**
  * Cargo has no variable for --no-fail-fast, and names no test under --quiet. The real program's path is in a file, as

@@ -101,9 +101,22 @@ const onThisMachine: OpenRunner = async ({
   const scratch = newScratch();
   const gateway = new Gateway(contract, journal, blobs, interrupt, ledger, experimentBudget);
   const sandbox = openSandbox(contract, dir, scratch);
+  const { keepWorkspaces, ...runner } = localRunner({
+    contract,
+    journal,
+    blobs,
+    interrupt,
+    agent,
+    gateway,
+    sandbox,
+    scratch,
+  });
   return {
-    ...localRunner({ contract, journal, blobs, interrupt, agent, gateway, sandbox, scratch }),
-    close: async () => removeFolder(scratch),
+    ...runner,
+    async close() {
+      keepWorkspaces();
+      removeFolder(scratch);
+    },
   };
 };
 

@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, readdirSync, realpathSync, statSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, realpathSync, type Stats, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { MAX_FILE_BYTES, readEntry } from "../../shell/checkout.js";
@@ -80,21 +80,29 @@ export function listThroughLinks(folder: string): string[] {
 
 /** Stores the given files of a folder, byte for byte. The limits are checked before anything is read. */
 export function readTree(folder: string, store: Store, paths = listFolder(folder)): Tree {
-  requireSizeLimits(folder, paths, lstatSync);
+  const stats = requireSizeLimits(folder, paths, lstatSync);
   const tree = new Map<string, Entry>();
-  for (const path of paths) {
-    const entry = readEntry(join(folder, path), store);
+  for (const [index, path] of paths.entries()) {
+    const entry = readEntry(`${folder}/${path}`, store, stats[index]);
     if (entry) tree.set(path, entry);
   }
   return tree;
 }
 
-/** Throws if the files are too many or too large. `stat` decides whether a link counts as itself or as its target. */
-export function requireSizeLimits(folder: string, paths: readonly string[], stat: typeof statSync): void {
+/**
+ * Throws if the files are too many or too large, and otherwise returns their stats. `stat` decides whether a link counts
+ * as itself or as its target.
+ */
+export function requireSizeLimits(
+  folder: string,
+  paths: readonly string[],
+  stat: typeof statSync,
+): (Stats | undefined)[] {
   if (paths.length > MAX_TREE_FILES) throw tooMany(folder);
   let total = 0;
-  for (const path of paths) {
-    const size = stat(join(folder, path), { throwIfNoEntry: false })?.size ?? 0;
+  const stats = paths.map((path) => stat(`${folder}/${path}`, { throwIfNoEntry: false }));
+  for (const [index, path] of paths.entries()) {
+    const size = stats[index]?.size ?? 0;
     total += size;
     if (size > MAX_FILE_BYTES) {
       throw new InputError(
@@ -104,6 +112,7 @@ export function requireSizeLimits(folder: string, paths: readonly string[], stat
   }
   if (total > MAX_TREE_BYTES)
     throw new InputError(`${folder}: it holds ${total} bytes, and the limit is ${MAX_TREE_BYTES}.`);
+  return stats;
 }
 
 const tooMany = (folder: string) =>

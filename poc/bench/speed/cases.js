@@ -1,11 +1,11 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { evaluated, medians, provider, questions, row, seconds, suiteOf, timed, write } from "./rig.js";
+import { evaluated, medians, options, provider, questions, row, seconds, suiteOf, timed, write } from "./rig.js";
 
 const CASES = 1000;
 const { url, flags } = await provider();
 const suite = await suiteOf(CASES);
-const installed = join(process.argv[2], "node_modules");
+const installed = join(options.promptfoo, "node_modules");
 write({
   "promptfoo.json": {
     prompts: ["{{question}}"],
@@ -21,12 +21,12 @@ const quiet = Object.fromEntries(
 );
 
 // promptfoo exits with an error unless every case passes.
-const options = ["eval", "-c", "promptfoo.json", "-j", 4, "--no-cache", "--no-table", "--no-progress-bar"];
+const evalFlags = ["eval", "-c", "promptfoo.json", "-j", 4, "--no-cache", "--no-table", "--no-progress-bar"];
 const [ours, theirs] = await medians(
   3,
   async () => (await evaluated(suite, CASES, ...flags, "--jobs", 4)).cpu,
   async (round) =>
-    (await timed([join(installed, ".bin/promptfoo"), ...options], { ...quiet, PROMPTFOO_CONFIG_DIR: `pf-${round}` }))
+    (await timed([join(installed, ".bin/promptfoo"), ...evalFlags], { ...quiet, PROMPTFOO_CONFIG_DIR: `pf-${round}` }))
       .cpu,
 );
 const { version } = JSON.parse(readFileSync(join(installed, "promptfoo/package.json"), "utf8"));

@@ -7,6 +7,9 @@ import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 
+/** The flags of speed.js. */
+export const options = JSON.parse(process.argv[2] ?? "{}");
+
 export const command = (name) => [process.execPath, join(import.meta.dirname, `../../../dist/${name}.js`)];
 
 /** Runs a program to its end. `cpu` is its user and system seconds, with its children's. */
@@ -23,15 +26,26 @@ export async function medians(rounds, ...measures) {
   const found = measures.map(() => []);
   for (let round = 0; round < rounds; round += 1)
     for (const [index, measure] of measures.entries()) found[index].push(await measure(round));
-  return found.map((values) => values.sort((a, b) => a - b)[Math.floor(rounds / 2)]);
+  return found.map(median);
 }
+
+export const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
+
+export const eventsOf = (dir, type) =>
+  readFileSync(join(dir, "spine.jsonl"), "utf8")
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line))
+    .filter((event) => event.type === type);
 
 export const seconds = (value) => (value < 1 ? `${Math.round(value * 1000)} ms` : `${value.toFixed(1)} s`);
 
-export function row(work, measured, baseline, ratio, { most, least } = {}) {
-  const isMet = ratio <= (most ?? Infinity) && ratio >= (least ?? 0);
-  const target = most ? `at most ${most}` : least ? `at least ${least}` : "";
-  console.log(`| ${work} | ${measured} | ${baseline} | ${ratio.toFixed(2)} | ${target}${isMet ? "" : ": missed"} |`);
+/** `figure` is a ratio, unless the target has a unit. */
+export function row(work, measured, baseline, figure, { most, least, unit } = {}) {
+  const isMet = figure <= (most ?? Infinity) && figure >= (least ?? 0);
+  const target = [most && `at most ${most}`, least && `at least ${least}`, unit].filter(Boolean).join(" ");
+  const ratio = unit ? "" : figure.toFixed(2);
+  console.log(`| ${work} | ${measured} | ${baseline} | ${ratio} | ${target}${isMet ? "" : ": missed"} |`);
 }
 
 export function write(files) {

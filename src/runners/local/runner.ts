@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { readsBaseline, takeBaseline } from "../../../shell/judge.js";
+import { KeptWorkspaces } from "../../../shell/kept-workspaces.js";
 import { SandboxDirsPool } from "../../../shell/sandbox-dirs.js";
 import { judgeRulesOf } from "../../tasks/judge-rules.js";
 import { submissionOf } from "../../tasks/submission.js";
@@ -10,13 +11,14 @@ import { type Reader, readerFor, timeoutOf } from "./reader.js";
 import { say } from "./say.js";
 import { work } from "./work.js";
 
-/** Does it all on this machine. */
-export function localRunner(equipment: Omit<LocalContext, "dirPools">): Runner {
+/** Does it all on this machine. `keepWorkspaces` saves a repository's workspaces for the next experiment. */
+export function localRunner(equipment: Omit<LocalContext, "dirPools">): Runner & { keepWorkspaces(): void } {
   const { scratch, blobs } = equipment;
-  const context = {
-    ...equipment,
-    dirPools: { agent: new SandboxDirsPool(scratch, blobs), judge: new SandboxDirsPool(scratch, blobs) },
-  };
+  // With no sandbox, an agent could reach a judge's kept workspace and the record of its files.
+  const isConfined = equipment.contract.sandbox.kind !== "off";
+  const poolFor = (role: "agent" | "judge") =>
+    new SandboxDirsPool(scratch, blobs, isConfined ? new KeptWorkspaces(role, scratch) : undefined);
+  const context = { ...equipment, dirPools: { agent: poolFor("agent"), judge: poolFor("judge") } };
   const readers = new WeakMap<Task, Reader>();
   const readerOf = (task: Task): Reader => {
     const reader = readers.get(task) ?? readerFor(context, task);
@@ -26,6 +28,9 @@ export function localRunner(equipment: Omit<LocalContext, "dirPools">): Runner {
   const read: Runner["read"] = (task, changes) => readerOf(task).read(changes);
   return {
     read,
+    keepWorkspaces() {
+      for (const pool of Object.values(context.dirPools)) pool.close();
+    },
     work: (assignment) => work(context, assignment),
     say: (question) => say(context, question),
     baseline: (task) =>
