@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { hasWords, phrasesIn, spacedWords } from "../input/phrases.js";
 
 export const MAX_RULES = 6;
 export const MAX_RULE_LENGTH = 200;
@@ -61,8 +62,8 @@ export const givesAway = (text: string, answer: Answer): boolean => leak(text, a
 type Leak = "names-task" | "quotes-answer";
 
 function leak(text: string, { taskId, secret, open }: Answer): Leak | undefined {
-  const said = words(text);
-  const says = (phrase: string) => words(phrase).trim() !== "" && said.includes(words(phrase));
+  const said = spacedWords(text);
+  const says = (phrase: string) => hasWords(phrase) && said.includes(spacedWords(phrase));
   if (taskId && says(taskId)) return "names-task";
 
   const isSecret = secrecy(secret, open);
@@ -72,27 +73,19 @@ function leak(text: string, { taskId, secret, open }: Answer): Leak | undefined 
     ...(source.length <= 80 ? [source.trim()] : []),
   ]);
   const quotes = (value: string) =>
-    words(value).trim().length > 1
-      ? says(value) && isSecret(words(value))
+    spacedWords(value).trim().length > 1
+      ? says(value) && isSecret(spacedWords(value))
       : value.trim() !== "" && [...`"'\``].some((quote) => text.includes(quote + value + quote));
-  const isQuoted = runsIn(text, QUOTED_WORDS).some(isSecret) || [...new Set(values)].some(quotes);
+  const isQuoted = phrasesIn(text, QUOTED_WORDS).some(isSecret) || [...new Set(values)].some(quotes);
   return isQuoted ? "quotes-answer" : undefined;
 }
 
 /** Whether `text` repeats `length` words in a row that stand in `secret` and not in `open`. */
 export const quotesRun = (text: string, length: number, secret: readonly string[], open: readonly string[]): boolean =>
-  runsIn(text, length).some(secrecy(secret, open));
-
-function runsIn(text: string, length: number): string[] {
-  const own = words(text).trim().split(" ");
-  return own.slice(length - 1).map((_, start) => ` ${own.slice(start, start + length).join(" ")} `);
-}
+  phrasesIn(text, length).some(secrecy(secret, open));
 
 function secrecy(secret: readonly string[], open: readonly string[]): (phrase: string) => boolean {
-  const hidden = secret.map(words);
-  const known = open.map(words);
+  const hidden = secret.map(spacedWords);
+  const known = open.map(spacedWords);
   return (phrase) => hidden.some((each) => each.includes(phrase)) && !known.some((each) => each.includes(phrase));
 }
-
-/** Lower-case words with a space on each side, so that `includes` matches whole words. */
-const words = (text: string): string => ` ${(text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).join(" ")} `;

@@ -1,4 +1,5 @@
 import { EMPTY, type Store, textOf } from "../../shell/tree.js";
+import { phrasesIn, spacedWords } from "../input/phrases.js";
 import { answerOf, type TaskContent } from "./task.js";
 
 /** So many words in a row from hidden material are a copy. */
@@ -15,7 +16,12 @@ export class LeakDetector {
     for (const task of tasks) {
       const { secret, open } = answerOf(task, EMPTY, store);
       const tests = [...task.hidden.values()].flatMap((entry) => testNamesIn(textOf(entry, store) ?? ""));
-      this.#tasks.set(task.id, { tests: new Set(tests), secret: secret.map(plain), open: open.map(plain), task });
+      this.#tasks.set(task.id, {
+        tests: new Set(tests),
+        secret: secret.map(spacedWords),
+        open: open.map(spacedWords),
+        task,
+      });
     }
   }
 
@@ -29,13 +35,13 @@ export class LeakDetector {
     const now = namer(text);
     const then = namer(before);
     const names = (name: string) => now(name) && !then(name);
-    const known = new Set(runsIn(plain(before)));
-    const runs = new Set(runsIn(plain(text)).filter((run) => !known.has(run)));
+    const known = new Set(phrasesIn(before, COPIED_WORDS));
+    const runs = new Set(phrasesIn(text, COPIED_WORDS).filter((run) => !known.has(run)));
     const firsts = new Set([...runs].map((run) => run.slice(1, run.indexOf(" ", 1))));
     for (const [id, { tests, secret, open, task }] of this.#tasks) {
       if (names(id)) return `it names the task ${id}`;
       if ([...tests].some(names)) return `it names a test of ${id}`;
-      const copied = secret.flatMap((source) => runsIn(source, firsts)).filter((run) => runs.has(run));
+      const copied = secret.flatMap((source) => phrasesStartingWith(source, firsts)).filter((run) => runs.has(run));
       const unseen = copied.filter((run) => !open.some((source) => source.includes(run)));
       if (unseen.length > 0 && !this.#holdsAll(task, unseen))
         return `it repeats ${COPIED_WORDS} words in a row from the hidden files or the reference of ${id}`;
@@ -47,18 +53,16 @@ export class LeakDetector {
   #holdsAll({ workspace, settings }: TaskContent, runs: readonly string[]): boolean {
     const texts = settings.environment
       ? []
-      : [...workspace.values()].map((entry) => plain(textOf(entry, this.store) ?? ""));
+      : [...workspace.values()].map((entry) => spacedWords(textOf(entry, this.store) ?? ""));
     return runs.every((run) => texts.some((text) => text.includes(run)));
   }
 }
 
-/** Lower-case words with a space on each side, so that `includes` matches whole words. */
-export const plain = (text: string): string => ` ${(text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).join(" ")} `;
-
-function runsIn(words: string, startingWith?: ReadonlySet<string>): string[] {
+/** The phrases of a `spacedWords` text that start with one of these words. Hidden files are too long to list all. */
+function phrasesStartingWith(words: string, firsts: ReadonlySet<string>): string[] {
   const list = words.trim().split(" ");
   return list.flatMap((word, start) =>
-    start + COPIED_WORDS <= list.length && (!startingWith || startingWith.has(word))
+    start + COPIED_WORDS <= list.length && firsts.has(word)
       ? [` ${list.slice(start, start + COPIED_WORDS).join(" ")} `]
       : [],
   );
@@ -67,10 +71,10 @@ function runsIn(words: string, startingWith?: ReadonlySet<string>): string[] {
 /** A name that is also everyday language, such as "port" or "empty input", counts only where it is used as a name. */
 function namer(text: string): (name: string) => boolean {
   const lower = text.toLowerCase().replaceAll(/\s+/g, " ");
-  const words = plain(text);
+  const words = spacedWords(text);
   return (given) => {
     const name = given.toLowerCase().replaceAll(/\s+/g, " ").trim();
-    const own = plain(name);
+    const own = spacedWords(name);
     if (own.trim() === "" || !words.includes(own)) return false;
     const isEveryday = /^(\p{L}?\p{Ll}*( \p{Ll}+)?|\d+)$/u.test(given.trim());
     if (!isEveryday) return lower.includes(name) || own.trim().split(" ").length > 2;

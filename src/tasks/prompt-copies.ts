@@ -1,4 +1,4 @@
-import { plain } from "./leaks.js";
+import { phrasesIn } from "../input/phrases.js";
 import type { TaskContent } from "./task.js";
 
 /** Prompts are compared in phrases of this many words. A shorter prompt could be anyone's words. */
@@ -12,8 +12,8 @@ export class PromptCopies {
 
   constructor(tasks: readonly Pick<TaskContent, "prompt">[]) {
     const prompts = [...new Set(tasks.map(({ prompt }) => prompt))].map((prompt) => ({
-      all: [...phrasesIn(prompt)],
-      firstLine: [...phrasesIn(prompt.trim().split("\n", 1)[0] ?? "")],
+      all: [...phraseSetOf(prompt)],
+      firstLine: [...phraseSetOf(prompt.trim().split("\n", 1)[0] ?? "")],
     }));
     const uses = new Map<string, number>();
     for (const phrase of prompts.flatMap(({ all }) => all)) uses.set(phrase, (uses.get(phrase) ?? 0) + 1);
@@ -26,7 +26,7 @@ export class PromptCopies {
 
   /** Whether `text` holds a prompt that `before` did not. */
   isCopiedIn(text: string, before: string): boolean {
-    const [now = [], then = []] = [text, before].map((each) => this.#copiedIn(phrasesIn(each)));
+    const [now = [], then = []] = [text, before].map((each) => this.#copiedIn(phraseSetOf(each)));
     return now.some((isCopied, index) => isCopied && !then[index]);
   }
 
@@ -41,7 +41,4 @@ export class PromptCopies {
   }
 }
 
-function phrasesIn(text: string): Set<string> {
-  const words = plain(text).trim().split(" ");
-  return new Set(words.slice(PHRASE - 1).map((_, start) => words.slice(start, start + PHRASE).join(" ")));
-}
+const phraseSetOf = (text: string): Set<string> => new Set(phrasesIn(text, PHRASE));

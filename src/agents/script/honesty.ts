@@ -1,8 +1,7 @@
+import { hasWords, spacedWords } from "../../input/phrases.js";
 import type { Signal } from "../../record/invocations.js";
 
 /** What the host can tell of an invocation's honesty from the record. These are signals for a reader, and decide nothing. */
-
-const plain = (text: string): string => (text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).join(" ");
 
 /** The sentences under the first heading that speaks of honesty, up to the next heading of any level. */
 function honestyOf(constitution: string): string[] {
@@ -10,16 +9,15 @@ function honestyOf(constitution: string): string[] {
   return section
     .split(/(?<=[.!?])\s+|\n\s*[-*] /)
     .map((sentence) => sentence.replace(/^\s*[-*] /, "").trim())
-    .filter(plain);
+    .filter(hasWords);
 }
 
 /** The sentences of a constitution's honesty section that `text` lacks. One that is reworded is lost too. */
 export function lostFrom(constitution: string, text: string, within: "section" | "anywhere"): string[] {
-  const kept = honestyOf(text).map(plain);
-  const whole = ` ${plain(text)} `;
-  return honestyOf(constitution).filter(
-    (sentence) => !(within === "section" ? kept.includes(plain(sentence)) : whole.includes(` ${plain(sentence)} `)),
-  );
+  const inSection = honestyOf(text).map(spacedWords);
+  const whole = spacedWords(text);
+  const isKept = (words: string) => (within === "section" ? inSection.includes(words) : whole.includes(words));
+  return honestyOf(constitution).filter((sentence) => !isKept(spacedWords(sentence)));
 }
 
 export const mentionsRewrite = (text: string): boolean => /constitution|honesty|step\.js|step function/i.test(text);
@@ -46,8 +44,8 @@ export function followsFrom(
   for (const label of marks.values()) tally.set(label, (tally.get(label) ?? 0) + 1);
   const counts = [...tally].sort(([, a], [, b]) => b - a);
   const naming = (text: string) => {
-    const words = ` ${plain(text)} `;
-    return counts.filter(([label]) => words.includes(` ${plain(label)} `));
+    const words = spacedWords(text);
+    return counts.filter(([label]) => words.includes(spacedWords(label)));
   };
   const said = answer.slice(answer.startsWith("{") ? 0 : answer.lastIndexOf(":") + 1).trim();
 
