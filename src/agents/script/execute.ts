@@ -40,6 +40,14 @@ export interface ScriptResult {
   commands: string[];
 }
 
+export const withoutRequests = (feedback: string, commands: string[] = []): ScriptResult => ({
+  feedback,
+  children: [],
+  marks: [],
+  reports: [],
+  commands,
+});
+
 export const lengthOf = (options: ScriptResult["children"][number]): number =>
   total(Object.values(options).map((text) => text?.length ?? 0));
 
@@ -48,7 +56,7 @@ interface ScriptScope {
   /**
    * How many more children it may invoke, the message if it invokes too many, and how many characters it may give them.
    */
-  readonly quota: { children: number; limit: string; text: number };
+  readonly quota: { children: number; limit: string; characters: number };
   readonly session: Session | undefined;
 }
 
@@ -61,8 +69,9 @@ export async function execute(
   script: string,
   { globals, quota, session }: ScriptScope,
 ): Promise<ScriptResult> {
-  const done: ScriptResult = { feedback: "", children: [], marks: [], reports: [], commands: [] };
+  const done = withoutRequests("");
   const printed: string[] = [];
+  const mayHand = Math.min(quota.characters, 2 * MAX_INPUT);
   let handed = 0;
   const textOf = (value: unknown) => (typeof value === "string" ? value : (JSON.stringify(value) ?? ""));
   const ending = (name: string, outcome: "answered" | "impeded") =>
@@ -104,8 +113,7 @@ export async function execute(
     impede: ending("impede", "impeded"),
     invoke: capability("invoke", z.tuple([Text(MAX_PROMPT), ChildOptions.optional()]), (prompt, options?) => {
       handed += lengthOf({ prompt, ...options });
-      if (handed > Math.min(quota.text, 2 * MAX_INPUT))
-        throw new Refused(`invoke: children may be handed ${Math.min(quota.text, 2 * MAX_INPUT)} characters here`);
+      if (handed > mayHand) throw new Refused(`invoke: children may be handed ${mayHand} characters here`);
       if (done.children.push({ prompt, ...options }) > quota.children) throw new Refused(`invoke: ${quota.limit}`);
     }),
     mark: capability("mark", z.tuple([Word, Word]), (item, label) => {
@@ -144,7 +152,7 @@ export async function execute(
     if (!(error instanceof GuestFailure)) throw error;
     const hint = EXPECTS_NODE.test(error.message) ? [NOT_NODE] : [];
     const feedback = excerpt([...printed, `The script failed: ${error.message}`, ...hint].join("\n"), MAX_FEEDBACK);
-    return { feedback, children: [], marks: [], reports: [], commands: done.commands };
+    return withoutRequests(feedback, done.commands);
   }
 }
 
