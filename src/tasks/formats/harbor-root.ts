@@ -3,7 +3,6 @@ import { basename, join } from "node:path";
 import { hasOverlays } from "../../../shell/bubblewrap.js";
 import { runTrusted } from "../../../shell/process.js";
 import { quoted } from "../../../shell/quoted.js";
-import { ROOT_PATH } from "../../../shell/root.js";
 import { afterStep, type BuildStep, type Built } from "../../../shell/root-build.js";
 import type { Store } from "../../../shell/tree.js";
 import { InputError } from "../../input/error.js";
@@ -11,7 +10,7 @@ import { fingerprint } from "../../stats/draws.js";
 import type { ImportContext } from "./format.js";
 
 /** In a suite: the root file systems that `--build` made. */
-export const ROOTS_FOLDER = ".roots";
+const ROOTS_FOLDER = ".roots";
 
 export interface Recipe {
   /** The task's folder. */
@@ -65,7 +64,7 @@ const installing = ({ testScript, env, workdir }: Recipe): BuildStep => ({
       .map((command) => `eval ${quoted(command)}`)
       .join("\n"),
   )}; exit 0`,
-  env: { PATH: ROOT_PATH.join(":"), ...env },
+  env,
   workdir,
   discarded: ["/tests", "/logs", "/tmp", workdir],
 });

@@ -1,35 +1,20 @@
-import { existsSync, mkdtempSync, readdirSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { existsSync, readdirSync } from "node:fs";
 import { basename, join, posix, resolve } from "node:path";
 import { parse, TomlError } from "smol-toml";
 import { parse as parseYaml } from "yaml";
 import * as z from "zod";
-import { bubblewrap, bubblewrapProblem } from "../../../shell/bubblewrap.js";
-import { removeFolder, walk } from "../../../shell/folder.js";
-import { isToolCache } from "../../../shell/ignored.js";
-import { SandboxDirsPool } from "../../../shell/sandbox-dirs.js";
-import { withTaskNeeds } from "../../../shell/services.js";
-import {
-  type Changes,
-  difference,
-  EMPTY,
-  type Entry,
-  foldersOf,
-  overlay,
-  type Store,
-  type Tree,
-  textOf,
-} from "../../../shell/tree.js";
+import { walk } from "../../../shell/folder.js";
+import { EMPTY, type Entry, foldersOf, overlay, type Store, type Tree, textOf } from "../../../shell/tree.js";
 import { InputError } from "../../input/error.js";
 import { inside, isFolder, listFolder, readTree } from "../../input/files.js";
 import { check } from "../../input/json.js";
 import { readText } from "../../input/text.js";
 import { outputTail } from "../../record/words.js";
-import { REWARD_MARK } from "../rules/reward.js";
 import { Seconds, type TaskSettings } from "../task.js";
 import { layoutOf } from "./dockerfile.js";
 import { type Format, goldOf, type ImportContext, type Made } from "./format.js";
 import { buildRoot, fromTask } from "./harbor-root.js";
+import { AS_BUILT, JUDGE, STAGING_FOLDER, solved, staged } from "./harbor-scripts.js";
 import { folderIn, NO_ROOT, rootFor } from "./system.js";
 
 const Timed = z.object({ timeout_sec: Seconds.default(600) }).prefault({});
@@ -47,32 +32,6 @@ const TaskToml = z.object({
   steps: z.array(z.unknown()).optional(),
 });
 type TaskToml = z.infer<typeof TaskToml>;
-
-/**
- * Harbor's tests/ and solution/ are put in the workspace under this name, and moved to where its scripts expect them.
- */
-const STAGING_FOLDER = ".harbor";
-const unpack = (name: string): string =>
-  `mkdir -p /${name} /logs/verifier && cp -a ${STAGING_FOLDER}/. /${name} && rm -rf ${STAGING_FOLDER} || exit 127`;
-/** test.sh writes a reward of 0 when its test runner is missing, and that is no verdict. */
-const RUNNER_MISSING = [
-  ...["pytest", "python", "python3", "uv", "uvx", "node", "npm", "npx"].map((name) => `: ${name}: command not found`),
-  "No module named pytest",
-  "error: Failed to fetch",
-  "error: No interpreter found",
-  "the network was disabled",
-];
-const JUDGE = [
-  unpack("tests"),
-  "rm -f /logs/verifier/reward.*",
-  "bash /tests/test.sh > /logs/output 2>&1",
-  "cat /logs/output",
-  "reward=$(cat /logs/verifier/reward.txt 2>/dev/null || cat /logs/verifier/reward.json)",
-  `case $reward in 1|1.0) ;; *) case $(cat /logs/output) in ${RUNNER_MISSING.map((text) => `*'${text}'*`).join("|")}) exit 127; esac; esac`,
-  `echo; echo '${REWARD_MARK}'; echo "$reward"`,
-].join("; ");
-/** What test.sh installed during the build is in root's home, and in uv's cache there. */
-const AS_BUILT = "export HOME=/root UV_OFFLINE=1";
 
 export const harbor: Format = {
   flags: ["root", "python", "build"],
@@ -207,40 +166,5 @@ function servicesIn(folder: string): string[] {
     return Object.keys(Compose.parse(parseYaml(readText(file)))?.services ?? {});
   } catch (error) {
     throw new InputError(`${file}: expected a compose file. ${(error as Error).message.split("\n")[0]}`);
-  }
-}
-
-const staged = (tree: Tree): Tree => new Map([...tree].map(([path, entry]) => [`${STAGING_FOLDER}/${path}`, entry]));
-
-/** Harbor's reference is a script, and a task's is the change that it makes. So the script is run once, in the sandbox. */
-async function solved(
-  workspace: Tree,
-  scripts: Tree,
-  settings: TaskSettings,
-  seconds: number,
-  importContext: ImportContext,
-  store: Store,
-): Promise<Changes | { failure: string }> {
-  const problem = await importContext.once("sandbox", bubblewrapProblem);
-  if (problem) throw new InputError(`Harbor's tasks need a sandbox, but ${problem}.`);
-  const scratch = mkdtempSync(join(tmpdir(), "ralph-solve-"));
-  const timeout = new AbortController();
-  const timer = setTimeout(() => timeout.abort(), seconds * 1000);
-  try {
-    const dirs = new SandboxDirsPool(scratch, store).acquire({ mountPoint: settings.workdir ?? "", dependencies: [] });
-    dirs.checkout.setTree(overlay(workspace, staged(scripts)));
-    const { exitCode, output, aborted } = await withTaskNeeds(
-      bubblewrap({ mounts: [], hidden: [] }),
-      settings,
-      "agent",
-    ).run(dirs, {
-      script: `${unpack("solution")}; bash /solution/solve.sh`,
-      signal: AbortSignal.any([importContext.interrupt, timeout.signal]),
-    });
-    if (exitCode !== 0) return { failure: aborted ? `it took over ${seconds} s` : outputTail(output) };
-    return difference(workspace, dirs.checkout.scan(isToolCache).tree);
-  } finally {
-    clearTimeout(timer);
-    removeFolder(scratch);
   }
 }
