@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { type Store, sorted, textOf } from "../../shell/tree.js";
 import type { Harness } from "../harness/harness.js";
-import { LAYERS, LAYERS_FILE, type Layer } from "../harness/layers.js";
+import { LAYERS, LAYERS_FILE, type Layer, layersNamedIn } from "../harness/layers.js";
 import { matching } from "../harness/memory.js";
 import { check } from "../input/json.js";
 import { Call, describeCall, type Episode, type Intervention, type Step, type ToolSpec } from "../record/episode.js";
@@ -34,7 +34,7 @@ export function layerCodeOf({ files, layersOff = [] }: Harness, store: Store): L
 
 /** Whether layer h5 may show the agent skills. In an environment, that is the only way that they reach it. */
 export const retrievesSkills = (code: LayerCode | undefined): boolean =>
-  code !== undefined && /\bh5\b/.test(code.source) && !code.off.includes("h5");
+  code !== undefined && layersNamedIn(code.source, code.off).includes("h5");
 
 /** The model's action after layer h2, which may replace the call or block it. */
 type RealisedAction = { readonly call: Call | null; readonly block?: string };

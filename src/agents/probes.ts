@@ -5,7 +5,7 @@ import type { Probed } from "../record/trace.js";
 import { publicCommandOf } from "../tasks/blind-task.js";
 import { PYTHON } from "../tasks/formats/format.js";
 import { SCHEMA_FILE } from "../tasks/rules/sql.js";
-import { inSqlite, type StatementResult } from "../tasks/rules/sqlite.js";
+import { runStatement } from "../tasks/rules/sqlite.js";
 import type { Job } from "./agent.js";
 import { essentials, excerpt } from "./excerpt.js";
 import { runCommand } from "./toolbox.js";
@@ -28,13 +28,12 @@ export async function query({ workspace, clock, task }: Probing, statement: stri
   );
   const script = workspace.read(SCHEMA_FILE);
   if (!file && script === undefined) return { ok: null, output: "This task has no database." };
-  const job = {
-    database: file ? { file } : { script: script ?? "" },
-    statement: { statement, maxRows: MAX_ROWS },
-  };
-  const said = await inSqlite(job, QUERY_TIMEOUT_S, clock.signal).catch(() => "The attempt's time ran out.");
-  if (!said.startsWith("{")) return { ok: false, output: said };
-  const { rows, isCut }: StatementResult = JSON.parse(said);
+  const database = file ? { file } : { script: script ?? "" };
+  const result = await runStatement(database, { statement, maxRows: MAX_ROWS }, QUERY_TIMEOUT_S, clock.signal).catch(
+    () => "The attempt's time ran out.",
+  );
+  if (typeof result === "string") return { ok: false, output: result };
+  const { rows, isCut } = result;
   const lines = [...rows.map((row) => JSON.stringify(row)), ...(isCut ? ["(more rows)"] : [])];
   return { ok: true, output: excerpt(lines.join("\n") || "(no rows)", MAX_PROBED) };
 }

@@ -1,15 +1,14 @@
-import { existsSync, statSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
-import { MAX_FILE_BYTES } from "../../shell/checkout.js";
-import { type Entry, fileEntry, foldersOf, memoryStore, type Store, type Tree } from "../../shell/tree.js";
+import { type Entry, foldersOf, memoryStore, type Store, type Tree } from "../../shell/tree.js";
 import { InputError } from "../input/error.js";
-import { isFolder, listThroughLinks, requireSizeLimits } from "../input/files.js";
+import { isFolder } from "../input/files.js";
 import { readJson } from "../input/json.js";
-import { readBytes } from "../input/text.js";
 import { cliFile, keptEntry, Places, placesEntry, placesFile } from "./cli-files.js";
 import { keysKeptIn } from "./cli-settings.js";
 import { isImportable, isPrompt } from "./imports.js";
 import { CLI_LAYOUTS, type CliLayout } from "./layouts.js";
+import { entryThroughLinks, pathsThroughLinks } from "./linked-files.js";
 
 /** Reads the folder `cli` of a harness. */
 export function readCliFiles(folder: string, store: Store): Tree {
@@ -26,8 +25,7 @@ export function readCliFiles(folder: string, store: Store): Tree {
 }
 
 function readOwn(folder: string, store: Store, cli: CliLayout): [string, Entry][] {
-  const paths = listThroughLinks(folder);
-  requireSizeLimits(folder, paths, statSync);
+  const paths = pathsThroughLinks(folder);
   // What is left out of a settings file may be a key, which must not reach the store.
   const scratch = memoryStore();
   const isCarried = (path: string) =>
@@ -42,7 +40,7 @@ function readOwn(folder: string, store: Store, cli: CliLayout): [string, Entry][
       throw new InputError(
         `${file}: a harness cannot hold hooks, plugins or MCP servers, nor a task's code. Remove it.`,
       );
-    const whole = fileEntry(scratch.put(readBytes(file, MAX_FILE_BYTES)), (statSync(file).mode & 0o100) !== 0);
+    const whole = entryThroughLinks(file, scratch);
     const entry = keptEntry(path, whole, scratch, cli);
     if (!entry || "link" in entry) return [];
     store.put(scratch.get(entry.file));

@@ -1,17 +1,17 @@
-import { existsSync, statSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { MAX_FILE_BYTES } from "../../shell/checkout.js";
-import { type Entry, fileEntry, type Store, type Tree } from "../../shell/tree.js";
+import type { Entry, Store, Tree } from "../../shell/tree.js";
 import { InputError } from "../input/error.js";
-import { findIn, isFolder, listFolder, listThroughLinks, requireSizeLimits } from "../input/files.js";
+import { findIn, isFolder, listFolder } from "../input/files.js";
 import { readJson } from "../input/json.js";
-import { readBytes, readText } from "../input/text.js";
+import { readText } from "../input/text.js";
 import { readCliFiles } from "./cli-folder.js";
-import { FORM_FILE } from "./edits.js";
+import { FORM_FILE, RULES_FILE } from "./edits.js";
 import { FormFile } from "./form.js";
 import { BUNDLED_HARNESSES, bundledHarness, GUEST_FILES } from "./guests.js";
 import { fromForm, type Harness, NO_HARNESS } from "./harness.js";
 import { LAYERS_FILE } from "./layers.js";
+import { entryThroughLinks, pathsThroughLinks } from "./linked-files.js";
 import { readNotes } from "./notes.js";
 import { Rules } from "./rules.js";
 
@@ -33,7 +33,7 @@ export function readHarness(path: string, store: Store): Harness {
   }
 
   const form = findIn(path, FORM_FILE);
-  const rules = findIn(path, "rules.json");
+  const rules = findIn(path, RULES_FILE);
   const skills = findIn(path, "skills");
   const nested = findIn(path, "nested");
   const clis = findIn(path, "cli");
@@ -62,16 +62,11 @@ export const nameOfSingle = (path: string): string =>
   GUEST_FILES.find((name) => name.endsWith(".js") && name === basename(path).toLowerCase()) ??
   (/\.json$/i.test(path) ? FORM_FILE : /\.m?js$/i.test(path) ? LAYERS_FILE : "AGENTS.md");
 
-/** Links are followed here, as a harness must hold its content to be moved or hashed. */
 function readSkills(folder: string, store: Store): Tree {
-  const paths = listThroughLinks(folder);
-  requireSizeLimits(folder, paths, statSync);
   return new Map(
-    paths.map((path) => {
+    pathsThroughLinks(folder).map((path) => {
       const file = join(folder, path);
-      const entry = /\.md$/i.test(path)
-        ? { file: store.put(readText(file)) }
-        : fileEntry(store.put(readBytes(file, MAX_FILE_BYTES)), (statSync(file).mode & 0o100) !== 0);
+      const entry = /\.md$/i.test(path) ? { file: store.put(readText(file)) } : entryThroughLinks(file, store);
       return [`skills/${path}`.replace(/\/skill\.md$/i, "/SKILL.md"), entry];
     }),
   );

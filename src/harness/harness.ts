@@ -8,7 +8,7 @@ import { type Rule, Rules } from "./rules.js";
 export interface Harness {
   readonly knobs: Knobs;
   readonly rules: readonly Rule[];
-  /** AGENTS.md, layers.js, skills/ and notes/. */
+  /** AGENTS.md, the guest files, skills/, notes/, nested/ and cli/. */
   readonly files: Tree;
   readonly layersOff?: readonly Layer[] | undefined;
   readonly tools?: FormFile["tools"];

@@ -13,3 +13,7 @@ export const LAYER_NAMES: Readonly<Record<Layer, string>> = {
 };
 
 export const Layers = setOf(LAYERS);
+
+/** The layers that a layers.js names and that are not switched off, as far as can be told without running it. */
+export const layersNamedIn = (source: string, off: readonly Layer[]): Layer[] =>
+  LAYERS.filter((layer) => new RegExp(`\\b${layer}\\b`).test(source) && !off.includes(layer));

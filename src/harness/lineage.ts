@@ -3,8 +3,8 @@ import { dirname, join } from "node:path";
 import * as z from "zod";
 import { overlay, type Store, textOf } from "../../shell/tree.js";
 import { readJson } from "../input/json.js";
-import { DEFAULT_KNOBS, type Knobs, KnobsFile, knobsApart, withDefaults } from "./form.js";
-import type { Harness } from "./harness.js";
+import { type Knobs, KnobsFile, withDefaults } from "./form.js";
+import { formOf, type Harness } from "./harness.js";
 import { REMEMBERED } from "./memory.js";
 import { Rules } from "./rules.js";
 
@@ -37,7 +37,7 @@ export const withLineage =
   (root: string, store: Store) =>
   (given: Harness): Harness => {
     const { knobs, rules, episodes } = readLineage(root) ?? { knobs: FOUNDING_KNOBS, rules: given.rules, episodes: {} };
-    const own = Object.fromEntries(knobsApart(given.knobs, DEFAULT_KNOBS).map((knob) => [knob, given.knobs[knob]]));
+    const own = formOf({ knobs: given.knobs });
     const notes = new Map(Object.entries(episodes).map(([path, text]) => [path, { file: store.put(text) }]));
     return { ...given, knobs: withDefaults({ ...knobs, ...own }), rules, files: overlay(given.files, notes) };
   };

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { type Store, sorted, textOf } from "../../shell/tree.js";
 import { isCliInstructions } from "./cli-files.js";
 import { type Harness, withoutLayers } from "./harness.js";
-import { LAYER_NAMES, LAYERS, LAYERS_FILE } from "./layers.js";
+import { LAYER_NAMES, LAYERS, LAYERS_FILE, layersNamedIn } from "./layers.js";
 import { linesIn, sectionsIn } from "./sections.js";
 
 const Named = z.object({
@@ -51,8 +51,7 @@ export function partsOf({ files, rules, layersOff = [] }: Harness, store: Store)
       tokens: estimatedTokens(lines.slice(start, end).join("")),
     }));
   });
-  const code = textOf(files.get(LAYERS_FILE), store) ?? "";
-  const layers = LAYERS.filter((layer) => new RegExp(`\\b${layer}\\b`).test(code) && !layersOff.includes(layer));
+  const layers = layersNamedIn(textOf(files.get(LAYERS_FILE), store) ?? "", layersOff);
   const parts: Part[] = [
     ...ofFiles,
     ...rules.map(

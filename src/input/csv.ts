@@ -1,7 +1,7 @@
 import Papa from "papaparse";
 import { withoutPadding } from "./csv-padding.js";
 import { InputError } from "./error.js";
-import { requireFew } from "./json-limits.js";
+import { requireFewValues } from "./json-limits.js";
 import { requireShort, textIn } from "./stream.js";
 
 export const SEPARATORS = [",", ";", "\t", "|"];
@@ -29,6 +29,10 @@ export function repeatedIn(names: readonly string[]): string | undefined {
   }
   return undefined;
 }
+
+/** The rows among which the header is looked for. */
+export const firstRows = (text: string, delimiter: string): string[][] =>
+  Papa.parse<string[]>(withoutPadding(text, delimiter), { delimiter, preview: MAX_TITLE_ROWS }).data;
 
 /** The line of dashes under the header of a Markdown table. */
 export const isMarkdownRule = (cells: readonly string[], separator: string): boolean =>
@@ -77,9 +81,7 @@ async function separatorOf(file: string, isHeader: (cells: string[]) => boolean,
     start += text;
     if (start.length > 60_000) break;
   }
-  const found = SEPARATORS.find((delimiter) =>
-    Papa.parse<string[]>(withoutPadding(start, delimiter), { delimiter, preview: MAX_TITLE_ROWS }).data.some(isHeader),
-  );
+  const found = SEPARATORS.find((delimiter) => firstRows(start, delimiter).some(isHeader));
   if (!found)
     throw new InputError(
       `${file}: no row is a header with ${wanted ? `the columns ${wanted}` : "two of the expected columns"}.`,
@@ -101,7 +103,7 @@ async function* parsed(file: string, delimiter: string): AsyncGenerator<Papa.Par
     rest += text;
     cells += countIn(text, delimiter);
     requireShort(rest.length);
-    requireFew(cells);
+    requireFewValues(cells);
     if (rest.length < enough) continue;
     const lines = rest.lastIndexOf("\n") + 1;
     rest = withoutPadding(rest.slice(0, lines), delimiter) + rest.slice(lines);

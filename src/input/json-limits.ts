@@ -4,7 +4,7 @@ import { Malformed } from "./stream.js";
 /** A value takes far more memory than its text, so a limit on length alone would let `[{},{},…]` use up the heap. */
 const MAX_VALUES = 10_000_000;
 
-export function requireFew(values: number): void {
+export function requireFewValues(values: number): void {
   if (values > MAX_VALUES) throw new Malformed(`a record holds more than the limit of ${MAX_VALUES} values`);
 }
 
@@ -22,9 +22,9 @@ export class JsonLimits {
       else if (mark === '"') this.#isQuoted = !this.#isQuoted;
       else if (this.#isQuoted) this.#isEscaped = mark === "\\";
       else if (mark === "]" || mark === "}") this.#depth -= 1;
-      else if (mark === ",") requireFew(++this.#values);
+      else if (mark === ",") requireFewValues(++this.#values);
       else if (mark === "[" || mark === "{") {
-        requireFew(++this.#values);
+        requireFewValues(++this.#values);
         if (++this.#depth > MAX_VALUE_DEPTH) throw new Malformed(TOO_DEEP);
       }
     }

@@ -46,10 +46,10 @@ export async function* readRecords<S extends z.ZodObject>(
     const checked = check(schema, Object.fromEntries(own));
     if (checked.ok) yield { ...found, value: checked.value as z.infer<S> };
     else {
-      const empty = found.separator && required.find((field) => !own.some(([name]) => name === field));
-      if (empty) throw new InputError(`${where}: its "${empty}" is empty. Fill it in, or delete the row.`);
-      const isForeign = required.some((field) => !own.some(([name]) => name === field));
-      const hint = isForeign
+      const missing = required.find((field) => !own.some(([name]) => name === field));
+      if (missing && found.separator)
+        throw new InputError(`${where}: its "${missing}" is empty. Fill it in, or delete the row.`);
+      const hint = missing
         ? ` It has: ${Object.keys(value).slice(0, 12).join(", ").slice(0, 300)}. Is this the right format?`
         : "";
       throw new InputError(`${where}: ${checked.error}${hint}`);

@@ -1,5 +1,5 @@
 import Papa from "papaparse";
-import { countIn, isMarkdownRule, MAX_TITLE_ROWS, requireNarrow, SEPARATORS } from "./csv.js";
+import { countIn, firstRows, isMarkdownRule, MAX_TITLE_ROWS, requireNarrow, SEPARATORS } from "./csv.js";
 import { withoutPadding } from "./csv-padding.js";
 import { didYouMean, InputError } from "./error.js";
 import { MAX_RECORDS } from "./stream.js";
@@ -95,12 +95,10 @@ const SUMMARY = /^(grand )?(totals?|sum|mean|average):?$/i;
 function findHeader(file: string, text: string, names: readonly [string, string]) {
   const tables = SEPARATORS.map((delimiter) => ({
     delimiter,
-    rows: Papa.parse<string[]>(withoutPadding(text, delimiter), { delimiter, preview: MAX_TITLE_ROWS }).data.map(
-      (cells) => {
-        requireNarrow(file, cells);
-        return cells.map((cell) => cell.trim());
-      },
-    ),
+    rows: firstRows(text, delimiter).map((cells) => {
+      requireNarrow(file, cells);
+      return cells.map((cell) => cell.trim());
+    }),
   }));
   for (const { delimiter, rows } of tables) {
     for (const [header, cells] of rows.entries()) {

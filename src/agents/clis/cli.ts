@@ -46,9 +46,9 @@ export interface Cli {
   readonly trust?: { readonly file: string; readonly text: string };
   /** How it names a model behind the gateway, and its own provider's model in direct mode. */
   modelName(model: Model): string;
-  /** The variables, and the one file under the home, that point it at the gateway. */
+  /** The variables that point it at the gateway. RALPH_CONFIG among them is the text of `configFile`. */
   configure(route: Route): Record<string, string>;
-  /** Where the variable RALPH_CONFIG is to be written. */
+  /** The file under the home that RALPH_CONFIG is written to. */
   readonly configFile?: string;
   /** For a CLI that `configure` cannot tell of an environment: its further arguments, or a file for the home, with `%s` for the address. */
   readonly mcp?: { readonly args?: readonly string[]; readonly file?: string; readonly text?: string };

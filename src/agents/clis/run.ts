@@ -24,9 +24,7 @@ export const cliAgent = (cli: Cli): Agent =>
     const argv = [findProgram(cli.program) ?? cli.program, ...cli.args(model.name ? cli.modelName(model) : undefined)];
     const { args = [], file, text = "" } = (session && cli.mcp) ?? {};
     argv.push(...args);
-    const naming = file
-      ? `mkdir -p "$HOME/${posix.dirname(file)}" && printf ${quoted(text)} "$RALPH_MCP_URL" >"$HOME/${file}"\n`
-      : "";
+    const naming = file ? printToHome(text, '"$RALPH_MCP_URL"', ">", file) : "";
     const script = `${naming}${trustCommand(cli)}exec ${argv.map(quoted).join(" ")}`;
     const grace = new GracePeriod(cli.progress);
     try {
@@ -43,9 +41,11 @@ export const cliAgent = (cli: Cli): Agent =>
  * alike.
  */
 const trustCommand = ({ trust }: Cli): string =>
-  trust
-    ? `mkdir -p "$HOME/${posix.dirname(trust.file)}" && printf ${quoted(trust.text)} "$(pwd -P | sed 's/["\\]/\\&/g')" >>"$HOME/${trust.file}"\n`
-    : "";
+  trust ? printToHome(trust.text, `"$(pwd -P | sed 's/["\\]/\\&/g')"`, ">>", trust.file) : "";
+
+/** A shell line that prints `format` to a file under the home. `word` is shell code, whose value takes the place of `%s`. */
+const printToHome = (format: string, word: string, redirection: ">" | ">>", file: string): string =>
+  `mkdir -p "$HOME/${posix.dirname(file)}" && printf ${quoted(format)} ${word} ${redirection}"$HOME/${file}"\n`;
 
 async function throughGateway(
   cli: Cli,
@@ -55,10 +55,7 @@ async function throughGateway(
   grace: GracePeriod,
   session: Session | undefined,
 ): ReturnType<Agent> {
-  const file = cli.configFile;
-  const configuring = file
-    ? `mkdir -p "$HOME/${posix.dirname(file)}" && printf %s "$RALPH_CONFIG" >"$HOME/${file}"\n`
-    : "";
+  const configuring = cli.configFile ? printToHome("%s", '"$RALPH_CONFIG"', ">", cli.configFile) : "";
   const { ending, exit, problem, isRejected, calls } = await runProgram(job, configuring + script, session, {
     env: (route) => ({ ...cli.quiet, ...cli.configure({ ...route, model }) }),
     grace,

@@ -96,11 +96,14 @@ async function replyOfLayer({ name, input }: Call, turn: number) {
       type: "tool-call",
       toolCallId: `layer_${turn}`,
       toolName: name,
-      input: typeof input === "string" ? input : JSON.stringify(input),
+      input: inputText(input),
     },
   ];
   return { ending: "finished" as const, text: "", content };
 }
+
+/** Arguments that were no JSON object stay as the model wrote them. */
+const inputText = (input: Call["input"]): string => (typeof input === "string" ? input : JSON.stringify(input));
 
 interface Reply {
   readonly text: string;
@@ -135,11 +138,7 @@ async function act(
         ? `only ${names} may be called now`
         : `there is no such tool. The tools are ${names}`;
     return {
-      text: await job.act(
-        name,
-        typeof input === "string" ? input : JSON.stringify(input),
-        async () => `Error: ${problem}.`,
-      ),
+      text: await job.act(name, inputText(input), async () => `Error: ${problem}.`),
       error: true,
     };
   };

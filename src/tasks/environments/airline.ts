@@ -68,7 +68,7 @@ export function airline(context: EnvironmentContext): BuiltIn {
   const users = new Table(data.users);
   const userOf = (id: string) => users.get(id) ?? refuse("user not found");
   const reservationOf = (id: string) => reservations.get(id) ?? refuse("reservation not found");
-  const methodNameIn = (user: string, id: string) => new Table(userOf(user).payment_methods).get(id);
+  const paymentMethodOf = (user: string, id: string) => new Table(userOf(user).payment_methods).get(id);
 
   const offers = (date: string, origin: string) =>
     flights.all().flatMap(([, { dates, ...flight }]) => {
@@ -100,7 +100,7 @@ export function airline(context: EnvironmentContext): BuiltIn {
     amount: number,
     change: Partial<Reservation>,
   ) => {
-    const method = methodNameIn(user_id, payment_id) ?? refuse("payment method not found");
+    const method = paymentMethodOf(user_id, payment_id) ?? refuse("payment method not found");
     if (method.source === "certificate") refuse("certificate cannot be used to update reservation");
     if (method.source === "gift_card" && (method.amount ?? 0) < amount) refuse("gift card balance is not enough");
     spend(user_id, payment_id, amount);
@@ -167,7 +167,7 @@ export function airline(context: EnvironmentContext): BuiltIn {
         const price = each * passengers.length + BAG_PRICE * nonfree_baggages;
         const paid = total(payments.map(({ amount }) => amount));
         for (const { payment_id, amount } of payments) {
-          const method = methodNameIn(user_id, payment_id) ?? refuse(`payment method ${payment_id} not found`);
+          const method = paymentMethodOf(user_id, payment_id) ?? refuse(`payment method ${payment_id} not found`);
           if ((method.amount ?? Infinity) < amount) refuse(`not enough balance in payment method ${payment_id}`);
         }
         if (paid !== price) refuse(`payment amount does not add up, total price is ${price}, but paid ${paid}`);
@@ -239,7 +239,7 @@ export function airline(context: EnvironmentContext): BuiltIn {
       "Give a user a travel certificate.",
       z.object({ user_id: Id, amount: z.number() }),
       ({ user_id, amount }) => {
-        const id = NEW_CERTIFICATES.find((each) => !methodNameIn(user_id, each)) ?? refuse("too many certificates");
+        const id = NEW_CERTIFICATES.find((each) => !paymentMethodOf(user_id, each)) ?? refuse("too many certificates");
         users.change(user_id, (user) =>
           Object.assign(user.payment_methods, { [id]: { source: "certificate", amount, id } }),
         );

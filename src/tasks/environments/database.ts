@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { textOf } from "../../../shell/tree.js";
-import { inSqlite, type SqlJob, type StatementResult } from "../rules/sqlite.js";
+import { runStatement, type SqlJob, type StatementResult } from "../rules/sqlite.js";
 import { type BuiltIn, type EnvironmentContext, refuse, tool, Unusable } from "./built-in.js";
 
 export const SCRIPT_FILE = "database.sql";
@@ -12,8 +12,8 @@ export async function database({ workspace, store, interrupt }: EnvironmentConte
   if (script === undefined) throw new Unusable(`the task's workspace has no ${SCRIPT_FILE}`);
   let state: SqlJob["database"] = { script };
   const run = async (statement: string, maxRows: number): Promise<StatementResult> => {
-    const said = await inSqlite({ database: state, statement: { statement, maxRows } }, STATEMENT_TIMEOUT_S, interrupt);
-    return said.startsWith("{") ? JSON.parse(said) : refuse(said);
+    const result = await runStatement(state, { statement, maxRows }, STATEMENT_TIMEOUT_S, interrupt);
+    return typeof result === "string" ? refuse(result) : result;
   };
   const listed = await run("SELECT name FROM sqlite_master WHERE type = 'table'", 1000).catch((error: Error) => {
     throw new Unusable(`${SCRIPT_FILE}: ${error.message}`);

@@ -57,7 +57,7 @@ export function retail(context: EnvironmentContext): BuiltIn {
   const orderOf = (id: string) => orders.get(id) ?? refuse("Order not found");
   const orderIn = (status: RegExp, id: string, otherwise: string) =>
     status.test(orderOf(id).status) ? orderOf(id) : refuse(otherwise);
-  const methodNameIn = ({ user_id }: Order, id: string) =>
+  const paymentMethodOf = ({ user_id }: Order, id: string) =>
     new Table(userOf(user_id).payment_methods).get(id) ?? refuse("Payment method not found");
   const userWhere = (matches: (user: z.infer<typeof User>) => boolean) =>
     users.all().find(([, user]) => matches(user))?.[0] ?? refuse("User not found");
@@ -65,7 +65,7 @@ export function retail(context: EnvironmentContext): BuiltIn {
   const set = (id: string, fields: object) => orders.change(id, (order) => Object.assign(order, fields));
 
   const requireFunds = (order: Order, id: string, amount: number) => {
-    if ((methodNameIn(order, id).balance ?? Infinity) < amount) refuse("Insufficient gift card balance");
+    if ((paymentMethodOf(order, id).balance ?? Infinity) < amount) refuse("Insufficient gift card balance");
   };
   /** A gift card is charged or refunded at once. */
   const book = (order: Order, transaction_type: "payment" | "refund", payment_method_id: string, amount: number) => {
@@ -214,7 +214,7 @@ export function retail(context: EnvironmentContext): BuiltIn {
       ({ order_id: id, item_ids, payment_method_id }) => {
         const order = orderIn(/^delivered$/, id, "Non-delivered order cannot be returned");
         if (
-          methodNameIn(order, payment_method_id).source !== "gift_card" &&
+          paymentMethodOf(order, payment_method_id).source !== "gift_card" &&
           payment_method_id !== order.payment_history[0]?.payment_method_id
         )
           refuse("Payment method should be the original payment method or a gift card");

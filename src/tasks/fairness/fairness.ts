@@ -1,12 +1,11 @@
 import { posix } from "node:path";
-
 import { languageOf } from "../../../shell/suspicions/tokens.js";
 import { type Store, textOf } from "../../../shell/tree.js";
 import { total } from "../../stats/sums.js";
 import { isCode } from "../mining/commit.js";
 import type { TaskContent } from "../task.js";
 import { holdsWhole, type NeededMessage, neededMessages } from "./messages.js";
-import { type NeededName, neededNames, quoted } from "./names.js";
+import { codeSpan, type NeededName, neededNames } from "./names.js";
 import { type TestUses, usesOfTests } from "./test-uses.js";
 import type { Unfairness } from "./unfairness.js";
 
@@ -65,7 +64,7 @@ export async function fairnessOf(task: TaskContent, store: Store): Promise<Fairn
     missingInterface: [
       ...new Set([
         ...toState.map(({ statement }) => statement),
-        ...unknownMessages.map(({ template }) => `the text ${quoted(template.replaceAll("\n", "\\n"))}`),
+        ...unknownMessages.map(({ template }) => `the text ${codeSpan(template.replaceAll("\n", "\\n"))}`),
       ]),
     ],
     unfair: unfairnessOf(unknownNames, total(texts.map(({ length }) => length))),
@@ -79,7 +78,7 @@ function neededModule(path: string, uses: TestUses, prompt: string): NeededName[
   const isImported =
     uses.names.has(name) || uses.texts.some((text) => !/\s/.test(text) && holdsWhole(text, `/${name}`));
   return isImported && name !== "" && languageOf(path) !== "go" && !holdsWhole(prompt.toLowerCase(), name.toLowerCase())
-    ? [{ name, statement: `the new file ${quoted(path)}`, isPrivate: name.startsWith("_"), isDeclared: true }]
+    ? [{ name, statement: `the new file ${codeSpan(path)}`, isPrivate: name.startsWith("_"), isDeclared: true }]
     : [];
 }
 

@@ -1,5 +1,5 @@
 import { languageOf } from "../../../shell/suspicions/tokens.js";
-import { type Definition, definitionsIn, namedParametersOf, summaryOf } from "../syntax/definitions.js";
+import { type Definition, definitionsIn, namedParametersOf, scopeOf, summaryOf } from "../syntax/definitions.js";
 import { descendantsOf, type Node, readSyntax } from "../syntax/parse.js";
 import type { TestUses } from "./test-uses.js";
 
@@ -41,18 +41,18 @@ export async function neededNames(path: string, before: string, after: string, u
     if (usedAs === "keywords")
       return partOf.endsWith(".__init__") && isUsed(partOf.replace(".__init__", "")) ? each : [];
     // A member of a type that the tests never name is most often a helper's, and shares its name by chance.
-    return isUsed(partOf) ? each : { ...each, statement: `the member ${quoted(name)}`, isDeclared: false };
+    return isUsed(partOf) ? each : { ...each, statement: `the member ${codeSpan(name)}`, isDeclared: false };
   });
 }
 
 function introducedIn(path: string, root: Node): Introduced[] {
   const declared = definitionsIn(path, root).flatMap((definition): Introduced[] => {
     const { name, owner, isPrivate } = definition;
-    const key = owner ? `${owner}.${name}` : name;
+    const key = scopeOf(definition);
     const parameters = namedParametersOf(definition).map((parameter) => ({
       name: parameter.name,
       key: `${key}(${parameter.name})`,
-      statement: `the parameter ${quoted(parameter.text)} of ${quoted(key)}, in ${quoted(path)}`,
+      statement: `the parameter ${codeSpan(parameter.text)} of ${codeSpan(key)}, in ${codeSpan(path)}`,
       isPrivate,
       partOf: key,
       usedAs: "keywords" as const,
@@ -80,7 +80,7 @@ function introducedIn(path: string, root: Node): Introduced[] {
       .map(({ text: name }) => ({
         name,
         key: `.${name}`,
-        statement: `the property ${quoted(name)}, in ${quoted(path)}`,
+        statement: `the property ${codeSpan(name)}, in ${codeSpan(path)}`,
         isPrivate: name.startsWith("_"),
         partOf: undefined,
         usedAs: "members" as const,
@@ -92,11 +92,11 @@ function introducedIn(path: string, root: Node): Introduced[] {
 function statementFor(definition: Definition, path: string): string {
   const { name, owner, signature } = definition;
   const summary = summaryOf(definition);
-  const declaration = quoted(signature.length > MAX_STATED ? name : signature);
-  return `${declaration}${owner ? `, of ${quoted(owner)}` : ""}, in ${quoted(path)}${summary && summary.length <= MAX_STATED ? `: ${summary}` : ""}`;
+  const declaration = codeSpan(signature.length > MAX_STATED ? name : signature);
+  return `${declaration}${owner ? `, of ${codeSpan(owner)}` : ""}, in ${codeSpan(path)}${summary && summary.length <= MAX_STATED ? `: ${summary}` : ""}`;
 }
 
-export const quoted = (text: string): string => (text.includes("`") ? `\`\` ${text} \`\`` : `\`${text}\``);
+export const codeSpan = (text: string): string => (text.includes("`") ? `\`\` ${text} \`\`` : `\`${text}\``);
 
 const STANDARD = [
   Object,

@@ -57,7 +57,7 @@ export async function copyOwner(
   const to = ownerFolder(dir);
   const filter = (path: string) => !/\/(__pycache__|\.env)$/.test(path);
   for (const part of parts) cpSync(join(clone, part), join(to, part), { recursive: true, dereference: true, filter });
-  const files = listFolder(to).sort();
+  const files = listFolder(to);
   const digest = hash(
     "sha256",
     files.map((path) => `${hash("sha256", readFileSync(join(to, path)))} ${path}\n`).join(""),

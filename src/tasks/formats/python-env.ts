@@ -52,7 +52,7 @@ export const textworld: Format = {
   files: /\.(z8|ulx)$/,
   async *read(file) {
     const game = basename(file);
-    const id = basename(file).replace(/\.\w+$/, "");
+    const id = game.replace(/\.\w+$/, "");
     if (!/\.(z8|ulx)$/.test(file)) throw new InputError(`${file}: expected a .z8 or .ulx game, or a folder of them.`);
     for await (const { value } of readRecords(file.replace(/\w+$/, "json"), Game)) {
       const episode = { prompt: PLAY, options: { game }, actions: value.metadata.walkthrough };

@@ -1,7 +1,6 @@
 import * as z from "zod";
 import { type Store, textOf } from "../../../shell/tree.js";
 import { fingerprint } from "../../stats/draws.js";
-
 import type { TaskContent } from "../task.js";
 import { isCode } from "./commit.js";
 

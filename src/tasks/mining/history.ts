@@ -2,7 +2,8 @@ import { MAX_FILE_BYTES } from "../../../shell/checkout.js";
 import { type Entry, fileEntry, isTreePath, type Store, type Tree } from "../../../shell/tree.js";
 import { InputError } from "../../input/error.js";
 import { MAX_TREE_BYTES } from "../../input/files.js";
-import { git, gitPaths } from "../git.js";
+import { total } from "../../stats/sums.js";
+import { git, gitLine, gitPaths } from "../git.js";
 import { isSecretName } from "../working-tree.js";
 
 const MAX_COMMITS = 20_000;
@@ -93,10 +94,7 @@ export class History {
         ? [{ mode, id, size: Number(size), path }]
         : [];
     });
-    if (
-      files.some(({ size }) => size > MAX_FILE_BYTES) ||
-      files.reduce((sum, { size }) => sum + size, 0) > MAX_TREE_BYTES / 4
-    )
+    if (files.some(({ size }) => size > MAX_FILE_BYTES) || total(files.map(({ size }) => size)) > MAX_TREE_BYTES / 4)
       return undefined;
 
     const missing = [...new Map(files.filter(({ id }) => !this.#known.has(id)).map(({ id, size }) => [id, size]))];
@@ -120,10 +118,9 @@ export class History {
   }
 }
 
-export const commitNamed = async (root: string, name: string): Promise<string> =>
-  (await git(root, ["rev-parse", "--verify", "--quiet", "--end-of-options", `${name}^{commit}`], { okCodes: [0, 1] }))
-    .toString()
-    .trim();
+/** Empty if there is no such commit. */
+export const commitNamed = (root: string, name: string): Promise<string> =>
+  gitLine(root, ["rev-parse", "--verify", "--quiet", "--end-of-options", `${name}^{commit}`], { okCodes: [0, 1] });
 
 /** Git reads any word at all as a date, so a misspelt one is caught here. */
 async function range(root: string, since: string | undefined): Promise<string[]> {

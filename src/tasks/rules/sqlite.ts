@@ -27,6 +27,17 @@ export const SAME_ROWS = "The rows are the same.";
 export const UNREADABLE = "The database cannot be read: ";
 export const GOLD_FAILS = "The gold query fails: ";
 
+/** The result of one statement, or else what went wrong. */
+export async function runStatement(
+  database: SqlJob["database"],
+  statement: NonNullable<SqlJob["statement"]>,
+  timeoutS: number,
+  interrupt: AbortSignal,
+): Promise<StatementResult | string> {
+  const said = await inSqlite({ database, statement }, timeoutS, interrupt);
+  return said.startsWith("{") ? JSON.parse(said) : said;
+}
+
 const idle: Worker[] = [];
 
 /** SQLite runs as WebAssembly in a thread, where it reaches no file and can be ended in the middle of a query. */

@@ -159,6 +159,9 @@ const WRAPPERS = new Set([
   "type_declaration",
 ]);
 
+/** Its name, after that of its class or type if it has one. */
+export const scopeOf = ({ owner, name }: Definition): string => (owner ? `${owner}.${name}` : name);
+
 /** The whole statement that holds a definition, with its `export` or its decorators. */
 export function statementOf({ node }: Definition): Node {
   let whole = node;

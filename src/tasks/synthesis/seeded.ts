@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { languageOf } from "../../../shell/suspicions/tokens.js";
 import { grouped } from "../../stats/grouped.js";
-import { type Definition, definitionsIn, statementOf } from "../syntax/definitions.js";
+import { definitionsIn, scopeOf, statementOf } from "../syntax/definitions.js";
 import { readSyntax } from "../syntax/parse.js";
 import { blankingOf } from "./blank.js";
 import { type FaultKind, faultId, type Located, sitesOf, type TextEdit } from "./fault.js";
@@ -50,8 +50,6 @@ export function faultsByDefinition(path: string, text: string): Promise<Located[
     });
   });
 }
-
-const scopeOf = ({ owner, name }: Definition): string => (owner ? `${owner}.${name}` : name);
 
 /** The functions of a file, each with its place. */
 export const functionsIn = (path: string, text: string) =>
