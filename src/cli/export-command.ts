@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { text as readAll } from "node:stream/consumers";
 import ndjson from "ndjson";
@@ -6,8 +6,8 @@ import { EMPTY } from "../../shell/tree.js";
 import { findExperimentFolder } from "../experiment/folder.js";
 import { readVerified } from "../experiment/stored.js";
 import { InputError } from "../input/error.js";
-import { isFolder } from "../input/files.js";
 import { METHODS } from "../methods/registry.js";
+import { isNewFolder } from "../project/files.js";
 import { loadChanges } from "../record/changes.js";
 import { type Contract, isSimulated, modelLabel } from "../record/contract.js";
 import { type ExperimentRecord, requireOwnRuns } from "../record/record.js";
@@ -74,7 +74,7 @@ async function writeRows(record: ExperimentRecord, runs: readonly Exported[], fo
 }
 
 function requireNewFolder(to: string | undefined): void {
-  if (!to || (existsSync(to) && !(isFolder(to) && readdirSync(to).length === 0)))
+  if (!to || !isNewFolder(to))
     throw new InputError("--format atif writes a file for each run. Name a new folder with --to.");
 }
 

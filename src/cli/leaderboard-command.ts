@@ -1,5 +1,5 @@
 import { leaderboardOf } from "../project/leaderboard.js";
-import { count, dollars, percent, SIMULATED, table, typed } from "../report/text.js";
+import { count, dollarsOrTokens, percent, SIMULATED, table, typed } from "../report/text.js";
 import { type Arguments, flagsOf } from "../settings/arguments.js";
 import { print, printJson } from "./terminal.js";
 import { LeaderboardFlags } from "./usage/settings.js";
@@ -17,7 +17,7 @@ export async function leaderboard(argv: Arguments): Promise<void> {
       harness.slice(0, 12),
       [agent?.slice(0, 40), model].filter(Boolean).join(", "),
       String(attempts),
-      usdPerRun ? dollars(usdPerRun) : count(tokensPerRun, "token"),
+      dollarsOrTokens(usdPerRun, tokensPerRun),
       typed(dir) + (side && ` (${side})`),
     ],
   );

@@ -1,11 +1,10 @@
-import { existsSync, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { SpineError } from "../../spine/error.js";
 import { withheldIn } from "../../spine/withheld.js";
 import { findExperimentFolder } from "../experiment/folder.js";
 import { InputError } from "../input/error.js";
-import { isFolder } from "../input/files.js";
 import { METHODS } from "../methods/registry.js";
+import { isNewFolder } from "../project/files.js";
 import { CELLS_FOLDER, childrenOf } from "../record/contract.js";
 import { spineFile } from "../record/record.js";
 import { describeWithheld, redact } from "../report/redact.js";
@@ -19,7 +18,7 @@ import { ExportFlags } from "./usage/settings.js";
 export async function exportRedacted(argv: Arguments): Promise<void> {
   const { dir: given, to, json } = flagsOf(ExportFlags.pick({ dir: true, to: true, json: true }), argv);
   refuseFlags(argv, ["format", "trial", "side"], "--redact, which copies the whole experiment");
-  if (!to || (existsSync(to) && (!isFolder(to) || readdirSync(to).length > 0)))
+  if (!to || !isNewFolder(to))
     throw new InputError("--redact writes a copy of the experiment, so name a new folder for it with --to.");
   const dir = findExperimentFolder(given);
   if (leadsInto(dir, to)) throw new InputError(`--to: ${to} lies inside the experiment. Name a folder outside it.`);

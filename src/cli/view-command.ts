@@ -2,7 +2,13 @@ import { hash } from "node:crypto";
 import { readdirSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { childFoldersIn } from "../experiment/children.js";
-import { experimentsIn, findExperimentFolder, isExperiment, nearestRalphFolder } from "../experiment/folder.js";
+import {
+  experimentsIn,
+  findExperimentFolder,
+  isExperiment,
+  nearestRalphFolder,
+  RALPH_FOLDER,
+} from "../experiment/folder.js";
 import { InputError } from "../input/error.js";
 import { isFolder } from "../input/files.js";
 import { METHODS } from "../methods/registry.js";
@@ -19,7 +25,7 @@ export async function view(argv: Arguments): Promise<void> {
   const named = dir === undefined && !isExperiment(".") ? nearestRalphFolder() : findExperimentFolder(dir);
   if (dir !== undefined && !isFolder(named)) spineFile(named);
   // One experiment that is named in some other folder is not served with its neighbours.
-  const isAlone = isExperiment(named) && basename(dirname(named)) !== ".ralph";
+  const isAlone = isExperiment(named) && basename(dirname(named)) !== RALPH_FOLDER;
   const folder = isExperiment(named) ? dirname(named) : named;
   const experiments = () => (isAlone ? [named].filter(isExperiment) : experimentsBelow(folder));
   const list = () =>

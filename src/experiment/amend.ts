@@ -1,6 +1,7 @@
 import type * as z from "zod";
 import { InputError } from "../input/error.js";
 import { type Contract, DEFAULT_JUDGE_TIMEOUT_S, type Limits, NO_TOKEN_CAP } from "../record/contract.js";
+import { flagOf } from "../settings/flag-name.js";
 import { SearchLimits, Settings } from "./settings.js";
 
 export const Raises = Settings.pick({
@@ -19,7 +20,8 @@ export type Raises = z.infer<typeof Raises>;
  */
 export function amended({ policy, limits }: Contract, raises: Raises): Limits | undefined {
   const to = { ...limits };
-  for (const [setting, { limit, flag, shapesResults }] of Object.entries(AMENDABLE)) {
+  for (const [setting, { limit, shapesResults }] of Object.entries(AMENDABLE)) {
+    const flag = flagOf(setting);
     const value = raises[setting as keyof Raises];
     const now = limits[limit] ?? (limit === "judgeTimeoutS" ? DEFAULT_JUDGE_TIMEOUT_S : null);
     if (value === undefined || value === now || now === NO_TOKEN_CAP) continue;
@@ -40,12 +42,12 @@ export function amended({ policy, limits }: Contract, raises: Raises): Limits | 
 }
 
 const AMENDABLE = {
-  maxUsd: { limit: "maxUsd", flag: "--max-usd", shapesResults: false },
-  maxTokens: { limit: "maxTokens", flag: "--max-tokens", shapesResults: false },
-  maxRuns: { limit: "maxRuns", flag: "--max-runs", shapesResults: false },
-  rounds: { limit: "rounds", flag: "--rounds", shapesResults: false },
-  retryFor: { limit: "retryS", flag: "--retry-for", shapesResults: false },
-  attempts: { limit: "attempts", flag: "--attempts", shapesResults: true },
-  timeout: { limit: "timeoutS", flag: "--timeout", shapesResults: true },
-  judgeTimeout: { limit: "judgeTimeoutS", flag: "--judge-timeout", shapesResults: true },
+  maxUsd: { limit: "maxUsd", shapesResults: false },
+  maxTokens: { limit: "maxTokens", shapesResults: false },
+  maxRuns: { limit: "maxRuns", shapesResults: false },
+  rounds: { limit: "rounds", shapesResults: false },
+  retryFor: { limit: "retryS", shapesResults: false },
+  attempts: { limit: "attempts", shapesResults: true },
+  timeout: { limit: "timeoutS", shapesResults: true },
+  judgeTimeout: { limit: "judgeTimeoutS", shapesResults: true },
 } as const;

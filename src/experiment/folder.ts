@@ -18,8 +18,8 @@ import { InputError } from "../input/error.js";
 import { isFolder } from "../input/files.js";
 import { CELLS_FOLDER } from "../record/contract.js";
 
-const RALPH_FOLDER = ".ralph";
-const IGNORE_ALL = "*\n";
+export const RALPH_FOLDER = ".ralph";
+export const IGNORE_ALL = "*\n";
 const OWN_FILES = [".gitignore", "blobs", CELLS_FOLDER, SPINE_FILE];
 
 /** Makes a new experiment's folder. `removeIfEmpty` takes it away again, with the folders that were made above it. */

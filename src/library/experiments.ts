@@ -4,6 +4,7 @@ import * as z from "zod";
 import { Stop } from "../../shell/stop.js";
 import { Raises } from "../experiment/amend.js";
 import { type LiveOptions, resumeExperiment, startExperiment } from "../experiment/experiment.js";
+import { RUNNER_SETTINGS } from "../experiment/pass-settings.js";
 import { LOCAL_JOBS, QUEUED_JOBS, queueRunnerFor } from "../experiment/queue-option.js";
 import { replayExperiment } from "../experiment/replay.js";
 import { Settings } from "../experiment/settings.js";
@@ -45,8 +46,8 @@ export type ResumeOptions = CallOptions & Pick<Raises, "maxUsd" | "maxTokens" | 
 export type Result = Summary<CustomResult & { method: "custom" }>;
 
 const Pass = z.strictObject({
-  jobs: z.int().min(1).max(100_000).optional(),
-  queue: z.string().optional(),
+  jobs: RUNNER_SETTINGS.jobs,
+  queue: RUNNER_SETTINGS.queue,
   signal: z.instanceof(AbortSignal).optional(),
 });
 const Experiment = Pass.extend(Settings.omit({ harness: true, layersOff: true }).shape).extend({

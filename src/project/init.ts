@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
+import { IGNORE_ALL, RALPH_FOLDER } from "../experiment/folder.js";
 import { CONFIG_FILE, Config } from "../experiment/project-file.js";
 import { InputError } from "../input/error.js";
 import { readHeaders } from "../models/headers.js";
@@ -9,7 +10,7 @@ import { instructionPaths } from "../tasks/own-instructions.js";
 import { detectAgent, installedClis, signedInClis } from "./detect-agent.js";
 import { detectCommands } from "./detect-commands.js";
 
-const SCHEMA_FILE = ".ralph/ralph.schema.json";
+const SCHEMA_FILE = `${RALPH_FOLDER}/ralph.schema.json`;
 
 /** Writes a ralph.json in `folder`, from what is found there and what was given. */
 export async function init(folder: string, given: Config, force: boolean) {
@@ -29,8 +30,8 @@ export async function init(folder: string, given: Config, force: boolean) {
 
 /** For editors. It is made from the schema that validates the file, and git ignores it. */
 export function writeSchema(folder: string): void {
-  mkdirSync(join(folder, ".ralph"), { recursive: true });
-  writeFileSync(join(folder, ".ralph/.gitignore"), "*\n");
+  mkdirSync(join(folder, RALPH_FOLDER), { recursive: true });
+  writeFileSync(join(folder, RALPH_FOLDER, ".gitignore"), IGNORE_ALL);
   writeFileSync(
     join(folder, SCHEMA_FILE),
     `${JSON.stringify(z.toJSONSchema(Config, { target: "draft-7", override: ({ jsonSchema }) => delete jsonSchema.group }), null, 2)}\n`,

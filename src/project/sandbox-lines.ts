@@ -1,7 +1,7 @@
 import type { Texts } from "../harness/edits.js";
 import { callsMadeIn, missingProgramsIn } from "../record/activity/calls.js";
+import { eventsByPlace } from "../record/events.js";
 import type { ExperimentRecord } from "../record/record.js";
-import { grouped } from "../stats/grouped.js";
 
 /**
  * Finds the lines of a champion that may be true only of the sandbox in which it was evolved. This goes by English
@@ -73,6 +73,6 @@ function linesOnlyIn(texts: Texts, other: Texts) {
 
 /** The programs that an agent asked for in this experiment's runs, and that were not found. */
 export function programsMissingIn({ events, blobs, contract }: ExperimentRecord): string[] {
-  const byPlace = grouped(events, ({ data }) => ("place" in data ? data.place : undefined));
+  const byPlace = eventsByPlace(events);
   return [...new Set([...byPlace.values()].flatMap((own) => missingProgramsIn(callsMadeIn(own, blobs, contract))))];
 }

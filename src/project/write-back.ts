@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, realpathSync } from "node:fs";
+import { lstatSync, mkdirSync, readFileSync, realpathSync } from "node:fs";
 import { basename, dirname, relative, resolve } from "node:path";
 import { applyEdits, modify } from "jsonc-parser";
 import { readEntry } from "../../shell/checkout.js";
@@ -9,9 +9,9 @@ import { editedParts } from "../harness/edited-sources.js";
 import { asFolder, FORM_FILE, linesOf, RULES_FILE, type Texts, textsOf, textsWithRules } from "../harness/edits.js";
 import type { Harness } from "../harness/harness.js";
 import { IMPORT_LINE, plainText } from "../harness/instructions.js";
-import { isFolder } from "../input/files.js";
 import { applyChanges } from "../tasks/apply.js";
 import { diffOf } from "../tasks/diff.js";
+import { isNewFolder } from "./files.js";
 import type { HarnessLocation } from "./harness-location.js";
 
 /** What would bring a champion to the user's files. Nothing is written until `write` is called. */
@@ -161,10 +161,7 @@ export function deliveryTo(folder: string, initial: Harness, champion: Harness, 
     files: [...to.keys()].map((path) => resolve(root, path)),
     deleted: [],
     diff: diffOf(from, difference(from, to), scratch),
-    conflicts:
-      existsSync(root) && !(isFolder(root) && readdirSync(root).length === 0)
-        ? [`${folder} is there already, and is not an empty folder`]
-        : [],
+    conflicts: isNewFolder(root) ? [] : [`${folder} is there already, and is not an empty folder`],
     drifted: [],
     write() {
       mkdirSync(root, { recursive: true });

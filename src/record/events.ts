@@ -3,6 +3,7 @@ import { Dropped } from "../../shell/guard.js";
 import { Verdict } from "../../shell/verdict.js";
 import { BlobRef, DocRef } from "../../spine/blobs.js";
 import { Unreached } from "../harness/reach.js";
+import { grouped } from "../stats/grouped.js";
 import { Mark } from "./checks.js";
 import { Contract, Limits } from "./contract.js";
 import type { Decision } from "./decisions.js";
@@ -291,3 +292,9 @@ export type Event = { seq: number; at: string; key?: string | undefined } & (
 
 export const dataOf = <T extends keyof Events>(events: readonly Event[], type: T): Events[T][] =>
   events.filter((event) => event.type === type).map((event) => event.data as Events[T]);
+
+/** The events of each place. Those that have no place are left out. */
+export function eventsByPlace(events: readonly Event[]): Map<string, Event[]> {
+  const all = grouped(events, ({ data }) => ("place" in data ? data.place : undefined));
+  return new Map([...all].flatMap(([place, own]) => (place === undefined ? [] : [[place, own]])));
+}

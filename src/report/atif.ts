@@ -1,11 +1,10 @@
 import { messagesOf, newMessages, replyText } from "../models/messages.js";
 import { toolUseIn } from "../record/activity/tool-calls.js";
-import { dataOf, type Event } from "../record/events.js";
+import { dataOf, type Event, eventsByPlace } from "../record/events.js";
 import type { ExperimentRecord } from "../record/record.js";
 import { callsIn, restoreRequest } from "../record/requests.js";
 import { contractAt } from "../record/sides.js";
 import { sum } from "../record/spend.js";
-import { grouped } from "../stats/grouped.js";
 import { type Exported, rowOf } from "./export.js";
 import { callsInReply } from "./reply-calls.js";
 
@@ -28,7 +27,7 @@ interface Step {
 export function trajectoryReader(record: ExperimentRecord): (exported: Exported) => object {
   const { events, blobs, head } = record;
   const calls = callsIn(events);
-  const byPlace = grouped(events, ({ data }) => ("place" in data ? data.place : undefined));
+  const byPlace = eventsByPlace(events);
 
   function stepsOfAttempt(here: readonly Event[], attempt: number): Step[] {
     const steps: Step[] = [];

@@ -14,12 +14,18 @@ export interface Experiment {
 
 /** The experiment itself, and then its children. */
 export const experimentsOf = ({ record, children }: Source): Experiment[] =>
-  [under("", record), ...[...children].map(([name, child]) => under(`${name}/`, child))].filter(
-    ({ events }) => events.length > 0,
-  );
+  [under("", record), ...[...children].map(asChild)].filter(hasEvents);
 
-/** The same with every child, also those whose runs the report leaves to their own. */
-export const withAllCells = (source: Source): Experiment[] => experimentsOf({ ...source, children: source.cells });
+/** The cells whose runs are not in this report, but only in their own. */
+export const unshownCellsOf = ({ cells, children }: Source): Experiment[] =>
+  [...cells]
+    .filter(([name]) => !children.has(name))
+    .map(asChild)
+    .filter(hasEvents);
+
+const asChild = ([name, child]: [string, ExperimentRecord]): Experiment => under(`${name}/`, child);
+
+const hasEvents = ({ events }: Experiment): boolean => events.length > 0;
 
 function under(prefix: string, record: ExperimentRecord): Experiment {
   const events = record.events.map((event) =>

@@ -4,7 +4,7 @@ import { sum } from "../record/spend.js";
 import { activityIn } from "./activity.js";
 import { callWarnings } from "./call-warnings.js";
 import type { Report } from "./document.js";
-import { experimentsOf, withAllCells } from "./experiments.js";
+import { experimentsOf, unshownCellsOf } from "./experiments.js";
 import { nextSteps } from "./result.js";
 import { runRowsOf } from "./run-rows.js";
 import { activitySections } from "./sections/activity.js";
@@ -38,7 +38,7 @@ export function reportOf(source: Source): Report {
   const sides = [contract, contract.sideB ?? contract].flatMap(({ agent, model }) => [agent?.name, modelLabel(model)]);
   const title = [...new Set([contract.name, contract.method, ...sides])].filter(Boolean).join(" · ");
   const isRunning = source.state === "running";
-  const everyCell = withAllCells(source);
+  const everyCell = [...experiments, ...unshownCellsOf(source)];
   const common = [
     ...spendSections(everyCell, isRunning),
     ...faultSections(experiments, isRunning),
@@ -57,17 +57,18 @@ export function reportOf(source: Source): Report {
       const withReferences = isInRepository(contract) ? [] : experiments;
       const taught = withReferences.flatMap(greensAfterLeakIn);
       const appendix = finding.appendix?.({ all: runs, taught }) ?? [];
-      const rows = runRowsOf(experiments, finding, columnNamer(contract, finding), isRunning);
+      const columnOf = columnNamer(contract, finding);
+      const rows = runRowsOf(experiments, finding, columnOf, isRunning);
       const isUnfinished = source.state !== "finished" && source.state !== "damaged";
-      const { settled, reserved } = spendOver(everyCell);
-      const spend = isRunning ? settled : isUnfinished ? sum([settled, reserved]) : summary.spend;
-      const activity = activityIn(experiments, columnNamer(contract, finding), finding.wholeHarness);
+      const soFar = isUnfinished ? spendOver(everyCell) : undefined;
+      const spend = soFar ? (isRunning ? soFar.settled : sum([soFar.settled, soFar.reserved])) : summary.spend;
+      const activity = activityIn(experiments, columnOf, finding.wholeHarness);
       return {
         ...bare,
         title,
         activity,
         runs: rows,
-        standing: isUnfinished ? standingOf(source, nextSteps(summary, finding, record)) : null,
+        standing: soFar ? standingOf(source, everyCell, soFar, nextSteps(summary, finding, record)) : null,
         answer: {
           found: simulated ? `${found} (Simulated model.)` : found,
           sure,
@@ -94,7 +95,7 @@ export function reportOf(source: Source): Report {
             ...failureSections(rows),
           ]),
           ...appendix,
-          ...gridSections(contract, finding, runs, rows),
+          ...gridSections(finding, columnOf, runs, rows),
           ...activitySections(activity),
           ...common,
         ],

@@ -1,5 +1,5 @@
 import { RED_REASONS } from "../../shell/verdict.js";
-import { isEvidence } from "../record/outcome.js";
+import { isFailure } from "../record/outcome.js";
 import { lastVerdictOf, outcomeOf, type RunState, spendOf } from "../record/runs.js";
 import { describeVerdict } from "../record/words.js";
 import { naturally } from "../stats/natural-order.js";
@@ -28,7 +28,7 @@ export function runRowsOf(
       const outcome = isRunning && isOpen(run) ? "running" : (later?.outcome ?? outcomeOf(run));
       const verdict = lastVerdictOf(run);
       const worked = run.attempts.at(-1)?.worked;
-      const hasFailed = outcome !== "running" && outcome !== "green" && outcome !== "unjudged" && isEvidence(outcome);
+      const hasFailed = outcome !== "running" && isFailure(outcome);
       const why = outcome === "red" && verdict?.reason ? RED_REASONS[verdict.reason] : outcome;
       return {
         place: run.place,

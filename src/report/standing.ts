@@ -2,24 +2,27 @@ import { withheldIn } from "../../spine/withheld.js";
 import { parentFolderOf } from "../experiment/children.js";
 import { withMethod } from "../experiment/method.js";
 import { isSimulated } from "../record/contract.js";
-import { dataOf, type Event } from "../record/events.js";
+import { dataOf, type Event, eventsByPlace } from "../record/events.js";
 import { Ledger } from "../record/ledger.js";
-import { type Spend, sum, tokensOf } from "../record/spend.js";
-import { grouped } from "../stats/grouped.js";
+import { type Spend, sum } from "../record/spend.js";
 import { total } from "../stats/sums.js";
 import { actionIn } from "./current-action.js";
 import type { Standing } from "./document.js";
-import { type Experiment, withAllCells } from "./experiments.js";
+import type { Experiment } from "./experiments.js";
 import { describeCap } from "./limits.js";
 import { Progress } from "./progress.js";
 import { readOr, type Source } from "./source.js";
-import { count, describeSpend, dollars, typed } from "./text.js";
+import { count, describeCost, describeSpend, typed } from "./text.js";
 
-/** Where an unfinished experiment stands, over all its cells. */
-export function standingOf(source: Source, next: readonly string[]): Standing {
+/** Where an unfinished experiment stands. `experiments` are it and all its cells. */
+export function standingOf(
+  source: Source,
+  experiments: readonly Experiment[],
+  { settled, reserved }: Spent,
+  next: readonly string[],
+): Standing {
   const { state, record, methods } = source;
   const { contract, blobs, events } = record;
-  const experiments = withAllCells(source);
   const { method, own } = withMethod(methods, record);
   const ended = new Set(experiments.flatMap((each) => runsEndedIn(each.events))).size;
   // A redacted copy lacks what a plan is made from, and a plan leaves out the stages that are opened later.
@@ -33,10 +36,8 @@ export function standingOf(source: Source, next: readonly string[]): Standing {
       () => new Progress(method, own.contract, null, Ledger.of(events), blobs, events).status,
       () => "",
     );
-  const { settled, reserved } = spendOver(experiments);
   const isRunning = state === "running";
   const minutesLeft = maxRuns && ended > 0 && (workedMs(experiments) * (maxRuns - ended)) / ended / 60_000;
-  const amount = (spend: Spend) => (spend.usd ? dollars(spend.usd) : count(tokensOf(spend), "token"));
   const facts = {
     stage: stageOf(experiments),
     runs: maxRuns
@@ -48,7 +49,7 @@ export function standingOf(source: Source, next: readonly string[]): Standing {
     reserved:
       reserved.calls === 0
         ? isRunning && "nothing"
-        : `${amount(reserved)} for ${count(reserved.calls, "call")} ${isRunning ? "under way" : "that never ended"}`,
+        : `${describeCost(reserved)} for ${count(reserved.calls, "call")} ${isRunning ? "under way" : "that never ended"}`,
     cap:
       describeCap(contract.limits.maxUsd, contract.limits.maxTokens) +
       (source.cells.size > 0 ? ` for each of ${count(source.cells.size, "cell")}` : ""),
@@ -69,7 +70,13 @@ function stepsFor(dir: string, own: readonly string[]): readonly string[] {
     : own;
 }
 
-export function spendOver(experiments: readonly Experiment[]): { settled: Spend; reserved: Spend } {
+interface Spent {
+  readonly settled: Spend;
+  /** By the calls that have not ended. */
+  readonly reserved: Spend;
+}
+
+export function spendOver(experiments: readonly Experiment[]): Spent {
   const ledgers = experiments.map(({ record }) => Ledger.of(record.events));
   return {
     settled: sum(ledgers.map((ledger) => ledger.settled)),
@@ -110,10 +117,9 @@ function workedMs(experiments: readonly Experiment[]): number {
 
 function workingIn({ events, record }: Experiment): Standing["working"] {
   const pass = events.slice(events.findLastIndex(({ type }) => type === "experiment.resumed") + 1);
-  const byPlace = grouped(pass, ({ data }) => ("place" in data ? data.place : undefined));
-  return [...byPlace].flatMap(([place, here]) => {
-    const doing = place === undefined ? undefined : doingAt(here);
-    return doing && place !== undefined ? { place, doing } : [];
+  return [...eventsByPlace(pass)].flatMap(([place, here]) => {
+    const doing = doingAt(here);
+    return doing ? { place, doing } : [];
   });
 
   function doingAt(here: readonly Event[]): string | undefined {

@@ -65,8 +65,10 @@ export const percent = (fraction: number): string =>
   `${Number((100 * fraction).toFixed(fraction < 0.01 || fraction > 0.99 ? 2 : 1))}%`;
 
 /** In dollars where there is a price. */
-export const describeCost = (spend: Spend): string =>
-  spend.usd ? dollars(spend.usd) : count(tokensOf(spend), "token");
+export const dollarsOrTokens = (usd: number | null, tokens: number): string =>
+  usd ? dollars(usd) : count(tokens, "token");
+
+export const describeCost = (spend: Spend): string => dollarsOrTokens(spend.usd, tokensOf(spend));
 
 export const clipped = (text: string, length: number): string =>
   text.length > length ? `${text.slice(0, length).replace(/\s+\S*$/, "")} ...` : text;

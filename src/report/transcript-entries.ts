@@ -9,7 +9,7 @@ import { loadChanges } from "../record/changes.js";
 import { describeMark } from "../record/checks.js";
 import type { Contract } from "../record/contract.js";
 import { episodeOf, type Intervention } from "../record/episode.js";
-import { dataOf, type Event, type Events } from "../record/events.js";
+import { dataOf, type Event, type Events, eventsByPlace } from "../record/events.js";
 import { invocationsAt } from "../record/invocation-trees.js";
 import { SCRIPT_TOOL } from "../record/invocations.js";
 import type { ExperimentRecord } from "../record/record.js";
@@ -43,7 +43,7 @@ export function transcriptReader(
 ): (at: Place) => TranscriptEntry[] {
   const calls = callsIn(events);
   const taskOf = taskFinder(contract);
-  const byPlace = grouped(events, ({ data }) => ("place" in data ? data.place : undefined));
+  const byPlace = eventsByPlace(events);
   return ({ place, task = "" }) => {
     const here = byPlace.get(place) ?? [];
     const context = {

@@ -13,8 +13,8 @@ export const transcriptsOf = (source: Source): Map<string, () => Transcript> =>
   new Map(experimentsOf(source).flatMap(transcriptsIn));
 
 function transcriptsIn({ record, prefix }: Experiment): [string, () => Transcript][] {
-  const entriesOf = transcriptReader(record, (scenes) =>
-    readOr(scenes, (title) => [{ kind: "output", attempt: undefined, title, text: "" }]),
+  const entriesOf = transcriptReader(record, (read) =>
+    readOr(read, (title) => [{ kind: "output", attempt: undefined, title, text: "" }]),
   );
   const transcriptAt = (at: Place): [string, () => Transcript] => [
     prefix + at.place,

@@ -1,6 +1,7 @@
 import { uniformFloat64 } from "pure-rand/distribution/uniformFloat64";
 import { xoroshiro128plus } from "pure-rand/generator/xoroshiro128plus";
 import xxhash from "xxhash-wasm";
+import { total } from "./sums.js";
 
 const { h64, h64ToString } = await xxhash();
 
@@ -30,7 +31,7 @@ export class Draws {
 
   weighted<T>(items: readonly T[], weightOf: (item: T) => number): T | undefined {
     const weights = items.map(weightOf);
-    let left = this.next() * weights.reduce((a, b) => a + b, 0);
+    let left = this.next() * total(weights);
     for (const [index, weight] of weights.entries()) {
       left -= weight;
       if (left < 0) return items[index];

@@ -1,9 +1,10 @@
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { isToolCache } from "../../../shell/ignored.js";
 import { runTrusted } from "../../../shell/process.js";
+import { isExperiment } from "../../experiment/folder.js";
 import { isFolder } from "../../input/files.js";
 import { secretKeys } from "../../models/credentials.js";
+import { total } from "../../stats/sums.js";
 import { repositoryRoot } from "../../tasks/git.js";
 import { listWorkingTree } from "../../tasks/working-tree.js";
 import type { JudgeTrial } from "./readings.js";
@@ -26,14 +27,14 @@ export async function findLeftOut({ goal }: JudgeTrial, keyVariable: string | un
   const root = await repositoryRoot(goal.folder);
   const keys = secretKeys([{ keyVariable: keyVariable ?? null }]);
   const { dependencies, withheld, ignored } = await listWorkingTree(root, goal.include, keys);
-  const isOurs = (path: string) => /(^|\/)\.ralph\//.test(path) || existsSync(join(root, path, "spine.jsonl"));
+  const isOurs = (path: string) => /(^|\/)\.ralph\//.test(path) || isExperiment(join(root, path));
   const files = [...ignored, ...withheld].filter((path) => !isToolCache(path) && !isOurs(path));
   // The .git of a linked worktree is a file, through which git would write to the real one.
   const history = isFolder(join(root, ".git")) ? [".git"] : [];
   const dependencyPaths = dependencies.map(({ path }) => path);
   const sizeOf = await sizesIn(root, [...dependencyPaths, ...files, ...history]);
 
-  let left = MAX_COPIED_GB * 1024 * 1024 - dependencyPaths.reduce((sum, path) => sum + sizeOf(path), 0);
+  let left = MAX_COPIED_GB * 1024 * 1024 - total(dependencyPaths.map(sizeOf));
   const extras = left < 0 ? undefined : [...dependencyPaths];
   for (const path of [...files, ...history].sort((a, b) => sizeOf(a) - sizeOf(b))) {
     left -= sizeOf(path);

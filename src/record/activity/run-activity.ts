@@ -1,7 +1,6 @@
 import { SpineError } from "../../../spine/error.js";
 import { type Harness, loadHarness } from "../../harness/harness.js";
-import { grouped } from "../../stats/grouped.js";
-import type { Event, Events } from "../events.js";
+import { type Event, type Events, eventsByPlace } from "../events.js";
 import type { RecordOf } from "../record.js";
 import { callsIn } from "../requests.js";
 import type { RunState } from "../runs.js";
@@ -25,7 +24,7 @@ export function activityReader(
   { harnessOf, rootOf }: ActivityOptions = {},
 ): (run: RunState) => RunActivity | null {
   const calls = callsIn(events);
-  const byPlace = grouped(events, ({ data }) => ("place" in data ? data.place : undefined));
+  const byPlace = eventsByPlace(events);
   const known = new Map<string, SoughtPart[]>();
   const soughtIn = (run: RunState, worked: Events["attempt.worked"]) => {
     const { key, load } = harnessOf?.(run, worked) ?? {

@@ -14,15 +14,16 @@ const MAX_COLUMNS = 24;
 
 /** The sections that compare the harnesses. */
 export function gridSections(
-  contract: Contract,
   finding: Finding,
+  columnOf: (run: RunState) => string,
   all: readonly RunState[],
   rows: readonly RunRow[],
 ): Section[] {
   const runs = all.toSorted((a, b) => naturally(a.place, b.place));
   const judged = runs.filter((run) => run.task !== "" && outcomeOf(run) !== "unjudged");
-  const groups = [...grouped(judged, columnNamer(contract, finding))];
+  const groups = [...grouped(judged, columnOf)];
   const largest = groups.toSorted(([, a], [, b]) => b.length - a.length).slice(0, MAX_COLUMNS);
+  // The seed's columns come first, and those of paired stages and of contrasts last.
   const rank = (name: string) =>
     2 * Number(name.includes(",") || name === "contrasts") - Number(name.startsWith("seed"));
   const columns = largest.sort(([a], [b]) => rank(a) - rank(b) || naturally(a, b));

@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useContext } from "preact/hooks";
+import { COUNTS_AS } from "../../../record/counts-as.js";
 import type { Cell, Mark } from "../../document.js";
 import { ExperimentContext } from "./context.js";
 import { hrefOf, open, type Route } from "./route.js";
@@ -11,7 +12,7 @@ interface LinkProps {
   readonly children: ComponentChildren;
 }
 
-export function Link({ to, label, children, ...rest }: LinkProps) {
+function Link({ to, label, children, ...rest }: LinkProps) {
   const follow = (event: MouseEvent) => {
     if (event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
@@ -24,10 +25,9 @@ export function Link({ to, label, children, ...rest }: LinkProps) {
   );
 }
 
-const NO_EVIDENCE = ["unjudged", "judge-fault", "provider-fault", "interrupted"];
+const KINDS = { pass: "green", failure: "red", neither: "none", "no evidence": "none" } as const;
 
-export const kindOf = ({ outcome }: Mark) =>
-  outcome === "green" || outcome === "running" ? outcome : NO_EVIDENCE.includes(outcome) ? "none" : "red";
+export const kindOf = ({ outcome }: Mark) => (outcome === "running" ? outcome : KINDS[COUNTS_AS[outcome]]);
 
 const SIGNS = { green: "✓", red: "✗", none: "?", running: "…" };
 

@@ -1,4 +1,5 @@
 import { useContext, useMemo, useState } from "preact/hooks";
+import { naturally } from "../../../stats/natural-order.js";
 import type { Cell } from "../../document.js";
 import { CellView, kindOf, placesIn, textOf } from "./cells.js";
 import { ExperimentContext } from "./context.js";
@@ -7,7 +8,6 @@ import { withKeys } from "./keys.js";
 type Row = readonly Cell[];
 
 const ROWS_SHOWN = 20;
-const collator = new Intl.Collator("en", { numeric: true });
 
 const kindsIn = (row: Row): string[] =>
   row.flatMap((cell) => (typeof cell === "object" && "runs" in cell ? cell.runs.map(kindOf) : []));
@@ -25,7 +25,7 @@ function compare(a: Cell = "", b: Cell = ""): number {
     if (kinds.length > 0) return kinds.filter((kind) => kind === "green").length / kinds.length;
     return Number.parseFloat(textOf(cell).replaceAll(/^\$|,/g, ""));
   });
-  return x - y || collator.compare(textOf(a), textOf(b));
+  return x - y || naturally(textOf(a), textOf(b));
 }
 
 const wraps = (cell: Cell): boolean => textOf(cell).length > 28 || placesIn(cell).length > 4;
