@@ -132,3 +132,37 @@ t.test(
     t.match(await page.locator("#standing code").textContent(), /--resume --max-usd \d/);
   },
 );
+
+t.test(
+  "an open transcript and a search follow a probe's arm, which leaves its head as it is",
+  needsBrowser(),
+  async (t) => {
+    const model = await slowProvider(t);
+    const probe = {
+      question: "Is add fixed?",
+      tasks: suite,
+      ids: ["t0"],
+      channels: ["The prompt."],
+      arms: { one: { role: "control", trials: 2 }, two: { role: "falsifier" } },
+      predictions: [
+        { says: "The first arm passes.", arm: "one", atLeast: 0.5 },
+        { says: "The second arm fails.", arm: "two", atMost: 0.5 },
+      ],
+    };
+    const cwd = folder({ ".git/HEAD": "", "probe.json": probe });
+    const running = start("ralph", ["probe", "probe.json", ...model.flags, "--jobs", 1], { cwd });
+    t.teardown(() => running.child.kill("SIGKILL"));
+    await until(() => model.requests.length > 0);
+    const { origin, url } = await viewing(t, [], { cwd });
+    const { page } = await openPage(t, `${url}#text=green%3A&run=one/eval/t0/0`, { origin });
+    await page.locator(".scene.prompt").first().waitFor();
+    await page.locator("#list").getByText("0 runs").waitFor();
+    const head = () => page.locator('main dt:text-is("Head") + dd').textContent();
+    const before = await head();
+
+    model.allow(1);
+    await page.locator(".verdict.green").waitFor();
+    await page.locator("#list").getByText("1 run", { exact: true }).waitFor();
+    t.equal(await head(), before);
+  },
+);

@@ -4,7 +4,8 @@ import type { Transcripts } from "./transcripts.js";
 
 /** What every part of a report's page may need. */
 export interface Experiment {
-  readonly head: string;
+  /** A new object whenever the report changes. Its head would not do, as that stays the same while a cell runs. */
+  readonly version: object;
   readonly runs: readonly RunRow[];
   readonly tasks: ReadonlySet<string>;
   /** The places that have a transcript. */

@@ -14,18 +14,17 @@ const idOf = ({ title }: Pick<PageSection, "title">): string => title.toLowerCas
 export function ReportPage({ data, transcripts }: { data: PageData; transcripts: Transcripts }) {
   const route = useRoute();
   const order = useRef<readonly string[]>([]);
-  const { head, runs, places } = data;
   const experiment = useMemo(
     () => ({
-      head,
-      runs,
+      version: data,
+      runs: data.runs,
       transcripts,
       order,
-      places: new Set(places),
-      tasks: new Set(runs.map(({ task }) => task)),
+      places: new Set(data.places),
+      tasks: new Set(data.runs.map(({ task }) => task)),
       filter: undefined,
     }),
-    [head, runs, places, transcripts],
+    [data, transcripts],
   );
   const filter = filterIn(route);
   const above = { ...experiment, filter };

@@ -51,7 +51,7 @@ export function RunList({ experiment, filter }: { experiment: Experiment; filter
   const { task, tag, under, text = "" } = filter;
   const found = useLoaded(
     text,
-    experiment.head,
+    experiment.version,
     async () => new Set(text ? await experiment.transcripts.search(text) : []),
   );
   const runs = useMemo(

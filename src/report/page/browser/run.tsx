@@ -21,9 +21,9 @@ export function RunPanel({
   place: string;
   beside: string | undefined;
 }) {
-  const { runs, places, transcripts, head, filter, order } = experiment;
+  const { runs, places, transcripts, version, filter, order } = experiment;
   const shown = beside ? [place, beside] : [place];
-  const loaded = useLoaded(shown.join("\n"), head, () =>
+  const loaded = useLoaded(shown.join("\n"), version, () =>
     Promise.all(shown.map((each) => transcripts.read(each))),
   )?.value;
   const rowOf = (own: string) => runs.find((each) => each.place === own);

@@ -4,7 +4,7 @@ import { useEffect, useState } from "preact/hooks";
  * The result of `load`, which is called again when `subject` or `version` changes. The result for an earlier version
  * stays until the new one has come, and also if that fails.
  */
-export function useLoaded<T>(subject: string, version: string, load: () => Promise<T>): { value: T } | undefined {
+export function useLoaded<T>(subject: string, version: object, load: () => Promise<T>): { value: T } | undefined {
   const [loaded, setLoaded] = useState<{ subject: string; value: T }>();
   useEffect(() => {
     let isWanted = true;
