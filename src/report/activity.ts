@@ -45,9 +45,9 @@ export function activityIn(
   };
 }
 
-/** In direct mode no request passes the gateway, so none is on record. */
+/** Whether the agent of either side has tools. In direct mode no request passes the gateway, so none is on record. */
 const usesTools = ({ record: { contract } }: Experiment): boolean =>
-  agentNamed(contract.agent?.name)?.needs.toolCalls === true && !contract.model?.direct;
+  [contract, contract.sideB].some((side) => agentNamed(side?.agent?.name)?.needs.toolCalls && !side?.model?.direct);
 
 /** Every stage of paired runs but a plain comparison is on validation or scorecard tasks. */
 const TEST_STAGES = new Set<string>(PairedUnit.shape.stage.exclude(["compare"]).options);

@@ -196,7 +196,7 @@ function workEntries(worked: Events["attempt.worked"], { blobs, contract, task }
   const entries: TranscriptEntry[] = [];
   if (worked.outside)
     entries.push(entry("prompt", attempt, `to the ${worked.outside}, which worked outside`, blobs.text(prompt)));
-  else if (isCommand(contract))
+  else if (isCommand(contractAt(contract, worked.place)))
     entries.push(
       entry("prompt", attempt, "to the agent", blobs.text(prompt)),
       entry("output", attempt, "the agent printed", blobs.text(said)),
