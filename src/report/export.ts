@@ -1,7 +1,7 @@
 import Papa from "papaparse";
 import { scoreOf } from "../../shell/verdict.js";
 import { isSimulated, modelLabel } from "../record/contract.js";
-import { isEvidence } from "../record/outcome.js";
+import { isPassOrFailure } from "../record/outcome.js";
 import { pairedRunAt } from "../record/pairs.js";
 import type { ExperimentRecord } from "../record/record.js";
 import { lastVerdictOf, type RunState, runsOf, spendOf } from "../record/runs.js";
@@ -33,7 +33,7 @@ export function exportedRuns({ events, contract, blobs }: ExperimentRecord): Exp
     });
 }
 
-/** A run without evidence has no result, which is not the same as a 0. */
+/** A run without evidence, or without a judge, has no result, which is not the same as a 0. */
 export function rowOf({ head, contract }: ExperimentRecord, { run, task, side, trial }: Exported) {
   const { outcome, attempts, ended } = run;
   const verdict = lastVerdictOf(run);
@@ -44,8 +44,8 @@ export function rowOf({ head, contract }: ExperimentRecord, { run, task, side, t
     side,
     trial,
     outcome,
-    green: isEvidence(outcome) ? Number(outcome === "green") : null,
-    score: isEvidence(outcome) ? scoreOf(verdict) : null,
+    green: isPassOrFailure(outcome) ? Number(outcome === "green") : null,
+    score: isPassOrFailure(outcome) ? scoreOf(verdict) : null,
     subscores: verdict?.subscores ?? {},
     reason: run.reason ?? verdict?.reason ?? null,
     attempts: attempts.length,
