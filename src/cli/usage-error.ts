@@ -1,6 +1,6 @@
 import type { CommandHelp } from "./parser.js";
 
-const OF_SPINE = /^(verify|replay|report|view|audit|leaderboard|export|show|tail)$/;
+const OF_SPINE = /^(verify|replay|report|view|audit|leaderboard|export|show|tail|blob|pack)$/;
 
 /** yargs's complaint about a command line, in plainer words and with what to do. */
 export function describeUsageError(

@@ -1,6 +1,8 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import t from "tap";
+import { SPINE_COMMANDS } from "../../src/cli/usage/spine.js";
+import { describeUsageError } from "../../src/cli/usage-error.js";
 import { code, provider } from "../support/provider.js";
 import { addTask, dataIn, FIX, FIXED, folder, ralph, read, spine } from "../support/world.js";
 
@@ -125,6 +127,11 @@ t.test("--out never takes over a folder that is in use", async (t) => {
   t.match(await evaluate(out), { code: 2, stderr: /already holds an experiment.*--resume/ });
   t.equal((await spine(["verify", out])).code, 0);
   t.match(await spine(["verify"]), { code: 2, stderr: /no experiment/ });
+});
+
+t.test("each command of spine that is given to ralph is pointed out as spine's", async (t) => {
+  for (const [command] of SPINE_COMMANDS.map(({ synopsis }) => synopsis.split(" ")))
+    t.equal(describeUsageError("Unknown command", "ralph", [command], []), `That is "spine ${command}".`);
 });
 
 t.test("a newcomer's slips get the way out", async (t) => {
