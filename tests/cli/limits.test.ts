@@ -200,10 +200,11 @@ t.test("a few links or listings cannot stand for countless folders", async (t) =
   );
   await refused(t, harness, { ...Object.fromEntries(links), "harness/4/a": "" }, /more than 1000 links to folders/);
 
-  const stacked = (dir) => {
+  const stacked = async (dir) => {
     const blobs = new Blobs(join(dir, "suite", STORE_FOLDER), "write");
     let listing = blobs.putDoc([]);
     for (let depth = 0; depth < 100; depth += 1) listing = blobs.putDoc([..."ab"].map((a) => [a.repeat(50), listing]));
+    await blobs.sync();
     writeFileSync(join(dir, "suite/a/task.json"), JSON.stringify({ judge: "true", base: listing.doc }));
     return suite(dir);
   };
