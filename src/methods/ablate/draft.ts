@@ -1,6 +1,5 @@
 import { oneshotAgent } from "../../agents/oneshot/agent.js";
 import type { ExperimentDraft } from "../../experiment/draft.js";
-import { fromEarlier } from "../../experiment/earlier-experiments.js";
 import { freeze } from "../../experiment/freeze.js";
 import { harnessNamed } from "../../experiment/harness-source.js";
 import type { Settings } from "../../experiment/settings.js";
@@ -11,7 +10,7 @@ import { count } from "../../report/text.js";
 import { PooledSuites } from "../../tasks/pooled-suites.js";
 import type { Slice } from "../../tasks/slice.js";
 import { unitsOf } from "../../tasks/splits.js";
-import { splitsWithInherited } from "../shared/inherited-splits.js";
+import { fromEarlierOnSplits, splitsWithInherited } from "../shared/inherited-splits.js";
 import { testOf } from "../shared/test-settings.js";
 import type { AblateContract } from "./contract.js";
 import type { AblateFlags } from "./settings.js";
@@ -31,7 +30,7 @@ export function draftAblation(asked: AblateFlags, slice: Slice, settings: Settin
     name,
     async build(context) {
       const named = await harnessNamed(asked.harness ?? settings.harness, ".", context, asked.out, settings.agent);
-      const { harness, origin, sourceExperiment } = named;
+      const { harness, origin } = named;
       const parts = partsOf(harness, context.blobs);
       if (parts.length === 0)
         throw new InputError(`${origin.label}: there are no instructions, skills, rules or layers to take out.`);
@@ -55,12 +54,7 @@ export function draftAblation(asked: AblateFlags, slice: Slice, settings: Settin
       );
       requireEnoughRuns(splits.train, parts.length, asked);
 
-      const heldOut = idsOf([...splits.validation, ...splits.scorecard]);
-      const { reuse, estimate } = fromEarlier(common, context, {
-        heldOut,
-        out: asked.out,
-        also: sourceExperiment ? [sourceExperiment.dir] : [],
-      });
+      const { reuse, estimate } = fromEarlierOnSplits(common, context, { splits, harnesses: [named], out: asked.out });
       const test = testOf({ ...asked, margin: asked.margin ?? 0.1 }, "exact");
       const pairs = Math.ceil(asked.trials / 2);
       return {

@@ -8,7 +8,7 @@ import { ABLATE_PLACE, type AblateContract, type UnitAblated } from "./contract.
 import { partResults } from "./effects.js";
 import { halvesOf } from "./halves.js";
 
-/** Runs each train task with random halves of the parts, and then tests the harness without the parts that were accused. */
+/** Runs each train task with random halves of the parts, and then tests the harness without those that hurt or only cost. */
 export const ablate: Algorithm<AblateContract> = async (contract, lab) => {
   const { parts, holdout } = contract;
   const { splits, test } = holdout;

@@ -5,7 +5,6 @@ import { checkCommand } from "./command.js";
 import { CheckContract } from "./contract.js";
 import { FairnessRead, ReferenceScreened, Soundness } from "./decisions.js";
 import { reportCheck } from "./report.js";
-
 import { checkSummary } from "./summary.js";
 
 /** Whether each task of a suite can tell a solution from none. */

@@ -10,6 +10,10 @@ export const SOUNDNESS_LIMITS = {
   unshown: "That a prompt says what behaviour is wanted, or that a wrong change can't pass.",
 };
 
+/** The names and texts that a task's hidden tests need. */
+export const listedNames = (names: readonly string[]): string =>
+  listed(names.map((name) => JSON.stringify(clipped(name, 60))));
+
 export function reportCheck({ total, sound, tasks }: ReturnType<typeof checkSummary>): Finding {
   const rows = tasks.flatMap(({ task, problems, exitCodeOnly }) => [
     ...problems.map((problem) => [task, problem]),
@@ -18,13 +22,7 @@ export function reportCheck({ total, sound, tasks }: ReturnType<typeof checkSumm
   const unstated = tasks.filter((each) => each.unstated?.length).length;
   const prompts = tasks.flatMap(({ task, unstated: names = [], unfair, dictatesFix }) => [
     ...(names.length > 0
-      ? [
-          [
-            task,
-            unfair ??
-              `its tests need what only the reference has: ${listed(names.map((name) => JSON.stringify(clipped(name, 60))))}`,
-          ],
-        ]
+      ? [[task, unfair ?? `its tests need what only the reference has: ${listedNames(names)}`]]
       : []),
     ...(dictatesFix ? [[task, "its prompt dictates the fix"]] : []),
   ]);

@@ -24,7 +24,10 @@ export const check: Algorithm<CheckContract> = async ({ tasks, repeats, version 
   });
 };
 
-/** `first` is a verdict on the untouched task, from a caller that has also seen the reference pass. Each is one repeat. */
+/**
+ * Judges a task `repeats` times untouched, and as often with its reference. A caller that has already judged it
+ * untouched and seen its reference pass gives that verdict as `first`, which saves one repeat of each.
+ */
 export async function checkTask(
   lab: Lab,
   task: Task,

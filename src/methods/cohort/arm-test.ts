@@ -7,7 +7,7 @@ import type { Arm } from "./contract.js";
 /** The chance of any false finding, over all the pairs of arms and both directions. */
 const ALPHA = 0.05;
 
-export interface LateOutcomes {
+interface LateOutcomes {
   readonly arm: Arm;
   /** Each lineage's outcomes in the late half. */
   readonly lineages: readonly (readonly Outcome[])[];

@@ -7,7 +7,7 @@ import { bundled } from "../../input/files.js";
 import type { Algorithm, Lab } from "../../lab/lab.js";
 import { tally } from "../../record/outcome.js";
 import { Draws } from "../../stats/draws.js";
-import { loadTask, type Task } from "../../tasks/task.js";
+import type { Task } from "../../tasks/task.js";
 import type { CohortContract } from "./contract.js";
 import { CatalogRead } from "./decisions.js";
 import { type Lineage, newLineage } from "./lineage.js";
@@ -19,7 +19,7 @@ import { takeTurn } from "./turn.js";
  * in the same seeded order, so arms differ only in what they inherit.
  */
 export const cohort: Algorithm<CohortContract> = async (contract, lab) => {
-  const tasks = contract.tasks.map(({ task }) => loadTask(task, lab.blobs));
+  const tasks = contract.tasks.map(({ id }) => lab.task(id));
   let lineages: Lineage[] = contract.arms.flatMap((arm) =>
     Array.from({ length: contract.lineages }, (_, index) => newLineage(arm, index)),
   );

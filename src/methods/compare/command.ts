@@ -8,7 +8,7 @@ import type { Command } from "../../settings/command.js";
 import { SliceFlags } from "../../tasks/slice.js";
 import type { CommandHost } from "../define.js";
 import { SUITE_SETTINGS_BUT_HARNESS, SUITES, sliceFrom, suiteSettingsFrom } from "../shared/settings.js";
-import { describeOutside } from "./report.js";
+import { describeOutside } from "./recorded-text.js";
 import { CompareFlags } from "./settings.js";
 
 const Source = z

@@ -1,25 +1,22 @@
 import { listed } from "../../record/words.js";
-import { count, oneLine, percent, points, SIMULATED, table } from "../../report/text.js";
-import { contrastRows, costRows, describeP, span } from "../shared/pair-rows.js";
+import { count, oneLine, SIMULATED, table } from "../../report/text.js";
+import { contrastRows, costRows, describeP } from "../shared/pair-rows.js";
 import type { EvalsResult } from "./evals.js";
-import { costSentence, headline, tokenWarnings } from "./headline.js";
+import { costFindings, describeGain, headline, tokenWarnings } from "./headline.js";
 
 export function describeEvals(summary: EvalsResult): string[] {
-  const { gain, interval, alpha, p, units, runsUsed, unpairedRuns, differences, unmatched, cost, a, b } = summary;
+  const { p, units, runsUsed, unpairedRuns, differences, unmatched, a, b } = summary;
   const leftOut = (title: string, ids: readonly string[]) =>
     ids.length > 0 ? [[title, `${count(ids.length, "task")} left out: ${listed(ids)}`]] : [];
   return [
     headline(summary),
     ...(summary.lacksEvidence ? ["Too many runs gave no evidence, so nothing is concluded."] : []),
-    ...(cost.decision !== "inconclusive" || cost.savesByFailing ? [costSentence(summary)] : []),
+    ...costFindings(summary),
     ...table([
       ["A", `${a.dir}, head ${a.head.slice(0, 12)}`],
       ["B", `${b.dir}, head ${b.head.slice(0, 12)}`],
       ["from A to B", differences.length > 0 ? listed(differences, 8) : "no setting differs"],
-      [
-        "gain",
-        `${points(gain)} points, within ${span(interval)}; each end holds with ${percent(1 - alpha)} confidence`,
-      ],
+      ["gain", describeGain(summary)],
       ["p", `${describeP(p)}, one-sided, by the exact test`],
       ["evidence", `${count(units, "task")}, ${count(runsUsed, "run")}`],
       ...contrastRows(summary, ["A", "B"]),

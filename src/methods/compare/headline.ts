@@ -1,4 +1,5 @@
-import { oneLine, points } from "../../report/text.js";
+import { oneLine, percent, points } from "../../report/text.js";
+import { span } from "../shared/pair-rows.js";
 import type { CompareResult } from "./summary.js";
 
 type Decided = Pick<CompareResult, "decision" | "margin"> &
@@ -24,14 +25,17 @@ export function headline({ decision, lean, a, b, margin }: Decided): string {
   );
 }
 
+export const describeGain = ({ gain, interval, alpha }: Pick<CompareResult, "gain" | "interval" | "alpha">): string =>
+  `${points(gain)} points, within ${span(interval)}; each end holds with ${percent(1 - alpha)} confidence`;
+
+type Costed = Pick<CompareResult, "cost" | "interval" | "margin" | "metric" | "lacksEvidence">;
+
+/** Where the question was not about cost, it is answered only if something was found. */
+export const costFindings = (summary: Costed): string[] =>
+  summary.cost.decision !== "inconclusive" || summary.cost.savesByFailing ? [costSentence(summary)] : [];
+
 /** The answer about cost, always with the one about greens: a saving means little without it. */
-export function costSentence({
-  cost,
-  interval,
-  margin,
-  metric,
-  lacksEvidence,
-}: Pick<CompareResult, "cost" | "interval" | "margin" | "metric" | "lacksEvidence">): string {
+export function costSentence({ cost, interval, margin, metric, lacksEvidence }: Costed): string {
   if (lacksEvidence) return "B is not shown to be cheaper or dearer, as too many pairs are missing.";
   const [lower, upper] = interval;
   const whole = (fraction: number) => `${fraction < 0 ? "-" : "+"}${Math.abs(Math.round(100 * fraction))}`;

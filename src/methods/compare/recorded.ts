@@ -8,7 +8,7 @@ import { grouped } from "../../stats/grouped.js";
 import { mean } from "../../stats/sums.js";
 import { type TestSettings, testOf } from "../shared/test-settings.js";
 import { compareSystems } from "./outside.js";
-import { describeOutside, describeRecorded } from "./report.js";
+import { describeOutside, describeRecorded } from "./recorded-text.js";
 import { recordedSummary } from "./summary.js";
 
 /** Compares two columns of a table, or two systems in a file or a folder that has a record for each trial. */
@@ -36,7 +36,7 @@ export async function compareWithin(path: string, names: readonly [string, strin
 }
 
 /** The rows of one task are its trials, and count as one unit. */
-export function compareRecorded(file: string, names: readonly [string, string], settings: TestSettings) {
+function compareRecorded(file: string, names: readonly [string, string], settings: TestSettings) {
   const { rows, skipped, taskColumn, repeatingColumn } = readResults(file, names);
   const rates = [...grouped(rows, ({ task }) => task)].map(([unit, own]) => ({
     unit,

@@ -1,40 +1,27 @@
 import { pairedRunAt } from "../../record/pairs.js";
 import type { RecordOf } from "../../record/record.js";
-import { listed } from "../../record/words.js";
 import { withFactRows } from "../../report/document.js";
 import type { Finding, Summary } from "../../report/method.js";
 import { lineageSections } from "../../report/sections/lineage.js";
-import { count, dollars, percent, points, table } from "../../report/text.js";
+import { count, points } from "../../report/text.js";
 import { describeReuse } from "../shared/forecast-text.js";
-import {
-  ceilingWarnings,
-  claimRow,
-  contrastRows,
-  costRows,
-  describeP,
-  gateSections,
-  span,
-  unshownBy,
-} from "../shared/pair-rows.js";
+import { ceilingWarnings, claimRow, contrastRows, costRows, gateSections, unshownBy } from "../shared/pair-rows.js";
 import type { CompareContract } from "./contract.js";
-import { costSentence, headline, tokenWarnings } from "./headline.js";
-import type { OutsideComparison } from "./outside.js";
+import { costFindings, costSentence, describeGain, headline, tokenWarnings } from "./headline.js";
 import { reusedSections, reusedWarnings } from "./reuse-text.js";
-import type { CompareResult, recordedSummary } from "./summary.js";
-
-type Sides = { a: { label: string }; b: { label: string } };
+import type { CompareResult } from "./summary.js";
 
 export function reportComparison(
   summary: Summary<CompareResult>,
   { contract, events, blobs }: RecordOf<CompareContract>,
 ): Finding {
-  const { gain, interval, alpha, rates, reuse } = summary;
+  const { rates, reuse } = summary;
   const { harness, challenger, origins, test } = contract;
   const [found = "", ...details] = comparisonLines(summary);
   return {
     found,
     details,
-    sure: `B's gain is ${points(gain)} points, within ${span(interval)}; each end holds with ${percent(1 - alpha)} confidence. ${details.join(" ")}`.trimEnd(),
+    sure: `B's gain is ${describeGain(summary)}. ${details.join(" ")}`.trimEnd(),
     unshown: unshownBy(summary, [2]),
     warnings: [
       describeReuse(reuse) ?? [],
@@ -61,7 +48,7 @@ export function reportComparison(
 }
 
 function comparisonLines(summary: Summary<CompareResult>): string[] {
-  const { units, stopped, unitsNeeded, goal, cost, lean, interval } = summary;
+  const { units, stopped, unitsNeeded, goal, lean, interval } = summary;
   if (units === 0) return ["Inconclusive: no task has had both of its runs."];
   const why = {
     clear: "The evidence for that is complete.",
@@ -77,15 +64,15 @@ function comparisonLines(summary: Summary<CompareResult>): string[] {
     ...(stopped
       ? [why[stopped] + (unitsNeeded ? ` At this rate an answer would take about ${count(unitsNeeded, "task")}.` : "")]
       : []),
-    ...(cost.decision !== "inconclusive" || cost.savesByFailing ? [costSentence(summary)] : []),
+    ...costFindings(summary),
   ];
 }
 
 function comparisonRows(summary: Summary<CompareResult>): string[][] {
-  const { gain, interval, alpha, units, runsUsed, reused, claim } = summary;
+  const { units, runsUsed, reused, claim } = summary;
   if (units === 0) return [];
   return [
-    ["gain", `${points(gain)} points, within ${span(interval)}; each end holds with ${percent(1 - alpha)} confidence`],
+    ["gain", describeGain(summary)],
     ["evidence", `${count(units, "task")}, ${count(runsUsed, reused ? "new run" : "run")}`],
     ...(reused
       ? [["reused", `${count(reused.runs, "run")} of A from ${reused.dir}, head ${reused.head.slice(0, 12)}`]]
@@ -95,75 +82,3 @@ function comparisonRows(summary: Summary<CompareResult>): string[][] {
     claimRow(claim),
   ];
 }
-
-export function describeRecorded(
-  summary: Sides &
-    ReturnType<typeof recordedSummary> & {
-      skipped: string[];
-      taskColumn: string;
-      repeatingColumn: string | null;
-      similarNames: string[];
-    },
-): string[] {
-  const { units, pairs, skipped, taskColumn, repeatingColumn, similarNames } = summary;
-  return [
-    headline(summary),
-    ...table([
-      ...testRows(summary),
-      [
-        "evidence",
-        `${count(units, "task")}${pairs > units ? `, from ${pairs} rows: the rows of one task count as one` : ""}`,
-      ],
-      ["tasks", `named by ${columnTitled(taskColumn)}`],
-      ...contrastRows(summary, ["A", "B"]),
-      ...(skipped.length > 0 ? [["skipped", `as summaries: ${listed(skipped)}`]] : []),
-      ...(similarNames.length > 0 ? [["similar names", `counted as separate tasks: ${listed(similarNames)}`]] : []),
-    ]),
-    ...(repeatingColumn === null
-      ? []
-      : [
-          `Each row counts as a task, but ${columnTitled(repeatingColumn)} repeats. If that names the task, p overstates the evidence: give it the title "task".`,
-        ]),
-    "The test holds only if no one chose these tasks or columns by looking at the results.",
-  ];
-}
-
-export function describeOutside(summary: OutsideComparison): string[] {
-  const { a, b, units, cost, unmatched } = summary;
-  const amount = (value: number) => (cost?.unit === "usd" ? dollars(value) : count(Math.round(value), "token"));
-  const leftOut = [...unmatched.onlyA, ...unmatched.onlyB];
-  return [
-    headline(summary),
-    ...table([
-      ...testRows(summary),
-      [
-        "evidence",
-        `${count(units, "task")}, with ${count(a.trials, "trial")} of A and ${b.trials} of B: the trials of one task count as one`,
-      ],
-      ["read as", [...new Set([a.format, b.format])].join(" and ")],
-      ...contrastRows(summary, ["A", "B"]),
-      ...(cost
-        ? [
-            [
-              "cost",
-              `${amount(cost.a)} a trial for A and ${amount(cost.b)} for B, which is ${cost.ratio.toFixed(2)} times, on ${count(cost.tasks, "task")}`,
-            ],
-          ]
-        : []),
-      ...(a.errors + b.errors > 0
-        ? [["errors", `${a.errors} of A and ${b.errors} of B have no score, and count as failures`]]
-        : []),
-      ...(leftOut.length > 0
-        ? [["left out", `${count(leftOut.length, "task")} that only one side has: ${listed(leftOut, 3)}`]]
-        : []),
-    ]),
-    "The test holds only if no one chose these tasks or systems by looking at the results.",
-  ];
-}
-
-const testRows = ({ gain, interval, alpha, p }: ReturnType<typeof recordedSummary>): string[][] => [
-  ["gain", `${points(gain)} points, with an approximate ${percent(1 - alpha)} interval of ${span(interval)}`],
-  ["p", `${describeP(p)}, two-sided, by the exact paired test`],
-];
-
-const columnTitled = (title: string): string => (title ? `the column "${title}"` : "a column with no title");

@@ -10,11 +10,11 @@ import type { StoredRun } from "../../record/reused.js";
 import { contractOfSide } from "../../record/sides.js";
 import { loadTask, type Task } from "../../tasks/task.js";
 import { EvalContract, evalPlace, trialsOf } from "../eval/contract.js";
-import { limitTerms, sandboxTerms, taskTerms } from "../shared/terms.js";
+import { asStored, limitTerms, sandboxTerms, taskTerms } from "../shared/terms.js";
 import { CompareContract } from "./contract.js";
 
 /** One harness, agent and model of a stored experiment, with the runs that it finished. */
-export interface StoredSide {
+interface StoredSide {
   readonly contract: SideContract;
   /** By task id, in the order of their trials. `from` is a run's place. */
   readonly runs: ReadonlyMap<string, (StoredRun & { from: string })[]>;
@@ -71,7 +71,7 @@ export function runTerms(contract: SideContract, blobs: Blobs): object {
   const { harness, agent, model, roles, limits, judgeVersion, sandbox, authorTools } = contract;
   const cli = contract.keepsCliFiles ? cliLayoutOf(agent?.name) : undefined;
   const hasOwnFiles = ({ workspace }: Task) => ownFilesIn(workspace, blobs, cli).files.size > 0;
-  const terms = {
+  return asStored({
     harness: harness.doc.slice(0, 12),
     ownInstructions: Boolean(contract.ownInstructions) && tasksOf(contract, blobs).some(hasOwnFiles),
     keepsCliFiles: cli && true,
@@ -83,9 +83,7 @@ export function runTerms(contract: SideContract, blobs: Blobs): object {
     // Each task names its own system.
     sandbox: sandboxTerms({ ...sandbox, systems: undefined }),
     authorTools,
-  };
-  // What is undefined is left out, as it is on the spine.
-  return JSON.parse(JSON.stringify(terms));
+  });
 }
 
 /** A task's terms, without those that only sort it among other tasks. */

@@ -25,13 +25,13 @@ export function comparisonSummary({ events, contract }: RecordOf<CompareContract
   const lacksEvidence = measured.missing > test.maxMissing * measured.pairs;
   const visited = new Set(units.flatMap(({ pairs }) => pairs.map(({ task }) => task)));
   const { ancestor } = origins.b;
-  const isHumans = !ancestor && !origins.a.ancestor;
+  const hasNoChampion = !ancestor && !origins.a.ancestor;
   // With another agent or model, a gain is no evidence about a champion.
   const inherited = ancestor?.seed === harness.doc && !contract.sideB ? ancestor.shown : [];
   const transfers = decision === "better" && ancestor?.model !== modelLabel(contract.model);
   const met = {
     1: ended !== undefined && units.some(({ pairs }) => pairs.length > 0) && ended.stopped !== "no-evidence",
-    2: decision === "better" && isHumans,
+    2: decision === "better" && hasNoChampion,
     3: inherited.includes(3) && decision === "better",
     4: inherited.includes(4),
     5: inherited.includes(5) || transfers,

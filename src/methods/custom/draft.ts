@@ -5,7 +5,6 @@ import { userAgent } from "../../agents/registry.js";
 import { needsOf, requireAgent } from "../../agents/requirements.js";
 import { toolsAgent } from "../../agents/tools/agent.js";
 import type { DraftContext, ExperimentDraft } from "../../experiment/draft.js";
-import { fromEarlier } from "../../experiment/earlier-experiments.js";
 import { freeze } from "../../experiment/freeze.js";
 import { type HarnessWithOrigin, harnessNamed } from "../../experiment/harness-source.js";
 import type { Settings } from "../../experiment/settings.js";
@@ -18,7 +17,12 @@ import type { Slice } from "../../tasks/slice.js";
 import { unitsOf } from "../../tasks/splits.js";
 import { locateSuite, readSuite } from "../../tasks/suite.js";
 import type { TaskContent } from "../../tasks/task.js";
-import { inheritedSplitOf, requireTasksIn, splitsWithInherited } from "../shared/inherited-splits.js";
+import {
+  fromEarlierOnSplits,
+  inheritedSplitOf,
+  requireTasksIn,
+  splitsWithInherited,
+} from "../shared/inherited-splits.js";
 import { testOf } from "../shared/test-settings.js";
 import type { CustomContract } from "./contract.js";
 import type { UserMethod } from "./user-method.js";
@@ -142,12 +146,7 @@ function holdoutOf(
 ): Holdout {
   const splits = splitsWithInherited(named, tasks, undefined, common.seed);
   requireTasksIn(splits, ["train", "validation"], suite);
-  const heldOut = idsOf([...splits.validation, ...splits.scorecard]);
-  const { reuse } = fromEarlier(common, context, {
-    heldOut,
-    out,
-    also: named.flatMap(({ sourceExperiment }) => sourceExperiment?.dir ?? []),
-  });
+  const { reuse } = fromEarlierOnSplits(common, context, { splits, harnesses: named, out });
   const origin = named[0]?.origin ?? { kind: "none", label: "none" };
   return { origin, splits, test: testOf({ margin: 0.1 }, "exact"), trials: CERTIFYING_PAIRS, maxCostRatio: 2, reuse };
 }

@@ -1,10 +1,10 @@
-import { idsOf, SPLITS } from "../../record/design.js";
+import { idsOf } from "../../record/design.js";
 import { tasksCompared } from "../../record/pairs.js";
 import { describeHarness } from "../../report/plan.js";
 import { count } from "../../report/text.js";
 import { defineMethod } from "../define.js";
 import { holdoutChampion } from "../shared/champion.js";
-import { describeReuse } from "../shared/forecast-text.js";
+import { describeReuse, describeSplits } from "../shared/forecast-text.js";
 import { methodCommand } from "./command.js";
 import { CustomContract } from "./contract.js";
 import { reportCustom } from "./report.js";
@@ -31,7 +31,7 @@ export const customMethod = defineMethod({
       work: `the method ${own.name} on ${given}${Object.keys(params).length > 0 ? `, with ${JSON.stringify(params)}` : ""}`,
       maxRuns: null,
       harnesses: harnesses.map((each) => ["harness", `${each.name}: ${describeHarness(each, blobs)}`]),
-      rows: holdout ? [["splits", SPLITS.map((split) => `${holdout.splits[split].length} ${split}`).join(", ")]] : [],
+      rows: holdout ? [["splits", describeSplits(holdout.splits)]] : [],
       notes: warning ? [`Warning: ${warning}`] : [],
     };
   },

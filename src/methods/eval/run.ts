@@ -3,7 +3,6 @@ import type { Algorithm } from "../../lab/lab.js";
 import { GivenAnswers } from "../../record/answers.js";
 import { loadChanges } from "../../record/changes.js";
 import { tally } from "../../record/outcome.js";
-import { loadTask } from "../../tasks/task.js";
 import { type EvalContract, evalPlace, trialsOf } from "./contract.js";
 import { withChosenTools } from "./tool-author.js";
 
@@ -13,8 +12,8 @@ export const evaluate: Algorithm<EvalContract> = async (contract, lab) => {
   const harness = loadHarness(contract.harness, blobs);
   const counts = trialsOf(contract);
   const given = contract.answers && blobs.getDoc(contract.answers.given, GivenAnswers);
-  const trials = contract.tasks.flatMap(({ task: ref }, index) => {
-    const task = loadTask(ref, blobs);
+  const trials = contract.tasks.flatMap(({ id }, index) => {
+    const task = lab.task(id);
     return Array.from({ length: counts[index] ?? 0 }, (_, trial) => ({ task, trial, own: given?.[index]?.[trial] }));
   });
   const runs = await lab.wave(

@@ -4,6 +4,7 @@ import { Draws } from "../../stats/draws.js";
 import { CitationsRead } from "./decisions.js";
 import { gatherEvidence } from "./evidence/digest.js";
 import { leadOfDigest } from "./evidence/failing-calls.js";
+import { citedTasks } from "./evidence/names.js";
 import type { Proposal } from "./proposals.js";
 import { proposer } from "./proposer.js";
 import type { Turn } from "./turn.js";
@@ -35,13 +36,6 @@ export async function askInOneCall(lab: Lab, turn: Turn): Promise<Proposal> {
     }),
   );
   const { layer, cause, edits, ...named } = answer.ok ? answer.value : NO_REPLY;
-  const tasks = (aliases: readonly string[]) => [
-    ...new Set(aliases.flatMap((alias) => evidence.tasks.get(alias.trim().toUpperCase()) ?? [])),
-  ];
-  const cited = await lab.step(CitationsRead, () => ({
-    evidence: tasks(named.evidence),
-    flips: tasks(named.flips),
-    risks: tasks(named.risks),
-  }));
+  const cited = await lab.step(CitationsRead, () => citedTasks(named, evidence.tasks));
   return { layer, cause, edits, ...cited, error: answer.ok ? undefined : answer.error };
 }

@@ -15,7 +15,7 @@ import { listed } from "../../record/words.js";
 import { loadTask } from "../../tasks/task.js";
 import { LabelFreeContract } from "../label-free/contract.js";
 import { MatrixContract } from "../matrix/contract.js";
-import { changesIn, isRecord, limitTerms, sandboxTerms, taskTerms } from "../shared/terms.js";
+import { asStored, changesIn, isRecord, limitTerms, sandboxTerms, taskTerms } from "../shared/terms.js";
 import { EvolveContract } from "./contract.js";
 import { PROFILE } from "./recipe.js";
 
@@ -66,7 +66,7 @@ function termsOf(given: Contract, blobs: Blobs, dir: string): object {
   }
 
   const { method, seed, agent, model, roles, outside, sandbox } = contract;
-  const terms = {
+  return asStored({
     method,
     seed,
     agent,
@@ -79,9 +79,7 @@ function termsOf(given: Contract, blobs: Blobs, dir: string): object {
     trials: contract.closing?.trials,
     sandbox: sandboxTerms(sandbox),
     tasks: Object.fromEntries(contract.tasks.map(({ id, task }) => [id, taskTerms(loadTask(task, blobs))])),
-  };
-  // What is undefined is left out, as it is on the spine.
-  return JSON.parse(JSON.stringify(terms));
+  });
 }
 
 /**

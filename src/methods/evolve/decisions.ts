@@ -20,7 +20,12 @@ export const Rejected = z.object({ fate: z.enum(REJECTIONS), detail: PROPOSAL_RE
 export type Rejected = z.infer<typeof Rejected>;
 
 /** Train tasks: those that a proposal rests on, those that it expects to win, and those that it may lose. */
-const Citations = z.object({ evidence: z.array(z.string()), flips: z.array(z.string()), risks: z.array(z.string()) });
+export const Citations = z.object({
+  evidence: z.array(z.string()),
+  flips: z.array(z.string()),
+  risks: z.array(z.string()),
+});
+export type Citations = z.infer<typeof Citations>;
 
 /** One round of a search: what was proposed, and what became of it. */
 export const ProposalDecision = z.object({

@@ -4,7 +4,6 @@ import { oneshotAgent } from "../../agents/oneshot/agent.js";
 import { needsOf } from "../../agents/requirements.js";
 import { toolsAgent } from "../../agents/tools/agent.js";
 import type { ExperimentDraft } from "../../experiment/draft.js";
-import { fromEarlier } from "../../experiment/earlier-experiments.js";
 import { freeze } from "../../experiment/freeze.js";
 import { SURFACES, type Surface } from "../../harness/edits.js";
 import { PROGRAM_FILE } from "../../harness/guests.js";
@@ -15,7 +14,7 @@ import { readJson } from "../../input/json.js";
 import { isCheckMetric } from "../../record/checks.js";
 import type { Drafted } from "../../record/contract.js";
 import { idsOf, type Origin, SPLITS } from "../../record/design.js";
-import { requireTasksIn, splitsWithInherited } from "../shared/inherited-splits.js";
+import { fromEarlierOnSplits, requireTasksIn, splitsWithInherited } from "../shared/inherited-splits.js";
 import { testOf } from "../shared/test-settings.js";
 import { type EvolveContract, Profile, worksInFolder } from "./contract.js";
 import type { EvolveFile } from "./file.js";
@@ -60,7 +59,7 @@ export function draftEvolution(
     name,
     async build(context) {
       const initial = await readStartingHarness(context);
-      const { harness, origin, sourceExperiment } = initial;
+      const { harness, origin } = initial;
       const pooled = suites.read(context.blobs, command.slice);
       const { tasks } = pooled;
       const need =
@@ -90,7 +89,6 @@ export function draftEvolution(
       const splits = splitsWithInherited([initial], tasks, file.splits, matrix?.splitSeed ?? common.seed);
       requireTasksIn(splits, matrix ? SPLITS : ["train", "validation"], asked.tasks?.toString());
 
-      const heldOut = idsOf([...splits.validation, ...splits.scorecard]);
       const isLayered =
         need?.feature === LAYERS_FILE ||
         needsOf([harness], tasks).some(({ feature }) => toolsAgent.supports?.includes(feature));
@@ -121,8 +119,7 @@ export function draftEvolution(
           ...file.sizes,
         },
         profile,
-        ...fromEarlier(common, context, { heldOut, out, also: sourceExperiment ? [sourceExperiment.dir] : [] }),
-
+        ...fromEarlierOnSplits(common, context, { splits, harnesses: [initial], out }),
         ...(selector !== "race" && { pooling: POOLING[selector] }),
         ...(matrix && { closing: { trials: matrix.trials } }),
       };

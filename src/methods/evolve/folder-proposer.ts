@@ -12,7 +12,7 @@ import type { Lab } from "../../lab/lab.js";
 import type { ResultOf } from "../../record/method-steps.js";
 import { ProposalRead } from "./decisions.js";
 import { evidenceFolder } from "./evidence/folder.js";
-import { HARNESS_FOLDER, PROPOSAL_FILE, taskAliases } from "./evidence/names.js";
+import { citedTasks, HARNESS_FOLDER, PROPOSAL_FILE, taskAliases } from "./evidence/names.js";
 import { withinLimits } from "./guards.js";
 import type { Proposal } from "./proposals.js";
 import { describeDetail } from "./reasons.js";
@@ -26,7 +26,7 @@ export async function askInFolder(lab: Lab, turn: Turn): Promise<Proposal> {
     "proposer",
     () => evidenceFolder(turn, blobs),
     new Map(),
-    (asked) => slipIn(asked, texts, turn, blobs),
+    (asked) => mistakeIn(asked, texts, turn, blobs),
   );
   const read = await lab.step(ProposalRead, () => {
     try {
@@ -65,15 +65,10 @@ function proposalFileIn(changes: Changes, store: Store): z.infer<typeof Proposal
 function statementIn(changes: Changes, { training, contract }: Turn, store: Store): ResultOf<typeof ProposalRead> {
   const { layer, cause, done, ...named } = proposalFileIn(changes, store);
   const ids = new Map([...taskAliases(training)].map(([id, alias]) => [alias, id]));
-  const tasks = (aliases: readonly string[]) => [
-    ...new Set(aliases.flatMap((alias) => ids.get(alias.trim().toUpperCase()) ?? [])),
-  ];
   return {
     layer: contract.pooling?.selector === "screen" ? layer.toLowerCase() : layer.slice(0, MAX_STATED),
     cause: cause.slice(0, MAX_STATED),
-    evidence: tasks(named.evidence),
-    flips: tasks(named.flips),
-    risks: tasks(named.risks),
+    ...citedTasks(named, ids),
     isDone: done,
   };
 }
@@ -101,7 +96,7 @@ function editsIn(changes: Changes, texts: Texts, store: Store): Edit[] {
  * A mistake that an outside proposer may correct at no cost. The guards against leaks are not asked here: each of their
  * answers says something of the hidden files, and so must be on record as a proposal.
  */
-async function slipIn(changes: Changes, texts: Texts, turn: Turn, store: Store): Promise<string | undefined> {
+async function mistakeIn(changes: Changes, texts: Texts, turn: Turn, store: Store): Promise<string | undefined> {
   const { isDone, layer } = statementIn(changes, turn, store);
   const { evidence, flips, risks } = proposalFileIn(changes, store);
   const aliases = [...taskAliases(turn.training).values()];

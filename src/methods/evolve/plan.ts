@@ -1,20 +1,18 @@
 import type { Blobs } from "../../../spine/blobs.js";
-import { SPLITS } from "../../record/design.js";
 import type { Plan } from "../../report/method.js";
 import { harnessRow } from "../../report/plan.js";
 import { count } from "../../report/text.js";
-import { describeForecast } from "../shared/forecast-text.js";
+import { describeForecast, describeSplits } from "../shared/forecast-text.js";
 import { type EvolveContract, openedStages } from "./contract.js";
 import { plannedEvolution } from "./forecast.js";
 
 export function planEvolution(contract: EvolveContract, blobs: Blobs): Plan {
   const { splits, limits, goal, surfaces, pooling, maxCostRatio, costPer } = contract;
   const { maxRuns = 0, rounds = 0 } = limits;
-  const sizes = SPLITS.map((split) => `${splits[split].length} ${split}`).join(", ");
   const aim = `a ${goal} harness${goal === "better" ? ` at up to ${maxCostRatio} times the seed's cost${costPer === "green" ? " for a green" : ""}` : ""}`;
   const edits = `by edits to its ${surfaces.join(", ")}${pooling ? `, chosen by a ${pooling.selector}` : ""}`;
   return {
-    work: `${aim}, ${edits}; ${sizes}; at most ${count(maxRuns, "run")} and ${count(rounds, "proposal")}`,
+    work: `${aim}, ${edits}; ${describeSplits(splits)}; at most ${count(maxRuns, "run")} and ${count(rounds, "proposal")}`,
     // The runs of an opened stage come on top.
     maxRuns: openedStages(contract).length > 0 ? null : maxRuns,
     units: Object.values(splits).flat(),

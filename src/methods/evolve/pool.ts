@@ -1,6 +1,5 @@
 import type { Lab } from "../../lab/lab.js";
 import type { Run } from "../../lab/results.js";
-
 import { total } from "../../stats/sums.js";
 import type { Task } from "../../tasks/task.js";
 import type { Candidate } from "./candidate.js";

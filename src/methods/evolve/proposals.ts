@@ -5,7 +5,7 @@ import type { Lab } from "../../lab/lab.js";
 import type { LeakDetector } from "../../tasks/leaks.js";
 import type { PromptCopies } from "../../tasks/prompt-copies.js";
 import { Candidate } from "./candidate.js";
-import { EditsChecked, type ProposalDecision } from "./decisions.js";
+import { type Citations, EditsChecked, type ProposalDecision } from "./decisions.js";
 import { type Guards, guarded, normalisedHash } from "./guards.js";
 import { type EarlierProposal, MAX_CAUSE } from "./proposer.js";
 
@@ -14,7 +14,7 @@ export type ProposalOutcome = Pick<ProposalDecision, "fate" | "detail"> &
   Partial<Pick<ProposalDecision, "race" | "harness">>;
 
 /** What a proposer gave. `error` says why that is no proposal. */
-export interface Proposal extends Pick<ProposalDecision, "layer" | "cause" | "evidence" | "flips" | "risks"> {
+export interface Proposal extends Pick<ProposalDecision, "layer" | "cause">, Citations {
   readonly edits: readonly Edit[];
   readonly error?: string | undefined;
   /** The proposer wants no further round. */
@@ -90,19 +90,19 @@ export class ProposalLog {
     if (!after.ok)
       throw new SpineError("damaged", `round ${this.round} is recorded as passing its guards, but ${after.error}`);
     const child = new Candidate(rewritten(parent.harness, before, after.value, lab.blobs), lab);
-    const fate = await select(child);
+    const outcome = await select(child);
     // A candidate that was rejected before any run does not count as tried. An adopted rewrite does, although it had no
     // race.
-    if (!fate.race && fate.fate !== "adopted") return fate;
+    if (!outcome.race && outcome.fate !== "adopted") return outcome;
     this.#tried.add(normalisedHash(after.value));
-    return { ...fate, harness: child.ref };
+    return { ...outcome, harness: child.ref };
   }
 
   async record(
     lab: Lab,
     parent: Candidate,
     { layer, cause, edits, evidence, flips, risks }: Proposal,
-    fate: ProposalOutcome,
+    outcome: ProposalOutcome,
   ): Promise<ProposalDecision> {
     const proposed: ProposalDecision = {
       kind: "proposal",
@@ -115,7 +115,7 @@ export class ProposalLog {
       flips,
       risks,
       race: null,
-      ...fate,
+      ...outcome,
     };
     await lab.record(proposed);
     this.earlier.push({ ...proposed, edits });

@@ -26,8 +26,8 @@ interface FinishedSearch {
   readonly searched: Spend;
 }
 
-export async function runStage(lab: Lab, frozen: FinishedSearch, { stage, trials }: Opening): Promise<void> {
-  const { contract, initial, champion, pairSettings } = frozen;
+export async function runStage(lab: Lab, search: FinishedSearch, { stage, trials }: Opening): Promise<void> {
+  const { contract, initial, champion, pairSettings } = search;
   const units = contract.splits[stage === "scorecard" ? "scorecard" : "validation"];
   const visit = (name: Pairing["stage"], a: Side, b: Side, tries: number) =>
     runWholeStage(lab, { ...pairSettings, stage: name, a, b, trials }, units, tries);
@@ -45,7 +45,7 @@ export async function runStage(lab: Lab, frozen: FinishedSearch, { stage, trials
   const whole = (tries: number, task: string, trial: number) =>
     Math.floor(tries + new Draws(contract.seed, "tries", task, trial).next());
   const attempts = Math.min(initial.harness.knobs.attempts, contract.limits.attempts);
-  const samples = equalCostRuns(frozen);
+  const samples = equalCostRuns(search);
   const retries = retriesFor(samples, initial);
   const retrying: Side = (here, task, trial) =>
     sideOf(initial.harness, attempts * whole(retries, task.id, trial))(here, task, trial);

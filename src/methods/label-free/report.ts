@@ -1,3 +1,4 @@
+import { short } from "../../lab/context.js";
 import type { Event } from "../../record/events.js";
 import { decisionsOf } from "../../record/method-steps.js";
 import type { RecordOf } from "../../record/record.js";
@@ -71,7 +72,7 @@ function laterVerdictsIn({ events, contract }: RecordOf): NonNullable<Finding["j
   );
   return ({ place, attempts }) => {
     const task = place.split("/").at(-1) ?? "";
-    const isGreen = greens.get(`${task}/${attempts[0]?.worked.changes.doc.slice(0, 12)}`);
+    const isGreen = attempts[0] && greens.get(`${task}/${short(attempts[0].worked.changes)}`);
     return {
       task: tasks.has(task) ? task : "",
       outcome: isGreen === undefined ? undefined : isGreen ? "green" : "red",

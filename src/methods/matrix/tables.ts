@@ -1,4 +1,5 @@
 import { count, percent, points } from "../../report/text.js";
+import { total } from "../../stats/sums.js";
 import { describeP } from "../shared/pair-rows.js";
 import type { MatrixTable } from "./summary.js";
 
@@ -61,7 +62,7 @@ export function matrixTables({ rows, contrasts, ablations }: MatrixTable): { tit
 }
 
 export function matrixNotes({ tests, alpha, rows, ablations, warnings }: MatrixTable): string[] {
-  const missing = [...rows, ...ablations].reduce((pairs, row) => pairs + row.missing, 0);
+  const missing = total([...rows, ...ablations].map((row) => row.missing));
   return [
     `In percent, on the scorecard tasks, averaged over the seeds. Means have 95% intervals. The ${count(tests, "paired test")} share an error rate of ${percent(alpha)}: each p and each gain's interval is adjusted for that (Bonferroni).`,
     ...warnings,

@@ -1,6 +1,5 @@
 import { existsSync, readdirSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
-
 import type { Store } from "../../../shell/tree.js";
 import type { ExperimentDraft } from "../../experiment/draft.js";
 import { freeze } from "../../experiment/freeze.js";
@@ -9,7 +8,6 @@ import { InputError } from "../../input/error.js";
 import { isFolder } from "../../input/files.js";
 import { secretKeys } from "../../models/credentials.js";
 import { modelsOf } from "../../record/contract.js";
-
 import { git, repositoryRoot } from "../../tasks/git.js";
 import { dropReasonByPaths } from "../../tasks/mining/commit.js";
 import { History, headOf, listCommits } from "../../tasks/mining/history.js";

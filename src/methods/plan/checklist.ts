@@ -1,14 +1,13 @@
 import { InputError } from "../../input/error.js";
 import { errorAt, type PlanFile, type Story } from "./story.js";
 
-const ITEM = /^([ \t]*)(?:[-*+]|\d{1,9}[.)])[ \t]*\[([^[\]]?|\s*[xX]?\s*)\](?![([:])[ \t]*(.*)$/;
+const ITEM = /^[ \t]*(?:[-*+]|\d{1,9}[.)])[ \t]*\[([^[\]]?|\s*[xX]?\s*)\](?![([:])[ \t]*(.*)$/;
 const SETTING = /^\s*(?:[-*+]\s+)?[*_]{0,2}(judge|after|dependencies)[*_]{0,2}\s*:[*_]{0,2}\s*(.*)$/i;
 const FENCE = /^\s*(`{3,}(?!.*`)|~{3,})/;
 
 /** Reads a Markdown checklist. Its outermost items are the stories, and an item inside one is a part of its detail. */
 export function parseChecklist(text: string, file: string): PlanFile {
   const lines = linesOf(text, file);
-  const indentOf = (line: string) => ITEM.exec(line)?.[1]?.replaceAll("\t", "    ").length;
   const context: string[] = [];
   const stories: { story: Story; detail: string[] }[] = [];
   let open: { story: Story; detail: string[]; indent: number; isIndented?: boolean; given: Set<string> } | undefined;
@@ -16,7 +15,7 @@ export function parseChecklist(text: string, file: string): PlanFile {
   let boxless: number | undefined;
   let before = "";
   for (const { line, number, isCode } of lines) {
-    const indent = isCode ? undefined : indentOf(line);
+    const indent = !isCode && ITEM.test(line) ? depthOf(line) : undefined;
     const [, key, value = ""] = (!isCode && SETTING.exec(line)) || [];
     const fail = (problem: string) => errorAt(file, number, problem);
     if (indent !== undefined && indent < (open?.indent ?? Infinity) + 2) {
@@ -76,7 +75,7 @@ const depthOf = (line: string): number => line.replaceAll("\t", "    ").search(/
 type Fail = (problem: string) => InputError;
 
 function storyOf(text: string, number: number, line: number, fail: Fail): Story {
-  const [, , mark = "", title = ""] = ITEM.exec(text) ?? [];
+  const [, mark = "", title = ""] = ITEM.exec(text) ?? [];
   if (!/^\s*x?\s*$/i.test(mark))
     throw fail(`expected [ ] for a story to do or [x] for one that is done, but got [${mark}].`);
   if (title === "") throw fail("this story has no title. Write it after the box.");

@@ -17,7 +17,7 @@ const LOCKING: Readonly<Record<string, string>> = {
   "poetry.lock": "poetry lock",
 };
 
-export type Installation = { readonly added: string[] } & ({ task: Task } | { failure: string });
+type Installation = { readonly added: string[] } & ({ task: Task } | { failure: string });
 
 /**
  * Runs the set-up with the dependencies that the agent added to a manifest, if it added any. The set-up has the network,

@@ -2,6 +2,7 @@ import type { Blobs } from "../../../spine/blobs.js";
 import { listed } from "../../record/words.js";
 import type { Plan } from "../../report/method.js";
 import { loadTask } from "../../tasks/task.js";
+import { accessRows } from "../run/plan.js";
 import { FrozenPlan, type PlanContract } from "./contract.js";
 import type { Story } from "./story.js";
 
@@ -9,14 +10,12 @@ export function describeWork(contract: PlanContract, blobs: Blobs): Plan {
   const { branch, base, repository, uncommitted, withheld, tasks } = contract;
   const { stories, judge = "" } = blobs.getDoc(contract.plan, FrozenPlan);
   const open = stories.filter(({ isTicked }) => !isTicked).length;
-  const repositoryRows = tasks.flatMap(({ task }) => {
-    const { settings, dependencies } = loadTask(task, blobs);
-    const named = (settings.protect ?? []).filter((path) => !withheld.includes(path));
+  const repositoryRows = tasks.flatMap(({ task: ref }) => {
+    const task = loadTask(ref, blobs);
+    const named = (task.settings.protect ?? []).filter((path) => !withheld.includes(path));
     return [
       ["protected", ["tests, runner configuration, dependencies", listed(named, 8)].filter(Boolean).join(", ")],
-      ["allowed", listed(settings.allow ?? [])],
-      ["lent", listed(dependencies.map(({ path }) => path))],
-      ["withheld", listed(withheld)],
+      ...accessRows(task, withheld),
     ];
   });
   return {

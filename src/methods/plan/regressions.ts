@@ -1,13 +1,12 @@
 import { type Changes, EMPTY, overlay } from "../../../shell/tree.js";
-import { MAX_NAMES, type Reading } from "../../../shell/verdict.js";
+import { MAX_NAMES } from "../../../shell/verdict.js";
 import { failuresFirst } from "../../lab/failures-first.js";
 import { MAX_FEEDBACK } from "../../lab/feedback.js";
 import type { Lab } from "../../lab/lab.js";
-import type { Task } from "../../tasks/task.js";
-import { withSettings } from "../../tasks/task.js";
+import { type Task, withSettings } from "../../tasks/task.js";
 import { STORY_REASONS, type StoryReason } from "./decisions.js";
 import { brokeFeedback } from "./prompts.js";
-import { failuresIn, type Tip, testsLost, verdictOfReading } from "./tip.js";
+import { projectTask, type Tip, testsLost, verdictOfReading } from "./tip.js";
 
 /** Why a green is withheld. Without `feedback`, the fault is a judge's, and another attempt would not help. */
 export interface Objection {
@@ -35,9 +34,7 @@ export async function checkRegressions(
   ): Promise<Objection> => {
     const reason = { code: "broke", story, names: names.slice(0, MAX_NAMES) } as const;
     const { output } = await lab.at("output").read({ task: judgedBy(judge, tests), changes });
-    const what = STORY_REASONS.describe(
-      task.hidden.size > 0 ? { ...reason, names: [] } : { ...reason, names: [...reason.names] },
-    );
+    const what = STORY_REASONS.describe(task.hidden.size > 0 ? { ...reason, names: [] } : reason);
     return { reason, feedback: brokeFeedback(what, judge, failuresFirst(lab.blobs.text(output), MAX_FEEDBACK)) };
   };
 
@@ -55,12 +52,7 @@ export async function checkRegressions(
   }
   for (const { story, tests } of heldTests) {
     const judge = project?.judge ?? "";
-    const exclude = failuresIn(project?.red);
-    const tested = withSettings(
-      judgedBy(judge, overlay(task.hidden, tests)),
-      exclude.length > 0 ? { exclude } : {},
-      lab,
-    );
+    const tested = projectTask({ task: judgedBy(judge, overlay(task.hidden, tests)), project }, lab);
     const reading = await lab.at(story.number).read({ task: tested, changes });
     const verdict = verdictOfReading(reading);
     if (!verdict?.green) return broke(judge, story.number, verdict?.names ?? [], tests);
@@ -68,7 +60,7 @@ export async function checkRegressions(
   if (!project?.red) return { project };
 
   // A red judge has no verdict to keep. Its other failures may also change their names, as when a file starts to load.
-  const reading: Reading = await lab.at("project").read({ task: judgedBy(project.judge), changes });
+  const reading = await lab.at("project").read({ task: judgedBy(project.judge), changes });
   const lost = testsLost(project.red, reading);
   if (lost.length > 0 || reading.silence) return broke(project.judge, undefined, lost);
   return { project: { ...project, red: verdictOfReading(reading)?.green ? undefined : reading } };

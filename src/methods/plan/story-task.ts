@@ -1,6 +1,6 @@
 import { difference, overlay, type Tree } from "../../../shell/tree.js";
 import type { Lab } from "../../lab/lab.js";
-import { asTask, type Task, withSettings } from "../../tasks/task.js";
+import { type Task, withSettings } from "../../tasks/task.js";
 import { testsCutOff } from "../run/draft-tests.js";
 import type { StoryEnding } from "./decisions.js";
 import type { StoryTests } from "./drafts.js";
@@ -31,7 +31,7 @@ export async function redTask(
 }
 
 /** The tests are protected by name, as a name such as src/a-test.js may otherwise be taken for source. */
-function withTests(task: Task, { tests, visible }: StoryTests, { blobs }: Lab): Task {
+function withTests(task: Task, { tests, visible }: StoryTests, lab: Lab): Task {
   const workspace = overlay(task.workspace, visible);
   const hidden: Tree = new Map(
     [...difference(workspace, overlay(task.workspace, tests))].flatMap(([path, entry]) =>
@@ -40,5 +40,5 @@ function withTests(task: Task, { tests, visible }: StoryTests, { blobs }: Lab): 
   );
   const protect = [...(task.settings.protect ?? []), ...tests.keys()];
   const feedback = hidden.size > 0 ? "visible" : "full";
-  return asTask({ ...task, workspace, hidden, settings: { ...task.settings, protect, feedback } }, blobs);
+  return withSettings({ ...task, workspace, hidden }, { protect, feedback }, lab);
 }

@@ -11,6 +11,7 @@ import { grouped } from "../../stats/grouped.js";
 import { isDraftPlace } from "../run/contract.js";
 import { lastWordsOf } from "../run/last-words.js";
 import { repositoryOf } from "../run/repository.js";
+import { droppedIn } from "../run/summary.js";
 import { FrozenPlan, fileOfStory, type PlanContract, storyAt } from "./contract.js";
 import { isDone, JudgeRed, STORY_REASONS, StoryEnded } from "./decisions.js";
 import { isManifest } from "./manifests.js";
@@ -39,7 +40,6 @@ export function planSummary({ contract, events, blobs, dir }: RecordOf<PlanContr
     const files = ended?.files ?? [];
     const patchOf = (kind: "change" | "dropped") =>
       patches.get(number)?.includes(kind) ? join(dir, fileOfStory(number, kind)) : null;
-    const dropped = new Map(attempts.flatMap(({ worked }) => worked.dropped.map((each) => [each.path, each])));
     return {
       number,
       title: titles.get(number) ?? "(withheld)",
@@ -60,7 +60,7 @@ export function planSummary({ contract, events, blobs, dir }: RecordOf<PlanContr
       flag: ended?.flag?.text ?? null,
       suspicions: (run && lastVerdictOf(run)?.suspicions) ?? [],
       // A manifest that gained a dependency was dropped first, and then taken.
-      dropped: [...dropped.values()].filter(
+      dropped: droppedIn(attempts).filter(
         ({ path }) => !(ended?.dependencies && isManifest(path) && files.includes(path)),
       ),
       unjudged: last?.judged?.unjudged ?? [],

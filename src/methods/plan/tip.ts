@@ -48,7 +48,7 @@ export function testsLost(before: Reading, after: Reading): string[] {
 }
 
 /** The tip as a task for the project's judge, with the tests that fail there excused. */
-export function projectTask({ task, project }: Tip, lab: Lab): Task {
+export function projectTask({ task, project }: Pick<Tip, "task" | "project">, lab: Lab): Task {
   const exclude = failuresIn(project?.red);
   return withSettings(task, { judge: project?.judge, ...(exclude.length > 0 && { exclude }) }, lab);
 }

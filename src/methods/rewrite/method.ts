@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { resultsOf } from "../../record/method-steps.js";
-import { listed } from "../../record/words.js";
 import { withFactRows } from "../../report/document.js";
-import { clipped, count, typed } from "../../report/text.js";
+import { count, typed } from "../../report/text.js";
 import { naturally } from "../../stats/natural-order.js";
 import { UNFAIRNESS } from "../../tasks/fairness/unfairness.js";
+import { listedNames } from "../check/report.js";
 import { defineMethod } from "../define.js";
 import { rewriteCommand } from "./command.js";
 import { ORIGINAL_PROMPT, PromptDescribed, PromptRewritten, RewriteContract, UNFAIR_FOLDER } from "./contract.js";
@@ -58,9 +58,7 @@ export const rewriteMethod = defineMethod({
       ...withFactRows(
         "Now stated",
         tasks.flatMap(({ task, result, stated }) =>
-          result === "rewritten" && stated.length > 0
-            ? [[task, listed(stated.map((name) => JSON.stringify(clipped(name, 60))))]]
-            : [],
+          result === "rewritten" && stated.length > 0 ? [[task, listedNames(stated)]] : [],
         ),
       ),
       ...withFactRows(

@@ -12,7 +12,7 @@ import { asTask, type Task } from "../../tasks/task.js";
 import { DRAFT_PLACE } from "./contract.js";
 import { DRAFT_FLAWS, type DraftFlaw, type NoTestsDrafted } from "./decisions.js";
 
-export interface Drafting {
+interface Drafting {
   readonly harness: Harness;
   readonly task: Task;
   /** The verdict with no new test. */

@@ -2,7 +2,7 @@ import type { TestResult } from "../../../shell/reports/result.js";
 import { InputError } from "../../input/error.js";
 import type { Lab } from "../../lab/lab.js";
 import { listed } from "../../record/words.js";
-import { asTask, type Task } from "../../tasks/task.js";
+import { type Task, withSettings } from "../../tasks/task.js";
 import type { RunContract } from "./contract.js";
 
 /** The task with some of the tests that fail now excused: those that `excuse` names, and those that `fix` does not. */
@@ -41,5 +41,5 @@ export async function withExcusedTests(
     (group) => group.kind === "group" && excused.some(({ name }) => name.startsWith(group.name)),
   );
   const exclude = [...excused, ...groups].map(({ name }) => name);
-  return asTask({ ...task, settings: { ...task.settings, exclude } }, lab.blobs);
+  return withSettings(task, { exclude }, lab);
 }

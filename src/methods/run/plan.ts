@@ -2,7 +2,7 @@ import { guard } from "../../../shell/guard.js";
 import type { Blobs } from "../../../spine/blobs.js";
 import { listed } from "../../record/words.js";
 import type { Plan } from "../../report/method.js";
-import { loadTask, protectionsOf } from "../../tasks/task.js";
+import { loadTask, protectionsOf, type Task } from "../../tasks/task.js";
 import type { RunContract } from "./contract.js";
 
 export const planRun = (contract: RunContract, blobs: Blobs): Plan => ({
@@ -21,10 +21,15 @@ function repositoryRows(contract: RunContract, blobs: Blobs): string[][] {
         "protected",
         `tests, runner configuration, dependencies${launched.length > 0 ? `, and what the judge runs: ${listed(launched)}` : ""}`,
       ],
-      ["allowed", listed(task.settings.allow ?? [])],
-      ["lent", listed(task.dependencies.map(({ path }) => path))],
-      ["withheld", listed(contract.withheld)],
+      ...accessRows(task, contract.withheld),
     ];
     return rows.filter(([, value]) => value);
   });
 }
+
+/** The protected files that the agent may change, the dependencies that it is lent, and the files that it cannot see. */
+export const accessRows = ({ settings, dependencies }: Task, withheld: readonly string[]): string[][] => [
+  ["allowed", listed(settings.allow ?? [])],
+  ["lent", listed(dependencies.map(({ path }) => path))],
+  ["withheld", listed(withheld)],
+];

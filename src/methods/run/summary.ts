@@ -1,7 +1,8 @@
 import { join } from "node:path";
+import type { Dropped } from "../../../shell/guard.js";
 import { decisionsOf, resultsOf } from "../../record/method-steps.js";
 import type { RecordOf } from "../../record/record.js";
-import { lastVerdictOf, runsOf } from "../../record/runs.js";
+import { lastVerdictOf, type RunState, runsOf } from "../../record/runs.js";
 import { RUN_PLACE, type RunContract } from "./contract.js";
 import { NO_TESTS_REASONS, NoTests } from "./decisions.js";
 import { lastWordsOf } from "./last-words.js";
@@ -32,10 +33,13 @@ export function runSummary({ contract, events, blobs, dir }: RecordOf<RunContrac
     problem: delivery?.problem,
     patch: delivery?.files.length ? join(dir, PATCH_FILE) : null,
     droppedPatch: delivery && run?.ended?.droppedChanges ? join(dir, DROPPED_FILE) : null,
-    dropped: [
-      ...new Map(run?.attempts.flatMap(({ worked }) => worked.dropped.map((each) => [each.path, each]))).values(),
-    ],
+    dropped: droppedIn(run?.attempts ?? []),
   };
 }
 
 export type RunResult = ReturnType<typeof runSummary>;
+
+/** The edits that were dropped in any of the attempts, one for each path. */
+export const droppedIn = (attempts: RunState["attempts"]): Dropped[] => [
+  ...new Map(attempts.flatMap(({ worked }) => worked.dropped.map((each) => [each.path, each]))).values(),
+];

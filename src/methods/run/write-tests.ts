@@ -3,7 +3,7 @@ import type { Verdict } from "../../../shell/verdict.js";
 import type { Harness } from "../../harness/harness.js";
 import type { Lab } from "../../lab/lab.js";
 import { storeChanges } from "../../record/changes.js";
-import { asTask, type Task } from "../../tasks/task.js";
+import { type Task, withSettings } from "../../tasks/task.js";
 import { DRAFT_PLACE, type RunContract } from "./contract.js";
 import type { NoTestsDrafted } from "./decisions.js";
 import { type Draft, describeDraft, draftTests, testsCutOff } from "./draft-tests.js";
@@ -29,7 +29,7 @@ export async function withApprovedTests(
   if (judgeVersion === 1) return tested;
   const results = { before: await lab.untouchedTests(task), after: await lab.untouchedTests(tested) };
   const expect = testsCutOff(results, task.workspace, tests, lab.blobs);
-  return expect.length > 0 ? asTask({ ...tested, settings: { ...tested.settings, expect } }, lab.blobs) : tested;
+  return expect.length > 0 ? withSettings(tested, { expect }, lab) : tested;
 }
 
 async function approved(lab: Lab, task: Task, draft: Draft): Promise<boolean> {

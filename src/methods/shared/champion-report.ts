@@ -119,7 +119,6 @@ function championLines(
   terms: Terms,
 ): string[] {
   const { goal } = terms;
-
   if (!found || (!promoted && found.obstacles.length === 0))
     return [
       `Unproven: the champion led on the train tasks, which proves nothing, and ${status === "complete" ? "no budget was left to certify it" : "is not certified yet"}.`,
@@ -144,7 +143,7 @@ function championLines(
     "not-cheaper": `It is not shown to be ${percent(terms.leastSaving)} cheaper than the seed.`,
   };
   return [
-    `Unproven: the champion is not promoted.`,
+    "Unproven: the champion is not promoted.",
     ...found.obstacles.map((obstacle) => why[obstacle]),
     ...(found.stopped ? STOPS[found.stopped] : []),
   ];

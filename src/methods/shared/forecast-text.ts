@@ -1,4 +1,4 @@
-import { type Reuse, SPLITS } from "../../record/design.js";
+import { type Reuse, SPLITS, type Splits } from "../../record/design.js";
 import { count, dollars, percent } from "../../report/text.js";
 import { forecastOf, type Planned } from "./forecast.js";
 
@@ -58,6 +58,9 @@ export function describeForecast(planned: Planned): { json: object; rows: string
     warnings: warnings.filter((warning) => typeof warning === "string"),
   };
 }
+
+export const describeSplits = (splits: Splits): string =>
+  SPLITS.map((split) => `${splits[split].length} ${split}`).join(", ");
 
 export function describeReuse(reuse: Reuse): string | undefined {
   const uses = { train: "searched on", validation: "tested on", scorecard: "scored" };

@@ -1,6 +1,9 @@
+import type { DraftContext } from "../../experiment/draft.js";
+import { fromEarlier } from "../../experiment/earlier-experiments.js";
 import type { HarnessWithOrigin } from "../../experiment/harness-source.js";
 import { InputError } from "../../input/error.js";
-import { SPLITS, type Split, type Unit } from "../../record/design.js";
+import type { Drafted } from "../../record/contract.js";
+import { idsOf, SPLITS, type Split, type Splits, type Unit } from "../../record/design.js";
 import { DEFAULT_SHARES, identityOf, splitsOf } from "../../tasks/splits.js";
 import type { TaskContent } from "../../tasks/task.js";
 
@@ -36,11 +39,23 @@ export function splitsWithInherited(
   const inheritedSplits = harnesses.map((each) => inheritedSplitOf(each, tasks));
   // What one harness was trained on proves nothing, even where another has it sealed.
   const splitOf = (unit: Unit) =>
-    SPLITS.find((split) => inheritedSplits.some((sourceExperiment) => sourceExperiment(unit) === split));
+    SPLITS.find((split) => inheritedSplits.some((inheritedSplit) => inheritedSplit(unit) === split));
   const splits: Record<Split, Unit[]> = { train: [], validation: [], scorecard: [] };
   for (const split of SPLITS) for (const unit of drawn[split]) splits[splitOf(unit) ?? split].push(unit);
   return splits;
 }
+
+/** What earlier experiments tell a search on these splits. Those that its harnesses came from count, wherever they lie. */
+export const fromEarlierOnSplits = (
+  drafted: Omit<Drafted, "method">,
+  context: DraftContext,
+  { splits, harnesses, out }: { splits: Splits; harnesses: readonly HarnessWithOrigin[]; out: string | undefined },
+): ReturnType<typeof fromEarlier> =>
+  fromEarlier(drafted, context, {
+    heldOut: idsOf([...splits.validation, ...splits.scorecard]),
+    out,
+    also: harnesses.flatMap(({ sourceExperiment }) => sourceExperiment?.dir ?? []),
+  });
 
 /** Refuses a suite that leaves one of the `needed` splits empty. */
 export function requireTasksIn(

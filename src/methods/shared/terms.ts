@@ -33,6 +33,9 @@ export const taskTerms = (task: Task) => ({
   content: fingerprint(identityOf({ ...task, settings: { judge: "" } }), sorted(task.solution), sorted(task.notes)),
 });
 
+/** The terms as the spine would hold them, which is without what is undefined. */
+export const asStored = (terms: object): object => JSON.parse(JSON.stringify(terms));
+
 /** A phrase for each term that differs. */
 export function changesIn(was: unknown, now: unknown, path: readonly string[]): string[] {
   if (isDeepStrictEqual(was, now)) return [];

@@ -3,7 +3,7 @@ import { excerpt, fenced } from "../../agents/excerpt.js";
 import { quotesRun } from "../../harness/rules.js";
 import type { Lab } from "../../lab/lab.js";
 import { diffOf } from "../../tasks/diff.js";
-import { asTask, type Task } from "../../tasks/task.js";
+import { type Task, withSettings } from "../../tasks/task.js";
 
 const QUOTED_WORDS = 8;
 export const MODEL_WRITTEN = "model-written-prompt";
@@ -31,14 +31,6 @@ Reply with one JSON object: {"prompt": "..."}.`,
   });
   const prompt = answer.ok ? answer.value.prompt.trim() : "";
   const isUsable = prompt !== "" && !quotesRun(prompt, QUOTED_WORDS, [tests], [task.prompt]);
-  return isUsable
-    ? asTask(
-        {
-          ...task,
-          prompt,
-          settings: { ...task.settings, tags: [...new Set([...(task.settings.tags ?? []), MODEL_WRITTEN])] },
-        },
-        lab.blobs,
-      )
-    : task;
+  const tags = [...new Set([...(task.settings.tags ?? []), MODEL_WRITTEN])];
+  return isUsable ? withSettings({ ...task, prompt }, { tags }, lab) : task;
 }

@@ -1,3 +1,4 @@
+import type { Citations } from "../decisions.js";
 import type { Training } from "../training.js";
 import type { Turn } from "../turn.js";
 
@@ -16,3 +17,11 @@ export const harnessNames = ({ contract, earlier }: Turn): ReadonlyMap<string, s
     [contract.harness.doc, "seed"],
     ...earlier.flatMap(({ round, harness }) => (harness ? [[harness.doc, `proposal${round}`] as const] : [])),
   ]);
+
+/** A proposal's citations, from aliases to task ids. An alias that stands for no task is left out. */
+export function citedTasks({ evidence, flips, risks }: Citations, idsByAlias: ReadonlyMap<string, string>): Citations {
+  const ids = (aliases: readonly string[]) => [
+    ...new Set(aliases.flatMap((alias) => idsByAlias.get(alias.trim().toUpperCase()) ?? [])),
+  ];
+  return { evidence: ids(evidence), flips: ids(flips), risks: ids(risks) };
+}
