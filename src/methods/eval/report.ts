@@ -1,18 +1,23 @@
 import { RED_REASONS } from "../../../shell/verdict.js";
 import type { RecordOf } from "../../record/record.js";
+import { runsOf } from "../../record/runs.js";
 import { listed, WORK_ENDINGS } from "../../record/words.js";
 import { type Section, tabled, withFactRows } from "../../report/document.js";
 import type { Finding, Summary } from "../../report/method.js";
+import { isOpen } from "../../report/run-rows.js";
 import { count, oneLine, percent } from "../../report/text.js";
+import { evalPlace } from "./contract.js";
 import type { EvalResult } from "./summary.js";
 
 type Evaluation = Summary<EvalResult>;
 type Rates = Evaluation["tags"][string];
 
-export function reportEval(summary: Evaluation, { contract }: RecordOf): Finding {
+export function reportEval(summary: Evaluation, { contract, events }: RecordOf): Finding {
   const { passed, total, runs } = summary;
-  const failures = runs
-    .filter((run) => run.outcome !== "green" && run.outcome !== "unjudged" && !isOpen(run))
+  const open = new Set([...runsOf(events).values()].filter(isOpen).map(({ place }) => place));
+  const settled = runs.filter(({ task, trial }) => !open.has(evalPlace(task, trial)));
+  const failures = settled
+    .filter(({ outcome }) => outcome !== "green" && outcome !== "unjudged")
     .map(({ task, trial, outcome, reason = "", ending }) => [
       task,
       String(trial),
@@ -33,7 +38,7 @@ export function reportEval(summary: Evaluation, { contract }: RecordOf): Finding
         ? "Each check has its own interval."
         : "No run gave evidence.",
     unshown: "That another harness would do worse. That takes a comparison.",
-    warnings: evalNotes(summary),
+    warnings: evalNotes(summary, runs.length - settled.length),
     sections: [
       ...tabled("Rates", titles, total > 0 ? rates : [], "In percent, over tasks, with 95% intervals."),
       ...uniformTasks(summary),
@@ -42,9 +47,6 @@ export function reportEval(summary: Evaluation, { contract }: RecordOf): Finding
     harnessNames: new Map([[contract.harness.doc, "harness"]]),
   };
 }
-
-/** It is under way, or was when its process was killed. */
-const isOpen = ({ outcome, reason }: Evaluation["runs"][number]): boolean => outcome === "interrupted" && !reason;
 
 /** A task that every run wins, or every run loses, says little about a change of harness. */
 function uniformTasks({ neverGreen, alwaysGreen, tasks, total }: Evaluation): Section[] {
@@ -58,8 +60,8 @@ function uniformTasks({ neverGreen, alwaysGreen, tasks, total }: Evaluation): Se
   return tasks > 1 ? withFactRows("Tasks with one outcome", rows).map((section) => ({ ...section, note })) : [];
 }
 
-function evalNotes({ status, noEvidence, planned, runs, answers, redReferences }: Evaluation): string[] {
-  const open = runs.filter(isOpen).length;
+/** `open` counts the runs that are under way, or were when their process was killed. */
+function evalNotes({ status, noEvidence, planned, runs, answers, redReferences }: Evaluation, open: number): string[] {
   const idle = runs.filter(({ outcome, unchanged }) => outcome === "green" && unchanged).length;
   const unbacked = runs.filter(({ outcome, evidence }) => outcome === "green" && evidence === "exit-code").length;
   const trimmed = runs.filter(({ dropped }) => dropped > 0).length;
