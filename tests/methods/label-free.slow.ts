@@ -162,6 +162,10 @@ t.test("no valid choice keeps the incumbent, the missed candidate is named, and 
       },
     ],
   });
+  const { stdout } = await spine(["report", one.json.dir]);
+  t.match(stdout, /^ +0 +0 +3 +it names a task/m, "branches count from 1, as in the prompts and the progress lines");
+  t.match(stdout, "batch 0, round 0, branch 1");
+  t.notMatch(stdout, "branch 0");
   t.same([four.json.batches, four.json.spend], [one.json.batches, one.json.spend]);
 });
 

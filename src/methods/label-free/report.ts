@@ -85,7 +85,7 @@ function programLineage({ contract, events }: RecordOf): LineageEntry[] {
   const children = decisionsOf(events, Child).flatMap(({ batch, round, branch, parent, harness }) =>
     harness
       ? {
-          title: `batch ${batch}, round ${round}, branch ${branch}${commits.has(harness.doc) ? ", committed" : ""}`,
+          title: `batch ${batch}, round ${round}, branch ${branch + 1}${commits.has(harness.doc) ? ", committed" : ""}`,
           parent,
           harness,
         }
@@ -165,7 +165,7 @@ function streamSections(events: readonly Event[]): Section[] {
       decisionsOf(events, Child)
         .filter(({ harness }) => !harness)
         .map(({ batch, round, branch, problem }) =>
-          [batch, round, branch, problem ? PROGRAM_PROBLEMS.describe(problem) : ""].map(String),
+          [batch, round, branch + 1, problem ? PROGRAM_PROBLEMS.describe(problem) : ""].map(String),
         ),
     ),
   ];
