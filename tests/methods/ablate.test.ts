@@ -1,7 +1,10 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import t from "tap";
-import { decisionsIn, ruledSuite } from "../support/evolving.js";
+import { METHODS } from "../../src/methods/registry.js";
+import { ExperimentRecord } from "../../src/record/record.js";
+import { resultOf } from "../../src/report/summary.js";
+import { decisionsIn, forged, ruledSuite } from "../support/evolving.js";
 import { chat, provider, textOf } from "../support/provider.js";
 import { dataIn, folder, ralph, read, repository, spine, write } from "../support/world.js";
 import { ablateIn, shiftFor } from "../support/worlds.js";
@@ -56,6 +59,11 @@ t.test(
     t.match(stdout, "stand in for each other");
     t.match((await spine(["audit", json.dir, "--json"])).json, { ok: true });
     t.match(await spine(["report", json.dir, "--format", "html", "--to", join(folder(), "report.html")]), { code: 0 });
+    const ofBundled = forged(json.dir, ([started]) => {
+      started.data.contract.holdout.origin = { kind: "bundled", label: "starter-layers" };
+    });
+    const [writeBack] = resultOf(ExperimentRecord.read(ofBundled), METHODS).finding().next;
+    t.match(writeBack, /^Write it back: ralph apply \S+ --to NEW-FOLDER$/, "a bundled harness cannot be written to");
     t.match((await ralph(["apply", "--json"], { cwd })).json, { applied: true });
     t.equal(read(cwd, "AGENTS.md"), guide("Answers", "Manners"));
     t.ok(existsSync(join(cwd, ".agents/skills/long/SKILL.md")));

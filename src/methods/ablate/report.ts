@@ -6,7 +6,7 @@ import { asFindings, tabled, withLines } from "../../report/document.js";
 import type { Finding, Summary } from "../../report/method.js";
 import { count, oneLine, percent, points, typed } from "../../report/text.js";
 import { total } from "../../stats/sums.js";
-import { championFinding, championNextSteps } from "../shared/champion-report.js";
+import { applyCommand, championFinding, championNextSteps } from "../shared/champion-report.js";
 import { describeRatio, span } from "../shared/pair-rows.js";
 import { ABLATE_PLACE, type AblateContract } from "./contract.js";
 import { halvesOf } from "./halves.js";
@@ -24,6 +24,8 @@ export function reportAblation(summary: Summary<AblateResult>, record: RecordOf<
   const isTrimmed = champion !== seed;
   const trial = championFinding(summary, record, { ...holdoutTerms(holdout), test: holdout.test, opened }, "");
   const isUntested = isTrimmed && holdout.splits.validation.length === 0;
+  const needsNewFolder = holdout.origin.kind === "bundled";
+  const apply = applyCommand(dir, needsNewFolder);
   const { metric, maxMissing } = holdout.test;
   const lacksEvidence = summary.missing > maxMissing * runs;
   const details = isTrimmed
@@ -56,12 +58,12 @@ export function reportAblation(summary: Summary<AblateResult>, record: RecordOf<
     appendix: () => (isTrimmed ? trial.appendix() : []),
     next: isUntested
       ? [
-          `See the change: ralph apply ${typed(dir)} --dry-run`,
+          `See the change: ${apply} --dry-run`,
           `Test it on fresh tasks: ralph compare ${typed(`${dir}#seed`)} ${typed(dir)} --goal cheaper${metric ? ` --metric ${typed(metric)}` : ""} --tasks OTHER-SUITE`,
-          `Write it back untested: ralph apply ${typed(dir)} --unproven`,
+          `Write it back untested: ${apply} --unproven`,
         ]
       : isTrimmed
-        ? championNextSteps(summary, false)
+        ? championNextSteps(summary, needsNewFolder)
         : [],
     tagsOf({ place, task }) {
       const has = place.startsWith(`${ABLATE_PLACE}/`)

@@ -63,6 +63,10 @@ export function championFinding(
   } satisfies Finding;
 }
 
+/** `needsNewFolder` is for a champion that cannot be written where its starting harness came from. */
+export const applyCommand = (dir: string, needsNewFolder: boolean, flags = ""): string =>
+  `ralph apply ${typed(dir)}${flags}${needsNewFolder ? " --to NEW-FOLDER" : ""}`;
+
 /** What can be done with a champion that is not the starting harness. */
 export function championNextSteps(
   { dir, promoted, scorecard, splits }: Summary<ChampionResult>,
@@ -70,7 +74,7 @@ export function championNextSteps(
   flags = "",
 ): string[] {
   const here = typed(dir);
-  const apply = `ralph apply ${here}${flags}${needsNewFolder ? " --to NEW-FOLDER" : ""}`;
+  const apply = applyCommand(dir, needsNewFolder, flags);
   return [
     promoted ? `Write it back: ${apply}` : `See the change: ${apply} --dry-run`,
     ...(promoted ? [] : [`Try it on fresh tasks: ralph compare ${typed(`${dir}#seed`)} ${here} --tasks OTHER-SUITE`]),
