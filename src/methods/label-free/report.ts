@@ -1,3 +1,4 @@
+import { short } from "../../lab/context.js";
 import type { Event } from "../../record/events.js";
 import { decisionsOf } from "../../record/method-steps.js";
 import type { RecordOf } from "../../record/record.js";
@@ -71,7 +72,7 @@ function laterVerdictsIn({ events, contract }: RecordOf): NonNullable<Finding["j
   );
   return ({ place, attempts }) => {
     const task = place.split("/").at(-1) ?? "";
-    const isGreen = greens.get(`${task}/${attempts[0]?.worked.changes.doc.slice(0, 12)}`);
+    const isGreen = attempts[0] && greens.get(`${task}/${short(attempts[0].worked.changes)}`);
     return {
       task: tasks.has(task) ? task : "",
       outcome: isGreen === undefined ? undefined : isGreen ? "green" : "red",
@@ -84,7 +85,7 @@ function programLineage({ contract, events }: RecordOf): LineageEntry[] {
   const children = decisionsOf(events, Child).flatMap(({ batch, round, branch, parent, harness }) =>
     harness
       ? {
-          title: `batch ${batch}, round ${round}, branch ${branch}${commits.has(harness.doc) ? ", committed" : ""}`,
+          title: `batch ${batch}, round ${round}, branch ${branch + 1}${commits.has(harness.doc) ? ", committed" : ""}`,
           parent,
           harness,
         }
@@ -164,7 +165,7 @@ function streamSections(events: readonly Event[]): Section[] {
       decisionsOf(events, Child)
         .filter(({ harness }) => !harness)
         .map(({ batch, round, branch, problem }) =>
-          [batch, round, branch, problem ? PROGRAM_PROBLEMS.describe(problem) : ""].map(String),
+          [batch, round, branch + 1, problem ? PROGRAM_PROBLEMS.describe(problem) : ""].map(String),
         ),
     ),
   ];

@@ -63,6 +63,10 @@ export function championFinding(
   } satisfies Finding;
 }
 
+/** `needsNewFolder` is for a champion that cannot be written where its starting harness came from. */
+export const applyCommand = (dir: string, needsNewFolder: boolean, flags = ""): string =>
+  `ralph apply ${typed(dir)}${flags}${needsNewFolder ? " --to NEW-FOLDER" : ""}`;
+
 /** What can be done with a champion that is not the starting harness. */
 export function championNextSteps(
   { dir, promoted, scorecard, splits }: Summary<ChampionResult>,
@@ -70,7 +74,7 @@ export function championNextSteps(
   flags = "",
 ): string[] {
   const here = typed(dir);
-  const apply = `ralph apply ${here}${flags}${needsNewFolder ? " --to NEW-FOLDER" : ""}`;
+  const apply = applyCommand(dir, needsNewFolder, flags);
   return [
     promoted ? `Write it back: ${apply}` : `See the change: ${apply} --dry-run`,
     ...(promoted ? [] : [`Try it on fresh tasks: ralph compare ${typed(`${dir}#seed`)} ${here} --tasks OTHER-SUITE`]),
@@ -119,7 +123,6 @@ function championLines(
   terms: Terms,
 ): string[] {
   const { goal } = terms;
-
   if (!found || (!promoted && found.obstacles.length === 0))
     return [
       `Unproven: the champion led on the train tasks, which proves nothing, and ${status === "complete" ? "no budget was left to certify it" : "is not certified yet"}.`,
@@ -144,7 +147,7 @@ function championLines(
     "not-cheaper": `It is not shown to be ${percent(terms.leastSaving)} cheaper than the seed.`,
   };
   return [
-    `Unproven: the champion is not promoted.`,
+    "Unproven: the champion is not promoted.",
     ...found.obstacles.map((obstacle) => why[obstacle]),
     ...(found.stopped ? STOPS[found.stopped] : []),
   ];
