@@ -25,8 +25,11 @@ export function needsOf(harnesses: readonly Harness[], tasks: readonly TaskConte
   return needs;
 }
 
+export const unmetBy = (agent: string, needs: readonly Need[]): Need | undefined =>
+  needs.find(({ feature }) => !agentNamed(agent)?.supports?.includes(feature));
+
 export function requireAgent(agent: Contract["agent"], needs: readonly Need[]): void {
-  const unmet = agent && needs.find(({ feature }) => !agentNamed(agent.name)?.supports?.includes(feature));
+  const unmet = agent && unmetBy(agent.name, needs);
   if (unmet)
     throw new InputError(
       `The agent "${agent.name}" cannot be used, as ${unmet.why}. Only ${flagsOfAgentsWith(unmet.feature)} works with that.`,

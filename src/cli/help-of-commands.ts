@@ -13,6 +13,7 @@ export function helpFor({
   rank,
   takesText,
   settings,
+  unlisted = [],
 }: Command<never>): CommandHelp {
   const { properties = {}, required = [] } = z.toJSONSchema(z.object(settings), {
     io: "input",
@@ -28,6 +29,7 @@ export function helpFor({
         ...kindOf(property),
         describe: helpOf(property),
         alias: property.alias,
+        hidden: unlisted.includes(key),
         demandOption: required.includes(key),
         group: `${property.group ?? "Options"}:`,
       };

@@ -3,7 +3,7 @@ import type { Arguments } from "../settings/arguments.js";
 import type { Command } from "../settings/command.js";
 
 /** What yargs needs of a command. The build writes these to a file, so that the help and completion load no schema. */
-export interface CommandHelp extends Omit<Command<never>, "settings" | "run"> {
+export interface CommandHelp extends Omit<Command<never>, "settings" | "unlisted" | "run"> {
   readonly positionals: Record<string, string>;
   readonly flags: Record<string, Options>;
 }

@@ -36,7 +36,7 @@ export async function replay(argv: Arguments): Promise<void> {
     );
   if (reexecute) return reexecuteAndReport(dir, code, harness, jobs, json);
   const record = await replayExperiment(dir, { methods: METHODS, ...code });
-  reportResult(record, json, [
+  await reportResult(record, json, [
     "",
     "Replayed from the record, with nothing run, spent or written. Every step and decision came out as recorded.",
   ]);

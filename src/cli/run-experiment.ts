@@ -7,10 +7,12 @@ import { PassSettings } from "../experiment/pass-settings.js";
 import { checkQueueAddress } from "../experiment/queue-option.js";
 import type { UserCode } from "../methods/custom/code.js";
 import { METHODS } from "../methods/registry.js";
+import { WRITE_IT_BACK } from "../methods/shared/champion-report.js";
 import { type Contract, isSimulated } from "../record/contract.js";
 import type { Opening } from "../record/design.js";
 import type { ExperimentRecord } from "../record/record.js";
 import { NOTHING } from "../record/spend.js";
+import type { Finding } from "../report/method.js";
 import { describePlan } from "../report/plan.js";
 import { describeResult } from "../report/result.js";
 import { resultOf } from "../report/summary.js";
@@ -28,7 +30,10 @@ export async function startAndReport(draft: ExperimentDraft, argv: Arguments, co
   if (settings.dryRun)
     return dryRun(draft, { methods: METHODS, isQueued: queue !== undefined }, json ? printPlanAsJson : printPlan);
   const start = (options: LiveOptions) => startExperiment(draft, out, options);
-  reportResult(await withProgress(settings, (options) => unattended(settings, { ...options, ...code }, start)), json);
+  await reportResult(
+    await withProgress(settings, (options) => unattended(settings, { ...options, ...code }, start)),
+    json,
+  );
 }
 
 /** Resumes a stored experiment, and prints its result. */
@@ -41,7 +46,7 @@ export async function resumeAndReport(
 ): Promise<void> {
   const settings = flagsOf(PassSettings, argv);
   const resume = (options: LiveOptions) => resumeExperiment(dir, raises, options, opening);
-  reportResult(
+  await reportResult(
     await withProgress(settings, (options) => unattended(settings, { ...options, ...more }, resume)),
     settings.json,
   );
@@ -73,14 +78,22 @@ function printPlanAsJson(contract: Contract, blobs: Blobs): void {
   });
 }
 
-export function reportResult(
+export async function reportResult(
   record: ExperimentRecord,
   json: boolean | undefined,
   footer: readonly string[] = [],
-): void {
+): Promise<void> {
   const { summary, succeeded, finding } = resultOf(record, METHODS);
   if (json) printJson(summary);
-  else print([...describeResult(summary, finding(), record), ...footer]);
+  else print([...describeResult(summary, await withoutDoneSteps(finding(), record), record), ...footer]);
   if (summary.status === "complete") process.exitCode = succeeded ? EXIT.done : EXIT.no;
   else if (process.exitCode !== EXIT.interrupted) process.exitCode = EXIT.resumable;
+}
+
+/** A report knows only the spine. A command can also see whether the champion has been applied. */
+async function withoutDoneSteps(finding: Finding, record: ExperimentRecord): Promise<Finding> {
+  const others = finding.next?.filter((step) => !step.startsWith(WRITE_IT_BACK)) ?? [];
+  if (others.length === (finding.next?.length ?? 0)) return finding;
+  const { isChampionInPlace } = await import("../project/champion-in-place.js");
+  return (await isChampionInPlace(record)) ? { ...finding, next: others } : finding;
 }

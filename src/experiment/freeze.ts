@@ -2,10 +2,11 @@ import { realpathSync } from "node:fs";
 import { relative } from "node:path";
 import { isWithin } from "../../shell/toolchains.js";
 import type { Blobs } from "../../spine/blobs.js";
+import { commandAgent } from "../agents/command/agent.js";
 import type { AgentDefinition } from "../agents/definition.js";
 import { requireGuests } from "../agents/guest-check.js";
 import { AGENTS, agentNamed } from "../agents/registry.js";
-import { flagsOfAgentsWith, type Need, needsOf, requireAgent } from "../agents/requirements.js";
+import { flagsOfAgentsWith, type Need, needsOf, requireAgent, unmetBy } from "../agents/requirements.js";
 import { toolsAgent } from "../agents/tools/agent.js";
 import { readHarness } from "../harness/folder.js";
 import { hasOnlyOurCode } from "../harness/guests.js";
@@ -26,7 +27,7 @@ import type { DraftContext } from "./draft.js";
 import { isExperiment } from "./folder.js";
 import { type CheckUse, expectationsInReach, freezeChecks } from "./freeze-checks.js";
 import { agentLimitsOf, limitsOf } from "./limits.js";
-import { DEFAULTS, type Settings } from "./settings.js";
+import { DEFAULTS, type Settings, withDefaultAgent } from "./settings.js";
 import { resolveSideB } from "./side-b.js";
 
 interface ContractInputs extends CheckUse {
@@ -93,12 +94,15 @@ export async function freeze(inputs: ContractInputs, context: DraftContext): Pro
     ...(isMonitored ? ["monitor" as const] : []),
     ...(checks?.list.some(({ modelMarked }) => modelMarked) ? ["checker" as const] : []),
   ];
-  const capableAgent =
-    needs.length > 0
-      ? AGENTS.find(({ supports }) => needs.every(({ feature }) => supports?.includes(feature)))
-      : undefined;
+  const capableAgent = needs.length > 0 ? AGENTS.find((each) => !unmetBy(each.name, needs)) : undefined;
   const defaultAgent = inputs.agent && (capableAgent ?? inputs.agent);
-  const { agent, model, roles } = await resolveAgentAndModels(settings, defaultAgent, needed);
+  const mayGiveWay = settings.isAgentOfProject && inputs.agent && capableAgent && !inputs.settingsOfB;
+  const unmet = mayGiveWay ? unmetBy(settings.agent ?? commandAgent.name, needs) : undefined;
+  const { agent, model, roles } = await resolveAgentAndModels(
+    unmet ? withDefaultAgent(settings) : settings,
+    defaultAgent,
+    needed,
+  );
   const sideB = inputs.settingsOfB && (await resolveSideB(inputs.settingsOfB, defaultAgent));
   const agents = [agent, sideB?.agent].flatMap((each) => each ?? []);
   const definitions = agents.flatMap((each) => agentNamed(each.name) ?? []);
@@ -143,6 +147,7 @@ export async function freeze(inputs: ContractInputs, context: DraftContext): Pro
   const caveats = [
     ...new Set(contents.flatMap(({ settings: { rule } }) => (rule && RULES[rule].caveat) ?? [])),
     ...checkCaveats,
+    ...(unmet ? [`The agent is "${agent?.name}", and not the one of ralph.json, as ${unmet.why}.`] : []),
     ...outside.map(
       (role) =>
         `The ${role} is outside this experiment. It is given nothing held out, but what else it read cannot be known, and its cost is not counted.`,

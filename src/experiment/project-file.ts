@@ -2,16 +2,18 @@ import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import * as z from "zod";
 import { Glob } from "../../shell/guard.js";
+import { cliNamed } from "../agents/clis/clis.js";
 import { readJson } from "../input/json.js";
 import { readHeaders } from "../models/headers.js";
 import { TaskFile } from "../tasks/task.js";
-import { overridden, Settings } from "./settings.js";
+import { overridden, Settings, withDefaultAgent } from "./settings.js";
 
 export const CONFIG_FILE = "ralph.json";
 
 export const Config = z
   .strictObject({
     ...TaskFile.pick({ $schema: true, judge: true, setup: true, env: true, services: true }).shape,
+    judge: TaskFile.shape.judge.unwrap().describe("the command that decides, such as `npm test`, run by `sh -c`"),
     ...Settings.shape,
     include: z.array(Glob).meta({
       group: "Judge and sandbox",
@@ -68,7 +70,11 @@ export function suiteSettings({ folder, config }: Project, flags: Settings): Set
     allow: true,
     judgeTimeout: true,
   } as const;
-  return overridden(Settings.omit(ofOneRun).strip().parse(config), folder, flags);
+  const settings = overridden(Settings.omit(ofOneRun).strip().parse(config), folder, flags);
+  if (flags.agent || flags.agentCmd || flags.direct || !(config.agent ?? config.agentCmd)) return settings;
+  // No coding CLI can use the simulated model.
+  if (flags.model === "sim" && cliNamed(config.agent)) return withDefaultAgent(settings);
+  return { ...settings, isAgentOfProject: true };
 }
 
 /**
@@ -78,7 +84,6 @@ export function suiteSettings({ folder, config }: Project, flags: Settings): Set
 export const withoutAgent = (config: Config): Config =>
   Config.omit({ agent: true, agentCmd: true, direct: true, harness: true }).strip().parse(config);
 
-/** The --judge flag. It has its own help text, as the key in ralph.json is described like a task's. */
 export const JUDGE_FLAG = {
   judge: Config.shape.judge.meta({
     group: "Judge and sandbox",

@@ -132,7 +132,10 @@ export const Settings = z.strictObject({
     .describe("for each role, a model's settings, or a CLI as its `agent` (default: the agent's)")
     .optional(),
 });
-export type Settings = z.infer<typeof Settings>;
+export type Settings = z.infer<typeof Settings> & {
+  /** No flag named the agent. It is the one of ralph.json, which gives way where a suite or a harness needs another. */
+  readonly isAgentOfProject?: boolean;
+};
 
 /** The further limits of an evolution. */
 export const SearchLimits = z.object(
@@ -164,6 +167,10 @@ export function overridden(file: Settings, folder: string, flags: Settings): Set
   return { ...own, ...flags, mount: both("mount"), protect: both("protect"), allow: both("allow") };
 }
 
+export function withDefaultAgent({ agent: _, agentCmd: __, direct: ___, ...rest }: Settings): Settings {
+  return rest;
+}
+
 /** The package's own copy of a path such as poc/recall-facts, where the user has none. `folder` is where the path starts. */
 export function exampleNamed(name: string, folder: string): string | undefined {
   const path = orBundled(name);
@@ -174,7 +181,7 @@ export function exampleNamed(name: string, folder: string): string | undefined {
  * The settings of `under` that no longer apply given `over`. For example, another model must not use the first one's
  * address or price.
  */
-export function displacedBy(over: Settings, under: Settings): (keyof Settings)[] {
+export function displacedBy(over: Settings, under: Settings): (keyof typeof Settings.shape)[] {
   const isOtherModel = Boolean(over.model && under.model && over.model !== under.model);
   const isSameServer = over.model?.split("/")[0] === under.model?.split("/")[0] && over.baseUrl === under.baseUrl;
   return [

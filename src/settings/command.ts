@@ -15,6 +15,8 @@ export interface Command<Host> {
   readonly describe: string;
   /** The settings that the synopsis names are positional arguments, and the others are flags. */
   readonly settings: z.ZodRawShape;
+  /** Flags that it accepts and has little or no use for. The help leaves them out. */
+  readonly unlisted?: readonly string[];
   /** The heading that the help lists it under. Without one, it is for research. */
   readonly section?: (typeof SECTIONS)[number];
   /** Its position in the help, lowest first. Commands with no rank come last. */

@@ -3,6 +3,7 @@ import type * as z from "zod";
 /** The headings under which a command's help lists its flags. */
 type Group =
   | "Agent and model"
+  | "The model, for --rewrite"
   | "Plan"
   | "Side B"
   | "Script agent and monitor"

@@ -226,15 +226,19 @@ export function storeTask(task: TaskContent, blobs: Blobs): DocRef {
   });
 }
 
+/** A large workspace is slow to parse, and the next task to be loaded often has the same. */
+let lastWorkspace: { doc: string; tree: Tree } | undefined;
+
 export function loadTask(ref: DocRef, blobs: Blobs): Task {
   const stored = blobs.getDoc(ref, Stored);
   const tree = (doc: DocRef): Tree => new Map(blobs.getDoc(doc, StoredTree));
   const { workspace, hidden, solution, notes, prompt } = stored;
+  if (lastWorkspace?.doc !== workspace.doc) lastWorkspace = { doc: workspace.doc, tree: tree(workspace) };
   return {
     ...stored,
     ref,
     prompt: blobs.text(prompt),
-    workspace: tree(workspace),
+    workspace: lastWorkspace.tree,
     hidden: tree(hidden),
     solution: new Map(blobs.getDoc(solution, StoredChanges)),
     notes: tree(notes),

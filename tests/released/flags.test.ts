@@ -17,7 +17,10 @@ function flagsIn(help) {
 /** The flags of this command, and of every command that its help lists. */
 async function flagsBelow(words) {
   const [program, ...args] = words;
-  const { stdout } = await { ralph, spine }[program]([...args, "--help"], BUILD);
+  const { stdout } = await { ralph, spine }[program](
+    [...args, "--help", ...(args.length > 0 ? ["--show-hidden"] : [])],
+    BUILD,
+  );
   const found = { [words.join(" ")]: flagsIn(stdout).sort() };
   const [commands = ""] = stdout.split(/^(?:Options|Positionals):/m);
   for (const [, name] of commands.matchAll(new RegExp(`^  ${words.join(" ")} ([\\w-]+)`, "gm")))

@@ -1,3 +1,4 @@
+import { DEFAULT_RESOURCES } from "../../../shell/resources.js";
 import { Config, JUDGE_FLAG } from "../../experiment/project-file.js";
 import { AGENT_SETTINGS, LIMIT_SETTINGS, SANDBOX_SETTINGS } from "../../experiment/settings.js";
 import { type Command, JSON_SETTING } from "../../settings/command.js";
@@ -91,6 +92,17 @@ export const PROJECT_COMMANDS: readonly Command<unknown>[] = [
       ...LIMIT_SETTINGS,
       ...SANDBOX_SETTINGS,
     },
+    unlisted: [
+      "protect",
+      "allow",
+      "strict",
+      "layersOff",
+      "providerTool",
+      "attempts",
+      "turns",
+      "retryFor",
+      ...Object.keys(DEFAULT_RESOURCES),
+    ],
     examples: ["ralph doctor"],
     run: async (argv) => (await import("../project-commands.js")).checkProject(argv),
   },

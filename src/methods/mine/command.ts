@@ -7,6 +7,7 @@ import { InputError } from "../../input/error.js";
 import { isFolder } from "../../input/files.js";
 import { flagsOf } from "../../settings/arguments.js";
 import type { Command } from "../../settings/command.js";
+import { settingsGroup } from "../../settings/groups.js";
 import { ISSUES_FLAG } from "../../tasks/mining/issues.js";
 import { FAULT_KINDS } from "../../tasks/synthesis/fault.js";
 import { inFolder } from "../../tasks/task.js";
@@ -39,14 +40,13 @@ export const mineCommand: Command<CommandHost> = {
   describe: "make checked tasks of past commits, or of faults in the newest one",
   settings: {
     ...MineFlags.shape,
-    ...AGENT_SETTINGS,
-    maxUsd,
-    maxTokens,
-    judgeTimeout,
+    ...settingsGroup("The model, for --rewrite", { ...AGENT_SETTINGS, maxUsd, maxTokens }),
+    ...settingsGroup("Judge and sandbox", { judgeTimeout }),
     ...SANDBOX_SETTINGS,
     ...SEED_SETTING,
     ...PASS_SETTINGS,
   },
+  unlisted: ["strict", "agentCmd", "harness", "layersOff", "providerTool"],
   examples: ["ralph tasks from-git . --judge 'npm test' --setup 'npm ci' --to ../suite --limit 20"],
   async run(argv, host) {
     const { repo: repository, ...mining } = flagsOf(MineFlags, argv);

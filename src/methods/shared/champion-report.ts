@@ -67,6 +67,8 @@ export function championFinding(
 export const applyCommand = (dir: string, needsNewFolder: boolean, flags = ""): string =>
   `ralph apply ${typed(dir)}${flags}${needsNewFolder ? " --to NEW-FOLDER" : ""}`;
 
+export const WRITE_IT_BACK = "Write it back:";
+
 /** What can be done with a champion that is not the starting harness. */
 export function championNextSteps(
   { dir, promoted, scorecard, splits }: Summary<ChampionResult>,
@@ -76,7 +78,7 @@ export function championNextSteps(
   const here = typed(dir);
   const apply = applyCommand(dir, needsNewFolder, flags);
   return [
-    promoted ? `Write it back: ${apply}` : `See the change: ${apply} --dry-run`,
+    promoted ? `${WRITE_IT_BACK} ${apply}` : `See the change: ${apply} --dry-run`,
     ...(promoted ? [] : [`Try it on fresh tasks: ralph compare ${typed(`${dir}#seed`)} ${here} --tasks OTHER-SUITE`]),
     ...(!scorecard && splits.scorecard > 0 ? [`Get the unbiased figure, once: ralph scorecard ${here}${flags}`] : []),
   ];
