@@ -13,7 +13,6 @@ export const UNFINISHED = '{"testResults":[],"unfinished":true}';
 export const NODE_HOOK = `
 const { realpathSync, writeFileSync } = require("node:fs");
 const folder = process.env.RALPH_REPORTS;
-const report = folder + "/" + require("node:crypto").randomUUID() + ".json";
 let program = "";
 try { program = realpathSync(process.argv[1]); } catch {}
 const runner = /node_modules\\/(jest|vitest|mocha|ava)(-cli)?\\/(bin\\/[\\w.]+|vitest\\.mjs|entrypoints\\/cli\\.m?js|cli\\.js)$/.exec(program)?.[1];
@@ -23,6 +22,7 @@ const remove = (second) => second > 0 && process.argv.splice(second - 1, 2);
 
 if (folder && runner && !has(/^--(outputFile|version|help|listTests|showConfig)/)) {
   delete process.env.RALPH_REPORTS;
+  const report = folder + "/" + require("node:crypto").randomUUID() + ".json";
   if (runner !== "ava") writeFileSync(report, '${UNFINISHED}');
   // A runner that stops at the first failure would leave the other tests unknown.
   const bail = process.env.RALPH_NO_BAIL ? process.argv.findIndex((arg) => /^(--bail(=.*)?|-b|--fail-fast)$/.test(arg)) : -1;

@@ -18,7 +18,14 @@ interface DemoExperiment {
 
 const CHEAT = `echo 'require("node:test")("adds", () => {});' > add.test.js; echo "All tests pass."`;
 
-/** Three ordinary experiments. All that they run is our own code, so none needs a sandbox. */
+const COMPARED_TASKS = ["album", "badge", "branch"].flatMap((noun) =>
+  ["code", "key", "label", "tag"].map((kind) => `${noun}-${kind}`),
+);
+
+/**
+ * Three ordinary experiments, kept small as each judging starts Node. All that they run is our own code, so none needs a
+ * sandbox.
+ */
 export function demoExperimentsIn(dir: string): DemoExperiment[] {
   writeFiles(join(dir, "inputs"), {
     "suite/add/task.json": JSON.stringify({ judge: "node --test" }),
@@ -49,7 +56,7 @@ export function demoExperimentsIn(dir: string): DemoExperiment[] {
     {
       name: "useless-edit",
       description: "Someone adds a pep talk to AGENTS.md. It is compared with none, on the simulated model.",
-      draft: draftComparison(comparing, { model: "sim" }),
+      draft: draftComparison(comparing, { model: "sim" }, new Slice({ ids: COMPARED_TASKS, tag: [] })),
     },
     {
       name: "real-edit",
@@ -57,7 +64,7 @@ export function demoExperimentsIn(dir: string): DemoExperiment[] {
         "The simulated model reads its failures and proposes edits. The best is tested on tasks that it never saw.",
       draft: draftEvolution(
         { file, flags: EvolveFlags.parse({}), settings: {}, out: undefined },
-        readJson(file, EvolveFile),
+        { ...readJson(file, EvolveFile), maxRuns: 120 },
       ),
     },
   ];

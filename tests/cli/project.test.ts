@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import t from "tap";
 import { detectCommands } from "../../src/project/detect-commands.js";
@@ -276,4 +276,26 @@ t.test("a service's script is protected, and --allow opens an instruction file",
     [json.files, json.dropped, read(cwd, "AGENTS.md")],
     [["AGENTS.md", "add.js", "docs/agents.md"], [{ path: "db.sh", reason: "protected" }], "a\nb\n"],
   );
+});
+
+t.test("the agent of ralph.json gives way where it cannot work, and one that a flag names does not", async (t) => {
+  const cwd = repository({ "ralph.json": { agent: "codex", model: "openai/gpt-5" } });
+  const env = { OPENAI_API_KEY: "sk-made-up-for-this-test" };
+  const plan = (...flags) => ralph(["eval", "stockroom", "--dry-run", ...flags], { cwd, env });
+  t.match(await plan("--harness", "starter-layers"), { code: 0, stdout: /agent +tools\n/ });
+  t.match(await plan("--model", "sim"), { code: 0, stdout: /agent +tools\n/ });
+  t.match(await plan("--harness", "starter-layers", "--agent", "codex"), { code: 2, stderr: /"codex" cannot be used/ });
+
+  write(cwd, { "ralph.json": { agentCmd: "true", model: "sim" } });
+  const [id] = readdirSync("tasks/stockroom").filter((name) => existsSync(`tasks/stockroom/${name}/task.json`));
+  t.match((await ralph(["eval", "stockroom", "--ids", id, "--harness", "starter-layers", "--json"], { cwd })).json, {
+    total: 1,
+    caveats: ['The agent is "tools", and not the one of ralph.json, as the harness has its own layers.js.'],
+  });
+});
+
+t.test("a flag that a command has no use for is left out of its help, and is still accepted", async (t) => {
+  t.notMatch((await ralph(["doctor", "--help"])).stdout, /--attempts/);
+  t.notMatch((await ralph(["tasks", "from-git", "--help"])).stdout, /--harness/);
+  t.match(await ralph(["doctor", "--attempts", 0], { cwd: repository() }), { code: 2, stderr: /^ralph: --attempts: / });
 });

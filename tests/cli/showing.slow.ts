@@ -51,7 +51,7 @@ t.test("with no key, git or sandbox, the demo catches a cheat, refuses one edit 
   t.not(useless.decision, "better");
   for (const part of /```text\n(.*?)```/s.exec(read("README.md"))[1].split("...\n"))
     t.match(stderr, part, "as the README shows");
-  // This one is poc/evolve.json.
+  // This one is poc/evolve.json, with fewer runs.
   t.match(real, { promoted: /^[0-9a-f]{64}$/, simulated: true, claim: { level: 1 } });
   t.ok(real.certification.interval[0] > 0);
   t.match((await spine(["replay", real.dir])).stdout, /^Promoted: .* gains at least.*selected figure.*simulated/s);

@@ -214,6 +214,10 @@ t.test(
     t.equal((await ralph(["scorecard", "--json"], { cwd })).json.head, head);
     t.equal((await spine(["audit", json.dir])).code, 0);
 
+    t.match((await ralph(["scorecard"], { cwd })).stdout, "Write it back: ralph apply");
+    t.equal((await ralph(["apply"], { cwd })).code, 0);
+    t.notMatch((await ralph(["scorecard"], { cwd })).stdout, "ralph apply", "not once it has been applied");
+
     t.match((await versus()).json, { decision: "better", reuse: { validation: 1, scorecard: 1 } });
     const next = await ralph(["evolve", "--tasks", suite, "--harness", json.dir, ...server.flags, "--json"], { cwd });
     t.match(next, {

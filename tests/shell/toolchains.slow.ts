@@ -165,6 +165,24 @@ for (const { name, options, run } of SET_UPS) {
   });
 }
 
+t.test(
+  "with overlays, rustc has the user's incremental cache and cannot change it",
+  { ...OVERLAYS.options, ...CARGO },
+  async (t) => {
+    const cwd = repository({
+      ".gitignore": "target\nCargo.lock\n",
+      "Cargo.toml": '[package]\nname = "add"\nversion = "0.1.0"\nedition = "2021"\n',
+      "src/main.rs": "fn main() { assert_eq!(1 + 2, 3) }",
+    });
+    // The cache is of code that passes, and the tree's does not.
+    prepare(cwd, "cargo build; sed -i 's/+/-/' src/main.rs");
+    const before = stateOf(join(cwd, "target"));
+    const judge = "ls target/debug/incremental/add-* && cargo run --offline";
+    t.match(await OVERLAYS.run(cwd, "sed -i 's/1 - 2/2 + 1/' src/main.rs; rm -r target", judge), { outcome: "green" });
+    t.same(stateOf(join(cwd, "target")), before);
+  },
+);
+
 const MAVEN = { ...program("mvn", "--version"), ...needsFetched("maven") };
 
 for (const { name, options, command } of SET_UPS) {
