@@ -45,6 +45,8 @@ export function withCommands(cli: Argv, commands: readonly CommandHelp[], run: R
 
 function withFlags(cli: Argv, { positionals, flags, examples }: CommandHelp): Argv {
   for (const [name, describe] of Object.entries(positionals)) cli.positional(name, { type: "string", describe });
+  if (Object.values(flags).some(({ hidden }) => hidden))
+    cli.showHidden("show-hidden", "with --help: also list the flags that are seldom of use");
   // yargs lists groups as it meets them, and a command's own flags are to come before the shared ones.
   return cli
     .group([], "Options:")

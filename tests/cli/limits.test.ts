@@ -201,7 +201,7 @@ t.test("a few links or listings cannot stand for countless folders", async (t) =
   await refused(t, harness, { ...Object.fromEntries(links), "harness/4/a": "" }, /more than 1000 links to folders/);
 
   const stacked = async (dir) => {
-    const blobs = new Blobs(join(dir, "suite", STORE_FOLDER), "write");
+    const blobs = new Blobs(join(dir, "suite", STORE_FOLDER), "write-files");
     let listing = blobs.putDoc([]);
     for (let depth = 0; depth < 100; depth += 1) listing = blobs.putDoc([..."ab"].map((a) => [a.repeat(50), listing]));
     await blobs.sync();

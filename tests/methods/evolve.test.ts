@@ -13,7 +13,7 @@ import {
   scripted,
 } from "../support/evolving.js";
 import { chat, textOf } from "../support/provider.js";
-import { dataIn, eventsIn, folder, ralph, spine, start, until, write } from "../support/world.js";
+import { dataIn, eventsIn, folder, ralph, repository, spine, start, until, write } from "../support/world.js";
 import { evolveIn, shiftFor, single } from "../support/worlds.js";
 
 const MAGIC = adding("Say MAGIC.");
@@ -185,7 +185,10 @@ t.test(
   "the scorecard and the controls open once, raise the claim, and a champion is never tried on its own train tasks",
   async (t) => {
     const suite = ruledSuite({ train: 3, validation: 6, scorecard: 6 });
-    const { json, cwd, server } = await evolved(t, [MAGIC], [...FEW, "--max-tokens", 60_000], { suite });
+    const { json, cwd, server } = await evolved(t, [MAGIC], [...FEW, "--max-tokens", 60_000], {
+      suite,
+      cwd: repository(),
+    });
     t.match(json, { claim: { level: 3 }, scorecard: null });
     const versus = (...flags) =>
       ralph(["compare", `${json.dir}#seed`, json.dir, "--tasks", suite, ...server.flags, "--json", ...flags], { cwd });

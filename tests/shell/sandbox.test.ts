@@ -123,7 +123,7 @@ t.test("without a sandbox, only the simulated model on a bundled suite runs unas
 
 t.test("the parts of /etc that programs need read as they do outside, and cannot be written", SANDBOX, async (t) => {
   const script =
-    "cat /etc/hosts /etc/os-release; id -un; echo x 2>/dev/null >>/etc/hosts || echo refused; ls /etc/shadow /run/etc/shadow 2>/dev/null";
+    "cat /etc/hosts /etc/os-release; id -un; echo x 2>/dev/null >>/etc/hosts || echo refused; ls /etc/shadow /run/etc/shadow 2>/dev/null; :";
   const { json } = await quickly(script, "--attempts", 1);
   t.equal(said(json.dir), `${read("/etc/hosts")}${read("/etc/os-release")}agent\nrefused`);
   const whole = await quickly("id -un; test -f /etc/shells && echo shown", "--attempts", 1, "--mount", "/etc");

@@ -27,7 +27,7 @@ t.test(
     const tree = new Map([...treeOf(store, { a: "1", "a.b/c": "2", "a.b/d/e": "3" }), ["f", { link: "a" }]]);
     t.same([...stored.read(await stored.write(tree))], [...tree]);
 
-    const blobs = new Blobs(join(suite, STORE_FOLDER), "write");
+    const blobs = new Blobs(join(suite, STORE_FOLDER), "write-files");
     const inner = blobs.putDoc([["x", { link: "y" }]]);
     const twice = blobs.putDoc([{ link: "b" }, inner].map((entry) => ["a", entry]));
     t.throws(() => stored.read(twice.doc), /a name is listed twice/);
