@@ -86,7 +86,7 @@ export function reportOf(source: Source): Report {
           ...(summary.sandbox === "off" && !simulated
             ? ["The sandbox was off, so the agent could reach its judge."]
             : []),
-        ].map((warning) => warning.replace(/^Warning: (.)/, (_, first: string) => first.toUpperCase())),
+        ].map(asSentence),
         sections: [
           ...sections.map((section) => ({ ...section, isResult: true })),
           ...asIndex([
@@ -112,3 +112,7 @@ export function reportOf(source: Source): Report {
     }),
   );
 }
+
+/** A warning that stands alone starts with a capital, unless its first word is a path or a flag. */
+const asSentence = (warning: string): string =>
+  warning.replace(/^Warning: /, "").replace(/^[a-z](?=[a-z]*[ ,'])/, (first) => first.toUpperCase());

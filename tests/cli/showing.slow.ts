@@ -54,7 +54,10 @@ t.test("with no key, git or sandbox, the demo catches a cheat, refuses one edit 
   // This one is poc/evolve.json.
   t.match(real, { promoted: /^[0-9a-f]{64}$/, simulated: true, claim: { level: 1 } });
   t.ok(real.certification.interval[0] > 0);
-  t.match((await spine(["replay", real.dir])).stdout, /^Promoted: .* gains at least.*selected figure.*simulated/s);
+  t.match(
+    (await spine(["replay", real.dir])).stdout,
+    /^Promoted: .* The gain is at least.*selected figure.*simulated/s,
+  );
   t.equal((await spine(["audit", real.dir])).code, 0);
   t.match(read(real.report), /<p>Promoted: .*Simulated model/);
   const { stdout } = await spine(["report", real.dir, "--format", "markdown"]);

@@ -196,7 +196,10 @@ t.test("a method's champion is certified, and apply, compare and scorecard take 
   });
   t.equal(sealedRuns(), 2 * 3 * 3);
   t.match(await spine(["audit", "out", ...METHOD], { cwd }), { json: { ok: true } });
-  t.match((await spine(["report", dir])).stdout, /^Promoted: the champion .*the unbiased figure/s);
+  t.match(
+    (await spine(["report", dir])).stdout,
+    /^Promoted: the champion passes 100% of unseen tasks, and the seed 0%\. The gain is .*the unbiased figure/s,
+  );
 });
 
 t.test("a champion that gains nothing is not promoted, whatever its method says", async (t) => {

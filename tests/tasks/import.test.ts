@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import Papa from "papaparse";
 import t from "tap";
+import { FORMATS } from "../../src/tasks/formats/formats.js";
 import { file, imported, jsonl, judged } from "../support/importing.js";
 import { provider, textOf } from "../support/provider.js";
 import { data, everythingIn, folder, needsData, onlyPrograms, ralph, read, spine, write } from "../support/world.js";
@@ -248,4 +249,12 @@ t.test("one large group widens an interval as the single draw that it is", async
   }));
   const { json } = await judged((await imported("qa", file("q.jsonl", rows))).suite, rows);
   t.same(json.passAtK[1], { rate: 1, interval: [0.268743, 1] }, "Wilson's for 144/102 draws");
+});
+
+t.test("the help of tasks import names every format", async (t) => {
+  const words = (await ralph(["tasks", "import", "--help"])).stdout.split(/[\s,]+/);
+  t.same(
+    [...FORMATS.keys()].filter((name) => !words.includes(name)),
+    [],
+  );
 });

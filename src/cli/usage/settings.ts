@@ -183,7 +183,7 @@ export const ImportSource = z.object({
   format: z
     .string()
     .describe(
-      "humaneval, humaneval-x, mbpp, livecodebench, ds1000, spider, bird, swe-bench, aider-polyglot, harbor, fab, oolong, longcot, qa, tau, tau2, alfworld, claw-eval, dbbench, os-interaction, textworld or python-env",
+      "humaneval, humaneval-x, mbpp, livecodebench, ds1000, spider, bird, swe-bench, aider-polyglot, harbor, fab, oolong, longcot, qa, skill-evals, tau, tau2, alfworld, claw-eval, dbbench, os-interaction, textworld or python-env",
     ),
   source: z.string().min(1).describe("a JSON, JSONL, CSV or Parquet file, gzipped or not, or a folder"),
 });

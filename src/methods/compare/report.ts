@@ -51,7 +51,7 @@ function comparisonLines(summary: Summary<CompareResult>): string[] {
   const { units, stopped, unitsNeeded, goal, lean, interval } = summary;
   if (units === 0) return ["Inconclusive: no task has had both of its runs."];
   const why = {
-    clear: "The evidence for that is complete.",
+    clear: "It ran enough tasks to decide.",
     hopeless: "It stopped early, as the gain worth finding had become unlikely. --keep-going runs every task.",
     "no-evidence": 'Too many runs gave no evidence. "ralph tasks check" says what is wrong with a task.',
     "out-of-tasks": "It ran out of tasks.",

@@ -114,7 +114,7 @@ export const EvolveContract = Contract.extend({
   /** Its alpha is the user's error rate divided by `candidates`. */
   test: Test,
   candidates: z.number(),
-  /** The most that the champion's runs may cost, as a multiple of the starting harness's. */
+  /** The most that the champion may cost, per run or per green, as a multiple of the starting harness's cost. */
   maxCostRatio: z.number(),
   /** With "green", a champion may cost more by as many times as it has more greens. Left out, it is "run". */
   costPer: z.enum(["run", "green"]).optional(),

@@ -53,7 +53,7 @@ export const EvolveFlags = z
       .max(100)
       .describe("how many champions you mean to try on this validation split; alpha is divided by it (default: 1)"),
     maxCostRatio: Ratio.describe(
-      "the most that the champion's runs may cost, as a multiple of the starting harness's (default: 2)",
+      "the most that the champion may cost, as a multiple of the starting harness's cost; if given, it is per run unless `costPer` says otherwise (default: 2, per green)",
     ),
     costPer: z
       .enum(["run", "green"])

@@ -1,4 +1,5 @@
 import type { GateTerms } from "../../lab/certify.js";
+import { isCheckMetric } from "../../record/checks.js";
 import type { Obstacle } from "../../record/decisions.js";
 import type { Opening, Test } from "../../record/design.js";
 import type { RecordOf } from "../../record/record.js";
@@ -26,10 +27,7 @@ interface Terms extends GateTerms {
   readonly opened: readonly Opening[];
 }
 
-/**
- * The report on a champion. It leads with the confidence bound, as the estimate tends to be too high for a promoted
- * champion.
- */
+/** The report on a champion. Its first line has the confidence bound, as a promoted champion's estimate tends to be too high. */
 export function championFinding(
   summary: Summary<ChampionResult>,
   { events, blobs }: RecordOf,
@@ -134,7 +132,7 @@ function championLines(
   if (promoted)
     return [
       goal === "better"
-        ? `Promoted: the champion ${lower >= 0.0005 ? `gains at least ${points(lower).slice(1)} points on` : "is better than"} the seed, ${sure}.`
+        ? `Promoted: ${describeRates(found)}. The gain is ${lower >= 0.0005 ? `at least ${points(lower).slice(1)} points` : "above zero"}, ${sure}.`
         : `Promoted: the champion costs ${found.cost.ratio.toFixed(2)} times the seed, and its gain is at least ${points(lower)} points, ${sure}.`,
     ];
   const needed = found.unitsNeeded
@@ -153,6 +151,13 @@ function championLines(
     ...found.obstacles.map((obstacle) => why[obstacle]),
     ...(found.stopped ? STOPS[found.stopped] : []),
   ];
+}
+
+function describeRates({ rates, metric }: NonNullable<ChampionResult["certification"]>): string {
+  const champion = percent(rates.b ?? 0);
+  const seed = percent(rates.a ?? 0);
+  if (metric === "green") return `the champion passes ${champion} of unseen tasks, and the seed ${seed}`;
+  return `the champion scores ${champion}${isCheckMetric(metric) ? ` for ${metric}` : ""} on unseen tasks, and the seed ${seed}`;
 }
 
 const STOPS = {
