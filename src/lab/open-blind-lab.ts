@@ -4,7 +4,7 @@ import { loadChanges, storeChanges } from "../record/changes.js";
 import type { Role } from "../record/contract.js";
 import type { Events } from "../record/events.js";
 import { Trace } from "../record/trace.js";
-import { type Samples, samplesAt } from "../runners/local/effects.js";
+import { type Samples, samplesAt } from "../runners/local/samples.js";
 import type { Assignment } from "../runners/local/work.js";
 import { blinded } from "../tasks/blind-task.js";
 import type { Task } from "../tasks/task.js";

@@ -13,8 +13,9 @@ import type { Trace } from "../../record/trace.js";
 import { EPISODE_FILE } from "../../tasks/conversation.js";
 import { REPLY_FILE, type TaskContent } from "../../tasks/task.js";
 import type { LocalContext } from "../context.js";
-import { Effects, type JobSpec } from "./effects.js";
+import { Effects } from "./effects.js";
 import type { OpenEnvironment } from "./environment.js";
+import type { JobSpec } from "./job-spec.js";
 
 export interface JobResult {
   readonly ending: WorkEnding;

@@ -1,7 +1,6 @@
 import type { JudgeSetup } from "../../../shell/reading.js";
 import { withTaskNeeds } from "../../../shell/services.js";
-import type { Changes } from "../../../shell/tree.js";
-import { EMPTY, overlay } from "../../../shell/tree.js";
+import { type Changes, EMPTY, overlay } from "../../../shell/tree.js";
 import type { Reading } from "../../../shell/verdict.js";
 import { DEFAULT_JUDGE_TIMEOUT_S } from "../../record/contract.js";
 import type { Grader } from "../../tasks/grader.js";

@@ -24,9 +24,9 @@ import { Conversation } from "../../tasks/conversation.js";
 import { blindGuardOf } from "../../tasks/guards.js";
 import { REPLY_FILE, type Task, takesReply } from "../../tasks/task.js";
 import type { LocalContext, Pass } from "../context.js";
-import type { Samples } from "./effects.js";
 import { doJob, type JobResult } from "./job.js";
 import { probeTool } from "./probe-tool.js";
+import type { Samples } from "./samples.js";
 import { withHarness } from "./workspace-files.js";
 
 /** What an attempt needs to know of its task's judge. */

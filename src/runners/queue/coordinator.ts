@@ -191,7 +191,6 @@ class Coordinator {
     else if (isClaim) {
       const claimed = new Delivery(this.context, offer.dispatch, worker, message.delivery);
       this.#offers.delete(ticket);
-
       this.#deliveries.set(ticket, claimed);
       void claimed.ended.then(() => this.#deliveries.delete(ticket));
       this.#idleTicks = 0;

@@ -10,7 +10,7 @@ import { SCHEMAS } from "../../record/events.js";
 import type { BlindTask } from "../../tasks/blind-task.js";
 import type { JudgeRules } from "../../tasks/judge-rules.js";
 import type { Task } from "../../tasks/task.js";
-import type { Samples } from "../local/effects.js";
+import type { Samples } from "../local/samples.js";
 import { Reply, RoleQuestion } from "../local/say.js";
 import type { Runner } from "../runner.js";
 
