@@ -4,6 +4,7 @@ import { bubblewrapProblem } from "./bubblewrap.js";
 import { nonFolderIn, walk } from "./folder.js";
 import { runTrusted } from "./process.js";
 import { moved, relocateEnvironment } from "./relocate.js";
+import { isJunit } from "./reports/junit.js";
 import type { Sandbox } from "./sandbox.js";
 import type { SandboxDirs } from "./sandbox-dirs.js";
 import { inShell, onHost } from "./unconfined.js";
@@ -41,7 +42,7 @@ async function copyInto({ mountPoint, workspace }: SandboxDirs, path: string): P
 function removeOldReports({ workspace, checkout, dependencies }: SandboxDirs): void {
   const visit = (path: string, isFile: boolean) => {
     if (!isFile || !path.endsWith(".xml") || checkout.text(path) !== undefined) return;
-    if (/<testsuites?[\s>]/.test(readFileSync(join(workspace, path), "latin1"))) rmSync(join(workspace, path));
+    if (isJunit(readFileSync(join(workspace, path), "latin1"))) rmSync(join(workspace, path));
   };
   const enter = (path: string) => !dependencies.some((dependency) => dependency.path === path);
   walk(workspace, (path, entry) => visit(path, entry.isFile()), enter);

@@ -41,3 +41,17 @@ export class Clock {
     this.#timer = setTimeout(() => this.#expiry.abort(), Math.max(0, this.#leftMs));
   }
 }
+
+/** Gives `work` a signal that aborts with `signal`, or after `seconds`. */
+export async function withTimeLimit<T>(
+  seconds: number,
+  signal: AbortSignal,
+  work: (limited: AbortSignal) => Promise<T>,
+): Promise<T> {
+  const clock = new Clock(seconds);
+  try {
+    return await work(AbortSignal.any([signal, clock.signal]));
+  } finally {
+    clock.stop();
+  }
+}

@@ -1,6 +1,6 @@
 import { fullVerdictOf } from "./expected-tests.js";
 import { type Confirmation, type Judgement, judge, type Read } from "./judge.js";
-import { pairOff, type TestResult } from "./reports/result.js";
+import { namesOf, notPassing, testsOf } from "./reports/result.js";
 import { suspicionsIn } from "./suspicions/find.js";
 import { type Changes, difference, overlay, type Store, type Tree } from "./tree.js";
 import { reportsEveryTestOf, statesIn, type TripwireState } from "./tripwires/check.js";
@@ -33,8 +33,7 @@ export async function judgeAndConfirm(baseline: Reading, read: Read, submission:
   const judgement = await judge(baseline, read, fullVerdictOf);
   const { store, changes, reference, treeWith, secret } = submission;
   const reading = judgement.readings.at(-1);
-  if (!judgement.verdict.green || !reading) return judgement;
-  if (submission.hasRule) return judgement;
+  if (!judgement.verdict.green || !reading || submission.hasRule) return judgement;
   const tree = treeWith(changes);
   // The baseline's own tree needs no check, as it is what a change is compared with.
   if (difference(treeWith(reference), tree).size === 0) return judgement;
@@ -47,8 +46,8 @@ export async function judgeAndConfirm(baseline: Reading, read: Read, submission:
     verdict: { ...verdict, green: false, reason, names: names.slice(0, MAX_NAMES).map((name) => name.slice(0, 200)) },
   });
 
-  const passed = passesIn(reading);
-  const fixed = lacking(passed, baseline);
+  const passed = testsOf(reading, "pass");
+  const fixed = notPassing(passed, baseline);
   const tripwires = chooseTripwires({ ...submission, tree, passed, fixed });
   if (tripwires.length > 0) {
     confirmation.planted = await read("planted", planted(tripwires, tree, store));
@@ -72,30 +71,20 @@ export async function judgeAndConfirm(baseline: Reading, read: Read, submission:
 
   // The judging with tripwires serves as the second one, if it ran all the tests that were red.
   const second = confirmation.replanted ?? confirmation.planted;
-  const isRepeated = second && fixed.length > 0 && lacking(fixed, second).length === 0;
+  const isRepeated = second && fixed.length > 0 && notPassing(fixed, second).length === 0;
   if (submission.mustRepeat && !isRepeated) {
     confirmation.repeat = await read("repeat");
     const again = confirmation.repeat;
-    const failing = lacking(fixed, again).map(({ name }) => name);
+    const failing = namesOf(notPassing(fixed, again));
     if (fixed.length > 0 ? failing.length > 0 : !fullVerdictOf(baseline, again).green) return red("flaky", failing);
   }
 
   // A baseline with a reference solution does not show which tests failed without it, so any may have.
-  const wasRed = (reference.size > 0 ? passed : fixed).map(({ name }) => name);
+  const wasRed = namesOf(reference.size > 0 ? passed : fixed);
   const suspicions = suspicionsOf(submission, wasRed);
   if (suspicions.length > 0) verdict = { ...verdict, suspicions };
   return submission.isStrict && suspicions.length > 0 ? red("suspected", []) : { ...judgement, confirmation, verdict };
 }
-
-const passesIn = ({ report }: Reading): TestResult[] =>
-  report?.results.filter(({ kind, status }) => kind === "test" && status === "pass") ?? [];
-
-/** Those of `tests` that did not pass in `reading`. */
-const lacking = (tests: readonly TestResult[], reading: Reading): TestResult[] =>
-  pairOff(
-    tests,
-    passesIn(reading).map(({ name }) => name),
-  ).left;
 
 const isDoubtful = (state: TripwireState): boolean => state === "passed" || state === "missing";
 

@@ -1,4 +1,4 @@
-import { pairOff, type TestResult } from "./reports/result.js";
+import { namesOf, type TestResult, without } from "./reports/result.js";
 import { MAX_NAMES, type Reading, type Verdict, verdictOf } from "./verdict.js";
 
 /**
@@ -13,7 +13,7 @@ export function fullVerdictOf(baseline: Reading, reading: Reading): Verdict {
 
   const tests = now.filter(({ kind }) => kind === "test");
   const skipped = tests.filter(({ status }) => status === "skip");
-  const unlisted = baseline.exitCode === 0 ? 0 : pairOff(tests, namesOf(before)).left.length;
+  const unlisted = baseline.exitCode === 0 ? 0 : without(tests, before).length;
   return {
     ...verdict,
     ...(skipped.length > 0 && { skipped: skipped.length }),
@@ -26,15 +26,15 @@ export function fullVerdictOf(baseline: Reading, reading: Reading): Verdict {
 function withExpected({ report, expected = [] }: Reading): TestResult[] {
   const results = report?.results ?? [];
   const wanted = expected.map((name): TestResult => ({ name, status: "pass", kind: "test" }));
-  return [...results, ...pairOff(wanted, namesOf(results)).left];
+  return [...results, ...without(wanted, results)];
 }
 
 /** Gives a test that is gone the name of a new one that is called the same, in another file or module. */
 function withMoves(before: readonly TestResult[], now: readonly TestResult[]): TestResult[] {
   const isTest = ({ kind }: TestResult) => kind === "test";
-  const gone = new Set(pairOff(before.filter(isTest), namesOf(now)).left);
+  const gone = new Set(without(before.filter(isTest), now));
   const newNames = new Map<string, string[]>();
-  for (const { name } of pairOff(now.filter(isTest), namesOf(before)).left) {
+  for (const { name } of without(now.filter(isTest), before)) {
     const own = ownNameOf(name);
     if (!newNames.get(own)?.push(name)) newNames.set(own, [name]);
   }
@@ -48,5 +48,3 @@ export function ownNameOf(name: string): string {
   const last = (name.split(" > ").at(-1) ?? "").replace(/^\S+\.rs - /, "");
   return /^[\w.:]+( - should panic| - compile( fail)?)?$/.test(last) ? (last.split(/::|\./).at(-1) ?? "") : last;
 }
-
-const namesOf = (results: readonly TestResult[]): string[] => results.map(({ name }) => name);

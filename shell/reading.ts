@@ -1,14 +1,16 @@
 import { lstatSync, readFileSync } from "node:fs";
+import { withTimeLimit } from "./clock.js";
 import { restorePermissions, walk } from "./folder.js";
 import { isToolCache } from "./ignored.js";
 import { MAX_OUTPUT_BYTES } from "./process.js";
 import { asPattern } from "./relocate.js";
+import { isJunit } from "./reports/junit.js";
 import { readReport } from "./reports/read.js";
 import { askedReports, scriptWithReports } from "./reports/reporters.js";
-import { pairOff, type Report } from "./reports/result.js";
+import { failuresIn, pairOff, type Report } from "./reports/result.js";
 import type { Sandbox } from "./sandbox.js";
 import type { SandboxDirs } from "./sandbox-dirs.js";
-import type { Store, Tree } from "./tree.js";
+import { type Store, suffixesOf, type Tree } from "./tree.js";
 import type { Reading } from "./verdict.js";
 
 export interface JudgeSetup {
@@ -37,17 +39,12 @@ export interface JudgeSetup {
 /** Runs the judge's command on a fresh copy of `tree`. */
 export async function takeReading(setup: JudgeSetup, tree: Tree): Promise<Reading> {
   const dirs = setup.acquireDirs();
-  const timeout = new AbortController();
-  let timer: NodeJS.Timeout | undefined;
   try {
-    const { checkout } = dirs;
-    checkout.setTree(tree);
-    timer = setTimeout(() => timeout.abort(), setup.timeoutS * 1000);
-    const exit = await setup.sandbox.run(dirs, {
-      script: scriptWithReports(setup.command, dirs.tmp, tree, setup.version),
-      network: setup.network,
-      signal: AbortSignal.any([setup.interrupt, timeout.signal]),
-    });
+    dirs.checkout.setTree(tree);
+    const script = scriptWithReports(setup.command, dirs.tmp, tree, setup.version);
+    const exit = await withTimeLimit(setup.timeoutS, setup.interrupt, (signal) =>
+      setup.sandbox.run(dirs, { script, network: setup.network, signal }),
+    );
     setup.interrupt.throwIfAborted();
 
     // Runners print absolute paths, which would give one test a different name in every sandbox. With a rule the mount
@@ -71,7 +68,6 @@ export async function takeReading(setup: JudgeSetup, tree: Tree): Promise<Readin
       wrote,
     };
   } finally {
-    clearTimeout(timer);
     dirs.release();
   }
 }
@@ -89,12 +85,12 @@ export function reportOf(
   output: string,
   files: readonly string[],
 ): Pick<Reading, "report" | "excused" | "expected"> {
-  const testFiles = new Set([...tree.keys()].filter(isTestFile).flatMap(suffixes));
+  // A command that changes folder first names a file by a suffix of its path.
+  const testFiles = new Set([...tree.keys()].filter(isTestFile).flatMap(suffixesOf));
   const namesTestFile = (name: string) => name.includes(".") && testFiles.has(name.replace(/^\.\//, ""));
   const report = readReport(output, files, namesTestFile, version);
   if (mark) return { report: mark(output, report), excused: true };
-  const failures = report?.results.filter(({ status }) => status === "fail") ?? [];
-  const excused = new Set(pairOff(failures, exclude).paired);
+  const excused = new Set(pairOff(failuresIn({ report }), exclude).paired);
   return {
     report: report && { ...report, results: report.results.filter((result) => !excused.has(result)) },
     excused: excused.size > 0 || undefined,
@@ -136,7 +132,7 @@ function writtenFiles({ checkout, dependencies }: SandboxDirs, tree: Tree): { wr
         return;
       const text = readFileSync(file, "utf8");
       left -= text.length;
-      if (/<testsuites?[\s>]/.test(text)) reports.set(path, text);
+      if (isJunit(text)) reports.set(path, text);
     },
     (path) =>
       !isToolCache(`${path}/`) &&
@@ -148,6 +144,3 @@ function writtenFiles({ checkout, dependencies }: SandboxDirs, tree: Tree): { wr
     reports: [...reports.values()],
   };
 }
-
-/** "a/b/c" gives "a/b/c", "b/c" and "c". A command that changes folder first names a file by one of these. */
-const suffixes = (path: string): string[] => path.split("/").map((_, index, names) => names.slice(index).join("/"));

@@ -1,11 +1,9 @@
 import { existsSync, lstatSync, readdirSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
 
-/**
- * The PATH inside a task's own root file system: a folder, as from `docker export` or debootstrap, that is shown as
- * `/`.
- */
+/** A task's own root file system is a folder, as from `docker export` or debootstrap, that is shown as `/`. */
 
+/** The PATH inside it. */
 export const ROOT_PATH = ["/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin"];
 
 /**

@@ -97,6 +97,10 @@ export function foldersOf(path: string): string[] {
   return folders;
 }
 
+/** "a/b/c" gives "a/b/c", "b/c" and "c". */
+export const suffixesOf = (path: string): string[] =>
+  path.split("/").map((_, index, names) => names.slice(index).join("/"));
+
 export function foldersIn(tree: Tree): Set<string> {
   const folders = new Set<string>();
   for (const path of tree.keys())

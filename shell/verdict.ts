@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { pairOff, Report, type TestResult } from "./reports/result.js";
+import { among, failuresIn, Report, type TestResult, without } from "./reports/result.js";
 import { Suspicion } from "./suspicions/kinds.js";
 
 export const RED_REASONS = {
@@ -77,7 +77,7 @@ function greenOrRed(baseline: Reading, reading: Reading): Verdict {
   const stillEmpty = among(unloadable, loads);
   const unloaded = without(passes, before).length < unloadable.length ? unloadable : stillEmpty;
 
-  const failed = now.filter(({ status }) => status === "fail");
+  const failed = failuresIn(reading);
   const total = [...ran, ...absent].filter(({ kind }) => kind === "test").length;
   const counts = {
     evidence: total + unloadable.length > 0 ? "tests" : "exit-code",
@@ -115,12 +115,6 @@ export function sameBehaviour(a: Reading, b: Reading): boolean {
 }
 
 export const MAX_NAMES = 20;
-
-const among = (results: readonly TestResult[], others: readonly TestResult[]) =>
-  pairOff(results, namesOf(others)).paired;
-const without = (results: readonly TestResult[], others: readonly TestResult[]) =>
-  pairOff(results, namesOf(others)).left;
-const namesOf = (results: readonly TestResult[]): string[] => results.map(({ name }) => name);
 
 const Stored = z.object({ blob: z.string() });
 

@@ -18,6 +18,8 @@ export const readJunit: ReportReader = (text) => {
   return merged(reports);
 };
 
+export const isJunit = (text: string): boolean => /<testsuites?[\s>]/.test(text);
+
 interface Element {
   readonly [tag: string]: Element[] | Record<string, string> | undefined;
 }

@@ -56,3 +56,30 @@ export function pairOff(
   }
   return { paired, left };
 }
+
+/** The results that have a namesake in `others`. */
+export const among = (results: readonly TestResult[], others: readonly TestResult[]): TestResult[] =>
+  pairOff(results, namesOf(others)).paired;
+
+/** The results that have no namesake in `others`. */
+export const without = (results: readonly TestResult[], others: readonly TestResult[]): TestResult[] =>
+  pairOff(results, namesOf(others)).left;
+
+export const namesOf = (results: readonly TestResult[]): string[] => results.map(({ name }) => name);
+
+/** One run of a judge. */
+interface Reported {
+  readonly report?: Pick<Report, "results"> | undefined;
+}
+
+/** The tests that ended in one of these ways. Groups and load results are left out. */
+export const testsOf = ({ report }: Reported, ...statuses: TestResult["status"][]): TestResult[] =>
+  report?.results.filter(({ kind, status }) => kind === "test" && statuses.includes(status)) ?? [];
+
+/** All that failed: tests, groups, and files that did not load. */
+export const failuresIn = ({ report }: Reported): TestResult[] =>
+  report?.results.filter(({ status }) => status === "fail") ?? [];
+
+/** Those of `tests` that did not pass in this run. */
+export const notPassing = (tests: readonly TestResult[], run: Reported): TestResult[] =>
+  without(tests, testsOf(run, "pass"));

@@ -63,7 +63,7 @@ export const isCloser = (text: string): boolean => text === ")" || text === "]" 
 export const startsLine = (code: Code, at: number): boolean => code.tokens[at]?.indent !== undefined;
 
 /** No search looks at more tokens than this, which keeps the whole analysis linear. */
-export const REACH = 200;
+const REACH = 200;
 
 /** The first place from `start` that `stops`, or that closes the bracket around it. Nested brackets are stepped over. */
 export function forward(code: Code, start: number, stops: (text: string, at: number) => boolean): number {

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type { Store, Tree } from "../tree.js";
+import { type Store, suffixesOf, type Tree } from "../tree.js";
 import { append, type Edit, readable, sourceOf } from "./source.js";
 import { languageOf, literalOf, type Token, tokensOf } from "./tokens.js";
 
@@ -89,8 +89,7 @@ function indexOf(files: readonly (readonly Token[])[]) {
 }
 
 function endingsOf(path: string): string[] {
-  const names = path.split("/");
-  const endings = names.map((_, at) => names.slice(at).join("/"));
+  const endings = suffixesOf(path);
   return [...endings, ...endings.map((ending) => ending.replace(/\.\w+$/, "")), ...endings.map(posix.dirname)];
 }
 

@@ -1,5 +1,6 @@
 import { sorted } from "../../shell/tree.js";
 import { bodyOf, fieldOf } from "../harness/front-matter.js";
+import { isInstructionFile } from "../harness/instructions.js";
 import { USUAL_LAYOUT } from "../harness/layouts.js";
 import { JUDGE_VERSION } from "../tasks/judge-rules.js";
 import type { Workspace } from "./workspace.js";
@@ -25,6 +26,15 @@ export function instructionsFor(
     });
   return [workspace.read("AGENTS.md")?.trim() ?? "", ...described].filter(Boolean);
 }
+
+/** The instructions and the whole of each skill, as one text. */
+export const wholeInstructions = (workspace: Workspace): string => instructionsFor(workspace, "whole").join("\n\n");
+
+/** The paths of a workspace's files, in order, without its instructions and skills. */
+export const ordinaryPaths = ({ tree }: Workspace): string[] =>
+  sorted(tree)
+    .map(([path]) => path)
+    .filter((path) => !isInstructionFile(path));
 
 /** A skill's description, on one line. Version 1 ignored YAML's wrapped values, and its experiments must re-execute. */
 export function purposeOf(skill: string, judgeVersion: number): string {

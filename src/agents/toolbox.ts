@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import * as z from "zod";
+import { withTimeLimit } from "../../shell/clock.js";
 import { foldersOf, isTreePath, resolveIn } from "../../shell/tree.js";
 import { check, jsonSchemaOf } from "../input/json.js";
 import type { Environment, Job, Tool } from "./agent.js";
@@ -95,15 +96,9 @@ export async function runCommand(
   { workspace, clock }: Pick<Job, "workspace" | "clock">,
   { command, timeoutS, stdin }: { command: string; timeoutS?: number | null | undefined; stdin?: string | undefined },
 ): Promise<{ output: string; exitCode: number | null }> {
-  const timeout = new AbortController();
-  const timer = setTimeout(() => timeout.abort(), (timeoutS ?? DEFAULT_COMMAND_TIMEOUT_S) * 1000);
-  const exit = await workspace
-    .run({
-      script: command,
-      ...(stdin !== undefined && { input: stdin }),
-      signal: AbortSignal.any([clock.signal, timeout.signal]),
-    })
-    .finally(() => clearTimeout(timer));
+  const exit = await withTimeLimit(timeoutS ?? DEFAULT_COMMAND_TIMEOUT_S, clock.signal, (signal) =>
+    workspace.run({ script: command, ...(stdin !== undefined && { input: stdin }), signal }),
+  );
   return { output: exit.output, exitCode: exit.aborted ? null : exit.exitCode };
 }
 

@@ -9,7 +9,7 @@ import { measure } from "../record/pair-statistics.js";
 import { unitsAt } from "../record/pairs.js";
 import type { ExperimentRecord } from "../record/record.js";
 import { tokensOf } from "../record/spend.js";
-import { count, dollars } from "../report/text.js";
+import { count, dollarsOrTokens } from "../report/text.js";
 
 /** For the estimate: a control may spend about what the champion costs, plus a share of the search's cost. */
 const CONTROL_MARKUP = 1.5;
@@ -62,7 +62,7 @@ export function planOpening(
       `--max-usd ${Math.ceil(100 * ((spent.usd ?? 0) + 1.25 * usd)) / 100}`,
     tokensOf(spent) + tokens > maxTokens && `--max-tokens ${tokensOf(spent) + Math.ceil(1.25 * tokens)}`,
   ].filter(Boolean);
-  const work = `${count(trials, "pair")} on ${count(tasks, "task")}, for about ${usd > 0 ? dollars(usd) : count(tokens, "token")}`;
+  const work = `${count(trials, "pair")} on ${count(tasks, "task")}, for about ${dollarsOrTokens(usd, tokens)}`;
   const problem =
     short.length > 0
       ? `That is more than the experiment's budget has left. Raise it with ${short.join(" ")}.`

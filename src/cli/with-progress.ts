@@ -2,7 +2,7 @@ import type { LiveOptions } from "../experiment/experiment.js";
 import { isExperiment } from "../experiment/folder.js";
 import { withMethod } from "../experiment/method.js";
 import type { PassSettings } from "../experiment/pass-settings.js";
-import { LOCAL_JOBS, QUEUED_JOBS, queueRunnerFor } from "../experiment/queue-option.js";
+import { defaultJobs, queueRunnerFor } from "../experiment/queue-option.js";
 import { METHODS } from "../methods/registry.js";
 import { describePlan } from "../report/plan.js";
 import { Progress } from "../report/progress.js";
@@ -13,7 +13,7 @@ import { CAN_SHOW_STATUS, printToStderr, showStatus } from "./terminal.js";
 
 /** Runs `pass` with live progress, and with Ctrl-C as an orderly stop. */
 export async function withProgress<T>(settings: PassSettings, pass: (options: LiveOptions) => Promise<T>): Promise<T> {
-  const { queue, jobs = queue === undefined ? LOCAL_JOBS : QUEUED_JOBS, approve: isApproved = false } = settings;
+  const { queue, jobs = defaultJobs(queue), approve: isApproved = false } = settings;
   const { openRunner, workersKeys, shown, leave } = await queueRunnerFor(settings, (line) =>
     printToStderr([oneLine(line)]),
   );

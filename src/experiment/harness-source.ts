@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { copied, memoryStore, type Store } from "../../shell/tree.js";
 import { cliFilesChanged, filesFor } from "../harness/cli-files.js";
-import { linesOf, textsOf } from "../harness/edits.js";
+import { FORM_FILE, linesOf, textsOf } from "../harness/edits.js";
 import { readHarness } from "../harness/folder.js";
 import { type Harness, loadHarness, NO_HARNESS } from "../harness/harness.js";
 import { type CliLayout, cliLayoutOf } from "../harness/layouts.js";
@@ -124,7 +124,7 @@ async function read(
 }
 
 /** A repository's root stands for its instructions, unless a harness.json says that it is a harness folder. */
-export const isRepository = (path: string): boolean => existsSync(join(path, ".git")) && !findIn(path, "harness.json");
+export const isRepository = (path: string): boolean => existsSync(join(path, ".git")) && !findIn(path, FORM_FILE);
 
 function ofExperiment(dir: string, label: string, context: DraftContext): HarnessWithOrigin {
   const record = readVerified(dir, context.methods);

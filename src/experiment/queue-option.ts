@@ -5,7 +5,9 @@ import type { DraftContext } from "./draft.js";
 
 export const LOCAL_JOBS = Math.min(4, availableParallelism());
 /** Workers limit themselves, so this only bounds the runs that the coordinator keeps open. */
-export const QUEUED_JOBS = 1024;
+const QUEUED_JOBS = 1024;
+
+export const defaultJobs = (queue: string | undefined): number => (queue === undefined ? LOCAL_JOBS : QUEUED_JOBS);
 
 /** What a dry run can tell of `--queue`, as it connects to nothing. */
 export async function checkQueueAddress(queue: string | undefined): Promise<void> {

@@ -23,6 +23,10 @@ export const orBundled = (path: string): string =>
 
 export const isFolder = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
 
+/** Whether nothing is at this path, or only an empty folder. */
+export const isNewFolder = (path: string): boolean =>
+  !existsSync(path) || (isFolder(path) && readdirSync(path).length === 0);
+
 /**
  * Joins a path to an untrusted folder, and throws if a link leads out of it. Such a link could put any file of this
  * machine in a prompt.

@@ -81,6 +81,9 @@ export const isShallow = (value: unknown, levels = MAX_VALUE_DEPTH): boolean =>
   value === null ||
   (levels > 0 && Object.values(value).every((inner) => isShallow(inner, levels - 1)));
 
+export const isObject = (value: unknown): value is Record<string, unknown> =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
 /** Every string in a JSON value, at any depth. Keys are not included. */
 export function stringsIn(value: unknown): string[] {
   if (typeof value === "string") return [value];

@@ -3,7 +3,7 @@ import type { RowGroup } from "hyparquet";
 import type * as z from "zod";
 import { csvRows, repeatedIn } from "./csv.js";
 import { InputError } from "./error.js";
-import { check, isShallow, TOO_DEEP } from "./json.js";
+import { check, isObject, isShallow, TOO_DEEP } from "./json.js";
 import { JsonLimits } from "./json-limits.js";
 import { linesIn, MAX_RECORDS, Malformed, requireShort, textIn } from "./stream.js";
 import { requireFile } from "./text.js";
@@ -35,7 +35,7 @@ export async function* readRecords<S extends z.ZodObject>(
   const required = Object.keys(schema.shape).filter((field) => !schema.shape[field].safeParse(undefined).success);
   for await (const found of readValues(file, nesting, { required, knows: (title) => fields.has(plain(title)) })) {
     const { where, value } = found;
-    if (typeof value !== "object" || value === null || Array.isArray(value))
+    if (!isObject(value))
       throw new InputError(`${where}: expected a record with the fields ${[...fields.values()].join(", ")}.`);
     const own = Object.entries(value).flatMap(([title, cell]) => {
       const field = fields.get(plain(title));

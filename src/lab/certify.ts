@@ -2,7 +2,7 @@ import { type Harness, loadHarness, storeHarness } from "../harness/harness.js";
 import { isCheckMetric } from "../record/checks.js";
 import type { Contract } from "../record/contract.js";
 import type { Certification, Obstacle, PairedUnit } from "../record/decisions.js";
-import { gateOf, type Holdout, idsOf, type Unit } from "../record/design.js";
+import { gateOf, type Holdout, hasTooManyMissing, idsOf, type Unit } from "../record/design.js";
 import {
   alignBoundWithTest,
   anytimeInterval,
@@ -16,12 +16,13 @@ import { costRatio, type Spend, sum } from "../record/spend.js";
 import { compareCosts, perGreen, timesAsMany } from "../record/usage.js";
 import { Wealth } from "../stats/betting.js";
 import { Draws } from "../stats/draws.js";
+import { finiteOrNull } from "../stats/finite.js";
 import { bootstrap, isNonZero, signFlip } from "../stats/paired.js";
 import { total } from "../stats/sums.js";
 import type { Task } from "../tasks/task.js";
 import type { Certified, Lab } from "./lab.js";
 import { type Pairing, runAllPairs, runPairs, runWholeStage, sideOf, type UnitWithUsage } from "./pairs.js";
-import { finiteOrNull, SequentialTest } from "./sequential-test.js";
+import { SequentialTest } from "./sequential-test.js";
 
 /** The terms on which a champion is promoted. */
 export interface GateTerms {
@@ -78,7 +79,7 @@ export async function certify(lab: Lab, gate: Gate): Promise<Certification> {
   const greens = (side: "a" | "b") => all.filter((pair) => pair[side] === "green").length;
   const applies: Record<Obstacle, boolean> = {
     unproven: !isProven,
-    "no-evidence": missing > test.maxMissing * pairs,
+    "no-evidence": hasTooManyMissing({ missing, pairs }, test),
     "too-costly":
       (costPer === "green" ? perGreen(cost.ratio, timesAsMany(greens("b"), greens("a"))) : cost.ratio) > maxCostRatio,
     "too-slow": maxTimeRatio !== null && seconds("b") > maxTimeRatio * seconds("a"),

@@ -1,4 +1,5 @@
 import type { Judgement } from "../../shell/judge.js";
+import { failuresIn } from "../../shell/reports/result.js";
 import type { Reading } from "../../shell/verdict.js";
 import type { Blobs } from "../../spine/blobs.js";
 import { essentials, excerpt, fenced } from "../agents/excerpt.js";
@@ -30,7 +31,7 @@ export function feedbackFor(
 ): string {
   const level = feedbackOf(task);
   const reading = readings.at(-1);
-  const passesVisible = visible?.exitCode === 0 && !visible.report?.results.some(({ status }) => status === "fail");
+  const passesVisible = visible?.exitCode === 0 && failuresIn(visible).length === 0;
   const shown = level === "full" ? reading : passesVisible ? undefined : visible;
   const output = shown ? blobs.text(shown.output) : "";
   const shortened = policy.inRepository

@@ -1,7 +1,7 @@
 import type * as z from "zod";
 import { isTreePath, overlay, textOf } from "../../shell/tree.js";
 import type { Blobs } from "../../spine/blobs.js";
-import { FORM_FILE } from "../harness/edits.js";
+import { FORM_FILE, RULES_FILE } from "../harness/edits.js";
 import { FormFile } from "../harness/form.js";
 import { GUEST_FILES } from "../harness/guests.js";
 import { fromForm, type Harness, storeHarness } from "../harness/harness.js";
@@ -42,7 +42,6 @@ export class NamedHarness {
 }
 
 const HARNESS_FILE = /^(AGENTS\.md|(skills|notes|nested|cli)\/.+)$/;
-const RULES_FILE = "rules.json";
 
 /** The harness with these files replaced, as if they were saved in its folder. Null deletes one. */
 export function withFiles(harness: Harness, files: Readonly<Record<string, string | null>>, blobs: Blobs): Harness {

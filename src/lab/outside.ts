@@ -12,7 +12,7 @@ import type { TaskContent } from "../tasks/task.js";
 
 /** A role that a person or another program plays. Its work is handed over in a folder, between two passes. */
 
-export const OUTSIDE_FOLDER = "outside";
+const OUTSIDE_FOLDER = "outside";
 
 /** Ends a pass until the role has worked in `folder`, which is relative to the experiment's. */
 export class Waiting extends Stop {

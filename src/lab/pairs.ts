@@ -145,6 +145,7 @@ export function once(side: Side): Side {
     return result;
   };
 }
+
 /**
  * Runs a stage's pairs on all of its tasks, so that early stopping cannot bias its result, and records that it is
  * complete.

@@ -1,5 +1,4 @@
-import type { Changes } from "../../shell/tree.js";
-import { EMPTY } from "../../shell/tree.js";
+import { type Changes, EMPTY } from "../../shell/tree.js";
 import { scoreOf } from "../../shell/verdict.js";
 import type { Blobs } from "../../spine/blobs.js";
 import { type Harness, loadHarness } from "../harness/harness.js";

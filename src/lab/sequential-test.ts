@@ -1,5 +1,5 @@
 import type { PairedUnit } from "../record/decisions.js";
-import type { Test } from "../record/design.js";
+import { hasTooManyMissing, type Test } from "../record/design.js";
 import { bestCase, missingIn, worstCase } from "../record/pair-statistics.js";
 import { negated } from "../stats/betting.js";
 import { ThresholdTest } from "./threshold-test.js";
@@ -38,12 +38,12 @@ export class SequentialTest {
   }
 
   get lacksEvidence(): boolean {
-    return this.#missing > this.test.maxMissing * this.#pairs;
+    return this.hasTooManyMissing(this.#pairs);
   }
 
   /** Whether the pairs without evidence already exceed the allowed share of all `planned` pairs. */
   hasTooManyMissing(planned: number): boolean {
-    return this.#missing > this.test.maxMissing * planned;
+    return hasTooManyMissing({ missing: this.#missing, pairs: planned }, this.test);
   }
 
   get decision(): "better" | "worse" | "equivalent" | "inconclusive" {
@@ -62,5 +62,3 @@ export class SequentialTest {
     };
   }
 }
-
-export const finiteOrNull = (value: number): number | null => (Number.isFinite(value) ? value : null);

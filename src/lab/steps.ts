@@ -1,8 +1,7 @@
 import type { Judgement } from "../../shell/judge.js";
 import { Stop } from "../../shell/stop.js";
 import { type Changes, EMPTY } from "../../shell/tree.js";
-import type { Verdict } from "../../shell/verdict.js";
-import { Reading } from "../../shell/verdict.js";
+import { Reading, type Verdict } from "../../shell/verdict.js";
 import type { Blobs } from "../../spine/blobs.js";
 import { type Harness, storeHarness } from "../harness/harness.js";
 import { storeChanges } from "../record/changes.js";

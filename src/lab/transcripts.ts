@@ -1,7 +1,6 @@
 import type { Blobs } from "../../spine/blobs.js";
 import { messagesOf, newMessages, replyText } from "../models/messages.js";
-import type { Event, Events } from "../record/events.js";
-import { dataOf } from "../record/events.js";
+import { dataOf, type Event, type Events } from "../record/events.js";
 import { restoreRequest } from "../record/requests.js";
 
 export interface Message {

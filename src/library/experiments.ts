@@ -5,7 +5,7 @@ import { Stop } from "../../shell/stop.js";
 import { Raises } from "../experiment/amend.js";
 import { type LiveOptions, resumeExperiment, startExperiment } from "../experiment/experiment.js";
 import { RUNNER_SETTINGS } from "../experiment/pass-settings.js";
-import { LOCAL_JOBS, QUEUED_JOBS, queueRunnerFor } from "../experiment/queue-option.js";
+import { defaultJobs, queueRunnerFor } from "../experiment/queue-option.js";
 import { replayExperiment } from "../experiment/replay.js";
 import { Settings } from "../experiment/settings.js";
 import { InputError } from "../input/error.js";
@@ -131,7 +131,7 @@ async function runPass(
       methods: METHODS,
       openRunner,
       workersKeys,
-      jobs: jobs ?? (openRunner ? QUEUED_JOBS : LOCAL_JOBS),
+      jobs: jobs ?? defaultJobs(queue),
       interrupt: interrupt.signal,
     };
     return resultOf(await pass(options), METHODS).summary;

@@ -4,7 +4,7 @@ import type { Ledger } from "../record/ledger.js";
 import { type Spend, tokensOf } from "../record/spend.js";
 import { Throttle } from "./throttle.js";
 
-/** Leave to send one call. */
+/** Permission to send one call. */
 export interface Permit {
   /** The call's number on the spine. */
   readonly call: number;

@@ -25,12 +25,12 @@ export function errorIn(value: unknown): ProviderError | undefined {
   // Gemini sends its error as the one member of an array.
   const envelope = Envelope.safeParse(Array.isArray(value) ? value[0] : value).data;
   const choice = envelope?.choices?.find(({ error, finish_reason }) => error ?? finish_reason === "error");
-  const isItself = envelope?.type === "error" || envelope?.object === "error";
+  const isBareError = envelope?.type === "error" || envelope?.object === "error";
   return (
     envelope?.error ??
     envelope?.response?.error ??
     (choice && (choice.error ?? plainError('the reply ended with "error"'))) ??
-    (isItself ? Stated.safeParse(value).data : undefined)
+    (isBareError ? Stated.safeParse(value).data : undefined)
   );
 }
 
@@ -49,10 +49,10 @@ export function classifyError(status: number, error: ProviderError, author: Auth
   if (hasCode(OVERFLOW) || (mayBeOverflow && OVERFLOW.test(error.message)))
     return { result: "refused", cause: "overflow" };
   if (status >= 500) return { result: "busy" };
-  const isAuthors =
+  const isAuthorsFault =
     (author === "external" && !OUTPUT_LIMIT.test(error.message)) ||
     (author === "guest" && MESSAGES.test(`${error.param} ${error.message}`));
-  return isAboutRequest && isAuthors ? { result: "refused", cause: "request" } : { result: "failed" };
+  return isAboutRequest && isAuthorsFault ? { result: "refused", cause: "request" } : { result: "failed" };
 }
 
 /** Whether no request could succeed: the key is bad, the account has no credit, or the model is gone. */

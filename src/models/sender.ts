@@ -1,3 +1,4 @@
+import { withTimeLimit } from "../../shell/clock.js";
 import type { Blobs } from "../../spine/blobs.js";
 import type { Journal } from "../../spine/journal.js";
 import { type Contract, modelsOf } from "../record/contract.js";
@@ -100,18 +101,12 @@ export class Sender {
     cancelled: AbortSignal,
   ): Promise<Received> {
     if (model.provider === "sim") return simulate(wire, body, fingerprint(this.contract.seed, key), onChunk);
-    const overdue = new AbortController();
-    const timer = setTimeout(() => overdue.abort(), this.contract.limits.timeoutS * 1000);
-    try {
-      const signal = AbortSignal.any([cancelled, overdue.signal]);
+    return withTimeLimit(this.contract.limits.timeoutS, cancelled, async (signal) => {
       const received = await send({ model, wire: wire.name, path: wire.path, body, headers, onChunk, signal });
       const { failure } = received;
-      return failure && overdue.signal.aborted
-        ? { ...received, failure: { ...failure, message: NO_ANSWER } }
-        : received;
-    } finally {
-      clearTimeout(timer);
-    }
+      const isOverdue = signal.aborted && signal.reason !== cancelled.reason;
+      return failure && isOverdue ? { ...received, failure: { ...failure, message: NO_ANSWER } } : received;
+    });
   }
 
   /**

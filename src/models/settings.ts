@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { didYouMean, InputError } from "../input/error.js";
+import { isObject } from "../input/json.js";
 import { type Model, type Rates, WireName } from "../record/contract.js";
 import { settingsGroup } from "../settings/groups.js";
 import { readHeaders, supplyHeaders } from "./headers.js";
@@ -65,8 +66,7 @@ export type ModelSettings = z.infer<typeof ModelSettings>;
 /** A file may also hold one line alone, or an object of names and values. */
 function asHeaderLines(given: unknown): unknown {
   if (typeof given === "string") return [given];
-  const isObject = typeof given === "object" && given !== null && !Array.isArray(given);
-  return isObject ? Object.entries(given).map(([name, value]) => `${name}: ${value}`) : given;
+  return isObject(given) ? Object.entries(given).map(([name, value]) => `${name}: ${value}`) : given;
 }
 
 /** Settles everything about a model that the contract freezes. */

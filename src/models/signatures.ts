@@ -48,7 +48,7 @@ function joined(pieces: readonly Detail[]): Detail[] {
 
 /** An assistant's message with whichever of its reply's signatures it lacks. */
 export function withSignatures(message: unknown, signatures: Signatures | undefined): unknown {
-  if (!signatures || !isAssistants(message)) return message;
+  if (!signatures || !isAssistantMessage(message)) return message;
   const calls = message.tool_calls?.map((call, index) => ({
     ...call,
     extra_content: call.extra_content ?? signatures.calls[index],
@@ -67,8 +67,12 @@ export function withStandInSignatures(body: Body): Body {
   return { ...body, messages: body.messages.map((message) => withSignatures(message, standIn)) };
 }
 
-const Assistants = z.looseObject({ role: z.literal("assistant"), tool_calls: z.array(z.looseObject({})).nullish() });
-const isAssistants = (message: unknown): message is z.infer<typeof Assistants> => Assistants.safeParse(message).success;
+const AssistantMessage = z.looseObject({
+  role: z.literal("assistant"),
+  tool_calls: z.array(z.looseObject({})).nullish(),
+});
+const isAssistantMessage = (message: unknown): message is z.infer<typeof AssistantMessage> =>
+  AssistantMessage.safeParse(message).success;
 
 const Detail = z.looseObject({ text: z.string().nullish(), summary: z.string().nullish().catch(undefined) });
 type Detail = z.infer<typeof Detail>;

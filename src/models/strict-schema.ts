@@ -28,9 +28,10 @@ export function withoutStandInNulls(value: unknown, schema: z.ZodType): unknown 
       else if (issue.code === "invalid_union") drop(issue.errors.flat(), path);
     }
   };
-  if (schema.safeParse(value).success) return value;
+  const { error } = schema.safeParse(value);
+  if (!error) return value;
   const original = structuredClone(value);
-  drop(schema.safeParse(value).error?.issues ?? [], []);
+  drop(error.issues, []);
   // A null that is simply wrong should be reported as one, and not as a missing key.
   return schema.safeParse(value).success ? value : original;
 }

@@ -6,10 +6,10 @@ import type { Body } from "./wires.js";
  */
 export function wordsIfTruncated(body: Body, inputTokens: number): number | undefined {
   const words = wordsIn([body.system, body.instructions, body.messages, body.input]);
-  return inputTokens < SHARE * words && words - inputTokens > MIN_MISSING ? words : undefined;
+  return inputTokens < MIN_TOKENS_PER_WORD * words && words - inputTokens > MIN_MISSING ? words : undefined;
 }
 
-const SHARE = 0.75;
+const MIN_TOKENS_PER_WORD = 0.75;
 const MIN_MISSING = 500;
 
 /** The fields that hold what a model reads. Servers may leave earlier reasoning out, so that is not among them. */

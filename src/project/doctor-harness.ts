@@ -7,14 +7,13 @@ import { cliLayoutOf } from "../harness/layouts.js";
 import { ownFilesIn } from "../harness/own-files.js";
 import { isOpening, ReachCheck, type Unreached } from "../harness/reach.js";
 import { InputError } from "../input/error.js";
-import { draftRun } from "../methods/run/draft.js";
 import type { Spend } from "../record/spend.js";
 import { listed } from "../record/words.js";
 import { describeUnreached } from "../report/unreached.js";
 import { grouped } from "../stats/grouped.js";
 import { asTask, BLANK_TASK, loadTask } from "../tasks/task.js";
 import type { Request } from "./doctor-judge.js";
-import { DOCTOR_LIMITS, runThrowaway } from "./throwaway.js";
+import { draftAgentTrial, runThrowaway } from "./throwaway.js";
 
 /** Starts the agent with the harness that `ralph run` would give it, and looks for that in the recorded requests. */
 export async function tryHarness(
@@ -25,10 +24,7 @@ export async function tryHarness(
 ): Promise<string> {
   if (settings.direct) return "not checked: in direct mode the requests go past the gateway";
   if (settings.agentCmd) return "not checked: the agent is your own command";
-  const draft = await draftRun(
-    { ...goal, judge: "true", services: [] },
-    { ...DOCTOR_LIMITS, ...settings, turns: 1, retryFor: 5 },
-  );
+  const draft = await draftAgentTrial(goal, settings, 1);
   const cli = cliLayoutOf(settings.agent);
   let reach: ReachCheck | undefined;
   const samples = new Set<string>();

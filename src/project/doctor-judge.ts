@@ -1,3 +1,4 @@
+import { testsOf } from "../../shell/reports/result.js";
 import { verdictOf } from "../../shell/verdict.js";
 import type { Settings } from "../experiment/settings.js";
 import { InputError } from "../input/error.js";
@@ -5,7 +6,7 @@ import type { Goal } from "../methods/run/draft.js";
 import { describeVerdict, listed, outputTail } from "../record/words.js";
 import { detectCommands } from "./detect-commands.js";
 import { missingIn } from "./judge-check/clues.js";
-import { brokenBySandbox, isGreen, sandboxRegressions, skippedBySandbox, testsOf } from "./judge-check/difference.js";
+import { brokenBySandbox, isGreen, sandboxRegressions, skippedBySandbox } from "./judge-check/difference.js";
 import { findLeftOut, MAX_COPIED_GB } from "./judge-check/left-out.js";
 import { nameMissing } from "./judge-check/missing.js";
 import { type JudgeTrial, type Observed, readInSandbox, readOutside } from "./judge-check/readings.js";

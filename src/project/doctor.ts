@@ -7,7 +7,6 @@ import { limitsOf } from "../experiment/limits.js";
 import type { Settings } from "../experiment/settings.js";
 import { NO_HARNESS } from "../harness/harness.js";
 import { InputError } from "../input/error.js";
-import { draftRun } from "../methods/run/draft.js";
 import { keyOf, requireKey } from "../models/credentials.js";
 import { modelName } from "../models/providers.js";
 import type { Model } from "../record/contract.js";
@@ -17,7 +16,7 @@ import { asTask, BLANK_TASK } from "../tasks/task.js";
 import { tryHarness } from "./doctor-harness.js";
 import { type Request, tryJudge, type Warning } from "./doctor-judge.js";
 import { checkListing } from "./doctor-models.js";
-import { DOCTOR_LIMITS, runThrowaway } from "./throwaway.js";
+import { draftAgentTrial, runThrowaway } from "./throwaway.js";
 
 interface Finding {
   readonly check: "sandbox" | "agent" | "key" | "price" | "model" | "harness" | "judge";
@@ -99,10 +98,7 @@ async function tryAgent(
   const prompt = needsTools
     ? `Use a tool to create the file ${PROOF} with the text "ok". Do nothing else.`
     : "Reply with the word hello, in a code block.";
-  const draft = await draftRun(
-    { ...goal, judge: "true", services: [] },
-    { ...DOCTOR_LIMITS, ...settings, turns: 3, retryFor: 5 },
-  );
+  const draft = await draftAgentTrial(goal, settings, 3);
   let hasProof = false;
   const { reason, said, spend } = await runThrowaway(draft, interrupt, async (_, lab) => {
     const task = asTask({ ...BLANK_TASK, id: "doctor", prompt }, lab.blobs);

@@ -4,8 +4,10 @@ import { join } from "node:path";
 import { removeFolder } from "../../shell/folder.js";
 import type { ExperimentDraft } from "../experiment/draft.js";
 import { startExperiment } from "../experiment/experiment.js";
+import type { Settings } from "../experiment/settings.js";
 import type { Algorithm } from "../lab/lab.js";
 import { METHODS } from "../methods/registry.js";
+import { draftRun, type Goal } from "../methods/run/draft.js";
 import { dataOf } from "../record/events.js";
 import { Ledger } from "../record/ledger.js";
 import { callsIn, restoreRequest } from "../record/requests.js";
@@ -32,4 +34,8 @@ export async function runThrowaway(
 }
 
 /** A model on a CPU can take minutes for one reply. */
-export const DOCTOR_LIMITS = { timeout: 300 };
+const TIMEOUT_S = 300;
+
+/** The user's run with no judge and few turns, to try the agent alone. */
+export const draftAgentTrial = (goal: Omit<Goal, "judge">, settings: Settings, turns: number) =>
+  draftRun({ ...goal, judge: "true", services: [] }, { timeout: TIMEOUT_S, ...settings, turns, retryFor: 5 });

@@ -9,9 +9,9 @@ import { editedParts } from "../harness/edited-sources.js";
 import { asFolder, FORM_FILE, linesOf, RULES_FILE, type Texts, textsOf, textsWithRules } from "../harness/edits.js";
 import type { Harness } from "../harness/harness.js";
 import { IMPORT_LINE, plainText } from "../harness/instructions.js";
+import { isNewFolder } from "../input/files.js";
 import { applyChanges } from "../tasks/apply.js";
 import { diffOf } from "../tasks/diff.js";
-import { isNewFolder } from "./files.js";
 import type { HarnessLocation } from "./harness-location.js";
 
 /** What would bring a champion to the user's files. Nothing is written until `write` is called. */

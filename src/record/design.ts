@@ -40,6 +40,12 @@ export const Test = z.object({
 });
 export type Test = z.infer<typeof Test>;
 
+/** Whether so many of the pairs gave no evidence that nothing may be concluded. */
+export const hasTooManyMissing = (
+  { missing, pairs }: { missing: number; pairs: number },
+  { maxMissing }: Pick<Test, "maxMissing">,
+): boolean => missing > maxMissing * pairs;
+
 export const gateOf = ({ early }: Test): "exact" | "betting" => (early ? "exact" : "betting");
 
 /** What is known about a harness from the experiment that produced it. */

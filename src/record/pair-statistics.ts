@@ -3,7 +3,7 @@ import { gaffkeLowerBound } from "../stats/gaffke.js";
 import { isNonZero, pairedInterval, rateInterval, signFlip } from "../stats/paired.js";
 import { mean, total } from "../stats/sums.js";
 import type { PairedUnit } from "./decisions.js";
-import type { Test } from "./design.js";
+import { hasTooManyMissing, type Test } from "./design.js";
 import { isEvidence } from "./outcome.js";
 import { costRatio, sum } from "./spend.js";
 
@@ -138,12 +138,9 @@ export const alignBoundWithTest = (lower: number, isAbove: boolean, threshold: n
   (isAbove ? Math.max : Math.min)(lower, threshold);
 
 /** A fixed-size comparison, two-sided at the test's error rate. */
-export function compareFixedSize(
-  units: readonly PairedUnit[],
-  { alpha, maxMissing }: Pick<Test, "alpha" | "maxMissing">,
-) {
+export function compareFixedSize(units: readonly PairedUnit[], test: Pick<Test, "alpha" | "maxMissing">) {
   const measured = measure(units);
   const xs = (side: (unit: PairedUnit) => Difference) => units.map((unit) => side(unit).x);
-  const { p, interval, isBetter } = fixedTest(xs(worstCase), xs(bestCase), alpha / 2);
-  return { ...measured, interval, p, holds: isBetter && measured.missing <= maxMissing * measured.pairs };
+  const { p, interval, isBetter } = fixedTest(xs(worstCase), xs(bestCase), test.alpha / 2);
+  return { ...measured, interval, p, holds: isBetter && !hasTooManyMissing(measured, test) };
 }

@@ -2,7 +2,7 @@ import { grouped } from "../stats/grouped.js";
 import { total } from "../stats/sums.js";
 import type { Contract } from "./contract.js";
 import { PairedUnit } from "./decisions.js";
-import type { Test } from "./design.js";
+import { hasTooManyMissing, type Test } from "./design.js";
 import { dataOf, type Event, type Events } from "./events.js";
 import { decisionsOf } from "./method-steps.js";
 import { isEvidence } from "./outcome.js";
@@ -24,7 +24,8 @@ export const measureStage = (
 type PlacedRun = Pick<Events["run.ended"], "place" | "spend" | "seconds">;
 
 /** The same for any units, given the runs at their pairs' places. */
-export function measurePairs(units: readonly PairedUnit[], placed: readonly PlacedRun[], { alpha, maxMissing }: Test) {
+export function measurePairs(units: readonly PairedUnit[], placed: readonly PlacedRun[], test: Test) {
+  const { alpha } = test;
   const runs = grouped(placed, ({ place }) => {
     const paired = pairedRunAt(place);
     return paired && pairedPlace(paired);
@@ -48,7 +49,7 @@ export function measurePairs(units: readonly PairedUnit[], placed: readonly Plac
   const measured = measure(units);
   const costs = compareCosts(whole, alpha);
   // The pairs without evidence may be those in which one side was dear.
-  const lacksEvidence = measured.missing > maxMissing * measured.pairs;
+  const lacksEvidence = hasTooManyMissing(measured, test);
   return {
     ...measured,
     cost: {

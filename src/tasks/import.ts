@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, renameSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import * as z from "zod";
@@ -8,7 +8,7 @@ import { runTrusted } from "../../shell/process.js";
 import { EMPTY, type Entry, memoryStore, type Store, textOf } from "../../shell/tree.js";
 import { Blobs } from "../../spine/blobs.js";
 import { didYouMean, InputError } from "../input/error.js";
-import { isFolder, listFolder } from "../input/files.js";
+import { isFolder, isNewFolder, listFolder } from "../input/files.js";
 import { check } from "../input/json.js";
 import { MAX_RECORDS } from "../input/stream.js";
 import { MAX_TEXT_BYTES } from "../input/text.js";
@@ -63,7 +63,7 @@ export async function importSuite(importing: Importing): Promise<Manifest> {
     );
   const stray = Object.keys(flags).find((flag) => !format.flags.some((own) => own === flag));
   if (stray) throw new InputError(`--${stray} means nothing to the format ${name}.`);
-  if (existsSync(to) && !(isFolder(to) && readdirSync(to).length === 0))
+  if (!isNewFolder(to))
     throw new InputError(`${to}: it is there already, and is not an empty folder. Name a new one with --to.`);
   const sources = sourcesOf(format, source);
   const python = flags.python && (flags.root ? flags.python : await pythonNamed(flags.python));

@@ -4,6 +4,7 @@ import { dirname, join, posix } from "node:path";
 import * as z from "zod";
 import { keepPackageManagers } from "../../shell/caches/node.js";
 import { Checkout, readEntry } from "../../shell/checkout.js";
+import { withTimeLimit } from "../../shell/clock.js";
 import { nonFolderIn, removeFolder, walk } from "../../shell/folder.js";
 import { relocateEnvironment } from "../../shell/relocate.js";
 import type { Sandbox } from "../../shell/sandbox.js";
@@ -75,8 +76,6 @@ export class Installer {
       writeFileSync(join(this.#cache, ".gitignore"), "*\n");
       // Beside the cache, so that the result is moved into place in one step.
       const scratch = realpathSync(mkdtempSync(join(this.#cache, "incoming-")));
-      const timeout = new AbortController();
-      const timer = setTimeout(() => timeout.abort(), SETUP_TIMEOUT_S * 1000);
       try {
         const workspace = join(scratch, "workspace");
         const result = join(scratch, "result");
@@ -96,11 +95,10 @@ export class Installer {
           ...(pins ? ['export PIP_CONSTRAINT="$TMPDIR/pins.txt" UV_CONSTRAINT="$TMPDIR/pins.txt"'] : []),
           setup,
         ].join("\n");
-        const exit = await withTaskNeeds(sandbox, { ...task.settings, services: [] }, "agent").run(dirs, {
-          script,
-          network: true,
-          signal: AbortSignal.any([interrupt, timeout.signal]),
-        });
+        const withNeeds = withTaskNeeds(sandbox, { ...task.settings, services: [] }, "agent");
+        const exit = await withTimeLimit(SETUP_TIMEOUT_S, interrupt, (signal) =>
+          withNeeds.run(dirs, { script, network: true, signal }),
+        );
         interrupt.throwIfAborted();
         if (exit.exitCode !== 0)
           return {
@@ -125,7 +123,6 @@ export class Installer {
         writeFileSync(join(result, "made.json"), JSON.stringify({ folders, copies, locks }));
         if (!existsSync(list)) renameSync(result, kept);
       } finally {
-        clearTimeout(timer);
         removeFolder(scratch);
       }
     }

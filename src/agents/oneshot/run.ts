@@ -1,13 +1,13 @@
 import { posix } from "node:path";
 import { isLiteral } from "../../../shell/guard.js";
-import { isTreePath, sorted } from "../../../shell/tree.js";
+import { isTreePath } from "../../../shell/tree.js";
 import { isInstructionFile } from "../../harness/instructions.js";
 import { isFirstVersion } from "../../record/contract.js";
 import { ANSWER_FILE, takesReply } from "../../tasks/task.js";
 import type { Agent, Job } from "../agent.js";
 import { fenced } from "../excerpt.js";
 import { filesIn, isProse } from "../extract.js";
-import { instructionsFor } from "../harness-files.js";
+import { ordinaryPaths, wholeInstructions } from "../harness-files.js";
 import { pathsIn } from "../replies/blocks.js";
 import { replyReaderOf } from "../replies/reader.js";
 import { maxFileTextFor } from "./prompt-size.js";
@@ -36,7 +36,7 @@ export function requestOf(job: Job) {
   const files = workspaceShown(job, target, isEdit);
   const parts = isEdit ? [...files, "## Task", prompt] : [prompt, ...files];
   const text = [...parts, ...(writes ? [howToReply(target)] : [])].join("\n\n");
-  return { instructions: instructionsFor(workspace, "whole").join("\n\n"), text, target, writes };
+  return { instructions: wholeInstructions(workspace), text, target, writes };
 }
 
 /** Writes the files in a reply to the workspace, and returns their paths. */
@@ -93,9 +93,7 @@ const SOURCE = /\.([cm]?[jt]sx?|py|rb|go|rs|java|kt|c|cc|cpp|h|cs|php|sh|sql|lua
  */
 function workspaceShown({ workspace, task }: Job, target: string | undefined, namedLast: boolean): string[] {
   const mentioned = new Set([target, ...pathsIn(task.prompt)]);
-  const paths = sorted(workspace.tree)
-    .map(([path]) => path)
-    .filter((path) => !isInstructionFile(path));
+  const paths = ordinaryPaths(workspace);
   const shown: string[] = [];
   const rest: string[] = [];
   let remaining = maxFileTextFor(task.settings);

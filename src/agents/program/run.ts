@@ -1,7 +1,6 @@
 import * as z from "zod";
-import { isTreePath, sorted } from "../../../shell/tree.js";
+import { isTreePath } from "../../../shell/tree.js";
 import { guestText, PROGRAM_FILE, TOOL_LOOP } from "../../harness/guests.js";
-import { isInstructionFile } from "../../harness/instructions.js";
 import { describeCall } from "../../record/episode.js";
 import type { WorkEnding } from "../../record/events.js";
 import type { Probed, Trace } from "../../record/trace.js";
@@ -11,7 +10,7 @@ import { capability, Messages, promptFrom, Refused, runGuest, Text } from "../ca
 import { runCapability } from "../commands.js";
 import { excerpt, fenced } from "../excerpt.js";
 import { GUEST_LIMITS, GuestFailure } from "../guest.js";
-import { instructionsFor } from "../harness-files.js";
+import { ordinaryPaths, wholeInstructions } from "../harness-files.js";
 import { requestOf, writeReply } from "../oneshot/run.js";
 import { query, test } from "../probes.js";
 import { callCapability, withSession } from "../session.js";
@@ -38,7 +37,7 @@ export const program = withSession(async (job, session) => {
     writes,
   } = session
     ? {
-        instructions: instructionsFor(workspace, "whole").join("\n\n"),
+        instructions: wholeInstructions(workspace),
         text: session.prompt,
         target: undefined,
         writes: false,
@@ -98,16 +97,13 @@ export const program = withSession(async (job, session) => {
       ),
     ),
   };
-  const files = sorted(workspace.tree)
-    .map(([path]) => path)
-    .filter((path) => !isInstructionFile(path));
   const given = {
     prompt: job.prompt,
     ...(session && { tools: session.tools }),
     request,
     instructions,
     target: target ?? null,
-    files: files.slice(0, 10_000),
+    files: ordinaryPaths(workspace).slice(0, 10_000),
   };
 
   let ending: WorkEnding = "finished";

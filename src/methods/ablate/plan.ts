@@ -3,7 +3,7 @@ import { idsOf } from "../../record/design.js";
 import { listed } from "../../record/words.js";
 import type { Plan } from "../../report/method.js";
 import { harnessRow } from "../../report/plan.js";
-import { count, dollars, percent } from "../../report/text.js";
+import { count, dollarsOrTokens, percent } from "../../report/text.js";
 import { zOf } from "../../stats/paired.js";
 import { USUAL_DISAGREEMENT } from "../../stats/power.js";
 import { tOf } from "../../stats/student.js";
@@ -32,7 +32,7 @@ export function planAblation(contract: AblateContract, blobs: Blobs): Plan {
     forecast() {
       const gain = detectableGain(contract, runs / 2);
       const usd = estimate.usd && estimate.usd * (runs + testRuns);
-      const price = usd ? dollars(usd) : count(estimate.tokens * (runs + testRuns), "token");
+      const price = dollarsOrTokens(usd, estimate.tokens * (runs + testRuns));
       const missing = missingReferences(contract, blobs);
       const warnings = [
         usd &&

@@ -6,6 +6,7 @@ import { taskLoader } from "../../lab/open-lab.js";
 import { pairedUnitOf } from "../../lab/pairs.js";
 import { isCheckMetric, isInMetric } from "../../record/checks.js";
 import { isSimulated } from "../../record/contract.js";
+import { hasTooManyMissing } from "../../record/design.js";
 import { compareByGaffke } from "../../record/gaffke-comparison.js";
 import { bestCase, worstCase } from "../../record/pair-statistics.js";
 import { measurePairs, pairedPlace } from "../../record/pairs.js";
@@ -78,7 +79,7 @@ export function compareEvals(
     units.map((unit) => bestCase(unit).x),
     alpha,
   );
-  const lacksEvidence = measured.missing > test.maxMissing * measured.pairs;
+  const lacksEvidence = hasTooManyMissing(measured, test);
   const isEquivalent = tested.decision === "inconclusive" && tested.interval.every((end) => Math.abs(end) < margin);
   const decision = lacksEvidence ? "inconclusive" : isEquivalent ? "equivalent" : tested.decision;
   const names = sideNames({ ...a.contract, harness: a.harnessName }, { ...b.contract, harness: b.harnessName });

@@ -2,8 +2,9 @@ import { chunk } from "simple-statistics";
 import { loadHarness } from "../../harness/harness.js";
 import type { Algorithm } from "../../lab/lab.js";
 import { type Pairing, runPairs, type Side, sideOf } from "../../lab/pairs.js";
-import { finiteOrNull, SequentialTest } from "../../lab/sequential-test.js";
+import { SequentialTest } from "../../lab/sequential-test.js";
 import type { Reused } from "../../record/reused.js";
+import { finiteOrNull } from "../../stats/finite.js";
 import type { CompareContract } from "./contract.js";
 import { reasonToStop } from "./stopping.js";
 

@@ -1,7 +1,7 @@
 import type { Scores } from "../../experiment/method.js";
 import { claimOf } from "../../record/claims.js";
 import { isSimulated, modelLabel } from "../../record/contract.js";
-import { gateOf, type Test } from "../../record/design.js";
+import { gateOf, hasTooManyMissing, type Test } from "../../record/design.js";
 import { dataOf } from "../../record/events.js";
 import { decisionsOf } from "../../record/method-steps.js";
 import { contrast, fixedTest, gateInterval, interimInterval, type UnitRates } from "../../record/pair-statistics.js";
@@ -22,7 +22,7 @@ export function comparisonSummary({ events, contract }: RecordOf<CompareContract
   const decision = ended?.decision ?? "inconclusive";
   const taken = reusedRuns(contract);
   const measured = measureStage(events, "compare", test, taken);
-  const lacksEvidence = measured.missing > test.maxMissing * measured.pairs;
+  const lacksEvidence = hasTooManyMissing(measured, test);
   const visited = new Set(units.flatMap(({ pairs }) => pairs.map(({ task }) => task)));
   const { ancestor } = origins.b;
   const hasNoChampion = !ancestor && !origins.a.ancestor;

@@ -1,5 +1,5 @@
 import type { Agent } from "../../agents/agent.js";
-import { instructionsFor } from "../../agents/harness-files.js";
+import { wholeInstructions } from "../../agents/harness-files.js";
 import { workspaceTools } from "../../agents/toolbox.js";
 import { FirstError } from "../../lab/first-error.js";
 import type { WorkEnding } from "../../record/events.js";
@@ -31,7 +31,7 @@ export const limitedAgent =
     let turns = 0;
     const own: UserJob = {
       prompt: job.prompt,
-      instructions: instructionsFor(job.workspace, "whole").join("\n\n"),
+      instructions: wholeInstructions(job.workspace),
       read: (path) => use("read", { path }),
       write: (path, text) => use("edit", { path, new: text }),
       shell: (command) => use("shell", { command }),

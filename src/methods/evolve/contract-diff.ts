@@ -6,6 +6,7 @@ import type { Raises } from "../../experiment/amend.js";
 import { type DraftContext, dryRun, type ExperimentDraft } from "../../experiment/draft.js";
 import { DEFAULTS } from "../../experiment/settings.js";
 import { InputError } from "../../input/error.js";
+import { isObject } from "../../input/json.js";
 import { usualWire, wireOf } from "../../models/providers.js";
 import { CELLS_FOLDER, type Contract, NO_TOKEN_CAP } from "../../record/contract.js";
 import { idsOf, SPLITS } from "../../record/design.js";
@@ -15,7 +16,7 @@ import { listed } from "../../record/words.js";
 import { loadTask } from "../../tasks/task.js";
 import { LabelFreeContract } from "../label-free/contract.js";
 import { MatrixContract } from "../matrix/contract.js";
-import { asStored, changesIn, isRecord, limitTerms, sandboxTerms, taskTerms } from "../shared/terms.js";
+import { asStored, changesIn, limitTerms, sandboxTerms, taskTerms } from "../shared/terms.js";
 import { EvolveContract } from "./contract.js";
 import { PROFILE } from "./recipe.js";
 
@@ -133,7 +134,7 @@ function streamTerms({ batches, branches, rounds, maxSamples, maxProgram, closin
 
 /** An experiment that was stored before some defaults changed keeps its own, wherever the command sets nothing. */
 function withDefaultsOf(was: unknown, now: unknown, namesGate: boolean): unknown {
-  if (!isRecord(was) || !isRecord(now)) return now;
+  if (!isObject(was) || !isObject(now)) return now;
   if (now.requestVersion && was.provider && !was.requestVersion) {
     const { requestVersion: _, wire, minOutputTokens, ...kept } = now;
     const isUsualWire = wire === usualWire({ provider: String(now.provider), baseUrl: String(now.baseUrl) });

@@ -1,3 +1,4 @@
+import { failuresIn, namesOf, testsOf } from "../../../shell/reports/result.js";
 import { EMPTY, overlay, textOf } from "../../../shell/tree.js";
 import { type Reading, sameBehaviour } from "../../../shell/verdict.js";
 import type { Lab } from "../../lab/lab.js";
@@ -10,7 +11,7 @@ import { judgeOfFailures } from "../../tasks/synthesis/narrow.js";
 import { type Task, type TaskContent, withSettings } from "../../tasks/task.js";
 import { type DropReason, JudgeNarrowed } from "./decisions.js";
 import type { Mining, Result } from "./mining.js";
-import { namesOf, timeLimitFor, withPassingReference } from "./reference.js";
+import { timeLimitFor, withPassingReference } from "./reference.js";
 
 /** The newest commit, on which faults are tried. It is the reference of every such task, and is checked only once. */
 export class Newest {
@@ -36,7 +37,7 @@ export class Newest {
     for (let repeat = 1; repeat < repeats; repeat++) {
       const reading = await here.at(repeat).read({ task, changes: EMPTY });
       last = reading;
-      const failing = namesOf(reading, "fail");
+      const failing = namesOf(failuresIn(reading));
       if (reading.silence || (reading.exitCode !== 0 && !reading.excused && failing.length === 0))
         return { dropped: { code: "reference-flaky" } };
       if (failing.length > 0)
@@ -128,14 +129,14 @@ export class Newest {
     const failing = failuresIn(reading);
     if (failing.length === 0 && (exitCode === 0 || excused)) return { code: "fault-unnoticed" };
     const hasLoaded =
-      failing.some((result) => result.kind === "test") || namesOf(this.found.reading, "pass").length === 0;
+      failing.some((result) => result.kind === "test") || testsOf(this.found.reading, "pass").length === 0;
     return hasLoaded || kind === "removed" ? undefined : { code: "fault-unloadable" };
   }
 
   /** An excluded test's failure would keep the whole judge from starting after it, so the exit code must be 0. */
   async #passesAlone(judge: string): Promise<boolean> {
     const reading = await this.#readWith(judge);
-    return reading.exitCode === 0 && namesOf(reading, "pass").length > 0;
+    return reading.exitCode === 0 && testsOf(reading, "pass").length > 0;
   }
 
   /** `narrowed` and then all the tests, unless they cannot be run twice. `narrowed` has the judge's earlier steps. */
@@ -158,5 +159,3 @@ export class Newest {
     return reading;
   }
 }
-
-const failuresIn = ({ report }: Reading) => report?.results.filter(({ status }) => status === "fail") ?? [];

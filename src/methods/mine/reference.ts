@@ -1,4 +1,4 @@
-import type { Reading } from "../../../shell/verdict.js";
+import { failuresIn, namesOf, testsOf } from "../../../shell/reports/result.js";
 import type { Lab, TimedReading } from "../../lab/lab.js";
 import { DEFAULT_JUDGE_TIMEOUT_S } from "../../record/contract.js";
 import { outputTail } from "../../record/words.js";
@@ -39,9 +39,9 @@ async function tried(lab: Lab, read: Reader, isLocked: boolean): Promise<Passing
   const readReference = async (task: Task) => ({ task, reading: await lab.read({ task, changes: task.solution }) });
 
   const narrow = found.narrowed ? await readReference(withSettings(whole, { judge: found.narrowed }, lab)) : undefined;
-  const { task, reading } = narrow && namesOf(narrow.reading, "pass").length > 0 ? narrow : await readReference(whole);
-  const failing = namesOf(reading, "fail");
-  if (reading.silence || (reading.exitCode !== 0 && (failing.length === 0 || namesOf(reading, "pass").length === 0))) {
+  const { task, reading } = narrow && testsOf(narrow.reading, "pass").length > 0 ? narrow : await readReference(whole);
+  const failing = namesOf(failuresIn(reading));
+  if (reading.silence || (reading.exitCode !== 0 && (failing.length === 0 || testsOf(reading, "pass").length === 0))) {
     const text = outputTail(lab.blobs.text(reading.output));
     const { silence } = reading;
     return {
@@ -69,8 +69,3 @@ export const timeLimitFor = ({ settings }: Task, usual: TimedReading): number =>
     settings.timeoutS ?? DEFAULT_JUDGE_TIMEOUT_S,
     Math.max(TIME_LIMIT.leastS, Math.ceil(TIME_LIMIT.times * usual.seconds)),
   );
-
-export const namesOf = ({ report }: Reading, status: "pass" | "fail"): string[] =>
-  (report?.results ?? [])
-    .filter((result) => result.status === status && (status === "fail" || result.kind === "test"))
-    .map(({ name }) => name);

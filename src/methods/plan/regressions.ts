@@ -1,3 +1,4 @@
+import { namesOf, notPassing, testsOf } from "../../../shell/reports/result.js";
 import { type Changes, EMPTY, overlay } from "../../../shell/tree.js";
 import { MAX_NAMES } from "../../../shell/verdict.js";
 import { failuresFirst } from "../../lab/failures-first.js";
@@ -6,7 +7,7 @@ import type { Lab } from "../../lab/lab.js";
 import { type Task, withSettings } from "../../tasks/task.js";
 import { STORY_REASONS, type StoryReason } from "./decisions.js";
 import { brokeFeedback } from "./prompts.js";
-import { projectTask, type Tip, testsLost, verdictOfReading } from "./tip.js";
+import { projectTask, type Tip, verdictOfReading } from "./tip.js";
 
 /** Why a green is withheld. Without `feedback`, the fault is a judge's, and another attempt would not help. */
 export interface Objection {
@@ -61,7 +62,7 @@ export async function checkRegressions(
 
   // A red judge has no verdict to keep. Its other failures may also change their names, as when a file starts to load.
   const reading = await lab.at("project").read({ task: judgedBy(project.judge), changes });
-  const lost = testsLost(project.red, reading);
+  const lost = namesOf(notPassing(testsOf(project.red, "pass"), reading));
   if (lost.length > 0 || reading.silence) return broke(project.judge, undefined, lost);
   return { project: { ...project, red: verdictOfReading(reading)?.green ? undefined : reading } };
 }

@@ -1,10 +1,11 @@
+import { failuresIn, namesOf } from "../../../shell/reports/result.js";
 import { MAX_NAMES } from "../../../shell/verdict.js";
 import { InputError } from "../../input/error.js";
 import type { Lab } from "../../lab/lab.js";
 import { outputTail } from "../../record/words.js";
 import { withSettings } from "../../tasks/task.js";
 import type { FrozenPlan, PlanContract } from "./contract.js";
-import { describeSilence, failuresIn, readAsIs, type Tip, verdictOfReading } from "./tip.js";
+import { describeSilence, readAsIs, type Tip, verdictOfReading } from "./tip.js";
 
 /** Finds what passes before any work. A project's judge that cannot serve is bad input. */
 export async function startingTip(lab: Lab, { base }: PlanContract, plan: FrozenPlan): Promise<Tip> {
@@ -26,7 +27,7 @@ export async function startingTip(lab: Lab, { base }: PlanContract, plan: Frozen
       `The judge gives no verdict on your last commit, as ${describeSilence(reading, lab)}. "ralph doctor" may say why.`,
     );
   if (verdict.green) return { ...tip, project: { judge, red: undefined } };
-  const names = failuresIn(reading);
+  const names = namesOf(failuresIn(reading));
   if (names.length === 0 && plan.stories.some((story) => !story.isTicked && !story.judge))
     throw new InputError(
       `The judge is red on your last commit and names no failed test, so a drafted test's failure would prove nothing. Get it green, or give each story a judge. Its output ends: ${outputTail(lab.blobs.text(reading.output))}`,

@@ -1,5 +1,5 @@
 import { fullVerdictOf } from "../../../shell/expected-tests.js";
-import { pairOff, type TestResult } from "../../../shell/reports/result.js";
+import { failuresIn, namesOf, type TestResult } from "../../../shell/reports/result.js";
 import { EMPTY, type Tree } from "../../../shell/tree.js";
 import type { Reading, Verdict } from "../../../shell/verdict.js";
 import type { Lab } from "../../lab/lab.js";
@@ -33,22 +33,8 @@ export const describeSilence = ({ silence, output }: Reading, { blobs }: Lab): s
 
 export const resultsIn = (reading: Reading | undefined): TestResult[] => reading?.report?.results ?? [];
 
-export const failuresIn = (reading: Reading | undefined): string[] =>
-  resultsIn(reading).flatMap(({ name, status }) => (status === "fail" ? name : []));
-
-/** The tests that passed in `before`, and do not in `after`. */
-export function testsLost(before: Reading, after: Reading): string[] {
-  const [passed = [], passing = []] = [before, after].map((reading) =>
-    resultsIn(reading).filter(({ kind, status }) => kind === "test" && status === "pass"),
-  );
-  return pairOff(
-    passed,
-    passing.map(({ name }) => name),
-  ).left.map(({ name }) => name);
-}
-
 /** The tip as a task for the project's judge, with the tests that fail there excused. */
 export function projectTask({ task, project }: Pick<Tip, "task" | "project">, lab: Lab): Task {
-  const exclude = failuresIn(project?.red);
+  const exclude = project?.red ? namesOf(failuresIn(project.red)) : [];
   return withSettings(task, { judge: project?.judge, ...(exclude.length > 0 && { exclude }) }, lab);
 }

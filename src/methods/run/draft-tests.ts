@@ -1,6 +1,6 @@
 import { matcher } from "../../../shell/guard.js";
 import { TEST_FILES } from "../../../shell/protected.js";
-import { pairOff, type TestResult } from "../../../shell/reports/result.js";
+import { namesOf, type TestResult, without } from "../../../shell/reports/result.js";
 import { type Changes, overlay, type Store, type Tree, textOf } from "../../../shell/tree.js";
 import { declaredName } from "../../../shell/tripwires/plant.js";
 import type { Verdict } from "../../../shell/verdict.js";
@@ -70,12 +70,9 @@ export function testsCutOff(
     [...tests.keys()].map((path) => textOf(files.get(path), store)).join("\n"),
   );
   const isTakenOut = (part: string) => oldText.includes(part) && !newText.includes(part);
-  return pairOff(
-    passed,
-    after.map(({ name }) => name),
-  )
-    .left.filter((test) => ![declaredName(test), ...test.name.split(" > ")].some(isTakenOut))
-    .map(({ name }) => name);
+  return namesOf(
+    without(passed, after).filter((test) => ![declaredName(test), ...test.name.split(" > ")].some(isTakenOut)),
+  );
 }
 
 /** A draft, for the user to approve. */

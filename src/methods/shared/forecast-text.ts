@@ -1,5 +1,5 @@
 import { type Reuse, SPLITS, type Splits } from "../../record/design.js";
-import { count, dollars, percent } from "../../report/text.js";
+import { count, dollarsOrTokens, percent } from "../../report/text.js";
 import { forecastOf, type Planned } from "./forecast.js";
 
 /** A harness seldom gains more than this. */
@@ -13,7 +13,7 @@ export function describeForecast(planned: Planned): { json: object; rows: string
   const all = planned.units.length;
   const price = !planned.model
     ? "the agent's calls are not metered"
-    : `${perRun.usd ? dollars(perRun.usd) : count(perRun.tokens, "token")} a run, ${perRun.measured ? "as measured earlier" : "a guess that the rest of this plan rests on"}`;
+    : `${dollarsOrTokens(perRun.usd, perRun.tokens)} a run, ${perRun.measured ? "as measured earlier" : "a guess that the rest of this plan rests on"}`;
   const noun = search === null ? "task" : "validation task";
   const visits = `${count(pairs, "pair")} on ${units < all ? `${units} of ` : ""}${count(all, noun)}`;
   const split = search === null ? visits : `${search > 0 ? `${search} to search` : "one rewrite"}, then ${visits}`;

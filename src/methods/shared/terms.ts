@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { DEFAULT_RESOURCES } from "../../../shell/resources.js";
 import { sorted } from "../../../shell/tree.js";
+import { isObject } from "../../input/json.js";
 import type { Contract } from "../../record/contract.js";
 import { fingerprint } from "../../stats/draws.js";
 import { identityOf } from "../../tasks/splits.js";
@@ -39,7 +40,7 @@ export const asStored = (terms: object): object => JSON.parse(JSON.stringify(ter
 /** A phrase for each term that differs. */
 export function changesIn(was: unknown, now: unknown, path: readonly string[]): string[] {
   if (isDeepStrictEqual(was, now)) return [];
-  if (isRecord(was) && isRecord(now)) {
+  if (isObject(was) && isObject(now)) {
     const keys = was.method === now.method ? new Set([...Object.keys(was), ...Object.keys(now)]) : ["method"];
     return [...keys].flatMap((key) => changesIn(was[key], now[key], [...path, key]));
   }
@@ -52,9 +53,6 @@ export function changesIn(was: unknown, now: unknown, path: readonly string[]): 
       : `${name} was ${from} and is now ${to}`,
   ];
 }
-
-export const isRecord = (value: unknown): value is Record<string, unknown> =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
 
 export const sandboxTerms = ({ resources = DEFAULT_RESOURCES, ...rest }: Contract["sandbox"]) => ({
   ...rest,

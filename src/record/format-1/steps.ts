@@ -1,6 +1,7 @@
 import type { SpineEvent } from "../../../spine/chain.js";
+import { isObject } from "../../input/json.js";
 import type { Contract } from "../contract.js";
-import { type Fields, isObject } from "./upgrade.js";
+import type { Fields } from "./upgrade.js";
 
 /**
  * A format-1 spine's steps, as today's methods ask for them. Some keys held the hash of a prompt, and some checks were

@@ -1,4 +1,5 @@
 import type { SpineEvent } from "../../../spine/chain.js";
+import { isObject } from "../../input/json.js";
 
 /**
  * Turns a line of format 1 into today's. The file is never changed, and a resume appends lines of today's form to it,
@@ -16,9 +17,6 @@ export function upgraded(line: SpineEvent): SpineEvent {
 }
 
 export type Fields = Record<string, unknown>;
-
-export const isObject = (value: unknown): value is Fields =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
 
 /** Format 1 had no policy, as the kernel went by the method's name. */
 function withPolicy(contract: Fields): Fields {

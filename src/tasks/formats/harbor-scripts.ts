@@ -2,6 +2,7 @@ import { mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { bubblewrap, bubblewrapProblem } from "../../../shell/bubblewrap.js";
+import { withTimeLimit } from "../../../shell/clock.js";
 import { removeFolder } from "../../../shell/folder.js";
 import { isToolCache } from "../../../shell/ignored.js";
 import { SandboxDirsPool } from "../../../shell/sandbox-dirs.js";
@@ -57,23 +58,16 @@ export async function solved(
   const problem = await importContext.once("sandbox", bubblewrapProblem);
   if (problem) throw new InputError(`Harbor's tasks need a sandbox, but ${problem}.`);
   const scratch = mkdtempSync(join(tmpdir(), "ralph-solve-"));
-  const timeout = new AbortController();
-  const timer = setTimeout(() => timeout.abort(), seconds * 1000);
   try {
     const dirs = new SandboxDirsPool(scratch, store).acquire({ mountPoint: settings.workdir ?? "", dependencies: [] });
     dirs.checkout.setTree(overlay(workspace, staged(scripts)));
-    const { exitCode, output, aborted } = await withTaskNeeds(
-      bubblewrap({ mounts: [], hidden: [] }),
-      settings,
-      "agent",
-    ).run(dirs, {
-      script: `${unpack("solution")}; bash /solution/solve.sh`,
-      signal: AbortSignal.any([importContext.interrupt, timeout.signal]),
-    });
+    const sandbox = withTaskNeeds(bubblewrap({ mounts: [], hidden: [] }), settings, "agent");
+    const { exitCode, output, aborted } = await withTimeLimit(seconds, importContext.interrupt, (signal) =>
+      sandbox.run(dirs, { script: `${unpack("solution")}; bash /solution/solve.sh`, signal }),
+    );
     if (exitCode !== 0) return { failure: aborted ? `it took over ${seconds} s` : outputTail(output) };
     return difference(workspace, dirs.checkout.scan(isToolCache).tree);
   } finally {
-    clearTimeout(timer);
     removeFolder(scratch);
   }
 }
