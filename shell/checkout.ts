@@ -1,17 +1,22 @@
+import { hash } from "node:crypto";
 import {
   type BigIntStats,
   chmodSync,
   lstatSync,
   mkdirSync,
+  readdirSync,
   readFileSync,
   readlinkSync,
+  renameSync,
+  rmdirSync,
   rmSync,
   symlinkSync,
-  unlinkSync,
   writeFileSync,
 } from "node:fs";
-import { removeEmptyFolders, removeFolder, restorePermissions, walk } from "./folder.js";
+import { join } from "node:path";
+import { removeEmptyFolders, removeFolder, removeOrThrow, restorePermissions, walk } from "./folder.js";
 import { ignoredBy } from "./ignored.js";
+import { missesWrites, Stamps } from "./stamps.js";
 import {
   difference,
   type Entry,
@@ -35,25 +40,29 @@ interface Scan {
   readonly left: readonly { path: string; reason: "ignored" | "too-large" | "bad-name" }[];
 }
 
-/** Each file of a clean checkout, with its stamp. */
-export type CheckoutState = [path: string, entry: Entry, stamp: string][];
+/** A clean checkout's tree, and the stamps of its files and folders. */
+export interface CheckoutState {
+  readonly tree: [string, Entry][];
+  readonly stamps: [string, string][];
+}
 
 /** A folder that holds a tree. It writes only what differs, and reads again only what was touched. */
 export class Checkout {
   #tree: Tree;
-  readonly #stamps: Map<string, string>;
-  readonly #writtenByCommands = new Set<string>();
+  readonly #stamps: Stamps;
+  readonly #comparesContent: boolean;
+  /** The files and folders that commands have had a part in. They may have a mode or attributes that no tree records. */
+  readonly #touched = new Set<string>();
   #mayHaveUntracked = false;
-  /** The newest time in a stamp, until the clock is known to have passed it. */
-  #newestNs: bigint | undefined;
 
   constructor(
     readonly dir: string,
     private readonly store: Store,
-    state: CheckoutState = [],
+    state?: CheckoutState,
   ) {
-    this.#tree = new Map(state.map(([path, entry]) => [path, entry]));
-    this.#stamps = new Map(state.map(([path, , stamp]) => [path, stamp]));
+    this.#tree = new Map(state?.tree);
+    this.#stamps = new Stamps(dir, state?.stamps ?? []);
+    this.#comparesContent = missesWrites(dir);
   }
 
   get size(): number {
@@ -62,7 +71,8 @@ export class Checkout {
 
   /** What a later Checkout needs in order to take the folder over. Call `clean` first. */
   state(): CheckoutState {
-    return [...this.#tree].map(([path, entry]) => [path, entry, this.#stamps.get(path) ?? ""]);
+    const folders = this.#stampFolders();
+    return { tree: [...this.#tree], stamps: this.#stamps.of([...this.#tree.keys(), ...folders]) };
   }
 
   /** Makes the folder hold `tree`, ready for a command. If one has run in the folder, call `scan` or `clean` first. */
@@ -70,7 +80,7 @@ export class Checkout {
     const changes = difference(this.#tree, tree);
     const made = new Set<string>();
     for (const [path, entry] of changes) {
-      this.#stamps.delete(path);
+      this.#stamps.forget(path);
       if (this.#tree.has(path)) rmSync(`${this.dir}/${path}`, { force: true });
       if (!entry) removeEmptyFolders(this.dir, path);
     }
@@ -82,10 +92,11 @@ export class Checkout {
       }
       if (this.#mayHaveUntracked) removeFolder(`${this.dir}/${path}`);
       writeEntry(`${this.dir}/${path}`, entry, this.store);
-      this.#stamp(path, lstatSync(`${this.dir}/${path}`, { bigint: true }));
+      this.#stamps.record(path);
+      if (this.#mayHaveUntracked) for (const each of [path, ...foldersOf(path)]) this.#touched.add(each);
     }
     this.#tree = tree;
-    this.#awaitNextTick();
+    this.#stampFolders();
   }
 
   /** Reads the folder back. `ignores` is asked about paths that are new; a folder's path ends in a slash. */
@@ -109,7 +120,7 @@ export class Checkout {
       const before = this.#tree.get(path);
       if (!admits(path, path, before !== undefined) || (!before && !restorePermissions(file))) return;
       const stat = lstatSync(file, { bigint: true });
-      if (before && this.#stamps.get(path) === stampOf(stat)) return void tree.set(path, before);
+      if (before && this.isUntouched(path, stat)) return void tree.set(path, before);
       if (++files > MAX_NEW_FILES || stat.size > Math.min(MAX_FILE_BYTES, MAX_NEW_BYTES - bytes)) {
         if (before) tree.set(path, before);
         return void left.push({ path, reason: "too-large" });
@@ -118,55 +129,57 @@ export class Checkout {
       const entry = restorePermissions(file) && readEntry(file, this.store);
       if (!entry) return;
       tree.set(path, entry);
-      this.#stamp(path, stat);
-      this.#writtenByCommands.add(path);
+      this.#stamps.record(path, stat);
+      this.#touched.add(path);
     };
-    restorePermissions(this.dir);
-    walk(
-      this.dir,
-      visit,
-      (path) => admits(path, `${path}/`, known.has(path)) && restorePermissions(`${this.dir}/${path}`),
-    );
+    const enter = (path: string) => {
+      if (!restorePermissions(`${this.dir}/${path}`)) return false;
+      if (!this.#stamps.matches(path)) this.#touched.add(path);
+      return true;
+    };
+    enter("");
+    walk(this.dir, visit, (path) => admits(path, `${path}/`, known.has(path)) && enter(path));
     this.#tree = tree;
     this.#mayHaveUntracked = true;
     return { tree, left };
   }
 
   /**
-   * Removes every file that has changed since it was last written or scanned. False if that fails: the folder must then
-   * not be reused.
+   * Removes every file that a command has changed, and makes each such folder anew. False if that fails: the checkout
+   * must then not be reused.
    */
   clean(): boolean {
     const tree = new Map<string, Entry>();
     const known = foldersIn(this.#tree);
-    const remove = (path: string) => {
-      removeFolder(`${this.dir}/${path}`);
-      if (lstatSync(`${this.dir}/${path}`, { throwIfNoEntry: false }) || path.includes("\ufffd"))
-        throw new Error(`${path} stays`);
-      return false;
-    };
+    const changedFolders: string[] = [];
     const visit = (path: string) => {
       const entry = this.#tree.get(path);
-      // A file that a command wrote may have a mode or a second hard link that the tree does not record, so it goes
-      // too.
-      if (entry && !this.#writtenByCommands.has(path) && this.isUntouched(path)) tree.set(path, entry);
-      else remove(path);
+      if (entry && !this.#touched.has(path) && this.isUntouched(path)) tree.set(path, entry);
+      else removeOrThrow(`${this.dir}/${path}`);
     };
     const enter = (path: string) => {
-      if (!known.has(path)) return remove(path);
-      chmodSync(`${this.dir}/${path}`, 0o755);
+      if (path !== "" && !known.has(path)) {
+        removeOrThrow(`${this.dir}/${path}`);
+        return false;
+      }
+      if (this.#touched.has(path) || !this.#stamps.matches(path)) {
+        chmodSync(`${this.dir}/${path}`, 0o700);
+        changedFolders.push(path);
+      }
       return true;
     };
     try {
-      chmodSync(this.dir, 0o755);
+      enter("");
       walk(this.dir, visit, enter);
+      // Outer folders come first, as a new folder inherits from the one that holds it.
+      for (const folder of changedFolders) this.#renew(folder);
       for (const path of this.#tree.keys()) if (!tree.has(path)) removeEmptyFolders(this.dir, path);
     } catch {
       return false;
     }
     this.#tree = tree;
     this.#mayHaveUntracked = false;
-    this.#writtenByCommands.clear();
+    this.#touched.clear();
     return true;
   }
 
@@ -185,29 +198,33 @@ export class Checkout {
     return ignoredBy(this.#tree, this.store)(path);
   }
 
-  /** Whether a file has not been written since `setTree` or `scan`, not even with the same bytes. */
-  isUntouched(path: string): boolean {
-    return this.#stamps.get(path) === stampOf(lstatSync(`${this.dir}/${path}`, { bigint: true }));
+  /** Whether a file has not been written since `setTree` or `scan`. */
+  isUntouched(path: string, stat?: BigIntStats): boolean {
+    const entry = this.#tree.get(path);
+    if (!entry || !this.#stamps.matches(path, stat)) return false;
+    if (!this.#comparesContent || "link" in entry) return true;
+    return hash("sha256", readFileSync(`${this.dir}/${path}`)) === entry.file.blob;
   }
 
-  #stamp(path: string, stat: BigIntStats): void {
-    this.#stamps.set(path, stampOf(stat));
-    if (stat.ctimeNs > (this.#newestNs ?? 0n)) this.#newestNs = stat.ctimeNs;
-  }
-
-  /**
-   * File times are coarse. This waits until the clock has passed the newest stamp, so that any later write changes a
-   * stamp.
-   */
-  #awaitNextTick(): void {
-    const newest = this.#newestNs;
-    if (newest === undefined) return;
-    this.#newestNs = undefined;
-    for (const deadline = Date.now() + 2500; Date.now() < deadline; ) {
-      if (fileClock(`${this.dir}.tick`) > newest) return;
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+  /** Moves a folder's content into a new one, as Node cannot reset its ACLs and other attributes. */
+  #renew(folder: string): void {
+    const path = join(this.dir, folder);
+    const old = `${this.dir}.old`;
+    renameSync(path, old);
+    mkdirSync(path);
+    for (const name of readdirSync(old)) {
+      renameSync(join(old, name), join(path, name));
+      this.#stamps.record(join(folder, name));
     }
-    this.#stamps.clear();
+    rmdirSync(old);
+  }
+
+  /** Returns the folders, once any later change of a file or a folder is sure to show. */
+  #stampFolders(): string[] {
+    const folders = ["", ...foldersIn(this.#tree)];
+    for (const folder of folders) this.#stamps.record(folder);
+    this.#stamps.awaitNextTick();
+    return folders;
   }
 }
 
@@ -225,21 +242,6 @@ export function readEntry(
 export function writeEntry(file: string, entry: Entry, store: Store): void {
   if ("link" in entry) symlinkSync(entry.link, file);
   else writeFileSync(file, store.get(entry.file), { flag: "wx", mode: entry.executable ? 0o777 : 0o666 });
-}
-
-/** Tells whether a file was written. It uses ctime, which unlike mtime cannot be set by a program. */
-export const stampOf = (stat: BigIntStats): string => `${stat.ino}:${stat.size}:${stat.ctimeNs}`;
-
-/** The time that a write would give a file now. `probe` is a free path on the same file system. */
-export function fileClock(probe: string): bigint {
-  writeFileSync(probe, "");
-  // From Linux 6.13 on, a file whose time has been read gets an exact time at its next change, and no later change gets
-  // an earlier one.
-  lstatSync(probe);
-  chmodSync(probe, 0o600);
-  const { ctimeNs } = lstatSync(probe, { bigint: true });
-  unlinkSync(probe);
-  return ctimeNs;
 }
 
 function makeFolder(path: string): void {

@@ -45,6 +45,12 @@ export function removeFolder(dir: string): void {
   }
 }
 
+/** Like `removeFolder`, but throws if the path stays. A name that is not UTF-8 cannot be found again, and so stays. */
+export function removeOrThrow(path: string): void {
+  removeFolder(path);
+  if (lstatSync(path, { throwIfNoEntry: false }) || path.includes("\ufffd")) throw new Error(`${path} stays`);
+}
+
 /** Like `removeFolder`, for a folder whose path is not used again, so that nothing need wait for it. */
 export function removeInBackground(dir: string): void {
   rm(dir, { recursive: true, force: true }).catch(() => removeFolder(dir));

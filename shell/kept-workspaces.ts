@@ -20,6 +20,8 @@ const MIN_FILES = 1000;
 /** An agent's and a judge's, for three repositories. */
 const MAX_KEPT = 6;
 
+export const keptWorkspacesFolder = (): string => join(tmpdir(), `ralph-workspaces-${process.getuid?.()}`);
+
 /**
  * Keeps the workspace of a large repository from one experiment to the next, in the temporary folder, so that only what
  * has changed is written again. If anything fails here, the workspace is simply written anew.
@@ -27,13 +29,14 @@ const MAX_KEPT = 6;
 export class KeptWorkspaces {
   constructor(
     private readonly role: "agent" | "judge",
+    private readonly repository: string,
     private readonly scratch: string,
   ) {}
 
   /** Moves the repository's kept workspace into the scratch folder. Call `clean` on it before it is used. */
-  take(repository: string, store: Store): Checkout | undefined {
+  take(store: Store): Checkout | undefined {
     try {
-      const kept = this.#placeOf(repository);
+      const kept = this.#place();
       if (!kept || !existsSync(kept)) return undefined;
       // The move is atomic, so of two experiments that start together only one gets it.
       const taken = mkdtempSync(join(this.scratch, "kept-"));
@@ -49,9 +52,9 @@ export class KeptWorkspaces {
     }
   }
 
-  keep(repository: string, checkout: Checkout): void {
+  keep(checkout: Checkout): void {
     try {
-      const kept = checkout.size >= MIN_FILES && this.#placeOf(repository);
+      const kept = checkout.size >= MIN_FILES && this.#place();
       if (!kept || !checkout.clean()) return;
       const made = mkdtempSync(join(this.scratch, "kept-"));
       writeFileSync(join(made, STATE), JSON.stringify(checkout.state()));
@@ -61,15 +64,13 @@ export class KeptWorkspaces {
     } catch {}
   }
 
-  /** Undefined for a task's workspace, and where another user could have made or changed the folder. */
-  #placeOf(repository: string): string | undefined {
-    if (!existsSync(join(repository, ".git"))) return undefined;
-    const uid = process.getuid?.();
-    const folder = join(tmpdir(), `ralph-workspaces-${uid}`);
+  /** Undefined where another user could have made or changed the folder. */
+  #place(): string | undefined {
+    const folder = keptWorkspacesFolder();
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     const stat = lstatSync(folder);
-    if (!stat.isDirectory() || stat.uid !== uid || (stat.mode & 0o077) !== 0) return undefined;
-    return join(folder, `${hash("sha256", repository).slice(0, 16)}-${this.role}`);
+    if (!stat.isDirectory() || stat.uid !== process.getuid?.() || (stat.mode & 0o077) !== 0) return undefined;
+    return join(folder, `${hash("sha256", this.repository).slice(0, 16)}-${this.role}`);
   }
 }
 

@@ -6,15 +6,16 @@ import {
   lstatSync,
   mkdirSync,
   readdirSync,
+  readFileSync,
   readlinkSync,
   renameSync,
   symlinkSync,
 } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { fileClock, stampOf } from "./checkout.js";
-import { removeFolder } from "./folder.js";
+import { removeOrThrow } from "./folder.js";
 import { ENVIRONMENT_FOLDERS, type Move, moved } from "./relocate.js";
 import { MB } from "./resources.js";
+import { fileClock, missesWrites, stampOf } from "./stamps.js";
 import { isWithin } from "./toolchains.js";
 
 /** A part of a dependency folder that was not copied, by its path in that folder. */
@@ -70,17 +71,19 @@ export class Mirror {
 
   #update(target: string, move: Move | undefined): Uncopied[] {
     const uncopied: Uncopied[] = [];
+    const comparesContent = missesWrites(dirname(target));
     let bytesLeft = this.#isWhole ? MAX_BYTES : MAX_PARTIAL_BYTES;
 
     const file = (path: string, isLink: boolean): boolean => {
       const from = join(this.source, path);
       const to = join(target, path);
       const found = lstatSync(to, { bigint: true, throwIfNoEntry: false });
-      if (found && this.#stamps.get(path)?.stamp === stampOf(found)) {
+      const hasStamp = found && this.#stamps.get(path)?.stamp === stampOf(found);
+      if (hasStamp && (isLink || !comparesContent || readFileSync(to).equals(readFileSync(from)))) {
         bytesLeft -= Number(found.size);
         return true;
       }
-      if (found) remove(to);
+      if (found) removeOrThrow(to);
       if (isLink) symlinkSync(linkFor(from, to, move), to);
       else if (!copiedUpTo(Math.min(MAX_FILE_BYTES, bytesLeft), from, to)) return false;
       const made = lstatSync(to, { bigint: true });
@@ -92,7 +95,7 @@ export class Mirror {
     const folder = (path: string, depth: Depth): void => {
       const to = join(target, path);
       const found = lstatSync(to, { throwIfNoEntry: false });
-      if (found && !found.isDirectory()) remove(to);
+      if (found && !found.isDirectory()) removeOrThrow(to);
       if (!found?.isDirectory()) mkdirSync(to);
       else if ((found.mode & 0o7777) !== 0o755) chmodSync(to, 0o755);
       const extraneous = new Set(readdirSync(to));
@@ -108,7 +111,7 @@ export class Mirror {
           extraneous.delete(entry.name);
         }
       }
-      for (const name of extraneous) remove(join(to, name));
+      for (const name of extraneous) removeOrThrow(join(to, name));
     };
 
     folder("", "top");
@@ -144,11 +147,6 @@ const MAX_BYTES = 2048 * MB;
 const MAX_PARTIAL_BYTES = 64 * MB;
 const MAX_FILE_BYTES = 16 * MB;
 const MAX_TOOL_FILES = 2000;
-
-function remove(path: string): void {
-  removeFolder(path);
-  if (lstatSync(path, { throwIfNoEntry: false }) || path.includes("\ufffd")) throw new Error(`${path} stays`);
-}
 
 /** Empty if the folder cannot be read: the user's tools may be changing it, or it may belong to another user. */
 function entriesOf(folder: string): Dirent[] {

@@ -41,7 +41,7 @@ export function mountPlanner(
   const shown = [...system, ...tools, ...mounts];
   const secret = realPaths(hidden);
   const usual = viewOf(shown, secret);
-  const linksByCopy = new Map<string, Map<string, string>>();
+  let links: Map<string, string> | undefined;
   const prepareCaches = cachePreparer();
 
   const thisSystem = (dirs: SandboxDirs, { python }: Command): View => {
@@ -62,11 +62,9 @@ export function mountPlanner(
 
   /** The flags for a view of this machine's system, with links in place of the mounts that hold no other. */
   const withLinks = (view: View, etc: string): string[] => {
-    const links = linksByCopy.get(etc) ?? systemLinks(system, etc);
-    linksByCopy.set(etc, links);
     const isLeaf = (path: string) => !view.some((other) => other.path !== path && isWithin(path, other.path));
     const flags = view.flatMap((mount) => {
-      const link = !mount.isCover && isLeaf(mount.path) && links.get(mount.path);
+      const link = !mount.isCover && isLeaf(mount.path) && links?.get(mount.path);
       return link ? ["--symlink", link, mount.path] : flagsOf(mount);
     });
     return ["--ro-bind", etc, ETC_COPY, ...flags];
@@ -84,7 +82,12 @@ export function mountPlanner(
       hasOwnSystem: Boolean(root),
     });
     const view = root ? ownSystem(root, command, overlays) : thisSystem(dirs, command);
-    const etc = etcWithUsers(dirs);
+    // It is in the scratch folder, and so is made once for all the sandboxes there.
+    const etc = join(dirs.dir, "../etc");
+    if (mkdirSync(etc, { recursive: true }) || !links) {
+      for (const [name, text] of Object.entries(USERS_FILES)) writeFileSync(join(etc, name), text);
+      links = systemLinks(system, etc);
+    }
     for (const target of [...view.map((mount) => mount.path), ...caches.shown, dirs.mountPoint]) {
       const inTheWay = target.startsWith("/tmp/") && nonFolderIn(dirs.tmp, target.slice("/tmp/".length));
       if (inTheWay) rmSync(inTheWay);
@@ -148,14 +151,6 @@ const USERS_FILES = {
 };
 
 const isUsersFile = ({ path }: View[number]): boolean => /^\/etc(\/passwd|\/group)?$/.test(path);
-
-/** The folder that stands in for /etc. It is in the scratch folder, and so is made once for all sandboxes. */
-function etcWithUsers(dirs: SandboxDirs): string {
-  const etc = join(dirs.dir, "../etc");
-  if (mkdirSync(etc, { recursive: true }))
-    for (const [name, text] of Object.entries(USERS_FILES)) writeFileSync(join(etc, name), text);
-  return etc;
-}
 
 /**
  * Runs the command as a named user other than root. PostgreSQL and Claude Code refuse root, and many programs need a

@@ -28,6 +28,8 @@ export interface JudgeSetup {
   /** When it aborts, the judge is ended and the signal's reason is thrown. */
   readonly interrupt: AbortSignal;
   acquireDirs(): SandboxDirs;
+  /** Sees the folders once the command has ended by itself. */
+  readonly afterCommand?: ((dirs: SandboxDirs) => void) | undefined;
   isTestFile(path: string): boolean;
   /**
    * For a task with a built-in rule: turns the output into test results. `usual` is what the test runners' formats find
@@ -41,11 +43,12 @@ export async function takeReading(setup: JudgeSetup, tree: Tree): Promise<Readin
   const dirs = setup.acquireDirs();
   try {
     dirs.checkout.setTree(tree);
-    const script = scriptWithReports(setup.command, dirs.tmp, tree, setup.version);
+    const script = scriptWithReports(setup.command, dirs.tmp, setup.version);
     const exit = await withTimeLimit(setup.timeoutS, setup.interrupt, (signal) =>
       setup.sandbox.run(dirs, { script, network: setup.network, signal }),
     );
     setup.interrupt.throwIfAborted();
+    if (!exit.aborted && !exit.exceeded) setup.afterCommand?.(dirs);
 
     // Runners print absolute paths, which would give one test a different name in every sandbox. With a rule the mount
     // point stays, as the rule's gold may list a test by such a name.

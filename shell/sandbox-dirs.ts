@@ -18,6 +18,8 @@ interface WorkspaceMounts {
   /** Where the workspace appears inside a sandbox. */
   readonly mountPoint: string;
   readonly dependencies: readonly Dependency[];
+  /** rustc's incremental caches that may be lent, by the path of their target folder. */
+  readonly incrementalCaches?: ReadonlyMap<string, string> | undefined;
 }
 
 /**
@@ -29,13 +31,14 @@ export class SandboxDirs implements WorkspaceMounts {
   readonly tmp: string;
   readonly mountPoint: string;
   readonly dependencies: readonly Dependency[];
+  readonly incrementalCaches: WorkspaceMounts["incrementalCaches"];
   /** A command exceeded a resource limit here, so the workspace is removed on release and not reused. */
   hasExceededLimit = false;
   readonly #placed: { mirror: Mirror; root: string; path: string }[] = [];
 
   constructor(
     scratch: string,
-    { mountPoint, dependencies }: WorkspaceMounts,
+    { mountPoint, dependencies, incrementalCaches }: WorkspaceMounts,
     readonly checkout: Checkout,
     private readonly onRelease: () => void,
   ) {
@@ -45,6 +48,7 @@ export class SandboxDirs implements WorkspaceMounts {
     this.tmp = join(this.dir, "tmp");
     this.mountPoint = mountPoint;
     this.dependencies = dependencies;
+    this.incrementalCaches = incrementalCaches;
     for (const folder of [this.home, this.tmp]) mkdirSync(folder);
   }
 
@@ -113,7 +117,7 @@ function mirrorOf(checkout: Checkout, { source, path }: Dependency): Mirror {
  * reused. Agents and judges must have separate pools.
  */
 export class SandboxDirsPool {
-  readonly #idle: { checkout: Checkout; mountPoint: string }[] = [];
+  readonly #idle: Checkout[] = [];
 
   constructor(
     private readonly scratch: string,
@@ -123,15 +127,14 @@ export class SandboxDirsPool {
 
   /** The workspace may hold unchanged files of an earlier tree. Call `checkout.setTree` before using it. */
   acquire(mounts: WorkspaceMounts): SandboxDirs {
-    const { mountPoint } = mounts;
-    const used = this.#idle.pop()?.checkout ?? this.kept?.take(mountPoint, this.store);
+    const used = this.#idle.pop() ?? this.kept?.take(this.store);
     const checkout = used?.clean() ? used : new Checkout(mkdtempSync(join(this.scratch, "work-")), this.store);
-    return new SandboxDirs(this.scratch, mounts, checkout, () => this.#idle.push({ checkout, mountPoint }));
+    return new SandboxDirs(this.scratch, mounts, checkout, () => this.#idle.push(checkout));
   }
 
   /** Keeps the workspace that was used last, for the next experiment. */
   close(): void {
     const last = this.#idle.pop();
-    if (last) this.kept?.keep(last.mountPoint, last.checkout);
+    if (last) this.kept?.keep(last);
   }
 }

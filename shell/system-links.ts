@@ -5,8 +5,8 @@ import { isWithin } from "./toolchains.js";
 /** Where the copy of /etc is mounted. */
 export const ETC_COPY = "/run/etc";
 
-/** These hold hundreds of files. */
-const NOT_COPIED = ["/etc/alternatives", "/etc/ssl/certs"];
+/** The first two hold hundreds of files. If the last is a link, programs take the time zone's name from where it leads. */
+const NOT_COPIED = ["/etc/alternatives", "/etc/ssl/certs", "/etc/localtime"];
 
 /**
  * Bubblewrap reads the whole mount table for each mount, so a system of thirty small mounts doubles its start. This

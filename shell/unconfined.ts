@@ -18,7 +18,7 @@ import { Watchdog } from "./watchdog.js";
 export const unconfined = ({ resources }: Partial<Visibility> = {}): Sandbox =>
   onHost(resources, prepareByLinking("none"), inShell);
 
-export const inShell = (_room: SandboxDirs, command: Command): Launch["argv"] => [
+export const inShell = (_dirs: SandboxDirs, command: Command): Launch["argv"] => [
   "/bin/sh",
   "-c",
   `exec /bin/sh -c "$0" ${redirection(command)}`,
@@ -94,8 +94,8 @@ function link(source: string, home: string, path: string): void {
 }
 
 async function forward(socket: string): Promise<Server> {
-  const server = createServer({ noDelay: true }, (client) => {
-    const gateway = connect(socket);
+  const server = createServer({ noDelay: true, allowHalfOpen: true }, (client) => {
+    const gateway = connect({ path: socket, allowHalfOpen: true });
     client
       .on("error", () => gateway.destroy())
       .pipe(gateway)

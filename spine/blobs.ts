@@ -1,6 +1,16 @@
 import { hash } from "node:crypto";
-import { closeSync, fsync, mkdirSync, openSync, readdirSync, renameSync, statSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import {
+  closeSync,
+  existsSync,
+  fsync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  renameSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { promisify } from "node:util";
 import pLimit from "p-limit";
 import * as z from "zod";
@@ -59,7 +69,7 @@ export class Blobs {
     if (access === "read") return;
     mkdirSync(this.#folder, { recursive: true });
     this.#packs.scan();
-    if (access === "write") this.#hasFiles = readdirSync(this.#folder).some(isHash);
+    if (access === "write") this.#hasFiles = this.hashesOfFiles().length > 0;
   }
 
   put(content: string | Buffer): BlobRef {
@@ -86,7 +96,10 @@ export class Blobs {
     this.#packs.scan();
     const newer = intact(this.#packs.find(blob), blob);
     if (newer) return newer;
-    if (this.#packs.find(blob) ?? statSync(this.pathOf(blob), { throwIfNoEntry: false }))
+    const entry = this.#packs.find(blob);
+    if (entry)
+      throw new SpineError("damaged", `blobs/${blob} was altered, in ${basename(entry.file)} from byte ${entry.start}`);
+    if (statSync(this.pathOf(blob), { throwIfNoEntry: false }))
       throw new SpineError("damaged", `blobs/${blob} was altered`);
     throw this.#absence(blob);
   }
@@ -102,7 +115,12 @@ export class Blobs {
   /** The hash of every blob on disk. */
   hashes(): string[] {
     this.#packs.scan();
-    return [...this.#packs.hashes(), ...readdirSync(this.#folder).filter(isHash)];
+    return [...this.#packs.hashes(), ...this.hashesOfFiles()];
+  }
+
+  /** The hashes of the blobs that are files of their own. Git does not keep the folder if it is empty. */
+  hashesOfFiles(): string[] {
+    return existsSync(this.#folder) ? readdirSync(this.#folder).filter(isHash) : [];
   }
 
   /** The path that a blob has if it is a file of its own. */
@@ -164,9 +182,14 @@ export class Blobs {
   }
 
   #absence(blob: string): SpineError {
-    return this.isWithheld(blob)
-      ? new SpineError("withheld", "withheld from this redacted copy")
-      : new SpineError("damaged", `blobs/${blob} is missing`);
+    if (this.isWithheld(blob)) return new SpineError("withheld", "withheld from this redacted copy");
+    const broken = this.#packs
+      .broken()
+      .map(({ file, from }) => `${basename(file)} cannot be read from byte ${from} on`);
+    return new SpineError(
+      "damaged",
+      `blobs/${blob} is missing${broken.length > 0 ? `, and ${broken.slice(-3).join(", and ")}` : ""}`,
+    );
   }
 }
 

@@ -39,7 +39,7 @@ export class Journal<Events extends Record<string, Data>> {
     this.#append = append;
   }
 
-  /** Takes in steps that were recorded by another hand. */
+  /** Takes in steps that were recorded elsewhere in the meantime. */
   learn(events: Iterable<SpineEvent>): void {
     for (const event of events) if (typeof event.data.key === "string") this.#recorded.set(event.data.key, event);
   }

@@ -1,6 +1,6 @@
-import { existsSync, readdirSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { Blobs, isHash, syncPath } from "./blobs.js";
+import { Blobs, syncPath } from "./blobs.js";
 import { lock } from "./lock.js";
 import { Packs } from "./packs.js";
 
@@ -13,11 +13,17 @@ export async function packFiles(dir: string): Promise<number> {
   try {
     const folder = join(dir, "blobs");
     const blobs = new Blobs(dir, "read");
-    const hashes = existsSync(folder) ? readdirSync(folder).filter(isHash).sort() : [];
+    const hashes = blobs.hashesOfFiles().sort();
+    if (hashes.length === 0) return 0;
     const packs = new Packs(folder);
-    let pack: string | undefined;
-    for (const blob of hashes) pack = packs.append(new Map([[blob, blobs.get({ blob })]]));
-    if (pack) for (const path of [pack, folder]) await syncPath(path);
+    const pack = packs.append(new Map());
+    try {
+      for (const blob of hashes) packs.append(new Map([[blob, blobs.get({ blob })]]));
+      for (const path of [pack, folder]) await syncPath(path);
+    } catch (error) {
+      rmSync(pack);
+      throw error;
+    }
     for (const blob of hashes) rmSync(blobs.pathOf(blob));
     return hashes.length;
   } finally {

@@ -15,6 +15,8 @@ export class Packs {
   readonly #index = new Map<string, Extent>();
   /** How far the packs have been indexed. */
   #scanned = { number: 1, bytes: 0 };
+  /** The packs that go on after their last whole entry, and where that ends. */
+  readonly #broken = new Map<string, number>();
   #own: { file: string; bytes: number } | undefined;
 
   constructor(private readonly folder: string) {}
@@ -28,13 +30,22 @@ export class Packs {
     return this.#index.keys();
   }
 
+  /** Where entries could be that were not indexed. */
+  broken(): { file: string; from: number }[] {
+    return [...this.#broken].map(([file, from]) => ({ file, from }));
+  }
+
   /** Indexes the entries that have been written since the last call. */
   scan(): void {
     for (;;) {
       const { number, bytes } = this.#scanned;
       // Asked first: once the next pack exists, this one has stopped growing.
       const hasNext = existsSync(this.#fileOf(number + 1));
-      this.#scanned = { number, bytes: indexPack(this.#fileOf(number), bytes, this.#index) };
+      const file = this.#fileOf(number);
+      const { end, isWhole } = indexPack(file, bytes, this.#index);
+      this.#scanned = { number, bytes: end };
+      if (isWhole) this.#broken.delete(file);
+      else this.#broken.set(file, end);
       if (!hasNext) return;
       this.#scanned = { number: number + 1, bytes: 0 };
     }
@@ -91,10 +102,10 @@ const MAX_HEADER_BYTES = 76;
 const WINDOW_BYTES = 64 * 1024;
 
 /** Indexes the whole entries from the offset `from` on, and returns the offset at which they end. */
-function indexPack(file: string, from: number, index: Map<string, Extent>): number {
+function indexPack(file: string, from: number, index: Map<string, Extent>): { end: number; isWhole: boolean } {
   const stat = statSync(file, { throwIfNoEntry: false });
   // Opening a named pipe would wait for ever.
-  if (!stat?.isFile()) return from;
+  if (!stat?.isFile()) return { end: from, isWhole: !stat };
   let window: Buffer = Buffer.alloc(0);
   let windowAt = 0;
   const textAt = (start: number, size: number) => {
@@ -115,5 +126,5 @@ function indexPack(file: string, from: number, index: Map<string, Extent>): numb
     index.set(blob, { file, start, size });
     offset = start + size + 1;
   }
-  return offset;
+  return { end: offset, isWhole: offset >= stat.size };
 }

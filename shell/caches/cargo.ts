@@ -1,23 +1,24 @@
-import { existsSync, mkdirSync, symlinkSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { cp, readdir } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join, posix } from "node:path";
 import { EXACT_COPY, nonFolderIn } from "../folder.js";
+import { lendIncremental } from "./incremental.js";
 import { type CacheRequest, canBeShown, type SharedCache } from "./shared-cache.js";
 
 export const cargoHome = (): string => process.env.CARGO_HOME ?? join(homedir(), ".cargo");
 
 /**
  * Shares Cargo's downloaded crates, and copies their compiled output from the user's own target folder. The project's own
- * crates are always compiled again, with the help of the user's incremental cache.
+ * crates are always compiled again.
  */
 export async function cargoCache(request: CacheRequest): Promise<SharedCache> {
   const { dirs } = request;
   const home = cargoHome();
   const inHome = ["registry", "git"].map((name) => ({ source: join(home, name), path: `.cargo/${name}` }));
-  if (!canBeShown(home, request)) return { inHome };
+  if (!canBeShown(home, request)) return { inHome: [...inHome, ...lendIncremental(request)] };
   let isWarm = false;
-  const incremental: InHome = [];
+
   for (const lock of dirs.checkout.named("Cargo.lock")) {
     const target = posix.join(posix.dirname(lock), "target");
     const source = join(process.env.CARGO_TARGET_DIR ?? join(dirs.mountPoint, target), "debug");
@@ -25,26 +26,10 @@ export async function cargoCache(request: CacheRequest): Promise<SharedCache> {
     if (nonFolderIn(dirs.workspace, target) || existsSync(join(dirs.workspace, target))) continue;
     const crates = downloadedCrates(dirs.checkout.text(lock) ?? "");
     if (await copyCrates(crates, source, join(dirs.workspace, target, "debug"))) isWarm = true;
-    incremental.push(...linkIncremental(request, source, target));
   }
   // Cargo compiles a crate again if its source has moved.
   const atUsualPath = isWarm && { shown: inHome.map(({ source }) => source), variables: { CARGO_HOME: home } };
-  return { inHome: [...inHome, ...incremental], ...atUsualPath };
-}
-
-type InHome = NonNullable<SharedCache["inHome"]>[number][];
-
-/**
- * rustc checks its incremental cache against the content of the source, so it cannot be out of date. It is often too large
- * to copy, and so needs an overlay. A CARGO_TARGET_DIR holds other projects' code too, and is left out.
- */
-function linkIncremental({ dirs, home, protection }: CacheRequest, debug: string, target: string): InHome {
-  const source = join(debug, "incremental");
-  if (protection !== "overlay" || process.env.CARGO_TARGET_DIR || !existsSync(source)) return [];
-  const path = `.cache/cargo/${encodeURIComponent(target)}`;
-  mkdirSync(join(dirs.workspace, target, "debug"), { recursive: true });
-  symlinkSync(join(home, path), join(dirs.workspace, target, "debug/incremental"));
-  return [{ source, path, takesWrites: true }];
+  return { inHome: [...inHome, ...lendIncremental(request)], ...atUsualPath };
 }
 
 /**

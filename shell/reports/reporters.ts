@@ -2,7 +2,6 @@ import { lstatSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "
 import { join } from "node:path";
 import { restorePermissions } from "../folder.js";
 import { quoted } from "../quoted.js";
-import type { Tree } from "../tree.js";
 import { NODE_HOOK, REPORTS_FOLDER, UNFINISHED } from "./node-hook.js";
 
 /**
@@ -10,7 +9,7 @@ import { NODE_HOOK, REPORTS_FOLDER, UNFINISHED } from "./node-hook.js";
  * the first failure. This asks them through the environment, which reaches them behind any script or package manager.
  * Go gets -count=1, or it would repeat a test's result from the user's shared build cache.
  */
-export function scriptWithReports(command: string, tmp: string, tree: Tree, version?: 1): string {
+export function scriptWithReports(command: string, tmp: string, version?: 1): string {
   mkdirSync(join(tmp, REPORTS_FOLDER));
   writeFileSync(join(tmp, "ralph-reporter.cjs"), NODE_HOOK);
   const common = `export RALPH_REPORTS="$TMPDIR/${REPORTS_FOLDER}" GOFLAGS="-v -count=1 $GOFLAGS"
@@ -24,8 +23,7 @@ export NODE_OPTIONS="--require \\"$TMPDIR/ralph-reporter.cjs\\" $NODE_OPTIONS"`;
 unset NO_COLOR # A test of colours would fail for it.
 export RALPH_NO_BAIL=1 NEXTEST_STATUS_LEVEL=skip
 if command -v cargo >"$TMPDIR/ralph-bin/cargo.path"; then export PATH="$TMPDIR/ralph-bin:$PATH"; fi
-${mayRunPytest(command, tree) ? COLLECT_PYTEST : LAST_PYTEST}
-export PYTEST_ADDOPTS="'--junitxml=$report' --continue-on-collection-errors --maxfail=0 $PYTEST_ADDOPTS"
+${COLLECT_PYTEST}
 /bin/sh -c ${quoted(withoutPytestStop(command))} 9>&-
 status=$?; exec 9>&-; wait $collector; exit $status`;
 }
@@ -42,25 +40,20 @@ const withoutPytestStop = (command: string): string =>
     ),
   );
 
-/** The pipe below costs two more processes, which most judges can do without. */
-const mayRunPytest = (command: string, tree: Tree): boolean =>
-  /py|tox|nox/.test(command) || [...tree.keys()].some((path) => /\.(py|ipynb)$/.test(path));
-
-const LAST_PYTEST = "report=$RALPH_REPORTS/pytest.xml collector=";
-
 /**
  * pytest takes one path for its report, and each start would overwrite the last one's. So the path is a named pipe, and
  * all that is written to it goes into one file. pytest expands the variable in the path, which is set only while a test
  * runs. So a pytest that a test starts writes elsewhere. A task's own root file system may lack mkfifo or cat, and then
  * only the last start is read.
  */
-const COLLECT_PYTEST = `${LAST_PYTEST}
+const COLLECT_PYTEST = `report=$RALPH_REPORTS/pytest.xml collector=
 pipe=$TMPDIR/ralph-pytest-'\${PYTEST_CURRENT_TEST}'
 if command -v cat >/dev/null && mkfifo "$pipe" 2>/dev/null; then
   cat "$pipe" >"$report" & collector=$!
   exec 9>"$pipe"
   report=$pipe
-fi`;
+fi
+export PYTEST_ADDOPTS="'--junitxml=$report' --continue-on-collection-errors --maxfail=0 $PYTEST_ADDOPTS"`;
 
 /**
  * Cargo has no variable for --no-fail-fast, and names no test under --quiet. The real program's path is in a file, as

@@ -2,7 +2,6 @@ import { realpathSync } from "node:fs";
 import { relative } from "node:path";
 import { isWithin } from "../../shell/toolchains.js";
 import type { Blobs } from "../../spine/blobs.js";
-import { commandAgent } from "../agents/command/agent.js";
 import type { AgentDefinition } from "../agents/definition.js";
 import { requireGuests } from "../agents/guest-check.js";
 import { AGENTS, agentNamed } from "../agents/registry.js";
@@ -27,7 +26,8 @@ import type { DraftContext } from "./draft.js";
 import { isExperiment } from "./folder.js";
 import { type CheckUse, expectationsInReach, freezeChecks } from "./freeze-checks.js";
 import { agentLimitsOf, limitsOf } from "./limits.js";
-import { DEFAULTS, type Settings, withDefaultAgent } from "./settings.js";
+import { whyNotProjectAgent, withDefaultAgent } from "./project-agent.js";
+import { DEFAULTS, type Settings } from "./settings.js";
 import { resolveSideB } from "./side-b.js";
 
 interface ContractInputs extends CheckUse {
@@ -96,14 +96,10 @@ export async function freeze(inputs: ContractInputs, context: DraftContext): Pro
   ];
   const capableAgent = needs.length > 0 ? AGENTS.find((each) => !unmetBy(each.name, needs)) : undefined;
   const defaultAgent = inputs.agent && (capableAgent ?? inputs.agent);
-  const mayGiveWay = settings.isAgentOfProject && inputs.agent && capableAgent && !inputs.settingsOfB;
-  const unmet = mayGiveWay ? unmetBy(settings.agent ?? commandAgent.name, needs) : undefined;
-  const { agent, model, roles } = await resolveAgentAndModels(
-    unmet ? withDefaultAgent(settings) : settings,
-    defaultAgent,
-    needed,
-  );
-  const sideB = inputs.settingsOfB && (await resolveSideB(inputs.settingsOfB, defaultAgent));
+  const whyReplaced = inputs.agent && whyNotProjectAgent(settings, inputs.settingsOfB, needs);
+  const usable = (given: Settings) => (whyReplaced ? withDefaultAgent(given) : given);
+  const { agent, model, roles } = await resolveAgentAndModels(usable(settings), defaultAgent, needed);
+  const sideB = inputs.settingsOfB && (await resolveSideB(usable(inputs.settingsOfB), defaultAgent));
   const agents = [agent, sideB?.agent].flatMap((each) => each ?? []);
   const definitions = agents.flatMap((each) => agentNamed(each.name) ?? []);
   if (sideB) {
@@ -147,7 +143,7 @@ export async function freeze(inputs: ContractInputs, context: DraftContext): Pro
   const caveats = [
     ...new Set(contents.flatMap(({ settings: { rule } }) => (rule && RULES[rule].caveat) ?? [])),
     ...checkCaveats,
-    ...(unmet ? [`The agent is "${agent?.name}", and not the one of ralph.json, as ${unmet.why}.`] : []),
+    ...(whyReplaced ? [`The agent is "${agent?.name}", and not the one of ralph.json, as ${whyReplaced}.`] : []),
     ...outside.map(
       (role) =>
         `The ${role} is outside this experiment. It is given nothing held out, but what else it read cannot be known, and its cost is not counted.`,

@@ -101,16 +101,19 @@ const onThisMachine: OpenRunner = async ({
   const scratch = newScratch();
   const gateway = new Gateway(contract, journal, blobs, interrupt, ledger, experimentBudget);
   const sandbox = openSandbox(contract, dir, scratch);
-  const { keepWorkspaces, ...runner } = localRunner({
-    contract,
-    journal,
-    blobs,
-    interrupt,
-    agent,
-    gateway,
-    sandbox,
-    scratch,
-  });
+  const { keepWorkspaces, ...runner } = localRunner(
+    {
+      contract,
+      journal,
+      blobs,
+      interrupt,
+      agent,
+      gateway,
+      sandbox,
+      scratch,
+    },
+    contract.tasks.length === 1 ? repositoryIn(contract) : undefined,
+  );
   return {
     ...runner,
     async close() {
@@ -165,3 +168,6 @@ const STATUS: Readonly<Record<Stop["kind"], Status>> = {
 /** Code that was handed in records named values alone, so that it cannot write a certification of its own. */
 const decisionsFor = ({ decisions = [] }: KernelMethod, { run }: Code): readonly DecisionType[] =>
   run ? [NamedValue] : [...decisions, ...CORE_DECISIONS];
+
+const repositoryIn = (contract: object): string | undefined =>
+  "repository" in contract && typeof contract.repository === "string" ? contract.repository : undefined;

@@ -2,11 +2,10 @@ import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import * as z from "zod";
 import { Glob } from "../../shell/guard.js";
-import { cliNamed } from "../agents/clis/clis.js";
 import { readJson } from "../input/json.js";
 import { readHeaders } from "../models/headers.js";
 import { TaskFile } from "../tasks/task.js";
-import { overridden, Settings, withDefaultAgent } from "./settings.js";
+import { overridden, Settings } from "./settings.js";
 
 export const CONFIG_FILE = "ralph.json";
 
@@ -71,10 +70,8 @@ export function suiteSettings({ folder, config }: Project, flags: Settings): Set
     judgeTimeout: true,
   } as const;
   const settings = overridden(Settings.omit(ofOneRun).strip().parse(config), folder, flags);
-  if (flags.agent || flags.agentCmd || flags.direct || !(config.agent ?? config.agentCmd)) return settings;
-  // No coding CLI can use the simulated model.
-  if (flags.model === "sim" && cliNamed(config.agent)) return withDefaultAgent(settings);
-  return { ...settings, isAgentOfProject: true };
+  const isAgentOfProject = !(flags.agent || flags.agentCmd || flags.direct) && Boolean(config.agent ?? config.agentCmd);
+  return isAgentOfProject ? { ...settings, isAgentOfProject } : settings;
 }
 
 /**

@@ -167,10 +167,6 @@ export function overridden(file: Settings, folder: string, flags: Settings): Set
   return { ...own, ...flags, mount: both("mount"), protect: both("protect"), allow: both("allow") };
 }
 
-export function withDefaultAgent({ agent: _, agentCmd: __, direct: ___, ...rest }: Settings): Settings {
-  return rest;
-}
-
 /** The package's own copy of a path such as poc/recall-facts, where the user has none. `folder` is where the path starts. */
 export function exampleNamed(name: string, folder: string): string | undefined {
   const path = orBundled(name);

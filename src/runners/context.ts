@@ -22,6 +22,11 @@ export interface LocalContext extends Pass {
   readonly gateway: Gateway;
   readonly sandbox: Sandbox;
   readonly dirPools: Readonly<Record<"agent" | "judge", SandboxDirsPool>>;
+  /**
+   * Set where all tasks are on the user's own repository. It gets the caches of the first judging of that repository as
+   * it stands, and later sandboxes are lent them.
+   */
+  readonly incrementalCaches?: Map<string, string> | undefined;
   /** A folder that is removed when the work ends. */
   readonly scratch: string;
 }

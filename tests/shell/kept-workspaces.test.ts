@@ -62,3 +62,17 @@ t.test(
     t.same(kept(), []);
   },
 );
+
+t.test("a mount of the temporary folder does not show the kept workspaces", needsSandbox(), async (t) => {
+  const tmp = folder({ shown: "" });
+  await seenIn(repository(MANY), tmp);
+  const [agent] = await seenIn(
+    repository({ "src/0/0.txt": "" }),
+    tmp,
+    `ls ${tmp}/shown ${tmp}/${KEPT}/*`,
+    "--mount",
+    tmp,
+  );
+  t.match(agent.rest, `${tmp}/shown`);
+  t.notMatch(agent.rest, "state-1.json");
+});

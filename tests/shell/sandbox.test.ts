@@ -128,4 +128,6 @@ t.test("the parts of /etc that programs need read as they do outside, and cannot
   t.equal(said(json.dir), `${read("/etc/hosts")}${read("/etc/os-release")}agent\nrefused`);
   const whole = await quickly("id -un; test -f /etc/shells && echo shown", "--attempts", 1, "--mount", "/etc");
   t.equal(said(whole.json.dir), "agent\nshown");
+  const zone = await quickly("test -L /etc/localtime || echo file", "--attempts", 1);
+  t.equal(said(zone.json.dir), "file", "Node would take the time zone's name from a link");
 });

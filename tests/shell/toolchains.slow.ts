@@ -166,7 +166,7 @@ for (const { name, options, run } of SET_UPS) {
 }
 
 t.test(
-  "with overlays, rustc has the user's incremental cache and cannot change it",
+  "with overlays, rustc gets the incremental cache of the first judging, and never the user's or an agent's",
   { ...OVERLAYS.options, ...CARGO },
   async (t) => {
     const cwd = repository({
@@ -174,12 +174,10 @@ t.test(
       "Cargo.toml": '[package]\nname = "add"\nversion = "0.1.0"\nedition = "2021"\n',
       "src/main.rs": "fn main() { assert_eq!(1 + 2, 3) }",
     });
-    // The cache is of code that passes, and the tree's does not.
-    prepare(cwd, "cargo build; sed -i 's/+/-/' src/main.rs");
-    const before = stateOf(join(cwd, "target"));
-    const judge = "ls target/debug/incremental/add-* && cargo run --offline";
-    t.match(await OVERLAYS.run(cwd, "sed -i 's/1 - 2/2 + 1/' src/main.rs; rm -r target", judge), { outcome: "green" });
-    t.same(stateOf(join(cwd, "target")), before);
+    prepare(cwd, "cargo build; touch target/debug/incremental/users; sed -i 's/+/-/' src/main.rs");
+    const agent = "sed -i 's/1 - 2/2 + 1/' src/main.rs; touch target/debug/incremental/agents";
+    const judge = `cached=$(ls target/debug/incremental/); cargo run --offline && [ "\${cached%%-*}" = add ] && [ "$(echo "$cached" | wc -l)" = 1 ]`;
+    t.match(await OVERLAYS.run(cwd, agent, judge), { outcome: "green" });
   },
 );
 

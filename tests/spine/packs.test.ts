@@ -5,6 +5,7 @@ import { join } from "node:path";
 import t from "tap";
 import { Blobs } from "../../spine/blobs.js";
 import { packFiles } from "../../spine/pack-files.js";
+import { referenceCheck } from "../../spine/references.js";
 import { verify } from "../../spine/verify.js";
 import { Writer } from "../../spine/writer.js";
 import { readBlob } from "../../src/library/spines.js";
@@ -100,6 +101,29 @@ t.test("a reader sees what is added after it has read, also the rest of an entry
   t.same([reader.text(third), reader.text(second)], ["three", "two"]);
 });
 
+t.test("damage is reported with its pack and its place", async (t) => {
+  const dir = folder();
+  const refs = await append(dir, ["one", "two", "three"]);
+  const [, second] = entriesIn(dir);
+  const bytes = readFileSync(packOf(dir));
+  writeFileSync(packOf(dir), bytes.with(second.at + 64, 0));
+  t.match(verify(dir), {
+    line: 2,
+    reason: `${refs[1].blob} is missing, and 1.pack cannot be read from byte ${second.at} on`,
+  });
+  writeFileSync(packOf(dir), bytes.with(second.start, 0));
+  t.match(verify(dir), { line: 2, reason: `${refs[1].blob} was altered, in 1.pack from byte ${second.start}` });
+});
+
+t.test("a check of references that has failed fails again, until the blob is there", async (t) => {
+  const blobs = new Blobs(folder(), "write");
+  const check = referenceCheck(blobs);
+  const json = JSON.stringify(blobs.putDoc([{ blob: hash("sha256", "late") }]));
+  for (const _ of [1, 2]) t.throws(() => check(json), /is missing/);
+  blobs.put("late");
+  t.doesNotThrow(() => check(json));
+});
+
 async function withFiles(...texts) {
   const dir = folder();
   const blobs = new Blobs(dir, "write-files");
@@ -123,6 +147,7 @@ t.test("packing removes no file while one is altered, or while a writer is at wo
   await writer.close();
   writeFileSync(join(dir, "blobs", refs[1].blob), "too");
   await t.rejects(packFiles(dir), /was altered/);
+  t.equal(readdirSync(join(dir, "blobs")).length, 2, "no part of a pack is left");
   t.same(
     refs.map(({ blob }) => readFileSync(join(dir, "blobs", blob), "utf8")),
     ["one", "too"],
@@ -141,5 +166,8 @@ t.test("spine blob gives the very bytes, by the start of their hash", async (t) 
   t.same(stdout, CONTENTS[2]);
   t.match(await spine(["blob", startOf(twin), dir]), { code: 2, stderr: /Several blobs/ });
   t.match(await spine(["blob", "000000", dir]), { code: 2, stderr: /no blob that begins with 000000/ });
+  const withheld = { from: "0".repeat(64), texts: 0, blobs: [refs[0].blob] };
+  const redacted = folder({ "spine.jsonl": "", "withheld.json": withheld });
+  t.match(await spine(["blob", refs[0].blob, redacted]), { code: 2, stderr: /withheld from this redacted copy/ });
   t.throws(() => readBlob(dir, { blob: "../spine.jsonl" }), /expected a SHA-256/);
 });

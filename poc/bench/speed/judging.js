@@ -8,6 +8,7 @@ import { command, eventsOf, median, options, row, seconds } from "./rig.js";
 
 const ROUNDS = 5;
 const run = promisify(execFile);
+const secondsBetween = (from, to) => (Date.parse(to.at) - Date.parse(from.at)) / 1000;
 
 for (const given of options.judging) {
   const [, cwd, file, judge] = /^([^:]+):([^:]+):(.+)$/.exec(given) ?? [];
@@ -40,11 +41,13 @@ for (const given of options.judging) {
   const hasPassed = ({ data: { verdict } }) => verdict.reason === "exit-code" && verdict.total > 0;
   if (judged.length !== ROUNDS || !judged.every(hasPassed))
     throw new Error(`The tests of ${cwd} do not pass in the sandbox: ${JSON.stringify(judged.at(-1)?.data.verdict)}`);
+  const [started, baseline] = ["experiment.started", "baseline.judged"].map((type) => eventsOf(out, type)[0]);
+  const first = secondsBetween(started, baseline);
   const worked = eventsOf(out, "attempt.worked");
-  const ours = median(judged.map(({ at }, index) => (Date.parse(at) - Date.parse(worked[index].at)) / 1000));
+  const ours = median(judged.map((event, index) => secondsBetween(worked[index], event)));
   row(
     `one judging of ${basename(cwd)}`,
-    seconds(ours),
+    `${seconds(ours)}; the first, of the repository as it stands, ${seconds(first)}`,
     `\`${judge}\` outside: ${seconds(median(edited))}, or ${seconds(unedited)} with no edit`,
     ours / median(edited),
     { most: 1.5 },

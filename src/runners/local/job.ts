@@ -29,7 +29,7 @@ export interface JobResult {
 }
 
 export function workspaceOptionsFor(
-  { blobs, sandbox, interrupt, dirPools }: LocalContext,
+  { blobs, sandbox, interrupt, dirPools, incrementalCaches }: LocalContext,
   task: TaskContent,
 ): WorkspaceOptions {
   const ignored = ignoredBy(task.workspace, blobs, task.settings.ignore);
@@ -42,7 +42,7 @@ export function workspaceOptionsFor(
     mountPoint: task.mountPoint,
     ignores: (path) => ignored(path) && !isNamed(path),
     acquireDirs() {
-      const dirs = dirPools.agent.acquire(task);
+      const dirs = dirPools.agent.acquire({ ...task, incrementalCaches });
       // A reused workspace keeps the files that are the same, and the newest file would then be the faulty one.
       if (task.settings.tags?.includes(SYNTHETIC)) dirs.checkout.setTree(EMPTY);
       return dirs;

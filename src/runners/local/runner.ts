@@ -11,14 +11,24 @@ import { type Reader, readerFor, timeoutOf } from "./reader.js";
 import { say } from "./say.js";
 import { work } from "./work.js";
 
-/** Does it all on this machine. `keepWorkspaces` saves a repository's workspaces for the next experiment. */
-export function localRunner(equipment: Omit<LocalContext, "dirPools">): Runner & { keepWorkspaces(): void } {
+/**
+ * Does it all on this machine. `repository` is given where all tasks are on the user's own, and `keepWorkspaces` then saves
+ * its workspaces for the next experiment.
+ */
+export function localRunner(
+  equipment: Omit<LocalContext, "dirPools" | "incrementalCaches">,
+  repository?: string,
+): Runner & { keepWorkspaces(): void } {
   const { scratch, blobs } = equipment;
-  // With no sandbox, an agent could reach a judge's kept workspace and the record of its files.
-  const isConfined = equipment.contract.sandbox.kind !== "off";
+  // With no sandbox, an agent could change what is kept for a judge.
+  const keeps = repository !== undefined && equipment.contract.sandbox.kind !== "off";
   const poolFor = (role: "agent" | "judge") =>
-    new SandboxDirsPool(scratch, blobs, isConfined ? new KeptWorkspaces(role, scratch) : undefined);
-  const context = { ...equipment, dirPools: { agent: poolFor("agent"), judge: poolFor("judge") } };
+    new SandboxDirsPool(scratch, blobs, keeps ? new KeptWorkspaces(role, repository, scratch) : undefined);
+  const context = {
+    ...equipment,
+    dirPools: { agent: poolFor("agent"), judge: poolFor("judge") },
+    incrementalCaches: keeps ? new Map<string, string>() : undefined,
+  };
   const readers = new WeakMap<Task, Reader>();
   const readerOf = (task: Task): Reader => {
     const reader = readers.get(task) ?? readerFor(context, task);

@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { keptWorkspacesFolder } from "../../../shell/kept-workspaces.js";
 import type { Sandbox } from "../../../shell/sandbox.js";
 import { SANDBOXES } from "../../../shell/sandboxes.js";
 import { findProgram, programFolder } from "../../../shell/toolchains.js";
@@ -16,6 +17,6 @@ export function openSandbox(
   return SANDBOXES[kind].open({
     resources,
     mounts: [...mounts, ...programs.map(programFolder)],
-    hidden: [dir, scratch, ...hidden.map((path) => resolve(dir, path))],
+    hidden: [dir, scratch, keptWorkspacesFolder(), ...hidden.map((path) => resolve(dir, path))],
   });
 }
