@@ -1,9 +1,13 @@
 import { execFile } from "node:child_process";
-import { chmodSync, cpSync, existsSync, readdirSync, symlinkSync } from "node:fs";
+import { chmodSync, cpSync, existsSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import t from "tap";
+import { needsRedis, redis } from "./support/fleet.js";
 import { folder, git, needsSandbox, ROOT, read, write } from "./support/world.js";
+
+const { parquetWriteBuffer } = createRequire(import.meta.url)("hyparquet-writer");
 
 const run = async (cwd, ...argv) => (await promisify(execFile)("env", argv, { cwd })).stdout;
 /** npm keeps the user's settings for the registry, and none of those that `npm test` and tap hand on. */
@@ -42,6 +46,37 @@ async function installed(spec) {
   const path = [join(prefix, "node_modules/.bin"), dirname(process.execPath), "/usr/bin:/bin"].join(":");
   const sh = (script) => run(home, "-i", `PATH=${path}`, `HOME=${home}`, ...user, "bash", "-ec", script);
   return { prefix, home, sh, json: async (script) => JSON.parse(await sh(`${script} --json`)) };
+}
+
+/** The commands that load dependencies of their own, or start other programs. */
+async function everyKindOfWork(t, { home, sh, json }) {
+  write(home, {
+    "plan/n.txt": "1\n",
+    "plan/PLAN.md": "- [ ] Two\n  judge: `grep -q 2 n.txt`\n",
+    "guide.md": "# One\n\nBe brief.\n\n# Two\n\nBe kind.\n",
+  });
+  await sh(`cp -r plan planned; cd planned; git init -q; git config user.name test; git config user.email test@example.invalid
+    git add -A; git commit -qm start`);
+  const plan = "ralph run --plan PLAN.md --judge true --branch night --agent-cmd 'echo 2 > n.txt'";
+  t.match(await json(`cd planned; ${plan}`), { stories: [{ outcome: "green", commit: /^[0-9a-f]{40}$/ }] });
+  t.match(await json("ralph ablate guide.md --tasks ferries --agent oneshot --model sim"), {
+    status: "complete",
+    parts: [{ name: "One" }, { name: "Two" }],
+  });
+  t.match(await json("ralph evolve poc/evolve.json --max-runs 40"), { status: "complete", runsUsed: Number });
+
+  const columnData = [
+    { name: "question", data: ["One and one?"] },
+    { name: "answer", data: ["2"] },
+  ];
+  writeFileSync(join(home, "table.parquet"), Buffer.from(parquetWriteBuffer({ columnData })));
+  t.match(await json("ralph tasks import qa table.parquet --to questions"), { imported: 1 });
+
+  await t.test("a worker", needsRedis(), async (t) => {
+    const { url } = await redis(t);
+    const queued = `ralph worker --queue ${url} >&2 & trap "kill $!" EXIT; ralph eval questions --model sim --queue ${url}`;
+    t.match(await json(queued), { status: "complete", total: 1 });
+  });
 }
 
 t.test("the tarball installs, and works from any folder for a user who is not root", needsSandbox(), async (t) => {
@@ -85,6 +120,7 @@ t.test("the tarball installs, and works from any folder for a user who is not ro
   ])
     t.match(await json(`ralph ${command} poc/${file}.json --dry-run`), { dryRun: true }, file);
   t.match(await json("ralph eval ferries --harness react --model sim"), { total: 18 }, "SQLite and QuickJS");
+  await everyKindOfWork(t, { home, sh, json });
 
   t.test("a method of one's own type-checks and runs against it", async (t) => {
     cpSync("poc/halving.js", join(prefix, "mine.mjs"));
@@ -139,8 +175,10 @@ t.test("the build fails if a bundled package has no licence text", async (t) => 
   t.match(read(copy, "dist/THIRD-PARTY.txt"), "# bare 1.0.0 (MIT)\n\nDo as you please.");
 });
 
-t.test("a git URL installs, and both commands work", async (t) => {
-  const { json } = await installed(`git+file://${source}`);
+t.test("a git URL installs, and both commands work", needsSandbox(), async (t) => {
+  const user = await installed(`git+file://${source}`);
+  const { json } = user;
   const { dir, head } = await json("ralph eval ferries --agent oneshot --model sim");
   t.match(await json(`spine verify ${dir} --head ${head}`), { ok: true });
+  await everyKindOfWork(t, user);
 });
