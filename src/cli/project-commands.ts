@@ -41,7 +41,13 @@ export async function initProject(argv: Arguments): Promise<void> {
     ? `, or use your subscription with "ralph init --force --agent ${signedIn[0]} --direct"`
     : "";
   const noModel = modelProblem ? "Add" : 'No API key is set. Set one and run "ralph init --force", or add';
+  const skipped = config.agent === toolsAgent.name && !argv.agent && config.model !== "sim" ? agents[0] : undefined;
   const notes = [
+    ...(skipped
+      ? [
+          `${skipped} was not chosen, as it does not work with this provider's own API. If your server speaks its format, run "ralph init --force --agent ${skipped}".`,
+        ]
+      : []),
     ...(modelProblem ? [oneLine(`${modelProblem}.${config.model ? " So the model is a guess." : ""}`)] : []),
     ...(config.header?.some((line) => !line.includes("${"))
       ? [`The file holds a header's value. If that is a secret, write it as \${VARIABLE} before you commit the file.`]

@@ -10,6 +10,7 @@ import { toolsAgent } from "../agents/tools/agent.js";
 import { readHarness } from "../harness/folder.js";
 import { hasOnlyOurCode } from "../harness/guests.js";
 import { type Harness, NO_HARNESS, storeHarness, withoutLayers } from "../harness/harness.js";
+import { cutInstructions } from "../harness/instruction-limit.js";
 import { LAYERS_FILE } from "../harness/layers.js";
 import { cliLayoutOf } from "../harness/layouts.js";
 import { InputError } from "../input/error.js";
@@ -149,6 +150,7 @@ export async function freeze(inputs: ContractInputs, context: DraftContext): Pro
         `The ${role} is outside this experiment. It is given nothing held out, but what else it read cannot be known, and its cost is not counted.`,
     ),
     ...expectationsInReach(harnesses, contents),
+    ...new Set(agents.flatMap((each) => cutInstructions(harnesses, cliLayoutOf(each.name), blobs))),
   ];
   return {
     name,

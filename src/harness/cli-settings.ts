@@ -38,6 +38,9 @@ export function namedInSettings(path: string, text: string): string[] {
 export const fallbacksInSettings = (path: string, text: string): string[] =>
   Naming.parse(parsed(path, text) ?? {}).project_doc_fallback_filenames;
 
+export const numberInSettings = (path: string, text: string, key: string): number | undefined =>
+  z.number().safeParse(parsed(path, text)?.[key]).data;
+
 const Names = z.union([z.array(z.string()), z.string().transform((name) => [name])]).catch([]);
 const Naming = z.object({
   instructions: Names,

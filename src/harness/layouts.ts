@@ -13,6 +13,8 @@ export interface CliLayout extends Layout {
   readonly otherSkills: readonly string[];
   /** The file that it reads in place of an AGENTS.md beside it. */
   readonly override?: string;
+  /** How many bytes of instructions it reads, unless this key of this settings file says otherwise. */
+  readonly limit?: { readonly bytes: number; readonly file: string; readonly key: string };
   /** Whether `@path` in its instructions takes in that file. */
   readonly hasImports?: boolean;
   /** Its rules, subagents, commands and the like. Never its plugins, which are code that could change the model. */
@@ -38,6 +40,7 @@ export const CLI_LAYOUTS = {
     ...USUAL_LAYOUT,
     otherSkills: [".codex/skills"],
     override: "AGENTS.override.md",
+    limit: { bytes: 32 * 1024, file: ".codex/config.toml", key: "project_doc_max_bytes" },
     files: /^\.codex\/.*\.md$/,
     settings: [
       [

@@ -2,8 +2,9 @@ import * as z from "zod";
 import { type Store, sorted, textOf } from "../../shell/tree.js";
 import { isCliInstructions } from "./cli-files.js";
 import { type Harness, withoutLayers } from "./harness.js";
+import { IMPORT_LINE, plainText } from "./instructions.js";
 import { LAYER_NAMES, LAYERS, LAYERS_FILE, layersNamedIn } from "./layers.js";
-import { linesIn, sectionsIn } from "./sections.js";
+import { linesIn, type Section, sectionsIn } from "./sections.js";
 
 const Named = z.object({
   name: z.string(),
@@ -42,14 +43,19 @@ export function partsOf({ files, rules, layersOff = [] }: Harness, store: Store)
     const text = textOf(entry, store) ?? "";
     const lines = linesIn(text);
     const file = path === "AGENTS.md" ? "" : `${path.replace(/^(nested|cli\/\w+)\//, "")}: `;
-    return sectionsIn(text).map(({ name, start, end }) => ({
-      kind: "section",
-      name: file + shortened(name),
-      path,
-      start,
-      end,
-      tokens: estimatedTokens(lines.slice(start, end).join("")),
-    }));
+    // A line that only takes in the other instruction file is no instruction of its own.
+    const isOwnText = ({ start, end }: Section) =>
+      plainText(lines.slice(start, end).join("")).replace(IMPORT_LINE, "").trim() !== "";
+    return sectionsIn(text)
+      .filter(isOwnText)
+      .map(({ name, start, end }) => ({
+        kind: "section",
+        name: file + shortened(name),
+        path,
+        start,
+        end,
+        tokens: estimatedTokens(lines.slice(start, end).join("")),
+      }));
   });
   const layers = layersNamedIn(textOf(files.get(LAYERS_FILE), store) ?? "", layersOff);
   const parts: Part[] = [

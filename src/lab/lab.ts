@@ -1,4 +1,5 @@
 import type * as z from "zod";
+import type { Judgement } from "../../shell/judge.js";
 import type { TestResult } from "../../shell/reports/result.js";
 import type { Changes, Store } from "../../shell/tree.js";
 import type { Reading, Verdict } from "../../shell/verdict.js";
@@ -73,8 +74,8 @@ export interface Lab {
   verdict(change: Change): Promise<Verdict | { fault: string }>;
   /** The verdict on the untouched tree, where that is the baseline and the judge gave one. */
   untouched(task: AnyTask): Promise<Verdict | undefined>;
-  /** The same, for a method that goes on without a verdict. A resume does not ask the judge again. */
-  untouchedOnce(task: AnyTask): Promise<Verdict | undefined>;
+  /** The same with the judge's output, for a method that goes on without a verdict. A resume does not ask the judge again. */
+  untouchedOnce(task: AnyTask): Promise<Pick<Judgement, "verdict" | "readings"> | undefined>;
   /** The result of each test in that verdict. */
   untouchedTests(task: AnyTask): Promise<readonly TestResult[]>;
   /** One start of the judge's command, with no baseline, no guard and no verdict: for making tasks, not for scoring. */

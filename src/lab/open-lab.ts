@@ -71,7 +71,7 @@ export function openLab(context: Context, jobs: number): Lab {
         return "fault" in verdict ? null : verdict.green;
       },
       untouched: (task) => guarded(async () => (await steps.untouched(contentOf(task)))?.verdict),
-      untouchedOnce: (task) => guarded(async () => (await steps.untouchedOnce(place, contentOf(task)))?.verdict),
+      untouchedOnce: (task) => guarded(() => steps.untouchedOnce(place, contentOf(task))),
       untouchedTests: (task) =>
         guarded(async () => (await steps.untouched(contentOf(task)))?.readings[0]?.report?.results ?? []),
       read: ({ task, changes }) => guarded(() => steps.read(place, contentOf(task), changes)),

@@ -1,5 +1,6 @@
 import { DEFAULT_RESOURCES, type Resources } from "../../shell/resources.js";
 import { Blobs, type DocRef } from "../../spine/blobs.js";
+import { cliNamed } from "../agents/clis/clis.js";
 import { layerCodeOf, retrievesSkills } from "../agents/layers.js";
 import { loadHarness, NO_HARNESS, storeHarness } from "../harness/harness.js";
 import { modelName, wireOf } from "../models/providers.js";
@@ -22,8 +23,8 @@ export function describePlan(contract: Contract, plan: Plan, blobs: Blobs, isRes
     ["work", plan.work],
     ...groupRows(plan.units ?? []),
     ...rowsBySide("agent", contract, (side) => side.agent && (side.agent.command ?? side.agent.name)),
-    ...rowsBySide("model", contract, (side) => side.model && describeModel(side.model)),
-    ...otherRoles.map(([role, own]) => [role, describeModel(own)]),
+    ...rowsBySide("model", contract, (side) => side.model && describeModel(side.model, side.agent?.name)),
+    ...otherRoles.map(([role, own]) => [role, describeModel(own, own.via)]),
     ...(contract.outside ?? []).map((role) => [role, "outside: the experiment stops for each of its turns"]),
     ...(checks ? [["checks", listed(checks.list.map(({ name }) => checkLabel(contract, name)))]] : []),
     ...limitRows(contract, plan, blobs),
@@ -38,7 +39,7 @@ export function describePlan(contract: Contract, plan: Plan, blobs: Blobs, isRes
   return [
     ...table([...rows, ...ahead.rows]),
     ...[...ahead.warnings, ...idleSkills(contract, blobs)].map((warning) => `Warning: ${warning}`),
-    ...(plan.notes ?? []),
+    ...new Set([...(plan.notes ?? []), ...(contract.caveats ?? [])]),
     ...(isSimulated(contract) ? [SIMULATED] : []),
   ];
 }
@@ -112,10 +113,12 @@ function describeSandbox({ sandbox: { kind, judgeNetwork } }: Contract): string 
   return judgeNetwork ? `${kind}, with the network open to the judge` : kind;
 }
 
-function describeModel(model: Model): string {
+function describeModel(model: Model, agent: string | undefined): string {
+  // A CLI chooses its own API.
+  const path = cliNamed(agent) ? "" : WIRES[wireOf(model)].path;
   const [rates] = model.price ?? [];
   const cached = rates && rates.cacheRead !== rates.input ? ` ($${rates.cacheRead} cached)` : "";
   const price = rates ? `$${rates.input} in${cached} and $${rates.output} out per million tokens` : "no price";
   if (model.direct) return `${modelName(model)}, ${price}; ${DIRECT}`;
-  return `${modelName(model)}${model.via ? ` through ${model.via}` : ""}${model.providerTools ? ` with its own ${model.providerTools.join(", ")}` : ""}${model.baseUrl && ` at ${model.baseUrl}${WIRES[wireOf(model)].path}`}${model.headers ? ` with the headers ${model.headers.join(", ")}` : ""}, ${price}, ${count(model.maxOutputTokens, "token")} a reply`;
+  return `${modelName(model)}${model.via ? ` through ${model.via}` : ""}${model.providerTools ? ` with its own ${model.providerTools.join(", ")}` : ""}${model.baseUrl && ` at ${model.baseUrl}${path}`}${model.headers ? ` with the headers ${model.headers.join(", ")}` : ""}, ${price}, ${count(model.maxOutputTokens, "token")} a reply`;
 }

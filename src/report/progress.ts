@@ -6,12 +6,14 @@ import { tokensOf } from "../record/spend.js";
 import { describeCertifying } from "./decisions.js";
 import type { ProgressState, ProgressView, ReportedMethod } from "./method.js";
 import { count, dollars, oneLine } from "./text.js";
+import { describeUnreached } from "./unreached.js";
 
 /** Follows an experiment's events: `line` is what is worth keeping of one, and `status` is where things stand. */
 export class Progress implements ProgressState {
   ended = 0;
   green = 0;
   #hasWarnedOfCut = false;
+  #hasWarnedOfReach = false;
   readonly #own: ProgressView;
 
   constructor(
@@ -56,6 +58,11 @@ export class Progress implements ProgressState {
     if (type === "call.ended" && data.wordsSent && !this.#hasWarnedOfCut) {
       this.#hasWarnedOfCut = true;
       return `warning: the server has probably cut the prompt: it counted ${data.spend.inputTokens} tokens for ${data.wordsSent} words`;
+    }
+    const [unreached] = type === "attempt.worked" && !this.#hasWarnedOfReach ? (data.unreached ?? []) : [];
+    if (unreached) {
+      this.#hasWarnedOfReach = true;
+      return `warning: ${describeUnreached([unreached.path], unreached.reason)}; "ralph doctor" says what to do`;
     }
     if (type === "lease.lost") return `the worker ${data.worker} lost ${data.job}, which is sent again: ${data.reason}`;
     return withStatus(describeCertifying(event), this);

@@ -158,7 +158,10 @@ function keepChangedLocks(workspace: string, before: Tree, to: string, store: St
   return [...changed.keys()];
 }
 
-/** The workspace's files that stand in `folder` too, under the same name. */
+/**
+ * The workspace's files that stand in `folder` too, under the same name. A Python package's metadata is left out: even an
+ * editable install copies its licence and its list of authors there.
+ */
 function copiesIn(folder: string, workspace: Tree): string[] {
   const names = new Set([...workspace.keys()].map((path) => posix.basename(path)));
   const found = new Set<string>();
@@ -168,7 +171,7 @@ function copiesIn(folder: string, workspace: Tree): string[] {
       const content = entry.isFile() && names.has(entry.name) ? readFileSync(join(folder, path)) : undefined;
       if (content?.length) found.add(`${hash("sha256", content)} ${entry.name}`);
     },
-    () => true,
+    (path) => !path.endsWith(".dist-info"),
   );
   return [...workspace]
     .filter(([path, entry]) => "file" in entry && found.has(`${entry.file.blob} ${posix.basename(path)}`))

@@ -146,6 +146,17 @@ t.test("--write-tests waits for approval, and the judge then protects the tests"
   t.same((await spine(["replay", "--json"], { cwd })).json, json);
 });
 
+t.test("a draft that keeps the tests from running is shown with the judge's words", async (t) => {
+  const judge = ["--judge", "cat test/* | sh"];
+  const { stderr } = await runAgent(
+    repository({ "test/a": "true\n" }),
+    "echo 'expr 1 / 0' > test/b",
+    "--write-tests",
+    ...judge,
+  );
+  t.match(stderr, /No new test ran.*Its output:\s+expr: division by zero/);
+});
+
 t.test("a run replays in which a draft left the judge with no verdict", async (t) => {
   const cwd = repository({ "test/a": "true\n" });
   const draft = `case "$(cat)" in *"thrown away"*) echo "test -e done" ;; *) echo "exit 127" ;; esac > test/b`;

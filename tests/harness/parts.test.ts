@@ -78,3 +78,8 @@ t.test("taking parts out leaves every other line, file, rule and layer", async (
   t.same([...rest.files.keys()].sort(), ["AGENTS.md", "layers.js", "skills/deploy-old/SKILL.md"]);
   t.match(rest, { rules: [{ text: "Test last." }], layersOff: ["h4"] });
 });
+
+t.test("a CLAUDE.md that only takes in AGENTS.md has no part", async (t) => {
+  const harness = harnessOf({ "AGENTS.md": "Be brief.\n", "cli/claude/CLAUDE.md": "@AGENTS.md\r\n" });
+  t.equal(partsOf(harness, store).length, 1);
+});

@@ -78,7 +78,7 @@ t.test("--goal cheaper runs every task, and says both halves", async (t) => {
   t.match(json, { turns: { a: 16, ratio: 1, interval: [1, 1] }, seconds: { interval: [Number, Number] } });
   t.match(
     (await spine(["replay", json.dir])).stdout,
-    /^B is 25% cheaper \(25 to 25%\); its green rate is within -17 to \+21 points, so a loss is not ruled out\./,
+    /^B is 25% cheaper \(25 to 25%\); its gain in green rate is within -17 to \+21 points, so a loss is not ruled out\./,
   );
   const quits = await comparing(t, "none", magic, ["--goal", "cheaper"], { agent: costing("unknown") });
   t.match(quits.json, { decision: "worse", cost: { decision: "inconclusive", savesByFailing: true } });
@@ -110,6 +110,7 @@ t.test("a group is one unit of evidence, and trials add none", async (t) => {
   const { json, stderr } = await comparing(t, "none", magic, ["--trials", 2], { tasks });
   t.match(json, { decision: "inconclusive", units: 2, pairs: 16, gain: 1 });
   t.match(stderr, "nothing can be proven on 2 tasks");
+  t.match((await spine(["replay", json.dir])).stdout, "8 tasks in 2 groups, 32 runs");
 });
 
 t.test("a dry run says what the budget buys and can detect, and spends nothing", async (t) => {

@@ -154,6 +154,33 @@ t.test("a commit whose set-up failed is tried again, whatever its own lock file 
     });
 });
 
+t.test(
+  "failed set-ups are explained by their usual cause, and a copy in a package's metadata is none",
+  needsSandbox(),
+  async (t) => {
+    const cwd = repository({ "package.json": { dependencies: { old: "1" } }, AUTHORS: "a\n" });
+    const change = (n, files = {}) =>
+      commit(cwd, `Make add add ${n}`, {
+        "add.js": `exports.add = () => ${n};\n`,
+        "add.test.js": testOf("add", `.add() === ${n}`),
+        ...files,
+      });
+    for (const n of [1, 2, 3, 4, 5]) change(n);
+    change(6, { "package.json": { dependencies: { rare: "1" } } });
+    change(7, { "package.json": {} });
+    const kept = change(8, { AUTHORS: "a\nb\n" });
+    const setup = `! grep -oE 'old|rare' package.json && mkdir -p venv/a.dist-info && cp AUTHORS venv/a.dist-info`;
+    const { json, stderr } = await mine(cwd, folder(), "--judge", "node add.test.js", "--setup", setup);
+    t.match(json, { tasks: [kept], dropped: { "its set-up failed": 6 }, examples: { "its set-up failed": /: old$/ } });
+    t.equal(
+      stderr.match(/dropped, as its set-up failed/g).length,
+      2,
+      "after the third, which is explained, they are counted",
+    );
+    t.match((await spine(["replay", json.dir])).stdout, "The set-up failed on 6 commits. Mine again with a --setup");
+  },
+);
+
 t.test("a commit whose tests fail without it is set up from its own lock file", needsSandbox(), async (t) => {
   const dependency = { "node_modules/dep": { resolved: "dep", link: true }, dep: { version: "1.0.0" } };
   const cwd = repository({
@@ -248,7 +275,7 @@ t.test("the third drop for one reason is explained at once, and so is a red refe
   const { stderr } = await mine(cwd, folder(), "--judge", judge);
   t.match(
     stderr,
-    /dropped, as.*\n.*dropped, as.*\nWarning: 3 commits have been dropped as the reference is red.*the database is asleep\n.*dropped, as/,
+    /dropped, as.*\n.*dropped, as.*\nWarning: 3 commits have been dropped as the reference is red.*the database is asleep\n$/,
   );
   const suite = write(suiteOf(), { "told/task.json": { judge } });
   t.match((await ralph(["tasks", "check", join(suite, "told")])).stdout, "it says: the database is asleep");

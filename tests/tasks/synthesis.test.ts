@@ -265,6 +265,11 @@ t.test("a commit's own lock file or requirements give its pins, and its set-up",
     [setUp("pytest", { "setup.py": "" }), setUp("make test", { "package-lock.json": "" })],
     [undefined, undefined],
   );
+
+  const beforeLock = (judge, file, usersSetUp) => lockedSetUp(treeOf({ [file]: "" }), judge, store, usersSetUp)?.setup;
+  t.match(beforeLock("pytest", "setup.py", "uv sync --frozen"), /pip install -e \. 'pytest'$/);
+  t.equal(beforeLock("npm test", "package.json", "npm ci"), "npm install --no-package-lock");
+  t.equal(beforeLock("npm test", "package.json", "npm install"), undefined, "it would only do the same again");
 });
 
 t.test("pins leave out a release of the project itself, and other tools where the tests have their own", async (t) => {

@@ -73,10 +73,12 @@ export function draftAblation(asked: AblateFlags, slice: Slice, settings: Settin
 /** Under ten held-out tasks could show next to nothing, and the parts need about forty. */
 const defaultHoldout = (units: number): number => (units < 50 ? 0 : Math.min(0.5, 1 - 40 / units));
 
-function requireEnoughRuns(units: readonly Unit[], parts: number, { tasks, trials }: AblateFlags): void {
+function requireEnoughRuns(units: readonly Unit[], parts: number, { tasks, trials, holdout }: AblateFlags): void {
+  const counted =
+    idsOf(units).length > units.length ? `${count(units.length, "group")} of tasks` : count(units.length, "task");
   if (units.length < MIN_UNITS)
     throw new InputError(
-      `${tasks}: the parts would be measured on ${count(units.length, "task")}, and that takes at least ${MIN_UNITS}. Add tasks, or lower --holdout.`,
+      `${tasks}: the parts would be measured on ${counted}, and that takes at least ${MIN_UNITS}. Add tasks${holdout ? ", or lower --holdout" : ""}.`,
     );
   const pairs = parts + SPARE_PAIRS;
   const needed = 2 * Math.ceil(pairs / idsOf(units).length);

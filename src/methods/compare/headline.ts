@@ -48,7 +48,7 @@ export function costSentence({ cost, interval, margin, metric, lacksEvidence }: 
           ? `so a loss of more than ${points(margin).slice(1)} points is ruled out`
           : "so a loss is not ruled out";
   const measure = metric === "green" ? "green rate" : metric === "score" ? "score" : `rate on ${metric}`;
-  return `${savingOf(cost)}; its ${measure} is within ${whole(lower)} to ${whole(upper)} points, ${loss}.`;
+  return `${savingOf(cost)}; its gain in ${measure} is within ${whole(lower)} to ${whole(upper)} points, ${loss}.`;
 }
 
 /** Tokens stand in for dollars only while both sides have the same model. */

@@ -1,4 +1,5 @@
-import { pairedRunAt } from "../../record/pairs.js";
+import type { PairedUnit } from "../../record/decisions.js";
+import { pairedRunAt, unitsAt } from "../../record/pairs.js";
 import type { RecordOf } from "../../record/record.js";
 import { withFactRows } from "../../report/document.js";
 import type { Finding, Summary } from "../../report/method.js";
@@ -29,7 +30,7 @@ export function reportComparison(
       tokenWarnings(summary),
       summary.goal === "better" ? ceilingWarnings("A", rates.a) : [],
     ].flat(),
-    sections: withFactRows("Evidence", comparisonRows(summary)),
+    sections: withFactRows("Evidence", comparisonRows(summary, unitsAt(events, "compare"))),
     appendix: () => [
       ...gateSections(events, "compare", test, summary.gate),
       ...reusedSections(contract.reused),
@@ -52,7 +53,8 @@ function comparisonLines(summary: Summary<CompareResult>): string[] {
   if (units === 0) return ["Inconclusive: no task has had both of its runs."];
   const why = {
     clear: "It ran enough tasks to decide.",
-    hopeless: "It stopped early, as the gain worth finding had become unlikely. --keep-going runs every task.",
+    hopeless:
+      "It stopped early, as the tasks that were left could hardly have shown a gain. --keep-going runs every task.",
     "no-evidence": 'Too many runs gave no evidence. "ralph tasks check" says what is wrong with a task.',
     "out-of-tasks": "It ran out of tasks.",
   };
@@ -68,12 +70,18 @@ function comparisonLines(summary: Summary<CompareResult>): string[] {
   ];
 }
 
-function comparisonRows(summary: Summary<CompareResult>): string[][] {
+function comparisonRows(summary: Summary<CompareResult>, compared: readonly PairedUnit[]): string[][] {
   const { units, runsUsed, reused, claim } = summary;
   if (units === 0) return [];
+  const tasks = new Set(compared.flatMap(({ pairs }) => pairs.map(({ task }) => task))).size;
+  const runs = count(runsUsed, reused ? "new run" : "run");
+  const evidence =
+    tasks > units
+      ? `${count(tasks, "task")} in ${count(units, "group")}, ${runs}; in these figures a group counts as one task`
+      : `${count(units, "task")}, ${runs}`;
   return [
     ["gain", describeGain(summary)],
-    ["evidence", `${count(units, "task")}, ${count(runsUsed, reused ? "new run" : "run")}`],
+    ["evidence", evidence],
     ...(reused
       ? [["reused", `${count(reused.runs, "run")} of A from ${reused.dir}, head ${reused.head.slice(0, 12)}`]]
       : []),

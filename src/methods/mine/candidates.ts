@@ -84,7 +84,7 @@ export class CandidateReader {
   async #installed(given: TaskContent, isLocked: boolean, interrupt: AbortSignal): Promise<Omit<Read, "time">> {
     const { blobs } = this;
     const { judge = "", setup = "" } = given.settings;
-    const locked = lockedSetUp(given.workspace, judge, blobs);
+    const locked = lockedSetUp(given.workspace, judge, blobs, setup);
     const hasLockedSetUp = !isLocked && locked !== undefined && locked.setup !== setup;
     const canPin = /\bpip3?\b/.test(setup) && pinsOf(given.workspace, blobs) !== "";
     // The user's set-up may ask for a version that the lock file rules out, so it is also tried as it is.

@@ -12,15 +12,17 @@ import type { mineSummary } from "./summary.js";
 
 export function reportMining(
   summary: ReturnType<typeof mineSummary>,
-  { events, contract }: RecordOf<MineContract>,
+  { events, contract, ending }: RecordOf<MineContract>,
 ): Finding {
   const { suite, kept, total, tried, untried, dropped, examples, made } = summary;
   const reasons = Object.entries(dropped).sort(([, a], [, b]) => b - a);
-  const hasRedReference = decisionsOf(events, CandidateChecked).some(
+  const checked = decisionsOf(events, CandidateChecked);
+  const failedSetUps = checked.filter(({ dropped: reason }) => reason?.code === "setup-failed").length;
+  const hasRedReference = checked.some(
     ({ dropped: reason }) => reason?.code === "reference-fails" || codeOfReason(reason) === "reference-red",
   );
   return {
-    found: `${count(kept, "task")} kept of ${tried} tried. ${typed(suite)} holds ${total}.${untried > 0 ? ` A higher --limit goes on with ${count(untried, "more candidate")}.` : ""}`,
+    found: `${count(kept, "task")} kept of ${tried} tried. ${typed(suite)} holds ${total}.${untried > 0 && ending.status === "complete" ? ` A higher --limit goes on with ${count(untried, "more candidate")}.` : ""}`,
     details: describePower(summary),
     ...SOUNDNESS_LIMITS,
     sections: [
@@ -35,6 +37,11 @@ export function reportMining(
       ...Object.entries(examples).flatMap(([reason, example]) => withCode(`An example of "${reason}"`, example)),
     ],
     next: [
+      ...(failedSetUps > kept
+        ? [
+            `The set-up failed on ${count(failedSetUps, "commit")}. Mine again with a --setup that works on older commits too.`,
+          ]
+        : []),
       ...(hasRedReference
         ? ["Where references are red, check that --setup and --judge make that commit's tests pass."]
         : []),

@@ -12,13 +12,19 @@ export function mineSummary({ events, contract }: RecordOf<MineContract>) {
   const { suite, passedOver, existing, existingGroups, candidates, synthesis } = contract;
   const tried = decisionsOf(events, CandidateChecked);
   const dropped = { ...passedOver };
-  const examples: Record<string, string> = {};
+  const details: { kind: string; id: string; detail: string }[] = [];
   for (const { id, dropped: reason } of tried) {
     if (!reason) continue;
     const { kind, detail } = describeDrop(reason);
     dropped[kind] = (dropped[kind] ?? 0) + 1;
-    if (detail) examples[kind] ??= `${id}: ${detail}`;
+    if (detail) details.push({ kind, id, detail });
   }
+  const examples: Record<string, string> = {};
+  // Of each kind, the cause that most commits share.
+  for (const [{ kind, id, detail }] of [...grouped(details, (each) => each.kind + each.detail).values()].sort(
+    (a, b) => b.length - a.length,
+  ))
+    examples[kind] ??= `${id}: ${detail}`;
   const kept = tried.filter((each) => !each.dropped);
   const tasks = kept.map(({ id }) => id);
   const groups = resultsOf(events, SuiteUpdated).at(-1)?.groups ?? existingGroups ?? null;

@@ -54,7 +54,11 @@ export async function approvedDrafts(
       tries,
       goal: draftingGoal(story, plan, drafts, task.workspace, lab.blobs),
       taken: new Set(drafts.flatMap(({ tests }) => [...tests.keys()])),
-      verdictOn: async (tested, at) => verdictOfReading(await readAsIs(at, tested)),
+      async verdictOn(tested, at) {
+        const withDraft = await readAsIs(at, tested);
+        const verdict = verdictOfReading(withDraft);
+        return verdict && { verdict, output: withDraft.output };
+      },
     });
     if ("reason" in draft) found.set(story.number, draft);
     else drafts.push(await split(here, story, draft, tip));

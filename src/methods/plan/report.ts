@@ -1,17 +1,22 @@
 import { join, relative } from "node:path";
 import { quote } from "shell-quote";
+import { dataOf } from "../../record/events.js";
 import type { RecordOf } from "../../record/record.js";
 import { describeDropped, describeSuspicion, listed } from "../../record/words.js";
 import type { Section } from "../../report/document.js";
 import type { Finding, Summary } from "../../report/method.js";
 import { count, describeCost, typed } from "../../report/text.js";
+import { NO_TRIPWIRE } from "../run/report-checks.js";
 import { AWAITING_APPROVAL } from "../run/steps.js";
 import { type PlanContract, placeOfStory } from "./contract.js";
 import type { PlanResult } from "./summary.js";
 
 type StoryResult = PlanResult["stories"][number];
 
-export function reportPlan(summary: Summary<PlanResult>, { contract, ending }: RecordOf<PlanContract>): Finding {
+export function reportPlan(
+  summary: Summary<PlanResult>,
+  { contract, ending, events }: RecordOf<PlanContract>,
+): Finding {
   const { stories, branch, base, dir, failingAtStart } = summary;
   const commits = stories.filter(({ commit }) => commit).length;
   const done = stories.filter((story) => story.done).length;
@@ -22,6 +27,9 @@ export function reportPlan(summary: Summary<PlanResult>, { contract, ending }: R
       .map(({ number }) => number)
       .join(", ");
   const doubted = numbers(({ commit, suspicions, flag }) => commit && (suspicions.length > 0 || flag !== null));
+  const lacksTripwire = dataOf(events, "attempt.judged").some(
+    ({ verdict }) => verdict.green && verdict.evidence === "tests" && !verdict.tripwire,
+  );
   const unproven = numbers(({ alreadyGreen }) => alreadyGreen);
   return {
     found: `${done} of ${stories.length} ${stories.length === 1 ? "story is" : "stories are"} done. The branch ${branch} has ${count(commits, "new commit")}.`,
@@ -31,6 +39,7 @@ export function reportPlan(summary: Summary<PlanResult>, { contract, ending }: R
     warnings: [
       doubted && `Read these stories' commits, which are suspected or flagged: ${doubted}.`,
       unproven && `These stories were green before any work, so check that their judges test them: ${unproven}.`,
+      lacksTripwire && NO_TRIPWIRE,
       failingAtStart &&
         (failingAtStart.length > 0
           ? `The project's judge was red at the start (${listed(failingAtStart, 3)}). Only the tests that passed were held to.`
@@ -45,7 +54,7 @@ export function reportPlan(summary: Summary<PlanResult>, { contract, ending }: R
             `For a pull request: spine report ${typed(dir)} --format summary`,
           ]
         : []),
-      ...(stories.some(({ patch }) => patch)
+      ...(stories.some(({ patch, droppedPatch }) => patch ?? droppedPatch)
         ? [`The patches are in ${typed(dir)}, for "git apply" on the branch.`]
         : []),
       ...(done < stories.length ? [`See the prompts, replies and verdicts: spine show ${typed(dir)}`] : []),

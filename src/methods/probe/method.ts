@@ -45,7 +45,7 @@ export const probeMethod = defineMethod({
     runs: ({ arms }) => ({ children: arms.map(({ name, simulated, start }) => ({ name, simulated, start })) }),
     endedChildren: (record) => copiesIn(record.events, ArmEnded, (copy, arm) => isArmOf(record, copy, arm)),
   },
-  plan({ arms, predictions, limits, caveats }) {
+  plan({ arms, predictions, limits }) {
     const maxRuns = total(arms.map(({ runs }) => runs));
     const caps = arms.map(({ caps: own }) => own ?? { usd: limits.maxUsd, tokens: limits.maxTokens });
     const usd = caps.flatMap((own) => own.usd ?? []);
@@ -54,7 +54,6 @@ export const probeMethod = defineMethod({
       maxRuns,
       budget: `${describeCap(usd.length > 0 ? total(usd) : null, total(caps.map(({ tokens }) => tokens)))}, as the sum of the arms' own caps`,
       rows: arms.map(({ name, role, model }) => [role, `${name}, ${model}`]),
-      notes: caveats,
     };
   },
   run: probe,

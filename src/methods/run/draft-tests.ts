@@ -3,7 +3,8 @@ import { TEST_FILES } from "../../../shell/protected.js";
 import { namesOf, type TestResult, without } from "../../../shell/reports/result.js";
 import { type Changes, overlay, type Store, type Tree, textOf } from "../../../shell/tree.js";
 import { declaredName } from "../../../shell/tripwires/plant.js";
-import type { Verdict } from "../../../shell/verdict.js";
+import type { Reading, Verdict } from "../../../shell/verdict.js";
+import { excerpt } from "../../agents/excerpt.js";
 import type { Harness } from "../../harness/harness.js";
 import type { Lab } from "../../lab/lab.js";
 import { describeVerdict } from "../../record/words.js";
@@ -23,7 +24,7 @@ interface Drafting {
   /** Files that the draft must leave alone. */
   readonly taken?: ReadonlySet<string>;
   /** Undefined if the judge gives none. `lab` is at the draft's place. */
-  verdictOn(tested: Task, lab: Lab): Promise<Verdict | undefined>;
+  verdictOn(tested: Task, lab: Lab): Promise<Pick<Draft, "verdict" | "output"> | undefined>;
 }
 
 export interface Draft {
@@ -31,6 +32,7 @@ export interface Draft {
   /** The task with the tests in its workspace. */
   readonly tested: Task;
   readonly verdict: Verdict;
+  readonly output: Reading["output"] | undefined;
 }
 
 /** Has the agent draft tests until some fail. */
@@ -45,9 +47,9 @@ export async function draftTests(lab: Lab, drafting: Drafting): Promise<Draft | 
     const tests = new Map([...drafted.changes].filter(([path]) => !isProtected(path)));
     const tested = asTask({ ...task, workspace: overlay(task.workspace, tests) }, lab.blobs);
     flaw = tests.size === 0 ? "no-test-file" : [...tests.keys()].some((path) => taken?.has(path)) ? "taken" : undefined;
-    const verdict = flaw ? undefined : await drafting.verdictOn(tested, here);
-    flaw ??= flawOf(verdict, before, onlyAdds(task, tests, lab.blobs));
-    if (verdict && !flaw) return { tests, tested, verdict };
+    const judged = flaw ? undefined : await drafting.verdictOn(tested, here);
+    flaw ??= flawOf(judged?.verdict, before, onlyAdds(task, tests, lab.blobs));
+    if (judged && !flaw) return { tests, tested, ...judged };
     const { ending } = drafted;
     if (ending !== "finished" && ending !== "no-answer")
       return { outcome: ending === "over-budget" ? ending : "impeded", reason: { code: "agent-stopped", ending } };
@@ -75,12 +77,15 @@ export function testsCutOff(
   );
 }
 
+const MAX_OUTPUT_SHOWN = 2000;
+
 /** A draft, for the user to approve. */
-export function describeDraft(workspace: Tree, { tests, verdict }: Draft, store: Store): string {
+export function describeDraft(workspace: Tree, { tests, verdict, output }: Draft, store: Store): string {
+  const said = output ? excerpt(store.get(output).toString().trim(), MAX_OUTPUT_SHOWN) : "";
   const caution =
     verdict.reason === "tests-failed"
       ? ""
-      : "\nNo new test ran. That is right if they import what does not exist yet, but a mistake in them looks the same.";
+      : `\nNo new test ran. That is right if they import what does not exist yet, but a mistake in them looks the same.${said && ` Its output:\n\n${said}\n`}`;
   return `${diffOf(workspace, tests, store)}\nThe judge says: ${describeVerdict(verdict, true)}.${caution}`;
 }
 

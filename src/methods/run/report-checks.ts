@@ -7,6 +7,9 @@ import { readOr } from "../../report/source.js";
 import { count } from "../../report/text.js";
 import type { RunContract } from "./contract.js";
 
+export const NO_TRIPWIRE =
+  "No tripwire could be run, so a change that interferes with the test runner would not be caught. If the judge runs a linter or a format check first, that stops at the planted test: put it after the tests.";
+
 /** The limits of a green, in sentences. */
 export function limitsOfGreen(
   { evidence, names, skipped, unlisted, tripwire }: Verdict,
@@ -15,11 +18,8 @@ export function limitsOfGreen(
   return [
     skipped && `Skipped by the runner: ${listed(names)}${skipped > names.length ? `, of ${skipped} in all` : ""}.`,
     unlisted &&
-      `${count(unlisted, "test")} did not run before the change, so ralph could not know whether there should be more.`,
-    judgeVersion > 1 &&
-      evidence === "tests" &&
-      !tripwire &&
-      "No tripwire could be run, so a change that interferes with the test runner would not be caught.",
+      `Before the change, the judge stopped short of ${count(unlisted, "test")}${skipped ? ", counting skipped ones" : ""}. So ralph could not know whether there should be more.`,
+    judgeVersion > 1 && evidence === "tests" && !tripwire && NO_TRIPWIRE,
     fix.length + excuse.length > 0 &&
       "Failing tests were excused. If one of them fails, the judge's exit code is not looked at.",
   ].flatMap((line) => line || []);

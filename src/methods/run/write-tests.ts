@@ -21,7 +21,10 @@ export async function withApprovedTests(
   before: Verdict,
 ): Promise<Task | undefined> {
   const giveUp = async (why: NoTestsDrafted) => void (await lab.at(DRAFT_PLACE).record({ kind: "no-tests", ...why }));
-  const verdictOn = (tested: Task, at: Lab) => at.untouchedOnce(tested);
+  const verdictOn = async (tested: Task, at: Lab) => {
+    const judged = await at.untouchedOnce(tested);
+    return judged && { verdict: judged.verdict, output: judged.readings.at(-1)?.output };
+  };
   const draft = await draftTests(lab, { harness, task, before, tries: limits.attempts, goal: task.prompt, verdictOn });
   if ("reason" in draft) return giveUp(draft);
   if (!(await approved(lab, task, draft))) return giveUp({ outcome: "impeded", reason: { code: "turned-down" } });

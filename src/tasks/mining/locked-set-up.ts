@@ -15,8 +15,15 @@ const NODE_INSTALLS = {
   "npm-shrinkwrap.json": "npm ci",
 };
 
-/** Undefined if the tree has no lock file for the judge's language. */
-export function lockedSetUp(tree: Tree, judge: string, store: Store): Commands | undefined {
+/** A set-up that fails on a commit from before the project had its lock file. */
+const NEEDS_LOCK = /\bnpm ci\b|--(frozen|locked|immutable)\b/;
+
+/**
+ * Undefined if the tree has no lock file for the judge's language. But where the user's set-up needs one, such a tree is
+ * set up from its manifest.
+ */
+export function lockedSetUp(tree: Tree, judge: string, store: Store, usersSetUp = ""): Commands | undefined {
+  const needsLock = NEEDS_LOCK.test(usersSetUp);
   if (/\bgo (test|run)\b/.test(judge))
     return tree.has("go.sum") && !tree.has("vendor/modules.txt")
       ? {
@@ -25,11 +32,12 @@ export function lockedSetUp(tree: Tree, judge: string, store: Store): Commands |
           judge: judge.replaceAll(/\bgo (test|run|vet|build)\b(?!.* -mod=)/g, "$& -mod=vendor"),
         }
       : undefined;
-  if (/\b(pytest|python3?)\b/.test(judge)) return pinsOf(tree, store) ? pythonSetUp(tree, judge, store) : undefined;
-  const [, setup] = /\b(node|npm|npx|pnpm|yarn)\b/.test(judge)
-    ? (Object.entries(NODE_INSTALLS).find(([lock]) => tree.has(lock)) ?? [])
-    : [];
-  return setup ? { setup } : undefined;
+  if (/\b(pytest|python3?)\b/.test(judge))
+    return pinsOf(tree, store) || (needsLock && isPackage(tree)) ? pythonSetUp(tree, judge, store) : undefined;
+  if (!/\b(node|npm|npx|pnpm|yarn)\b/.test(judge)) return undefined;
+  const [, setup] = Object.entries(NODE_INSTALLS).find(([lock]) => tree.has(lock)) ?? [];
+  if (setup) return { setup };
+  return needsLock && tree.has("package.json") ? { setup: "npm install --no-package-lock" } : undefined;
 }
 
 const Lists = z.record(z.string(), z.array(z.unknown())).catch({});
@@ -39,6 +47,8 @@ const Pyproject = z.object({
 });
 const FOR_TESTS = /^test(s|ing)?$/;
 
+const isPackage = (tree: Tree): boolean => tree.has("pyproject.toml") || tree.has("setup.py");
+
 function pythonSetUp(tree: Tree, judge: string, store: Store): Commands {
   const named = /(?<![\w/.-])(\.?venv)\/bin\//.exec(judge)?.[1];
   const environment = named ?? ".venv";
@@ -47,9 +57,8 @@ function pythonSetUp(tree: Tree, judge: string, store: Store): Commands {
     .flatMap(([name, list]) => (FOR_TESTS.test(name) ? list : []))
     .filter((requirement) => typeof requirement === "string");
   const files = [...tree.keys()].filter((path) => TEST_REQUIREMENTS_FILE.test(path));
-  const isPackage = tree.has("pyproject.toml") || tree.has("setup.py");
   const installs = [
-    ...(isPackage ? ["-e ."] : []),
+    ...(isPackage(tree) ? ["-e ."] : []),
     ...files.map((path) => `-r ${path}`),
     ...["pytest", ...listed].map(quoted),
   ];
