@@ -11,6 +11,7 @@ import { readBlob } from "../../dist/index.js";
 import { eventsOf, median } from "./speed/rig.js";
 
 const scratch = mkdtempSync(join(tmpdir(), "ralph-bench-"));
+process.env.TMPDIR = scratch; // So that the workspaces that ralph keeps go with it.
 function repository(name, files) {
   const dir = join(scratch, name);
   for (const [path, text] of files) {
@@ -37,15 +38,15 @@ async function attempts() {
     ...many(10_000, "src"),
     ...many(30_000, "node_modules"),
   ]);
-  const began = Date.now();
   // The agent and the judge do next to nothing, so all of an attempt's time is overhead.
   const { of } = await run(cwd, "--agent-cmd", "echo x >> src/d0/f0.js", "--attempts", "11");
-  const times = [...of("baseline.judged"), ...of("attempt.judged")].map(({ at }) => Date.parse(at));
-  const [first, ...later] = times.slice(1).map((time, index) => time - times[index]);
+  const times = of("attempt.judged").map(({ at }) => Date.parse(at));
+  const later = times.slice(1).map((time, index) => time - times[index]);
   console.log("10,000 files of 2 kB, and 30,000 in node_modules:");
-  console.log(`  once, to record the tree and judge the baseline: ${times[0] - began} ms`);
-  console.log(`  the first attempt: ${first} ms`);
-  console.log(`  each of the next ${later.length}: median ${median(later)} ms, at most ${Math.max(...later)} ms`);
+
+  console.log(
+    `  each of ${later.length} attempts after the first: median ${median(later)} ms, at most ${Math.max(...later)} ms`,
+  );
 }
 
 const CLIENT = `
