@@ -9,6 +9,9 @@ import { folder, git, needsSandbox, ROOT, read, write } from "./support/world.js
 
 const { parquetWriteBuffer } = createRequire(import.meta.url)("hyparquet-writer");
 
+// It installs from the registry twice, and builds three times.
+t.setTimeout(1_500_000);
+
 const run = async (cwd, ...argv) => (await promisify(execFile)("env", argv, { cwd })).stdout;
 /** npm keeps the user's settings for the registry, and none of those that `npm test` and tap hand on. */
 const npm = (cwd, ...args) =>

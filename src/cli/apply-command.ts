@@ -38,8 +38,7 @@ export async function apply(argv: Arguments): Promise<void> {
   const [disagreement] = (await auditOf(record, { methods: METHODS, ...code })).disagreements;
   const refusal = () => {
     if (disagreement) return `the experiment fails its audit at line ${disagreement.line}. "spine audit" says why`;
-    if (hash === contract.harness.doc)
-      return "no proposal was adopted, so the experiment ended with the harness that it began with";
+    if (hash === contract.harness.doc) return "no proposal was adopted";
     if (conflicts.length > 0)
       return conflicts.join("; ") + (to ? "" : ". --to DIR writes the champion to a new folder");
     return promoted || unproven ? undefined : "the champion is not promoted. --unproven writes it all the same";

@@ -117,6 +117,8 @@ const BEFORE = [
   [/^ralph eval \.\.\/humaneval --answers/, IMPORT],
   [/^ralph rules/, ["ralph run 'Fix add.js' --learn"]],
   [/^spine show --run search/, EVOLUTION],
+  // The example names the empty harness.
+  [/^spine blob /, ["ralph eval SUITE --harness none"]],
   [/^spine show --run cohort/, ["ralph cohort small.json"]],
   [/^spine replay --resume/, ["ralph eval SUITE --max-usd 0.00001"]],
   [/^spine (?!replay --method)/, ["ralph eval SUITE --harness my-harness"]],
