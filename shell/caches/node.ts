@@ -32,12 +32,14 @@ function yarnCache(): string {
 
 /**
  * Without these, pnpm downloads the exact version of itself that a project names, and reinstalls when it finds the
- * project at a new path. From version 11 on, it reads only the variables with the prefix pnpm_config.
+ * project at a new path. From version 11 on, it reads only the variables with the prefix pnpm_config, and fails an
+ * install whose build scripts the project has not ruled on, as no older commit has.
  */
 const PNPM_SETTINGS = {
   npm_config_manage_package_manager_versions: "false",
   pnpm_config_pm_on_fail: "ignore",
   pnpm_config_verify_deps_before_run: "false",
+  pnpm_config_strict_dep_builds: "false",
 };
 
 /**

@@ -4,6 +4,7 @@ import type { Settings } from "../experiment/settings.js";
 import { InputError } from "../input/error.js";
 import type { Goal } from "../methods/run/draft.js";
 import { describeVerdict, listed, outputTail } from "../record/words.js";
+import { withTestsFirst } from "./checks-first.js";
 import { detectCommands } from "./detect-commands.js";
 import { missingIn } from "./judge-check/clues.js";
 import { brokenBySandbox, isGreen, sandboxRegressions, skippedBySandbox } from "./judge-check/difference.js";
@@ -64,7 +65,14 @@ function assess({ goal }: JudgeTrial, reading: Observed, comparison: string): st
   const isLoaded = !results.some(({ kind, status }) => kind === "load" && status === "fail");
   const ranTests = testsOf(reading, "pass", "fail").length > 0;
   const clue = isGreen(reading) ? undefined : missingIn(reading.text);
-  if (ranTests && !reading.silence && (isLoaded || !clue)) return summary;
+  if (ranTests && !reading.silence && (isLoaded || !clue)) {
+    const reordered = withTestsFirst(goal.folder, goal.judge);
+    return reordered
+      ? {
+          warning: `${summary} It checks style before it runs the tests. That can stop it at the failing test which ralph adds to catch cheats. To keep that protection, set "judge" in ralph.json to ${JSON.stringify(reordered)}`,
+        }
+      : summary;
+  }
 
   const says = reading.text.trim() ? ` It says: ${tailOf(reading)}.` : "";
   const lacks = clue ? ` It lacks ${clue.missing}.` : "";

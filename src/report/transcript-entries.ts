@@ -158,15 +158,17 @@ function entriesOf({ type, data }: Event, context: EntryContext): TranscriptEntr
     case "attempt.worked":
       return workEntries(data, context);
     case "attempt.judged": {
-      const output = blobs.getDoc(data.judgement, Judgement).readings.at(-1)?.output;
+      const { output, excused } = blobs.getDoc(data.judgement, Judgement).readings.at(-1) ?? {};
+      const settings = () => context.task && loadTask(context.task, blobs).settings;
+      const exclude = excused && settings()?.exclude;
+      const excusedNote = exclude ? `; the task excuses the failure of ${listed(exclude, 3)}` : "";
       const title = `${data.verdict.green ? "green" : "red"}: ${describeVerdict(data.verdict, true)}`;
       const suspicions = data.verdict.green ? (data.verdict.suspicions ?? []) : [];
       const suspected = suspicions.length > 0 ? `; suspected: ${listed(suspicions.map(describeSuspicion))}` : "";
       const text = output ? excerpt(blobs.text(output), MAX_OUTPUT_SHOWN) : "";
       // A built-in environment's rule prints the state, which the diff has shown.
-      const isState =
-        text.startsWith("{") && context.task && typeof loadTask(context.task, blobs).settings.environment === "string";
-      return [entry("verdict", data.attempt, title + suspected, isState ? "" : text)];
+      const isState = text.startsWith("{") && typeof settings()?.environment === "string";
+      return [entry("verdict", data.attempt, title + excusedNote + suspected, isState ? "" : text)];
     }
     default:
       return [];

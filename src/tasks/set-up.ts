@@ -107,7 +107,9 @@ export class Installer {
               : exit.output
                   .replaceAll(/^( +at |\[notice\] ).*\n/gm, "")
                   .trim()
-                  .slice(-400),
+                  .slice(-400)
+                  // The cut seldom falls at the start of a line.
+                  .replace(/^(?=[\s\S]{400}).{0,120}\n/, ""),
           };
         const folders = dependencyFolders(workspace, foldersIn(task.workspace));
         for (const path of folders) {

@@ -1,4 +1,5 @@
 import t from "tap";
+import { withTestsFirst } from "../../src/project/checks-first.js";
 import { detectCommands } from "../../src/project/detect-commands.js";
 import { FIX, folder, ralph, read, repository, runAgent } from "../support/world.js";
 
@@ -92,4 +93,14 @@ t.test("a script that a package of a workspace runs as its test is protected", a
   });
   const { json } = await runAgent(cwd, `${FIX}; echo > app/check.sh`, "--judge", detectCommands(cwd).judge);
   t.match(json, { outcome: "green", dropped: [{ path: "app/check.sh", reason: "protected" }] });
+});
+
+t.test("a judge that checks style before its tests is given in a safe order", async (t) => {
+  const ofScript = (test) => withTestsFirst(folder({ "package.json": { scripts: { test } } }), "pnpm test");
+  t.equal(
+    ofScript("pnpm lint && pnpm test:types && vitest run"),
+    "PATH=$PWD/node_modules/.bin:$PATH; pnpm test:types && vitest run && pnpm lint",
+  );
+  t.equal(withTestsFirst(folder(), "cargo fmt --check && cargo test"), "cargo test && cargo fmt --check");
+  t.same([ofScript("tsc && jest && eslint ."), ofScript("eslint . && tsc")], [undefined, undefined]);
 });

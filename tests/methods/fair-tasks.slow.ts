@@ -6,7 +6,19 @@ import { join } from "node:path";
 import t from "tap";
 import { commit, mine, taskOf, testOf } from "../support/mining.js";
 import { provider } from "../support/provider.js";
-import { FIXED, folder, needs, needsSandbox, ralph, read, repository, spine, works, write } from "../support/world.js";
+import {
+  FIX,
+  FIXED,
+  folder,
+  needs,
+  needsSandbox,
+  ralph,
+  read,
+  repository,
+  spine,
+  works,
+  write,
+} from "../support/world.js";
 
 const JUDGE = ["--judge", "node lib.test.js"];
 const ISSUES = [
@@ -180,6 +192,24 @@ t.test(
     t.match((await spine(["replay", json.dir])).stdout, "The set-up failed on 6 commits. Mine again with a --setup");
   },
 );
+
+t.test("mining and a green's transcript name the tests that a task excludes", needsSandbox(), async (t) => {
+  const cwd = repository();
+  const elsewhere = 'require("node:test").test("knows its folder", () => require("node:assert").fail());';
+  const id = commit(cwd, "Make add add", {
+    "add.js": FIXED,
+    "add.test.js": `${testOf("add", ".add(1, 2) === 3")}\n${elsewhere}`,
+  });
+  const suite = folder();
+  const { json } = await mine(cwd, suite, "--judge", "node add.test.js");
+  t.same(taskOf(suite, id).exclude, ["knows its folder"]);
+  t.match((await spine(["replay", json.dir])).stdout, /Warning: In 1 task, .* are excluded: knows its folder\./);
+  const run = await ralph(["eval", suite, "--agent-cmd", FIX, "--json"]);
+  t.match(
+    (await spine(["show", run.json.dir])).stdout,
+    /green: 1 of 1 tests passed; the task excuses the failure of knows its folder/,
+  );
+});
 
 t.test("a commit whose tests fail without it is set up from its own lock file", needsSandbox(), async (t) => {
   const dependency = { "node_modules/dep": { resolved: "dep", link: true }, dep: { version: "1.0.0" } };

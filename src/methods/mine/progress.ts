@@ -8,7 +8,7 @@ import { CandidateChecked, CandidateRead, describeDrop } from "./decisions.js";
 /** After so many drops for one reason, the judge's own words are shown, and later ones only count towards the status. */
 const DROPS_TO_EXPLAIN = 3;
 
-export function miningProgress({ wanted }: MineContract, state: ProgressState): ProgressView {
+export function miningProgress({ wanted, repeats }: MineContract, state: ProgressState): ProgressView {
   let tried = 0;
   let kept = 0;
   /** The work on the candidates of this wave, which are settled together. */
@@ -27,7 +27,12 @@ export function miningProgress({ wanted }: MineContract, state: ProgressState): 
   };
   return {
     status() {
-      const underWay = `${count(open.read, "more candidate")} set up and ${count(open.judgings, "judging")} done`;
+      // A sound candidate is judged once to choose its tests, and then `repeats` times each way.
+      const most = Math.max(open.judgings, open.read * (2 * repeats + 1));
+      const underWay =
+        open.read > 0
+          ? `${open.read} under way (${open.judgings} of about ${most} judgings)`
+          : `${count(open.judgings, "judging")} since`;
       return `${kept} of at most ${count(wanted, "task")} kept, ${tried} tried${open.read + open.judgings > 0 ? `, ${underWay}` : ""}${timeLeft()}`;
     },
     line(event) {

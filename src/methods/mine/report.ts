@@ -8,12 +8,11 @@ import { count, typed } from "../../report/text.js";
 import { SOUNDNESS_LIMITS } from "../check/report.js";
 import type { MineContract } from "./contract.js";
 import { CandidateChecked } from "./decisions.js";
+import { excludedWarnings } from "./excluded.js";
 import type { mineSummary } from "./summary.js";
 
-export function reportMining(
-  summary: ReturnType<typeof mineSummary>,
-  { events, contract, ending }: RecordOf<MineContract>,
-): Finding {
+export function reportMining(summary: ReturnType<typeof mineSummary>, record: RecordOf<MineContract>): Finding {
+  const { events, contract, ending } = record;
   const { suite, kept, total, tried, untried, dropped, examples, made } = summary;
   const reasons = Object.entries(dropped).sort(([, a], [, b]) => b - a);
   const checked = decisionsOf(events, CandidateChecked);
@@ -25,6 +24,7 @@ export function reportMining(
     found: `${count(kept, "task")} kept of ${tried} tried. ${typed(suite)} holds ${total}.${untried > 0 && ending.status === "complete" ? ` A higher --limit goes on with ${count(untried, "more candidate")}.` : ""}`,
     details: describePower(summary),
     ...SOUNDNESS_LIMITS,
+    warnings: excludedWarnings(record, summary.tasks),
     sections: [
       ...withFactRows(
         "Kept",
@@ -48,7 +48,7 @@ export function reportMining(
       ...(made[MINED] && !contract.issues
         ? [`Read some of the prompts. Where they say too little: ralph tasks rewrite ${typed(suite)} --issues gh`]
         : []),
-      ...(untried === 0 && !contract.synthesis && kept < contract.wanted
+      ...(untried === 0 && !contract.synthesis && kept < contract.wanted && failedSetUps <= kept
         ? ["History has no more. --fill synthesizes the rest."]
         : []),
     ],

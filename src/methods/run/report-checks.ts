@@ -8,7 +8,7 @@ import { count } from "../../report/text.js";
 import type { RunContract } from "./contract.js";
 
 export const NO_TRIPWIRE =
-  "No tripwire could be run, so a change that interferes with the test runner would not be caught. If the judge runs a linter or a format check first, that stops at the planted test: put it after the tests.";
+  'No tripwire could be run. That is a failing test which ralph adds, to catch a change that interferes with the test runner. The usual cause is a judge that checks the format first; "ralph doctor" says what to do then.';
 
 /** The limits of a green, in sentences. */
 export function limitsOfGreen(

@@ -52,6 +52,8 @@ export function nodeCommands(files: ProjectFiles): Commands {
   return { judge: `${build} && ${test}`, setup };
 }
 
+export const testScriptIn = (files: ProjectFiles): string | undefined => packageIn(files, ".")?.scripts.test;
+
 /** The packages are named only where some that have the script must be left out. */
 function inEach(manager: PackageManager, script: string, members: Package[], chosen: Package[]): string {
   const areAll = members.filter(({ scripts }) => scripts[script]).length === chosen.length;
