@@ -1,4 +1,4 @@
-import { cpSync, existsSync, lstatSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
+import { cpSync, existsSync, lstatSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { nonFolderIn } from "../folder.js";
@@ -8,6 +8,8 @@ import { type CacheRequest, canBeShown, type SharedCache } from "./shared-cache.
 const COREPACK = ".cache/node/corepack";
 /** The folder, inside a node_modules that a task's set-up made, with the package managers that Corepack downloaded. */
 const KEPT = ".corepack";
+/** pnpm 10 does not hand a variable that is false on to a pnpm that its script starts, so that one needs a file. */
+const PNPM_RC = ".config/pnpm/rc";
 const DEFAULT_VERSIONS = "lastKnownGood.json";
 
 /** What pnpm and Yarn need in order to run a script with no network. */
@@ -15,6 +17,10 @@ export function nodeCache(request: CacheRequest): SharedCache {
   const { checkout } = request.dirs;
   if (checkout.named("package.json").length === 0) return {};
   const isPnpm = checkout.named("pnpm-lock.yaml").length > 0;
+  if (isPnpm) {
+    mkdirSync(dirname(join(request.dirs.home, PNPM_RC)), { recursive: true });
+    writeFileSync(join(request.dirs.home, PNPM_RC), "manage-package-manager-versions=false\n");
+  }
   // Yarn's Plug'n'Play reads packages straight from its cache, by paths relative to the project.
   const isPlugAndPlay = checkout.named(".pnp.cjs").length > 0 && canBeShown(yarnCache(), request);
   return {

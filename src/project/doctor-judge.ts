@@ -4,13 +4,13 @@ import type { Settings } from "../experiment/settings.js";
 import { InputError } from "../input/error.js";
 import type { Goal } from "../methods/run/draft.js";
 import { describeVerdict, listed, outputTail } from "../record/words.js";
-import { withTestsFirst } from "./checks-first.js";
 import { detectCommands } from "./detect-commands.js";
 import { missingIn } from "./judge-check/clues.js";
 import { brokenBySandbox, isGreen, sandboxRegressions, skippedBySandbox } from "./judge-check/difference.js";
 import { findLeftOut, MAX_COPIED_GB } from "./judge-check/left-out.js";
 import { nameMissing } from "./judge-check/missing.js";
 import { type JudgeTrial, type Observed, readInSandbox, readOutside } from "./judge-check/readings.js";
+import { withoutStyleChecks } from "./style-checks.js";
 
 export type Request = Omit<Goal, "judge"> & { judge?: string | undefined };
 
@@ -66,10 +66,10 @@ function assess({ goal }: JudgeTrial, reading: Observed, comparison: string): st
   const ranTests = testsOf(reading, "pass", "fail").length > 0;
   const clue = isGreen(reading) ? undefined : missingIn(reading.text);
   if (ranTests && !reading.silence && (isLoaded || !clue)) {
-    const reordered = withTestsFirst(goal.folder, goal.judge);
-    return reordered
+    const testsOnly = withoutStyleChecks(goal.folder, goal.judge);
+    return testsOnly
       ? {
-          warning: `${summary} It checks style before it runs the tests. That can stop it at the failing test which ralph adds to catch cheats. To keep that protection, set "judge" in ralph.json to ${JSON.stringify(reordered)}`,
+          warning: `${summary} It checks style before it runs the tests. That can stop it at a drafted test, at the failing test which ralph adds to catch cheats, and at older commits when you mine tasks. To leave style out, set "judge" in ralph.json to ${JSON.stringify(testsOnly)}`,
         }
       : summary;
   }

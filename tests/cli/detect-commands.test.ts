@@ -1,6 +1,6 @@
 import t from "tap";
-import { withTestsFirst } from "../../src/project/checks-first.js";
 import { detectCommands } from "../../src/project/detect-commands.js";
+import { withoutStyleChecks } from "../../src/project/style-checks.js";
 import { FIX, folder, ralph, read, repository, runAgent } from "../support/world.js";
 
 const detected = (files, judge) => detectCommands(folder(files), judge);
@@ -95,12 +95,18 @@ t.test("a script that a package of a workspace runs as its test is protected", a
   t.match(json, { outcome: "green", dropped: [{ path: "app/check.sh", reason: "protected" }] });
 });
 
-t.test("a judge that checks style before its tests is given in a safe order", async (t) => {
-  const ofScript = (test) => withTestsFirst(folder({ "package.json": { scripts: { test } } }), "pnpm test");
+t.test("a judge that checks style before its tests is given without that", async (t) => {
+  const ofScript = (test) => withoutStyleChecks(folder({ "package.json": { scripts: { test } } }), "pnpm test");
   t.equal(
     ofScript("pnpm lint && pnpm test:types && vitest run"),
-    "PATH=$PWD/node_modules/.bin:$PATH; pnpm test:types && vitest run && pnpm lint",
+    "PATH=$PWD/node_modules/.bin:$PATH; pnpm test:types && vitest run",
   );
-  t.equal(withTestsFirst(folder(), "cargo fmt --check && cargo test"), "cargo test && cargo fmt --check");
+  t.equal(withoutStyleChecks(folder(), "cargo fmt --check && cargo test"), "cargo test");
   t.same([ofScript("tsc && jest && eslint ."), ofScript("eslint . && tsc")], [undefined, undefined]);
+});
+
+t.test("pip's set-up installs the extra that holds pytest, with its plugins", async (t) => {
+  const pyproject = '[project.optional-dependencies]\nrtd = ["sphinx"]\ntesting = ["coverage", "pytest-regressions"]';
+  const { setup } = detectCommands(folder({ "pyproject.toml": pyproject, ".venv/pyvenv.cfg": "" }));
+  t.equal(setup, "python3 -m venv .venv && .venv/bin/pip install -e '.[testing]' pytest");
 });

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import t from "tap";
 import { outcomesOf, planned, put, runPlan, subjectsOn, testsOf } from "../support/plans.js";
-import { blob, dataIn, git, ralph, read, spine, write } from "../support/world.js";
+import { blob, dataIn, git, ralph, read, repository, spine, write } from "../support/world.js";
 
 const ONE = "- [ ] Write one\n  judge: `sh checks/one.sh`\n";
 const TWO = "- [ ] Write two\n  judge: `sh checks/two.sh`\n";
@@ -210,4 +210,11 @@ t.test("a change that git status does not show is left out too, and a changed su
   git(outer.cwd, "commit", "-qm", "Add lib");
   write(outer.cwd, { "lib/mode": "changed" });
   t.match(await runPlan(outer, HONEST), { code: 2, stderr: /The submodule lib is not as/ });
+});
+
+t.test("a story that stays red with no failed test shows how the judge's output ends", async (t) => {
+  const cwd = repository({ "PLAN.md": "- [ ] One\n  judge: `expr 1 / 0`\n" });
+  const flags = ["--judge", "true", "--agent-cmd", "echo 1 > n.txt", "--attempts", 1];
+  const { stdout } = await ralph(["run", "--plan", "PLAN.md", ...flags], { cwd });
+  t.match(stdout, /The judge's output ends:\s+expr: division by zero/);
 });

@@ -25,6 +25,6 @@ export function excludedWarnings({ events, blobs }: RecordOf, kept: readonly str
     .filter((names) => names.length > 0);
   if (excluded.length === 0) return [];
   return [
-    `In ${count(excluded.length, "task")}, tests that fail with the commit's own change too are excluded: ${listed([...new Set(excluded.flat())], 3)}. They count for nothing, but the agent sees them fail. A task's workspace is at /workspace, which can be the cause.`,
+    `In ${count(excluded.length, "task")}, tests that fail with the commit's own change too are excluded: ${listed([...new Set(excluded.flat())], 3)}. They count for nothing, but the agent sees them fail. Usual causes are a set-up that lacks a package, and a test that expects its folder's name, which here is /workspace. After a change of --setup, mine into a new folder: kept tasks stay as they are.`,
   ];
 }

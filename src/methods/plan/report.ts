@@ -1,22 +1,22 @@
 import { join, relative } from "node:path";
 import { quote } from "shell-quote";
+import { Judgement } from "../../../shell/judge.js";
 import { dataOf } from "../../record/events.js";
 import type { RecordOf } from "../../record/record.js";
-import { describeDropped, describeSuspicion, listed } from "../../record/words.js";
+import { describeDropped, describeSuspicion, listed, outputTail } from "../../record/words.js";
 import type { Section } from "../../report/document.js";
 import type { Finding, Summary } from "../../report/method.js";
+import { readOr } from "../../report/source.js";
 import { count, describeCost, typed } from "../../report/text.js";
 import { NO_TRIPWIRE } from "../run/report-checks.js";
 import { AWAITING_APPROVAL } from "../run/steps.js";
-import { type PlanContract, placeOfStory } from "./contract.js";
+import { type PlanContract, placeOfStory, storyAt } from "./contract.js";
 import type { PlanResult } from "./summary.js";
 
 type StoryResult = PlanResult["stories"][number];
 
-export function reportPlan(
-  summary: Summary<PlanResult>,
-  { contract, ending, events }: RecordOf<PlanContract>,
-): Finding {
+export function reportPlan(summary: Summary<PlanResult>, record: RecordOf<PlanContract>): Finding {
+  const { contract, ending, events } = record;
   const { stories, branch, base, dir, failingAtStart } = summary;
   const commits = stories.filter(({ commit }) => commit).length;
   const done = stories.filter((story) => story.done).length;
@@ -46,7 +46,7 @@ export function reportPlan(
           : "The project's judge was red at the start, and named no failing test. Unless it named tests that passed, it protected nothing while it was red."),
       contract.uncommitted.length > 0 && `Your uncommitted changes were left out: ${listed(contract.uncommitted)}.`,
     ].flatMap((warning) => warning || []),
-    sections: stories.map((story) => storySection(story, dir)),
+    sections: stories.map((story) => storySection(story, dir, story.done ? "" : unexplainedRed(record, story.number))),
     next: [
       ...(commits > 0
         ? [
@@ -64,8 +64,21 @@ export function reportPlan(
   };
 }
 
+/** The end of the judge's output, if its last verdict on the story was red with no failed test to name. */
+function unexplainedRed({ events, blobs }: RecordOf, story: number): string {
+  const last = dataOf(events, "attempt.judged").findLast(({ place }) => storyAt(place) === story);
+  if (!last?.verdict.reason || last.verdict.names.length > 0) return "";
+  return readOr(
+    () => {
+      const output = blobs.getDoc(last.judgement, Judgement).readings.at(-1)?.output;
+      return output ? outputTail(blobs.text(output)) : "";
+    },
+    () => "",
+  );
+}
+
 /** Paths are given from the experiment's folder, as the text may go into a pull request. */
-function storySection(story: StoryResult, dir: string): Section {
+function storySection(story: StoryResult, dir: string, judgeSaid: string): Section {
   const { number, title, outcome, commit, reason, attempts, spend, hiddenTests, said, patch, droppedPatch } = story;
   const rows = [
     [story.alreadyGreen ? "already green" : outcome, reason],
@@ -91,6 +104,7 @@ function storySection(story: StoryResult, dir: string): Section {
     title: `Story ${number}: ${title}`,
     blocks: [
       { kind: "facts", rows: rows.map(([name = "", text = ""]) => [name, name === "cost" ? { text, opens } : text]) },
+      ...(judgeSaid ? [{ kind: "code", text: `The judge's output ends:\n${judgeSaid}` } as const] : []),
       ...(said ? [{ kind: "code", text: `The agent's last words:\n${said}` } as const] : []),
     ],
   };

@@ -4,14 +4,19 @@ import type { Commands, ProjectFiles } from "./project-files.js";
 
 const SIGNS = ["pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "conftest.py", "requirements.txt"];
 
+const PYTEST = /^pytest\b/i;
+
 export function pythonCommands(files: ProjectFiles): Commands {
   if (files.has("uv.lock")) return { judge: ".venv/bin/python -m pytest", setup: uvSync(files.text("pyproject.toml")) };
   if (!SIGNS.some((name) => files.has(name))) return {};
   const environment = [".venv", "venv"].find((name) => files.has(`${name}/pyvenv.cfg`));
   if (!environment) return { judge: "python3 -m pytest" };
+  const extras = pyprojectIn(files.text("pyproject.toml")).project?.["optional-dependencies"] ?? {};
+  const withPytest = Object.keys(extras).filter((name) => extras[name]?.some((each) => PYTEST.test(String(each))));
+  const extra = withPytest.find((name) => name.startsWith("test")) ?? withPytest[0];
   const installs = [
     files.has("requirements.txt") && "-r requirements.txt",
-    (files.has("pyproject.toml") || files.has("setup.py")) && "-e .",
+    (files.has("pyproject.toml") || files.has("setup.py")) && (extra ? `-e '.[${extra}]'` : "-e ."),
     "pytest",
   ]
     .filter(Boolean)
@@ -48,7 +53,7 @@ function uvSync(text: string): string {
   const { project, "dependency-groups": groups = {}, tool: { uv = {} } = {} } = pyprojectIn(text);
   const hasPytest = (list: z.infer<typeof Requirement>[] = [], seen: string[] = []): boolean =>
     list.some((each) => {
-      if (typeof each === "string") return /^pytest\b/i.test(each);
+      if (typeof each === "string") return PYTEST.test(each);
       const name = each["include-group"];
       return !seen.includes(name) && hasPytest(groups[name], [...seen, name]);
     });

@@ -4,8 +4,11 @@ import { ProjectFiles } from "./commands/project-files.js";
 const CHECKS_STYLE = /\b(lint|format|\w*fmt|prettier|eslint|biome|standard|xo|ruff|black|flake8)\b/;
 const RUNS_TESTS = /\b(vitest|jest|mocha|ava|tap|pytest|test)\b(?!:(types?|lint|format))/;
 
-/** A tripwire's code may fail a check of style, and if that comes first, no test runs. This gives a judge in a safe order. */
-export function withTestsFirst(folder: string, judge: string): string | undefined {
+/**
+ * The judge without the checks of style that it runs before its tests, if it has any. A tripwire or a drafted test may fail
+ * such a check, and no agent may edit those.
+ */
+export function withoutStyleChecks(folder: string, judge: string): string | undefined {
   const script = /^(npm|pnpm|yarn)( run)? test$/.test(judge) ? testScriptIn(new ProjectFiles(folder)) : undefined;
   const steps = (script ?? judge).split("&&").map((step) => step.trim());
   const tests = steps.findLastIndex((step) => RUNS_TESTS.test(step) && !CHECKS_STYLE.test(step));
@@ -13,5 +16,5 @@ export function withTestsFirst(folder: string, judge: string): string | undefine
   if (checks.length === 0) return undefined;
   // Only a script has the programs of node_modules on its PATH.
   const path = script ? "PATH=$PWD/node_modules/.bin:$PATH; " : "";
-  return path + [...steps.filter((step) => !checks.includes(step)), ...checks].join(" && ");
+  return path + steps.filter((step) => !checks.includes(step)).join(" && ");
 }
