@@ -315,7 +315,7 @@ t.test("on tasks with only checks a saving counts, unless it comes from failing 
   const { json } = await against("KINDLY.");
   t.match(json.cost, { decision: "cheaper", savesByFailing: false });
   const { stdout } = await spine(["replay", json.dir]);
-  t.match(stdout, /^B is \d+% cheaper .*its rate on polite is within/);
+  t.match(stdout, /^B is \d+% cheaper .*its gain in rate on polite is within/);
   t.notMatch(stdout, /no green|ceiling/);
   t.match((await against("Be curt.")).json.cost, { decision: "inconclusive", savesByFailing: true });
 });
