@@ -16,10 +16,9 @@ export async function cargoCache(request: CacheRequest): Promise<SharedCache> {
   const { dirs } = request;
   const home = cargoHome();
   const inHome = ["registry", "git"].map((name) => ({ source: join(home, name), path: `.cargo/${name}` }));
-  if (!canBeShown(home, request)) return { inHome: [...inHome, ...lendIncremental(request)] };
+  const locks = canBeShown(home, request) ? dirs.checkout.named("Cargo.lock") : [];
   let isWarm = false;
-
-  for (const lock of dirs.checkout.named("Cargo.lock")) {
+  for (const lock of locks) {
     const target = posix.join(posix.dirname(lock), "target");
     const source = join(process.env.CARGO_TARGET_DIR ?? join(dirs.mountPoint, target), "debug");
     if (!existsSync(source) || !dirs.checkout.ignores(`${target}/`)) continue;

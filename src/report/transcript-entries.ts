@@ -1,4 +1,3 @@
-import { Judgement } from "../../shell/judge.js";
 import { EMPTY } from "../../shell/tree.js";
 import type { Blobs, DocRef } from "../../spine/blobs.js";
 import { excerpt } from "../agents/excerpt.js";
@@ -12,6 +11,7 @@ import { episodeOf, type Intervention } from "../record/episode.js";
 import { dataOf, type Event, type Events, eventsByPlace } from "../record/events.js";
 import { invocationsAt } from "../record/invocation-trees.js";
 import { SCRIPT_TOOL } from "../record/invocations.js";
+import { lastReadingOf } from "../record/last-reading.js";
 import type { ExperimentRecord } from "../record/record.js";
 import { type Calls, callsIn, earlierCallOf, restoreRequest } from "../record/requests.js";
 import { taskFinder } from "../record/runs.js";
@@ -158,7 +158,7 @@ function entriesOf({ type, data }: Event, context: EntryContext): TranscriptEntr
     case "attempt.worked":
       return workEntries(data, context);
     case "attempt.judged": {
-      const { output, excused } = blobs.getDoc(data.judgement, Judgement).readings.at(-1) ?? {};
+      const { output, excused } = lastReadingOf(data.judgement, blobs) ?? {};
       const settings = () => context.task && loadTask(context.task, blobs).settings;
       const exclude = excused && settings()?.exclude;
       const excusedNote = exclude ? `; the task excuses the failure of ${listed(exclude, 3)}` : "";

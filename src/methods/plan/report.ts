@@ -1,7 +1,7 @@
 import { join, relative } from "node:path";
 import { quote } from "shell-quote";
-import { Judgement } from "../../../shell/judge.js";
 import { dataOf } from "../../record/events.js";
+import { lastReadingOf } from "../../record/last-reading.js";
 import type { RecordOf } from "../../record/record.js";
 import { describeDropped, describeSuspicion, listed, outputTail } from "../../record/words.js";
 import type { Section } from "../../report/document.js";
@@ -70,7 +70,7 @@ function unexplainedRed({ events, blobs }: RecordOf, story: number): string {
   if (!last?.verdict.reason || last.verdict.names.length > 0) return "";
   return readOr(
     () => {
-      const output = blobs.getDoc(last.judgement, Judgement).readings.at(-1)?.output;
+      const output = lastReadingOf(last.judgement, blobs)?.output;
       return output ? outputTail(blobs.text(output)) : "";
     },
     () => "",

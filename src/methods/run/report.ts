@@ -1,12 +1,12 @@
 import { stripVTControlCharacters } from "node:util";
 import { quote } from "shell-quote";
-import { Judgement } from "../../../shell/judge.js";
 import { STALL_AFTER } from "../../../shell/ralph.js";
 import type { Blobs, DocRef } from "../../../spine/blobs.js";
 import { loadHarness } from "../../harness/harness.js";
 import { describeCapReached } from "../../record/caps.js";
 import { loadChanges } from "../../record/changes.js";
 import { dataOf, type Event, type Events } from "../../record/events.js";
+import { lastReadingOf } from "../../record/last-reading.js";
 import { resultsOf } from "../../record/method-steps.js";
 import type { RecordOf } from "../../record/record.js";
 import { type RunState, runsOf } from "../../record/runs.js";
@@ -112,7 +112,7 @@ export function reportRun(summary: Summary<RunResult>, record: RecordOf<RunContr
 
 /** With no failed test to name, the output is the only clue. */
 function endOfOutput(judgement: DocRef, blobs: Blobs): string | undefined {
-  const reading = blobs.getDoc(judgement, Judgement).readings.at(-1);
+  const reading = lastReadingOf(judgement, blobs);
   return (
     reading &&
     stripVTControlCharacters(blobs.text(reading.output)).trim().split("\n").slice(-10).join("\n").slice(-1000)

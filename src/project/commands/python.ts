@@ -1,5 +1,5 @@
-import { parse } from "smol-toml";
 import * as z from "zod";
+import { tomlIn } from "../../tasks/pins.js";
 import type { Commands, ProjectFiles } from "./project-files.js";
 
 const SIGNS = ["pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "conftest.py", "requirements.txt"];
@@ -72,9 +72,5 @@ function uvSync(text: string): string {
 
 /** uv itself will say what is wrong with a broken one. */
 function pyprojectIn(text: string): z.infer<typeof Pyproject> {
-  try {
-    return Pyproject.parse(parse(text));
-  } catch {
-    return {};
-  }
+  return Pyproject.safeParse(tomlIn(text)).data ?? {};
 }
